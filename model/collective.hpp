@@ -1,0 +1,96 @@
+#pragma once
+
+#include <array>
+#include <string_view>
+
+#include "model/units/units.hpp"
+
+namespace collsim {
+
+enum class Collective {
+  all_reduce,
+  all_gather,
+  reduce_scatter,
+  broadcast,
+  reduce,
+  alltoall,
+  sendrecv,
+  gather,
+  scatter
+};
+inline constexpr std::array<std::string_view, 9> collective_names{
+    "all_reduce", "all_gather", "reduce_scatter", "broadcast", "reduce",
+    "alltoall",   "sendrecv",   "gather",         "scatter"};
+
+enum class DataType {
+  int8,
+  uint8,
+  int32,
+  uint32,
+  int64,
+  uint64,
+  half,
+  float32,
+  float64,
+  bfloat16,
+  f8e4m3,
+  f8e5m2
+};
+inline constexpr std::array<std::string_view, 12> data_type_names{"int8",   "uint8",    "int32",  "uint32",
+                                                                  "int64",  "uint64",   "half",   "float",
+                                                                  "double", "bfloat16", "f8e4m3", "f8e5m2"};
+
+enum class ReduceOp { sum, prod, min, max, avg, mulsum };
+inline constexpr std::array<std::string_view, 6> reduce_op_names{"sum", "prod", "min",
+                                                                 "max", "avg",  "mulsum"};
+
+constexpr std::string_view name(Collective value) {
+  return collective_names[static_cast<std::size_t>(value)];
+}
+constexpr std::string_view name(DataType value) { return data_type_names[static_cast<std::size_t>(value)]; }
+constexpr std::string_view name(ReduceOp value) { return reduce_op_names[static_cast<std::size_t>(value)]; }
+
+constexpr Bytes element_size(DataType type) {
+  constexpr std::array sizes{1, 1, 4, 4, 8, 8, 2, 4, 8, 2, 1, 1};
+  return Bytes(sizes[static_cast<std::size_t>(type)]);
+}
+
+/// Whether NCCL runs it as grouped sends and receives, with no choice of algorithm.
+constexpr bool is_point_to_point(Collective collective) { return collective >= Collective::alltoall; }
+
+constexpr bool reduces(Collective collective) {
+  return collective == Collective::all_reduce || collective == Collective::reduce_scatter ||
+         collective == Collective::reduce;
+}
+
+constexpr bool has_root(Collective collective) {
+  return collective == Collective::broadcast || collective == Collective::reduce ||
+         collective == Collective::gather || collective == Collective::scatter;
+}
+
+/// Whether its size counts one block for each rank.
+constexpr bool has_blocks(Collective collective) {
+  return collective == Collective::all_gather || collective == Collective::reduce_scatter ||
+         collective == Collective::alltoall || collective == Collective::gather ||
+         collective == Collective::scatter;
+}
+
+/// What nccl-tests multiplies algbw by to get busbw.
+constexpr double bus_factor(Collective collective, int ranks) {
+  const double others = (ranks - 1.0) / ranks;
+  return collective == Collective::all_reduce ? 2 * others : has_blocks(collective) ? others : 1;
+}
+
+/// One call of a collective.
+struct Call {
+  Collective collective = Collective::all_reduce;
+  Bytes size;  // as nccl-tests prints it
+  DataType type = DataType::float32;
+  ReduceOp op = ReduceOp::sum;
+  int root = 0;
+
+  /// NCCL's count times the element size: one rank's block, or the whole message if it has no blocks.
+  constexpr Bytes block(int ranks) const { return has_blocks(collective) ? ceil_div(size, ranks) : size; }
+};
+
+}  // namespace collsim

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "model/input/value.hpp"
+
+namespace collsim {
+
+/// The whole of an input file. `named_at` is where its path was given, for the error if it cannot be read.
+std::string read_input_file(const std::string& path, const Location& named_at = {});
+
+/// Parses YAML or JSON. Rejects repeated keys. `key` prefixes the keys that errors name.
+Value parse_yaml(std::string_view text, const std::string& file, const std::string& key = {});
+Value load_yaml(const std::string& path, const Location& named_at = {});
+/// Parses the value of a command-line flag, whose errors name the flag and no line.
+Value parse_flag_value(std::string_view text, const std::string& flag, const std::string& key);
+
+/// Text as a YAML scalar, in quotes only where it needs them.
+std::string yaml_scalar(const std::string& text);
+/// A value on one line, in YAML's flow style.
+std::string to_flow_yaml(const Value& value);
+
+}  // namespace collsim

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <array>
+#include <string_view>
+#include <vector>
+
+#include "model/units/units.hpp"
+
+namespace collsim {
+
+/// In NCCL's order, which breaks ties. P2P stands for grouped sends and receives.
+enum class Algorithm { tree, ring, collnet_direct, collnet_chain, nvls, nvls_tree, pat, p2p };
+inline constexpr std::array<std::string_view, 8> algorithm_names{
+    "Tree", "Ring", "CollNetDirect", "CollNetChain", "NVLS", "NVLSTree", "PAT", "P2P"};
+
+enum class Protocol { ll, ll128, simple };
+inline constexpr std::array<std::string_view, 3> protocol_names{"LL", "LL128", "Simple"};
+
+constexpr std::string_view name(Algorithm value) { return algorithm_names[static_cast<std::size_t>(value)]; }
+constexpr std::string_view name(Protocol value) { return protocol_names[static_cast<std::size_t>(value)]; }
+
+/// Slots in a connection's circular buffer (NCCL_STEPS).
+inline constexpr int buffer_slots = 8;
+
+/// Bytes on the wire for each byte of payload: LL pairs 4 B of data with a 4 B flag, LL128 120 B with 8 B.
+constexpr double wire_factor(Protocol protocol) {
+  return protocol == Protocol::ll ? 2 : protocol == Protocol::ll128 ? 128.0 / 120 : 1;
+}
+
+/// How NCCL runs one call.
+struct Choice {
+  Algorithm algorithm = Algorithm::ring;
+  Protocol protocol = Protocol::simple;
+  /// How Call::block is cut, in order and with none empty: a share for each channel, or for P2P the parts of
+  /// each message. A call of no bytes has no shares.
+  std::vector<Bytes> shares;
+  /// The channels that carry data: one for each share, or for P2P those that the busiest rank uses.
+  int channels = 0;
+  /// The payload of a full chunk.
+  Bytes chunk;
+  /// The warps of a block that may move data: 16 for 512 threads, before NCCL trims them for a small message.
+  int warps = 16;
+  /// P2P only: what messages to other nodes use in place of `protocol` and `chunk`.
+  Protocol network_protocol = Protocol::simple;
+  Bytes network_chunk;
+};
+
+}  // namespace collsim

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+namespace collsim {
+
+/// Where a node's chain meets its child nodes: NCCL's patterns 1 and 3.
+enum class TreePattern { balanced, plain };
+
+/// One of NCCL's nodes: ranks that reach each other without the network. Ranks count from the machine's
+/// first.
+struct NodeLayout {
+  std::vector<int> ranks;                // ascending
+  std::vector<std::vector<int>> rings;   // the order of the ranks in each searched ring
+  std::vector<std::vector<int>> chains;  // and in each searched tree; as many as rings
+  std::vector<int> heads;                // of NVLS
+};
+
+struct TreeLinks {
+  std::optional<int> parent;
+  std::vector<int> children;
+};
+
+/// The peers of one rank in one round of a group of sends and receives.
+struct P2pRound {
+  int send_to;
+  int receive_from;
+};
+
+/// How releases differ in ordering sends and receives and in dealing them to channels.
+enum class P2pStyle { until_2_21, until_2_27, current };
+
+/// Who is next to whom in every ring and tree: all that a schedule needs to know of the hardware.
+struct Layout {
+  std::vector<NodeLayout> machine_nodes;  // the nodes of one machine; nearly always one
+  int machines = 1;
+  TreePattern tree_pattern = TreePattern::plain;
+  bool paired_rings = false;  // crossNic 2: odd nodes swap each pair of rings
+  int p2p_channels = 1;
+  int p2p_channels_per_peer = 1;
+  P2pStyle p2p_style = P2pStyle::current;
+
+  int ranks_per_machine() const;
+  int ranks() const { return machines * ranks_per_machine(); }
+  int nodes() const { return machines * static_cast<int>(machine_nodes.size()); }
+  int node_of(int rank) const;
+  /// The ranks of a node, ascending.
+  std::vector<int> ranks_of(int node) const;
+
+  /// Every rank, in the order that data flows. Channels past the searched ones are copies.
+  std::vector<int> ring(int channel) const;
+  TreeLinks tree(int channel, int rank) const;
+  /// The NVLS heads of a node.
+  std::vector<int> heads(int node) const;
+  /// NVLSTree: the links of a node's `head`-th head to the same head of other nodes.
+  TreeLinks head_tree(int channel, int node, int head) const;
+
+  /// One round for each rank; round 0 is the copy to itself. If a sends to b in a round, b receives from a in
+  /// it.
+  std::vector<P2pRound> p2p_rounds(int rank) const;
+  int p2p_channel(int round, int part) const;
+};
+
+}  // namespace collsim

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/collective.hpp"
+#include "model/nccl/choice.hpp"
+#include "model/nccl/hop.hpp"
+#include "model/nccl/layout.hpp"
+#include "model/nccl/settings.hpp"
+#include "model/topology/cluster.hpp"
+
+namespace collsim {
+
+/// An algorithm and protocol that NCCL may use for a call, with NCCL's own estimate.
+struct Candidate {
+  Algorithm algorithm;
+  Protocol protocol;
+  Time estimate;
+};
+
+/// What NCCL decides when it sets up a communicator. Immutable, and safe to share between threads.
+class Plan {
+ public:
+  /// Throws InputError if the ranks cannot all reach each other. The cluster must outlive the plan.
+  Plan(const Cluster& cluster, int gpus_per_node, const Settings& settings, Warnings& warnings);
+
+  const Settings& settings() const;
+  const Layout& layout() const;
+  /// The GPU of a rank, in machine number rank / layout().ranks_per_machine().
+  DeviceId gpu_of(int rank) const;
+  /// The channels that Ring and Tree may use.
+  int channels() const;
+  int nvls_channels() const;
+
+  /// Everything that the settings and the hardware allow, best estimate first. Empty for P2P.
+  std::vector<Candidate> candidates(const Call& call) const;
+  /// NCCL's pick. Throws InputError, saying why, if the settings leave it none.
+  Choice choose(const Call& call) const;
+  /// How NCCL would run the call with one of the candidates.
+  Choice choose(const Call& call, Algorithm algorithm, Protocol protocol) const;
+
+  /// How the given algorithm's connection from one rank to another runs.
+  Hop hop(Algorithm algorithm, int channel, int from, int to) const;
+};
+
+}  // namespace collsim

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/input/value.hpp"
+#include "model/topology/machine.hpp"
+
+namespace collsim {
+
+enum class NetworkKind { infiniband, roce, efa, slingshot, tcp, tcpx, tcpxo };
+inline constexpr std::array<std::string_view, 7> network_kind_names{"infiniband", "roce", "efa",  "slingshot",
+                                                                    "tcp",        "tcpx", "tcpxo"};
+
+/// Who made the NICs, which sets NCCL's default socket threads.
+enum class NicVendor { other, amazon, google };
+inline constexpr std::array<std::string_view, 3> nic_vendor_names{"other", "amazon", "google"};
+
+/// One non-blocking network that joins every port of every machine.
+struct Network {
+  NetworkKind kind = NetworkKind::infiniband;
+  NicVendor vendor = NicVendor::other;
+  bool sharp = false;
+};
+
+/// So many alike machines on one network.
+struct Cluster {
+  std::string name;
+  std::string description;
+  Machine machine;
+  int machines = 1;
+  /// What the user calls nodes. Above 1 for the trays of an NVLink domain, which hold equal runs of GPU
+  /// ranks.
+  int nodes_per_machine = 1;
+  /// Every node is a rank on the same GPU, links and cores, and the network is the loopback interface.
+  bool loopback = false;
+  bool p2p = true;
+  Network network;
+  /// Costs that the topology states for itself, laid over the built-in profile.
+  Value costs;
+  /// Where the topology was named, for errors about it as a whole.
+  Location where;
+
+  int nodes() const { return machines * nodes_per_machine; }
+  int gpus_per_node() const;
+  /// The GPUs of one machine that a job uses, in rank order: the first so many of each node.
+  std::vector<DeviceId> job_gpus(int per_node) const;
+};
+
+/// Reads a scenario's `topology`: a preset's name, a path, or a map.
+Cluster read_cluster(const Value& topology, Warnings& warnings);
+
+}  // namespace collsim

@@ -1,0 +1,36 @@
+# Each top-level code folder is one library with one test program.
+
+add_library(collsim_options INTERFACE)
+target_include_directories(collsim_options INTERFACE "${PROJECT_SOURCE_DIR}")
+target_link_libraries(collsim_options INTERFACE fmt::fmt)
+# Fused multiply-add would make results depend on the processor.
+target_compile_options(collsim_options INTERFACE
+  "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wno-missing-field-initializers;-ffp-contract=off>"
+  "$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<BOOL:${COLLSIM_WERROR}>>:-Werror>")
+
+find_package(doctest QUIET)
+if(doctest_FOUND)
+  add_library(collsim_test_main OBJECT EXCLUDE_FROM_ALL "${CMAKE_CURRENT_LIST_DIR}/test_main.cpp")
+  target_link_libraries(collsim_test_main PUBLIC doctest::doctest)
+  target_compile_options(collsim_test_main PUBLIC -O0)
+  add_custom_target(tests)
+endif()
+
+# Builds the current folder as collsim_<name>, and its tests/ as <name>_tests.
+# The other arguments are patterns of sources that belong to programs of their own.
+function(collsim_layer name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.cpp)
+  foreach(pattern IN ITEMS "^tests/" ${ARGN})
+    list(FILTER sources EXCLUDE REGEX "${pattern}")
+  endforeach()
+  add_library(collsim_${name} STATIC ${sources})
+  target_link_libraries(collsim_${name} PUBLIC collsim_options)
+
+  file(GLOB tests CONFIGURE_DEPENDS tests/*.cpp)
+  if(doctest_FOUND AND tests)
+    add_executable(${name}_tests EXCLUDE_FROM_ALL ${tests})
+    target_link_libraries(${name}_tests PRIVATE collsim_${name} collsim_test_main)
+    add_dependencies(tests ${name}_tests)
+    add_test(NAME ${name} COMMAND ${name}_tests WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
+  endif()
+endfunction()

@@ -7,6 +7,10 @@ target_link_libraries(collsim_options INTERFACE fmt::fmt)
 target_compile_options(collsim_options INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wno-missing-field-initializers;-ffp-contract=off>"
   "$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<BOOL:${COLLSIM_WERROR}>>:-Werror>")
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  # GCC 12 sees an overlap in every "text" + std::string (GCC bug 105329).
+  target_compile_options(collsim_options INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict>")
+endif()
 
 find_package(doctest QUIET)
 if(doctest_FOUND)

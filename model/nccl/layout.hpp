@@ -28,6 +28,9 @@ struct P2pRound {
   int receive_from;
 };
 
+/// The rounds that one channel runs at once.
+inline constexpr int p2p_rounds_per_batch = 8;
+
 /// How releases differ in ordering sends and receives and in dealing them to channels.
 enum class P2pStyle { until_2_21, until_2_27, current };
 
@@ -47,6 +50,11 @@ struct Layout {
   int node_of(int rank) const;
   /// The ranks of a node, ascending.
   std::vector<int> ranks_of(int node) const;
+  const NodeLayout& shape_of(int node) const;
+  /// The first rank of the machine that holds a node.
+  int machine_start(int node) const;
+  /// Which of its searched rings a node gives to a channel.
+  int searched_ring(int channel, int node) const;
 
   /// Every rank, in the order that data flows. Channels past the searched ones are copies.
   std::vector<int> ring(int channel) const;

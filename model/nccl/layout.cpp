@@ -1,0 +1,136 @@
+#include "model/nccl/layout.hpp"
+
+#include <algorithm>
+#include <array>
+#include <stdexcept>
+
+namespace collsim {
+namespace {
+
+/// A node's place in a binary tree over all the nodes.
+struct TreePlace {
+  std::optional<int> parent;
+  int slot = 0;  // which of its parent's children it is
+  std::array<std::optional<int>, 2> children;
+};
+
+/// NCCL's first tree: node 0 is the root, and a node's height is its lowest set bit.
+TreePlace place_in_first_tree(int node, int nodes) {
+  TreePlace place;
+  int bit = 1;
+  while (bit < nodes && (node & bit) == 0) bit *= 2;
+  if (node > 0) {
+    place.parent = node / bit % 4 == 1 && node + bit < nodes ? node + bit : node - bit;
+    place.slot = node < *place.parent ? 0 : 1;
+    if (bit > 1) place.children[0] = node - bit / 2;
+  }
+  int reach = bit / 2;
+  while (reach > 0 && node + reach >= nodes) reach /= 2;
+  if (reach > 0) place.children[1] = node + reach;
+  return place;
+}
+
+/// The second tree is the first mirrored, or shifted if the count is odd, so that leaves become inner nodes.
+TreePlace place_in_tree(bool second, int node, int nodes) {
+  if (!second) return place_in_first_tree(node, nodes);
+  const bool mirrored = nodes % 2 == 0;
+  TreePlace place = place_in_first_tree(mirrored ? nodes - 1 - node : (node + nodes - 1) % nodes, nodes);
+  const auto relabel = [&](std::optional<int>& other) {
+    if (other) other = mirrored ? nodes - 1 - *other : (*other + 1) % nodes;
+  };
+  relabel(place.parent);
+  std::ranges::for_each(place.children, relabel);
+  return place;
+}
+
+std::vector<int> shifted(std::vector<int> ranks, int first) {
+  for (int& rank : ranks) rank += first;
+  return ranks;
+}
+
+}  // namespace
+
+int Layout::ranks_per_machine() const {
+  std::size_t count = 0;
+  for (const NodeLayout& node : machine_nodes) count += node.ranks.size();
+  return static_cast<int>(count);
+}
+
+int Layout::node_of(int rank) const {
+  const int per_machine = ranks_per_machine();
+  const int count = static_cast<int>(machine_nodes.size());
+  for (int node = 0; node < count; ++node) {
+    if (count == 1 || std::ranges::binary_search(machine_nodes[node].ranks, rank % per_machine)) {
+      return rank / per_machine * count + node;
+    }
+  }
+  throw std::logic_error("a rank belongs to no node");
+}
+
+const NodeLayout& Layout::shape_of(int node) const { return machine_nodes[node % std::ssize(machine_nodes)]; }
+
+int Layout::machine_start(int node) const {
+  return node / static_cast<int>(machine_nodes.size()) * ranks_per_machine();
+}
+
+std::vector<int> Layout::ranks_of(int node) const {
+  return shifted(shape_of(node).ranks, machine_start(node));
+}
+
+int Layout::searched_ring(int channel, int node) const {
+  const int count = static_cast<int>(shape_of(node).rings.size());
+  const bool swapped = paired_rings && node % 2 == 1 && count % 2 == 0;
+  return swapped ? (channel % count) ^ 1 : channel % count;
+}
+
+std::vector<int> Layout::ring(int channel) const {
+  std::vector<int> order;
+  order.reserve(ranks());
+  for (int node = 0; node < nodes(); ++node) {
+    const int first = machine_start(node);
+    for (const int rank : shape_of(node).rings[searched_ring(channel, node)]) order.push_back(first + rank);
+  }
+  return order;
+}
+
+TreeLinks Layout::tree(int channel, int rank) const {
+  const int node = node_of(rank);
+  const int searched = static_cast<int>(shape_of(node).chains.size());
+  const auto chain_of = [&](int of) -> const auto& { return shape_of(of).chains[channel % searched]; };
+  const auto rank_at = [&](int of, int position) { return machine_start(of) + chain_of(of)[position]; };
+  const auto position_of_slot = [&](int of, int slot) {
+    return tree_pattern == TreePattern::balanced && slot == 0 && chain_of(of).size() > 1 ? 1 : 0;
+  };
+
+  const std::vector<int>& chain = chain_of(node);
+  const int position = static_cast<int>(std::ranges::find(chain, rank - machine_start(node)) - chain.begin());
+  const TreePlace place = place_in_tree(channel / searched % 2 == 1, node, nodes());
+
+  TreeLinks links;
+  if (position > 0) {
+    links.parent = rank_at(node, position - 1);
+  } else if (place.parent) {
+    links.parent = rank_at(*place.parent, position_of_slot(*place.parent, place.slot));
+  }
+  if (position + 1 < std::ssize(chain)) links.children.push_back(rank_at(node, position + 1));
+  for (const int slot : {0, 1}) {
+    const std::optional<int> child = place.children[slot];
+    if (child && position == position_of_slot(node, slot)) links.children.push_back(rank_at(*child, 0));
+  }
+  return links;
+}
+
+std::vector<int> Layout::heads(int node) const { return shifted(shape_of(node).heads, machine_start(node)); }
+
+TreeLinks Layout::head_tree(int channel, int node, int head) const {
+  const auto head_of = [&](int of) { return machine_start(of) + shape_of(of).heads[head]; };
+  const TreePlace place = place_in_tree(channel % 2 == 1, node, nodes());
+  TreeLinks links;
+  if (place.parent) links.parent = head_of(*place.parent);
+  for (const std::optional<int>& child : place.children) {
+    if (child) links.children.push_back(head_of(*child));
+  }
+  return links;
+}
+
+}  // namespace collsim

@@ -24,6 +24,10 @@ struct Network {
   NetworkKind kind = NetworkKind::infiniband;
   NicVendor vendor = NicVendor::other;
   bool sharp = false;
+  /// The network plugin presents the NICs beside one GPU as one device.
+  bool fuse_nearby = false;
+
+  bool operator==(const Network&) const = default;
 };
 
 /// So many alike machines on one network.
@@ -35,6 +39,8 @@ struct Cluster {
   /// What the user calls nodes. Above 1 for the trays of an NVLink domain, which hold equal runs of GPU
   /// ranks.
   int nodes_per_machine = 1;
+  /// The most nodes that one NVLink domain holds, whether or not the cluster fills it.
+  int nodes_per_domain = 1;
   /// Every node is a rank on the same GPU, links and cores, and the network is the loopback interface.
   bool loopback = false;
   bool p2p = true;

@@ -17,6 +17,8 @@ struct Gpu {
   int index;               // the device number on its host (NCCL's `dev`)
   int rank;                // its place when a job takes the machine's GPUs in order
   bool gdr = true;
+
+  bool operator==(const Gpu&) const = default;
 };
 
 enum class CpuVendor { intel, amd, arm, power, zhaoxin };
@@ -29,15 +31,23 @@ struct Cpu {
   int numa_id = 0;
   int cores = 0;  // hardware threads
   Rate memory;    // reads and writes together
+
+  bool operator==(const Cpu&) const = default;
 };
 
-struct PcieSwitch {};
+struct PcieSwitch {
+  bool operator==(const PcieSwitch&) const = default;
+};
 
 /// All the switch chips of an NVLink domain, as one non-blocking device.
-struct NvSwitch {};
+struct NvSwitch {
+  bool operator==(const NvSwitch&) const = default;
+};
 
 /// A network card. Its ports share its PCIe link.
-struct Nic {};
+struct Nic {
+  bool operator==(const Nic&) const = default;
+};
 
 /// One port of a card: NCCL's `net`. The link to its card is the network cable's rate.
 struct Port {
@@ -46,6 +56,8 @@ struct Port {
   std::string guid;  // ports with the same host, guid and number are one piece of hardware; empty if unique
   Time stated_latency;  // what the network plugin tells NCCL; it steers choices only
   bool gdr = true;
+
+  bool operator==(const Port&) const = default;
 };
 
 struct Device {
@@ -61,6 +73,8 @@ struct Device {
   const Part& as() const {
     return std::get<Part>(part);
   }
+
+  bool operator==(const Device&) const = default;
 };
 
 enum class LinkKind {
@@ -80,12 +94,16 @@ struct Link {
   Rate rate;           // nominal, each way, all lanes together: 450 GB/s for 18 NVLink 4, 63 for PCIe 5 x16
   int lanes = 1;       // NVLinks, or the PCIe width
   int generation = 0;  // of PCIe
+
+  bool operator==(const Link&) const = default;
 };
 
 /// A link taken in one direction.
 struct Crossing {
   LinkId link;
   bool forward;  // from `a` to `b`
+
+  bool operator==(const Crossing&) const = default;
 };
 
 /// The hardware that NCCL can see at once: one host, or all the hosts of an NVLink domain.
@@ -102,6 +120,8 @@ struct Machine {
     }
     return ids;
   }
+
+  bool operator==(const Machine&) const = default;
 };
 
 }  // namespace collsim

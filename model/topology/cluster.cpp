@@ -1,0 +1,145 @@
+#include "model/topology/cluster.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "model/topology/blueprint.hpp"
+#include "model/topology/nccl_xml.hpp"
+#include "model/topology/network.hpp"
+#include "model/topology/nic_placement.hpp"
+#include "model/topology/source.hpp"
+#include "model/topology/tree.hpp"
+#include "model/topology/yaml_reader.hpp"
+#include "model/units/text.hpp"
+
+namespace collsim {
+namespace {
+
+constexpr int most_gpus = 1 << 20;
+
+bool all_on_nvswitch(const Blueprint& blueprint) {
+  const auto on_switch =
+      std::ranges::count_if(blueprint.nvlinks, [](const NvLinks& links) { return !links.peer; });
+  return on_switch == std::ssize(blueprint.gpus());
+}
+
+/// Splits `nodes` into machines, and grows the blueprint to one whole machine.
+void read_scale(const Value& keys, Blueprint& blueprint, Cluster& cluster) {
+  if (const Value* domain = keys.find("nodes_per_domain")) {
+    cluster.nodes_per_domain = domain->as_int(1, Blueprint::most_hosts);
+    if (cluster.nodes_per_domain > 1 && (blueprint.hosts.size() > 1 || !all_on_nvswitch(blueprint))) {
+      domain->fail("this needs a topology of one host, with every GPU on the NVLink switch");
+    }
+  }
+  const Value* stated = keys.find("nodes");
+  if (stated == nullptr) return;
+  const int nodes = stated->as_int(1, most_gpus);
+  if (const std::int64_t gpus = nodes * std::ssize(blueprint.gpus()); gpus > most_gpus) {
+    stated->fail(fmt::format("{} nodes hold {} GPUs, which is past the limit of {}", nodes, gpus, most_gpus));
+  }
+  const int size = std::min(nodes, cluster.nodes_per_domain);
+  if (nodes % size != 0) {
+    int divisor = size;
+    while (nodes % divisor != 0) --divisor;
+    stated->fail(fmt::format(
+        "{} nodes do not fill NVLink domains of {}; use {} or {} nodes, or set nodes_per_domain: {}", nodes,
+        size, nodes / size * size, (nodes / size + 1) * size, divisor));
+  }
+  cluster.nodes_per_machine = size;
+  cluster.machines = nodes / size;
+  blueprint.repeat_host(size);
+}
+
+void check_reachable(const Blueprint& blueprint, const Cluster& cluster) {
+  const bool several_hosts = blueprint.hosts.size() > 1;
+  if (several_hosts && !all_on_nvswitch(blueprint)) {
+    throw InputError(
+        cluster.where,
+        "the hosts of one topology form an NVLink domain, but some GPU has no link to the NVLink switch; "
+        "for hosts that only a network joins, describe one and set 'nodes'");
+  }
+  const bool lacks_nic =
+      std::ranges::any_of(blueprint.hosts, [](const Host& host) { return count_ports(host) == 0; });
+  if (lacks_nic && (cluster.machines > 1 || (several_hosts && !cluster.p2p))) {
+    throw InputError(
+        cluster.where,
+        "GPUs on different hosts cannot reach each other, because a host has no NIC; add some, as in "
+        "'network: {kind: infiniband, nics_per_node: 8, speed: 400Gb/s}'");
+  }
+}
+
+void read_loopback(const Value& loopback, const Blueprint& blueprint, Cluster& cluster) {
+  cluster.loopback = loopback.as_bool();
+  if (cluster.loopback && (blueprint.gpus().size() != 1 || blueprint.network.kind != NetworkKind::tcp)) {
+    throw InputError(cluster.where, "a loopback topology has exactly one GPU, and a network of kind tcp");
+  }
+}
+
+void warn_of_narrow_slots(const Cluster& cluster, Warnings& warnings) {
+  const PciTree tree(cluster.machine);
+  for (const DeviceId card : cluster.machine.all<Nic>()) {
+    Rate speed;
+    for (const DeviceId port : tree.children(card)) speed = speed + tree.uplink(port)->rate;
+    const Link& slot = *tree.uplink(card);
+    if (slot.kind != LinkKind::pcie || speed <= slot.rate) continue;
+    warnings.add(cluster.where,
+                 fmt::format("a NIC of {} sits on PCIe gen{} x{}, which carries {:.0f}Gb/s at most; "
+                             "network.pcie sets a faster slot",
+                             to_bit_string(speed), slot.generation, slot.lanes, slot.rate.gigabits()));
+  }
+}
+
+void warn_of_guessed_network(const TopologySource& source, const Cluster& cluster, Warnings& warnings) {
+  const auto states_kind = [](const Value& network) { return network.find("kind") != nullptr; };
+  if (!source.xml || cluster.machines == 1 || std::ranges::any_of(source.network_changes, states_kind))
+    return;
+  Rate fastest;
+  for (const Link& link : cluster.machine.links) {
+    if (link.kind == LinkKind::port) fastest = std::max(fastest, link.rate);
+  }
+  warnings.add(
+      Location{source.xml->where().file},
+      fmt::format("the file does not state the kind of network; from its interfaces (up to {}), {} is "
+                  "assumed. Set topology.network.kind to say otherwise",
+                  to_bit_string(fastest),
+                  network_kind_names.at(static_cast<std::size_t>(cluster.network.kind))));
+}
+
+}  // namespace
+
+int Cluster::gpus_per_node() const { return static_cast<int>(machine.all<Gpu>().size()) / nodes_per_machine; }
+
+std::vector<DeviceId> Cluster::job_gpus(int per_node) const {
+  const auto rank_of = [&](DeviceId gpu) { return machine.devices[gpu].as<Gpu>().rank; };
+  const int fitted = gpus_per_node();
+  std::vector<DeviceId> gpus = machine.all<Gpu>();
+  std::erase_if(gpus, [&](DeviceId gpu) { return rank_of(gpu) % fitted >= per_node; });
+  std::ranges::sort(gpus, {}, rank_of);
+  return gpus;
+}
+
+Cluster read_cluster(const Value& topology, Warnings& warnings) {
+  const TopologySource source = load_topology_source(topology);
+  const Value& keys = source.keys;
+  Blueprint blueprint = source.xml ? read_nccl_xml(*source.xml, warnings)
+                                   : read_yaml_hardware(keys, source.own_network, warnings);
+  apply_network(blueprint, source.own_network, source.network_changes, warnings);
+
+  Cluster cluster{.name = source.name, .network = blueprint.network, .where = topology.where()};
+  if (const Value* name = keys.find("name")) cluster.name = name->as_text();
+  if (const Value* description = keys.find("description")) cluster.description = description->as_text();
+  if (const Value* costs = keys.find("costs")) cluster.costs = *costs;
+  if (const Value* loopback = keys.find("loopback")) read_loopback(*loopback, blueprint, cluster);
+  const Value* p2p = keys.find("p2p");
+  cluster.p2p = p2p != nullptr ? p2p->as_bool() : !blueprint.geforce || !blueprint.nvlinks.empty();
+  read_scale(keys, blueprint, cluster);
+  cluster.machine = assemble(blueprint);
+
+  check_reachable(blueprint, cluster);
+  warn_of_narrow_slots(cluster, warnings);
+  warn_of_guessed_network(source, cluster, warnings);
+  return cluster;
+}
+
+}  // namespace collsim

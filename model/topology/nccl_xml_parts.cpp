@@ -1,0 +1,131 @@
+#include "model/topology/nccl_xml_parts.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <charconv>
+
+#include "model/units/text.hpp"
+
+namespace collsim::nccl_xml {
+namespace {
+
+/// Zero if the text is not a number.
+unsigned parse_hex(std::string_view text) {
+  if (text.starts_with("0x") || text.starts_with("0X")) text.remove_prefix(2);
+  unsigned number = 0;
+  std::from_chars(text.data(), text.data() + text.size(), number, 16);
+  return number;
+}
+
+CpuVendor read_cpu_vendor(const XmlElement& cpu) {
+  static constexpr std::array<std::string_view, 4> architectures{"x86_64", "arm64", "aarch64", "ppc64"};
+  const std::string_view architecture = architectures.at(cpu.attributes.at("arch").as_index(architectures));
+  if (architecture == "ppc64") return CpuVendor::power;
+  if (architecture != "x86_64") return CpuVendor::arm;
+
+  static constexpr std::array<std::string_view, 5> names{"GenuineIntel", "AuthenticAMD", "HygonGenuine",
+                                                         "CentaurHauls", "Shanghai"};
+  static constexpr std::array vendors{CpuVendor::intel, CpuVendor::amd, CpuVendor::amd, CpuVendor::zhaoxin,
+                                      CpuVendor::zhaoxin};
+  return vendors.at(cpu.attributes.at("vendor").as_index(names));
+}
+
+int count_threads(const std::string& affinity) {
+  int threads = 0;
+  for (const char& digit : affinity) threads += std::popcount(parse_hex({&digit, 1}));
+  return threads;
+}
+
+}  // namespace
+
+Part read_cpu(const XmlElement& cpu, int numa_nodes) {
+  const CpuVendor vendor = read_cpu_vendor(cpu);
+  const int family = cpu.number("familyid", 0, 0, largest_number);
+  const int model_id = cpu.number("modelid", 0, 0, largest_number);
+  const CpuModel& model = nearest_cpu_model(vendor, family, model_id);
+  // The file does not say which NUMA nodes share a socket. An x86 server seldom has more than two sockets.
+  const bool splits_sockets = vendor == CpuVendor::intel || vendor == CpuVendor::amd;
+  Cpu node = model.numa_node(splits_sockets ? std::clamp((numa_nodes + 1) / 2, 1, 4) : 1);
+  node.family = family;
+  node.model = model_id;
+  node.numa_id = cpu.number("numaid", 0, -1, largest_number);  // Linux says -1 when it does not know
+  if (const int threads = count_threads(cpu.text("affinity")); threads > 0) node.cores = threads;
+  return {.what = node, .uplink = {LinkKind::cpu_link, model.link()}, .where = cpu.where()};
+}
+
+Wire read_pcie_link(const XmlElement& pci, Warnings& warnings) {
+  static constexpr std::array<double, newest_pcie_generation> gigatransfers{2.5, 5, 8, 16, 32, 64};
+  const int width = pci.number("link_width", 0, 0, 255);
+  const int lanes = width == 0 ? 16 : width;
+  const std::string speed = pci.text("link_speed");
+  const auto* known =
+      std::ranges::find(gigatransfers, parse_number(speed.substr(0, speed.find('G'))).value_or(0));
+  if (known != gigatransfers.end())
+    return Wire::pcie(static_cast<int>(known - gigatransfers.begin()) + 1, lanes);
+  warnings.add(
+      Location{pci.where().file},
+      fmt::format("PCIe links whose link_speed is {} are taken as gen3, as NCCL takes them; if they are "
+                  "faster, so is the machine",
+                  quote(speed)));
+  return Wire::pcie(3, lanes);
+}
+
+const GpuModel* identify_gpu(const XmlElement& pci, int compute_capability) {
+  const auto device = static_cast<int>(parse_hex(pci.text("device")));
+  for (const GpuModel& model : gpu_models()) {
+    const bool listed = device != 0 && std::ranges::count(model.pci_devices, device) > 0;
+    if (listed && model.compute_capability == compute_capability) return &model;
+  }
+  return nullptr;
+}
+
+Part read_net(const XmlElement& net, PartId card) {
+  Port port{.index = net.number("dev", 0, 0, largest_number),
+            .number = net.number("port", 0, 0, largest_number),
+            .guid = net.text("guid"),
+            .gdr = net.number("gdr", 0, 0, 1) == 1};
+  if (port.guid.empty()) port.guid = fmt::format("{:#x}", port.index);
+  if (!net.text("latency").empty()) {
+    port.stated_latency = Time::from_us(net.attributes.at("latency").as_number(0, 1e6));
+  }
+  const int megabits = net.number("speed", 0, -largest_number, largest_number);
+  const Rate speed = Rate::from_bytes_per_second((megabits > 0 ? megabits : 10'000) * 1e6 / 8);
+  return {port, card, {LinkKind::port, speed}, net.where(), net.text("name")};
+}
+
+NetworkKind guess_network_kind(const XmlElement& net) {
+  const std::string name = net.text("name");
+  const auto named = [&](std::initializer_list<std::string_view> prefixes) {
+    return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return name.starts_with(prefix); });
+  };
+  if (named({"efa", "rdmap"})) return NetworkKind::efa;
+  if (named({"cxi"})) return NetworkKind::slingshot;
+  // RDMA devices number their ports from 1, and NCCL's socket transport always says 0.
+  if (net.number("port", 0, 0, largest_number) == 0) return NetworkKind::tcp;
+  if (named({"mlx5_bond", "roce", "bnxt_re", "irdma", "ionic"})) return NetworkKind::roce;
+  return name.empty() || named({"mlx", "ib"}) ? NetworkKind::infiniband : NetworkKind::tcp;
+}
+
+NicVendor read_nic_vendor(const XmlElement& pci) {
+  switch (parse_hex(pci.text("vendor"))) {
+    case 0x1d0f: return NicVendor::amazon;
+    case 0x1ae0: return NicVendor::google;
+    default: return NicVendor::other;
+  }
+}
+
+bool are_one_switch(const XmlElement& upper, const XmlElement& lower) {
+  const auto is = [](const XmlElement& pci, unsigned device, unsigned subsystem_group) {
+    constexpr unsigned broadcom = 0x1000;
+    return parse_hex(pci.text("vendor")) == broadcom && parse_hex(pci.text("device")) == device &&
+           parse_hex(pci.text("subsystem_vendor")) == broadcom &&
+           parse_hex(pci.text("subsystem_device")) >> 12U == subsystem_group;
+  };
+  constexpr unsigned gen4 = 0xc010;
+  constexpr unsigned gen5 = 0xc030;
+  return (is(upper, gen4, 0xa) && is(lower, gen4, 0xa)) || (is(upper, gen5, 0) && is(lower, gen5, 1));
+}
+
+}  // namespace collsim::nccl_xml

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "model/topology/blueprint.hpp"
+#include "model/topology/catalog.hpp"
+#include "model/topology/xml.hpp"
+
+/// What single elements of NCCL's topology XML mean, after NCCL 2.30's src/graph/xml.cc and topo.cc.
+namespace collsim::nccl_xml {
+
+inline constexpr int largest_number = 1 << 24;
+
+/// `numa_nodes` is how many the host seems to have.
+Part read_cpu(const XmlElement& cpu, int numa_nodes);
+Wire read_pcie_link(const XmlElement& pci, Warnings& warnings);
+/// Null if the device id is unknown, or belongs to another generation than the file states.
+const GpuModel* identify_gpu(const XmlElement& pci, int compute_capability);
+Part read_net(const XmlElement& net, PartId card);
+NetworkKind guess_network_kind(const XmlElement& net);
+NicVendor read_nic_vendor(const XmlElement& pci);
+/// Whether two nested switches are the two levels of one Broadcom chip, which NCCL merges.
+bool are_one_switch(const XmlElement& upper, const XmlElement& lower);
+
+}  // namespace collsim::nccl_xml

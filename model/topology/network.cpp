@@ -1,0 +1,132 @@
+#include "model/topology/network.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "model/topology/nic_placement.hpp"
+#include "model/topology/yaml_parts.hpp"
+
+namespace collsim {
+namespace {
+
+constexpr int most_nics = 128;
+
+/// A port for new cards: like the fastest that the host has, unless `network` gives the speed.
+Part model_port(const Host& host, const Value& network, NetworkKind kind) {
+  Part model{Port{.gdr = gdr_by_default(kind)}, {}, {LinkKind::port, Rate()}, network.where()};
+  for (const PartId id : host.all<Port>()) {
+    const Part& part = host.parts[id];
+    if (part.uplink.rate <= model.uplink.rate) continue;
+    const Port& port = std::get<Port>(part.what);
+    model.what = Port{.stated_latency = port.stated_latency, .gdr = port.gdr};
+    model.uplink = part.uplink;
+  }
+  if (model.uplink.rate == Rate() && network.find("speed") == nullptr) {
+    network.fail("the NICs have no speed; set one, as in 'speed: 400Gb/s'");
+  }
+  return model;
+}
+
+/// Returns whether the host got new NICs.
+bool place_nics(Host& host, const Value& network, NetworkKind kind) {
+  std::optional<NicSlot> slot;
+  if (const Value* stated = network.find("slot")) slot = stated->as_enum<NicSlot>(nic_slot_names);
+  const int fitted = count_ports(host);
+  const Value* stated_count = network.find("nics_per_node");
+  const int count = stated_count != nullptr ? stated_count->as_int(0, most_nics) : fitted;
+  const auto on_root_port = [&](PartId card) { return host.parts[card].parent == host.numa_node_of(card); };
+  if (count != fitted ||
+      (slot == NicSlot::pcie_switch && std::ranges::any_of(host.all<Nic>(), on_root_port))) {
+    replace_nics(host, count, model_port(host, network, kind), slot);
+    return true;
+  }
+  if (slot == NicSlot::cpu) move_nics_to_root_ports(host);
+  return false;
+}
+
+void set_gdr(Host& host, bool gdr) {
+  for (const PartId id : host.all<Port>()) std::get<Port>(host.parts[id].what).gdr = gdr;
+}
+
+void refit_nics(Host& host, const Value& network) {
+  if (const Value* gdr = network.find("gdr")) set_gdr(host, gdr->as_bool());
+  if (const Value* speed = network.find("speed")) {
+    const Rate rate = speed->as_rate();
+    for (const PartId id : host.all<Port>()) host.parts[id].uplink.rate = rate;
+  }
+  if (const Value* pcie = network.find("pcie")) {
+    for (const PartId id : host.all<Nic>()) {
+      Wire& link = host.parts[id].uplink;
+      link = yaml_parts::read_pcie(*pcie, link.kind == LinkKind::pcie ? link : Wire::pcie(4, 16));
+    }
+  }
+}
+
+void warn_of_idle_settings(const Blueprint& blueprint, const Value& network, Warnings& warnings) {
+  const Value* gdr = network.find("gdr");
+  if (gdr != nullptr && gdr->as_bool() && std::ranges::none_of(blueprint.gpus(), &Gpu::gdr)) {
+    warnings.add(gdr->where(), "these GPUs have no GPUDirect RDMA, so data still passes through host memory");
+  }
+  if (count_ports(blueprint.hosts.front()) > 0 || network.find("nics_per_node") != nullptr) return;
+  for (const std::string_view key : {"speed", "gdr", "pcie", "slot"}) {
+    if (const Value* setting = network.find(key)) {
+      warnings.add(setting->where(), "there is no NIC for this to apply to; set network.nics_per_node");
+    }
+  }
+}
+
+void apply_one(Blueprint& blueprint, const Value& network, bool overrides_nics) {
+  Network& current = blueprint.network;
+  const NetworkKind kind = read_network_kind(network, current.kind);
+  for (Host& host : blueprint.hosts) {
+    if (overrides_nics && gdr_by_default(kind) != gdr_by_default(current.kind))
+      set_gdr(host, gdr_by_default(kind));
+    if (place_nics(host, network, kind) || overrides_nics) refit_nics(host, network);
+  }
+  if (kind != current.kind) current.sharp = false;
+  current.kind = kind;
+  if (const Value* vendor = network.find("vendor"))
+    current.vendor = vendor->as_enum<NicVendor>(nic_vendor_names);
+  if (const Value* sharp = network.find("sharp")) {
+    current.sharp = sharp->as_bool();
+    if (current.sharp && kind != NetworkKind::infiniband) sharp->fail("SHARP needs 'kind: infiniband'");
+  }
+}
+
+bool has_several_nics_per_gpu(const Host& host) {
+  const std::vector<PartId> gpus = host.all<Gpu>();
+  const std::vector<PartId> cards = host.all<Nic>();
+  return std::ranges::any_of(host.all<PcieSwitch>(), [&](PartId id) {
+    const auto on_it = [&](PartId part) { return host.parts[part].parent == id; };
+    const auto own_gpus = std::ranges::count_if(gpus, on_it);
+    return own_gpus > 0 && std::ranges::count_if(cards, on_it) >= 2 * own_gpus;
+  });
+}
+
+}  // namespace
+
+void check_network_keys(const Value& network) {
+  network.allow_keys({"kind", "nics_per_node", "speed", "gdr", "sharp", "vendor", "slot", "pcie", "fuse"});
+}
+
+NetworkKind read_network_kind(const Value& network, NetworkKind otherwise) {
+  const Value* kind = network.find("kind");
+  return kind != nullptr ? kind->as_enum<NetworkKind>(network_kind_names) : otherwise;
+}
+
+void apply_network(Blueprint& blueprint, const Value& own, std::span<const Value> changes,
+                   Warnings& warnings) {
+  apply_one(blueprint, own, false);
+  const Value* fuse = own.find("fuse");
+  for (const Value& change : changes) {
+    apply_one(blueprint, change, true);
+    if (change.find("fuse") != nullptr) fuse = change.find("fuse");
+  }
+  warn_of_idle_settings(blueprint, changes.empty() ? own : changes.back(), warnings);
+  blueprint.network.fuse_nearby = fuse != nullptr ? fuse->as_bool()
+                                                  : blueprint.network.kind == NetworkKind::efa &&
+                                                        has_several_nics_per_gpu(blueprint.hosts.front());
+}
+
+}  // namespace collsim

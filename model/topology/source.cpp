@@ -1,0 +1,158 @@
+#include "model/topology/source.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "model/input/builtin.hpp"
+#include "model/input/yaml.hpp"
+#include "model/topology/network.hpp"
+#include "model/topology/yaml_parts.hpp"
+#include "model/topology/yaml_reader.hpp"
+
+namespace collsim {
+namespace {
+
+constexpr int newest_format = 1;
+constexpr int longest_chain = 8;
+
+struct Presets {
+  std::vector<std::string_view> names;
+  std::vector<std::string_view> texts;
+
+  Presets() {
+    for (const BuiltinFile& file : builtin_files()) {
+      if (file.name.find('/') != std::string_view::npos) continue;
+      names.push_back(file.name.substr(0, file.name.rfind('.')));
+      texts.push_back(file.text);
+    }
+  }
+  Value parse(std::size_t index) const {
+    return parse_yaml(texts[index], fmt::format("preset {}", names[index]));
+  }
+};
+
+void check_keys(const Value& topology) {
+  check_format(topology, newest_format);
+  std::vector<std::string_view> keys{"format",           "name", "description", "preset",   "file", "nodes",
+                                     "nodes_per_domain", "p2p",  "network",     "loopback", "costs"};
+  keys.insert(keys.end(), hardware_keys.begin(), hardware_keys.end());
+  topology.allow_keys(keys);
+  if (const Value* network = topology.find("network")) check_network_keys(*network);
+}
+
+/// New wiring replaces the old, but a new rate alone keeps it.
+Value refine_nvlink(const Value& old, const Value& change) {
+  if (!old.is_map() || !change.is_map() || change.entries().size() != 1 || change.find("rate") == nullptr)
+    return change;
+  Value refined = old;
+  refined.merge(change);
+  return refined;
+}
+
+void lay_over(TopologySource& source, const Value& topology) {
+  Value& keys = source.keys;
+  for (const Value& entry : topology.entries()) {
+    const std::string& key = entry.key();
+    if (source.xml && std::ranges::count(hardware_keys, key) > 0) {
+      entry.fail(
+          "an XML file fixes this; convert it with 'sim topo FILE --format yaml' and change the result");
+    }
+    const Value* old = keys.find(key);
+    if (key == "network") {
+      source.network_changes.push_back(entry);
+    } else if (old != nullptr && (key == "gpu" || key == "cpu")) {
+      keys.put(key, yaml_parts::refine_model(*old, entry));
+    } else if (old != nullptr && key == "nvlink") {
+      keys.put(key, refine_nvlink(*old, entry));
+    } else if (old != nullptr && key == "costs") {
+      keys.put(key, *old).merge(entry);
+    } else {
+      keys.put(key, entry);
+    }
+  }
+  // A tree of one's own replaces the plain layout of the base.
+  if (topology.find("numa_nodes") != nullptr && topology.find("gpus") == nullptr) keys.erase("gpus");
+}
+
+TopologySource load(const Value& topology, int depth);
+
+/// A name given further down the chain describes something else.
+TopologySource named(TopologySource source, std::string name, const Value& document) {
+  source.name = std::move(name);
+  if (document.find("name") == nullptr) source.keys.erase("name");
+  return source;
+}
+
+TopologySource load_preset(const Value& name, int depth) {
+  const Presets all;
+  const std::size_t index = name.as_index(all.names);
+  const Value document = all.parse(index);
+  return named(load(document, depth + 1), std::string(all.names[index]), document);
+}
+
+TopologySource load_file(const Value& name, int depth) {
+  const std::string path = name.as_path();
+  const std::string text = read_input_file(path, name.where());
+  const std::string stem = std::filesystem::path(path).stem().string();
+  if (looks_like_xml(text)) return {.name = stem, .xml = parse_xml(text, path)};
+  if (text.find("GPU0") != std::string::npos && text.find(" X ") != std::string::npos) {
+    throw InputError(
+        Location{path},
+        "this is the matrix of 'nvidia-smi topo -m', which collsim does not read; run any NCCL program "
+        "with NCCL_TOPO_DUMP_FILE=topo.xml and use that file");
+  }
+  const Value document = parse_yaml(text, path);
+  if (!document.is_map()) document.expected("a topology in collsim's YAML or NCCL's XML");
+  if (const Value* of_scenario = document.find("topology")) return load(*of_scenario, depth + 1);
+  return named(load(document, depth + 1), stem, document);
+}
+
+TopologySource load_by_name(const Value& name, int depth) {
+  const Presets all;
+  if (find_name(name.as_text(), all.names)) return load_preset(name, depth);
+  std::error_code ignored;
+  if (name.as_text().find_first_of("./") == std::string::npos &&
+      !std::filesystem::is_regular_file(name.as_path(), ignored)) {
+    name.expected("a file or a preset: " + list_accepted(name.as_text(), all.names));
+  }
+  return load_file(name, depth);
+}
+
+TopologySource load(const Value& topology, int depth) {
+  if (depth > longest_chain) {
+    topology.fail(
+        fmt::format("files name one another more than {} deep; does one name itself?", longest_chain));
+  }
+  if (topology.is_scalar()) return load_by_name(topology, depth);
+  if (!topology.is_map()) topology.expected("a preset's name, a path, or keys with values");
+  check_keys(topology);
+
+  const Value* preset = topology.find("preset");
+  const Value* file = topology.find("file");
+  if (preset != nullptr && file != nullptr) file->fail("'preset' is set too; keep one of the two");
+  if (preset == nullptr && file == nullptr) {
+    const Value* network = topology.find("network");
+    return {.name = "custom", .keys = topology, .own_network = network != nullptr ? *network : Value()};
+  }
+  TopologySource source = preset != nullptr ? load_preset(*preset, depth) : load_file(*file, depth);
+  lay_over(source, topology);
+  return source;
+}
+
+}  // namespace
+
+TopologySource load_topology_source(const Value& topology) { return load(topology, 0); }
+
+std::vector<PresetInfo> presets() {
+  const Presets all;
+  std::vector<PresetInfo> infos;
+  for (std::size_t index = 0; index < all.names.size(); ++index) {
+    infos.push_back({std::string(all.names[index]), all.parse(index).at("description").as_text()});
+  }
+  std::ranges::sort(infos, {}, &PresetInfo::name);
+  return infos;
+}
+
+}  // namespace collsim

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/input/value.hpp"
+#include "model/topology/xml.hpp"
+
+namespace collsim {
+
+/// A topology with its chain of `preset` and `file` keys followed to the end.
+struct TopologySource {
+  std::string name;               // of the preset or file named first
+  std::optional<XmlElement> xml;  // the hardware, if it is not among the keys
+  Value keys;                     // of every link in the chain, merged; not for reading `network`
+  Value own_network;              // written with the hardware
+  std::vector<Value> network_changes;
+};
+
+TopologySource load_topology_source(const Value& topology);
+
+struct PresetInfo {
+  std::string name;
+  std::string description;
+};
+
+/// Sorted by name.
+std::vector<PresetInfo> presets();
+
+}  // namespace collsim

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -8,10 +9,13 @@
 #include "model/nccl/choice.hpp"
 #include "model/nccl/hop.hpp"
 #include "model/nccl/layout.hpp"
+#include "model/nccl/search_result.hpp"
 #include "model/nccl/settings.hpp"
 #include "model/topology/cluster.hpp"
 
 namespace collsim {
+
+struct Communicator;
 
 /// An algorithm and protocol that NCCL may use for a call, with NCCL's own estimate.
 struct Candidate {
@@ -33,6 +37,13 @@ class Plan {
   /// The channels that Ring and Tree may use.
   int channels() const;
   int nvls_channels() const;
+  /// The transport between nodes: the cluster's, or tcp if the settings force sockets.
+  NetworkKind network_kind() const;
+
+  /// What the graph searches found, once the nodes have agreed. Their rates only steer NCCL's choices.
+  const SearchResult& ring_search() const;
+  const SearchResult& tree_search() const;
+  const std::optional<SearchResult>& nvls_search() const;
 
   /// Everything that the settings and the hardware allow, best estimate first. Empty for P2P.
   std::vector<Candidate> candidates(const Call& call) const;
@@ -43,6 +54,9 @@ class Plan {
 
   /// How the given algorithm's connection from one rank to another runs.
   Hop hop(Algorithm algorithm, int channel, int from, int to) const;
+
+ private:
+  std::shared_ptr<const Communicator> comm_;
 };
 
 }  // namespace collsim

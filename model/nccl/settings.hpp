@@ -1,11 +1,102 @@
 #pragma once
 
+#include <array>
+#include <bitset>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "model/collective.hpp"
 #include "model/input/value.hpp"
+#include "model/nccl/path_type.hpp"
+#include "model/nccl/release.hpp"
 
 namespace collsim {
 
-/// An NCCL release and the environment that it runs in.
-struct Settings {};
+/// What NCCL_ALGO or NCCL_PROTO lets one collective use.
+struct Allowed {
+  std::bitset<8> names = 0xff;  // by Algorithm or Protocol
+  bool listed = false;          // the variable speaks of this collective
+
+  template <class Enum>
+  bool has(Enum value) const {
+    return names[static_cast<std::size_t>(value)];
+  }
+};
+
+/// For the five collectives that have a choice of algorithm, in the order of Collective.
+using AllowedByCollective = std::array<Allowed, 5>;
+
+/// An NCCL release and the environment that it runs in. Members are named after their variables, and an empty
+/// optional leaves the matter to the release or the hardware.
+struct Settings {
+  Release release = release_rules(newest_version);
+
+  AllowedByCollective algorithms;
+  AllowedByCollective protocols;
+  bool nvls_enable = true;
+  bool pat_enable = true;
+  bool collnet_enable = false;
+  bool ll128_c2c = true;
+  std::optional<Time> net_overhead;
+
+  int min_channels = 0;
+  int max_channels = 64;
+  int min_ctas = 1;
+  int max_ctas = 64;
+  std::optional<int> nvls_channels;
+  bool unpack_double_channels = true;
+  std::optional<int> threads;
+  std::optional<int> ll128_threads;
+  std::array<std::optional<Bytes>, 6> thread_thresholds;  // Tree's three protocols, then Ring's
+
+  std::optional<Bytes> buffer;
+  Bytes ll_buffer = 512_KiB;
+  Bytes ll128_buffer = 4800_KiB;
+  std::optional<Bytes> nvls_chunk;
+  std::optional<Bytes> nvls_tree_max_chunk;
+
+  bool p2p_disable = false;
+  bool shm_disable = false;
+  bool nvb_disable = false;
+  bool pxn_disable = false;
+  bool net_disable_intra = false;
+  bool mnnvl_enable = true;
+  std::optional<PathType> p2p_level;
+  std::optional<bool> p2p_read;
+
+  bool force_sockets = false;
+  std::string ib_hca;
+  bool ib_merge_nics = true;
+  std::optional<PathType> merge_level;  // empty for PORT
+  std::optional<int> nics_per_gpu;      // NCCL_NETDEVS_POLICY
+  int cross_nic = 2;
+  std::optional<PathType> gdr_level;
+  std::optional<bool> gdr_read;
+  std::optional<bool> gdr_c2c;
+  std::optional<bool> pxn_c2c;
+  std::optional<bool> force_flush;
+
+  int min_p2p_channels = 1;
+  int max_p2p_channels = 64;
+  std::optional<int> channels_per_net_peer;
+  int p2p_per_channel_net_gigabytes = 14;
+  std::optional<int> p2p_max_peers;
+  std::optional<Bytes> p2p_net_chunk;
+  std::optional<Bytes> p2p_pci_chunk;
+  std::optional<Bytes> p2p_nvl_chunk;
+  std::optional<Bytes> p2p_chunk;
+  Bytes p2p_ll_threshold = 16_KiB;
+  bool p2p_net_ll = false;
+  int p2p_pxn_level = 2;
+
+  /// The modelled variables that were given, each as the user wrote it.
+  std::map<std::string, Value, std::less<>> given;
+
+  /// Where a variable was given; nowhere if it was not.
+  Location where(std::string_view variable) const;
+};
 
 /// Reads a scenario's `nccl`: `version` and `env`. Null gives the newest release with its defaults.
 Settings read_settings(const Value& nccl, Warnings& warnings);

@@ -1,0 +1,189 @@
+#include "model/nccl/communicator.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "model/nccl/p2p.hpp"
+
+namespace collsim {
+namespace {
+
+/// Ranks that reach each other by P2P or shared memory are a node, and each node sees only its own GPUs.
+std::vector<Communicator::Node> find_nodes(const Cluster& cluster, const Communicator& comm) {
+  std::vector<int> everyone(comm.gpus.size());
+  std::iota(everyone.begin(), everyone.end(), 0);
+  View whole(cluster, comm.gpus, everyone, comm.nics, comm.settings);
+  const std::vector<std::vector<int>> islands = whole.islands(PathType::sys);
+  std::vector<Communicator::Node> nodes;
+  if (islands.size() == 1) {
+    nodes.push_back({std::move(whole)});
+  } else {
+    for (const auto& ranks : islands)
+      nodes.push_back({View(cluster, comm.gpus, ranks, comm.nics, comm.settings)});
+  }
+  return nodes;
+}
+
+std::string why_the_network_is_needed(const Cluster& cluster, const Settings& settings) {
+  if (cluster.machines > 1) return fmt::format("the job spans {} nodes", cluster.nodes());
+  if (settings.shm_disable) return "NCCL_SHM_DISABLE leaves some GPUs no other way to each other";
+  return "the GPUs are on several hosts, and NCCL does not use NVLink between them with this release and "
+         "these settings";
+}
+
+void require_nics(const Cluster& cluster, const Communicator& comm) {
+  for (const Communicator::Node& node : comm.machine_nodes) {
+    const std::vector<ViewGpu>& gpus = node.view.gpus();
+    const auto has_nic = [](const ViewGpu& gpu) { return !gpu.own_nics.empty(); };
+    for (const ViewGpu& gpu : gpus) {
+      const bool needs_nic =
+          comm.nodes > 1 || std::ranges::count(gpu.peers, Transport::net, &PeerPath::transport) > 0;
+      if (!needs_nic || has_nic(gpu)) continue;
+      throw InputError(
+          cluster.where,
+          fmt::format("{} cannot reach every other GPU: {}, and its host has no NIC; add one with "
+                      "topology.network, as {{nics_per_node: 1, speed: 100Gb/s}}",
+                      quote(cluster.machine.devices[gpu.device].name),
+                      why_the_network_is_needed(cluster, comm.settings)));
+    }
+  }
+}
+
+void agree(SearchResult& agreed, const SearchResult& other) {
+  agreed.channels = std::min(agreed.channels, other.channels);
+  agreed.bw_intra = std::min(agreed.bw_intra, other.bw_intra);
+  agreed.bw_inter = std::min(agreed.bw_inter, other.bw_inter);
+  agreed.type_intra = std::max(agreed.type_intra, other.type_intra);
+  agreed.type_inter = std::max(agreed.type_inter, other.type_inter);
+  agreed.cross_nic = std::max(agreed.cross_nic, other.cross_nic);
+  agreed.same_channels = agreed.same_channels && other.same_channels;
+  agreed.pattern = std::max(agreed.pattern, other.pattern);
+}
+
+Searches agree(const std::vector<Communicator::Node>& nodes) {
+  Searches agreed = nodes[0].searches;
+  for (const Communicator::Node& node : nodes) {
+    agree(agreed.ring, node.searches.ring);
+    agree(agreed.tree, node.searches.tree);
+    if (agreed.nvls && node.searches.nvls) {
+      agree(*agreed.nvls, *node.searches.nvls);
+    } else {
+      agreed.nvls.reset();
+    }
+  }
+  agreed.ring.channels = agreed.tree.channels = std::min(agreed.ring.channels, agreed.tree.channels);
+  return agreed;
+}
+
+NodeLayout lay_out(const Communicator::Node& node, const Searches& agreed) {
+  const auto orders = [&](const SearchResult& own, int channels) {
+    std::vector<std::vector<int>> ranks(channels);
+    for (int channel = 0; channel < channels; ++channel) {
+      for (const int gpu : own.itineraries[channel].gpus)
+        ranks[channel].push_back(node.view.gpus()[gpu].rank);
+    }
+    return ranks;
+  };
+  NodeLayout layout{.rings = orders(node.searches.ring, agreed.ring.channels),
+                    .chains = orders(node.searches.tree, agreed.tree.channels)};
+  layout.ranks = layout.rings[0];
+  std::ranges::sort(layout.ranks);
+  if (agreed.nvls) {
+    for (const auto& head : orders(node.searches.nvls.value(), agreed.nvls->channels))
+      layout.heads.push_back(head[0]);
+  }
+  return layout;
+}
+
+void survey_hardware(const Machine& machine, Communicator& comm) {
+  const Communicator::Node& first = comm.machine_nodes[0];
+  comm.cpu = machine.devices[first.view.gpus()[0].cpu].as<Cpu>().vendor;
+  if (comm.nodes > 1) {
+    const NetDevice& nic = comm.nics[first.searches.ring.itineraries[0].entry];
+    comm.nic_latency = machine.devices[nic.ports[0]].as<Port>().stated_latency;
+  }
+  comm.lowest_compute_capability = first.view.gpus()[0].compute_capability;
+  comm.seats.resize(comm.gpus.size());
+  for (int node = 0; node < std::ssize(comm.machine_nodes); ++node) {
+    const View& view = comm.machine_nodes[node].view;
+    for (int index = 0; index < view.gpu_count(); ++index) {
+      const ViewGpu& gpu = view.gpus()[index];
+      comm.seats[gpu.rank] = {node, index};
+      comm.lowest_compute_capability = std::min(comm.lowest_compute_capability, gpu.compute_capability);
+      comm.highest_compute_capability = std::max(comm.highest_compute_capability, gpu.compute_capability);
+      if (gpu.own_nics.empty()) continue;
+      const Route& route = gpu.nics[gpu.own_nics[0]].out;
+      if (comm.nic_path_rate == Rate() || route.rate < comm.nic_path_rate) comm.nic_path_rate = route.rate;
+      comm.nic_path_type = std::max(comm.nic_path_type, route.type);
+    }
+  }
+}
+
+int count_nvls_channels(const Communicator& comm) {
+  if (!comm.agreed.nvls) return 0;
+  const Settings& settings = comm.settings;
+  const WorkRules& rules = settings.release.work;
+  int count = 16;
+  if (comm.gpu() == GpuClass::blackwell) {
+    const bool fewer_suffice = rules.tunes_nvls_to_nics && comm.nodes > 2 && comm.nic_path_rate >= 48_GBps &&
+                               !(comm.nic_path_rate >= 96_GBps && comm.ranks_per_node() > 8);
+    count = comm.nodes == 1 || fewer_suffice ? rules.blackwell_nvls_channels_one_node
+                                             : rules.blackwell_nvls_channels;
+  }
+  return std::max(settings.min_ctas, std::min(settings.max_ctas, settings.nvls_channels.value_or(count)));
+}
+
+int count_channels(const Communicator& comm) {
+  constexpr int enough = 16;
+  const Settings& settings = comm.settings;
+  const WorkRules& rules = settings.release.work;
+  int count = 2 * comm.agreed.ring.channels;
+  if (comm.nodes > 1) {
+    const bool fast = comm.lowest_compute_capability >= 90 && comm.agreed.ring.bw_intra > 45_GBps;
+    if (rules.doubles_fast_channels && fast && count < enough) count *= 2;
+    // With TCPX the GPU also gathers scattered packets, which takes more blocks.
+    if (comm.network == NetworkKind::tcpx && settings.unpack_double_channels && count < enough) count *= 2;
+  }
+  count = std::min({count, rules.most_channels, settings.max_channels, settings.max_ctas});
+  count = std::max({count, settings.min_channels, settings.min_ctas});
+  return rules.raises_channels_to_nvls ? std::max(count, comm.nvls_channels) : count;
+}
+
+}  // namespace
+
+Communicator::Communicator(const Cluster& cluster, int gpus_per_node, Settings given, Warnings& warnings)
+    : settings(std::move(given)),
+      network(transport_kind(cluster, settings)),
+      gpus(cluster.job_gpus(gpus_per_node)),
+      nics(net_devices(cluster, settings, warnings)) {
+  machine_nodes = find_nodes(cluster, *this);
+  ranks = cluster.machines * static_cast<int>(gpus.size());
+  nodes = cluster.machines * static_cast<int>(machine_nodes.size());
+  require_nics(cluster, *this);
+  for (Node& node : machine_nodes)
+    node.searches = search_node(cluster.machine, node.view, nics, settings, nodes > 1);
+  agreed = agree(machine_nodes);
+  survey_hardware(cluster.machine, *this);
+  nvls_channels = count_nvls_channels(*this);
+  channels = count_channels(*this);
+
+  for (const Node& node : machine_nodes) layout.machine_nodes.push_back(lay_out(node, agreed));
+  layout.machines = cluster.machines;
+  layout.tree_pattern =
+      agreed.tree.pattern == Pattern::balanced_tree ? TreePattern::balanced : TreePattern::plain;
+  layout.paired_rings =
+      settings.release.search.pairs_rings && settings.cross_nic == 2 && agreed.ring.cross_nic != 0;
+  layout.p2p_style = settings.release.p2p.style;
+  layout.p2p_channels = p2p_channels(*this);
+  layout.p2p_channels_per_peer = p2p_channels_per_peer(*this, settings.p2p_max_peers.value_or(ranks));
+}
+
+Bytes Communicator::buffer(Protocol protocol) const {
+  if (protocol == Protocol::ll) return settings.ll_buffer;
+  if (protocol == Protocol::ll128) return settings.ll128_buffer;
+  return settings.buffer.value_or(cpu == CpuVendor::arm ? settings.release.work.arm_buffer : 4_MiB);
+}
+
+}  // namespace collsim

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <vector>
+
+#include "model/nccl/choice.hpp"
+#include "model/nccl/hop.hpp"
+#include "model/nccl/layout.hpp"
+#include "model/nccl/search.hpp"
+
+namespace collsim {
+
+/// Everything that NCCL has settled once a communicator is set up. All machines are alike, so it holds one.
+struct Communicator {
+  /// One of NCCL's nodes in the machine.
+  struct Node {
+    View view;
+    Searches searches;
+  };
+  /// Where a rank of the machine is.
+  struct Seat {
+    int node;
+    int gpu;  // in the node's View
+  };
+
+  /// Throws InputError if the ranks cannot all reach each other.
+  Communicator(const Cluster& cluster, int gpus_per_node, Settings given, Warnings& warnings);
+
+  Settings settings;
+  NetworkKind network;
+  std::vector<DeviceId> gpus;  // in rank order
+  std::vector<NetDevice> nics;
+  std::vector<Node> machine_nodes;
+  std::vector<Seat> seats;
+  /// What the nodes agree on: the fewest channels, the lowest rates and the worst types.
+  Searches agreed;
+  Layout layout;
+
+  int ranks = 0;
+  int nodes = 0;
+  int lowest_compute_capability = 0;
+  int highest_compute_capability = 0;
+  CpuVendor cpu = CpuVendor::intel;
+  Time nic_latency;  // as the plugin states it
+  /// The slowest and the worst of the paths from each GPU to its own NIC.
+  Rate nic_path_rate;
+  PathType nic_path_type = PathType::loc;
+
+  int channels = 0;
+  int nvls_channels = 0;
+
+  double ranks_per_node() const { return static_cast<double>(ranks) / nodes; }
+  GpuClass gpu() const { return gpu_class(lowest_compute_capability); }
+  const Searches& searches_of(int rank) const { return machine_nodes[seat_of(rank).node].searches; }
+  Seat seat_of(int rank) const { return seats[rank % std::ssize(seats)]; }
+  /// The size of a connection's circular buffer.
+  Bytes buffer(Protocol protocol) const;
+};
+
+/// How a connection of an algorithm runs.
+Hop find_hop(const Communicator& comm, Algorithm algorithm, int channel, int from, int to);
+
+}  // namespace collsim

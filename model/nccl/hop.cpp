@@ -1,0 +1,111 @@
+// Which transport, NIC and relay a connection gets (transport/p2p.cc, transport/net.cc, graph/search.cc).
+
+#include <algorithm>
+
+#include "model/nccl/communicator.hpp"
+
+namespace collsim {
+namespace {
+
+const View& view_of(const Communicator& comm, int rank) {
+  return comm.machine_nodes[comm.seat_of(rank).node].view;
+}
+
+const ViewGpu& gpu_of(const Communicator& comm, int rank) {
+  return view_of(comm, rank).gpus()[comm.seat_of(rank).gpu];
+}
+
+int own_nic(const ViewGpu& gpu, int channel) { return gpu.own_nics[channel % std::ssize(gpu.own_nics)]; }
+
+/// The NIC that the search gave this rank's end of a channel, if it gave one.
+std::optional<int> searched_nic(const Communicator& comm, Algorithm algorithm, int channel, int rank) {
+  const Searches& searches = comm.searches_of(rank);
+  const int gpu = comm.seat_of(rank).gpu;
+  if (comm.nodes == 1 || algorithm == Algorithm::p2p) return std::nullopt;
+  if (algorithm == Algorithm::nvls || algorithm == Algorithm::nvls_tree) {
+    for (const Itinerary& head : searches.nvls.value().itineraries) {
+      if (head.gpus[0] == gpu) return head.entry;
+    }
+    return std::nullopt;
+  }
+  const Itinerary& way =
+      algorithm == Algorithm::ring
+          ? searches.ring.itineraries[comm.layout.searched_ring(channel, comm.layout.node_of(rank))]
+          : searches.tree.itineraries[channel % comm.agreed.tree.channels];
+  const int nic = way.gpus[0] == gpu ? way.entry : way.exit;
+  return gpu_of(comm, rank).nics[nic].out.type == PathType::dis ? std::nullopt : std::optional(nic);
+}
+
+struct Exit {
+  int nic;
+  std::optional<int> relay;  // a GPU of the sender's View
+};
+
+/// A send stays on the receiver's rail if it can: it takes the NIC of the local GPU with the receiver's
+/// index.
+Exit p2p_exit(const Communicator& comm, int channel, int from, int to) {
+  const View& view = view_of(comm, from);
+  const ViewGpu& sender = gpu_of(comm, from);
+  const int index = gpu_of(comm, to).index;
+  const Exit own{own_nic(sender, channel)};
+  const auto twin = std::ranges::find_if(
+      view.gpus(), [&](const ViewGpu& gpu) { return gpu.host == sender.host && gpu.index == index; });
+  if (twin == view.gpus().end()) return own;
+
+  const int nic = own_nic(*twin, channel);
+  const int level = comm.settings.pxn_disable ? 0 : comm.settings.p2p_pxn_level;
+  const int self = comm.seat_of(from).gpu;
+  const std::optional<int> owner = view.owner(nic);
+  if (level == 1 && sender.nics[nic].out.type <= PathType::pxn) return {nic, sender.nics[nic].relay};
+  if (level == 2 && owner && view.can_relay(*owner, self, nic))
+    return {nic, owner == self ? std::nullopt : owner};
+  return comm.settings.cross_nic == 0 ? Exit{nic} : own;
+}
+
+Exit exit_of(const Communicator& comm, Algorithm algorithm, int channel, int from, int to) {
+  if (algorithm == Algorithm::p2p) return p2p_exit(comm, channel, from, to);
+  const ViewGpu& sender = gpu_of(comm, from);
+  const int nic = searched_nic(comm, algorithm, channel, from).value_or(own_nic(sender, channel));
+  return {nic, sender.nics[nic].relay};
+}
+
+bool needs_flush(const Communicator& comm, const ViewGpu& gpu, const NicPath& path) {
+  // With C2C, data that comes through a PCIe switch and its flag that comes from the CPU take different ways.
+  const bool two_ways = gpu.to_cpu.type == PathType::c2c && path.in.type <= PathType::pxb;
+  return gpu.compute_capability < 90 || two_ways ||
+         comm.settings.force_flush.value_or(comm.settings.release.paths.always_flush);
+}
+
+}  // namespace
+
+Hop find_hop(const Communicator& comm, Algorithm algorithm, int channel, int from, int to) {
+  const int machine_start = from - from % static_cast<int>(comm.seats.size());
+  const View& view = view_of(comm, from);
+  const ViewGpu& sender = gpu_of(comm, from);
+  const ViewGpu& receiver = gpu_of(comm, to);
+  const auto rank_of = [&](std::optional<int> gpu) {
+    return gpu ? std::optional(machine_start + view.gpus()[*gpu].rank) : std::nullopt;
+  };
+
+  if (to - receiver.rank == machine_start && &view == &view_of(comm, to)) {
+    const PeerPath& path = sender.peers[comm.seat_of(to).gpu];
+    if (path.transport == Transport::shm) return {Transport::shm};
+    if (path.transport != Transport::net) {
+      const bool ampere_pair = sender.compute_capability == 80 && receiver.compute_capability == 80;
+      const bool read = comm.settings.p2p_read.value_or(ampere_pair && path.route.type == PathType::nvl);
+      return {path.transport, read && !path.relay, rank_of(path.relay)};
+    }
+  }
+
+  const Exit exit = exit_of(comm, algorithm, channel, from, to);
+  const int entry = searched_nic(comm, algorithm, channel, to).value_or(own_nic(receiver, channel));
+  const NicPath& out = (exit.relay ? view.gpus()[*exit.relay] : sender).nics[exit.nic];
+  const NicPath& in = receiver.nics[entry];
+  return {.transport = Transport::net,
+          .relay = rank_of(exit.relay),
+          .send = {comm.nics[exit.nic].ports, out.gdr_send},
+          .receive = {comm.nics[entry].ports, in.gdr_receive},
+          .flush = in.gdr_receive && needs_flush(comm, receiver, in)};
+}
+
+}  // namespace collsim

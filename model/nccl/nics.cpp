@@ -1,0 +1,159 @@
+#include "model/nccl/nics.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <optional>
+
+namespace collsim {
+namespace {
+
+/// The trees that hang from the CPUs.
+class PcieTree {
+ public:
+  explicit PcieTree(const Machine& machine) : machine_(machine), uplinks_(machine.devices.size()) {
+    for (LinkId id = 0; id < std::ssize(machine.links); ++id) {
+      const Link& link = machine.links[id];
+      const bool to_parent = link.kind == LinkKind::pcie || link.kind == LinkKind::port ||
+                             (link.kind == LinkKind::internal && machine.devices[link.a].is<Nic>()) ||
+                             (link.kind == LinkKind::c2c && !uplinks_[link.a]);
+      if (to_parent) uplinks_[link.a] = id;
+    }
+  }
+
+  LinkId uplink(DeviceId device) const { return uplinks_[device].value(); }
+  DeviceId parent(DeviceId device) const { return machine_.links[uplink(device)].b; }
+  bool is_root(DeviceId device) const { return !uplinks_[device]; }
+
+  bool holds(DeviceId ancestor, DeviceId device) const {
+    while (device != ancestor && !is_root(device)) device = parent(device);
+    return device == ancestor;
+  }
+  int gpus_under(DeviceId ancestor) const {
+    const auto under = [&](DeviceId gpu) { return holds(ancestor, gpu); };
+    return static_cast<int>(std::ranges::count_if(gpus_, under));
+  }
+  /// The first device from `device` upwards that passes the test, or else its CPU.
+  DeviceId climb(DeviceId device, const auto& stop) const {
+    while (!is_root(device) && !stop(device)) device = parent(device);
+    return device;
+  }
+
+ private:
+  const Machine& machine_;
+  std::vector<std::optional<LinkId>> uplinks_;
+  std::vector<DeviceId> gpus_ = machine_.all<Gpu>();
+};
+
+bool uses_verbs(NetworkKind kind) { return kind == NetworkKind::infiniband || kind == NetworkKind::roce; }
+
+/// NCCL_IB_HCA: name prefixes with optional ports; a leading ^ excludes, and = asks for exact names.
+bool passes_filter(std::string_view filter, const Device& port) {
+  const bool excluding = filter.starts_with('^');
+  filter.remove_prefix(excluding ? 1 : 0);
+  const bool exact = filter.starts_with('=');
+  filter.remove_prefix(exact ? 1 : 0);
+  const auto matches = [&](std::string_view entry) {
+    const std::vector<std::string_view> parts = split(entry, ':');
+    if (parts[0].empty() || (parts.size() > 1 && parts[1] != std::to_string(port.as<Port>().number)))
+      return false;
+    return exact ? port.name == parts[0] : port.name.starts_with(parts[0]);
+  };
+  return std::ranges::any_of(split(filter, ','), matches) != excluding;
+}
+
+std::vector<DeviceId> usable_ports(const Cluster& cluster, const Settings& settings, Warnings& warnings) {
+  const std::vector<Device>& devices = cluster.machine.devices;
+  std::vector<DeviceId> all = cluster.machine.all<Port>();
+  if (settings.ib_hca.empty() || all.empty()) return all;
+  const Location where = settings.where("NCCL_IB_HCA");
+  if (!uses_verbs(transport_kind(cluster, settings))) {
+    warnings.add(where, "has no effect: it picks among InfiniBand and RoCE devices, and none is in use");
+    return all;
+  }
+  std::vector<DeviceId> kept = all;
+  std::erase_if(kept, [&](DeviceId port) { return !passes_filter(settings.ib_hca, devices[port]); });
+  if (kept.size() < all.size()) {
+    warnings.add(
+        where, fmt::format("matches {} of this topology's {} ports, which have names like {}{}", kept.size(),
+                           all.size(), quote(devices[all[0]].name), kept.empty() ? "; all are used" : ""));
+  }
+  return kept.empty() ? all : kept;
+}
+
+/// Ports with the same answer are no further apart than the merge level.
+DeviceId neighbourhood(const Machine& machine, const PcieTree& tree, DeviceId port,
+                       std::optional<PathType> level) {
+  const DeviceId card = tree.parent(port);
+  if (level == PathType::loc) return port;
+  if (!level || level < PathType::pix) return card;
+  if (level == PathType::pix) return tree.is_root(tree.parent(card)) ? card : tree.parent(card);
+  if (level < PathType::phb)
+    return tree.climb(card, [&](DeviceId at) { return tree.is_root(tree.parent(at)); });
+  if (level == PathType::phb) return tree.climb(card, [](DeviceId) { return false; });
+  const auto first_of_host = std::ranges::find(machine.devices, machine.devices[port].host, &Device::host);
+  return static_cast<DeviceId>(first_of_host - machine.devices.begin());
+}
+
+std::vector<std::vector<DeviceId>> fused_groups(const Cluster& cluster, const Settings& settings,
+                                                const PcieTree& tree, const std::vector<DeviceId>& ports) {
+  const NetworkKind kind = transport_kind(cluster, settings);
+  const bool by_gpu = cluster.network.fuse_nearby && kind != NetworkKind::tcp;
+  std::map<DeviceId, std::vector<DeviceId>> neighbours;
+  for (const DeviceId port : ports) {
+    neighbours[by_gpu ? tree.climb(port, [&](DeviceId at) { return tree.gpus_under(at) > 0; })
+                      : neighbourhood(cluster.machine, tree, port, settings.merge_level)]
+        .push_back(port);
+  }
+  const int most = uses_verbs(kind) && settings.ib_merge_nics ? settings.release.paths.most_fused_nics : 1;
+  std::vector<std::vector<DeviceId>> groups;
+  for (const auto& [place, members] : neighbours) {
+    const std::int64_t size =
+        by_gpu ? ceil_div(std::ssize(members), std::max(1, tree.gpus_under(place))) : most;
+    for (std::int64_t first = 0; first < std::ssize(members); first += size) {
+      groups.emplace_back(members.begin() + first,
+                          members.begin() + std::min(first + size, std::ssize(members)));
+    }
+  }
+  std::ranges::sort(groups);
+  return groups;
+}
+
+bool same_hardware(const Device& a, const Device& b) {
+  const Port& port = a.as<Port>();
+  return a.host == b.host && !port.guid.empty() && port.guid == b.as<Port>().guid &&
+         port.number == b.as<Port>().number;
+}
+
+}  // namespace
+
+NetworkKind transport_kind(const Cluster& cluster, const Settings& settings) {
+  return settings.force_sockets ? NetworkKind::tcp : cluster.network.kind;
+}
+
+std::vector<NetDevice> net_devices(const Cluster& cluster, const Settings& settings, Warnings& warnings) {
+  const Machine& machine = cluster.machine;
+  const PcieTree tree(machine);
+  std::vector<NetDevice> devices;
+  for (const auto& ports : fused_groups(cluster, settings, tree, usable_ports(cluster, settings, warnings))) {
+    NetDevice device{.ports = ports, .gdr = !settings.force_sockets};
+    for (const DeviceId port : ports) {
+      const LinkId uplink = tree.uplink(tree.parent(port));
+      if (std::ranges::count(device.uplinks, uplink) == 0) device.uplinks.push_back(uplink);
+      device.rate = device.rate + machine.links[tree.uplink(port)].rate;
+      device.gdr = device.gdr && machine.devices[port].as<Port>().gdr;
+    }
+    device.parent = tree.climb(tree.parent(ports[0]), [&](DeviceId at) {
+      return std::ranges::all_of(ports, [&](DeviceId port) { return tree.holds(at, port); });
+    });
+    const auto twin = std::ranges::find_if(devices, [&](const NetDevice& other) {
+      return same_hardware(machine.devices[other.ports[0]], machine.devices[ports[0]]);
+    });
+    device.hardware = static_cast<int>(twin - devices.begin());
+    devices.push_back(std::move(device));
+  }
+  return devices;
+}
+
+}  // namespace collsim

@@ -1,0 +1,148 @@
+#include "model/nccl/plan.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "model/nccl/communicator.hpp"
+#include "model/nccl/eligibility.hpp"
+#include "model/nccl/p2p.hpp"
+#include "model/nccl/tuning.hpp"
+#include "model/nccl/work.hpp"
+
+namespace collsim {
+namespace {
+
+constexpr std::array algorithms{Algorithm::tree,
+                                Algorithm::ring,
+                                Algorithm::collnet_direct,
+                                Algorithm::collnet_chain,
+                                Algorithm::nvls,
+                                Algorithm::nvls_tree,
+                                Algorithm::pat};
+constexpr std::array protocols{Protocol::ll, Protocol::ll128, Protocol::simple};
+
+const Allowed& requested(const Communicator& comm, const Call& call) {
+  return comm.settings.algorithms[static_cast<std::size_t>(call.collective)];
+}
+
+void add_candidates(const Communicator& comm, const Call& call, Algorithm algorithm,
+                    std::vector<Candidate>& to) {
+  if (obstacle(comm, call, algorithm)) return;
+  for (const Protocol protocol : protocols) {
+    if (allows(comm, call.collective, algorithm, protocol)) {
+      to.push_back({algorithm, protocol, estimate(comm, call, algorithm, protocol)});
+    }
+  }
+}
+
+std::vector<Candidate> requested_candidates(const Communicator& comm, const Call& call) {
+  std::vector<Candidate> found;
+  for (const Algorithm algorithm : algorithms) {
+    if (requested(comm, call).has(algorithm)) add_candidates(comm, call, algorithm, found);
+  }
+  return found;
+}
+
+bool falls_back_to_ring(const Communicator& comm, Collective collective) {
+  const RingFallback rule = comm.settings.release.tuning.ring_fallback;
+  return rule == RingFallback::always ||
+         (rule == RingFallback::except_all_reduce && collective != Collective::all_reduce);
+}
+
+/// What is wrong with each algorithm that NCCL_ALGO asks for, and what would do instead.
+std::string why_none(const Communicator& comm, const Call& call) {
+  std::vector<std::string> reasons;
+  std::vector<std::string_view> possible;
+  for (const Algorithm algorithm : algorithms) {
+    std::vector<Candidate> found;
+    add_candidates(comm, call, algorithm, found);
+    if (!found.empty()) possible.push_back(name(algorithm));
+    if (!requested(comm, call).has(algorithm)) continue;
+    reasons.push_back(
+        fmt::format("{} {}", name(algorithm),
+                    obstacle(comm, call, algorithm).value_or("has only Simple, which NCCL_PROTO excludes")));
+  }
+  if (reasons.empty()) reasons.emplace_back("it names none");
+  return fmt::format("leaves {} no algorithm: {}; possible here: {}", name(call.collective),
+                     fmt::join(reasons, "; "), fmt::join(possible, ", "));
+}
+
+[[noreturn]] void refuse(const Communicator& comm, const Call& call) {
+  std::vector<Candidate> rings;
+  add_candidates(comm, call, Algorithm::ring, rings);
+  if (!rings.empty()) throw InputError(comm.settings.where("NCCL_ALGO"), why_none(comm, call));
+  throw InputError(comm.settings.where("NCCL_PROTO"),
+                   fmt::format("leaves {} no protocol; expected at least one of {}", name(call.collective),
+                               fmt::join(protocol_names, ", ")));
+}
+
+void warn_of_surprises(const Cluster& cluster, const Communicator& comm, Warnings& warnings) {
+  const Settings& settings = comm.settings;
+  if (settings.collnet_enable && comm.nodes > 1) {
+    warnings.add(
+        settings.where("NCCL_COLLNET_ENABLE"),
+        cluster.network.sharp && !settings.force_sockets
+            ? "CollNet is not simulated, so NCCL may pick an algorithm that is faster than those here"
+            : "has no effect, as the network has no SHARP");
+  }
+  if (comm.nodes > 1 && comm.network != cluster.network.kind) {
+    warnings.add(
+        "the settings force NCCL's Socket transport: every NIC is taken to carry TCP, without GPUDirect");
+  }
+  if (comm.machine_nodes.size() > static_cast<std::size_t>(cluster.nodes_per_machine)) {
+    warnings.add(fmt::format("NCCL treats each machine as {} nodes, and sends between them over the network",
+                             comm.machine_nodes.size()));
+  }
+  const Call call;
+  if (comm.ranks > 1 && falls_back_to_ring(comm, call.collective) && settings.algorithms[0].listed &&
+      requested_candidates(comm, call).empty()) {
+    warnings.add(settings.where("NCCL_ALGO"), why_none(comm, call) + "; this release falls back to Ring");
+  }
+}
+
+}  // namespace
+
+Plan::Plan(const Cluster& cluster, int gpus_per_node, const Settings& settings, Warnings& warnings)
+    : comm_(std::make_shared<const Communicator>(cluster, gpus_per_node, settings, warnings)) {
+  warn_of_surprises(cluster, *comm_, warnings);
+}
+
+const Settings& Plan::settings() const { return comm_->settings; }
+const Layout& Plan::layout() const { return comm_->layout; }
+DeviceId Plan::gpu_of(int rank) const { return comm_->gpus[rank % std::ssize(comm_->gpus)]; }
+int Plan::channels() const { return comm_->channels; }
+int Plan::nvls_channels() const { return comm_->nvls_channels; }
+NetworkKind Plan::network_kind() const { return comm_->network; }
+const SearchResult& Plan::ring_search() const { return comm_->agreed.ring; }
+const SearchResult& Plan::tree_search() const { return comm_->agreed.tree; }
+const std::optional<SearchResult>& Plan::nvls_search() const { return comm_->agreed.nvls; }
+
+std::vector<Candidate> Plan::candidates(const Call& call) const {
+  if (is_point_to_point(call.collective)) return {};
+  if (comm_->ranks == 1) return {{Algorithm::ring, Protocol::simple, Time()}};
+  std::vector<Candidate> found = requested_candidates(*comm_, call);
+  if (found.empty() && falls_back_to_ring(*comm_, call.collective))
+    add_candidates(*comm_, call, Algorithm::ring, found);
+  std::ranges::stable_sort(found, {}, &Candidate::estimate);
+  return found;
+}
+
+Choice Plan::choose(const Call& call) const {
+  if (is_point_to_point(call.collective)) return choose_p2p(*comm_, call);
+  const std::vector<Candidate> found = candidates(call);
+  if (found.empty()) refuse(*comm_, call);
+  return choose(call, found[0].algorithm, found[0].protocol);
+}
+
+Choice Plan::choose(const Call& call, Algorithm algorithm, Protocol protocol) const {
+  return algorithm == Algorithm::p2p ? choose_p2p(*comm_, call)
+                                     : divide_work(*comm_, call, algorithm, protocol);
+}
+
+Hop Plan::hop(Algorithm algorithm, int channel, int from, int to) const {
+  return find_hop(*comm_, algorithm, channel, from, to);
+}
+
+}  // namespace collsim

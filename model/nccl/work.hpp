@@ -1,0 +1,18 @@
+#pragma once
+
+#include <vector>
+
+#include "model/collective.hpp"
+#include "model/nccl/communicator.hpp"
+
+namespace collsim {
+
+/// The channels, shares and chunk that NCCL gives a call once it has picked an algorithm and a protocol.
+Choice divide_work(const Communicator& comm, const Call& call, Algorithm algorithm, Protocol protocol);
+
+/// The payload of one full slot of a connection's buffer.
+Bytes slot_payload(const Communicator& comm, Protocol protocol);
+/// Pieces of the given size, the last of which takes what is left.
+std::vector<Bytes> cut(Bytes whole, Bytes piece);
+
+}  // namespace collsim

@@ -10,6 +10,7 @@
 #include "model/topology/nic_placement.hpp"
 #include "model/topology/source.hpp"
 #include "model/topology/tree.hpp"
+#include "model/topology/wording.hpp"
 #include "model/topology/yaml_reader.hpp"
 #include "model/units/text.hpp"
 
@@ -102,8 +103,7 @@ void warn_of_guessed_network(const TopologySource& source, const Cluster& cluste
       Location{source.xml->where().file},
       fmt::format("the file does not state the kind of network; from its interfaces (up to {}), {} is "
                   "assumed. Set topology.network.kind to say otherwise",
-                  to_bit_string(fastest),
-                  network_kind_names.at(static_cast<std::size_t>(cluster.network.kind))));
+                  to_bit_string(fastest), name_of(cluster.network.kind)));
 }
 
 }  // namespace

@@ -53,7 +53,7 @@ class Importer {
 
   Blueprint run(const XmlElement& system) && {
     for (const std::vector<const XmlElement*>& cpus : group_by_host(system)) add_host(cpus);
-    if (gpus_.empty()) throw InputError(system.where(), "no <gpu> sits in a <pci> under a <cpu>");
+    if (gpus_.empty()) throw InputError(system.where(), "no <gpu> with a rank sits in a <pci> under a <cpu>");
     number_ranks();
     for (const FoundGpu& gpu : gpus_) add_nvlinks(gpu);
     for (const auto& [ends, count] : nvlinks_) {
@@ -174,8 +174,9 @@ class Importer {
       }
       if (port.uplink.rate > fastest_port_) {
         fastest_port_ = port.uplink.rate;
-        blueprint_.network = {guess_network_kind(net), read_nic_vendor(holder),
-                              net.number("coll", 0, 0, 1) == 1};
+        const NetworkKind kind = guess_network_kind(net);
+        const bool sharp = kind == NetworkKind::infiniband && net.number("coll", 0, 0, 1) == 1;
+        blueprint_.network = {kind, read_nic_vendor(holder), sharp};
       }
       host().add(std::move(port));
     }
@@ -192,7 +193,12 @@ class Importer {
 
   /// A dump from a larger job has gaps between its ranks.
   void number_ranks() {
-    std::ranges::stable_sort(gpus_, {}, [&](const FoundGpu& gpu) { return gpu_of(gpu).rank; });
+    const auto rank_of = [&](const FoundGpu& gpu) { return gpu_of(gpu).rank; };
+    std::ranges::stable_sort(gpus_, {}, rank_of);
+    if (const auto twin = std::ranges::adjacent_find(gpus_, {}, rank_of); twin != gpus_.end()) {
+      throw InputError(std::next(twin)->element->where(),
+                       fmt::format("two GPUs have the rank {}; give each its own", rank_of(*twin)));
+    }
     for (int rank = 0; rank < std::ssize(gpus_); ++rank) gpu_of(gpus_[rank]).rank = rank;
   }
 

@@ -32,10 +32,9 @@ void check_is_full_dump(const XmlElement& system) {
   if (system.name != "system") throw refuse(system, "expected <system>, the root of NCCL's topology XML");
   const XmlElement* gpu = find_descendant(system, "gpu");
   if (gpu == nullptr) {
-    throw refuse(
-        system,
-        "there is no <gpu> element, so this is a hint file for NCCL_TOPO_FILE, which lacks the GPU model, "
-        "the NVLinks and the NIC speeds. Name a preset, or for this very machine");
+    throw refuse(system,
+                 "there is no <gpu> element: this is a hint file for NCCL_TOPO_FILE, which lacks the GPU "
+                 "model, the NVLinks and the NIC speeds");
   }
   if (gpu->attributes.find("gcn") != nullptr || find_descendant(system, "xgmi") != nullptr) {
     throw InputError(gpu->where(),

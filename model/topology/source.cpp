@@ -51,7 +51,20 @@ Value refine_nvlink(const Value& old, const Value& change) {
   return refined;
 }
 
+/// Makes way for a new tree, which says where its own NICs are. The network so far only supplies their
+/// defaults.
+void forget_layout(TopologySource& source) {
+  for (const std::string_view key : {"gpus", "sockets", "numa_nodes", "side_links", "hosts"})
+    source.keys.erase(key);
+  for (const Value& change : source.network_changes) source.own_network.merge(change);
+  source.network_changes.clear();
+  source.own_network.erase("nics_per_node");
+  source.own_network.erase("slot");
+}
+
 void lay_over(TopologySource& source, const Value& topology) {
+  const bool has_tree = topology.find("numa_nodes") != nullptr || topology.find("hosts") != nullptr;
+  if (has_tree) forget_layout(source);
   Value& keys = source.keys;
   for (const Value& entry : topology.entries()) {
     const std::string& key = entry.key();
@@ -60,7 +73,9 @@ void lay_over(TopologySource& source, const Value& topology) {
           "an XML file fixes this; convert it with 'sim topo FILE --format yaml' and change the result");
     }
     const Value* old = keys.find(key);
-    if (key == "network") {
+    if (key == "network" && has_tree) {
+      source.own_network.merge(entry);
+    } else if (key == "network") {
       source.network_changes.push_back(entry);
     } else if (old != nullptr && (key == "gpu" || key == "cpu")) {
       keys.put(key, yaml_parts::refine_model(*old, entry));
@@ -72,8 +87,6 @@ void lay_over(TopologySource& source, const Value& topology) {
       keys.put(key, entry);
     }
   }
-  // A tree of one's own replaces the plain layout of the base.
-  if (topology.find("numa_nodes") != nullptr && topology.find("gpus") == nullptr) keys.erase("gpus");
 }
 
 TopologySource load(const Value& topology, int depth);

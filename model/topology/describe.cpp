@@ -126,7 +126,7 @@ std::string heading(const Cluster& cluster) {
   if (summary.hosts > share) text += fmt::format(", on {} hosts", summary.hosts);
   if (share > 1)
     text += fmt::format(", in {} of {} nodes", count_of(cluster.machines, "NVLink domain"), share);
-  return text + ". Rates are nominal, and those of links are for each direction.\n";
+  return text + ".\nRates are nominal, and those of links are for each direction.\n";
 }
 
 }  // namespace

@@ -38,11 +38,12 @@ std::string node_line(const Device& device, DeviceId id) {
 }
 
 std::string edge_line(const Machine& machine, const Link& link) {
-  const std::string label = dot_string(stacked(describe_link(link)));
+  const bool joins_gpus = machine.devices[link.b].is<Gpu>();  // a mesh has no room for more than a rate
+  const std::string label = dot_string(joins_gpus ? describe_rate(link.rate) : stacked(describe_link(link)));
   // Graphviz draws the first end above the second, and the NVLink switch belongs at the bottom.
   if (link.kind == LinkKind::nvlink) {
     return fmt::format("  d{} -- d{} [label={}, color=\"#4c8c1e\", fontcolor=\"#4c8c1e\", constraint={}];\n",
-                       link.a, link.b, label, machine.devices[link.b].is<NvSwitch>());
+                       link.a, link.b, label, !joins_gpus);
   }
   const bool joins_equals = link.kind == LinkKind::cpu_link;
   return fmt::format("  d{} -- d{} [label={}{}];\n", link.b, link.a, label,

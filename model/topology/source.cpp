@@ -63,8 +63,12 @@ void forget_layout(TopologySource& source) {
 }
 
 void lay_over(TopologySource& source, const Value& topology) {
-  const bool has_tree = topology.find("numa_nodes") != nullptr || topology.find("hosts") != nullptr;
+  const auto states = [&](std::string_view key) { return topology.find(key) != nullptr; };
+  const bool has_tree = states("numa_nodes") || states("hosts");
   if (has_tree) forget_layout(source);
+  // The base's description may no longer be true.
+  if (states("network") || states("nodes_per_domain") || std::ranges::any_of(hardware_keys, states))
+    source.keys.erase("description");
   Value& keys = source.keys;
   for (const Value& entry : topology.entries()) {
     const std::string& key = entry.key();
@@ -89,6 +93,12 @@ void lay_over(TopologySource& source, const Value& topology) {
   }
 }
 
+bool looks_like_nvidia_smi_matrix(std::string_view text) {
+  return std::ranges::any_of(split(text, '\n'), [](std::string_view line) {
+    return line.starts_with("GPU0") && trim(line.substr(4)).starts_with('X');
+  });
+}
+
 TopologySource load(const Value& topology, int depth);
 
 /// A name given further down the chain describes something else.
@@ -110,7 +120,7 @@ TopologySource load_file(const Value& name, int depth) {
   const std::string text = read_input_file(path, name.where());
   const std::string stem = std::filesystem::path(path).stem().string();
   if (looks_like_xml(text)) return {.name = stem, .xml = parse_xml(text, path)};
-  if (text.find("GPU0") != std::string::npos && text.find(" X ") != std::string::npos) {
+  if (looks_like_nvidia_smi_matrix(text)) {
     throw InputError(
         Location{path},
         "this is the matrix of 'nvidia-smi topo -m', which collsim does not read; run any NCCL program "

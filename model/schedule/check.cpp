@@ -1,0 +1,207 @@
+#include "model/schedule/check.hpp"
+
+#include <fmt/core.h>
+
+#include <numeric>
+#include <stdexcept>
+
+#include "model/schedule/symbols.hpp"
+
+namespace collsim {
+namespace {
+
+class Fault : public std::runtime_error {
+  using runtime_error::runtime_error;
+};
+
+class Checker {
+ public:
+  explicit Checker(const Schedule& schedule)
+      : schedule_(schedule),
+        call_(schedule.call()),
+        ranks_(schedule.ranks()),
+        queues_(schedule.connections().size()),
+        buffers_(ranks_) {
+    for (const Lane& lane : schedule.lanes()) {
+      cursors_.push_back({0, std::vector<int>(lane.inputs.size()), std::vector<int>(lane.outputs.size())});
+      for (const int connection : lane.inputs) ++queues_[connection].receivers;
+      for (const int connection : lane.outputs) ++queues_[connection].senders;
+    }
+    for (int rank = 0; rank < ranks_; ++rank) {
+      each_range(input_span(call_, ranks_, rank),
+                 [&](Bytes begin, Bytes end) { buffers_[rank].input.add(begin, end, Terms{rank}); });
+    }
+  }
+
+  void run() {
+    while (sweep()) {
+    }
+    for (std::size_t index = 0; index < cursors_.size(); ++index) {
+      const Lane& lane = schedule_.lanes()[index];
+      if (cursors_[index].step == lane.steps) continue;
+      throw Fault(fmt::format("rank {} is stuck at step {} on channel {}", lane.rank, cursors_[index].step,
+                              lane.channel));
+    }
+    for (std::size_t index = 0; index < queues_.size(); ++index) {
+      if (queues_[index].messages.empty()) continue;
+      throw Fault(
+          fmt::format("a message from rank {} is never received", schedule_.connections()[index].from));
+    }
+    for (int rank = 0; rank < ranks_; ++rank) check_output(rank);
+  }
+
+ private:
+  struct Message {
+    SymbolBuffer sum;
+    int posted = 0;
+    int taken = 0;
+  };
+  struct Queue {
+    int senders = 0;
+    int receivers = 0;
+    int freed = 0;
+    std::map<int, Message> messages;
+  };
+  struct Cursor {
+    std::int64_t step;
+    std::vector<int> received;
+    std::vector<int> sent;
+  };
+  struct RankBuffers {
+    SymbolBuffer input, output, scratch;
+  };
+
+  template <class Visit>
+  void each_range(const Span& span, Visit visit) const {
+    for (int i = 0; i < span.count && span.size > Bytes(); ++i) {
+      Bytes begin = span.offset + span.stride * i;
+      if (has_blocks(call_.collective) && !is_point_to_point(call_.collective)) {
+        begin = begin % (call_.block(ranks_) * ranks_);
+      }
+      visit(begin, begin + span.size);
+    }
+  }
+
+  /// Advances every lane as far as it can go. False if none moved.
+  bool sweep() {
+    bool moved = false;
+    const Lane* unfinished = nullptr;  // the first on its rank and channel
+    for (std::size_t index = 0; index < cursors_.size(); ++index) {
+      const Lane& lane = schedule_.lanes()[index];
+      if (unfinished != nullptr && (unfinished->rank != lane.rank || unfinished->channel != lane.channel)) {
+        unfinished = nullptr;
+      }
+      if (unfinished != nullptr && unfinished->batch < lane.batch) continue;
+      Cursor& cursor = cursors_[index];
+      for (; cursor.step < lane.steps; ++cursor.step, moved = true) {
+        const Step step = schedule_.step(lane, cursor.step);
+        if (!is_ready(lane, cursor, step)) break;
+        scatter(lane, cursor, step, gather(lane, cursor, step));
+      }
+      if (unfinished == nullptr && cursor.step < lane.steps) unfinished = &lane;
+    }
+    return moved;
+  }
+
+  bool is_ready(const Lane& lane, const Cursor& cursor, const Step& step) const {
+    for (int port = step.receives.first; port < step.receives.first + step.receives.count; ++port) {
+      const Queue& queue = queues_[lane.inputs[port]];
+      const auto message = queue.messages.find(cursor.received[port]);
+      if (message == queue.messages.end() || message->second.posted < queue.senders) return false;
+    }
+    for (int port = step.sends.first; port < step.sends.first + step.sends.count; ++port) {
+      const int connection = lane.outputs[port];
+      if (cursor.sent[port] >= queues_[connection].freed + schedule_.connections()[connection].window)
+        return false;
+    }
+    return true;
+  }
+
+  SymbolBuffer gather(const Lane& lane, Cursor& cursor, const Step& step) {
+    SymbolBuffer sum;
+    const auto add = [&](const SymbolBuffer& source, const char* must_exist_in) {
+      each_range(step.data, [&](Bytes begin, Bytes end) {
+        source.each_run(begin, end, [&](Bytes from, Bytes to, const Terms& terms) {
+          if (terms.empty() && must_exist_in != nullptr) {
+            throw Fault(fmt::format("rank {} reads byte {}, which is not in {}", lane.rank, from.count(),
+                                    must_exist_in));
+          }
+          sum.add(from, to, terms);
+        });
+      });
+    };
+    for (int port = step.receives.first; port < step.receives.first + step.receives.count; ++port) {
+      Queue& queue = queues_[lane.inputs[port]];
+      const auto message = queue.messages.find(cursor.received[port]++);
+      add(message->second.sum, "the message");
+      if (++message->second.taken < queue.receivers) continue;
+      queue.messages.erase(message);
+      ++queue.freed;
+    }
+    const RankBuffers& buffers = buffers_[lane.rank];
+    if ((step.reads & input) != 0) add(buffers.input, "its input");
+    if ((step.reads & output) != 0) add(buffers.output, "its output yet");
+    if ((step.reads & scratch) != 0) add(buffers.scratch, nullptr);  // Scratch starts as the empty sum.
+    return sum;
+  }
+
+  void scatter(const Lane& lane, Cursor& cursor, const Step& step, const SymbolBuffer& sum) {
+    RankBuffers& buffers = buffers_[lane.rank];
+    each_range(step.data, [&](Bytes begin, Bytes end) {
+      if ((step.writes & output) != 0) buffers.output.assign(begin, end, sum);
+      if ((step.writes & scratch) != 0) buffers.scratch.assign(begin, end, sum);
+    });
+    for (int port = step.sends.first; port < step.sends.first + step.sends.count; ++port) {
+      Message& message = queues_[lane.outputs[port]].messages[cursor.sent[port]++];
+      ++message.posted;
+      each_range(step.data, [&](Bytes begin, Bytes end) { message.sum.add(begin, end, sum); });
+    }
+  }
+
+  /// The ranks whose inputs belong in an output byte.
+  Terms wanted_at(Bytes address) const {
+    if (call_.collective == Collective::broadcast) return {call_.root};
+    if (reduces(call_.collective)) {
+      Terms all(ranks_);
+      std::iota(all.begin(), all.end(), 0);
+      return all;
+    }
+    const std::int64_t block = address / call_.block(ranks_);
+    const bool per_pair = is_point_to_point(call_.collective) && has_blocks(call_.collective);
+    return {static_cast<int>(per_pair ? block / ranks_ : block)};
+  }
+
+  void check_output(int rank) const {
+    const SymbolBuffer& result = buffers_[rank].output;
+    const Span wanted = output_span(call_, ranks_, rank);
+    each_range(wanted, [&](Bytes begin, Bytes end) {
+      result.each_run(begin, end, [&](Bytes from, Bytes to, const Terms& terms) {
+        if (terms == wanted_at(from) && terms == wanted_at(to - 1_B)) return;
+        throw Fault(
+            fmt::format("rank {} ends with the wrong {} terms at byte {}", rank, terms.size(), from.count()));
+      });
+    });
+    if (result.written() != wanted.bytes())
+      throw Fault(fmt::format("rank {} writes outside its output", rank));
+  }
+
+  const Schedule& schedule_;
+  const Call& call_;
+  int ranks_;
+  std::vector<Queue> queues_;
+  std::vector<Cursor> cursors_;
+  std::vector<RankBuffers> buffers_;
+};
+
+}  // namespace
+
+std::optional<std::string> find_data_flow_fault(const Schedule& schedule) {
+  try {
+    Checker(schedule).run();
+  } catch (const Fault& fault) {
+    return fault.what();
+  }
+  return std::nullopt;
+}
+
+}  // namespace collsim

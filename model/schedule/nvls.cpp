@@ -1,0 +1,102 @@
+#include "model/schedule/algorithms.hpp"
+
+namespace collsim {
+namespace {
+
+/// Every rank stages its data for the NVSwitch; each head has the switch add up one chunk and multicasts the
+/// sum; every rank copies the results out. Across nodes, the heads pass their chunks through a tree in
+/// between. All-gather is the second half alone and reduce-scatter the first, with every rank a head.
+class Nvls final : public Schedule {
+ public:
+  Nvls(const Layout& layout, const Call& call, const Choice& choice)
+      : Schedule(call, choice, layout.ranks()),
+        heads_(static_cast<int>(layout.heads(0).size())),
+        round_size_(round_size(layout, call, choice)) {
+    for (int channel = 0; channel < share_count(); ++channel) {
+      for (int node = 0; node < layout.nodes(); ++node) add_node(layout, channel, node);
+    }
+  }
+
+  Step step(const Lane& lane, std::int64_t index) const override {
+    Step step{piece(lane.channel, index, round_size_), {0, static_cast<int>(lane.inputs.size())}};
+    step.sends = {0, static_cast<int>(lane.outputs.size())};
+    if (lane.inputs.empty()) step.reads = input;
+    if (lane.outputs.empty()) step.writes = output;
+    if (call().collective != Collective::all_reduce) {
+      step.data =
+          lane.role == head ? step.data.shifted(block() * lane.rank) : step.data.repeated(ranks(), block());
+    } else if (lane.role == head) {
+      const Bytes chunk = std::min(choice().chunk, round_up(ceil_div(step.data.size, heads_), 16_KiB));
+      step.data = step.data.part(chunk * lane.place, chunk);
+    }
+    return step;
+  }
+
+ private:
+  enum Role { staging, head };
+
+  /// How NCCL deals out a block's 20 warps.
+  struct Warps {
+    double stage_in, head, stage_out;
+  };
+
+  Warps warps(const Layout& layout) const {
+    if (call().collective == Collective::all_gather) return {0, 4, 16};
+    if (call().collective == Collective::reduce_scatter) return {17, 3, 0};
+    if (layout.nodes() > 1) return {6, 5, 5};
+    return ranks() <= 6 ? Warps{7, 7, 6} : Warps{8, 5, 7};
+  }
+
+  void add_node(const Layout& layout, int channel, int node) {
+    const std::vector<int> members = layout.ranks_of(node);
+    const std::vector<int> heads = call().collective == Collective::all_reduce ? layout.heads(node) : members;
+    const auto through_switch = [&](Connection::Kind kind, bool needed) {
+      if (!needed) return std::vector<int>{};
+      return std::vector{
+          add(Connection{kind, Protocol::simple, channel, members[0], members[0], buffer_slots})};
+    };
+    const Warps split = warps(layout);
+    const std::vector<int> reduction = through_switch(Connection::Kind::reduction, split.stage_in > 0);
+    const std::vector<int> multicast = through_switch(Connection::Kind::multicast, split.stage_out > 0);
+    const std::int64_t steps = ceil_div(share(channel), round_size_);
+
+    for (const int rank : members) {
+      if (!reduction.empty())
+        add(Lane{rank, channel, Protocol::simple, split.stage_in, steps, {}, reduction});
+      if (!multicast.empty())
+        add(Lane{rank, channel, Protocol::simple, split.stage_out, steps, multicast, {}});
+      const auto place = static_cast<int>(std::ranges::find(heads, rank) - heads.begin());
+      if (place == std::ssize(heads)) continue;
+      add_head(Lane{rank, channel, Protocol::simple, split.head, steps, reduction, multicast, 0, head, place},
+               layout.nodes() > 1 ? layout.head_tree(channel, node, place) : TreeLinks{});
+    }
+  }
+
+  /// `lane` leads from the switch back to the switch. Below the root of a tree it is cut in two.
+  void add_head(Lane lane, const TreeLinks& links) {
+    const auto link = [&](int from, int to) { return connect(lane.channel, from, to, Protocol::simple); };
+    for (const int child : links.children) {
+      lane.inputs.push_back(link(child, lane.rank));
+      lane.outputs.push_back(link(lane.rank, child));
+    }
+    if (links.parent) {
+      Lane down = lane;
+      down.inputs = {link(*links.parent, lane.rank)};
+      down.warps = 4;
+      add(std::move(down));
+      lane.outputs = {link(lane.rank, *links.parent)};
+    }
+    add(std::move(lane));
+  }
+
+  int heads_;
+  Bytes round_size_;
+};
+
+}  // namespace
+
+std::unique_ptr<Schedule> make_nvls(const Layout& layout, const Call& call, const Choice& choice) {
+  return std::make_unique<Nvls>(layout, call, choice);
+}
+
+}  // namespace collsim

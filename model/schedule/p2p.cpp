@@ -1,0 +1,117 @@
+#include <span>
+
+#include "model/schedule/algorithms.hpp"
+
+namespace collsim {
+namespace {
+
+constexpr std::size_t rounds_per_batch = 8;
+constexpr double warps_per_block = 20;
+constexpr int pooled_network_chunks = 16;  // for each rank, channel and direction
+
+/// Grouped sends and receives: a lane for each part of each message, at each of its two ends.
+/// A lane's `role` is the part that it moves, and its `place` the peer.
+class PointToPoint final : public Schedule {
+ public:
+  PointToPoint(const Layout& layout, const Call& call, const Choice& choice)
+      : Schedule(call, choice, layout.ranks()) {
+    for (int rank = 0; rank < ranks(); ++rank) nodes_.push_back(layout.node_of(rank));
+    for (int rank = 0; rank < ranks(); ++rank) {
+      const std::vector<std::vector<Work>> channels = deal(layout, rank);
+      for (int channel = 0; channel < std::ssize(channels); ++channel) {
+        std::span<const Work> rest = channels[channel];
+        for (int batch = 0; !rest.empty(); ++batch) {
+          const std::size_t count = std::min(rest.size(), rounds_per_batch);
+          add_batch(rank, channel, batch, rest.first(count));
+          rest = rest.subspan(count);
+        }
+      }
+    }
+  }
+
+  Step step(const Lane& lane, std::int64_t index) const override {
+    const bool receives = !lane.inputs.empty();
+    const bool sends = !lane.outputs.empty();
+    const Bytes address = receives ? message_address(call(), ranks(), lane.place, lane.rank)
+                                   : message_address(call(), ranks(), lane.rank, lane.place);
+    return {piece(lane.role, index, chunk(lane.rank, lane.place)).shifted(address),
+            {0, receives ? 1 : 0},
+            receives ? no_buffer : input,
+            sends ? no_buffer : output,
+            {0, sends ? 1 : 0}};
+  }
+
+ private:
+  /// One part of one round.
+  struct Work {
+    int part;
+    std::optional<int> send_to;
+    std::optional<int> receive_from;
+  };
+
+  bool remote(int rank, int peer) const { return nodes_[rank] != nodes_[peer]; }
+  Bytes chunk(int rank, int peer) const {
+    return remote(rank, peer) ? choice().network_chunk : choice().chunk;
+  }
+
+  std::vector<std::vector<Work>> deal(const Layout& layout, int rank) const {
+    std::vector<std::vector<Work>> channels(layout.p2p_channels);
+    const std::vector<P2pRound> rounds = layout.p2p_rounds(rank);
+    for (int round = 0; round < std::ssize(rounds); ++round) {
+      Work work{};
+      if (sends_to(call(), ranks(), rank, rounds[round].send_to)) work.send_to = rounds[round].send_to;
+      if (sends_to(call(), ranks(), rounds[round].receive_from, rank))
+        work.receive_from = rounds[round].receive_from;
+      if (!work.send_to && !work.receive_from) continue;
+      for (; work.part < share_count(); ++work.part)
+        channels[layout.p2p_channel(round, work.part)].push_back(work);
+    }
+    return channels;
+  }
+
+  void add_batch(int rank, int channel, int batch, std::span<const Work> works) {
+    int remote_sends = 0;
+    int remote_receives = 0;
+    for (const Work& work : works) {
+      remote_sends += work.send_to && remote(rank, *work.send_to) ? 1 : 0;
+      remote_receives += work.receive_from && remote(rank, *work.receive_from) ? 1 : 0;
+    }
+    for (const Work& work : works) {
+      const bool both = work.send_to && work.receive_from && work.send_to != rank;
+      const double warps = warps_per_block / static_cast<double>(works.size()) / (both ? 2 : 1);
+      const auto lane_for = [&](int peer) {
+        const Protocol protocol = peer == rank         ? Protocol::simple
+                                  : remote(rank, peer) ? choice().network_protocol
+                                                       : choice().protocol;
+        const std::int64_t steps = ceil_div(share(work.part), chunk(rank, peer));
+        return Lane{rank, channel, protocol, warps, steps, {}, {}, batch, work.part, peer};
+      };
+      if (work.send_to) {
+        Lane lane = lane_for(*work.send_to);
+        if (lane.place != rank) lane.outputs = {link(lane, rank, lane.place, remote_sends)};
+        add(std::move(lane));
+      }
+      if (work.receive_from && work.receive_from != rank) {
+        Lane lane = lane_for(*work.receive_from);
+        lane.inputs = {link(lane, lane.place, rank, remote_receives)};
+        add(std::move(lane));
+      }
+    }
+  }
+
+  int link(const Lane& lane, int from, int to, int sharing_the_pool) {
+    const int connection = connect(lane.channel, from, to, lane.protocol);
+    if (remote(from, to)) limit_window(connection, pooled_network_chunks / sharing_the_pool);
+    return connection;
+  }
+
+  std::vector<int> nodes_;  // by rank
+};
+
+}  // namespace
+
+std::unique_ptr<Schedule> make_p2p(const Layout& layout, const Call& call, const Choice& choice) {
+  return std::make_unique<PointToPoint>(layout, call, choice);
+}
+
+}  // namespace collsim

@@ -1,0 +1,119 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <unordered_map>
+#include <vector>
+
+#include "model/collective.hpp"
+#include "model/nccl/choice.hpp"
+#include "model/nccl/layout.hpp"
+#include "model/schedule/span.hpp"
+
+namespace collsim {
+
+/// A rank's buffers, as bits.
+enum Buffers : std::uint8_t { no_buffer = 0, input = 1, output = 2, scratch = 4 };
+constexpr Buffers operator|(Buffers a, Buffers b) { return static_cast<Buffers>(unsigned{a} | unsigned{b}); }
+
+/// A run of a lane's inputs or outputs.
+struct PortRange {
+  int first = 0;
+  int count = 0;
+};
+
+/// One fused pass over a slice: take a message from each input in `receives`, add them and the buffers in
+/// `reads`, then store the sum in `writes` and send it to each output in `sends`. An empty slice still uses
+/// slots.
+struct Step {
+  Span data;
+  PortRange receives;
+  Buffers reads = no_buffer;
+  Buffers writes = no_buffer;
+  PortRange sends;
+};
+
+/// A circular buffer of messages. A slot is full once each of its senders has posted, holds the sum of what
+/// they posted, and is free once each of its receivers has taken its part.
+struct Connection {
+  enum class Kind {
+    direct,     // from one rank to another
+    reduction,  // the NVSwitch adds up what every rank of a node has staged
+    multicast,  // the NVSwitch copies to every rank of a node
+  };
+  Kind kind;
+  Protocol protocol;
+  int channel;
+  int from;  // for the switch's kinds, `from` and `to` are both a rank of the node
+  int to;
+  int window;  // messages in flight
+};
+
+/// A group of a block's threads that runs steps one after another.
+struct Lane {
+  int rank;
+  int channel;
+  Protocol protocol;
+  double warps;
+  std::int64_t steps = 0;
+  std::vector<int> inputs;  // indices of connections
+  std::vector<int> outputs;
+  /// A lane starts when the lanes of lower batches on its rank and channel have ended.
+  int batch = 0;
+  /// What the algorithm needs to know to compute the lane's steps.
+  int role = 0;
+  int place = 0;
+};
+
+/// What every rank does in one call. The checker, the simulator and real transports all read it.
+/// The lanes of one rank and channel are adjacent, in the order of their batches.
+class Schedule {
+ public:
+  Schedule(const Call& call, Choice choice, int ranks);
+  virtual ~Schedule() = default;
+  Schedule(const Schedule&) = delete;
+  Schedule& operator=(const Schedule&) = delete;
+
+  const Call& call() const { return call_; }
+  const Choice& choice() const { return choice_; }
+  int ranks() const { return ranks_; }
+  const std::vector<Lane>& lanes() const { return lanes_; }
+  const std::vector<Connection>& connections() const { return connections_; }
+
+  virtual Step step(const Lane& lane, std::int64_t index) const = 0;
+
+ protected:
+  /// Call::block, which the shares cut up.
+  Bytes block() const { return share_offsets_.back(); }
+  Bytes share(int index) const { return choice_.shares[index]; }
+  int share_count() const { return static_cast<int>(choice_.shares.size()); }
+  /// The `round`-th piece of a share cut into pieces of `size`; the last may be short.
+  Span piece(int share_index, std::int64_t round, Bytes size) const {
+    return Span{share_offsets_[share_index], share(share_index)}.part(size * round, size);
+  }
+
+  /// The direct connection between two ranks on a channel, made at its first mention.
+  int connect(int channel, int from, int to, Protocol protocol, int window = buffer_slots);
+  int add(const Connection& connection);
+  void add(Lane lane) { lanes_.push_back(std::move(lane)); }
+  void limit_window(int connection, int window);
+
+ private:
+  Call call_;
+  Choice choice_;
+  int ranks_;
+  std::vector<Bytes> share_offsets_;
+  std::vector<Lane> lanes_;
+  std::vector<Connection> connections_;
+  std::unordered_map<std::int64_t, int> direct_connections_;
+};
+
+std::unique_ptr<Schedule> make_schedule(const Layout& layout, const Call& call, const Choice& choice);
+
+/// The bytes of a share after which the steps of a schedule repeat.
+Bytes round_size(const Layout& layout, const Call& call, const Choice& choice);
+
+/// An upper estimate of a schedule's lanes, for refusing one that would not fit in memory.
+std::int64_t most_lanes(const Layout& layout, const Call& call, const Choice& choice);
+
+}  // namespace collsim

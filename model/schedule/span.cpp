@@ -1,0 +1,55 @@
+#include "model/schedule/span.hpp"
+
+namespace collsim {
+
+Bytes message_address(const Call& call, int ranks, int from, int to) {
+  // One message a rank needs no square of addresses, which could overflow at sendrecv's sizes.
+  if (call.collective == Collective::sendrecv) return call.size * from;
+  return call.block(ranks) * (std::int64_t{from} * ranks + to);
+}
+
+bool sends_to(const Call& call, int ranks, int from, int to) {
+  switch (call.collective) {
+    case Collective::sendrecv: return to == (from + 1) % ranks;
+    case Collective::gather: return to == call.root;
+    case Collective::scatter: return from == call.root;
+    default: return true;
+  }
+}
+
+Span input_span(const Call& call, int ranks, int rank) {
+  const Bytes block = call.block(ranks);
+  const auto message_to = [&](int to) { return message_address(call, ranks, rank, to); };
+  switch (call.collective) {
+    case Collective::all_reduce:
+    case Collective::reduce: return {{}, block};
+    case Collective::broadcast: return rank == call.root ? Span{{}, block} : Span{};
+    case Collective::all_gather: return {block * rank, block};
+    case Collective::reduce_scatter: return {{}, block * ranks};
+    case Collective::alltoall: return {message_to(0), block * ranks};
+    case Collective::scatter: return rank == call.root ? Span{message_to(0), block * ranks} : Span{};
+    case Collective::gather: return {message_to(call.root), block};
+    case Collective::sendrecv: return {message_to((rank + 1) % ranks), block};
+  }
+  return {};
+}
+
+Span output_span(const Call& call, int ranks, int rank) {
+  const Bytes block = call.block(ranks);
+  const auto message_from = [&](int from) { return Span{message_address(call, ranks, from, rank), block}; };
+  switch (call.collective) {
+    case Collective::all_reduce:
+    case Collective::broadcast: return {{}, block};
+    case Collective::reduce: return rank == call.root ? Span{{}, block} : Span{};
+    case Collective::all_gather: return {{}, block * ranks};
+    case Collective::reduce_scatter: return {block * rank, block};
+    case Collective::alltoall: return message_from(0).repeated(ranks, block * ranks);
+    case Collective::gather:
+      return rank == call.root ? message_from(0).repeated(ranks, block * ranks) : Span{};
+    case Collective::scatter: return message_from(call.root);
+    case Collective::sendrecv: return message_from((rank + ranks - 1) % ranks);
+  }
+  return {};
+}
+
+}  // namespace collsim

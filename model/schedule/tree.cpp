@@ -1,0 +1,57 @@
+#include "model/schedule/algorithms.hpp"
+
+namespace collsim {
+namespace {
+
+/// All-reduce: one lane of each rank adds chunks on their way to the root while another passes results down.
+class Tree final : public Schedule {
+ public:
+  Tree(const Layout& layout, const Call& call, const Choice& choice)
+      : Schedule(call, choice, layout.ranks()) {
+    for (int channel = 0; channel < share_count(); ++channel) {
+      for (int rank = 0; rank < ranks(); ++rank) add_rank(channel, rank, layout.tree(channel, rank));
+    }
+  }
+
+  Step step(const Lane& lane, std::int64_t index) const override {
+    return {piece(lane.channel, index, choice().chunk),
+            {0, static_cast<int>(lane.inputs.size())},
+            lane.role == down ? no_buffer : input,
+            lane.role == up ? no_buffer : output,
+            {0, static_cast<int>(lane.outputs.size())}};
+  }
+
+ private:
+  enum Role { up, down, turn };
+
+  void add_rank(int channel, int rank, const TreeLinks& links) {
+    const Protocol protocol = choice().protocol;
+    std::vector<int> from_children;
+    std::vector<int> to_children;
+    for (const int child : links.children) {
+      from_children.push_back(connect(channel, child, rank, protocol));
+      to_children.push_back(connect(channel, rank, child, protocol));
+    }
+    const auto add_lane = [&](Role role, double share_of_warps, std::vector<int> inputs,
+                              std::vector<int> outputs) {
+      add(Lane{rank, channel, protocol, choice().warps * share_of_warps,
+               ceil_div(share(channel), choice().chunk), std::move(inputs), std::move(outputs), 0, role});
+    };
+    if (!links.parent) {
+      add_lane(turn, 1, from_children, to_children);
+      return;
+    }
+    // NCCL gives the way up 384 of 640 threads in Simple, and 448 in LL and LL128.
+    const double upward = protocol == Protocol::simple ? 0.6 : 0.7;
+    add_lane(up, upward, from_children, {connect(channel, rank, *links.parent, protocol)});
+    add_lane(down, 1 - upward, {connect(channel, *links.parent, rank, protocol)}, to_children);
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Schedule> make_tree(const Layout& layout, const Call& call, const Choice& choice) {
+  return std::make_unique<Tree>(layout, call, choice);
+}
+
+}  // namespace collsim

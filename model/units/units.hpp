@@ -44,6 +44,7 @@ class Counted {
 /// An instant or a duration in whole picoseconds, which spans 106 days.
 class Time : public Counted<Time> {
  public:
+  static constexpr Time from_whole_ps(std::int64_t ps) { return make(ps); }
   static constexpr Time from_ps(double ps) { return nearest(ps); }
   static constexpr Time from_us(double us) { return nearest(us * 1e6); }
   static constexpr Time from_seconds(double seconds) { return nearest(seconds * 1e12); }

@@ -1,0 +1,138 @@
+#include "model/cost/profile.hpp"
+
+#include <algorithm>
+
+#include "model/input/builtin.hpp"
+#include "model/input/yaml.hpp"
+
+namespace collsim {
+namespace {
+
+constexpr int profile_format = 1;
+constexpr std::array<std::string_view, 4> generation_names{"volta", "ampere", "hopper", "blackwell"};
+
+CostEntry::Ratio fraction(double& value) { return {&value, 0.01, 1}; }
+CostEntry::Ratio surcharge(double& value) { return {&value, 0, 4}; }
+
+void add_part(std::vector<CostEntry>& all, const std::string& part, std::initializer_list<CostEntry> costs) {
+  for (const CostEntry& cost : costs) all.push_back({part + "." + cost.key, cost.value});
+}
+
+void add_gpu(std::vector<CostEntry>& all, const std::string& part, GpuCosts& gpu) {
+  add_part(all, part,
+           {{"kernel_gap", &gpu.kernel_gap},
+            {"p2p_batch", &gpu.p2p_batch},
+            {"empty_slice", &gpu.empty_slice},
+            {"switch_hop", &gpu.switch_hop},
+            {"p2p_warp_rate", &gpu.p2p_warp_rate},
+            {"multicast_warp_rate", &gpu.multicast_warp_rate},
+            {"memory_copy", &gpu.memory_copy},
+            {"extra_load", surcharge(gpu.extra_load)},
+            {"extra_store", surcharge(gpu.extra_store)},
+            {"nvlink_efficiency", fraction(gpu.nvlink_efficiency)},
+            {"multicast_efficiency", fraction(gpu.multicast_efficiency)}});
+  for (std::size_t i = 0; i < protocol_names.size(); ++i) {
+    ProtocolCosts& protocol = gpu.protocols[i];
+    add_part(all, part + "." + lower_case(protocol_names[i]),
+             {{"hop", &protocol.hop}, {"slice", &protocol.slice}, {"warp_rate", &protocol.warp_rate}});
+  }
+}
+
+void add_network(std::vector<CostEntry>& all, const std::string& part, NetworkCosts& network) {
+  add_part(all, part,
+           {{"latency", &network.latency},
+            {"completion", &network.completion},
+            {"flush", &network.flush},
+            {"request", &network.request},
+            {"message_gap", &network.message_gap},
+            {"connection_rate", &network.connection_rate},
+            {"efficiency", fraction(network.efficiency)}});
+}
+
+void assign(const CostEntry& entry, const Value& value) {
+  if (const auto* time = std::get_if<Time*>(&entry.value)) {
+    **time = value.as_time();
+    if (**time > Time::from_seconds(1)) value.expected("a time of at most 1s");
+  } else if (const auto* rate = std::get_if<Rate*>(&entry.value)) {
+    **rate = value.as_rate();
+  } else {
+    const auto& ratio = std::get<CostEntry::Ratio>(entry.value);
+    *ratio.value = value.as_number(ratio.least, ratio.most);
+  }
+}
+
+/// `entries` are those whose keys start with the `prefix` characters that lead to `costs`.
+void apply_level(std::span<const CostEntry> entries, std::size_t prefix, const Value& costs) {
+  const auto next_word = [&](const CostEntry& entry) {
+    const std::string_view rest = std::string_view(entry.key).substr(prefix);
+    return rest.substr(0, rest.find('.'));
+  };
+  std::vector<std::string_view> words;
+  for (const CostEntry& entry : entries) {
+    if (words.empty() || words.back() != next_word(entry)) words.push_back(next_word(entry));
+  }
+  costs.allow_keys(words);
+  for (const Value& value : costs.entries()) {
+    const auto named = [&](const CostEntry& entry) { return next_word(entry) == value.key(); };
+    const auto first = std::ranges::find_if(entries, named);
+    if (first->key.size() == prefix + value.key().size()) {
+      assign(*first, value);
+    } else {
+      apply_level({first, std::find_if_not(first, entries.end(), named)}, prefix + value.key().size() + 1,
+                  value);
+    }
+  }
+}
+
+}  // namespace
+
+CostProfile CostProfile::builtin() {
+  const std::string_view file = "costs/default.yaml";
+  CostProfile profile;
+  profile.apply_file(
+      parse_yaml(std::ranges::find(builtin_files(), file, &BuiltinFile::name)->text, std::string(file)));
+  return profile;
+}
+
+const GpuCosts& CostProfile::gpu(int compute_capability) const {
+  return gpus[std::clamp(compute_capability / 10 - 7, 0, 3)];
+}
+
+std::vector<CostEntry> CostProfile::entries() {
+  std::vector<CostEntry> all;
+  for (std::size_t i = 0; i < gpus.size(); ++i)
+    add_gpu(all, "gpu." + std::string(generation_names[i]), gpus[i]);
+  add_part(all, "pcie",
+           {{"hop", &pcie.hop},
+            {"host_access", &pcie.host_access},
+            {"channel_read_rate", &pcie.channel_read_rate},
+            {"channel_write_rate", &pcie.channel_write_rate},
+            {"efficiency", fraction(pcie.efficiency)},
+            {"root_complex_efficiency", fraction(pcie.root_complex_efficiency)},
+            {"ll_efficiency", fraction(pcie.ll_efficiency)}});
+  add_part(all, "host",
+           {{"launch", &host.launch},
+            {"launch_per_message", &host.launch_per_message},
+            {"launch_per_connection", &host.launch_per_connection},
+            {"wait", &host.wait},
+            {"flag_check_rate", &host.flag_check_rate},
+            {"c2c_efficiency", fraction(host.c2c_efficiency)},
+            {"cpu_link_efficiency", fraction(host.cpu_link_efficiency)},
+            {"memory_efficiency", fraction(host.memory_efficiency)}});
+  for (std::size_t i = 0; i < networks.size(); ++i) {
+    add_network(all, "network." + std::string(network_kind_names[i]), networks[i]);
+  }
+  return all;
+}
+
+void CostProfile::apply(const Value& costs) {
+  if (!costs.is_null()) apply_level(entries(), 0, costs);
+}
+
+void CostProfile::apply_file(const Value& document) {
+  check_format(document, profile_format);
+  document.allow_keys({"format", "costs"});
+  apply(document.at("costs"));
+}
+
+}  // namespace collsim

@@ -1,0 +1,101 @@
+#pragma once
+
+#include <array>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "model/input/value.hpp"
+#include "model/nccl/choice.hpp"
+#include "model/topology/cluster.hpp"
+
+namespace collsim {
+
+// docs/costs.md says what each cost means; topologies/costs/default.yaml holds the values and their origin.
+
+struct ProtocolCosts {
+  Time hop;
+  Time slice;
+  Rate warp_rate;
+};
+
+struct GpuCosts {
+  Time kernel_gap;
+  Time p2p_batch;
+  Time empty_slice;
+  Time switch_hop;
+  std::array<ProtocolCosts, 3> protocols;
+  Rate p2p_warp_rate;
+  Rate multicast_warp_rate;
+  Rate memory_copy;
+  double extra_load = 0;
+  double extra_store = 0;
+  double nvlink_efficiency = 1;
+  double multicast_efficiency = 1;
+
+  const ProtocolCosts& of(Protocol protocol) const { return protocols[static_cast<std::size_t>(protocol)]; }
+};
+
+struct PcieCosts {
+  Time hop;
+  Time host_access;
+  Rate channel_read_rate;
+  Rate channel_write_rate;
+  double efficiency = 1;
+  double root_complex_efficiency = 1;
+  double ll_efficiency = 1;
+};
+
+struct HostCosts {
+  Time launch;
+  Time launch_per_message;
+  Time launch_per_connection;
+  Time wait;
+  Rate flag_check_rate;
+  double c2c_efficiency = 1;
+  double cpu_link_efficiency = 1;
+  double memory_efficiency = 1;
+};
+
+struct NetworkCosts {
+  Time latency;
+  Time completion;
+  Time flush;
+  Time request;
+  Time message_gap;
+  Rate connection_rate;
+  double efficiency = 1;
+};
+
+/// One cost of a profile, by name, for whatever reads, writes or fits them all.
+struct CostEntry {
+  /// A number without a unit.
+  struct Ratio {
+    double* value;
+    double least;
+    double most;
+  };
+  std::string key;  // "gpu.hopper.ll.hop"
+  std::variant<Time*, Rate*, Ratio> value;
+};
+
+/// The physical costs of every kind of part.
+struct CostProfile {
+  std::array<GpuCosts, 4> gpus;
+  PcieCosts pcie;
+  HostCosts host;
+  std::array<NetworkCosts, network_kind_names.size()> networks;
+
+  static CostProfile builtin();
+
+  const GpuCosts& gpu(int compute_capability) const;
+  const NetworkCosts& network(NetworkKind kind) const { return networks[static_cast<std::size_t>(kind)]; }
+
+  std::vector<CostEntry> entries();
+  /// Replaces the costs that a `costs` map names.
+  void apply(const Value& costs);
+  /// The same for a whole profile file.
+  void apply_file(const Value& document);
+};
+
+}  // namespace collsim

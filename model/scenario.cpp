@@ -1,0 +1,183 @@
+#include "model/scenario.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "model/input/builtin.hpp"
+#include "model/input/yaml.hpp"
+#include "model/units/text.hpp"
+
+namespace collsim {
+namespace {
+
+constexpr int scenario_format = 1;
+constexpr Bytes largest_size = 1024_GiB;
+constexpr std::size_t most_sizes = 10'000;
+
+Value section(const Value& document, std::string_view key) {
+  const Value* value = document.find(key);
+  return value != nullptr ? *value : Value(Value::Kind::null, {document.where().file, 0, std::string(key)});
+}
+
+Job read_job(const Value& job, const Cluster& cluster) {
+  job.allow_keys({"gpus_per_node", "gpus_per_thread", "iterations"});
+  Job result{cluster.gpus_per_node()};
+  if (const Value* gpus = job.find("gpus_per_node"))
+    result.gpus_per_node = gpus->as_int(1, cluster.gpus_per_node());
+  if (const Value* gpus = job.find("gpus_per_thread")) {
+    result.gpus_per_thread = gpus->as_int(1, result.gpus_per_node);
+    if (result.gpus_per_node % result.gpus_per_thread != 0) {
+      gpus->expected(
+          fmt::format("a number that divides job.gpus_per_node, which is {}", result.gpus_per_node));
+    }
+  }
+  if (const Value* iterations = job.find("iterations")) result.iterations = iterations->as_int(1, 100'000);
+  return result;
+}
+
+Bytes read_size(const Value& value) {
+  const Bytes size = value.as_bytes();
+  if (size > largest_size) value.expected("a size of at most " + to_string(largest_size));
+  return size;
+}
+
+std::vector<Bytes> read_range(const Value& range) {
+  range.allow_keys({"min", "max", "factor", "step"});
+  const Value* min = range.find("min");
+  const Value* max = range.find("max");
+  const Value* factor = range.find("factor");
+  const Value* step = range.find("step");
+  if (factor != nullptr && step != nullptr) step->fail("give either a factor or a step, not both");
+  const Bytes first = min != nullptr ? read_size(*min) : 8_B;
+  const Bytes last = max != nullptr ? read_size(*max) : std::max(first, 8_GiB);
+  if (max != nullptr && last < first)
+    max->expected("a size no smaller than the minimum, " + to_string(first));
+  if (min != nullptr && first == Bytes()) min->expected("a size above zero");
+  const Bytes increment = step != nullptr ? read_size(*step) : Bytes();
+  if (step != nullptr && increment == Bytes()) step->expected("a size above zero");
+  const int multiplier = step != nullptr ? 1 : factor != nullptr ? factor->as_int(2, 1 << 20) : 2;
+
+  std::vector<Bytes> sizes;
+  for (Bytes size = first; size <= last; size = size * multiplier + increment) {
+    if (sizes.size() == most_sizes) range.fail(fmt::format("this range has more than {} sizes", most_sizes));
+    sizes.push_back(size);
+  }
+  return sizes;
+}
+
+/// nccl-tests keeps whole elements, and makes each rank's block a multiple of 16 bytes.
+Bytes round_as_nccl_tests(const Call& call, int ranks) {
+  return round_down(call.size, has_blocks(call.collective) ? 16_B * ranks : element_size(call.type));
+}
+
+void add_calls(Scenario& scenario, Call call, const Value& sizes, Warnings& warnings) {
+  const std::size_t before = scenario.calls.size();
+  if (sizes.is_list() || sizes.is_scalar()) {
+    for (const Value& size : sizes.items()) {
+      call.size = read_size(size);
+      scenario.calls.push_back(call);
+    }
+    if (scenario.calls.size() == before) sizes.fail("the list of sizes is empty");
+    return;
+  }
+  std::optional<Bytes> largest_dropped;
+  for (const Bytes size : read_range(sizes)) {
+    call.size = size;
+    call.size = round_as_nccl_tests(call, scenario.ranks());
+    if (call.size == Bytes()) {
+      largest_dropped = size;
+    } else {
+      scenario.calls.push_back(call);
+    }
+  }
+  if (!largest_dropped) return;
+  const std::string problem =
+      fmt::format("nccl-tests rounds sizes up to {} down to nothing for {} on {} ranks",
+                  to_string(*largest_dropped), name(call.collective), scenario.ranks());
+  if (scenario.calls.size() == before) sizes.fail(problem + "; ask for a larger size");
+  warnings.add(problem + ", so they are left out");
+}
+
+void read_calls(Scenario& scenario, const Value& document, Warnings& warnings) {
+  Call call;
+  const Value* op = document.find("op");
+  const Value* root = document.find("root");
+  if (const Value* type = document.find("dtype")) call.type = type->as_enum<DataType>(data_type_names);
+  if (op != nullptr) call.op = op->as_enum<ReduceOp>(reduce_op_names);
+  if (root != nullptr) call.root = root->as_int(0, scenario.ranks() - 1);
+
+  std::vector<Collective> collectives{Collective::all_reduce};
+  if (const Value* list = document.find("collective")) {
+    collectives.clear();
+    for (const Value& item : list->items()) collectives.push_back(item.as_enum<Collective>(collective_names));
+    if (collectives.empty()) list->fail("the list of collectives is empty");
+  }
+  if (op != nullptr && call.op != ReduceOp::sum && std::ranges::none_of(collectives, reduces)) {
+    warnings.add(op->where(), "has no effect, as no collective here reduces");
+  }
+  if (root != nullptr && call.root != 0 && std::ranges::none_of(collectives, has_root)) {
+    warnings.add(root->where(), "has no effect, as no collective here has a root");
+  }
+  for (const Collective collective : collectives) {
+    call.collective = collective;
+    add_calls(scenario, call, section(document, "sizes"), warnings);
+  }
+}
+
+/// The map that `topology: <name or path>` is short for.
+Value spell_out_topology(const Value& name) {
+  const bool is_preset = std::ranges::any_of(builtin_files(), [&](const BuiltinFile& file) {
+    return file.name == lower_case(name.as_text()) + ".yaml";
+  });
+  const bool looks_like_path = name.as_text().find_first_of("./") != std::string::npos;
+  Value map(Value::Kind::map, name.where());
+  map.put(is_preset || !looks_like_path ? "preset" : "file", name);
+  return map;
+}
+
+}  // namespace
+
+Scenario read_scenario(const Value& document, Warnings& warnings) {
+  check_format(document, scenario_format);
+  document.allow_keys({"format", "topology", "job", "nccl", "collective", "dtype", "op", "root", "sizes",
+                       "calibration", "costs"});
+  Scenario scenario{read_cluster(document.at("topology"), warnings)};
+  scenario.job = read_job(section(document, "job"), scenario.cluster);
+  scenario.nccl = read_settings(section(document, "nccl"), warnings);
+  scenario.costs = CostProfile::builtin();
+  scenario.costs.apply(scenario.cluster.costs);
+  if (const Value* profile = document.find("calibration")) {
+    scenario.costs.apply_file(load_yaml(profile->as_path(), profile->where()));
+  }
+  scenario.costs.apply(section(document, "costs"));
+  read_calls(scenario, document, warnings);
+  return scenario;
+}
+
+void set_scenario_key(Value& document, std::string_view key, Value value) {
+  const Value* topology = document.find("topology");
+  const bool names_source = key == "topology.preset" || key == "topology.file";
+  if (topology == nullptr || (key != "topology" && !key.starts_with("topology."))) {
+    document.set(key, std::move(value));
+    return;
+  }
+  Value map = topology->is_scalar() ? spell_out_topology(*topology) : *topology;
+  const bool has_source = map.find("preset") != nullptr || map.find("file") != nullptr;
+  if (key == "topology" && !(value.is_scalar() && has_source)) {
+    map = std::move(value);
+  } else {
+    if (key == "topology" || names_source) {
+      map.erase("preset");
+      map.erase("file");
+    }
+    if (key == "topology") {
+      map.merge(spell_out_topology(value));
+    } else {
+      map.set(key.substr(key.find('.') + 1), std::move(value));
+    }
+  }
+  document.put("topology", std::move(map));
+}
+
+}  // namespace collsim

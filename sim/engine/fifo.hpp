@@ -1,0 +1,84 @@
+#pragma once
+
+#include <bit>
+#include <vector>
+
+#include "sim/engine/event_loop.hpp"
+#include "sim/engine/stamp.hpp"
+
+namespace collsim {
+
+enum class Side { sender, receiver };
+
+struct Message {
+  Stamp arrival;      // of its last byte
+  Time first_usable;  // earlier than that if the receiver can start on a part
+  Bytes size;
+  Limit streaming;  // what the time between those two went to
+};
+
+/// Messages under credit flow control. Senders and receivers number the messages themselves, from zero, and
+/// announce what they will do as soon as they know when: stamps here may lie in the future.
+class Fifo {
+ public:
+  explicit Fifo(int window) : window_(window), slots_(std::bit_ceil(static_cast<unsigned>(window))) {}
+
+  int window() const { return window_; }
+  void join(Side side) { ++(side == Side::sender ? senders_ : receivers_); }
+
+  /// The message, once every sender has posted it. Until then null, and `waiter` will be woken.
+  const Message* message(std::int64_t number, Process& waiter) {
+    if (number < filled_) return &slot(number).message;
+    waiting_receivers_.add(waiter);
+    return nullptr;
+  }
+
+  /// When the sender learns that the message may be written. Null while unknown, and `waiter` will be woken.
+  const Stamp* credit(std::int64_t number, Process& waiter) {
+    static constexpr Stamp from_the_start;
+    if (number < window_) return &from_the_start;
+    if (number - window_ < freed_) return &slot(number - window_).credit;
+    waiting_senders_.add(waiter);
+    return nullptr;
+  }
+
+  void post(std::int64_t number, const Message& message) {
+    Slot& target = slot(number);
+    if (target.posted == 0 || message.arrival.at() > target.message.arrival.at()) target.message = message;
+    if (++target.posted < senders_) return;
+    target.posted = 0;
+    ++filled_;
+    waiting_receivers_.wake_all();
+  }
+
+  void release(std::int64_t number, const Stamp& credit) {
+    Slot& target = slot(number);
+    if (target.released == 0 || credit.at() > target.credit.at()) target.credit = credit;
+    if (++target.released < receivers_) return;
+    target.released = 0;
+    ++freed_;
+    waiting_senders_.wake_all();
+  }
+
+ private:
+  struct Slot {
+    Message message;
+    Stamp credit;
+    int posted = 0;
+    int released = 0;
+  };
+
+  Slot& slot(std::int64_t number) { return slots_[static_cast<std::size_t>(number) & mask_]; }
+
+  int window_;
+  int senders_ = 0;
+  int receivers_ = 0;
+  std::int64_t filled_ = 0;
+  std::int64_t freed_ = 0;
+  WaitList waiting_senders_;
+  WaitList waiting_receivers_;
+  std::vector<Slot> slots_;
+  std::size_t mask_ = slots_.size() - 1;
+};
+
+}  // namespace collsim

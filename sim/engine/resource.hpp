@@ -1,0 +1,58 @@
+#pragma once
+
+#include <algorithm>
+#include <span>
+#include <vector>
+
+#include "sim/engine/stamp.hpp"
+
+namespace collsim {
+
+/// Anything that can be busy. It serves work whole, first come first served, so it can never be overfull and
+/// the end of a piece of work is known when it starts.
+class Resource {
+ public:
+  explicit Resource(Limit kind) : kind_(kind) {}
+
+  Limit kind() const { return kind_; }
+  Time busy() const { return busy_; }
+  Time free_at() const { return free_at_; }
+
+  /// Returns when the work ends.
+  Time reserve(Time now, Time duration) {
+    busy_ += duration;
+    return free_at_ = std::max(free_at_, now) + duration;
+  }
+
+ private:
+  Time free_at_;
+  Time busy_;
+  Limit kind_;
+};
+
+/// What a transfer asks of one resource.
+struct Leg {
+  Resource* resource;
+  Pace pace;
+  Time per_message;
+};
+
+using Route = std::vector<Leg>;
+
+/// The end of work on several resources at once, and which of them ended last.
+struct Finish {
+  Time at;
+  Limit limit;
+
+  void include(Time end, Limit kind) {
+    if (end > at) *this = {end, kind};
+  }
+  /// Bytes stream through all legs at once, so the slowest decides.
+  void include(std::span<const Leg> route, Time now, Bytes size) {
+    for (const Leg& leg : route) {
+      include(leg.resource->reserve(now, leg.per_message + size * leg.pace), leg.resource->kind());
+    }
+  }
+};
+
+}  // namespace collsim

@@ -1,0 +1,72 @@
+#include "sim/gpu/call_loop.hpp"
+
+#include <cmath>
+
+namespace collsim {
+namespace {
+
+/// How far two estimates of the loop's time may differ, and ranks' periods, for the calls to count as
+/// periodic.
+constexpr double estimate_tolerance = 0.003;
+constexpr double period_tolerance = 0.01;
+
+}  // namespace
+
+CallLoop::CallLoop(const Job& job, const std::vector<Time>& launch_costs, Time final_wait, bool exact)
+    : job_(job),
+      final_wait_(final_wait),
+      exact_(exact),
+      launches_(launch_costs.size()),
+      next_call_(launch_costs.size()) {
+  const auto per_thread = static_cast<std::size_t>(job.gpus_per_thread);
+  for (std::size_t first = 0; first < launch_costs.size(); first += per_thread) {
+    Time elapsed;
+    for (std::size_t rank = first; rank < first + per_thread; ++rank) {
+      launches_[rank].first = elapsed += launch_costs[rank];
+    }
+    for (std::size_t rank = first; rank < first + per_thread; ++rank) launches_[rank].period = elapsed;
+  }
+}
+
+Stamp CallLoop::launched(int rank, int call) const {
+  Stamp stamp;
+  stamp.advance(launches_[rank].first + launches_[rank].period * call, Limit::launch);
+  return stamp;
+}
+
+void CallLoop::call_ended(int rank, const Stamp& stamp) {
+  const int index = next_call_[rank]++;
+  if (index == std::ssize(calls_))
+    calls_.push_back({{}, std::vector<Time>(launches_.size() / job_.gpus_per_thread)});
+  CallEndings& call = calls_[index];
+  call.last.wait_for(stamp);
+  Time& of_thread = call.by_thread[rank / job_.gpus_per_thread];
+  of_thread = std::max(of_thread, stamp.at());
+  if (++call.ranks < std::ssize(launches_) || answer_) return;
+  ++calls_ended_;
+  conclude();
+}
+
+/// Carries each thread's period over the later half of the calls so far on to the last call.
+void CallLoop::conclude() {
+  const int half = calls_ended_ / 2;
+  const std::vector<Time>& latest = calls_[calls_ended_ - 1].by_thread;
+  double total_us = 0;
+  Time shortest = Time::never();
+  Time longest;
+  for (std::size_t thread = 0; thread < latest.size(); ++thread) {
+    const Time earlier = half == 0 ? Time() : calls_[half - 1].by_thread[thread];
+    const Time period = (latest[thread] - earlier) / (calls_ended_ - half);
+    shortest = std::min(shortest, period);
+    longest = std::max(longest, period);
+    total_us += (latest[thread] + final_wait_).us() + period.us() * (job_.iterations - calls_ended_);
+  }
+  const Time estimate = Time::from_us(total_us / static_cast<double>(latest.size()) / job_.iterations);
+  const bool periodic = calls_ended_ > 1 &&
+                        std::abs(ratio(estimate, previous_estimate_) - 1) < estimate_tolerance &&
+                        ratio(longest, shortest) - 1 < period_tolerance;
+  previous_estimate_ = estimate;
+  if (calls_ended_ == job_.iterations || (periodic && !exact_)) answer_ = estimate;
+}
+
+}  // namespace collsim

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "model/scenario.hpp"
+#include "sim/engine/stamp.hpp"
+
+namespace collsim {
+
+/// nccl-tests' timed loop: each host thread launches calls back to back on its GPUs, without waiting for
+/// them, and then waits for the last.
+class CallLoop {
+ public:
+  /// `launch_costs` is the host's time to launch one call, by rank. Unless `exact`, the loop has its answer
+  /// as soon as calls repeat at a steady period.
+  CallLoop(const Job& job, const std::vector<Time>& launch_costs, Time final_wait, bool exact);
+
+  int iterations() const { return job_.iterations; }
+  Stamp launched(int rank, int call) const;
+  void call_ended(int rank, const Stamp& stamp);
+
+  /// The time that nccl-tests would print, once it is known.
+  const std::optional<Time>& time_per_call() const { return answer_; }
+  /// The calls that every rank has ended, and the last ending among them.
+  int calls_ended() const { return calls_ended_; }
+  const Stamp& last_ending() const { return calls_[calls_ended_ - 1].last; }
+
+ private:
+  struct Launch {
+    Time first;
+    Time period;
+  };
+  struct CallEndings {
+    Stamp last;
+    std::vector<Time> by_thread;
+    int ranks = 0;
+  };
+
+  void conclude();
+
+  Job job_;
+  Time final_wait_;
+  bool exact_;
+  std::vector<Launch> launches_;  // by rank
+  std::vector<int> next_call_;    // by rank
+  std::vector<CallEndings> calls_;
+  int calls_ended_ = 0;
+  Time previous_estimate_;
+  std::optional<Time> answer_;
+};
+
+}  // namespace collsim

@@ -1,0 +1,156 @@
+#include "sim/gpu/lane_process.hpp"
+
+#include <fmt/core.h>
+
+#include <bit>
+#include <stdexcept>
+
+#include "sim/gpu/kernel.hpp"
+
+namespace collsim {
+namespace {
+
+/// The payload that one warp handles in a turn of its loop: 32 LL lines of 8 B, or 16 LL128 lines of 120 B.
+Bytes turn_of_warp(Protocol protocol) {
+  return protocol == Protocol::ll ? 256_B : protocol == Protocol::ll128 ? 1920_B : 0_B;
+}
+
+Rate copy_rate(const Schedule& schedule, const Lane& lane, const GpuCosts& costs) {
+  if (schedule.ranks() == 1) return costs.memory_copy;
+  const auto any_is = [&](const std::vector<int>& connections, Connection::Kind kind) {
+    return std::ranges::any_of(connections,
+                               [&](int index) { return schedule.connections()[index].kind == kind; });
+  };
+  if (any_is(lane.inputs, Connection::Kind::reduction) || any_is(lane.outputs, Connection::Kind::multicast)) {
+    return costs.multicast_warp_rate * lane.warps;
+  }
+  const bool p2p_kernel = schedule.choice().algorithm == Algorithm::p2p && lane.protocol == Protocol::simple;
+  return (p2p_kernel ? costs.p2p_warp_rate : costs.of(lane.protocol).warp_rate) * lane.warps;
+}
+
+}  // namespace
+
+LaneProcess::LaneProcess(EventLoop& loop, const Schedule& schedule, const Lane& lane, Wiring& wiring,
+                         Block& block)
+    : Process(loop),
+      schedule_(schedule),
+      lane_(lane),
+      costs_(wiring.hardware().gpu_costs(lane.rank)),
+      block_(block),
+      pace_(copy_rate(schedule, lane, costs_)),
+      granule_(turn_of_warp(lane.protocol).scaled(lane.warps)) {
+  const auto port = [&](int connection, Side side) {
+    return Port{wiring.take_end(connection, lane.rank, side), 0,
+                schedule.connections()[connection].kind == Connection::Kind::direct};
+  };
+  for (const int connection : lane.inputs) inputs_.push_back(port(connection, Side::receiver));
+  for (const int connection : lane.outputs) outputs_.push_back(port(connection, Side::sender));
+}
+
+void LaneProcess::start(const Stamp& stamp) {
+  clock_ = stamp;
+  index_ = 0;
+  step_ = schedule_.step(lane_, 0);
+  wake();
+}
+
+void LaneProcess::wake() {
+  for (Port& port : receiving()) {
+    port.message = port.fifo->message(port.next, *this);
+    if (port.message == nullptr) {
+      wait_ = {lane_.inputs[&port - inputs_.data()], Side::receiver};
+      return;
+    }
+    if (port.message->first_usable > clock_.at()) {
+      clock_ = port.message->arrival;
+      clock_.move_to(port.message->first_usable, port.message->streaming);
+    }
+  }
+  for (Port& port : sending()) {
+    const Stamp* credit = port.fifo->credit(port.next, *this);
+    if (credit == nullptr) {
+      wait_ = {lane_.outputs[&port - outputs_.data()], Side::sender};
+      return;
+    }
+    clock_.wait_for(*credit);
+  }
+  wait_.reset();
+  resume_at(clock_.at());
+}
+
+Pace LaneProcess::pace_of_pass() const {
+  const int loads = step_.receives.count + std::popcount(unsigned{step_.reads});
+  const int stores = step_.sends.count + std::popcount(unsigned{step_.writes});
+  return pace_ * (1 + costs_.extra_load * (loads - 1) + costs_.extra_store * (stores - 1));
+}
+
+void LaneProcess::resume() {
+  const Time now = clock_.at();
+  const Bytes size = step_.data.bytes();
+  Finish finish{now, Limit::channel};
+  Pace pace = pace_of_pass();
+  Time overhead = costs_.empty_slice;
+  if (size > Bytes()) {
+    for (const std::span<Port> ports : {receiving(), sending()}) {
+      for (const Port& port : ports) {
+        pace = std::max(pace, port.fastest);
+        finish.include(port.route, now, size);
+      }
+    }
+    finish.include(now + size * pace, Limit::channel);
+    overhead = costs_.of(lane_.protocol).slice;
+  }
+  clock_.move_to(finish.at, finish.limit);
+  // Overhead is latency in a short pass, and in a long one it is part of what keeps the channel busy.
+  clock_.advance(overhead, finish.at - now > overhead ? Limit::channel : Limit::latency);
+
+  Time first_out = clock_.at();
+  if (granule_ > Bytes()) {
+    const Time lag = overhead + std::min(size, granule_) * pace;
+    first_out = now + lag;
+    trail_inputs(clock_, finish.limit, lag);
+  }
+  for (Port& port : receiving()) {
+    if (port.direct && port.message->size != size)
+      throw std::logic_error("bytes were lost between two ranks");
+    Stamp credit = clock_;
+    credit.advance(port.latency, Limit::window);
+    port.fifo->release(port.next++, credit);
+  }
+  for (Port& port : sending()) {
+    Message message{clock_, first_out + port.latency, size, finish.limit};
+    message.arrival.advance(port.latency, Limit::latency);
+    port.fifo->post(port.next++, message);
+  }
+  transfers_ += step_.sends.count;
+
+  if (++index_ == lane_.steps) {
+    block_.lane_ended(clock_);
+    return;
+  }
+  step_ = schedule_.step(lane_, index_);
+  wake();
+}
+
+/// A pass that started on the head of a message cannot end before its tail has come and been handled.
+void LaneProcess::trail_inputs(Stamp& end, Limit& limit, Time lag) {
+  for (const Port& port : receiving()) {
+    if (port.message->arrival.at() + lag <= end.at()) continue;
+    end = port.message->arrival;
+    end.advance(lag, Limit::latency);
+    limit = port.message->streaming;
+  }
+}
+
+std::optional<std::string> LaneProcess::describe_wait() const {
+  if (!wait_) return std::nullopt;
+  const Connection& connection = schedule_.connections()[wait_->connection];
+  const bool sends = wait_->side == Side::sender;
+  const std::string peer = connection.kind == Connection::Kind::direct
+                               ? fmt::format("rank {}", sends ? connection.to : connection.from)
+                               : "the NVSwitch";
+  return fmt::format("rank {} waits on channel {} for {} from {}", lane_.rank, lane_.channel,
+                     sends ? "a free slot" : "data", peer);
+}
+
+}  // namespace collsim

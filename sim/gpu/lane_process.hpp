@@ -1,0 +1,64 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/schedule/schedule.hpp"
+#include "sim/transport/wiring.hpp"
+
+namespace collsim {
+
+class Block;
+
+/// Runs one lane of a schedule on the clock: one event a step.
+class LaneProcess final : public Process {
+ public:
+  LaneProcess(EventLoop& loop, const Schedule& schedule, const Lane& lane, Wiring& wiring, Block& block);
+
+  const Lane& lane() const { return lane_; }
+  std::int64_t transfers() const { return transfers_; }
+
+  /// Begins the lane's part of the next call.
+  void start(const Stamp& stamp);
+  void wake() override;
+  void resume() override;
+
+  /// If the lane is held up by a peer: "rank 3 waits on channel 0 for data from rank 2".
+  std::optional<std::string> describe_wait() const;
+
+ private:
+  struct Port : End {
+    std::int64_t next = 0;  // message number, which carries on from call to call
+    bool direct = true;
+    const Message* message = nullptr;  // of an input, once the current step has it
+  };
+  struct Wait {
+    int connection;
+    Side side;
+  };
+
+  std::span<Port> receiving() {
+    return std::span(inputs_).subspan(step_.receives.first, step_.receives.count);
+  }
+  std::span<Port> sending() { return std::span(outputs_).subspan(step_.sends.first, step_.sends.count); }
+  Pace pace_of_pass() const;
+  void trail_inputs(Stamp& end, Limit& limit, Time lag);
+
+  Stamp clock_;
+  Step step_;
+  std::int64_t index_ = 0;
+  std::int64_t transfers_ = 0;
+  std::vector<Port> inputs_;
+  std::vector<Port> outputs_;
+  const Schedule& schedule_;
+  const Lane& lane_;
+  const GpuCosts& costs_;
+  Block& block_;
+  Pace pace_;  // of a plain copy
+  /// What LL and LL128 pass on at a time. Zero for Simple, whose slices move whole.
+  Bytes granule_;
+  std::optional<Wait> wait_;
+};
+
+}  // namespace collsim

@@ -1,0 +1,139 @@
+#include "sim/hardware.hpp"
+
+#include <fmt/core.h>
+
+#include <stdexcept>
+
+namespace collsim {
+namespace {
+
+Limit limit_of(LinkKind kind) {
+  switch (kind) {
+    case LinkKind::nvlink: return Limit::nvlink;
+    case LinkKind::c2c:
+    case LinkKind::cpu_link: return Limit::cpu_link;
+    case LinkKind::port: return Limit::nic;
+    case LinkKind::pcie:
+    case LinkKind::internal: break;
+  }
+  return Limit::pcie;
+}
+
+Path require(std::optional<Path> path, const Device& from, const Device& to) {
+  if (!path) throw std::logic_error(fmt::format("the plan needs a path from {} to {}", from.name, to.name));
+  return std::move(*path);
+}
+
+}  // namespace
+
+Hardware::Hardware(const System& system)
+    : system_(system),
+      machine_(system.cluster().machine),
+      proxies_(system.layout().ranks(), Resource(Limit::proxy_thread)) {
+  const std::size_t machines = index_of(system.cluster().machines - 1) + 1;
+  memories_.assign(machines * machine_.devices.size(), Resource(Limit::host_memory));
+  links_.reserve(machines * machine_.links.size() * 2);
+  for (std::size_t i = 0; i < machines; ++i) {
+    for (const Link& link : machine_.links) links_.insert(links_.end(), 2, Resource(limit_of(link.kind)));
+  }
+}
+
+Place Hardware::gpu_of(int rank) const {
+  return {rank / system_.layout().ranks_per_machine(), system_.plan().gpu_of(rank)};
+}
+
+Place Hardware::nvswitch_of(Place gpu) const { return {gpu.machine, machine_.all<NvSwitch>().at(0)}; }
+
+const GpuCosts& Hardware::gpu_costs(int rank) const {
+  return system_.costs().gpu(device(gpu_of(rank)).as<Gpu>().compute_capability);
+}
+
+Resource& Hardware::resource(int machine, Crossing crossing) {
+  return links_[(index_of(machine) * machine_.links.size() + crossing.link) * 2 + (crossing.forward ? 0 : 1)];
+}
+
+void Hardware::cross_nvlink(Route& route, Place from, Place to, double load, double efficiency) {
+  for (const Crossing crossing :
+       require(system_.graph().nvlink_path(from.device, to.device), device(from), device(to))) {
+    route.push_back(
+        {&resource(from.machine, crossing), Pace(machine_.links[crossing.link].rate * efficiency) * load});
+  }
+}
+
+void Hardware::cross_host(Route& route, Place from, Place to, double load) {
+  const CostProfile& costs = system_.costs();
+  const Path path = require(system_.graph().host_path(from.device, to.device), device(from), device(to));
+  const auto is_cpu = [&](DeviceId id) { return machine_.devices[id].is<Cpu>(); };
+  // A root complex moves data to and from memory at full speed, but forwards between two root ports more
+  // slowly.
+  const auto is_root_port = [&](Crossing crossing) {
+    const Link& link = machine_.links[crossing.link];
+    return link.kind == LinkKind::pcie && is_cpu(link.b);
+  };
+  const bool forwarded = std::ranges::count_if(path, is_root_port) == 2;
+  for (const Crossing crossing : path) {
+    const Link& link = machine_.links[crossing.link];
+    if (link.kind == LinkKind::port || link.kind == LinkKind::internal) continue;
+    const double efficiency = link.kind == LinkKind::c2c            ? costs.host.c2c_efficiency
+                              : link.kind == LinkKind::cpu_link     ? costs.host.cpu_link_efficiency
+                              : forwarded && is_root_port(crossing) ? costs.pcie.root_complex_efficiency
+                                                                    : costs.pcie.efficiency;
+    route.push_back({&resource(from.machine, crossing), Pace(link.rate * efficiency) * load});
+  }
+  for (const Place end : {from, to}) {
+    if (is_cpu(end.device)) use_memory(route, end, load);
+  }
+}
+
+void Hardware::use_memory(Route& route, Place cpu, double load) {
+  const Rate rate = device(cpu).as<Cpu>().memory * system_.costs().host.memory_efficiency;
+  route.push_back(
+      {&memories_[index_of(cpu.machine) * machine_.devices.size() + cpu.device], Pace(rate) * load});
+}
+
+void Hardware::cross_port(Route& route, Place port, bool outward, double load, Time per_message) {
+  const auto cable = std::ranges::find(machine_.links, port.device, &Link::a);
+  const Crossing crossing{static_cast<LinkId>(cable - machine_.links.begin()), !outward};
+  route.push_back({&resource(port.machine, crossing), Pace(cable->rate) * load, per_message});
+}
+
+Resource& Hardware::add(Limit kind, std::string name) {
+  other_names_.push_back(std::move(name));
+  return others_.emplace_back(kind);
+}
+
+std::string Hardware::describe(std::size_t machine, DeviceId device) const {
+  const Cluster& cluster = system_.cluster();
+  const std::string& name = machine_.devices[device].name;
+  if (cluster.machines == 1 || cluster.loopback) return name;
+  return fmt::format("{}{}/{}", cluster.nodes_per_machine > 1 ? "domain" : "node", machine, name);
+}
+
+ByLimit<std::optional<Load>> Hardware::busiest(Time end) const {
+  ByLimit<std::optional<Load>> loads;
+  const auto consider = [&](const auto& resources, auto name_of) {
+    for (std::size_t i = 0; i < resources.size(); ++i) {
+      const Resource& resource = resources[i];
+      std::optional<Load>& most = loads[resource.kind()];
+      if (resource.busy() <= (most ? most->busy : Time())) continue;
+      most = Load{name_of(i), resource.busy(), ratio(resource.busy(), std::max(end, resource.free_at()))};
+    }
+  };
+  consider(links_, [&](std::size_t i) {
+    const std::size_t machine = i / 2 / machine_.links.size();
+    const Link& link = machine_.links[i / 2 % machine_.links.size()];
+    const bool forward = i % 2 == 0;
+    if (link.kind == LinkKind::port) return describe(machine, link.a) + (forward ? " in" : " out");
+    return describe(machine, forward ? link.a : link.b) + " -> " +
+           machine_.devices[forward ? link.b : link.a].name;
+  });
+  consider(memories_, [&](std::size_t i) {
+    return describe(i / machine_.devices.size(), static_cast<DeviceId>(i % machine_.devices.size())) +
+           " memory";
+  });
+  consider(proxies_, [](std::size_t rank) { return fmt::format("proxy of rank {}", rank); });
+  consider(others_, [&](std::size_t i) { return other_names_[i]; });
+  return loads;
+}
+
+}  // namespace collsim

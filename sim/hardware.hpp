@@ -1,0 +1,64 @@
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sim/engine/resource.hpp"
+#include "sim/system.hpp"
+#include "sim/timing.hpp"
+
+namespace collsim {
+
+/// A device of one of the cluster's machines.
+struct Place {
+  int machine;
+  DeviceId device;
+};
+
+/// The resources of a cluster during one simulation, and the routes over them.
+class Hardware {
+ public:
+  explicit Hardware(const System& system);
+
+  const System& system() const { return system_; }
+  const Device& device(Place place) const { return machine_.devices[place.device]; }
+  Place gpu_of(int rank) const;
+  Place cpu_of(Place place) const { return {place.machine, system_.graph().cpu_of(place.device)}; }
+  Place nvswitch_of(Place gpu) const;
+  const GpuCosts& gpu_costs(int rank) const;
+
+  // Each of these adds legs to a route. `load` is the bytes that they carry for each byte of payload.
+
+  /// Over NVLink, of which payload gets the given share.
+  void cross_nvlink(Route& route, Place from, Place to, double load, double efficiency);
+  /// Over PCIe, C2C and the links between CPUs. A CPU at either end stands for its memory.
+  void cross_host(Route& route, Place from, Place to, double load);
+  void use_memory(Route& route, Place cpu, double load);
+  /// Out of or into a NIC's port.
+  void cross_port(Route& route, Place port, bool outward, double load, Time per_message);
+
+  Resource& proxy_of(int rank) { return proxies_[rank]; }
+  /// A resource that only a transport knows of.
+  Resource& add(Limit kind, std::string name);
+
+  /// The most used resource of each kind, with its share of the time until `end` or the last work's end.
+  ByLimit<std::optional<Load>> busiest(Time end) const;
+
+ private:
+  /// Ranks on one shared GPU all use the first machine.
+  std::size_t index_of(int machine) const { return system_.cluster().loopback ? 0 : machine; }
+  Resource& resource(int machine, Crossing crossing);
+  std::string describe(std::size_t machine, DeviceId device) const;
+
+  const System& system_;
+  const Machine& machine_;
+  std::vector<Resource> links_;     // by machine, link and direction
+  std::vector<Resource> memories_;  // by machine and device
+  std::vector<Resource> proxies_;   // by rank
+  std::deque<Resource> others_;
+  std::vector<std::string> other_names_;
+};
+
+}  // namespace collsim

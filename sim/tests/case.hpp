@@ -1,0 +1,52 @@
+#pragma once
+
+#include <string>
+
+#include "model/input/yaml.hpp"
+#include "sim/run.hpp"
+
+namespace collsim {
+
+/// A scenario, read and planned. Each of `layers` is YAML laid over the ones before it.
+struct Case {
+  explicit Case(std::initializer_list<std::string> layers)
+      : scenario(read_scenario(merged(layers), warnings)), system(scenario, warnings) {}
+
+  static Value merged(std::initializer_list<std::string> layers) {
+    Value document;
+    for (const std::string& layer : layers) document.merge(parse_yaml(layer, "test"));
+    return document;
+  }
+
+  /// The scenario's first call.
+  CallResult run(bool exact = false) const {
+    return run_calls(system, {scenario.calls[0]}, {{exact}}).front();
+  }
+  Timing timing(bool exact = false) const { return run(exact).timing.value(); }
+  double us(bool exact = false) const { return timing(exact).time.us(); }
+  Limit bottleneck() const {
+    const CallResult result = run();
+    return find_bottleneck(result.timing.value(), result.choice).kind;
+  }
+
+  Warnings warnings;
+  Scenario scenario;
+  System system;
+};
+
+/// Hopper GPUs and InfiniBand with no overhead and no loss, for a test to add the costs that it is about.
+inline const std::string frictionless = R"(
+job: {iterations: 1}
+costs:
+  gpu:
+    hopper:
+      {kernel_gap: 0us, p2p_batch: 0us, empty_slice: 0us, switch_hop: 0us, extra_load: 0, extra_store: 0,
+       p2p_warp_rate: 1000TB/s, multicast_warp_rate: 1000TB/s, nvlink_efficiency: 1, multicast_efficiency: 1,
+       ll: &free {hop: 0us, slice: 0us, warp_rate: 1000TB/s}, ll128: *free, simple: *free}
+  pcie: {efficiency: 1}
+  host: {launch: 0us, launch_per_message: 0us, launch_per_connection: 0us, wait: 0us}
+  network:
+    infiniband: {latency: 0us, completion: 0us, request: 0us, message_gap: 0us, connection_rate: 1000TB/s, efficiency: 1}
+)";
+
+}  // namespace collsim

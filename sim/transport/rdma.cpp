@@ -1,0 +1,120 @@
+#include "sim/transport/transports.hpp"
+
+namespace collsim {
+namespace {
+
+/// The two proxies and the NICs of one connection. A slice waits for a posted receive and for the proxies,
+/// then crosses the wire; the next may follow at once.
+class RdmaConnection final : public Process {
+ public:
+  struct Parts {
+    Fifo* outbox;
+    Fifo* inbox;
+    Route proxies;
+    Route wire;
+    Pace fastest;
+    Time latency;
+    Time delivery;    // from the last byte's landing until the receiving GPU may use it
+    Time flush;       // more of that, unless the slice is empty
+    Time completion;  // from the same until the sending GPU has its credit
+  };
+
+  RdmaConnection(EventLoop& loop, Parts parts) : Process(loop), parts_(std::move(parts)) {}
+
+  void wake() override {
+    const Message* message = parts_.outbox->message(next_, *this);
+    const Stamp* receive_posted = message != nullptr ? parts_.inbox->credit(next_, *this) : nullptr;
+    if (receive_posted == nullptr) return;
+    Stamp clear_to_send = *receive_posted;
+    if (next_ >= parts_.inbox->window()) clear_to_send.advance(parts_.latency, Limit::window);
+    clock_.wait_for(message->arrival);
+    clock_.wait_for(clear_to_send);
+    size_ = message->size;
+    resume_at(clock_.at());
+  }
+
+  void resume() override {
+    posted_ = !posted_;
+    if (posted_) {
+      post();
+    } else {
+      transmit();
+    }
+  }
+
+ private:
+  void post() {
+    Finish finish{clock_.at(), Limit::proxy_thread};
+    finish.include(parts_.proxies, clock_.at(), size_);
+    clock_.move_to(finish.at, finish.limit);
+    resume_at(clock_.at());
+  }
+
+  void transmit() {
+    Finish finish{std::max(clock_.at(), previous_end_) + size_ * parts_.fastest, Limit::nic};
+    // An empty message is one packet, which the NIC slips in between other connections' data.
+    if (size_ > Bytes()) finish.include(parts_.wire, clock_.at(), size_);
+    previous_end_ = finish.at;
+
+    Stamp arrival = clock_;
+    arrival.move_to(finish.at, finish.limit);
+    Stamp credit = arrival;
+    credit.advance(parts_.latency + parts_.completion, Limit::window);
+    arrival.advance(parts_.latency + parts_.delivery + (size_ > Bytes() ? parts_.flush : Time()),
+                    Limit::latency);
+    parts_.inbox->post(next_, {arrival, arrival.at(), size_, finish.limit});
+    parts_.outbox->release(next_++, credit);
+    wake();
+  }
+
+  Parts parts_;
+  Stamp clock_;
+  Time previous_end_;
+  Bytes size_;
+  std::int64_t next_ = 0;
+  bool posted_ = false;
+};
+
+}  // namespace
+
+Ends connect_rdma(Wiring& wiring, const Connection& connection, const Hop& hop) {
+  Hardware& hardware = wiring.hardware();
+  const CostProfile& costs = wiring.costs();
+  const NetworkCosts& network = costs.network(hardware.system().plan().network_kind());
+  NetworkEnds staged = stage_for_network(wiring, connection, hop);
+  const double load = wire_factor(connection.protocol);
+  const bool simple = connection.protocol == Protocol::simple;
+
+  RdmaConnection::Parts parts{staged.ends.sender.fifo, staged.ends.receiver.fifo};
+  const bool checks_flags = !simple && hardware.device(staged.source).is<Cpu>();
+  // A line of LL128 is 128 B with one flag; LL has sixteen flags in as many bytes.
+  const double flags = connection.protocol == Protocol::ll ? load : load / 16;
+  parts.proxies = {{&hardware.proxy_of(staged.sending_proxy),
+                    checks_flags ? Pace(costs.host.flag_check_rate) * flags : Pace(), network.request},
+                   {&hardware.proxy_of(connection.to), {}, network.request}};
+
+  // A fused NIC splits each message evenly over its ports.
+  for (const DeviceId id : hop.send.ports) {
+    const Place port{staged.source.machine, id};
+    const double part = load / static_cast<double>(hop.send.ports.size());
+    hardware.cross_host(parts.wire, staged.source, port, part);
+    hardware.cross_port(parts.wire, port, true, part / network.efficiency, network.message_gap);
+  }
+  for (const DeviceId id : hop.receive.ports) {
+    const Place port{staged.destination.machine, id};
+    const double part = load / static_cast<double>(hop.receive.ports.size());
+    hardware.cross_port(parts.wire, port, false, part / network.efficiency, network.message_gap);
+    hardware.cross_host(parts.wire, port, staged.destination, part);
+  }
+  parts.fastest = Pace(network.connection_rate) * load;
+  parts.latency = network.latency;
+  parts.completion = network.latency + network.completion;
+  // LL and LL128 receivers see the flags as the data lands; Simple waits for its proxy.
+  parts.delivery =
+      (simple ? network.completion : Time()) + (hop.receive.gdr ? Time() : costs.pcie.host_access);
+  parts.flush = simple && hop.flush ? network.flush : Time();
+  wiring.add_process<RdmaConnection>(std::move(parts));
+  return std::move(staged.ends);
+}
+
+}  // namespace collsim

@@ -1,0 +1,42 @@
+#include "sim/transport/wiring.hpp"
+
+#include "sim/transport/transports.hpp"
+
+namespace collsim {
+
+Wiring::Wiring(Hardware& hardware, EventLoop& loop, const Schedule& schedule)
+    : hardware_(hardware), loop_(loop), schedule_(schedule) {
+  ends_.reserve(schedule.connections().size());
+  for (const Connection& connection : schedule.connections()) ends_.push_back(connect(connection));
+  for (const auto& process : processes_) process->wake();
+}
+
+Ends Wiring::connect(const Connection& connection) {
+  if (connection.kind != Connection::Kind::direct) {
+    crosses_network_.push_back(false);
+    Fifo* fifo = &add_fifo(connection.window);
+    return {{fifo}, {fifo}};
+  }
+  const Hop hop = hardware_.system().plan().hop(schedule_.choice().algorithm, connection.channel,
+                                                connection.from, connection.to);
+  crosses_network_.push_back(hop.transport == Transport::net);
+  switch (hop.transport) {
+    case Transport::nvlink:
+    case Transport::pcie: return connect_peers(*this, connection, hop);
+    case Transport::shm: return connect_through_host(*this, connection, hop);
+    case Transport::net: break;
+  }
+  return connect_rdma(*this, connection, hop);
+}
+
+End Wiring::take_end(int connection, int rank, Side side) {
+  const Connection& described = schedule_.connections()[connection];
+  End& stored = side == Side::sender ? ends_[connection].sender : ends_[connection].receiver;
+  stored.fifo->join(side);
+  if (described.kind == Connection::Kind::direct) return std::move(stored);
+  End end = switch_end(*this, described, rank, side);
+  end.fifo = stored.fifo;
+  return end;
+}
+
+}  // namespace collsim

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <vector>
+
+#include "model/schedule/schedule.hpp"
+#include "sim/engine/fifo.hpp"
+#include "sim/hardware.hpp"
+
+namespace collsim {
+
+/// A lane's end of a connection.
+struct End {
+  Fifo* fifo = nullptr;
+  /// What the lane's own stores or loads cross. Empty if the buffer is in its GPU's memory.
+  Route route;
+  /// The lane moves data no faster than this over that route.
+  Pace fastest;
+  /// Until the other side sees a message or a credit.
+  Time latency;
+};
+
+struct Ends {
+  End sender;
+  End receiver;
+};
+
+/// Owns what lies between the lanes of one simulation: buffers, and the processes that serve the network.
+class Wiring {
+ public:
+  Wiring(Hardware& hardware, EventLoop& loop, const Schedule& schedule);
+
+  /// The end of one of the schedule's connections that a rank uses. Asked once for each sender and receiver.
+  End take_end(int connection, int rank, Side side);
+  bool crosses_network(int connection) const { return crosses_network_[connection]; }
+
+  // For the transports.
+  Hardware& hardware() { return hardware_; }
+  const CostProfile& costs() const { return hardware_.system().costs(); }
+  Fifo& add_fifo(int window) { return fifos_.emplace_back(window); }
+  template <class Kind, class... Arguments>
+  Kind& add_process(Arguments&&... arguments) {
+    auto process = std::make_unique<Kind>(loop_, std::forward<Arguments>(arguments)...);
+    Kind& added = *process;
+    processes_.push_back(std::move(process));
+    return added;
+  }
+
+ private:
+  Ends connect(const Connection& connection);
+
+  Hardware& hardware_;
+  EventLoop& loop_;
+  const Schedule& schedule_;
+  std::vector<Ends> ends_;
+  std::vector<bool> crosses_network_;
+  std::deque<Fifo> fifos_;
+  std::vector<std::unique_ptr<Process>> processes_;
+};
+
+}  // namespace collsim

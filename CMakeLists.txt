@@ -20,3 +20,5 @@ enable_testing()
 include(tools/cmake/layers.cmake)
 
 add_subdirectory(model)
+add_subdirectory(sim)
+add_subdirectory(tools)

@@ -1,0 +1,106 @@
+#include "tools/cli/cli.hpp"
+
+#include <CLI/CLI.hpp>
+#include <fmt/core.h>
+
+#include <ostream>
+
+#include "tools/cli/command.hpp"
+
+namespace collsim {
+namespace {
+
+constexpr const char* overview = R"(Examples:
+  sim run --topology hgx-h100 --nodes 2 --collective all_reduce -b 8 -e 8G -f 2
+  sim run scenarios/hgx-h100-all-reduce.yaml --set topology.nodes=4
+  sim topo hgx-b200
+
+`sim COMMAND --help` has more. Exit status: 0 done, 1 failed, 2 bad input or usage.)";
+
+std::string key_of(const Flag& flag) { return std::string(split(flag.names, ',').back()); }
+
+void declare(CLI::App& app, const Command& command) {
+  CLI::App* parser =
+      app.add_subcommand(command.name, command.summary)->footer("Examples:\n" + command.examples);
+  parser->allow_extras();  // so that reject_extras can suggest a spelling
+  for (const Flag& flag : command.flags) {
+    if (flag.value_name.empty()) {
+      parser->add_flag(flag.names)->description(flag.help);
+      continue;
+    }
+    CLI::Option* option = parser->add_option(flag.names)->description(flag.help)->type_name(flag.value_name);
+    if (flag.repeatable) option->take_all();
+  }
+}
+
+void reject_extras(const CLI::App& parser, const Command& command) {
+  const std::vector<std::string> extras = parser.remaining();
+  if (extras.empty()) return;
+  std::vector<std::string_view> names;
+  for (const Flag& flag : command.flags) names.push_back(split(flag.names, ',').back());
+  const auto nearest = nearest_name(split(extras.front(), '=').front(), names);
+  throw InputError(fmt::format("unexpected argument {}. {}", quote(extras.front()),
+                               nearest ? fmt::format("Did you mean '{}'?", *nearest)
+                                       : fmt::format("`sim {} --help` lists the flags.", command.name)));
+}
+
+int dispatch(std::vector<std::string> arguments, Invocation& invocation) {
+  const std::vector commands{run_command(), topo_command()};
+  CLI::App app("Predicts how long NCCL collectives take, and what limits them.", "sim");
+  app.footer(overview)->set_version_flag("--version", "collsim " COLLSIM_VERSION);
+  std::vector<std::string_view> names;
+  for (const Command& command : commands) {
+    declare(app, command);
+    names.push_back(command.name);
+  }
+  if (arguments.empty()) {
+    invocation.err << app.help();
+    return exit_bad_input;
+  }
+  const auto command = std::ranges::find(commands, arguments.front(), &Command::name);
+  if (command == commands.end() && !arguments.front().starts_with('-')) {
+    throw InputError(fmt::format("unknown command {}, expected {}", quote(arguments.front()),
+                                 list_accepted(arguments.front(), names)));
+  }
+  try {
+    std::ranges::reverse(arguments);
+    app.require_subcommand(1)->parse(arguments);
+  } catch (const CLI::Success& request) {
+    return app.exit(request, invocation.out, invocation.err);
+  } catch (const CLI::ParseError& error) {
+    throw InputError(error.what());
+  }
+  if (command == commands.end()) throw InputError("the command comes first, as in `sim run ...`");
+  const CLI::App& parser = *app.get_subcommand(command->name);
+  reject_extras(parser, *command);
+  for (const Flag& flag : command->flags) {
+    const CLI::Option* option = parser.get_option(key_of(flag));
+    if (option->count() > 0) invocation.given[key_of(flag)] = option->results();
+  }
+  return command->run(invocation);
+}
+
+}  // namespace
+
+int run_cli(std::vector<std::string> arguments, std::ostream& out, std::ostream& err) {
+  Invocation invocation{{}, out, err};
+  int status = exit_failed;
+  std::string failure;
+  try {
+    status = dispatch(std::move(arguments), invocation);
+    if (!out.flush()) throw std::runtime_error("could not write to standard output");
+  } catch (const InputError& error) {
+    status = exit_bad_input;
+    failure = error.what();
+  } catch (const std::bad_alloc&) {
+    failure = "out of memory; fewer --jobs need less";
+  } catch (const std::exception& error) {
+    status = exit_failed;
+    failure = error.what();
+  }
+  for (const std::string& warning : invocation.warnings.messages()) err << "warning: " << warning << '\n';
+  if (!failure.empty()) err << "error: " << failure << '\n';
+  return status;
+}
+
+}  // namespace collsim

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <iosfwd>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/input/value.hpp"
+
+namespace collsim {
+
+enum ExitStatus { exit_done = 0, exit_failed = 1, exit_bad_input = 2 };
+
+struct Flag {
+  /// "-b,--minbytes", or "SCENARIO" for a positional argument. The last name is the one to look it up by.
+  std::string names;
+  std::string value_name;  // empty for a switch
+  std::string help;
+  bool repeatable = false;
+};
+
+/// What a command is called with.
+struct Invocation {
+  std::map<std::string, std::vector<std::string>, std::less<>> given;  // by flag
+  std::ostream& out;
+  std::ostream& err;
+  Warnings warnings;
+
+  bool has(std::string_view flag) const { return given.contains(flag); }
+  std::vector<std::string> all(std::string_view flag) const {
+    return has(flag) ? given.find(flag)->second : std::vector<std::string>();
+  }
+  /// The value of a flag that was given, as input that names the flag in its errors.
+  Value value(const std::string& flag) const { return {Value::Kind::scalar, {flag}, given.at(flag).back()}; }
+};
+
+struct Command {
+  std::string name;
+  std::string summary;
+  std::string examples;
+  std::vector<Flag> flags;
+  ExitStatus (*run)(Invocation&);
+};
+
+Command run_command();
+Command topo_command();
+
+}  // namespace collsim

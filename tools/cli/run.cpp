@@ -1,0 +1,36 @@
+#include "tools/cli/progress_meter.hpp"
+#include "tools/cli/scenario_flags.hpp"
+#include "tools/report/run_report.hpp"
+
+namespace collsim {
+namespace {
+
+ExitStatus run(Invocation& invocation) {
+  const Format format = output_format(invocation);
+  const Scenario scenario = read_scenario(scenario_document(invocation), invocation.warnings);
+  const System system(scenario, invocation.warnings);
+  const std::vector<CallResult> results = [&] {
+    ProgressMeter meter(invocation.err, "sizes");
+    return run_calls(system, scenario.calls,
+                     {{invocation.has("--exact"), meter.progress()},
+                      invocation.has("--plan-only"),
+                      job_count(invocation)});
+  }();
+  print(report_run(system, results), format, invocation.warnings, invocation.out);
+  return exit_done;
+}
+
+}  // namespace
+
+Command run_command() {
+  return {"run", "Predict the time of each size, as nccl-tests would print it",
+          R"(  sim run scenarios/hgx-h100-all-reduce.yaml
+  sim run --topology hgx-h100 --nodes 2 --collective all_reduce -b 8 -e 8G -f 2
+  sim run --topology topo.xml --set nccl.env.NCCL_ALGO=Ring --format json
+  sim run --topology hgx-a100 --nodes 4 --set topology.network.nics_per_node=2)",
+          scenario_flags({{"--exact", "", "Simulate every slice of every call, with no shortcut"},
+                          {"--plan-only", "", "Show NCCL's choices, with no simulation and no times"}}),
+          run};
+}
+
+}  // namespace collsim

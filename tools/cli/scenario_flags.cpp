@@ -1,0 +1,112 @@
+#include "tools/cli/scenario_flags.hpp"
+
+#include <fmt/core.h>
+
+#include <thread>
+
+#include "model/input/yaml.hpp"
+#include "model/scenario.hpp"
+
+namespace collsim {
+namespace {
+
+/// A flag that is short for `--set key=...`.
+struct Shorthand {
+  const char* names;
+  const char* value_name;
+  const char* key;
+  const char* help;
+};
+
+constexpr std::array<Shorthand, 15> shorthands{{
+    {"--topology", "NAME", "topology", "A preset or a topology file; `sim topo` lists the presets"},
+    {"--nodes", "N", "topology.nodes", "Nodes (default 1)"},
+    {"--gpus-per-node", "N", "job.gpus_per_node", "GPUs used on each node (default all)"},
+    {"--collective", "NAME", "collective", "One, or several with commas (default all_reduce)"},
+    {"--nccl", "VERSION", "nccl.version", "NCCL release (default the newest known)"},
+    {"--calibration", "FILE", "calibration", "A cost profile"},
+    {"-b,--minbytes", "SIZE", "sizes.min", "Smallest size (default 8)"},
+    {"-e,--maxbytes", "SIZE", "sizes.max", "Largest size (default 8G)"},
+    {"-f,--stepfactor", "N", "sizes.factor", "Factor between sizes (default 2)"},
+    {"-i,--stepbytes", "SIZE", "sizes.step", "Step between sizes, in place of a factor"},
+    {"-g,--ngpus", "N", "job.gpus_per_thread", "GPUs that each host thread drives (default 1)"},
+    {"-n,--iters", "N", "job.iterations", "Back-to-back calls timed (default 20)"},
+    {"-d,--datatype", "TYPE", "dtype", "Element type (default float)"},
+    {"-o,--op", "OP", "op", "Reduction (default sum)"},
+    {"-r,--root", "RANK", "root", "Root rank (default 0)"},
+}};
+
+void apply_shorthands(Value& document, const Invocation& invocation) {
+  // Either kind of step on the command line replaces the other kind in the file.
+  if (const Value* sizes = document.find("sizes");
+      sizes != nullptr && sizes->is_map() &&
+      (invocation.has("--stepfactor") || invocation.has("--stepbytes"))) {
+    Value& range = document.put("sizes", *sizes);
+    range.erase("factor");
+    range.erase("step");
+  }
+  for (const Shorthand& shorthand : shorthands) {
+    const std::string flag(split(shorthand.names, ',').back());
+    if (!invocation.has(flag)) continue;
+    Value value = invocation.value(flag);
+    if (flag == "--collective") value = parse_flag_value("[" + value.as_text() + "]", flag, {});
+    set_scenario_key(document, shorthand.key, std::move(value));
+  }
+}
+
+}  // namespace
+
+std::vector<Flag> scenario_flags(std::vector<Flag> own) {
+  std::vector<Flag> flags{{"SCENARIO", "FILE", "A scenario in YAML or JSON; flags override it"}};
+  flags.insert(flags.end(), own.begin(), own.end());
+  flags.insert(flags.end(), {{"--set", "KEY=VALUE", "Set any scenario key, as nccl.env.NCCL_ALGO=Ring", true},
+                             {"--format", "FORMAT", "table, json or csv (default table)"},
+                             {"--jobs", "N", "Threads (default all cores); results do not depend on it"}});
+  for (const Shorthand& shorthand : shorthands)
+    flags.push_back({shorthand.names, shorthand.value_name, shorthand.help});
+  flags.insert(flags.end(), {{"-w,--warmup_iters", "N", "Accepted from nccl-tests; changes no time"},
+                             {"-c,--check", "N", "Accepted from nccl-tests; changes no time"}});
+  return flags;
+}
+
+std::pair<std::string, std::string> split_assignment(const std::string& text, const std::string& flag) {
+  const std::size_t equals = text.find('=');
+  if (equals == 0 || equals == std::string::npos) {
+    throw InputError({flag}, fmt::format("found {}, expected key.path=value", quote(text)));
+  }
+  return {text.substr(0, equals), text.substr(equals + 1)};
+}
+
+Value scenario_document(Invocation& invocation) {
+  Value document = invocation.has("SCENARIO") ? load_yaml(invocation.all("SCENARIO").front()) : Value();
+  apply_shorthands(document, invocation);
+  for (const std::string& assignment : invocation.all("--set")) {
+    const auto [key, text] = split_assignment(assignment, "--set");
+    set_scenario_key(document, key, parse_flag_value(text, "--set", key));
+  }
+  if (!invocation.has("SCENARIO") && document.find("topology") == nullptr) {
+    throw InputError(
+        "give a scenario file, or a machine with --topology, as in `sim run --topology hgx-h100`");
+  }
+  for (const char* flag : {"--warmup_iters", "--check"}) {
+    if (invocation.has(flag))
+      invocation.warnings.add({flag}, "has no effect, as nccl-tests does not time that part");
+  }
+  if (invocation.has("--ngpus") && document.at("job").find("gpus_per_node") == nullptr) {
+    invocation.warnings.add(
+        {"-g"}, "sets the GPUs of each thread, and all GPUs are used; --gpus-per-node uses fewer");
+  }
+  return document;
+}
+
+int job_count(const Invocation& invocation) {
+  if (invocation.has("--jobs")) return invocation.value("--jobs").as_int(1, 4096);
+  return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
+}
+
+Format output_format(const Invocation& invocation) {
+  return invocation.has("--format") ? invocation.value("--format").as_enum<Format>(format_names)
+                                    : Format::table;
+}
+
+}  // namespace collsim

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <utility>
+
+#include "tools/cli/command.hpp"
+#include "tools/report/report.hpp"
+
+namespace collsim {
+
+/// The flags of every command that takes a scenario: the file, --set, nccl-tests' own, --jobs and --format.
+std::vector<Flag> scenario_flags(std::vector<Flag> own);
+
+/// The scenario file, if there is one, with the flags laid over it.
+Value scenario_document(Invocation& invocation);
+
+/// Splits "key.path=value".
+std::pair<std::string, std::string> split_assignment(const std::string& text, const std::string& flag);
+
+int job_count(const Invocation& invocation);
+Format output_format(const Invocation& invocation);
+
+}  // namespace collsim

@@ -1,0 +1,74 @@
+#include "tools/report/report.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include <ostream>
+
+#include "model/units/text.hpp"
+
+namespace collsim {
+namespace {
+
+constexpr int json_format = 1;
+
+void flatten(const Json& object, const std::string& prefix, Json& flat) {
+  for (const auto& [key, value] : object.items()) {
+    if (value.is_object()) {
+      flatten(value, prefix + key + "_", flat);
+    } else {
+      flat[prefix + key] = value;
+    }
+  }
+}
+
+std::string csv_cell(const Json& value) {
+  if (value.is_null()) return "";
+  if (value.is_number() || value.is_boolean()) return value.dump();
+  std::string text = value.is_string() ? value.get<std::string>() : value.dump();
+  // A spreadsheet would run text that starts like a formula.
+  if (text.find_first_of("=+-@\t\r") == 0 && !parse_number(text)) text.insert(0, 1, '\'');
+  if (text.find_first_of(",\"\r\n") == std::string::npos) return text;
+  std::string quoted = "\"";
+  for (const char c : text) quoted.append(c == '"' ? 2 : 1, c);
+  return quoted + '"';
+}
+
+std::string to_csv(const Json& records) {
+  std::vector<Json> rows;
+  Json headings = Json::object();
+  for (const Json& record : records) {
+    flatten(record, "", rows.emplace_back(Json::object()));
+    for (const auto& cell : rows.back().items()) headings[cell.key()] = cell.key();
+  }
+  rows.insert(rows.begin(), headings);
+  std::string text;
+  for (const Json& row : rows) {
+    const char* separator = "";
+    for (const auto& heading : headings.items()) {
+      text += std::exchange(separator, ",") + csv_cell(row.value(heading.key(), Json()));
+    }
+    text += '\n';
+  }
+  return text;
+}
+
+}  // namespace
+
+Report::Report(std::string text, Json document, Json records)
+    : text_(std::move(text)),
+      document_(std::make_shared<Json>(std::move(document))),
+      records_(std::make_shared<Json>(std::move(records))) {}
+
+void print(const Report& report, Format format, const Warnings& warnings, std::ostream& out) {
+  switch (format) {
+    case Format::table: out << report.text_; break;
+    case Format::csv: out << to_csv(*report.records_); break;
+    case Format::json: {
+      Json document{{"format", json_format}, {"warnings", warnings.messages()}};
+      document.update(*report.document_);
+      out << document.dump(1, ' ', false, Json::error_handler_t::replace) << '\n';
+    }
+  }
+}
+
+}  // namespace collsim

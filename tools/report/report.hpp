@@ -1,0 +1,37 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+
+#include <array>
+#include <iosfwd>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "model/input/diagnostics.hpp"
+
+namespace collsim {
+
+using Json = nlohmann::ordered_json;
+
+enum class Format { table, json, csv };
+inline constexpr std::array<std::string_view, 3> format_names{"table", "json", "csv"};
+
+/// What a command found, in each of the three formats.
+class Report {
+ public:
+  /// `records` is a list of objects, one for each row of CSV. Nested objects give columns such as
+  /// `bottleneck_kind`.
+  Report(std::string text, Json document, Json records);
+
+  friend void print(const Report& report, Format format, const Warnings& warnings, std::ostream& out);
+
+ private:
+  std::string text_;
+  std::shared_ptr<const Json> document_;
+  std::shared_ptr<const Json> records_;
+};
+
+void print(const Report& report, Format format, const Warnings& warnings, std::ostream& out);
+
+}  // namespace collsim

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace collsim {
+
+struct Column {
+  std::string heading;
+  std::string unit;
+  bool numeric = false;  // aligned right
+};
+
+/// Rows for a terminal.
+struct Table {
+  std::vector<Column> columns;
+  std::vector<std::vector<std::string>> rows;
+
+  /// Headings are on lines that start with '#', as in nccl-tests, so that scripts can skip them.
+  std::string to_text() const;
+};
+
+/// Text with its control characters replaced, so that it stays on its line and cannot steer a terminal.
+std::string printable(std::string text);
+
+}  // namespace collsim

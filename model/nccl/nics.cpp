@@ -6,44 +6,39 @@
 #include <map>
 #include <optional>
 
+#include "model/topology/tree.hpp"
+
 namespace collsim {
 namespace {
 
-/// The trees that hang from the CPUs.
-class PcieTree {
+/// Questions about ancestors in the PCI tree.
+class Ancestry {
  public:
-  explicit PcieTree(const Machine& machine) : machine_(machine), uplinks_(machine.devices.size()) {
-    for (LinkId id = 0; id < std::ssize(machine.links); ++id) {
-      const Link& link = machine.links[id];
-      const bool to_parent = link.kind == LinkKind::pcie || link.kind == LinkKind::port ||
-                             (link.kind == LinkKind::internal && machine.devices[link.a].is<Nic>()) ||
-                             (link.kind == LinkKind::c2c && !uplinks_[link.a]);
-      if (to_parent) uplinks_[link.a] = id;
-    }
-  }
+  explicit Ancestry(const Machine& machine) : machine_(machine), tree_(machine) {}
 
-  LinkId uplink(DeviceId device) const { return uplinks_[device].value(); }
-  DeviceId parent(DeviceId device) const { return machine_.links[uplink(device)].b; }
-  bool is_root(DeviceId device) const { return !uplinks_[device]; }
+  LinkId uplink(DeviceId device) const {
+    return static_cast<LinkId>(tree_.uplink(device) - machine_.links.data());
+  }
+  DeviceId parent(DeviceId device) const { return tree_.uplink(device)->b; }
+  bool is_root(DeviceId device) const { return tree_.uplink(device) == nullptr; }
 
-  bool holds(DeviceId ancestor, DeviceId device) const {
-    while (device != ancestor && !is_root(device)) device = parent(device);
-    return device == ancestor;
-  }
-  int gpus_under(DeviceId ancestor) const {
-    const auto under = [&](DeviceId gpu) { return holds(ancestor, gpu); };
-    return static_cast<int>(std::ranges::count_if(gpus_, under));
-  }
   /// The first device from `device` upwards that passes the test, or else its CPU.
   DeviceId climb(DeviceId device, const auto& stop) const {
     while (!is_root(device) && !stop(device)) device = parent(device);
     return device;
   }
+  bool holds(DeviceId ancestor, DeviceId device) const {
+    return climb(device, [&](DeviceId at) { return at == ancestor; }) == ancestor;
+  }
+  int gpus_under(DeviceId ancestor) const {
+    int count = machine_.devices[ancestor].is<Gpu>() ? 1 : 0;
+    for (const DeviceId child : tree_.children(ancestor)) count += gpus_under(child);
+    return count;
+  }
 
  private:
   const Machine& machine_;
-  std::vector<std::optional<LinkId>> uplinks_;
-  std::vector<DeviceId> gpus_ = machine_.all<Gpu>();
+  PciTree tree_;
 };
 
 bool uses_verbs(NetworkKind kind) { return kind == NetworkKind::infiniband || kind == NetworkKind::roce; }
@@ -54,11 +49,14 @@ bool passes_filter(std::string_view filter, const Device& port) {
   filter.remove_prefix(excluding ? 1 : 0);
   const bool exact = filter.starts_with('=');
   filter.remove_prefix(exact ? 1 : 0);
+  std::string_view name = port.name;
+  if (const std::string prefix = host_prefix(port.host); name.starts_with(prefix))
+    name.remove_prefix(prefix.size());
   const auto matches = [&](std::string_view entry) {
     const std::vector<std::string_view> parts = split(entry, ':');
     if (parts[0].empty() || (parts.size() > 1 && parts[1] != std::to_string(port.as<Port>().number)))
       return false;
-    return exact ? port.name == parts[0] : port.name.starts_with(parts[0]);
+    return exact ? name == parts[0] : name.starts_with(parts[0]);
   };
   return std::ranges::any_of(split(filter, ','), matches) != excluding;
 }
@@ -83,7 +81,7 @@ std::vector<DeviceId> usable_ports(const Cluster& cluster, const Settings& setti
 }
 
 /// Ports with the same answer are no further apart than the merge level.
-DeviceId neighbourhood(const Machine& machine, const PcieTree& tree, DeviceId port,
+DeviceId neighbourhood(const Machine& machine, const Ancestry& tree, DeviceId port,
                        std::optional<PathType> level) {
   const DeviceId card = tree.parent(port);
   if (level == PathType::loc) return port;
@@ -97,7 +95,7 @@ DeviceId neighbourhood(const Machine& machine, const PcieTree& tree, DeviceId po
 }
 
 std::vector<std::vector<DeviceId>> fused_groups(const Cluster& cluster, const Settings& settings,
-                                                const PcieTree& tree, const std::vector<DeviceId>& ports) {
+                                                const Ancestry& tree, const std::vector<DeviceId>& ports) {
   const NetworkKind kind = transport_kind(cluster, settings);
   const bool by_gpu = cluster.network.fuse_nearby && kind != NetworkKind::tcp;
   std::map<DeviceId, std::vector<DeviceId>> neighbours;
@@ -129,15 +127,17 @@ bool same_hardware(const Device& a, const Device& b) {
 }  // namespace
 
 NetworkKind transport_kind(const Cluster& cluster, const Settings& settings) {
-  return settings.force_sockets ? NetworkKind::tcp : cluster.network.kind;
+  const NetworkKind kind = cluster.network.kind;
+  const bool tcp_plugin = kind == NetworkKind::tcpx || kind == NetworkKind::tcpxo;
+  return (tcp_plugin ? settings.net_is_socket : settings.force_sockets) ? NetworkKind::tcp : kind;
 }
 
 std::vector<NetDevice> net_devices(const Cluster& cluster, const Settings& settings, Warnings& warnings) {
   const Machine& machine = cluster.machine;
-  const PcieTree tree(machine);
+  const Ancestry tree(machine);
   std::vector<NetDevice> devices;
   for (const auto& ports : fused_groups(cluster, settings, tree, usable_ports(cluster, settings, warnings))) {
-    NetDevice device{.ports = ports, .gdr = !settings.force_sockets};
+    NetDevice device{.ports = ports, .gdr = transport_kind(cluster, settings) == cluster.network.kind};
     for (const DeviceId port : ports) {
       const LinkId uplink = tree.uplink(tree.parent(port));
       if (std::ranges::count(device.uplinks, uplink) == 0) device.uplinks.push_back(uplink);

@@ -91,6 +91,12 @@ void warn_of_surprises(const Cluster& cluster, const Communicator& comm, Warning
     warnings.add(
         "the settings force NCCL's Socket transport: every NIC is taken to carry TCP, without GPUDirect");
   }
+  const bool plugin =
+      cluster.network.kind == NetworkKind::efa || cluster.network.kind == NetworkKind::slingshot;
+  if (comm.nodes > 1 && plugin && settings.force_sockets && !settings.net_is_socket) {
+    warnings.add(settings.where("NCCL_IB_DISABLE"),
+                 "does not turn off a libfabric plugin; if the job loads one, remove this variable");
+  }
   if (comm.machine_nodes.size() > static_cast<std::size_t>(cluster.nodes_per_machine)) {
     warnings.add(fmt::format("NCCL treats each machine as {} nodes, and sends between them over the network",
                              comm.machine_nodes.size()));

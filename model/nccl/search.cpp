@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <numeric>
-#include <set>
 
 #include "model/nccl/channel_packer.hpp"
+#include "model/nccl/search_limits.hpp"
 
 namespace collsim {
 namespace {
@@ -18,47 +18,6 @@ constexpr int steps_per_attempt = 1 << 14;
 constexpr int steps_with_same_channels = 1 << 8;
 constexpr int most_nvls_heads = 32;
 
-/// What bounds the search in a node.
-struct Limits {
-  int compute_capability;
-  std::vector<Rate> rates;  // that a channel may have, highest first
-  Rate fastest_path;
-  Rate gpu_total;  // the most that one GPU's links carry
-  std::set<PathType> intra_types;
-  std::set<PathType> inter_types;
-};
-
-Limits limits_of(const View& view, const SearchRules& rules, bool networked) {
-  Limits limits{std::ranges::min_element(view.gpus(), {}, &ViewGpu::compute_capability)->compute_capability};
-  const SearchRules::Rates& rates = limits.compute_capability >= 100 && rules.blackwell ? *rules.blackwell
-                                    : limits.compute_capability >= 90 && rules.hopper   ? *rules.hopper
-                                                                                        : rules.before_hopper;
-  for (const double rate : networked ? rates.several_nodes : rates.one_node) {
-    limits.rates.push_back(Rate::from_gigabytes(rate));
-  }
-  for (const ViewGpu& gpu : view.gpus()) {
-    for (const PeerPath& peer : gpu.peers) {
-      if (peer.route.type == PathType::loc && view.gpu_count() > 1) continue;
-      limits.intra_types.insert(std::min(peer.route.type, PathType::sys));
-      if (!networked) limits.fastest_path = std::max(limits.fastest_path, peer.route.rate);
-    }
-    for (const NicPath& path : gpu.nics) {
-      if (!networked) break;
-      limits.inter_types.insert(std::min(path.out.type, PathType::sys));
-      limits.fastest_path = std::max(limits.fastest_path, path.out.rate);
-    }
-    Rate nvlinks;
-    for (const int id : view.wiring().wires_from(gpu.device)) {
-      const Wire& wire = view.wiring().wires()[id];
-      if (wire.kind == LinkKind::nvlink) nvlinks = nvlinks + wire.rate;
-      limits.gpu_total =
-          std::max({limits.gpu_total, nvlinks, wire.kind == LinkKind::pcie ? wire.rate : Rate()});
-    }
-  }
-  if (!networked) limits.inter_types = {PathType::pix};
-  return limits;
-}
-
 class Search {
  public:
   Search(const Machine& machine, const View& view, const std::vector<NetDevice>& nics,
@@ -68,7 +27,7 @@ class Search {
         rules_(settings.release.search),
         networked_(networked),
         on_amd_(machine.devices[view.gpus()[0].cpu].as<Cpu>().vendor == CpuVendor::amd),
-        limits_(limits_of(view, rules_, networked)),
+        limits_(search_limits(view, nics, rules_, networked)),
         packer_(machine, view, nics, rules_, networked) {}
 
   int compute_capability() const { return limits_.compute_capability; }
@@ -98,12 +57,32 @@ class Search {
     for (const Rate rate : limits_.rates) {
       const bool too_fast = rate > limits_.fastest_path || rate * goal_.least_channels > room;
       if (too_fast && rate != limits_.rates.back()) continue;
-      if (best_.channels > 0 && ratio(rate, best_.bw_inter) <= 0.49) break;
+      if (!worth_going_down_to(rate)) break;
       goal_.terms.bw_intra = goal_.terms.bw_inter = rate;
       tried_.clear();
       if (loosen_cross_nic()) return true;
     }
     return false;
+  }
+
+  /// NCCL goes down to about half the best rate. We stop sooner if no such rate could carry more.
+  bool worth_going_down_to(Rate highest) const {
+    if (best_.channels == 0) return true;
+    return std::ranges::any_of(limits_.rates, [&](Rate rate) {
+      if (rate > highest || ratio(rate, best_.bw_inter) <= 0.49) return false;
+      return best_.pattern == Pattern::nvls || rate * channel_bound(rate) > best_.bw_intra * best_.channels;
+    });
+  }
+
+  /// No search finds more channels than this.
+  int channel_bound(Rate rate) const {
+    const auto fitting = [&](const std::vector<Rate>& links) {
+      int count = 0;
+      for (const Rate link : links) count += LinkBudget::megabytes(link) / LinkBudget::megabytes(rate);
+      return count;
+    };
+    return networked_ ? std::min({goal_.most_channels, fitting(limits_.ports), fitting(limits_.host_links)})
+                      : goal_.most_channels;
   }
 
   bool loosen_cross_nic() {
@@ -231,7 +210,7 @@ class Search {
   const SearchRules& rules_;
   bool networked_;
   bool on_amd_;
-  Limits limits_;
+  SearchLimits limits_;
   ChannelPacker packer_;
   Goal goal_{};
   SearchResult best_;

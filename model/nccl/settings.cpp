@@ -26,7 +26,7 @@ void read_thresholds(Settings& settings, V value) {
 
 void read_net(Settings& settings, V value) {
   if (lower_case(value.text()) == "socket") {
-    settings.force_sockets = true;
+    settings.force_sockets = settings.net_is_socket = true;
   } else {
     value.warn("only \"Socket\" is modelled; topology.network.kind decides which other transport runs");
   }

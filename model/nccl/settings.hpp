@@ -66,7 +66,8 @@ struct Settings {
   std::optional<PathType> p2p_level;
   std::optional<bool> p2p_read;
 
-  bool force_sockets = false;
+  bool force_sockets = false;  // no RDMA: NCCL_NET=Socket or NCCL_IB_DISABLE
+  bool net_is_socket = false;  // the first of those, which turns off TCP plugins too
   std::string ib_hca;
   bool ib_merge_nics = true;
   std::optional<PathType> merge_level;  // empty for PORT

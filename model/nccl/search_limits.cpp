@@ -18,7 +18,7 @@ void note_paths(const ViewGpu& gpu, bool networked, SearchLimits& limits) {
   }
   if (!networked) return;
   for (const NicPath& path : gpu.nics) {
-    limits.inter_types.insert(std::min(path.out.type, PathType::sys));
+    if (path.out.type != PathType::dis) limits.inter_types.insert(path.out.type);
     limits.fastest_path = std::max(limits.fastest_path, path.out.rate);
   }
 }
@@ -51,7 +51,9 @@ SearchLimits search_limits(const View& view, const std::vector<NetDevice>& nics,
     note_paths(gpu, networked, limits);
     note_links(gpu, view.wiring(), limits);
   }
-  for (const NetDevice& nic : nics) limits.ports.push_back(nic.rate);
+  for (int nic = 0; nic < view.nic_count(); ++nic) {
+    if (!view.nearest_gpus(nic).empty()) limits.ports.push_back(nics[nic].rate);
+  }
   if (!networked) limits.inter_types = {PathType::pix};
   return limits;
 }

@@ -7,3 +7,9 @@ set_source_files_properties(cli/cli.cpp PROPERTIES COMPILE_DEFINITIONS "COLLSIM_
 
 add_executable(sim cli/main.cpp)
 target_link_libraries(sim PRIVATE collsim_tools)
+
+find_library(SIMGRID_LIBRARY simgrid)
+if(SIMGRID_LIBRARY)
+  add_executable(simgrid_ring EXCLUDE_FROM_ALL bench/simgrid_ring.cpp)
+  target_link_libraries(simgrid_ring PRIVATE collsim_options "${SIMGRID_LIBRARY}")
+endif()

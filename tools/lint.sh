@@ -1,0 +1,22 @@
+#!/usr/bin/env bash
+# Runs every linter on all code, and mypy on the Python.
+set -euo pipefail
+# shellcheck source=tools/setup.sh
+source "$(dirname "$0")/setup.sh"
+
+require build test bench lint
+require_python_linters
+build sim
+cd "$root"
+
+files() { git ls-files -z --cached --others --exclude-standard -- "$@"; }
+
+say "clang-format, shellcheck, ruff and mypy"
+files '*.cpp' '*.hpp' '*.cu' '*.cuh' | xargs -0 clang-format-14 --dry-run --Werror
+files '*.sh' .ci/run | xargs -0 shellcheck --external-sources
+files '*.py' | xargs -0 ruff check --quiet --no-cache
+files '*.py' | xargs -0 ruff format --quiet --no-cache --diff
+files '*.py' | xargs -0 mypy --strict --no-error-summary --cache-dir "$build_dir/mypy"
+
+say "clang-tidy"
+files '*.cpp' | xargs -0 -n 1 -P "$(nproc)" clang-tidy --quiet -p "$build_dir" 2> >(grep -v " generated.$" >&2)

@@ -1,0 +1,9 @@
+#!/usr/bin/env bash
+# Installs what is missing, builds build/bin/sim, and passes its arguments to `sim run`.
+set -euo pipefail
+# shellcheck source=tools/setup.sh
+source "$(dirname "$0")/setup.sh"
+
+require build
+build sim
+exec "$build_dir/bin/sim" run "$@"

@@ -1,0 +1,98 @@
+# shellcheck shell=bash
+# Sourced by the other scripts: installs what is missing, and builds. All its output goes to standard error.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+build_dir=$root/build
+conda_prefix=$root/.deps/conda
+python_prefix=$root/.deps/python
+
+# Purpose, how to tell that it is there (a command or a header), Debian's package, conda-forge's ("-" for none).
+dependencies() {
+  cat <<'TABLE'
+build  c++                             g++                 cxx-compiler
+build  cmake                           cmake               cmake
+build  ninja                           ninja-build         ninja
+build  boost/graph/adjacency_list.hpp  libboost-dev        libboost-devel
+build  yaml-cpp/yaml.h                 libyaml-cpp-dev     yaml-cpp
+build  expat.h                         libexpat1-dev       expat
+build  fmt/core.h                      libfmt-dev          fmt
+build  CLI/CLI.hpp                     libcli11-dev        cli11
+build  nlohmann/json.hpp               nlohmann-json3-dev  nlohmann_json
+test   doctest/doctest.h               doctest-dev         doctest
+lint   clang-format-14                 clang-format-14     clang-format-14
+lint   clang-tidy                      clang-tidy          clang-tools
+lint   shellcheck                      shellcheck          shellcheck
+lint   python3                         python3-venv        python
+bench  simgrid/s4u.hpp                 libsimgrid-dev      -
+bench  python3                         python3             python
+TABLE
+}
+
+say() { echo "collsim: $*" >&2; }
+
+use_conda_packages() {
+  [[ -d $conda_prefix/bin ]] || return 0
+  export PATH=$conda_prefix/bin:$PATH CMAKE_PREFIX_PATH=$conda_prefix
+}
+
+is_present() {
+  [[ $1 == *.h* ]] || { command -v "$1" >/dev/null; return; }
+  # conda-forge's compiler does not look at the system's libraries.
+  local folders=(/usr/include /usr/local/include) folder
+  [[ -d $conda_prefix/bin ]] && folders=("$conda_prefix/include")
+  for folder in "${folders[@]}"; do [[ -e $folder/$1 ]] && return 0; done
+  return 1
+}
+
+# Installs whatever the given purposes need and this machine lacks.
+require() {
+  local purpose probe debian conda missing=() everything=() as_root=() installer
+  use_conda_packages
+  while read -r purpose probe debian conda; do
+    [[ " $* " == *" $purpose "* ]] || continue
+    is_present "$probe" || missing+=("$debian")
+    [[ $conda == - ]] || everything+=("$conda")
+  done < <(dependencies)
+  ((${#missing[@]} > 0)) || return 0
+
+  if ((EUID != 0)) && sudo -n true 2>/dev/null; then as_root=(sudo); fi
+  installer=$(command -v micromamba mamba conda | head -n 1) || true
+  if [[ ! -d $conda_prefix/bin ]] && command -v apt-get >/dev/null && ((EUID == 0 || ${#as_root[@]} > 0)); then
+    say "installing with apt: ${missing[*]}"
+    "${as_root[@]}" apt-get update -qq >&2
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+  elif [[ -n $installer ]]; then
+    say "installing from conda-forge into $conda_prefix: ${everything[*]}"
+    local verb=create
+    [[ -d $conda_prefix/conda-meta ]] && verb=install
+    "$installer" "$verb" -y -q -p "$conda_prefix" --override-channels -c conda-forge "${everything[@]}" >&2
+    use_conda_packages
+  else
+    say "some packages are missing, and there is neither root with apt nor conda to install them. Run one of:"
+    echo "  sudo apt-get install ${missing[*]}" >&2
+    echo "  conda create -p $conda_prefix -c conda-forge ${everything[*]}" >&2
+    exit 1
+  fi
+}
+
+# Builds the given targets, optimised. COLLSIM_WERROR=ON makes warnings errors.
+build() {
+  local options=("-DCOLLSIM_WERROR=${COLLSIM_WERROR:-OFF}") log
+  if [[ ! -e $build_dir/CMakeCache.txt ]]; then
+    say "building in $build_dir; the first time takes a few minutes"
+    options+=(-G Ninja)
+    if command -v ccache >/dev/null; then options+=(-DCMAKE_CXX_COMPILER_LAUNCHER=ccache); fi
+  fi
+  # Configuring each time finds packages that were installed since the last.
+  log=$(cmake -S "$root" -B "$build_dir" "${options[@]}" 2>&1) || { echo "$log" >&2; exit 1; }
+  cmake --build "$build_dir" --parallel "$(nproc)" --target "$@" >&2
+}
+
+require_python_linters() {
+  if [[ ! -x $python_prefix/bin/ruff || ! -x $python_prefix/bin/mypy ]]; then
+    say "installing ruff and mypy into $python_prefix"
+    python3 -m venv "$python_prefix"
+    "$python_prefix/bin/pip" install --quiet --disable-pip-version-check ruff==0.8.4 mypy==1.14.1 >&2
+  fi
+  export PATH=$python_prefix/bin:$PATH
+}

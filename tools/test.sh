@@ -1,0 +1,9 @@
+#!/usr/bin/env bash
+# Installs what is missing, builds, and runs the tests. Arguments go to ctest.
+set -euo pipefail
+# shellcheck source=tools/setup.sh
+source "$(dirname "$0")/setup.sh"
+
+require build test
+build sim tests
+ctest --test-dir "$build_dir" --output-on-failure --parallel "$(nproc)" "$@"

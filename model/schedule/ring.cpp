@@ -3,9 +3,6 @@
 namespace collsim {
 namespace {
 
-constexpr PortRange none;
-constexpr PortRange neighbour{0, 1};
-
 /// Each rank receives from the one before it and sends to the one after. A lane's `place` is its position in
 /// the ring; for broadcast and reduce, counted from where the data starts.
 class Ring final : public Schedule {
@@ -22,10 +19,21 @@ class Ring final : public Schedule {
 
   Step step(const Lane& lane, std::int64_t index) const override {
     const std::int64_t chunk_index = slices_ == 2 ? index / 2 : index;
-    const Span round = piece(lane.channel, chunk_index / actions_, round_size_);
-    Step step = action(lane, round, static_cast<int>(chunk_index % actions_));
-    if (slices_ == 2) step.data = slice(step.data, index % 2);
-    return step;
+    const std::int64_t round_index = chunk_index / actions_;
+    const Span round = piece(lane.channel, round_index, round_size_);
+    const auto action = static_cast<int>(chunk_index - round_index * actions_);
+    const Span chunk = chunk_of(lane, round, action);
+
+    // Data passes from stage to stage: over time on one rank, or with a root from each rank to the next.
+    const Collective collective = call().collective;
+    const int stage = has_root(collective) ? lane.place : action;
+    const bool last = stage == (has_root(collective) ? ranks() : actions_) - 1;
+    const int first_complete = reduces(collective) ? ranks() - 1 : 0;
+    return {slices_ == 2 ? slice(chunk, index % 2) : chunk,
+            {0, stage == 0 ? 0 : 1},
+            stage <= first_complete ? input : no_buffer,
+            stage >= first_complete ? output : no_buffer,
+            {0, last ? 0 : 1}};
   }
 
  private:
@@ -52,32 +60,18 @@ class Ring final : public Schedule {
     orders_.push_back(std::move(order));
   }
 
-  Step action(const Lane& lane, const Span& round, int action) const {
+  Span chunk_of(const Lane& lane, const Span& round, int action) const {
     const int n = ranks();
-    const int stage = has_root(call().collective) ? lane.place : action;
-    const bool last = stage == (call().collective == Collective::all_reduce ? actions_ : n) - 1;
-    Step step{round, stage == 0 ? none : neighbour, input, no_buffer, last ? none : neighbour};
     const auto behind = [&](int places) { return (lane.place + 2 * n - places) % n; };
     switch (call().collective) {
       case Collective::all_reduce: {
-        const Bytes chunk =
-            round.size == round_size_ ? choice().chunk : round_up(ceil_div(round.size, n), 16_B);
-        step.data = round.part(chunk * behind(action + 1), chunk);
-        if (action >= n - 1) step.writes = output;
-        if (action >= n) step.reads = no_buffer;
-        return step;
+        const Bytes chunk = round.size == round_size_ ? choice().chunk : round_up(ceil_div(round.size, n), 16_B);
+        return round.part(chunk * behind(action + 1), chunk);
       }
-      case Collective::reduce_scatter:
-        step.data = round.shifted(block() * orders_[lane.channel][behind(action + 1)]);
-        break;
-      case Collective::all_gather:
-        step.data = round.shifted(block() * orders_[lane.channel][behind(action)]);
-        break;
-      default: break;
+      case Collective::reduce_scatter: return round.shifted(block() * orders_[lane.channel][behind(action + 1)]);
+      case Collective::all_gather: return round.shifted(block() * orders_[lane.channel][behind(action)]);
+      default: return round;
     }
-    if (last || !reduces(call().collective)) step.writes = output;
-    if (stage > 0 && !reduces(call().collective)) step.reads = no_buffer;
-    return step;
   }
 
   /// A short chunk is halved too, but not into slices under 1/32 of a full one: then the second is empty.

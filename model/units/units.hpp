@@ -100,7 +100,7 @@ class Pace {
   constexpr Pace() = default;
   constexpr explicit Pace(Rate rate) : ps_per_byte_(1e12 / rate.bytes_per_second()) {}
 
-  constexpr auto operator<=>(const Pace&) const = default;
+  friend constexpr bool operator<(Pace a, Pace b) { return a.ps_per_byte_ < b.ps_per_byte_; }
   friend constexpr Time operator*(Bytes size, Pace pace) {
     return Time::from_ps(size.real() * pace.ps_per_byte_);
   }

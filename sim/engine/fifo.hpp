@@ -23,7 +23,7 @@ class Fifo {
  public:
   explicit Fifo(int window) : window_(window), slots_(std::bit_ceil(static_cast<unsigned>(window))) {}
 
-  int window() const { return window_; }
+  
   void join(Side side) { ++(side == Side::sender ? senders_ : receivers_); }
 
   /// The message, once every sender has posted it. Until then null, and `waiter` will be woken.
@@ -42,19 +42,35 @@ class Fifo {
     return nullptr;
   }
 
-  void post(std::int64_t number, const Message& message) {
+  /// Sends what is ready at `ready`, of which a part was ready at `first_ready`; each arrives `latency` later.
+  void post(std::int64_t number, Bytes size, const Stamp& ready, Time latency, Time first_ready, Limit streaming) {
     Slot& target = slot(number);
-    if (target.posted == 0 || message.arrival.at() > target.message.arrival.at()) target.message = message;
-    if (++target.posted < senders_) return;
+    Message& message = target.message;
+    const bool alone = senders_ == 1;  // Then the slot need not be read, which would miss the cache.
+    if (alone || target.posted == 0 || ready.at() + latency > message.arrival.at()) {
+      message.arrival.follow(ready, latency, Limit::latency);
+      message.first_usable = first_ready + latency;
+      message.size = size;
+      message.streaming = streaming;
+    }
+    if (!alone && ++target.posted < senders_) return;
     target.posted = 0;
     ++filled_;
     waiting_receivers_.wake_all();
   }
 
-  void release(std::int64_t number, const Stamp& credit) {
+  void post(std::int64_t number, Bytes size, const Stamp& ready, Time latency) {
+    post(number, size, ready, latency, ready.at(), Limit::latency);
+  }
+
+  /// Frees a message's slot at `done`; its senders learn of that `latency` later.
+  void release(std::int64_t number, const Stamp& done, Time latency) {
     Slot& target = slot(number);
-    if (target.released == 0 || credit.at() > target.credit.at()) target.credit = credit;
-    if (++target.released < receivers_) return;
+    const bool alone = receivers_ == 1;
+    if (alone || target.released == 0 || done.at() + latency > target.credit.at()) {
+      target.credit.follow(done, latency, Limit::window);
+    }
+    if (!alone && ++target.released < receivers_) return;
     target.released = 0;
     ++freed_;
     waiting_senders_.wake_all();

@@ -17,6 +17,12 @@ class Stamp {
     spent_ps_[limit] += static_cast<float>(duration.ps());
   }
   void move_to(Time instant, Limit limit) { advance(instant - at_, limit); }
+  /// Becomes `earlier`, advanced.
+  void follow(const Stamp& earlier, Time duration, Limit limit) {
+    spent_ps_ = earlier.spent_ps_;
+    spent_ps_[limit] = earlier.spent_ps_[limit] + static_cast<float>(duration.ps());
+    at_ = earlier.at_ + duration;
+  }
   void wait_for(const Stamp& other) {
     if (other.at_ > at_) *this = other;
   }

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <bit>
+
 #include <stdexcept>
 
 #include "sim/gpu/kernel.hpp"
@@ -43,6 +43,8 @@ LaneProcess::LaneProcess(EventLoop& loop, const Schedule& schedule, const Lane& 
     return Port{wiring.take_end(connection, lane.rank, side), 0,
                 schedule.connections()[connection].kind == Connection::Kind::direct};
   };
+  inputs_.reserve(lane.inputs.size());
+  outputs_.reserve(lane.outputs.size());
   for (const int connection : lane.inputs) inputs_.push_back(port(connection, Side::receiver));
   for (const int connection : lane.outputs) outputs_.push_back(port(connection, Side::sender));
 }
@@ -50,9 +52,12 @@ LaneProcess::LaneProcess(EventLoop& loop, const Schedule& schedule, const Lane& 
 void LaneProcess::start(const Stamp& stamp) {
   clock_ = stamp;
   index_ = 0;
-  step_ = schedule_.step(lane_, 0);
+  load_step();
   wake();
 }
+
+/// Builds the step where it stays: copying it in from fresh, narrow stores would stall the processor.
+void LaneProcess::load_step() { new (&step_) Step(schedule_.step(lane_, index_)); }
 
 void LaneProcess::wake() {
   for (Port& port : receiving()) {
@@ -62,8 +67,8 @@ void LaneProcess::wake() {
       return;
     }
     if (port.message->first_usable > clock_.at()) {
-      clock_ = port.message->arrival;
-      clock_.move_to(port.message->first_usable, port.message->streaming);
+      const Message& message = *port.message;
+      clock_.follow(message.arrival, message.first_usable - message.arrival.at(), message.streaming);
     }
   }
   for (Port& port : sending()) {
@@ -79,8 +84,8 @@ void LaneProcess::wake() {
 }
 
 Pace LaneProcess::pace_of_pass() const {
-  const int loads = step_.receives.count + std::popcount(unsigned{step_.reads});
-  const int stores = step_.sends.count + std::popcount(unsigned{step_.writes});
+  const int loads = step_.receives.count + count(step_.reads);
+  const int stores = step_.sends.count + count(step_.writes);
   return pace_ * (1 + costs_.extra_load * (loads - 1) + costs_.extra_store * (stores - 1));
 }
 
@@ -108,36 +113,29 @@ void LaneProcess::resume() {
   if (granule_ > Bytes()) {
     const Time lag = overhead + std::min(size, granule_) * pace;
     first_out = now + lag;
-    trail_inputs(clock_, finish.limit, lag);
+    trail_inputs( finish.limit, lag);
   }
   for (Port& port : receiving()) {
     if (port.direct && port.message->size != size)
       throw std::logic_error("bytes were lost between two ranks");
-    Stamp credit = clock_;
-    credit.advance(port.latency, Limit::window);
-    port.fifo->release(port.next++, credit);
+    port.fifo->release(port.next++, clock_, port.latency);
   }
-  for (Port& port : sending()) {
-    Message message{clock_, first_out + port.latency, size, finish.limit};
-    message.arrival.advance(port.latency, Limit::latency);
-    port.fifo->post(port.next++, message);
-  }
+  for (Port& port : sending()) port.fifo->post(port.next++, size, clock_, port.latency, first_out, finish.limit);
   transfers_ += step_.sends.count;
 
   if (++index_ == lane_.steps) {
     block_.lane_ended(clock_);
     return;
   }
-  step_ = schedule_.step(lane_, index_);
+  load_step();
   wake();
 }
 
 /// A pass that started on the head of a message cannot end before its tail has come and been handled.
-void LaneProcess::trail_inputs(Stamp& end, Limit& limit, Time lag) {
+void LaneProcess::trail_inputs(Limit& limit, Time lag) {
   for (const Port& port : receiving()) {
-    if (port.message->arrival.at() + lag <= end.at()) continue;
-    end = port.message->arrival;
-    end.advance(lag, Limit::latency);
+    if (port.message->arrival.at() + lag <= clock_.at()) continue;
+    clock_.follow(port.message->arrival, lag, Limit::latency);
     limit = port.message->streaming;
   }
 }

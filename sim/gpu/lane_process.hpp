@@ -42,8 +42,9 @@ class LaneProcess final : public Process {
     return std::span(inputs_).subspan(step_.receives.first, step_.receives.count);
   }
   std::span<Port> sending() { return std::span(outputs_).subspan(step_.sends.first, step_.sends.count); }
-  Pace pace_of_pass() const;
-  void trail_inputs(Stamp& end, Limit& limit, Time lag);
+  void load_step();
+ Pace pace_of_pass() const;
+  void trail_inputs(Limit& limit, Time lag);
 
   Stamp clock_;
   Step step_;

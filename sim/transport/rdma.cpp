@@ -12,7 +12,8 @@ class RdmaConnection final : public Process {
     Fifo* inbox;
     Route proxies;
     Route wire;
-    Pace fastest;
+    Pace fastest;  // with the wire to itself
+ Limit slowest_part = Limit::nic;
     Time latency;
     Time delivery;    // from the last byte's landing until the receiving GPU may use it
     Time flush;       // more of that, unless the slice is empty
@@ -25,54 +26,39 @@ class RdmaConnection final : public Process {
     const Message* message = parts_.outbox->message(next_, *this);
     const Stamp* receive_posted = message != nullptr ? parts_.inbox->credit(next_, *this) : nullptr;
     if (receive_posted == nullptr) return;
-    Stamp clear_to_send = *receive_posted;
-    if (next_ >= parts_.inbox->window()) clear_to_send.advance(parts_.latency, Limit::window);
+    
     clock_.wait_for(message->arrival);
-    clock_.wait_for(clear_to_send);
+    clock_.wait_for(*receive_posted);
     size_ = message->size;
     resume_at(clock_.at());
   }
 
   void resume() override {
-    posted_ = !posted_;
-    if (posted_) {
-      post();
-    } else {
-      transmit();
-    }
-  }
+    const Time now = clock_.at();
+    Finish posted{now, Limit::proxy_thread};
+    posted.include(parts_.proxies, now, size_);
+    clock_.move_to(posted.at, posted.limit);
 
- private:
-  void post() {
-    Finish finish{clock_.at(), Limit::proxy_thread};
-    finish.include(parts_.proxies, clock_.at(), size_);
-    clock_.move_to(finish.at, finish.limit);
-    resume_at(clock_.at());
-  }
-
-  void transmit() {
-    Finish finish{std::max(clock_.at(), previous_end_) + size_ * parts_.fastest, Limit::nic};
+    Finish sent{std::max(posted.at, previous_end_) + size_ * parts_.fastest, parts_.slowest_part};
     // An empty message is one packet, which the NIC slips in between other connections' data.
-    if (size_ > Bytes()) finish.include(parts_.wire, clock_.at(), size_);
-    previous_end_ = finish.at;
+    const bool empty = size_ == Bytes();
+    if (!empty) sent.include(parts_.wire, now, size_);
+    previous_end_ = sent.at;
 
-    Stamp arrival = clock_;
-    arrival.move_to(finish.at, finish.limit);
-    Stamp credit = arrival;
-    credit.advance(parts_.latency + parts_.completion, Limit::window);
-    arrival.advance(parts_.latency + parts_.delivery + (size_ > Bytes() ? parts_.flush : Time()),
-                    Limit::latency);
-    parts_.inbox->post(next_, {arrival, arrival.at(), size_, finish.limit});
-    parts_.outbox->release(next_++, credit);
+    Stamp on_the_wire;
+    on_the_wire.follow(clock_, sent.at - posted.at, sent.limit);
+    parts_.inbox->post(next_, size_, on_the_wire, parts_.latency + parts_.delivery + (empty ? Time() : parts_.flush));
+    parts_.outbox->release(next_++, on_the_wire, parts_.latency + parts_.completion);
     wake();
   }
 
+ private:
   Parts parts_;
   Stamp clock_;
   Time previous_end_;
   Bytes size_;
   std::int64_t next_ = 0;
-  bool posted_ = false;
+  
 };
 
 }  // namespace
@@ -107,6 +93,12 @@ Ends connect_rdma(Wiring& wiring, const Connection& connection, const Hop& hop) 
     hardware.cross_host(parts.wire, port, staged.destination, part);
   }
   parts.fastest = Pace(network.connection_rate) * load;
+  for (const Leg& leg : parts.wire) {
+    if (leg.pace < parts.fastest) continue;
+    parts.fastest = leg.pace;
+    parts.slowest_part = leg.resource->kind();
+  }
+  staged.ends.receiver.latency += network.latency;  // A freed slot is announced to the sender over the wire.
   parts.latency = network.latency;
   parts.completion = network.latency + network.completion;
   // LL and LL128 receivers see the flags as the data lands; Simple waits for its proxy.

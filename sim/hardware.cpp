@@ -26,9 +26,10 @@ Path require(std::optional<Path> path, const Device& from, const Device& to) {
 
 }  // namespace
 
-Hardware::Hardware(const System& system)
+Hardware::Hardware(const System& system, double lockstep)
     : system_(system),
       machine_(system.cluster().machine),
+      lockstep_(lockstep),
       proxies_(system.layout().ranks(), Resource(Limit::proxy_thread)) {
   const std::size_t machines = index_of(system.cluster().machines - 1) + 1;
   memories_.assign(machines * machine_.devices.size(), Resource(Limit::host_memory));
@@ -52,11 +53,16 @@ Resource& Hardware::resource(int machine, Crossing crossing) {
   return links_[(index_of(machine) * machine_.links.size() + crossing.link) * 2 + (crossing.forward ? 0 : 1)];
 }
 
+void Hardware::add_leg(Route& route, Resource& resource, Pace pace, Time per_message) const {
+  resource.add_sharer(pace * lockstep_);
+  route.push_back({&resource, pace, per_message});
+}
+
 void Hardware::cross_nvlink(Route& route, Place from, Place to, double load, double efficiency) {
   for (const Crossing crossing :
        require(system_.graph().nvlink_path(from.device, to.device), device(from), device(to))) {
-    route.push_back(
-        {&resource(from.machine, crossing), Pace(machine_.links[crossing.link].rate * efficiency) * load});
+    add_leg(route, resource(from.machine, crossing),
+            Pace(machine_.links[crossing.link].rate * efficiency) * load);
   }
 }
 
@@ -78,7 +84,7 @@ void Hardware::cross_host(Route& route, Place from, Place to, double load) {
                               : link.kind == LinkKind::cpu_link     ? costs.host.cpu_link_efficiency
                               : forwarded && is_root_port(crossing) ? costs.pcie.root_complex_efficiency
                                                                     : costs.pcie.efficiency;
-    route.push_back({&resource(from.machine, crossing), Pace(link.rate * efficiency) * load});
+    add_leg(route, resource(from.machine, crossing), Pace(link.rate * efficiency) * load);
   }
   for (const Place end : {from, to}) {
     if (is_cpu(end.device)) use_memory(route, end, load);
@@ -87,14 +93,13 @@ void Hardware::cross_host(Route& route, Place from, Place to, double load) {
 
 void Hardware::use_memory(Route& route, Place cpu, double load) {
   const Rate rate = device(cpu).as<Cpu>().memory * system_.costs().host.memory_efficiency;
-  route.push_back(
-      {&memories_[index_of(cpu.machine) * machine_.devices.size() + cpu.device], Pace(rate) * load});
+  add_leg(route, memories_[index_of(cpu.machine) * machine_.devices.size() + cpu.device], Pace(rate) * load);
 }
 
 void Hardware::cross_port(Route& route, Place port, bool outward, double load, Time per_message) {
   const auto cable = std::ranges::find(machine_.links, port.device, &Link::a);
   const Crossing crossing{static_cast<LinkId>(cable - machine_.links.begin()), !outward};
-  route.push_back({&resource(port.machine, crossing), Pace(cable->rate) * load, per_message});
+  add_leg(route, resource(port.machine, crossing), Pace(cable->rate) * load, per_message);
 }
 
 Resource& Hardware::add(Limit kind, std::string name) {

@@ -20,7 +20,8 @@ struct Place {
 /// The resources of a cluster during one simulation, and the routes over them.
 class Hardware {
  public:
-  explicit Hardware(const System& system);
+  /// `lockstep` is the share of a link's connections that a transfer over it meets there.
+  Hardware(const System& system, double lockstep);
 
   const System& system() const { return system_; }
   const Device& device(Place place) const { return machine_.devices[place.device]; }
@@ -50,10 +51,12 @@ class Hardware {
   /// Ranks on one shared GPU all use the first machine.
   std::size_t index_of(int machine) const { return system_.cluster().loopback ? 0 : machine; }
   Resource& resource(int machine, Crossing crossing);
+  void add_leg(Route& route, Resource& resource, Pace pace, Time per_message = {}) const;
   std::string describe(std::size_t machine, DeviceId device) const;
 
   const System& system_;
   const Machine& machine_;
+  double lockstep_;
   std::vector<Resource> links_;     // by machine, link and direction
   std::vector<Resource> memories_;  // by machine and device
   std::vector<Resource> proxies_;   // by rank

@@ -22,10 +22,17 @@ std::vector<Time> launch_costs(const HostCosts& host, const Schedule& schedule, 
   return costs;
 }
 
+/// Channels that start together and run the same steps meet on their links. PAT and groups of sends use their
+/// connections one after another.
+double lockstep(const System& system, const Schedule& schedule) {
+  const Algorithm algorithm = schedule.choice().algorithm;
+  return algorithm == Algorithm::pat || algorithm == Algorithm::p2p ? 0 : system.costs().channels.lockstep;
+}
+
 class Simulation {
  public:
   Simulation(const System& system, const Schedule& schedule, bool exact)
-      : hardware_(system),
+      : hardware_(system, lockstep(system, schedule)),
         wiring_(hardware_, loop_, schedule),
         calls_(system.job(), launch_costs(system.costs().host, schedule, wiring_), system.costs().host.wait,
                exact) {

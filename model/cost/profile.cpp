@@ -9,7 +9,7 @@ namespace collsim {
 namespace {
 
 constexpr int profile_format = 1;
-constexpr std::array<std::string_view, 4> generation_names{"volta", "ampere", "hopper", "blackwell"};
+constexpr std::array<std::string_view, 5> generation_names{"volta", "ampere", "hopper", "blackwell", "rtx"};
 
 CostEntry::Ratio fraction(double& value) { return {&value, 0.01, 1}; }
 CostEntry::Ratio surcharge(double& value) { return {&value, 0, 4}; }
@@ -24,6 +24,7 @@ void add_gpu(std::vector<CostEntry>& all, const std::string& part, GpuCosts& gpu
             {"p2p_batch", &gpu.p2p_batch},
             {"empty_slice", &gpu.empty_slice},
             {"switch_hop", &gpu.switch_hop},
+            {"sm_rate", &gpu.sm_rate},
             {"p2p_warp_rate", &gpu.p2p_warp_rate},
             {"multicast_warp_rate", &gpu.multicast_warp_rate},
             {"memory_copy", &gpu.memory_copy},
@@ -45,6 +46,8 @@ void add_network(std::vector<CostEntry>& all, const std::string& part, NetworkCo
             {"flush", &network.flush},
             {"request", &network.request},
             {"message_gap", &network.message_gap},
+            {"eager_size", &network.eager_size},
+            {"rendezvous", &network.rendezvous},
             {"connection_rate", &network.connection_rate},
             {"efficiency", fraction(network.efficiency)}});
 }
@@ -55,6 +58,8 @@ void assign(const CostEntry& entry, const Value& value) {
     if (**time > Time::from_seconds(1)) value.expected("a time of at most 1s");
   } else if (const auto* rate = std::get_if<Rate*>(&entry.value)) {
     **rate = value.as_rate();
+  } else if (const auto* size = std::get_if<Bytes*>(&entry.value)) {
+    **size = value.as_bytes();
   } else {
     const auto& ratio = std::get<CostEntry::Ratio>(entry.value);
     *ratio.value = value.as_number(ratio.least, ratio.most);
@@ -95,13 +100,16 @@ CostProfile CostProfile::builtin() {
 }
 
 const GpuCosts& CostProfile::gpu(int compute_capability) const {
-  return gpus[std::clamp(compute_capability / 10 - 7, 0, 3)];
+  // Chips made for graphics have less of an SM, and a shorter way to it, than their data-centre peers.
+  const bool rtx = (compute_capability > 80 && compute_capability < 90) || compute_capability >= 120;
+  return rtx ? gpus.back() : gpus[std::clamp(compute_capability / 10 - 7, 0, 3)];
 }
 
 std::vector<CostEntry> CostProfile::entries() {
   std::vector<CostEntry> all;
   for (std::size_t i = 0; i < gpus.size(); ++i)
     add_gpu(all, "gpu." + std::string(generation_names[i]), gpus[i]);
+  add_part(all, "channels", {{"lockstep", CostEntry::Ratio{&channels.lockstep, 0, 1}}});
   add_part(all, "pcie",
            {{"hop", &pcie.hop},
             {"host_access", &pcie.host_access},

@@ -25,6 +25,7 @@ struct GpuCosts {
   Time empty_slice;
   Time switch_hop;
   std::array<ProtocolCosts, 3> protocols;
+  Rate sm_rate;
   Rate p2p_warp_rate;
   Rate multicast_warp_rate;
   Rate memory_copy;
@@ -34,6 +35,10 @@ struct GpuCosts {
   double multicast_efficiency = 1;
 
   const ProtocolCosts& of(Protocol protocol) const { return protocols[static_cast<std::size_t>(protocol)]; }
+};
+
+struct ChannelCosts {
+  double lockstep = 0;
 };
 
 struct PcieCosts {
@@ -63,6 +68,8 @@ struct NetworkCosts {
   Time flush;
   Time request;
   Time message_gap;
+  Bytes eager_size;
+  Time rendezvous;
   Rate connection_rate;
   double efficiency = 1;
 };
@@ -76,12 +83,13 @@ struct CostEntry {
     double most;
   };
   std::string key;  // "gpu.hopper.ll.hop"
-  std::variant<Time*, Rate*, Ratio> value;
+  std::variant<Time*, Rate*, Bytes*, Ratio> value;
 };
 
 /// The physical costs of every kind of part.
 struct CostProfile {
-  std::array<GpuCosts, 4> gpus;
+  std::array<GpuCosts, 5> gpus;
+  ChannelCosts channels;
   PcieCosts pcie;
   HostCosts host;
   std::array<NetworkCosts, network_kind_names.size()> networks;

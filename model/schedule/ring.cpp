@@ -65,10 +65,12 @@ class Ring final : public Schedule {
     const auto behind = [&](int places) { return (lane.place + 2 * n - places) % n; };
     switch (call().collective) {
       case Collective::all_reduce: {
-        const Bytes chunk = round.size == round_size_ ? choice().chunk : round_up(ceil_div(round.size, n), 16_B);
+        const Bytes chunk =
+            round.size == round_size_ ? choice().chunk : round_up(ceil_div(round.size, n), 16_B);
         return round.part(chunk * behind(action + 1), chunk);
       }
-      case Collective::reduce_scatter: return round.shifted(block() * orders_[lane.channel][behind(action + 1)]);
+      case Collective::reduce_scatter:
+        return round.shifted(block() * orders_[lane.channel][behind(action + 1)]);
       case Collective::all_gather: return round.shifted(block() * orders_[lane.channel][behind(action)]);
       default: return round;
     }

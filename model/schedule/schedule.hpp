@@ -16,7 +16,9 @@ namespace collsim {
 enum Buffers : std::uint8_t { no_buffer = 0, input = 1, output = 2, scratch = 4 };
 constexpr Buffers operator|(Buffers a, Buffers b) { return static_cast<Buffers>(unsigned{a} | unsigned{b}); }
 
-constexpr int count(Buffers buffers) { return (buffers & input) + (buffers & output) / output + buffers / scratch; }
+constexpr int count(Buffers buffers) {
+  return (buffers & input) + (buffers & output) / output + buffers / scratch;
+}
 
 /// A run of a lane's inputs or outputs.
 struct PortRange {

@@ -20,7 +20,8 @@ struct Span {
   constexpr Bytes bytes() const { return size * count; }
   /// Up to `most` bytes of each range, after the first `skip`.
   constexpr Span part(Bytes skip, Bytes most) const {
-    return {offset + skip, Bytes(std::clamp<std::int64_t>((size - skip).count(), 0, most.count())), count, stride};
+    return {offset + skip, Bytes(std::clamp<std::int64_t>((size - skip).count(), 0, most.count())), count,
+            stride};
   }
   constexpr Span shifted(Bytes by) const { return {offset + by, size, count, stride}; }
   constexpr Span repeated(int times, Bytes apart) const { return {offset, size, times, apart}; }

@@ -10,11 +10,16 @@ namespace collsim {
 
 enum class Side { sender, receiver };
 
-struct Message {
-  Stamp arrival;      // of its last byte
-  Time first_usable;  // earlier than that if the receiver can start on a part
+struct Envelope {
   Bytes size;
-  Limit streaming;  // what the time between those two went to
+  /// How long before its last byte the receiver can start on a message, and what that time goes to.
+  Time head_start;
+  Limit streaming = Limit::latency;
+  bool opens_call = false;
+};
+
+struct Message : Envelope {
+  Stamp arrival;  // of its last byte
 };
 
 /// Messages under credit flow control. Senders and receivers number the messages themselves, from zero, and
@@ -23,7 +28,6 @@ class Fifo {
  public:
   explicit Fifo(int window) : window_(window), slots_(std::bit_ceil(static_cast<unsigned>(window))) {}
 
-  
   void join(Side side) { ++(side == Side::sender ? senders_ : receivers_); }
 
   /// The message, once every sender has posted it. Until then null, and `waiter` will be woken.
@@ -33,34 +37,30 @@ class Fifo {
     return nullptr;
   }
 
-  /// When the sender learns that the message may be written. Null while unknown, and `waiter` will be woken.
-  const Stamp* credit(std::int64_t number, Process& waiter) {
+  /// When the sender learns that the message may be written; if `drained`, that all before it are gone.
+  /// Null while unknown, and `waiter` will be woken.
+  const Stamp* credit(std::int64_t number, bool drained, Process& waiter) {
     static constexpr Stamp from_the_start;
-    if (number < window_) return &from_the_start;
-    if (number - window_ < freed_) return &slot(number - window_).credit;
+    const std::int64_t gone = number - (drained ? 1 : window_);
+    if (gone < 0) return &from_the_start;
+    if (gone < freed_) return &slot(gone).credit;
     waiting_senders_.add(waiter);
     return nullptr;
   }
 
-  /// Sends what is ready at `ready`, of which a part was ready at `first_ready`; each arrives `latency` later.
-  void post(std::int64_t number, Bytes size, const Stamp& ready, Time latency, Time first_ready, Limit streaming) {
+  /// Sends what is ready at `ready`. It arrives, as its head does, `latency` later.
+  void post(std::int64_t number, const Stamp& ready, Time latency, const Envelope& envelope) {
     Slot& target = slot(number);
     Message& message = target.message;
     const bool alone = senders_ == 1;  // Then the slot need not be read, which would miss the cache.
     if (alone || target.posted == 0 || ready.at() + latency > message.arrival.at()) {
       message.arrival.follow(ready, latency, Limit::latency);
-      message.first_usable = first_ready + latency;
-      message.size = size;
-      message.streaming = streaming;
+      static_cast<Envelope&>(message) = envelope;
     }
     if (!alone && ++target.posted < senders_) return;
     target.posted = 0;
     ++filled_;
     waiting_receivers_.wake_all();
-  }
-
-  void post(std::int64_t number, Bytes size, const Stamp& ready, Time latency) {
-    post(number, size, ready, latency, ready.at(), Limit::latency);
   }
 
   /// Frees a message's slot at `done`; its senders learn of that `latency` later.

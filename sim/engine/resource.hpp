@@ -18,6 +18,11 @@ class Resource {
   Time busy() const { return busy_; }
   Time free_at() const { return free_at_; }
 
+  /// Serving work whole would let the first of several simultaneous transfers finish as if it were alone,
+  /// where hardware interleaves them. So no transfer ends sooner than its bytes take at this pace.
+  Pace crowded_pace() const { return crowded_pace_; }
+  void add_sharer(Pace pace) { crowded_pace_ = crowded_pace_ + pace; }
+
   /// Returns when the work ends.
   Time reserve(Time now, Time duration) {
     busy_ += duration;
@@ -27,6 +32,7 @@ class Resource {
  private:
   Time free_at_;
   Time busy_;
+  Pace crowded_pace_;
   Limit kind_;
 };
 
@@ -50,7 +56,9 @@ struct Finish {
   /// Bytes stream through all legs at once, so the slowest decides.
   void include(std::span<const Leg> route, Time now, Bytes size) {
     for (const Leg& leg : route) {
-      include(leg.resource->reserve(now, leg.per_message + size * leg.pace), leg.resource->kind());
+      Resource& resource = *leg.resource;
+      const Time served = resource.reserve(now, leg.per_message + size * leg.pace);
+      include(std::max(served, now + size * resource.crowded_pace()), resource.kind());
     }
   }
 };

@@ -10,18 +10,20 @@ namespace collsim {
 
 class Kernel;
 
-/// The lanes of one channel on one GPU, run batch after batch.
+/// The lanes of one channel on one GPU, run batch after batch on one SM.
 class Block {
  public:
   Block(Kernel& kernel, Time batch_setup) : kernel_(kernel), batch_setup_(batch_setup) {}
 
   void add(LaneProcess& lane) { lanes_.push_back(&lane); }
+  Resource& sm() { return sm_; }
   void start(const Stamp& stamp);
   void lane_ended(const Stamp& stamp);
 
  private:
   void start_batch();
 
+  Resource sm_{Limit::channel};
   Kernel& kernel_;
   Time batch_setup_;
   std::vector<LaneProcess*> lanes_;

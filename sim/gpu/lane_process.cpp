@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-
 #include <stdexcept>
 
 #include "sim/gpu/kernel.hpp"
@@ -38,6 +37,7 @@ LaneProcess::LaneProcess(EventLoop& loop, const Schedule& schedule, const Lane& 
       costs_(wiring.hardware().gpu_costs(lane.rank)),
       block_(block),
       pace_(copy_rate(schedule, lane, costs_)),
+      sm_pace_(schedule.ranks() == 1 ? Pace() : Pace(costs_.sm_rate) * wire_factor(lane.protocol)),
       granule_(turn_of_warp(lane.protocol).scaled(lane.warps)) {
   const auto port = [&](int connection, Side side) {
     return Port{wiring.take_end(connection, lane.rank, side), 0,
@@ -52,6 +52,7 @@ LaneProcess::LaneProcess(EventLoop& loop, const Schedule& schedule, const Lane& 
 void LaneProcess::start(const Stamp& stamp) {
   clock_ = stamp;
   index_ = 0;
+  for (Port& port : outputs_) port.opens_call = true;
   load_step();
   wake();
 }
@@ -66,13 +67,13 @@ void LaneProcess::wake() {
       wait_ = {lane_.inputs[&port - inputs_.data()], Side::receiver};
       return;
     }
-    if (port.message->first_usable > clock_.at()) {
-      const Message& message = *port.message;
-      clock_.follow(message.arrival, message.first_usable - message.arrival.at(), message.streaming);
+    const Message& message = *port.message;
+    if (message.arrival.at() - message.head_start > clock_.at()) {
+      clock_.follow(message.arrival, Time() - message.head_start, message.streaming);
     }
   }
   for (Port& port : sending()) {
-    const Stamp* credit = port.fifo->credit(port.next, *this);
+    const Stamp* credit = port.fifo->credit(port.next, port.pooled && port.opens_call, *this);
     if (credit == nullptr) {
       wait_ = {lane_.outputs[&port - outputs_.data()], Side::sender};
       return;
@@ -83,17 +84,19 @@ void LaneProcess::wake() {
   resume_at(clock_.at());
 }
 
-Pace LaneProcess::pace_of_pass() const {
+/// How much longer the current step takes than a plain copy.
+double LaneProcess::effort() const {
   const int loads = step_.receives.count + count(step_.reads);
   const int stores = step_.sends.count + count(step_.writes);
-  return pace_ * (1 + costs_.extra_load * (loads - 1) + costs_.extra_store * (stores - 1));
+  return 1 + costs_.extra_load * (loads - 1) + costs_.extra_store * (stores - 1);
 }
 
 void LaneProcess::resume() {
   const Time now = clock_.at();
   const Bytes size = step_.data.bytes();
   Finish finish{now, Limit::channel};
-  Pace pace = pace_of_pass();
+  const double work = effort();
+  Pace pace = pace_ * work;
   Time overhead = costs_.empty_slice;
   if (size > Bytes()) {
     for (const std::span<Port> ports : {receiving(), sending()}) {
@@ -103,6 +106,7 @@ void LaneProcess::resume() {
       }
     }
     finish.include(now + size * pace, Limit::channel);
+    finish.include(block_.sm().reserve(now, size * (sm_pace_ * work)), Limit::channel);
     overhead = costs_.of(lane_.protocol).slice;
   }
   clock_.move_to(finish.at, finish.limit);
@@ -111,16 +115,20 @@ void LaneProcess::resume() {
 
   Time first_out = clock_.at();
   if (granule_ > Bytes()) {
-    const Time lag = overhead + std::min(size, granule_) * pace;
-    first_out = now + lag;
-    trail_inputs( finish.limit, lag);
+    // The first turn competes for the links with all that follows it; the last is alone.
+    if (size > granule_) first_out = now + overhead + (finish.at - now).scaled(ratio(granule_, size));
+    trail_inputs(finish.limit, overhead + std::min(size, granule_) * pace);
   }
   for (Port& port : receiving()) {
     if (port.direct && port.message->size != size)
       throw std::logic_error("bytes were lost between two ranks");
     port.fifo->release(port.next++, clock_, port.latency);
   }
-  for (Port& port : sending()) port.fifo->post(port.next++, size, clock_, port.latency, first_out, finish.limit);
+  for (Port& port : sending()) {
+    port.fifo->post(port.next++, clock_, port.latency,
+                    {size, clock_.at() - first_out, finish.limit, port.opens_call});
+    port.opens_call = false;
+  }
   transfers_ += step_.sends.count;
 
   if (++index_ == lane_.steps) {

@@ -31,6 +31,7 @@ class LaneProcess final : public Process {
   struct Port : End {
     std::int64_t next = 0;  // message number, which carries on from call to call
     bool direct = true;
+    bool opens_call = true;            // of an output, until it has sent in this call
     const Message* message = nullptr;  // of an input, once the current step has it
   };
   struct Wait {
@@ -43,7 +44,7 @@ class LaneProcess final : public Process {
   }
   std::span<Port> sending() { return std::span(outputs_).subspan(step_.sends.first, step_.sends.count); }
   void load_step();
- Pace pace_of_pass() const;
+  double effort() const;
   void trail_inputs(Limit& limit, Time lag);
 
   Stamp clock_;
@@ -56,7 +57,8 @@ class LaneProcess final : public Process {
   const Lane& lane_;
   const GpuCosts& costs_;
   Block& block_;
-  Pace pace_;  // of a plain copy
+  Pace pace_;     // of a plain copy by the lane's warps
+  Pace sm_pace_;  // and by the whole SM
   /// What LL and LL128 pass on at a time. Zero for Simple, whose slices move whole.
   Bytes granule_;
   std::optional<Wait> wait_;

@@ -107,10 +107,13 @@ TEST_CASE("a thread that launches on four GPUs pays four launches a call") {
 
 TEST_CASE("without GPUDirect the data crosses the switch's uplink twice") {
   // The GPU's writes to host memory and the NIC's share the way up: half of 63 GB/s, under the NIC's 50.
-  const std::string open_host = "costs: {pcie: {channel_read_rate: 1TB/s, channel_write_rate: 1TB/s}}";
   const Case staged{
-      frictionless,  two_nodes, forced("Ring", "Simple"), open_host, "topology: {network: {gdr: false}}",
-      "sizes: 630MB"};
+      frictionless,
+      forced("Ring", "Simple"),
+      "sizes: 630MB",
+      "topology: {gpu: h100, pcie: gen5 x16, numa_nodes: [{devices: [{switch: [gpu, nic]}]}], nodes: 2}",
+      "topology: {network: {kind: infiniband, speed: 400Gb/s, gdr: false}}",
+      "costs: {pcie: {channel_read_rate: 1TB/s, channel_write_rate: 1TB/s}}"};
   CHECK(staged.us(true) == doctest::Approx(2 * 630e6 / 63e3).epsilon(0.02));
   CHECK(staged.bottleneck() == Limit::pcie);
 }

@@ -62,16 +62,17 @@ TEST_CASE("a sender may be a window ahead, and a slot is full when all its sende
   Stamp late;
   late.advance(7_us, Limit::nic);
 
-  fifo.post(0, 1_B, late, {});
+  fifo.post(0, late, {}, {});
   CHECK(fifo.message(0, waiter) == nullptr);
-  fifo.post(0, 1_B, {}, 2_us);
+  fifo.post(0, {}, 2_us, {});
   CHECK(loop.step());  // The waiter was woken.
   CHECK(fifo.message(0, waiter)->arrival.spent(Limit::nic) == 7_us);
 
-  CHECK(fifo.credit(2, waiter) != nullptr);
+  CHECK(fifo.credit(2, false, waiter) != nullptr);
   fifo.release(0, late, 1_us);
-  CHECK(fifo.credit(3, waiter)->at() == 8_us);
-  CHECK(fifo.credit(4, waiter) == nullptr);
+  CHECK(fifo.credit(3, false, waiter)->at() == 8_us);
+  CHECK(fifo.credit(4, false, waiter) == nullptr);
+  CHECK(fifo.credit(2, true, waiter) == nullptr);
 }
 
 }  // namespace

@@ -22,6 +22,7 @@ NetworkEnds stage_for_network(Wiring& wiring, const Connection& connection, cons
                           wire_factor(connection.protocol), gpu.nvlink_efficiency);
   }
   sender.latency = gpu.of(connection.protocol).hop;
+  sender.pooled = wiring.schedule().choice().algorithm == Algorithm::p2p;
   sender.fifo = &wiring.add_fifo(connection.window);
   sender.fifo->join(Side::receiver);
 

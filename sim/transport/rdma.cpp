@@ -13,20 +13,27 @@ class RdmaConnection final : public Process {
     Route proxies;
     Route wire;
     Pace fastest;  // with the wire to itself
- Limit slowest_part = Limit::nic;
+    Limit slowest_part = Limit::nic;
     Time latency;
     Time delivery;    // from the last byte's landing until the receiving GPU may use it
     Time flush;       // more of that, unless the slice is empty
-    Time completion;  // from the same until the sending GPU has its credit
+    Time completion;  // from the acknowledgement until the sending GPU has its credit
+    /// Libfabric sends a message up to this size without asking, and counts it done once it has left.
+    /// For a larger one it first agrees with the receiver.
+    std::optional<Bytes> eager_size;
+    Time rendezvous;
   };
 
   RdmaConnection(EventLoop& loop, Parts parts) : Process(loop), parts_(std::move(parts)) {}
 
   void wake() override {
     const Message* message = parts_.outbox->message(next_, *this);
-    const Stamp* receive_posted = message != nullptr ? parts_.inbox->credit(next_, *this) : nullptr;
+    if (message == nullptr) return;
+    // A proxy takes a connection's calls one at a time, so it posts no receive until the call before is
+    // consumed.
+    const Stamp* receive_posted = parts_.inbox->credit(next_, message->opens_call, *this);
     if (receive_posted == nullptr) return;
-    
+
     clock_.wait_for(message->arrival);
     clock_.wait_for(*receive_posted);
     size_ = message->size;
@@ -47,8 +54,12 @@ class RdmaConnection final : public Process {
 
     Stamp on_the_wire;
     on_the_wire.follow(clock_, sent.at - posted.at, sent.limit);
-    parts_.inbox->post(next_, size_, on_the_wire, parts_.latency + parts_.delivery + (empty ? Time() : parts_.flush));
-    parts_.outbox->release(next_++, on_the_wire, parts_.latency + parts_.completion);
+    const bool eager = parts_.eager_size && size_ <= *parts_.eager_size;
+    const Time landing = parts_.latency + (eager ? Time() : parts_.rendezvous);
+    parts_.inbox->post(next_, on_the_wire, landing + parts_.delivery + (empty ? Time() : parts_.flush),
+                       {size_});
+    parts_.outbox->release(next_++, on_the_wire,
+                           (eager ? Time() : landing + parts_.latency) + parts_.completion);
     wake();
   }
 
@@ -58,7 +69,6 @@ class RdmaConnection final : public Process {
   Time previous_end_;
   Bytes size_;
   std::int64_t next_ = 0;
-  
 };
 
 }  // namespace
@@ -98,9 +108,15 @@ Ends connect_rdma(Wiring& wiring, const Connection& connection, const Hop& hop) 
     parts.fastest = leg.pace;
     parts.slowest_part = leg.resource->kind();
   }
-  staged.ends.receiver.latency += network.latency;  // A freed slot is announced to the sender over the wire.
+  if (network.eager_size > Bytes()) {
+    parts.eager_size = network.eager_size;
+  } else {
+    staged.ends.receiver.latency +=
+        network.latency;  // Verbs announce each free slot to the sender over the wire.
+  }
   parts.latency = network.latency;
-  parts.completion = network.latency + network.completion;
+  parts.completion = network.completion;
+  parts.rendezvous = network.rendezvous;
   // LL and LL128 receivers see the flags as the data lands; Simple waits for its proxy.
   parts.delivery =
       (simple ? network.completion : Time()) + (hop.receive.gdr ? Time() : costs.pcie.host_access);

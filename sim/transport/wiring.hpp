@@ -19,6 +19,8 @@ struct End {
   Pace fastest;
   /// Until the other side sees a message or a credit.
   Time latency;
+  /// Its slots are lent by the proxy, which lends none for a call until the call before has left.
+  bool pooled = false;
 };
 
 struct Ends {
@@ -37,6 +39,7 @@ class Wiring {
 
   // For the transports.
   Hardware& hardware() { return hardware_; }
+  const Schedule& schedule() const { return schedule_; }
   const CostProfile& costs() const { return hardware_.system().costs(); }
   Fifo& add_fifo(int window) { return fifos_.emplace_back(window); }
   template <class Kind, class... Arguments>

@@ -1,11 +1,12 @@
 // The benchmark's peer: a ring all-reduce in SimGrid, on nodes of eight GPUs with an NVSwitch and a NIC each.
-// Usage: simgrid_ring NODES CHANNELS BYTES. Prints the transfers, the seconds that they took to simulate, and the
-// simulated time in microseconds.
+// Usage: simgrid_ring NODES CHANNELS BYTES. Prints the transfers, the seconds that they took to simulate, and
+// the simulated time in microseconds.
+
+#include <simgrid/s4u.hpp>
 
 #include <chrono>
 #include <cstdint>
 #include <iostream>
-#include <simgrid/s4u.hpp>
 #include <string>
 #include <vector>
 
@@ -38,8 +39,9 @@ std::vector<s4u::Host*> build_cluster(int ranks) {
       return zone->create_link(name + suffix, rate)->set_latency(link_latency_seconds)->seal();
     };
     gpus.push_back(zone->create_host(name, 1e9)->seal());
-    links.push_back({link("-nvlink-out", nvlink_bytes_per_second), link("-nvlink-in", nvlink_bytes_per_second),
-                     link("-nic-out", nic_bytes_per_second), link("-nic-in", nic_bytes_per_second)});
+    links.push_back({link("-nvlink-out", nvlink_bytes_per_second),
+                     link("-nvlink-in", nvlink_bytes_per_second), link("-nic-out", nic_bytes_per_second),
+                     link("-nic-in", nic_bytes_per_second)});
   }
   const auto route = [&](int from, int to, const s4u::Link* out, const s4u::Link* in) {
     zone->add_route(gpus[from]->get_netpoint(), gpus[to]->get_netpoint(), nullptr, nullptr,

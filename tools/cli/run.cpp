@@ -1,3 +1,4 @@
+#include "sim/caveats.hpp"
 #include "tools/cli/progress_meter.hpp"
 #include "tools/cli/scenario_flags.hpp"
 #include "tools/report/run_report.hpp"
@@ -16,6 +17,7 @@ ExitStatus run(Invocation& invocation) {
                       invocation.has("--plan-only"),
                       job_count(invocation)});
   }();
+  add_caveats(system, results, invocation.warnings);
   print(report_run(system, results), format, invocation.warnings, invocation.out);
   return exit_done;
 }

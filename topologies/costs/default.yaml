@@ -1,73 +1,189 @@
+# The default costs. docs/costs.md says what each means.
+#
+# Unless a comment says otherwise, a value starts from the part's data sheet or from what NCCL's source implies, and is
+# fitted to published nccl-tests sweeps, held near that start. docs/accuracy.md gives the sweeps and the error.
+# memory_copy is a little under half of the GPU's memory bandwidth; connection_rate is not known to bind.
 format: 1
 costs:
   gpu:
+    # V100, T4 and older. From one pair of DGX-1 nodes and one single node, so the least certain.
     volta:
-      kernel_gap: 7us
-      p2p_batch: 2.5us
-      empty_slice: 0.3us
+      kernel_gap: 13.3us
+      p2p_batch: 1.5us
+      empty_slice: 0.296us
       switch_hop: 4us
-      p2p_warp_rate: 1.0GB/s
-      multicast_warp_rate: 1.80GB/s
+      sm_rate: 21GB/s
+      p2p_warp_rate: 1.8GB/s
+      multicast_warp_rate: 1.08GB/s
       memory_copy: 400GB/s
-      extra_load: 0.15
-      extra_store: 0.15
-      nvlink_efficiency: 0.88
+      extra_load: 0.201
+      extra_store: 0.206
+      nvlink_efficiency: 0.89
       multicast_efficiency: 0.7
-      ll: {hop: 1.0us, slice: 0.2us, warp_rate: 0.33GB/s}
-      ll128: {hop: 1.6us, slice: 1us, warp_rate: 0.70GB/s}
-      simple: {hop: 2us, slice: 2.2us, warp_rate: 1.0GB/s}
+      ll: {hop: 0.903us, slice: 0.3us, warp_rate: 0.684GB/s}
+      ll128: {hop: 1.13us, slice: 0.741us, warp_rate: 0.708GB/s}
+      simple: {hop: 1.14us, slice: 1.86us, warp_rate: 1.8GB/s}
+    # A100. Has no NVLS, so switch_hop and the multicast costs are unused.
     ampere:
-      kernel_gap: 7.5us
-      p2p_batch: 2.5us
-      empty_slice: 0.3us
+      kernel_gap: 8.67us
+      p2p_batch: 2.57us
+      empty_slice: 0.294us
       switch_hop: 4us
-      p2p_warp_rate: 1.2GB/s
-      multicast_warp_rate: 2.16GB/s
+      sm_rate: 16.6GB/s
+      p2p_warp_rate: 1.69GB/s
+      multicast_warp_rate: 1.08GB/s
       memory_copy: 700GB/s
-      extra_load: 0.15
-      extra_store: 0.15
-      nvlink_efficiency: 0.79
+      extra_load: 0.165
+      extra_store: 0.223
+      nvlink_efficiency: 0.77
       multicast_efficiency: 0.7
-      ll: {hop: 0.8us, slice: 0.2us, warp_rate: 0.40GB/s}
-      ll128: {hop: 1.4us, slice: 1us, warp_rate: 0.84GB/s}
-      simple: {hop: 2us, slice: 2.2us, warp_rate: 1.2GB/s}
+      ll: {hop: 0.251us, slice: 0.174us, warp_rate: 0.313GB/s}
+      ll128: {hop: 1.56us, slice: 1.04us, warp_rate: 1.45GB/s}
+      simple: {hop: 1.22us, slice: 4.62us, warp_rate: 1.13GB/s}
+    # H100, H200, H800, GH200.
     hopper:
-      kernel_gap: 4us
-      p2p_batch: 2.5us
-      empty_slice: 0.3us
-      switch_hop: 4us
-      p2p_warp_rate: 2.0GB/s
-      multicast_warp_rate: 3.60GB/s
+      kernel_gap: 3.46us
+      p2p_batch: 1.16us
+      empty_slice: 0.209us
+      switch_hop: 6.97us
+      sm_rate: 41GB/s
+      p2p_warp_rate: 3.3GB/s
+      multicast_warp_rate: 2.1GB/s
       memory_copy: 1400GB/s
-      extra_load: 0.15
-      extra_store: 0.15
-      nvlink_efficiency: 0.82
-      multicast_efficiency: 0.69
-      ll: {hop: 0.6us, slice: 0.2us, warp_rate: 0.67GB/s}
-      ll128: {hop: 1.2us, slice: 1us, warp_rate: 1.40GB/s}
-      simple: {hop: 2us, slice: 2.2us, warp_rate: 2.0GB/s}
+      extra_load: 0.18
+      extra_store: 0.214
+      nvlink_efficiency: 0.795
+      multicast_efficiency: 0.681
+      ll: {hop: 0.31us, slice: 0.508us, warp_rate: 1GB/s}
+      ll128: {hop: 0.74us, slice: 2.14us, warp_rate: 1.94GB/s}
+      simple: {hop: 1.16us, slice: 2.84us, warp_rate: 3.48GB/s}
+    # B200, B300, GB200, GB300.
     blackwell:
-      kernel_gap: 7us
-      p2p_batch: 2.5us
+      kernel_gap: 6.49us
+      p2p_batch: 0.931us
+      empty_slice: 0.3us
+      switch_hop: 4.16us
+      sm_rate: 41.5GB/s
+      p2p_warp_rate: 4.01GB/s
+      multicast_warp_rate: 2.1GB/s
+      memory_copy: 3200GB/s
+      extra_load: 0.162
+      extra_store: 0.271
+      nvlink_efficiency: 0.766
+      multicast_efficiency: 0.601
+      ll: {hop: 0.366us, slice: 0.794us, warp_rate: 0.677GB/s}
+      ll128: {hop: 1.18us, slice: 0.889us, warp_rate: 1.06GB/s}
+      simple: {hop: 1.24us, slice: 2.93us, warp_rate: 2.03GB/s}
+    # A10G, L4, L40S, GeForce and RTX PRO: compute capability 8.6, 8.9 and 12. From servers of unknown wiring.
+    rtx:
+      kernel_gap: 2.71us
+      p2p_batch: 1.55us
       empty_slice: 0.3us
       switch_hop: 4us
-      p2p_warp_rate: 2.5GB/s
-      multicast_warp_rate: 4.50GB/s
-      memory_copy: 3200GB/s
-      extra_load: 0.15
-      extra_store: 0.15
-      nvlink_efficiency: 0.8
-      multicast_efficiency: 0.6
-      ll: {hop: 1.0us, slice: 0.2us, warp_rate: 0.83GB/s}
-      ll128: {hop: 1.6us, slice: 1us, warp_rate: 1.75GB/s}
-      simple: {hop: 2us, slice: 2.2us, warp_rate: 2.5GB/s}
-  pcie: {hop: 0.8us, host_access: 1us, channel_read_rate: 12GB/s, channel_write_rate: 20GB/s, efficiency: 0.83, root_complex_efficiency: 0.6, ll_efficiency: 0.6}
-  host: {launch: 4.3us, launch_per_message: 0.3us, launch_per_connection: 0.2us, wait: 8us, flag_check_rate: 10GB/s, c2c_efficiency: 0.8, cpu_link_efficiency: 0.7, memory_efficiency: 0.7}
+      sm_rate: 35GB/s
+      p2p_warp_rate: 1.64GB/s
+      multicast_warp_rate: 1.5GB/s
+      memory_copy: 400GB/s
+      extra_load: 0.2
+      extra_store: 0.202
+      nvlink_efficiency: 0.82
+      multicast_efficiency: 0.7
+      ll: {hop: 0.38us, slice: 0.242us, warp_rate: 0.798GB/s}
+      ll128: {hop: 0.897us, slice: 0.92us, warp_rate: 1.18GB/s}
+      simple: {hop: 1.75us, slice: 2.21us, warp_rate: 2.49GB/s}
+  channels:
+    lockstep: 0.844
+  # efficiency: copies reach 26 of 31.5 GB/s on gen4 and 55 of 63 on gen5.
+  pcie:
+    hop: 0.358us
+    host_access: 0.552us
+    channel_read_rate: 13.7GB/s
+    channel_write_rate: 18.7GB/s
+    efficiency: 0.83
+    root_complex_efficiency: 0.574
+    ll_efficiency: 0.617
+  # The three efficiencies are estimates that no fitted sweep constrains.
+  host:
+    launch: 4.31us
+    launch_per_message: 0.424us
+    launch_per_connection: 0.365us
+    wait: 5.19us
+    flag_check_rate: 6.73GB/s
+    c2c_efficiency: 0.8
+    cpu_link_efficiency: 0.7
+    memory_efficiency: 0.7
   network:
-    infiniband: {latency: 3us, completion: 2us, flush: 2us, request: 0.5us, message_gap: 0.1us, connection_rate: 100GB/s, efficiency: 0.98}
-    roce: {latency: 5us, completion: 2us, flush: 2us, request: 0.5us, message_gap: 0.1us, connection_rate: 100GB/s, efficiency: 0.97}
-    efa: {latency: 18us, completion: 2us, flush: 2us, request: 0.5us, message_gap: 0.1us, connection_rate: 100GB/s, efficiency: 0.95}
-    slingshot: {latency: 4us, completion: 2us, flush: 2us, request: 0.5us, message_gap: 0.1us, connection_rate: 100GB/s, efficiency: 0.96}
-    tcp: {latency: 30us, completion: 2us, flush: 2us, request: 0.5us, message_gap: 0.1us, connection_rate: 100GB/s, efficiency: 0.94}
-    tcpx: {latency: 30us, completion: 2us, flush: 2us, request: 0.5us, message_gap: 0.1us, connection_rate: 100GB/s, efficiency: 0.9}
-    tcpxo: {latency: 20us, completion: 2us, flush: 2us, request: 0.5us, message_gap: 0.1us, connection_rate: 100GB/s, efficiency: 0.94}
+    # efficiency: 49 GB/s is measured on 400 Gb/s.
+    infiniband:
+      latency: 2.93us
+      completion: 2.81us
+      flush: 2.44us
+      request: 1.34us
+      message_gap: 0.0852us
+      eager_size: 0B
+      rendezvous: 0us
+      connection_rate: 100GB/s
+      efficiency: 0.98
+    # Fitted mostly to cloud fabrics; one switch in a rack is closer to InfiniBand.
+    roce:
+      latency: 10.5us
+      completion: 2.37us
+      flush: 2us
+      request: 0.861us
+      message_gap: 0.103us
+      eager_size: 0B
+      rendezvous: 0us
+      connection_rate: 100GB/s
+      efficiency: 0.97
+    # eager_size: libfabric's EFA provider asks first above 64 KiB.
+    efa:
+      latency: 24.1us
+      completion: 1.55us
+      flush: 1.65us
+      request: 0.947us
+      message_gap: 0.1us
+      eager_size: 64KiB
+      rendezvous: 14.6us
+      connection_rate: 100GB/s
+      efficiency: 0.95
+    # eager_size: the CXI provider's default rendezvous threshold.
+    slingshot:
+      latency: 2.26us
+      completion: 1.83us
+      flush: 2us
+      request: 1.74us
+      message_gap: 0.107us
+      eager_size: 16KiB
+      rendezvous: 9.21us
+      connection_rate: 100GB/s
+      efficiency: 0.96
+    tcp:
+      latency: 30us
+      completion: 2us
+      flush: 2us
+      request: 0.8us
+      message_gap: 0.1us
+      eager_size: 0B
+      rendezvous: 0us
+      connection_rate: 100GB/s
+      efficiency: 0.94
+    tcpx:
+      latency: 30us
+      completion: 2us
+      flush: 2us
+      request: 0.8us
+      message_gap: 0.1us
+      eager_size: 0B
+      rendezvous: 0us
+      connection_rate: 100GB/s
+      efficiency: 0.9
+    tcpxo:
+      latency: 20us
+      completion: 2us
+      flush: 2us
+      request: 0.8us
+      message_gap: 0.1us
+      eager_size: 0B
+      rendezvous: 0us
+      connection_rate: 100GB/s
+      efficiency: 0.94

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <string_view>
 
 #include "model/units/units.hpp"
@@ -16,11 +17,12 @@ enum class Collective {
   alltoall,
   sendrecv,
   gather,
-  scatter
+  scatter,
+  transfer,  // one way, from each rank of the first half to its twin in the second
 };
-inline constexpr std::array<std::string_view, 9> collective_names{
+inline constexpr std::array<std::string_view, 10> collective_names{
     "all_reduce", "all_gather", "reduce_scatter", "broadcast", "reduce",
-    "alltoall",   "sendrecv",   "gather",         "scatter"};
+    "alltoall",   "sendrecv",   "gather",         "scatter",   "transfer"};
 
 enum class DataType {
   int8,
@@ -81,6 +83,15 @@ constexpr double bus_factor(Collective collective, int ranks) {
   return collective == Collective::all_reduce ? 2 * others : has_blocks(collective) ? others : 1;
 }
 
+/// How a `transfer` is cut, where for any other collective NCCL decides.
+struct TransferShape {
+  std::optional<int> channels;  // the communicator's if empty
+  Bytes chunk = 512_KiB;
+  int window = 8;  // requests in flight on a channel
+  /// What the one thread that receives for a GPU spends on each request, whatever its channel.
+  Time serial_cost;
+};
+
 /// One call of a collective.
 struct Call {
   Collective collective = Collective::all_reduce;
@@ -88,6 +99,7 @@ struct Call {
   DataType type = DataType::float32;
   ReduceOp op = ReduceOp::sum;
   int root = 0;
+  TransferShape transfer;
 
   /// NCCL's count times the element size: one rank's block, or the whole message if it has no blocks.
   constexpr Bytes block(int ranks) const { return has_blocks(collective) ? ceil_div(size, ranks) : size; }

@@ -20,22 +20,6 @@ Value section(const Value& document, std::string_view key) {
   return value != nullptr ? *value : Value(Value::Kind::null, {document.where().file, 0, std::string(key)});
 }
 
-Job read_job(const Value& job, const Cluster& cluster) {
-  job.allow_keys({"gpus_per_node", "gpus_per_thread", "iterations"});
-  Job result{cluster.gpus_per_node()};
-  if (const Value* gpus = job.find("gpus_per_node"))
-    result.gpus_per_node = gpus->as_int(1, cluster.gpus_per_node());
-  if (const Value* gpus = job.find("gpus_per_thread")) {
-    result.gpus_per_thread = gpus->as_int(1, result.gpus_per_node);
-    if (result.gpus_per_node % result.gpus_per_thread != 0) {
-      gpus->expected(
-          fmt::format("a number that divides job.gpus_per_node, which is {}", result.gpus_per_node));
-    }
-  }
-  if (const Value* iterations = job.find("iterations")) result.iterations = iterations->as_int(1, 100'000);
-  return result;
-}
-
 Bytes read_size(const Value& value) {
   const Bytes size = value.as_bytes();
   if (size > largest_size) value.expected("a size of at most " + to_string(largest_size));
@@ -99,6 +83,22 @@ void add_calls(Scenario& scenario, Call call, const Value& sizes, Warnings& warn
   warnings.add(problem + ", so they are left out");
 }
 
+TransferShape read_transfer(const Value& transfer) {
+  transfer.allow_keys({"channels", "chunk", "window", "serial_cost"});
+  TransferShape shape;
+  if (const Value* channels = transfer.find("channels")) shape.channels = channels->as_int(1, 64);
+  if (const Value* chunk = transfer.find("chunk")) {
+    shape.chunk = chunk->as_bytes();
+    if (shape.chunk < 16_B || shape.chunk > 1_GiB) chunk->expected("a size from 16B to 1GiB");
+  }
+  if (const Value* window = transfer.find("window")) shape.window = window->as_int(1, 256);
+  if (const Value* cost = transfer.find("serial_cost")) {
+    shape.serial_cost = cost->as_time();
+    if (shape.serial_cost > Time::from_seconds(1)) cost->expected("a time of at most 1s");
+  }
+  return shape;
+}
+
 void read_calls(Scenario& scenario, const Value& document, Warnings& warnings) {
   Call call;
   const Value* op = document.find("op");
@@ -118,6 +118,15 @@ void read_calls(Scenario& scenario, const Value& document, Warnings& warnings) {
   }
   if (root != nullptr && call.root != 0 && std::ranges::none_of(collectives, has_root)) {
     warnings.add(root->where(), "has no effect, as no collective here has a root");
+  }
+  const Value transfer = section(document, "transfer");
+  call.transfer = read_transfer(transfer);
+  if (std::ranges::count(collectives, Collective::transfer) == 0) {
+    if (!transfer.is_null())
+      warnings.add(transfer.where(), "has no effect unless the collective is 'transfer'");
+  } else if (scenario.ranks() % 2 != 0) {
+    document.at("collective")
+        .fail(fmt::format("a transfer needs pairs of GPUs, and this job has {}", scenario.ranks()));
   }
   for (const Collective collective : collectives) {
     call.collective = collective;
@@ -141,7 +150,7 @@ Value spell_out_topology(const Value& name) {
 Scenario read_scenario(const Value& document, Warnings& warnings) {
   check_format(document, scenario_format);
   document.allow_keys({"format", "topology", "job", "nccl", "collective", "dtype", "op", "root", "sizes",
-                       "calibration", "costs"});
+                       "transfer", "calibration", "costs", "sweep"});
   Scenario scenario{read_cluster(document.at("topology"), warnings)};
   scenario.job = read_job(section(document, "job"), scenario.cluster);
   scenario.nccl = read_settings(section(document, "nccl"), warnings);

@@ -6,17 +6,11 @@
 #include "model/collective.hpp"
 #include "model/cost/profile.hpp"
 #include "model/input/value.hpp"
+#include "model/job.hpp"
 #include "model/nccl/settings.hpp"
 #include "model/topology/cluster.hpp"
 
 namespace collsim {
-
-/// How nccl-tests is launched.
-struct Job {
-  int gpus_per_node = 1;
-  int gpus_per_thread = 1;
-  int iterations = 20;
-};
 
 struct Scenario {
   Cluster cluster;

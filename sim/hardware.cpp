@@ -107,6 +107,34 @@ Resource& Hardware::add(Limit kind, std::string name) {
   return others_.emplace_back(kind);
 }
 
+Cores& Hardware::cores(const std::string& owner, int count) {
+  const auto found = cores_.find(owner);
+  if (found != cores_.end()) return found->second;
+  const std::string name = fmt::format("{} core{} of {}", count, count == 1 ? "" : "s", owner);
+  return cores_.try_emplace(owner, add(Limit::cpu_cores, name), count).first->second;
+}
+
+Cores& Hardware::cores_of_cpu(Place cpu) {
+  return cores(describe(index_of(cpu.machine), cpu.device), device(cpu).as<Cpu>().cores);
+}
+
+Cores& Hardware::cores_of_binding(int machine, int channel) {
+  const Job& job = system_.job();
+  return cores(fmt::format("binding {} on node{}", channel % std::ssize(job.bindings), index_of(machine)),
+               job.binding_of(channel).cores.value());
+}
+
+Cores& Hardware::cores_of_rank(int rank) {
+  proxy_cores_.resize(proxies_.size());
+  Cores*& own = proxy_cores_[rank];
+  if (own != nullptr) return *own;
+  const std::optional<int>& bound = system_.job().cores_per_rank;
+  own = bound && !system_.plan().settings().ignore_cpu_affinity ? &cores(fmt::format("rank {}", rank), *bound)
+                                                                : &cores_of_cpu(cpu_of(gpu_of(rank)));
+  own->add_proxy();
+  return *own;
+}
+
 std::string Hardware::describe(std::size_t machine, DeviceId device) const {
   const Cluster& cluster = system_.cluster();
   const std::string& name = machine_.devices[device].name;

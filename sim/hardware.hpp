@@ -1,10 +1,12 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "sim/cores.hpp"
 #include "sim/engine/resource.hpp"
 #include "sim/system.hpp"
 #include "sim/timing.hpp"
@@ -41,6 +43,11 @@ class Hardware {
   void cross_port(Route& route, Place port, bool outward, double load, Time per_message);
 
   Resource& proxy_of(int rank) { return proxies_[rank]; }
+  /// The cores that a rank's proxy runs on: those that the launcher gave it, or all of its GPU's NUMA node.
+  Cores& cores_of_rank(int rank);
+  Cores& cores_of_cpu(Place cpu);
+  /// The cores that a channel's entry in `job.bindings` sets aside on a machine.
+  Cores& cores_of_binding(int machine, int channel);
   /// A resource that only a transport knows of.
   Resource& add(Limit kind, std::string name);
 
@@ -52,14 +59,17 @@ class Hardware {
   std::size_t index_of(int machine) const { return system_.cluster().loopback ? 0 : machine; }
   Resource& resource(int machine, Crossing crossing);
   void add_leg(Route& route, Resource& resource, Pace pace, Time per_message = {}) const;
+  Cores& cores(const std::string& owner, int count);
   std::string describe(std::size_t machine, DeviceId device) const;
 
   const System& system_;
   const Machine& machine_;
   double lockstep_;
-  std::vector<Resource> links_;     // by machine, link and direction
-  std::vector<Resource> memories_;  // by machine and device
-  std::vector<Resource> proxies_;   // by rank
+  std::vector<Resource> links_;         // by machine, link and direction
+  std::vector<Resource> memories_;      // by machine and device
+  std::vector<Resource> proxies_;       // by rank
+  std::map<std::string, Cores> cores_;  // by name
+  std::vector<Cores*> proxy_cores_;     // by rank, once its proxy spins
   std::deque<Resource> others_;
   std::vector<std::string> other_names_;
 };

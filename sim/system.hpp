@@ -16,8 +16,7 @@ class System {
       : scenario_(&scenario),
         costs_(&scenario.costs),
         graph_(std::make_shared<MachineGraph>(scenario.cluster.machine)),
-        plan_(std::make_shared<Plan>(scenario.cluster, scenario.job.gpus_per_node, scenario.nccl, warnings)) {
-  }
+        plan_(std::make_shared<Plan>(scenario.cluster, scenario.job, scenario.nccl, warnings)) {}
 
   /// The same plan with other costs, which must outlive the result. NCCL's choices never depend on them.
   System with_costs(const CostProfile& costs) const {

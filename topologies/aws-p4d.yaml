@@ -9,4 +9,5 @@ numa_nodes:
   - count: 2
     devices:
       - {switch: [gpu, gpu, nic], count: 2}
-network: {kind: efa, speed: 100Gb/s, vendor: amazon}
+# The EC2 user guide gives one TCP flow 5 Gb/s, or 10 Gb/s in a cluster placement group, as is usual for training.
+network: {kind: efa, speed: 100Gb/s, vendor: amazon, mtu: 9001, flow_cap: 10Gb/s}

@@ -9,4 +9,5 @@ numa_nodes:
   - count: 2
     devices:
       - {switch: [gpu, {nic, count: 4}], count: 4}
-network: {kind: efa, speed: 100Gb/s, pcie: gen4 x8, vendor: amazon}
+# The EC2 user guide gives one TCP flow 5 Gb/s, or 10 Gb/s in a cluster placement group, as is usual for training.
+network: {kind: efa, speed: 100Gb/s, pcie: gen4 x8, vendor: amazon, mtu: 9001, flow_cap: 10Gb/s}

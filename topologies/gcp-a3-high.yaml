@@ -10,4 +10,4 @@ numa_nodes:
   - count: 2
     devices:
       - {switch: [gpu, gpu, nic], count: 2}
-network: {kind: tcpx, speed: 200Gb/s, vendor: google}
+network: {kind: tcpx, speed: 200Gb/s, vendor: google, mtu: 8244}

@@ -10,4 +10,4 @@ numa_nodes:
   - count: 2
     devices:
       - {switch: [gpu, nic], count: 4}
-network: {kind: tcpxo, speed: 200Gb/s, vendor: google}
+network: {kind: tcpxo, speed: 200Gb/s, vendor: google, mtu: 8244}

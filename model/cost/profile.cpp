@@ -39,17 +39,35 @@ void add_gpu(std::vector<CostEntry>& all, const std::string& part, GpuCosts& gpu
   }
 }
 
-void add_network(std::vector<CostEntry>& all, const std::string& part, NetworkCosts& network) {
+void add_network(std::vector<CostEntry>& all, NetworkKind kind, CostProfile& profile) {
+  const auto index = static_cast<std::size_t>(kind);
+  const std::string part = "network." + std::string(network_kind_names[index]);
+  NetworkCosts& network = profile.networks[index];
   add_part(all, part,
            {{"latency", &network.latency},
             {"completion", &network.completion},
-            {"flush", &network.flush},
             {"request", &network.request},
-            {"message_gap", &network.message_gap},
-            {"eager_size", &network.eager_size},
-            {"rendezvous", &network.rendezvous},
-            {"connection_rate", &network.connection_rate},
             {"efficiency", fraction(network.efficiency)}});
+  if (!uses_sockets(kind)) {
+    add_part(all, part,
+             {{"flush", &network.flush},
+              {"message_gap", &network.message_gap},
+              {"eager_size", &network.eager_size},
+              {"rendezvous", &network.rendezvous},
+              {"connection_rate", &network.connection_rate}});
+    return;
+  }
+  SocketCosts& socket = kind == NetworkKind::tcpx ? profile.tcpx : profile.tcp;
+  add_part(all, part,
+           {{"send_rate", &socket.send_rate},
+            {"receive_rate", &socket.receive_rate},
+            {"packet", &socket.packet},
+            {"task", &socket.task},
+            {"wake_up", &socket.wake_up},
+            {"time_slice", &socket.time_slice},
+            {"stall_chance", CostEntry::Ratio{&socket.stall_chance, 0, 1}},
+            {"far_numa", surcharge(socket.far_numa)}});
+  if (kind == NetworkKind::tcpx) add_part(all, part, {{"unpack", surcharge(socket.unpack)}});
 }
 
 void assign(const CostEntry& entry, const Value& value) {
@@ -128,7 +146,7 @@ std::vector<CostEntry> CostProfile::entries() {
             {"cpu_link_efficiency", fraction(host.cpu_link_efficiency)},
             {"memory_efficiency", fraction(host.memory_efficiency)}});
   for (std::size_t i = 0; i < networks.size(); ++i) {
-    add_network(all, "network." + std::string(network_kind_names[i]), networks[i]);
+    add_network(all, static_cast<NetworkKind>(i), *this);
   }
   return all;
 }

@@ -74,6 +74,19 @@ struct NetworkCosts {
   double efficiency = 1;
 };
 
+/// The CPU's work for the kernel's TCP.
+struct SocketCosts {
+  Rate send_rate;
+  Rate receive_rate;
+  Time packet;
+  Time task;
+  Time wake_up;
+  Time time_slice;
+  double stall_chance = 0;
+  double far_numa = 0;
+  double unpack = 0;
+};
+
 /// One cost of a profile, by name, for whatever reads, writes or fits them all.
 struct CostEntry {
   /// A number without a unit.
@@ -94,10 +107,15 @@ struct CostProfile {
   HostCosts host;
   std::array<NetworkCosts, network_kind_names.size()> networks;
 
+  SocketCosts tcp;
+  SocketCosts tcpx;
+
   static CostProfile builtin();
 
   const GpuCosts& gpu(int compute_capability) const;
   const NetworkCosts& network(NetworkKind kind) const { return networks[static_cast<std::size_t>(kind)]; }
+
+  const SocketCosts& socket(NetworkKind kind) const { return kind == NetworkKind::tcpx ? tcpx : tcp; }
 
   std::vector<CostEntry> entries();
   /// Replaces the costs that a `costs` map names.

@@ -61,23 +61,34 @@ bool passes_filter(std::string_view filter, const Device& port) {
   return std::ranges::any_of(split(filter, ','), matches) != excluding;
 }
 
-std::vector<DeviceId> usable_ports(const Cluster& cluster, const Settings& settings, Warnings& warnings) {
-  const std::vector<Device>& devices = cluster.machine.devices;
-  std::vector<DeviceId> all = cluster.machine.all<Port>();
-  if (settings.ib_hca.empty() || all.empty()) return all;
-  const Location where = settings.where("NCCL_IB_HCA");
-  if (!uses_verbs(transport_kind(cluster, settings))) {
-    warnings.add(where, "has no effect: it picks among InfiniBand and RoCE devices, and none is in use");
-    return all;
-  }
+/// The ports that a variable such as NCCL_IB_HCA leaves.
+std::vector<DeviceId> filter_ports(const Machine& machine, const std::string& filter, const Location& where,
+                                   Warnings& warnings) {
+  std::vector<DeviceId> all = machine.all<Port>();
+  if (filter.empty() || all.empty()) return all;
   std::vector<DeviceId> kept = all;
-  std::erase_if(kept, [&](DeviceId port) { return !passes_filter(settings.ib_hca, devices[port]); });
+  std::erase_if(kept, [&](DeviceId port) { return !passes_filter(filter, machine.devices[port]); });
   if (kept.size() < all.size()) {
-    warnings.add(
-        where, fmt::format("matches {} of this topology's {} ports, which have names like {}{}", kept.size(),
-                           all.size(), quote(devices[all[0]].name), kept.empty() ? "; all are used" : ""));
+    warnings.add(where, fmt::format("matches {} of this topology's {} ports, which have names like {}{}",
+                                    kept.size(), all.size(), quote(machine.devices[all[0]].name),
+                                    kept.empty() ? "; all are used" : ""));
   }
   return kept.empty() ? all : kept;
+}
+
+std::vector<DeviceId> usable_ports(const Cluster& cluster, const Settings& settings, Warnings& warnings) {
+  const NetworkKind kind = transport_kind(cluster, settings);
+  const Location verbs = settings.where("NCCL_IB_HCA");
+  const Location sockets = settings.where("NCCL_SOCKET_IFNAME");
+  if (!settings.ib_hca.empty() && !uses_verbs(kind)) {
+    warnings.add(verbs, "has no effect: it picks among InfiniBand and RoCE devices, and none is in use");
+  }
+  if (kind == NetworkKind::tcp)
+    return filter_ports(cluster.machine, settings.socket_interfaces, sockets, warnings);
+  if (!settings.socket_interfaces.empty()) {
+    warnings.add(sockets, "does not change the time of a call: on this network it only carries the start-up");
+  }
+  return filter_ports(cluster.machine, uses_verbs(kind) ? settings.ib_hca : "", verbs, warnings);
 }
 
 /// Ports with the same answer are no further apart than the merge level.

@@ -78,6 +78,24 @@ std::string why_none(const Communicator& comm, const Call& call) {
                                fmt::join(protocol_names, ", ")));
 }
 
+/// Whole chunks are dealt to the channels in turn.
+Choice cut_transfer(const Communicator& comm, const Call& call) {
+  const TransferShape& shape = call.transfer;
+  const int request_slots = comm.network == NetworkKind::tcpx ? 16 : 32;
+  if (comm.nodes > 1 && uses_sockets(comm.network) && shape.window > request_slots) {
+    throw InputError({.key = "transfer.window"},
+                     fmt::format("found {}, but this transport holds at most {} requests a connection",
+                                 shape.window, request_slots));
+  }
+  Choice choice{.algorithm = Algorithm::p2p, .chunk = shape.chunk, .network_chunk = shape.chunk};
+  Bytes rest = call.size;
+  for (int left = shape.channels.value_or(comm.channels); rest > Bytes(); --left) {
+    rest -= choice.shares.emplace_back(std::min(rest, round_up(ceil_div(rest, left), shape.chunk)));
+  }
+  choice.channels = static_cast<int>(choice.shares.size());
+  return choice;
+}
+
 void warn_of_surprises(const Cluster& cluster, const Communicator& comm, Warnings& warnings) {
   const Settings& settings = comm.settings;
   if (settings.collnet_enable && comm.nodes > 1) {
@@ -110,9 +128,17 @@ void warn_of_surprises(const Cluster& cluster, const Communicator& comm, Warning
 
 }  // namespace
 
-Plan::Plan(const Cluster& cluster, int gpus_per_node, const Settings& settings, Warnings& warnings)
-    : comm_(std::make_shared<const Communicator>(cluster, gpus_per_node, settings, warnings)) {
+Plan::Plan(const Cluster& cluster, const Job& job, const Settings& settings, Warnings& warnings)
+    : comm_(std::make_shared<const Communicator>(cluster, job.gpus_per_node, settings, warnings)), job_(job) {
   warn_of_surprises(cluster, *comm_, warnings);
+  sockets_ = plan_sockets(*this, cluster, warnings);
+  if (!sockets_ && (job.cores_per_rank || !job.bindings.empty())) {
+    warnings.add("job.cores_per_rank and job.bindings have no effect: they place TCP traffic between nodes");
+  } else if (sockets_ && sockets_->threads == 0 &&
+             std::ranges::any_of(job.bindings,
+                                 [](const Binding& binding) { return binding.cpu || binding.cores; })) {
+    warnings.add("the cores in job.bindings have no effect: there are no socket threads to bind");
+  }
 }
 
 const Settings& Plan::settings() const { return comm_->settings; }
@@ -136,19 +162,24 @@ std::vector<Candidate> Plan::candidates(const Call& call) const {
 }
 
 Choice Plan::choose(const Call& call) const {
-  if (is_point_to_point(call.collective)) return choose_p2p(*comm_, call);
+  if (is_point_to_point(call.collective)) return choose(call, Algorithm::p2p, Protocol::simple);
   const std::vector<Candidate> found = candidates(call);
   if (found.empty()) refuse(*comm_, call);
   return choose(call, found[0].algorithm, found[0].protocol);
 }
 
 Choice Plan::choose(const Call& call, Algorithm algorithm, Protocol protocol) const {
+  if (call.collective == Collective::transfer) return cut_transfer(*comm_, call);
   return algorithm == Algorithm::p2p ? choose_p2p(*comm_, call)
                                      : divide_work(*comm_, call, algorithm, protocol);
 }
 
 Hop Plan::hop(Algorithm algorithm, int channel, int from, int to) const {
-  return find_hop(*comm_, algorithm, channel, from, to);
+  Hop hop = find_hop(*comm_, algorithm, channel, from, to);
+  const std::optional<DeviceId> port = job_.binding_of(channel).port;
+  if (port && hop.transport == Transport::net && uses_sockets(comm_->network))
+    hop.send.ports = hop.receive.ports = {*port};
+  return hop;
 }
 
 }  // namespace collsim

@@ -6,11 +6,13 @@
 #include <vector>
 
 #include "model/collective.hpp"
+#include "model/job.hpp"
 #include "model/nccl/choice.hpp"
 #include "model/nccl/hop.hpp"
 #include "model/nccl/layout.hpp"
 #include "model/nccl/search_result.hpp"
 #include "model/nccl/settings.hpp"
+#include "model/nccl/sockets.hpp"
 #include "model/topology/cluster.hpp"
 
 namespace collsim {
@@ -28,7 +30,7 @@ struct Candidate {
 class Plan {
  public:
   /// Throws InputError if the ranks cannot all reach each other. The cluster must outlive the plan.
-  Plan(const Cluster& cluster, int gpus_per_node, const Settings& settings, Warnings& warnings);
+  Plan(const Cluster& cluster, const Job& job, const Settings& settings, Warnings& warnings);
 
   const Settings& settings() const;
   const Layout& layout() const;
@@ -39,6 +41,7 @@ class Plan {
   int nvls_channels() const;
   /// The transport between nodes: the cluster's, or tcp if the settings force sockets.
   NetworkKind network_kind() const;
+  const std::optional<SocketPlan>& sockets() const { return sockets_; }
 
   /// What the graph searches found, once the nodes have agreed. Their rates only steer NCCL's choices.
   const SearchResult& ring_search() const;
@@ -57,6 +60,8 @@ class Plan {
 
  private:
   std::shared_ptr<const Communicator> comm_;
+  Job job_;
+  std::optional<SocketPlan> sockets_;
 };
 
 }  // namespace collsim

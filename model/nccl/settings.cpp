@@ -63,6 +63,19 @@ void read_p2p_chunk(Settings& settings, V value) {
   if (value.integer().value_or(0) != 0) value.size(settings.p2p_chunk, 512_B);
 }
 
+void read_socket_buffer(std::optional<Bytes>& buffer, V value) {
+  if (value.integer().value_or(-1) < 0) return;
+  value.size(buffer, 4_KiB);
+  value.warn(
+      "Linux caps this at net.core.wmem_max or rmem_max, often 208 KiB; network.window states such a cap");
+}
+
+void read_tcpxo_flows(Settings& settings, V value) {
+  const std::int64_t flows = value.integer().value_or(settings.tcpxo_flows);
+  if (flows < 1 || flows > 8) return value.warn("TCPXO takes 1 to 8, and keeps its default of 2");
+  settings.tcpxo_flows = static_cast<int>(flows);
+}
+
 void read_tuner(Settings& /*settings*/, V value) {
   if (lower_case(value.text()) == "none") return;
   value.warn("a tuner plugin's choices cannot be seen from here, so NCCL's own are used");
@@ -127,6 +140,17 @@ constexpr auto variables = std::to_array<Variable>({
     {"NCCL_PXN_C2C",                  27, [](Settings& s, V v) { v.flag(s.pxn_c2c); }},
     {"NCCL_NET_FORCE_FLUSH",          16, [](Settings& s, V v) { v.flag(s.force_flush); }},
 
+    {"NCCL_SOCKET_NTHREADS",          12, [](Settings& s, V v) { v.count(s.socket_threads, 0, 1 << 20); }},
+    {"NCCL_NSOCKS_PERTHREAD",         12, [](Settings& s, V v) { v.count(s.sockets_per_thread, 0, 1 << 20); }},
+    {"NCCL_SOCKET_MIN_TASKSIZE",      27, [](Settings& s, V v) { v.size(s.socket_min_task, 1_B); }},
+    {"NCCL_SOCKET_INLINE",            27, [](Settings& s, V v) { v.size(s.socket_inline, 0_B); }},
+    {"NCCL_SOCKET_SNDBUF",            27, [](Settings& s, V v) { read_socket_buffer(s.socket_send_buffer, v); }},
+    {"NCCL_SOCKET_RCVBUF",            27, [](Settings& s, V v) { read_socket_buffer(s.socket_receive_buffer, v); }},
+    {"NCCL_SOCKET_IFNAME",            12, [](Settings& s, V v) { s.socket_interfaces = v.text(); }},
+    {"NCCL_IGNORE_CPU_AFFINITY",      12, [](Settings& s, V v) { v.flag(s.ignore_cpu_affinity); }},
+    {"NCCL_DYNAMIC_CHUNK_SIZE",       12, [](Settings& s, V v) { v.size(s.tcpx_piece, 4_KiB); }},
+    {"NCCL_FASTRAK_NUM_FLOWS",        12, read_tcpxo_flows},
+
     {"NCCL_MIN_P2P_NCHANNELS",        12, [](Settings& s, V v) { v.count(s.min_p2p_channels, 1, s.release.work.most_channels); }},
     {"NCCL_MAX_P2P_NCHANNELS",        12, [](Settings& s, V v) { v.count(s.max_p2p_channels, 1, s.release.work.most_channels); }},
     {"NCCL_NCHANNELS_PER_NET_PEER",   12, [](Settings& s, V v) { v.count(s.channels_per_net_peer, 1, s.release.work.most_channels); }},
@@ -170,10 +194,9 @@ constexpr auto unmodelled_variables = std::to_array<std::string_view>({"NCCL_IB_
                                                                        "NCCL_TOPO_FILE",
                                                                        "NCCL_GRAPH_FILE",
                                                                        "NCCL_CONF_FILE",
-                                                                       "NCCL_IGNORE_CPU_AFFINITY",
-                                                                       "NCCL_SOCKET_IFNAME",
-                                                                       "NCCL_SOCKET_NTHREADS",
-                                                                       "NCCL_NSOCKS_PERTHREAD"});
+                                                                       "NCCL_PROXY_CPUSET",
+                                                                       "NCCL_GPUDIRECTTCPX_TX_BINDINGS",
+                                                                       "NCCL_GPUDIRECTTCPX_RX_BINDINGS"});
 
 std::string why_unused(const std::string& name) {
   if (std::ranges::count(untimed_variables, name) > 0) return "does not change the time of a call";

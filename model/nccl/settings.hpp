@@ -79,6 +79,17 @@ struct Settings {
   std::optional<bool> pxn_c2c;
   std::optional<bool> force_flush;
 
+  std::optional<int> socket_threads;
+  std::optional<int> sockets_per_thread;
+  Bytes socket_min_task = 64_KiB;
+  Bytes socket_inline = 128_B;
+  std::optional<Bytes> socket_send_buffer;
+  std::optional<Bytes> socket_receive_buffer;
+  std::string socket_interfaces;
+  bool ignore_cpu_affinity = false;
+  std::optional<Bytes> tcpx_piece;
+  int tcpxo_flows = 2;
+
   int min_p2p_channels = 1;
   int max_p2p_channels = 64;
   std::optional<int> channels_per_net_peer;

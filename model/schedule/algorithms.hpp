@@ -10,5 +10,6 @@ std::unique_ptr<Schedule> make_tree(const Layout& layout, const Call& call, cons
 std::unique_ptr<Schedule> make_nvls(const Layout& layout, const Call& call, const Choice& choice);
 std::unique_ptr<Schedule> make_pat(const Layout& layout, const Call& call, const Choice& choice);
 std::unique_ptr<Schedule> make_p2p(const Layout& layout, const Call& call, const Choice& choice);
+std::unique_ptr<Schedule> make_transfer(const Layout& layout, const Call& call, const Choice& choice);
 
 }  // namespace collsim

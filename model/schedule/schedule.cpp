@@ -45,6 +45,7 @@ void Schedule::limit_window(int connection, int window) {
 
 std::unique_ptr<Schedule> make_schedule(const Layout& layout, const Call& call, const Choice& choice) {
   if (layout.ranks() == 1) return std::make_unique<LocalCopy>(call, choice);
+  if (call.collective == Collective::transfer) return make_transfer(layout, call, choice);
   switch (choice.algorithm) {
     case Algorithm::ring: return make_ring(layout, call, choice);
     case Algorithm::tree: return make_tree(layout, call, choice);

@@ -3,14 +3,15 @@
 namespace collsim {
 
 Bytes message_address(const Call& call, int ranks, int from, int to) {
-  // One message a rank needs no square of addresses, which could overflow at sendrecv's sizes.
-  if (call.collective == Collective::sendrecv) return call.size * from;
+  // One message a rank needs no square of addresses, which could overflow at such sizes.
+  if (!has_blocks(call.collective)) return call.size * from;
   return call.block(ranks) * (std::int64_t{from} * ranks + to);
 }
 
 bool sends_to(const Call& call, int ranks, int from, int to) {
   switch (call.collective) {
     case Collective::sendrecv: return to == (from + 1) % ranks;
+    case Collective::transfer: return to == from + ranks / 2;
     case Collective::gather: return to == call.root;
     case Collective::scatter: return from == call.root;
     default: return true;
@@ -29,6 +30,7 @@ Span input_span(const Call& call, int ranks, int rank) {
     case Collective::alltoall: return {message_to(0), block * ranks};
     case Collective::scatter: return rank == call.root ? Span{message_to(0), block * ranks} : Span{};
     case Collective::gather: return {message_to(call.root), block};
+    case Collective::transfer: return rank < ranks / 2 ? Span{message_to(rank + ranks / 2), block} : Span{};
     case Collective::sendrecv: return {message_to((rank + 1) % ranks), block};
   }
   return {};
@@ -47,6 +49,7 @@ Span output_span(const Call& call, int ranks, int rank) {
     case Collective::gather:
       return rank == call.root ? message_from(0).repeated(ranks, block * ranks) : Span{};
     case Collective::scatter: return message_from(call.root);
+    case Collective::transfer: return rank < ranks / 2 ? Span{} : message_from(rank - ranks / 2);
     case Collective::sendrecv: return message_from((rank + ranks - 1) % ranks);
   }
   return {};

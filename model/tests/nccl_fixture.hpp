@@ -17,7 +17,7 @@ inline bool mentions(const Warnings& warnings, const std::string& words) {
 struct Planned {
   explicit Planned(const std::string& topology, const std::string& nccl = "{}", std::optional<int> gpus = {})
       : cluster(read_cluster(parse_yaml(topology, "test.yaml", "topology"), warnings)),
-        plan(cluster, gpus.value_or(cluster.gpus_per_node()),
+        plan(cluster, Job{gpus.value_or(cluster.gpus_per_node())},
              read_settings(parse_yaml(nccl, "test.yaml", "nccl"), warnings), warnings) {}
 
   /// As "Ring/LL".

@@ -104,6 +104,16 @@ TEST_CASE("grouped sends and receives deliver every block") {
   check_random_shapes(Algorithm::p2p, {alltoall, sendrecv, gather, scatter}, {5, 4});
 }
 
+TEST_CASE("a transfer delivers each buffer to its twin") {
+  for (unsigned seed = 0; seed < 20; ++seed) {
+    Shapes shapes(seed);
+    const Layout layout = shapes.layout(2, shapes.between(1, 4));
+    const Choice choice = shapes.choice(Algorithm::p2p, Protocol::simple);
+    CHECK(find_data_flow_fault(*make_schedule(layout, shapes.call(transfer, choice, layout.ranks()), choice))
+              .value_or("") == "");
+  }
+}
+
 /// A right schedule with one of its steps changed.
 class Tampered final : public Schedule {
  public:

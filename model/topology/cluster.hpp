@@ -15,6 +15,27 @@ enum class NetworkKind { infiniband, roce, efa, slingshot, tcp, tcpx, tcpxo };
 inline constexpr std::array<std::string_view, 7> network_kind_names{"infiniband", "roce", "efa",  "slingshot",
                                                                     "tcp",        "tcpx", "tcpxo"};
 
+/// Whether the kernel's TCP carries the data, with NCCL's socket threads.
+constexpr bool uses_sockets(NetworkKind kind) {
+  return kind == NetworkKind::tcp || kind == NetworkKind::tcpx;
+}
+
+/// What bounds one TCP flow.
+struct TcpPath {
+  Bytes mtu = 1500_B;
+  /// Linux autotunes buffers up to 4 MiB for sending and 6 MiB for receiving, of which about half holds data.
+  Bytes window = 3_MiB;
+
+  std::optional<Rate> flow_cap;
+  double loss = 0;
+
+  /// IP and TCP with timestamps take 52 B of a packet, and Ethernet adds 38 B around it.
+  Bytes segment() const { return mtu - 52_B; }
+  double payload_share() const { return ratio(segment(), mtu + 38_B); }
+
+  bool operator==(const TcpPath&) const = default;
+};
+
 /// Who made the NICs, which sets NCCL's default socket threads.
 enum class NicVendor { other, amazon, google };
 inline constexpr std::array<std::string_view, 3> nic_vendor_names{"other", "amazon", "google"};
@@ -26,6 +47,9 @@ struct Network {
   bool sharp = false;
   /// The network plugin presents the NICs beside one GPU as one device.
   bool fuse_nearby = false;
+  /// Between two hosts' programs. If empty, twice the latency of the costs.
+  std::optional<Time> round_trip;
+  TcpPath tcp;
 
   bool operator==(const Network&) const = default;
 };

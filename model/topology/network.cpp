@@ -76,6 +76,27 @@ void warn_of_idle_settings(const Blueprint& blueprint, const Value& network, War
   }
 }
 
+void read_tcp_path(const Value& network, TcpPath& path) {
+  if (const Value* mtu = network.find("mtu")) path.mtu = Bytes(mtu->as_int(576, 65536));
+  if (const Value* window = network.find("window")) {
+    path.window = window->as_bytes();
+    if (path.window < 4_KiB) window->expected("a size of at least 4KiB");
+  }
+  if (const Value* cap = network.find("flow_cap")) {
+    path.flow_cap =
+        cap->is_scalar() && cap->as_text() == "none" ? std::nullopt : std::optional(cap->as_rate());
+  }
+  if (const Value* loss = network.find("loss")) path.loss = loss->as_number(0, 0.5);
+}
+
+void warn_of_idle_tcp_settings(NetworkKind kind, const Value& network, Warnings& warnings) {
+  for (const std::string_view key : {"mtu", "window", "flow_cap", "loss"}) {
+    const Value* setting = network.find(key);
+    if (setting != nullptr && !uses_sockets(kind))
+      warnings.add(setting->where(), "applies only if the traffic is tcp or tcpx");
+  }
+}
+
 void apply_one(Blueprint& blueprint, const Value& network, bool overrides_nics) {
   Network& current = blueprint.network;
   const NetworkKind kind = read_network_kind(network, current.kind);
@@ -86,6 +107,11 @@ void apply_one(Blueprint& blueprint, const Value& network, bool overrides_nics) 
   }
   if (kind != current.kind) current.sharp = false;
   current.kind = kind;
+  read_tcp_path(network, current.tcp);
+  if (const Value* round_trip = network.find("rtt")) {
+    current.round_trip = round_trip->as_time();
+    if (current.round_trip > Time::from_seconds(1)) round_trip->expected("a time of at most 1s");
+  }
   if (const Value* vendor = network.find("vendor"))
     current.vendor = vendor->as_enum<NicVendor>(nic_vendor_names);
   if (const Value* sharp = network.find("sharp")) {
@@ -107,7 +133,8 @@ bool has_several_nics_per_gpu(const Host& host) {
 }  // namespace
 
 void check_network_keys(const Value& network) {
-  network.allow_keys({"kind", "nics_per_node", "speed", "gdr", "sharp", "vendor", "slot", "pcie", "fuse"});
+  network.allow_keys({"kind", "nics_per_node", "speed", "gdr", "sharp", "vendor", "slot", "pcie", "fuse",
+                      "mtu", "window", "rtt", "flow_cap", "loss"});
 }
 
 NetworkKind read_network_kind(const Value& network, NetworkKind otherwise) {
@@ -124,6 +151,7 @@ void apply_network(Blueprint& blueprint, const Value& own, std::span<const Value
     if (change.find("fuse") != nullptr) fuse = change.find("fuse");
   }
   warn_of_idle_settings(blueprint, changes.empty() ? own : changes.back(), warnings);
+  if (!changes.empty()) warn_of_idle_tcp_settings(blueprint.network.kind, changes.back(), warnings);
   blueprint.network.fuse_nearby = fuse != nullptr ? fuse->as_bool()
                                                   : blueprint.network.kind == NetworkKind::efa &&
                                                         has_several_nics_per_gpu(blueprint.hosts.front());

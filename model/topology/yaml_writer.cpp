@@ -191,6 +191,12 @@ class Writer {
       fields.push_back(
           fmt::format("vendor: {}", nic_vendor_names.at(static_cast<std::size_t>(network.vendor))));
     }
+    const TcpPath& tcp = network.tcp;
+    if (tcp.mtu != TcpPath().mtu) fields.push_back(fmt::format("mtu: {}", tcp.mtu.count()));
+    if (tcp.window != TcpPath().window) fields.push_back("window: " + to_string(tcp.window));
+    if (network.round_trip) fields.push_back(fmt::format("rtt: {}us", network.round_trip->us()));
+    if (tcp.flow_cap) fields.push_back("flow_cap: " + exact_bits(*tcp.flow_cap));
+    if (tcp.loss > 0) fields.push_back(fmt::format("loss: {}", tcp.loss));
     if (network.sharp) fields.emplace_back("sharp: true");
     if (network.fuse_nearby || network.kind == NetworkKind::efa) {
       fields.push_back(fmt::format("fuse: {}", network.fuse_nearby));

@@ -20,6 +20,10 @@ struct Envelope {
 
 struct Message : Envelope {
   Stamp arrival;  // of its last byte
+
+  void wait_for_head(Stamp& clock) const {
+    if (arrival.at() - head_start > clock.at()) clock.follow(arrival, Time() - head_start, streaming);
+  }
 };
 
 /// Messages under credit flow control. Senders and receivers number the messages themselves, from zero, and

@@ -67,10 +67,7 @@ void LaneProcess::wake() {
       wait_ = {lane_.inputs[&port - inputs_.data()], Side::receiver};
       return;
     }
-    const Message& message = *port.message;
-    if (message.arrival.at() - message.head_start > clock_.at()) {
-      clock_.follow(message.arrival, Time() - message.head_start, message.streaming);
-    }
+    port.message->wait_for_head(clock_);
   }
   for (Port& port : sending()) {
     const Stamp* credit = port.fifo->credit(port.next, port.pooled && port.opens_call, *this);
@@ -88,7 +85,9 @@ void LaneProcess::wake() {
 double LaneProcess::effort() const {
   const int loads = step_.receives.count + count(step_.reads);
   const int stores = step_.sends.count + count(step_.writes);
-  return 1 + costs_.extra_load * (loads - 1) + costs_.extra_store * (stores - 1);
+  double unpacking = 0;
+  for (int i = 0; i < step_.receives.count; ++i) unpacking += inputs_[step_.receives.first + i].extra_effort;
+  return 1 + unpacking + costs_.extra_load * (loads - 1) + costs_.extra_store * (stores - 1);
 }
 
 void LaneProcess::resume() {

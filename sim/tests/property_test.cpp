@@ -32,7 +32,7 @@ std::string random_scenario(unsigned seed, int least_bits, int most_bits) {
   const int nodes = between(0, 1) == 0 ? 1 : between(2, 5);
   const int gpus = between(nodes == 1 ? 2 : 1, nodes > 2 ? 4 : preset.gpus);
   const std::string_view collective =
-      collective_names[between(0, 2) == 0 ? 0 : between(0, collective_names.size() - 1)];
+      collective_names[between(0, 2) == 0 ? 0 : between(0, static_cast<int>(Collective::scatter))];
   const int bits = between(least_bits, most_bits);
   const std::int64_t elements = (std::int64_t{between(1000, 1999)} << bits) / 4000 / nodes / gpus + 1;
   const int root = between(0, nodes * gpus - 1);

@@ -12,7 +12,9 @@ NetworkEnds stage_for_network(Wiring& wiring, const Connection& connection, cons
 
   // The proxy checks the flags of LL lines before it sends them, so those are in host memory even with
   // GPUDirect.
-  if (!hop.send.gdr || connection.protocol == Protocol::ll) {
+  const NetworkKind kind = wiring.system().plan().network_kind();
+  const bool gpu_memory_only = kind == NetworkKind::tcpx || kind == NetworkKind::tcpxo;
+  if (!hop.send.gdr || (connection.protocol == Protocol::ll && !gpu_memory_only)) {
     staged.source = hardware.cpu_of(staged.source);
     const Place own_cpu = hardware.cpu_of(hardware.gpu_of(connection.from));
     if (hardware.device(own_cpu).host != hardware.device(staged.source).host) staged.source = own_cpu;
@@ -22,7 +24,8 @@ NetworkEnds stage_for_network(Wiring& wiring, const Connection& connection, cons
                           wire_factor(connection.protocol), gpu.nvlink_efficiency);
   }
   sender.latency = gpu.of(connection.protocol).hop;
-  sender.pooled = wiring.schedule().choice().algorithm == Algorithm::p2p;
+  const Collective collective = wiring.schedule().call().collective;
+  sender.pooled = is_point_to_point(collective) && collective != Collective::transfer;
   sender.fifo = &wiring.add_fifo(connection.window);
   sender.fifo->join(Side::receiver);
 
@@ -34,6 +37,43 @@ NetworkEnds stage_for_network(Wiring& wiring, const Connection& connection, cons
   receiver.fifo = &wiring.add_fifo(connection.window);
   receiver.fifo->join(Side::sender);
   return staged;
+}
+
+Route route_over_network(Wiring& wiring, const NetworkEnds& staged, const Hop& hop, double load,
+                         double efficiency, Time per_message) {
+  Hardware& hardware = wiring.hardware();
+  Route route;
+  for (const DeviceId id : hop.send.ports) {
+    const Place port{staged.source.machine, id};
+    const double part = load / static_cast<double>(hop.send.ports.size());
+    hardware.cross_host(route, staged.source, port, part);
+    hardware.cross_port(route, port, true, part / efficiency, per_message);
+  }
+  for (const DeviceId id : hop.receive.ports) {
+    const Place port{staged.destination.machine, id};
+    const double part = load / static_cast<double>(hop.receive.ports.size());
+    hardware.cross_port(route, port, false, part / efficiency, per_message);
+    hardware.cross_host(route, port, staged.destination, part);
+  }
+  return route;
+}
+
+Time one_way_latency(const System& system) {
+  const std::optional<Time>& round_trip = system.cluster().network.round_trip;
+  return round_trip ? *round_trip / 2 : system.costs().network(system.plan().network_kind()).latency;
+}
+
+Time proxy_time_per_request(const Wiring& wiring, Side side) {
+  const Call& call = wiring.schedule().call();
+  const bool consumes = side == Side::receiver && call.collective == Collective::transfer;
+  return wiring.costs().network(wiring.system().plan().network_kind()).request +
+         (consumes ? call.transfer.serial_cost : Time());
+}
+
+Pace flag_check_pace(Wiring& wiring, const Connection& connection, Place buffer) {
+  if (connection.protocol == Protocol::simple || !wiring.hardware().device(buffer).is<Cpu>()) return {};
+  // A line of LL128 is 128 B with one flag; LL has sixteen flags in as many bytes.
+  return Pace(wiring.costs().host.flag_check_rate) * (connection.protocol == Protocol::ll ? 1 : 1.0 / 16);
 }
 
 }  // namespace collsim

@@ -76,33 +76,22 @@ class RdmaConnection final : public Process {
 Ends connect_rdma(Wiring& wiring, const Connection& connection, const Hop& hop) {
   Hardware& hardware = wiring.hardware();
   const CostProfile& costs = wiring.costs();
-  const NetworkCosts& network = costs.network(hardware.system().plan().network_kind());
+  const Plan& plan = wiring.system().plan();
+  const NetworkCosts& network = costs.network(plan.network_kind());
   NetworkEnds staged = stage_for_network(wiring, connection, hop);
   const double load = wire_factor(connection.protocol);
   const bool simple = connection.protocol == Protocol::simple;
 
   RdmaConnection::Parts parts{staged.ends.sender.fifo, staged.ends.receiver.fifo};
-  const bool checks_flags = !simple && hardware.device(staged.source).is<Cpu>();
-  // A line of LL128 is 128 B with one flag; LL has sixteen flags in as many bytes.
-  const double flags = connection.protocol == Protocol::ll ? load : load / 16;
-  parts.proxies = {{&hardware.proxy_of(staged.sending_proxy),
-                    checks_flags ? Pace(costs.host.flag_check_rate) * flags : Pace(), network.request},
-                   {&hardware.proxy_of(connection.to), {}, network.request}};
-
-  // A fused NIC splits each message evenly over its ports.
-  for (const DeviceId id : hop.send.ports) {
-    const Place port{staged.source.machine, id};
-    const double part = load / static_cast<double>(hop.send.ports.size());
-    hardware.cross_host(parts.wire, staged.source, port, part);
-    hardware.cross_port(parts.wire, port, true, part / network.efficiency, network.message_gap);
-  }
-  for (const DeviceId id : hop.receive.ports) {
-    const Place port{staged.destination.machine, id};
-    const double part = load / static_cast<double>(hop.receive.ports.size());
-    hardware.cross_port(parts.wire, port, false, part / network.efficiency, network.message_gap);
-    hardware.cross_host(parts.wire, port, staged.destination, part);
-  }
-  parts.fastest = Pace(network.connection_rate) * load;
+  parts.proxies = {
+      {&hardware.proxy_of(staged.sending_proxy), flag_check_pace(wiring, connection, staged.source) * load,
+       proxy_time_per_request(wiring, Side::sender)},
+      {&hardware.proxy_of(connection.to), {}, proxy_time_per_request(wiring, Side::receiver)}};
+  parts.wire = route_over_network(wiring, staged, hop, load, network.efficiency, network.message_gap);
+  // TCPXO's requests take its flows in turn, and each flow has that rate.
+  const int flows = plan.network_kind() == NetworkKind::tcpxo ? plan.settings().tcpxo_flows : 1;
+  parts.fastest = Pace(network.connection_rate * flows) * load;
+  parts.latency = one_way_latency(wiring.system());
   for (const Leg& leg : parts.wire) {
     if (leg.pace < parts.fastest) continue;
     parts.fastest = leg.pace;
@@ -112,9 +101,9 @@ Ends connect_rdma(Wiring& wiring, const Connection& connection, const Hop& hop) 
     parts.eager_size = network.eager_size;
   } else {
     staged.ends.receiver.latency +=
-        network.latency;  // Verbs announce each free slot to the sender over the wire.
+        parts.latency;  // Verbs announce each free slot to the sender over the wire.
   }
-  parts.latency = network.latency;
+
   parts.completion = network.completion;
   parts.rendezvous = network.rendezvous;
   // LL and LL128 receivers see the flags as the data lands; Simple waits for its proxy.

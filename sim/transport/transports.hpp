@@ -9,8 +9,10 @@ namespace collsim {
 Ends connect_peers(Wiring& wiring, const Connection& connection, const Hop& hop);
 /// One GPU writes to host memory and the other reads from it.
 Ends connect_through_host(Wiring& wiring, const Connection& connection, const Hop& hop);
-/// Proxy threads hand each slice to NICs that move it themselves.
+/// Proxy threads hand each slice to NICs that move it themselves: RDMA, and TCPXO.
 Ends connect_rdma(Wiring& wiring, const Connection& connection, const Hop& hop);
+/// The kernel's TCP: NCCL's Socket transport, or GPUDirect-TCPX.
+Ends connect_tcp(Wiring& wiring, const Connection& connection, const Hop& hop);
 
 /// One of the many ends of a connection through the NVSwitch, still without its buffer.
 End switch_end(Wiring& wiring, const Connection& connection, int rank, Side side);
@@ -27,5 +29,14 @@ struct NetworkEnds {
   int sending_proxy;
 };
 NetworkEnds stage_for_network(Wiring& wiring, const Connection& connection, const Hop& hop);
+
+/// From one buffer through both NICs to the other. A fused NIC splits each message evenly over its ports.
+Route route_over_network(Wiring& wiring, const NetworkEnds& staged, const Hop& hop, double load,
+                         double efficiency, Time per_message);
+Time one_way_latency(const System& system);
+Time proxy_time_per_request(const Wiring& wiring, Side side);
+/// The sending proxy's time for each byte on the wire, to see that LL and LL128 lines in host memory are
+/// complete.
+Pace flag_check_pace(Wiring& wiring, const Connection& connection, Place buffer);
 
 }  // namespace collsim

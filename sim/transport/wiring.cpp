@@ -17,8 +17,8 @@ Ends Wiring::connect(const Connection& connection) {
     Fifo* fifo = &add_fifo(connection.window);
     return {{fifo}, {fifo}};
   }
-  const Hop hop = hardware_.system().plan().hop(schedule_.choice().algorithm, connection.channel,
-                                                connection.from, connection.to);
+  const Hop hop =
+      system().plan().hop(schedule_.choice().algorithm, connection.channel, connection.from, connection.to);
   crosses_network_.push_back(hop.transport == Transport::net);
   switch (hop.transport) {
     case Transport::nvlink:
@@ -26,7 +26,8 @@ Ends Wiring::connect(const Connection& connection) {
     case Transport::shm: return connect_through_host(*this, connection, hop);
     case Transport::net: break;
   }
-  return connect_rdma(*this, connection, hop);
+  return system().plan().sockets() ? connect_tcp(*this, connection, hop)
+                                   : connect_rdma(*this, connection, hop);
 }
 
 End Wiring::take_end(int connection, int rank, Side side) {

@@ -21,6 +21,8 @@ struct End {
   Time latency;
   /// Its slots are lent by the proxy, which lends none for a call until the call before has left.
   bool pooled = false;
+  /// What taking a message adds to a pass, in plain copies: TCPX lands in fragments that the kernel gathers.
+  double extra_effort = 0;
 };
 
 struct Ends {
@@ -40,7 +42,8 @@ class Wiring {
   // For the transports.
   Hardware& hardware() { return hardware_; }
   const Schedule& schedule() const { return schedule_; }
-  const CostProfile& costs() const { return hardware_.system().costs(); }
+  const System& system() const { return hardware_.system(); }
+  const CostProfile& costs() const { return system().costs(); }
   Fifo& add_fifo(int window) { return fifos_.emplace_back(window); }
   template <class Kind, class... Arguments>
   Kind& add_process(Arguments&&... arguments) {

@@ -8,7 +8,10 @@ namespace {
 
 ExitStatus run(Invocation& invocation) {
   const Format format = output_format(invocation);
-  const Scenario scenario = read_scenario(scenario_document(invocation), invocation.warnings);
+  const Value document = scenario_document(invocation);
+  if (const Value* sweep = document.find("sweep"))
+    invocation.warnings.add(sweep->where(), "only `sim sweep` runs these");
+  const Scenario scenario = read_scenario(document, invocation.warnings);
   const System system(scenario, invocation.warnings);
   const std::vector<CallResult> results = [&] {
     ProgressMeter meter(invocation.err, "sizes");

@@ -26,14 +26,30 @@ Json search_to_json(const SearchResult& search) {
           {"cross_nic", search.cross_nic}};
 }
 
-Json plan_to_json(const Plan& plan) {
-  return {{"channels", plan.channels()},
-          {"nvls_channels", plan.nvls_channels()},
-          {"p2p_channels", plan.layout().p2p_channels},
-          {"search",
-           {{"ring", search_to_json(plan.ring_search())},
-            {"tree", search_to_json(plan.tree_search())},
-            {"nvls", plan.nvls_search() ? search_to_json(*plan.nvls_search()) : Json()}}}};
+/// What sends; as much again receives.
+Json sockets_to_json(const SocketPlan& sockets, const ConnectionCounts& counts) {
+  const auto totals = [&](int connections) {
+    return Json{{"connections", connections},
+                {"threads", connections * sockets.threads},
+                {"sockets", connections * sockets.sockets}};
+  };
+  return {{"threads", sockets.threads},
+          {"sockets_per_thread", sockets.sockets_per_thread},
+          {"per_connection", totals(1)},
+          {"per_gpu", totals(counts.per_gpu)},
+          {"per_nic", totals(counts.per_nic)}};
+}
+
+Json plan_to_json(const Plan& plan, const Call& call) {
+  Json json{{"channels", plan.channels()},
+            {"nvls_channels", plan.nvls_channels()},
+            {"p2p_channels", plan.layout().p2p_channels},
+            {"search",
+             {{"ring", search_to_json(plan.ring_search())},
+              {"tree", search_to_json(plan.tree_search())},
+              {"nvls", plan.nvls_search() ? search_to_json(*plan.nvls_search()) : Json()}}}};
+  if (plan.sockets()) json["sockets"] = sockets_to_json(*plan.sockets(), count_connections(plan, call));
+  return json;
 }
 
 Json stats_to_json(const std::vector<CallResult>& results) {
@@ -79,6 +95,19 @@ std::string count_of(int count, std::string_view thing) {
   return fmt::format("{} {}{}", count, thing, count == 1 ? "" : "s");
 }
 
+std::string describe_sockets(const Plan& plan, const Call& call) {
+  if (!plan.sockets()) return "";
+  const SocketPlan& sockets = *plan.sockets();
+  if (sockets.threads == 0) return "# no socket threads: each GPU's proxy thread copies all its data\n";
+  const ConnectionCounts counts = count_connections(plan, call);
+  const auto totals = [&](int connections) {
+    return count_of(connections * sockets.threads, "thread") + " and " +
+           count_of(connections * sockets.sockets, "data socket");
+  };
+  return fmt::format("# each way: {} a connection; up to {} a GPU, {} a NIC\n", totals(1),
+                     totals(counts.per_gpu), totals(counts.per_nic));
+}
+
 }  // namespace
 
 Json results_to_json(const std::vector<CallResult>& results, int ranks) {
@@ -117,7 +146,7 @@ std::string describe_system(const System& system) {
 
 Report report_run(const System& system, const std::vector<CallResult>& results) {
   const int ranks = system.layout().ranks();
-  std::string text = describe_system(system);
+  std::string text = describe_system(system) + describe_sockets(system.plan(), results.front().call);
   for (auto first = results.begin(); first != results.end();) {
     const auto last = std::find_if(first, results.end(), [&](const CallResult& other) {
       return other.call.collective != first->call.collective;
@@ -131,7 +160,7 @@ Report report_run(const System& system, const std::vector<CallResult>& results) 
   return {text,
           {{"ranks", ranks},
            {"results", list},
-           {"plan", plan_to_json(system.plan())},
+           {"plan", plan_to_json(system.plan(), results.front().call)},
            {"stats", stats_to_json(results)}},
           list};
 }

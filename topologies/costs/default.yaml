@@ -157,26 +157,8 @@ costs:
       rendezvous: 9.21us
       connection_rate: 100GB/s
       efficiency: 0.96
-    tcp:
-      latency: 30us
-      completion: 2us
-      flush: 2us
-      request: 0.8us
-      message_gap: 0.1us
-      eager_size: 0B
-      rendezvous: 0us
-      connection_rate: 100GB/s
-      efficiency: 0.94
-    tcpx:
-      latency: 30us
-      completion: 2us
-      flush: 2us
-      request: 0.8us
-      message_gap: 0.1us
-      eager_size: 0B
-      rendezvous: 0us
-      connection_rate: 100GB/s
-      efficiency: 0.9
+    tcp: {latency: 25us, completion: 2us, request: 4.5us, efficiency: 0.86, send_rate: 6GB/s, receive_rate: 4.3GB/s, packet: 0.095us, task: 3us, wake_up: 15us, time_slice: 1000us, stall_chance: 0.2, far_numa: 0.25}
+    tcpx: {latency: 30us, completion: 5us, request: 4.5us, efficiency: 0.86, send_rate: 30GB/s, receive_rate: 13GB/s, packet: 0.095us, task: 5us, wake_up: 15us, time_slice: 1000us, stall_chance: 0.2, far_numa: 0.25, unpack: 0.8}
     tcpxo:
       latency: 20us
       completion: 2us
@@ -185,5 +167,5 @@ costs:
       message_gap: 0.1us
       eager_size: 0B
       rendezvous: 0us
-      connection_rate: 100GB/s
+      connection_rate: 15GB/s
       efficiency: 0.94

@@ -1,0 +1,38 @@
+#include "model/schedule/algorithms.hpp"
+
+namespace collsim {
+namespace {
+
+/// Each rank of the first half streams its buffer to its twin in the second, a share on each channel.
+class OneWay final : public Schedule {
+ public:
+  OneWay(const Layout& layout, const Call& call, const Choice& choice)
+      : Schedule(call, choice, layout.ranks()) {
+    const int half = ranks() / 2;
+    for (int rank = 0; rank < ranks(); ++rank) {
+      for (int channel = 0; channel < share_count(); ++channel) {
+        Lane lane{rank, channel, Protocol::simple, static_cast<double>(choice.warps),
+                  ceil_div(share(channel), choice.chunk)};
+        lane.role = channel;
+        (rank < half ? lane.outputs : lane.inputs) = {
+            connect(channel, rank % half, rank % half + half, Protocol::simple, call.transfer.window)};
+        add(std::move(lane));
+      }
+    }
+  }
+
+  Step step(const Lane& lane, std::int64_t index) const override {
+    const Span data =
+        piece(lane.channel, index, choice().chunk).shifted(block() * (lane.rank % (ranks() / 2)));
+    if (lane.inputs.empty()) return {data, {}, input, no_buffer, {0, 1}};
+    return {data, {0, 1}, no_buffer, output};
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Schedule> make_transfer(const Layout& layout, const Call& call, const Choice& choice) {
+  return std::make_unique<OneWay>(layout, call, choice);
+}
+
+}  // namespace collsim

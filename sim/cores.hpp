@@ -1,0 +1,39 @@
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "sim/engine/resource.hpp"
+
+namespace collsim {
+
+/// Cores that threads compete for. Proxies spin all the time, and a socket thread does while it has a task,
+/// working or not, so all of them count.
+class Cores {
+ public:
+  Cores(Resource& account, int count) : account_(account), count_(count) {}
+
+  void add_proxy() { ++proxies_; }
+  int add_socket_thread() {
+    busy_until_.emplace_back();
+    return static_cast<int>(busy_until_.size()) - 1;
+  }
+
+  void keep_busy(int thread, Time until) { busy_until_[thread] = std::max(busy_until_[thread], until); }
+  void account_for(Time now, Time work) { account_.reserve(now, work / count_); }
+
+  /// How many threads want each core at `now`; at least 1.
+  double crowding(Time now) const {
+    if (proxies_ + std::ssize(busy_until_) <= count_) return 1;
+    const auto busy = std::ranges::count_if(busy_until_, [&](Time until) { return until > now; });
+    return std::max(1.0, static_cast<double>(proxies_ + busy) / count_);
+  }
+
+ private:
+  Resource& account_;
+  int count_;
+  int proxies_ = 0;
+  std::vector<Time> busy_until_;  // by socket thread
+};
+
+}  // namespace collsim

@@ -1,0 +1,106 @@
+#include "sim/transport/socket_host.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <utility>
+
+#include "sim/transport/transports.hpp"
+
+namespace collsim {
+
+std::span<const Striping::Task> Striping::cut(Bytes request) {
+  tasks_.clear();
+  if (plan_.threads == 0 || request <= plan_.inline_size) return tasks_;
+  const Bytes piece = fixed_pieces_ ? plan_.piece : std::max(plan_.piece, ceil_div(request, plan_.sockets));
+  for (Bytes rest = request; rest > Bytes(); rest -= piece) {
+    tasks_.push_back({next_socket_, std::min(rest, piece)});
+    next_socket_ = (next_socket_ + 1) % plan_.sockets;
+  }
+  return tasks_;
+}
+
+SocketHost::SocketHost(Wiring& wiring, const Connection& connection, Side side, int proxy_rank, Place buffer,
+                       Place port)
+    : costs_(wiring.costs().socket(wiring.system().plan().network_kind())),
+      proxy_(wiring.hardware().proxy_of(proxy_rank)),
+      proxy_cores_(wiring.hardware().cores_of_rank(proxy_rank)),
+      thread_cores_(&proxy_cores_),
+      per_request_(proxy_time_per_request(wiring, side)),
+      flag_check_(side == Side::sender ? flag_check_pace(wiring, connection, buffer) : Pace()) {
+  Hardware& hardware = wiring.hardware();
+  const System& system = wiring.system();
+  const bool tcpx = system.plan().network_kind() == NetworkKind::tcpx;
+  const int threads = system.plan().sockets().value().threads;
+
+  // Socket threads inherit the proxy's cores, beside the GPU. TCPX moves its own to the NIC's NUMA node.
+  Place cpu = hardware.cpu_of(tcpx ? port : hardware.gpu_of(proxy_rank));
+  const Binding binding = threads > 0 ? system.job().binding_of(connection.channel) : Binding{};
+  cpu.device = binding.cpu.value_or(cpu.device);
+  if (binding.cores) {
+    thread_cores_ = &hardware.cores_of_binding(cpu.machine, connection.channel);
+  } else if (tcpx || binding.cpu) {
+    thread_cores_ = &hardware.cores_of_cpu(cpu);
+  }
+  for (int thread = 0; thread < threads; ++thread) {
+    const std::string name = fmt::format("{} thread {} of rank {}, channel {}", side == Side::sender ? "send" : "receive",
+                                          thread, proxy_rank, connection.channel);
+    threads_.push_back({&hardware.add(Limit::socket_thread, name), thread_cores_->add_socket_thread()});
+  }
+
+  pace_ = Pace(side == Side::sender ? costs_.send_rate : costs_.receive_rate);
+  if (costs_.packet > Time()) pace_ = pace_ + Pace(system.cluster().network.tcp.segment() / costs_.packet);
+  const bool far = cpu.device != hardware.cpu_of(port).device || (!tcpx && cpu.device != buffer.device);
+  if (far) pace_ = pace_ * (1 + costs_.far_numa);
+  // Socket copies between NCCL's buffer and the kernel's. TCPX touches only descriptors.
+  if (!tcpx)
+    hardware.cross_host(memory_, side == Side::sender ? buffer : cpu, side == Side::sender ? cpu : buffer, 1);
+}
+
+Time SocketHost::post(Stamp& clock, Bytes size, std::span<const Striping::Task> tasks) {
+  const Time now = clock.at();
+  const Time copy = tasks.empty() && size > Bytes() ? costs_.task + size * pace_ : Time();
+  const Time work = per_request_ + size * flag_check_ + copy;
+  const double crowding = proxy_cores_.crowding(now);
+  proxy_cores_.account_for(now, work);
+  Finish finish{proxy_.reserve(now, work.scaled(crowding)), Limit::proxy_thread};
+  if (size > Bytes()) finish.include(memory_, now, size);
+  if (finish.limit == Limit::proxy_thread)
+    clock.advance((finish.at - now).scaled(1 - 1 / crowding), Limit::cpu_cores);
+  clock.move_to(finish.at, finish.limit);
+  return copy;
+}
+
+void SocketHost::work(Stamp& clock, std::span<const Striping::Task> tasks, Time spin) {
+  if (tasks.empty()) return;
+  const Time now = clock.at();
+  int woken = 0;
+  for (const Striping::Task& task : tasks) {
+    Thread& thread = threads_[task.socket % std::ssize(threads_)];
+    if (thread.work == Time()) ++woken;
+    thread.work += costs_.task + task.size * pace_;
+    thread_cores_->keep_busy(thread.seat, now + thread.work);
+  }
+
+  // With too few cores, threads take turns. A woken thread may also find one spinning on its core and wait
+  // out that one's time slice; the request is late if any of its threads is.
+  const double crowding = thread_cores_->crowding(now);
+  const double displaced = 1 - 1 / crowding;
+  const Time stall = costs_.time_slice.scaled(1 - std::pow(1 - displaced * costs_.stall_chance, woken));
+
+  Time end = now;
+  for (Thread& thread : threads_) {
+    const Time work = std::exchange(thread.work, Time());
+    if (work == Time()) continue;
+    const Time wake_up = thread.time->free_at() <= now ? costs_.wake_up : Time();
+    const Time done = thread.time->reserve(now + wake_up, work.scaled(crowding));
+    thread_cores_->account_for(now, work);
+    thread_cores_->keep_busy(thread.seat, std::max(done, spin));
+    end = std::max(end, done);
+  }
+  clock.advance((end - now).scaled(displaced), Limit::cpu_cores);
+  clock.move_to(end, Limit::socket_thread);
+  clock.advance(stall, Limit::cpu_cores);
+}
+
+}  // namespace collsim

@@ -44,6 +44,7 @@ struct Command {
 };
 
 Command run_command();
+Command sweep_command();
 Command topo_command();
 
 }  // namespace collsim

@@ -1,0 +1,52 @@
+#include "sim/study/gain.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace collsim {
+namespace {
+
+constexpr double rounding_tolerance = 0.01;
+
+}  // namespace
+
+std::optional<double> gain_over(std::span<const CallResult> baseline, const CallResult& result) {
+  const auto growth = [&](const CallResult& base) {
+    return ratio(std::max(result.call.size, 1_B), std::max(base.call.size, 1_B));
+  };
+  const auto distance = [&](const CallResult& base) {
+    return base.call.collective == result.call.collective ? std::abs(growth(base) - 1) : 1;
+  };
+  const auto match = std::ranges::min_element(baseline, {}, distance);
+  if (match == baseline.end() || distance(*match) > rounding_tolerance) return std::nullopt;
+  const auto time = [](const CallResult& of) {
+    return std::max(of.timing.value().time, Time::from_whole_ps(1));
+  };
+  return ratio(time(*match), time(result)) * growth(*match);
+}
+
+std::optional<Gain> gain_over(std::span<const CallResult> baseline, std::span<const CallResult> results) {
+  std::vector<double> gains;
+  double logarithms = 0;
+  for (const CallResult& result : results) {
+    if (const auto gain = gain_over(baseline, result)) logarithms += std::log(gains.emplace_back(*gain));
+  }
+  if (gains.empty()) return std::nullopt;
+  return Gain{std::exp(logarithms / static_cast<double>(gains.size())), std::ranges::min(gains),
+              std::ranges::max(gains), gains.size()};
+}
+
+const CallResult& largest(std::span<const CallResult> results) {
+  return *std::ranges::max_element(results, {}, [](const CallResult& result) { return result.call.size; });
+}
+
+Bottleneck bottleneck_of(const CallResult& result) {
+  return find_bottleneck(result.timing.value(), result.choice);
+}
+
+Rate bus_bandwidth(const CallResult& result, int ranks) {
+  if (result.call.size == Bytes()) return {};
+  return result.call.size / result.timing.value().time * bus_factor(result.call.collective, ranks);
+}
+
+}  // namespace collsim

@@ -11,3 +11,5 @@ numa_nodes:
     devices:
       - {switch: [gpu, gpu, nic], count: 2}
 network: {kind: tcpx, speed: 200Gb/s, vendor: google, mtu: 8244}
+# iperf3 gets 163 Gb/s out of a gVNIC with eight flows, where framing alone would leave 188.
+costs: {network: {tcp: {efficiency: 0.87}}}

@@ -9,6 +9,10 @@ pcie: gen5 x16
 numa_nodes:
   - devices: [gpu, {nic, name: lo, pcie: none}]
 network: {kind: tcp, speed: 10Gb/s, mtu: 65536}
+# Fitted to 15 settings of NCCL 2.28.9 on such a machine, with 16 virtual Xeon cores.
 costs:
+  host: {flag_check_rate: 11.6GB/s}
   network:
-    tcp: {latency: 3us, completion: 1us, request: 4.5us, send_rate: 6.5GB/s, receive_rate: 6.5GB/s, task: 2us, wake_up: 4us, time_slice: 1000us, stall_chance: 0.2}
+    tcp:
+      {latency: 1.9us, completion: 1us, request: 4.65us, send_rate: 10GB/s, receive_rate: 5.7GB/s, task: 1.6us,
+       wake_up: 5.9us, time_slice: 1680us}

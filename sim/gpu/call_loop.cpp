@@ -7,7 +7,7 @@ namespace {
 
 /// How far two estimates of the loop's time may differ, and ranks' periods, for the calls to count as
 /// periodic.
-constexpr double estimate_tolerance = 0.003;
+constexpr double estimate_tolerance = 0.002;
 constexpr double period_tolerance = 0.01;
 
 }  // namespace

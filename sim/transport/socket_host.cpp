@@ -43,8 +43,9 @@ SocketHost::SocketHost(Wiring& wiring, const Connection& connection, Side side, 
     thread_cores_ = &hardware.cores_of_cpu(cpu);
   }
   for (int thread = 0; thread < threads; ++thread) {
-    const std::string name = fmt::format("{} thread {} of rank {}, channel {}", side == Side::sender ? "send" : "receive",
-                                          thread, proxy_rank, connection.channel);
+    const std::string name =
+        fmt::format("{} thread {} of rank {}, channel {}", side == Side::sender ? "send" : "receive", thread,
+                    proxy_rank, connection.channel);
     threads_.push_back({&hardware.add(Limit::socket_thread, name), thread_cores_->add_socket_thread()});
   }
 

@@ -157,15 +157,43 @@ costs:
       rendezvous: 9.21us
       connection_rate: 100GB/s
       efficiency: 0.96
-    tcp: {latency: 25us, completion: 2us, request: 4.5us, efficiency: 0.86, send_rate: 6GB/s, receive_rate: 4.3GB/s, packet: 0.095us, task: 3us, wake_up: 15us, time_slice: 1000us, stall_chance: 0.2, far_numa: 0.25}
-    tcpx: {latency: 30us, completion: 5us, request: 4.5us, efficiency: 0.86, send_rate: 30GB/s, receive_rate: 13GB/s, packet: 0.095us, task: 5us, wake_up: 15us, time_slice: 1000us, stall_chance: 0.2, far_numa: 0.25, unpack: 0.8}
-    tcpxo:
-      latency: 20us
+    # Fitted to cloud VMs. packet and far_numa: Cai et al., SIGCOMM 2021. time_slice and stall_chance: loopback runs.
+    tcp:
+      latency: 50us
       completion: 2us
+      request: 5.2us
+      efficiency: 0.99
+      send_rate: 6GB/s
+      receive_rate: 2.5GB/s
+      packet: 0.095us
+      task: 2.7us
+      wake_up: 8us
+      time_slice: 1680us
+      stall_chance: 0.2
+      far_numa: 0.25
+    # No measurement separates the threads' rates from the NIC's; they are known only to be at least 8.3 GB/s.
+    tcpx:
+      latency: 35us
+      completion: 5us
+      request: 4.6us
+      efficiency: 0.82
+      send_rate: 28GB/s
+      receive_rate: 11.5GB/s
+      packet: 0.095us
+      task: 5.7us
+      wake_up: 16us
+      time_slice: 1680us
+      stall_chance: 0.2
+      far_numa: 0.25
+      unpack: 0.8
+    # connection_rate is for each flow, and is a guess.
+    tcpxo:
+      latency: 19us
+      completion: 2us
+      request: 1us
+      efficiency: 0.93
       flush: 2us
-      request: 0.8us
       message_gap: 0.1us
       eager_size: 0B
       rendezvous: 0us
       connection_rate: 15GB/s
-      efficiency: 0.94

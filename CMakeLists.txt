@@ -21,4 +21,5 @@ include(tools/cmake/layers.cmake)
 
 add_subdirectory(model)
 add_subdirectory(sim)
+add_subdirectory(validate)
 add_subdirectory(tools)

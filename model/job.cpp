@@ -34,7 +34,8 @@ Binding read_binding(const Value& entry, const Machine& machine) {
 }  // namespace
 
 Job read_job(const Value& job, const Cluster& cluster) {
-  job.allow_keys({"gpus_per_node", "gpus_per_thread", "iterations", "cores_per_rank", "bindings"});
+  job.allow_keys(
+      {"gpus_per_node", "gpus_per_thread", "iterations", "cores_per_rank", "bindings", "executor"});
   Job result{cluster.gpus_per_node()};
   if (const Value* gpus = job.find("gpus_per_node"))
     result.gpus_per_node = gpus->as_int(1, cluster.gpus_per_node());
@@ -47,6 +48,8 @@ Job read_job(const Value& job, const Cluster& cluster) {
   }
   if (const Value* iterations = job.find("iterations")) result.iterations = iterations->as_int(1, 100'000);
   if (const Value* cores = job.find("cores_per_rank")) result.cores_per_rank = cores->as_int(1, most_cores);
+  if (const Value* executor = job.find("executor"))
+    result.executor = executor->as_enum<Executor>(executor_names);
   if (const Value* bindings = job.find("bindings")) {
     for (const Value& entry : bindings->items())
       result.bindings.push_back(read_binding(entry, cluster.machine));

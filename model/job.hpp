@@ -15,6 +15,11 @@ struct Binding {
   std::optional<int> cores;     // that its socket threads have to themselves
 };
 
+/// What runs the schedules: NCCL, or for `sim validate` our own CUDA kernels or CPU threads, whose costs
+/// differ.
+enum class Executor { nccl, kernels, threads };
+inline constexpr std::array<std::string_view, 3> executor_names{"nccl", "kernels", "threads"};
+
 /// How nccl-tests is launched.
 struct Job {
   int gpus_per_node = 1;
@@ -24,6 +29,7 @@ struct Job {
   std::optional<int> cores_per_rank;
   /// Channel c takes entry c modulo their number.
   std::vector<Binding> bindings;
+  Executor executor = Executor::nccl;
 
   Binding binding_of(int channel) const {
     return bindings.empty() ? Binding{} : bindings[channel % std::ssize(bindings)];

@@ -46,6 +46,8 @@ Place Hardware::gpu_of(int rank) const {
 Place Hardware::nvswitch_of(Place gpu) const { return {gpu.machine, machine_.all<NvSwitch>().at(0)}; }
 
 const GpuCosts& Hardware::gpu_costs(int rank) const {
+  if (system_.job().executor == Executor::kernels) return system_.costs().own_kernels;
+  if (system_.job().executor == Executor::threads) return system_.costs().own_threads;
   return system_.costs().gpu(device(gpu_of(rank)).as<Gpu>().compute_capability);
 }
 

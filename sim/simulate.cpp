@@ -9,6 +9,8 @@ namespace {
 
 /// The host's time to launch one call, by rank: more for each send and receive, and for each proxy operation.
 std::vector<Time> launch_costs(const HostCosts& host, const Schedule& schedule, const Wiring& wiring) {
+  if (wiring.system().job().executor != Executor::nccl)
+    return std::vector<Time>(schedule.ranks());  // in kernel_gap
   std::vector<Time> costs(schedule.ranks(), host.launch);
   for (const Lane& lane : schedule.lanes()) {
     if (schedule.choice().algorithm == Algorithm::p2p && lane.role == 0)

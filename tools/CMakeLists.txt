@@ -2,7 +2,7 @@ find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 collsim_layer(tools "^cli/main\\.cpp$" "^cmake/" "^bench/")
-target_link_libraries(collsim_tools PUBLIC collsim_sim nlohmann_json::nlohmann_json PRIVATE CLI11::CLI11)
+target_link_libraries(collsim_tools PUBLIC collsim_validate nlohmann_json::nlohmann_json PRIVATE CLI11::CLI11)
 set_source_files_properties(cli/cli.cpp PROPERTIES COMPILE_DEFINITIONS "COLLSIM_VERSION=\"${PROJECT_VERSION}\"")
 
 add_executable(sim cli/main.cpp)

@@ -14,6 +14,7 @@ build  cmake                           cmake               cmake
 build  ninja                           ninja-build         ninja
 build  boost/graph/adjacency_list.hpp  libboost-dev        libboost-devel
 build  yaml-cpp/yaml.h                 libyaml-cpp-dev     yaml-cpp
+build  eigen3/Eigen/Core               libeigen3-dev       eigen
 build  expat.h                         libexpat1-dev       expat
 build  fmt/core.h                      libfmt-dev          fmt
 build  CLI/CLI.hpp                     libcli11-dev        cli11

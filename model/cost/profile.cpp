@@ -110,10 +110,10 @@ void apply_level(std::span<const CostEntry> entries, std::size_t prefix, const V
 }  // namespace
 
 CostProfile CostProfile::builtin() {
-  const std::string_view file = "costs/default.yaml";
   CostProfile profile;
-  profile.apply_file(
-      parse_yaml(std::ranges::find(builtin_files(), file, &BuiltinFile::name)->text, std::string(file)));
+  for (const BuiltinFile& file : builtin_files()) {
+    if (file.name.starts_with("costs/")) profile.apply_file(parse_yaml(file.text, std::string(file.name)));
+  }
   return profile;
 }
 
@@ -127,6 +127,8 @@ std::vector<CostEntry> CostProfile::entries() {
   std::vector<CostEntry> all;
   for (std::size_t i = 0; i < gpus.size(); ++i)
     add_gpu(all, "gpu." + std::string(generation_names[i]), gpus[i]);
+  add_gpu(all, "own.kernels", own_kernels);
+  add_gpu(all, "own.threads", own_threads);
   add_part(all, "channels", {{"lockstep", CostEntry::Ratio{&channels.lockstep, 0, 1}}});
   add_part(all, "pcie",
            {{"hop", &pcie.hop},

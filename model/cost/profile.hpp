@@ -102,6 +102,8 @@ struct CostEntry {
 /// The physical costs of every kind of part.
 struct CostProfile {
   std::array<GpuCosts, 5> gpus;
+  GpuCosts own_kernels;
+  GpuCosts own_threads;
   ChannelCosts channels;
   PcieCosts pcie;
   HostCosts host;

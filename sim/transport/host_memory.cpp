@@ -8,6 +8,7 @@ End host_buffer_end(Wiring& wiring, const Connection& connection, Place cpu, Sid
   const double load = wire_factor(connection.protocol);
   const double link_load = load / (connection.protocol == Protocol::ll ? pcie.ll_efficiency : 1);
   End end;
+  if (wiring.system().job().executor == Executor::threads) return end;  // They work in host memory already.
   if (side == Side::sender) {
     hardware.cross_host(end.route, hardware.gpu_of(connection.from), cpu, link_load);
     end.fastest = Pace(pcie.channel_write_rate) * load;

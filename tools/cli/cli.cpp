@@ -45,7 +45,7 @@ void reject_extras(const CLI::App& parser, const Command& command) {
 }
 
 int dispatch(std::vector<std::string> arguments, Invocation& invocation) {
-  const std::vector commands{run_command(), sweep_command(), topo_command()};
+  const std::vector commands{run_command(), sweep_command(), tune_command(), topo_command()};
   CLI::App app("Predicts how long NCCL collectives take, and what limits them.", "sim");
   app.footer(overview)->set_version_flag("--version", "collsim " COLLSIM_VERSION);
   std::vector<std::string_view> names;

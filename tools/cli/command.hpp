@@ -45,6 +45,7 @@ struct Command {
 
 Command run_command();
 Command sweep_command();
+Command tune_command();
 Command topo_command();
 
 }  // namespace collsim

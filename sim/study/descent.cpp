@@ -1,0 +1,146 @@
+#include "sim/study/descent.hpp"
+
+#include <cmath>
+#include <utility>
+
+namespace collsim {
+namespace {
+
+using Kind = Knob::Kind;
+
+/// Knobs that pay only together, or that can stand in for each other.
+constexpr auto partners = std::to_array<std::pair<Kind, Kind>>({{Kind::channels, Kind::threads},
+                                                                {Kind::threads, Kind::sockets},
+                                                                {Kind::channels, Kind::sockets},
+                                                                {Kind::channels, Kind::nvls_channels},
+                                                                {Kind::channels, Kind::peer_channels},
+                                                                {Kind::peer_channels, Kind::threads},
+                                                                {Kind::channels, Kind::buffer},
+                                                                {Kind::sockets, Kind::buffer},
+                                                                {Kind::sockets, Kind::chunk},
+                                                                {Kind::buffer, Kind::chunk}});
+
+/// A smaller gain is not worth another round of moves.
+constexpr double worth_a_move = 1.005;
+
+class Descent {
+ public:
+  Descent(const SearchSpace& space, Judge& judge) : space_(space), knobs_(space.knobs()), judge_(judge) {}
+
+  Shortlist run(const std::vector<Position>& starts) {
+    visit(starts);
+    std::size_t leader = 0;
+    do {
+      settle([&] { return leader = faster_than(leader); }, leader);
+      if (!verdicts_[leader].score) return {{verdicts_[leader]}, verdicts_.size()};
+      settle([&] { return cheapest(); }, cheapest());
+    } while (faster_than(leader) != leader);
+    return {finalists(leader), verdicts_.size()};
+  }
+
+ private:
+  /// Moves single knobs until that no longer helps, then pairs, and so on until neither does.
+  template <class Next>
+  void settle(Next next, std::size_t at) {
+    const auto moved = [&](const std::vector<Position>& positions) {
+      visit(positions);
+      const std::size_t to = next();
+      return std::exchange(at, to) != to;
+    };
+    for (bool again = true; again;) {
+      again = false;
+      for (std::size_t knob = 0; knob < knobs_.size(); ++knob) {
+        while (moved(single_moves(positions_[at], knob))) again = true;
+      }
+      again = again || moved(paired_moves(positions_[at]));
+    }
+  }
+
+  void visit(const std::vector<Position>& positions) {
+    std::vector<Environment> fresh;
+    for (const Position& position : positions) {
+      if (std::ranges::find(positions_, position) != positions_.end()) continue;
+      positions_.push_back(position);
+      fresh.push_back(space_.environment(position));
+    }
+    for (Verdict& verdict : judge_.judge(fresh)) verdicts_.push_back(std::move(verdict));
+  }
+
+  /// The best so far if it is clearly better than the leader. Keeping to the limits comes before speed.
+  std::size_t faster_than(std::size_t leader) const {
+    const auto rank = [](const Verdict& verdict, double handicap = 1) {
+      return std::tuple(verdict.objection.has_value(), verdict.excess,
+                        verdict.score.value_or(HUGE_VAL) * handicap);
+    };
+    const auto best = std::ranges::min_element(verdicts_, {}, rank);
+    return rank(*best, worth_a_move) < rank(verdicts_[leader]) ? best - verdicts_.begin() : leader;
+  }
+
+  std::size_t cheapest() const { return cheapest_of_the_best(verdicts_).value(); }
+
+  std::optional<Position> stepped(std::optional<Position> from, std::size_t knob, int steps) const {
+    if (!from) return from;
+    const std::ptrdiff_t option = static_cast<std::ptrdiff_t>((*from)[knob]) + steps;
+    if (option < 0 || option >= std::ssize(knobs_[knob].options)) return std::nullopt;
+    (*from)[knob] = option;
+    return from;
+  }
+
+  /// An amount goes one or two steps, which crosses a flat stretch, or back to its default. A list goes
+  /// anywhere.
+  std::vector<Position> single_moves(const Position& from, std::size_t knob) const {
+    std::vector<Position> moves;
+    for (std::size_t option = 0; option < knobs_[knob].options.size(); ++option) {
+      const bool near = option + 2 >= from[knob] && option <= from[knob] + 2;
+      if (near || !knobs_[knob].in_force || option == knobs_[knob].start)
+        moves.emplace_back(from)[knob] = option;
+    }
+    return moves;
+  }
+
+  std::vector<Position> paired_moves(const Position& from) const {
+    std::vector<Position> moves;
+    for (std::size_t a = 0; a < knobs_.size(); ++a) {
+      for (std::size_t b = 0; b < knobs_.size(); ++b) {
+        if (knobs_[a].kind == Kind::algorithm && knobs_[b].kind == Kind::protocol && b == a + 1) {
+          for (const Position& halfway : single_moves(from, a))
+            std::ranges::copy(single_moves(halfway, b), std::back_inserter(moves));
+        }
+        if (std::ranges::count(partners, std::pair(knobs_[a].kind, knobs_[b].kind)) == 0) continue;
+        for (const auto& [step_a, step_b] : {std::pair(1, 1), {1, -1}, {-1, 1}, {-1, -1}}) {
+          if (const auto to = stepped(stepped(from, a, step_a), b, step_b)) moves.push_back(*to);
+        }
+      }
+    }
+    return moves;
+  }
+
+  /// A forced algorithm or protocol may lose at sizes between the samples, so its unforced twin comes too.
+  std::vector<Verdict> finalists(std::size_t leader) {
+    std::vector<Position> chosen{space_.defaults(), positions_[cheapest()], positions_[leader]};
+    Position& unforced = chosen.emplace_back(chosen[1]);
+    for (std::size_t knob = 0; knob < knobs_.size(); ++knob) {
+      if (!knobs_[knob].in_force) unforced[knob] = knobs_[knob].start;
+    }
+    visit(chosen);
+    std::vector<Verdict> list;
+    for (std::size_t i = 0; i < positions_.size(); ++i) {
+      if (verdicts_[i].score && std::ranges::count(chosen, positions_[i]) > 0) list.push_back(verdicts_[i]);
+    }
+    return list;
+  }
+
+  const SearchSpace& space_;
+  const std::vector<Knob>& knobs_;
+  Judge& judge_;
+  std::vector<Position> positions_;
+  std::vector<Verdict> verdicts_;  // one for each position
+};
+
+}  // namespace
+
+Shortlist descend(const SearchSpace& space, Judge& judge, const std::vector<Position>& starts) {
+  return Descent(space, judge).run(starts);
+}
+
+}  // namespace collsim

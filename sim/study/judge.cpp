@@ -1,0 +1,159 @@
+#include "sim/study/judge.hpp"
+
+#include <cmath>
+#include <memory>
+
+#include "sim/parallel.hpp"
+
+namespace collsim {
+namespace {
+
+constexpr std::size_t samples_per_collective = 6;
+/// How much faster a crowded setting must be to be worth its risk.
+constexpr double clear_win = 1.25;
+
+/// For each collective, the middle size of each of a few equal runs of its sizes.
+std::vector<Call> representative_calls(const std::vector<Call>& calls) {
+  std::vector<Call> samples;
+  for (const Call& kind : largest_calls(calls)) {
+    std::vector<Call> alike = calls;
+    std::erase_if(alike, [&](const Call& call) { return call.collective != kind.collective; });
+    std::ranges::sort(alike, {}, &Call::size);
+    const std::size_t count = std::min(alike.size(), samples_per_collective);
+    for (std::size_t i = 0; i < count; ++i)
+      samples.push_back(alike[(2 * i + 1) * alike.size() / (2 * count)]);
+  }
+  return samples;
+}
+
+double score_of(const std::vector<Time>& times, bool crowded) {
+  double logarithms = 0;
+  for (const Time time : times) logarithms += std::log(std::max(time, Time::from_whole_ps(1)).us());
+  return std::exp(logarithms / static_cast<double>(times.size())) * (crowded ? clear_win : 1);
+}
+
+int most_channels(const Plan& plan, const std::vector<Call>& calls) {
+  int most = 0;
+  for (const Call& call : largest_calls(calls)) {
+    if (is_point_to_point(call.collective)) most = std::max(most, plan.choose(call).channels);
+    for (const Candidate& candidate : plan.candidates(call)) {
+      const bool nvls = candidate.algorithm == Algorithm::nvls || candidate.algorithm == Algorithm::nvls_tree;
+      most = std::max(most, nvls ? plan.nvls_channels() : plan.channels());
+    }
+  }
+  return most;
+}
+
+}  // namespace
+
+Judge::Judge(const Scenario& scenario, const SearchSpace& space, TuneLimits limits, const RunOptions& options)
+    : scenario_(scenario),
+      space_(space),
+      limits_(limits),
+      options_(options),
+      samples_(representative_calls(scenario.calls)) {
+  for (const Knob& knob : space.knobs()) {
+    if (knob.kind == Knob::Kind::threads)
+      usual_threads_ = std::max(usual_threads_, static_cast<int>(knob.options[knob.start].amount));
+  }
+}
+
+Verdict Judge::examine(const Trial& trial, const Environment& environment) const {
+  const Plan& plan = trial.plan();
+  Verdict verdict{environment, space_.objection(trial, environment)};
+  if (verdict.objection) return verdict;
+  const SocketPlan sockets = plan.sockets().value_or(SocketPlan());
+  Footprint& footprint = verdict.footprint;
+  footprint = {std::max(sockets.threads, usual_threads_),
+               SearchSpace::changes(environment),
+               busy_threads(plan, scenario_.cluster, scenario_.calls),
+               most_channels(plan, scenario_.calls),
+               plan.settings().buffer.value_or(4_MiB).count(),
+               sockets.sockets};
+  verdict.crowded = sockets.crowded;
+  verdict.excess = std::max(0, footprint.cores - limits_.cores.value_or(footprint.cores)) +
+                   std::max(0, footprint.channels - limits_.channels);
+  return verdict;
+}
+
+Judge::Key Judge::key_of(const Plan& plan, std::size_t sample, const Choice& choice) const {
+  const SocketPlan sockets = plan.sockets().value_or(SocketPlan());
+  // A chunk that is larger than the whole call is never filled.
+  const Bytes enough = std::max(samples_[sample].size, 1_B) * buffer_slots;
+  return {static_cast<std::int64_t>(sample),
+          static_cast<int>(choice.algorithm),
+          static_cast<int>(choice.protocol),
+          std::ssize(choice.shares),
+          choice.channels,
+          choice.warps,
+          std::min(choice.chunk, enough).count(),
+          std::min(choice.network_chunk, enough).count(),
+          choice.algorithm == Algorithm::p2p ? plan.layout().p2p_channels : 0,
+          sockets.threads,
+          sockets.sockets,
+          std::min(sockets.piece, enough).count()};
+}
+
+std::vector<Verdict> Judge::judge(const std::vector<Environment>& environments) {
+  std::vector<Verdict> verdicts(environments.size());
+  std::vector<std::unique_ptr<const Trial>> trials(environments.size());
+  parallel_for(environments.size(), options_.jobs, [&](std::size_t i) {
+    try {
+      trials[i] = std::make_unique<const Trial>(scenario_, environments[i]);
+      verdicts[i] = examine(*trials[i], environments[i]);
+    } catch (const InputError& error) {
+      verdicts[i] = {environments[i], error.what()};
+    }
+  });
+
+  struct Work {
+    const Trial* trial;
+    const Call* call;
+    Choice choice;
+    Time* time;
+  };
+  std::vector<Work> work;
+  std::vector<std::vector<Key>> keys(environments.size());
+  for (std::size_t i = 0; i < environments.size(); ++i) {
+    if (verdicts[i].objection || verdicts[i].excess > 0) continue;
+    for (std::size_t sample = 0; sample < samples_.size(); ++sample) {
+      Choice choice = trials[i]->plan().choose(samples_[sample]);
+      const auto [entry, is_new] =
+          times_.try_emplace(keys[i].emplace_back(key_of(trials[i]->plan(), sample, choice)));
+      if (is_new) work.push_back({trials[i].get(), &samples_[sample], std::move(choice), &entry->second});
+    }
+  }
+  std::ranges::stable_sort(work, std::greater(), [](const Work& item) { return item.call->size; });
+  if (options_.progress != nullptr) options_.progress->total += static_cast<int>(work.size());
+  parallel_for(work.size(), options_.jobs, [&](std::size_t i) {
+    *work[i].time = predict(work[i].trial->system(), *work[i].call, work[i].choice, options_).time;
+    if (options_.progress != nullptr) ++options_.progress->done;
+  });
+
+  for (std::size_t i = 0; i < environments.size(); ++i) {
+    std::vector<Time> times;
+    for (const Key& key : keys[i]) times.push_back(times_.at(key));
+    if (!times.empty()) verdicts[i].score = score_of(times, verdicts[i].crowded);
+  }
+  return verdicts;
+}
+
+void Judge::rescore(Verdict& verdict, std::span<const CallResult> results) {
+  std::vector<Time> times;
+  for (const CallResult& result : results) times.push_back(result.timing.value().time);
+  verdict.score = score_of(times, verdict.crowded);
+}
+
+std::optional<std::size_t> cheapest_of_the_best(std::span<const Verdict> verdicts) {
+  double best = HUGE_VAL;
+  for (const Verdict& verdict : verdicts) best = std::min(best, verdict.score.value_or(best));
+  std::optional<std::size_t> pick;
+  const auto rank = [&](std::size_t i) { return std::tie(verdicts[i].footprint, verdicts[i].score); };
+  for (std::size_t i = 0; i < verdicts.size(); ++i) {
+    if (!verdicts[i].score || *verdicts[i].score > best * as_fast) continue;
+    if (!pick || rank(i) < rank(*pick)) pick = i;
+  }
+  return pick;
+}
+
+}  // namespace collsim

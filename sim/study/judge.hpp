@@ -1,0 +1,72 @@
+#pragma once
+
+#include <compare>
+#include <optional>
+#include <span>
+#include <tuple>
+
+#include "sim/study/knobs.hpp"
+
+namespace collsim {
+
+struct TuneLimits {
+  std::optional<int> cores;  // busy threads on a node
+  int channels = 32;
+};
+
+/// What a setting takes from the machine and from the user. The lesser is preferred.
+struct Footprint {
+  /// First, since more channels are a safer way to a rate than more threads on each. Never below the default.
+  int threads_per_channel = 0;
+  int changes = 0;
+  int cores = 0;
+  int channels = 0;
+  std::int64_t buffer_bytes = 0;
+  int sockets = 0;
+
+  auto operator<=>(const Footprint&) const = default;
+};
+
+/// What is known of one environment.
+struct Verdict {
+  Environment environment;
+  std::optional<std::string> objection;
+  Footprint footprint;
+  bool crowded = false;
+  int excess = 0;  // cores and channels past the limits
+  /// The geometric mean of its times in microseconds, more if crowded. Absent with an objection or an excess.
+  std::optional<double> score;
+};
+
+/// Scores environments on a few calls, and simulates each distinct way of running a call once.
+class Judge {
+ public:
+  Judge(const Scenario& scenario, const SearchSpace& space, TuneLimits limits, const RunOptions& options);
+
+  std::vector<Verdict> judge(const std::vector<Environment>& environments);
+  /// Replaces a score with that of the results given.
+  static void rescore(Verdict& verdict, std::span<const CallResult> results);
+
+ private:
+  /// The call, and all that the searched variables can change about how it runs.
+  using Key = std::array<std::int64_t, 12>;
+
+  Verdict examine(const Trial& trial, const Environment& environment) const;
+  Key key_of(const Plan& plan, std::size_t sample, const Choice& choice) const;
+
+  const Scenario& scenario_;
+  const SearchSpace& space_;
+  TuneLimits limits_;
+  RunOptions options_;
+  std::vector<Call> samples_;
+  int usual_threads_ = 1;
+  std::map<Key, Time> times_;
+};
+
+/// Settings within this factor of the best count as equally fast.
+inline constexpr double as_fast = 1.02;
+
+/// The index of the cheapest among those as fast as the best; the first of equals. None if none has a score.
+std::optional<std::size_t> cheapest_of_the_best(std::span<const Verdict> verdicts);
+
+}  // namespace collsim

@@ -1,0 +1,81 @@
+#include "sim/study/trial.hpp"
+
+#include <set>
+
+namespace collsim {
+namespace {
+
+Scenario with_environment(Scenario scenario, const Environment& environment, Warnings& warnings) {
+  Value nccl;
+  nccl.put("version", {Value::Kind::scalar, {}, to_string(scenario.nccl.release.version)});
+  Value& env = nccl.put("env", {});
+  for (const auto& [variable, text] : environment) {
+    // A value that the user wrote keeps its place, so that a warning of it reads as it does for the scenario.
+    const auto given = scenario.nccl.given.find(variable);
+    const bool written = given != scenario.nccl.given.end() && given->second.as_text() == text;
+    env.put(variable, written ? given->second : Value(Value::Kind::scalar, {{}, 0, variable}, text));
+  }
+  scenario.nccl = read_settings(nccl, warnings);
+  return scenario;
+}
+
+int busy_threads_in(const Plan& plan, const Cluster& cluster, const Call& call, int threads_per_end) {
+  const Layout& layout = plan.layout();
+  const Choice choice = plan.choose(call);
+  const auto schedule = make_schedule(layout, call, choice);
+  std::vector<int> threads(layout.nodes());
+  std::set<int> proxies;
+  for (const Connection& connection : schedule->connections()) {
+    if (layout.node_of(connection.from) == layout.node_of(connection.to)) continue;
+    for (const int rank : {connection.from, connection.to}) {
+      threads[cluster.loopback ? 0 : layout.node_of(rank)] +=
+          threads_per_end + (proxies.insert(rank).second ? 1 : 0);
+    }
+  }
+  return std::ranges::max(threads);
+}
+
+}  // namespace
+
+Trial::Trial(Scenario scenario, const Environment& environment)
+    : scenario_(with_environment(std::move(scenario), environment, warnings_)),
+      system_(scenario_, warnings_) {}
+
+bool Trial::warns_of(std::string_view variable) const {
+  const std::string place = scenario_.nccl.where(variable).describe("");
+  return !place.empty() && std::ranges::any_of(warnings_.messages(), [&](const std::string& message) {
+    return message.starts_with(place);
+  });
+}
+
+std::string nccl_name(Collective collective) {
+  std::string text(name(collective));
+  std::erase(text, '_');
+  return text;
+}
+
+std::vector<Call> largest_calls(const std::vector<Call>& calls) {
+  std::vector<Call> largest;
+  for (const Call& call : calls) {
+    const auto known = std::ranges::find(largest, call.collective, &Call::collective);
+    if (known == largest.end()) {
+      largest.push_back(call);
+    } else if (call.size > known->size) {
+      *known = call;
+    }
+  }
+  return largest;
+}
+
+int busy_threads(const Plan& plan, const Cluster& cluster, const std::vector<Call>& calls) {
+  const std::optional<SocketPlan>& sockets = plan.sockets();
+  if (!sockets) return 0;
+  int most = 0;
+  for (const Call& call : largest_calls(calls)) {
+    most = std::max(most, busy_threads_in(plan, cluster, call, sockets->threads));
+    if (!is_point_to_point(call.collective)) most = std::max(most, sockets->busy_threads_per_node);
+  }
+  return most;
+}
+
+}  // namespace collsim

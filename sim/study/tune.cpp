@@ -1,0 +1,106 @@
+#include "sim/study/tune.hpp"
+
+#include <fmt/core.h>
+
+#include "sim/caveats.hpp"
+#include "sim/study/descent.hpp"
+
+namespace collsim {
+namespace {
+
+std::optional<int> cores_per_node(const Cluster& cluster) {
+  int cores = 0;
+  for (const DeviceId cpu : cluster.machine.all<Cpu>()) cores += cluster.machine.devices[cpu].as<Cpu>().cores;
+  return cores > 0 ? std::optional(cores / cluster.nodes_per_machine) : std::nullopt;
+}
+
+Setting predict_all(const Scenario& scenario, const Environment& environment, const RunOptions& options) {
+  const Trial trial(scenario, environment);
+  return {environment, run_calls(trial.system(), scenario.calls, options),
+          busy_threads(trial.plan(), scenario.cluster, scenario.calls)};
+}
+
+[[noreturn]] void refuse(const Verdict& nearest, const TuneLimits& limits) {
+  if (nearest.objection) throw InputError("no setting can be proposed: " + *nearest.objection);
+  if (nearest.footprint.channels > limits.channels) {
+    throw InputError({"--max-channels"},
+                     fmt::format("no setting keeps to {}; the leanest found uses {} channels",
+                                 limits.channels, nearest.footprint.channels));
+  }
+  throw InputError({"--max-cores"},
+                   fmt::format("no setting keeps to {}; the leanest found has {} busy threads on a node",
+                               limits.cores.value(), nearest.footprint.cores));
+}
+
+/// Says why the scenario's own setting was no candidate, since the proposal may then be slower.
+void note_exclusion(const Verdict& written, const TuneLimits& limits, std::vector<std::string>& notes) {
+  const Footprint& footprint = written.footprint;
+  if (footprint.channels > limits.channels) {
+    notes.push_back(fmt::format("The baseline uses {} channels, past the limit of {}.", footprint.channels,
+                                limits.channels));
+  }
+  if (limits.cores && footprint.cores > *limits.cores) {
+    notes.push_back(fmt::format("The baseline has {} busy threads on a node, past the limit of {}.",
+                                footprint.cores, *limits.cores));
+  }
+  if (written.crowded)
+    notes.emplace_back(
+        "The baseline has so many threads on a channel that it may be far slower than predicted.");
+  if (written.objection) notes.push_back(fmt::format("The baseline cannot be kept: {}.", *written.objection));
+}
+
+/// Predicts each finalist at every size, and keeps the cheapest of the best.
+Setting confirm(const Scenario& scenario, std::vector<Verdict> finalists, const Setting& baseline,
+                const RunOptions& options) {
+  std::vector<Setting> settings;
+  for (Verdict& verdict : finalists) {
+    settings.push_back(verdict.environment == baseline.environment
+                           ? baseline
+                           : predict_all(scenario, verdict.environment, options));
+    Judge::rescore(verdict, settings.back().results);
+  }
+  return settings[cheapest_of_the_best(finalists).value()];
+}
+
+}  // namespace
+
+Tuning tune(const Scenario& scenario, const Environment& written, const TuneOptions& options,
+            Warnings& warnings) {
+  const Trial as_written(scenario, written);
+  if (options.tuner_table) check_tuner_applies(scenario, warnings);
+  if (options.max_cores && !as_written.plan().sockets())
+    warnings.add({"--max-cores"}, "has no effect: without sockets, no setting changes the number of threads");
+  TuneLimits limits{options.max_cores ? options.max_cores : cores_per_node(scenario.cluster)};
+  limits.channels = options.max_channels.value_or(limits.channels);
+
+  Tuning tuning{predict_all(scenario, written, options)};
+  const SearchSpace space(scenario, written, limits.channels, options.tuner_table);
+  Judge judge(scenario, space, limits, options);
+  Shortlist shortlist = descend(space, judge, {space.defaults(), space.nearest(as_written.plan())});
+  const Verdict own = judge.judge({written}).front();
+  if (!shortlist.finalists.front().score) refuse(shortlist.finalists.front(), limits);
+  if (own.score) shortlist.finalists.insert(shortlist.finalists.begin(), own);
+  tuning.best = confirm(scenario, shortlist.finalists, tuning.baseline, options);
+  tuning.defaults_are_best = SearchSpace::changes(tuning.best.environment) == 0;
+  tuning.tried = shortlist.tried;
+  for (const Knob& knob : space.knobs()) {
+    for (const std::string& variable : knob.variables) {
+      if (std::ranges::count(tuning.searched, variable) == 0) tuning.searched.push_back(variable);
+    }
+  }
+  tuning.notes = space.notes(tuning.best.environment);
+  if (tuning.best.environment != written) note_exclusion(own, limits, tuning.notes);
+
+  const Trial best(scenario, tuning.best.environment);
+  for (const std::string& warning : best.warnings().messages()) {
+    if (std::ranges::count(as_written.warnings().messages(), warning) == 0) warnings.add(warning);
+  }
+  add_caveats(best.system(), tuning.best.results, warnings);
+  if (options.tuner_table) {
+    tuning.table = make_tuner_table(scenario, tuning.best.environment, tuning.best.results, options);
+    add_caveats(best.system(), tuning.table->results, warnings);
+  }
+  return tuning;
+}
+
+}  // namespace collsim

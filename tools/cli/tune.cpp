@@ -1,0 +1,80 @@
+#include <cctype>
+
+#include "model/input/output_file.hpp"
+#include "tools/cli/progress_meter.hpp"
+#include "tools/cli/scenario_flags.hpp"
+#include "tools/report/table.hpp"
+#include "tools/report/tune_report.hpp"
+
+namespace collsim {
+namespace {
+
+bool is_variable_name(const std::string& name) {
+  return !name.empty() && std::isdigit(static_cast<unsigned char>(name.front())) == 0 &&
+         std::ranges::all_of(name, [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; });
+}
+
+/// The scenario's variables, modelled or not. They go into a script or an nccl.conf, one to a line.
+Environment written_environment(const Value& document) {
+  const Value* nccl = document.find("nccl");
+  const Value* env = nccl != nullptr ? nccl->find("env") : nullptr;
+  Environment environment;
+  if (env == nullptr) return environment;
+  for (const Value& entry : env->entries()) {
+    if (entry.is_null() || entry.as_text().empty()) continue;
+    if (!is_variable_name(entry.key())) entry.fail("a variable's name has only letters, digits and '_'");
+    if (printable(entry.as_text()) != entry.as_text()) entry.expected("one line with no control characters");
+    environment[entry.key()] = entry.as_text();
+  }
+  return environment;
+}
+
+std::optional<std::string> path_of(const Invocation& invocation, const std::string& flag) {
+  return invocation.has(flag) ? std::optional(invocation.all(flag).back()) : std::nullopt;
+}
+
+std::optional<int> limit_of(const Invocation& invocation, const std::string& flag, int most) {
+  return invocation.has(flag) ? std::optional(invocation.value(flag).as_int(1, most)) : std::nullopt;
+}
+
+ExitStatus run_tune(Invocation& invocation) {
+  const Format format = output_format(invocation);
+  const TuneFiles files{path_of(invocation, "--conf"), path_of(invocation, "--tuner-table")};
+  if (files.conf && files.conf == files.tuner_table)
+    throw InputError({"--tuner-table"}, "names the same file as --conf");
+  const Value document = scenario_document(invocation);
+  const Scenario scenario = read_scenario(document, invocation.warnings);
+  if (const Value* sweep = document.find("sweep"))
+    invocation.warnings.add(sweep->where(), "only `sim sweep` runs these");
+  const System system(scenario, invocation.warnings);
+  const Tuning tuning = [&] {
+    ProgressMeter meter(invocation.err, "simulations so far");
+    return tune(scenario, written_environment(document),
+                {{{false, meter.progress()}, false, job_count(invocation)},
+                 limit_of(invocation, "--max-cores", 1'000'000),
+                 limit_of(invocation, "--max-channels", 64),
+                 files.tuner_table.has_value()},
+                invocation.warnings);
+  }();
+  if (files.conf) write_file_atomically(*files.conf, to_nccl_conf(tuning.best.environment));
+  if (files.tuner_table) write_file_atomically(*files.tuner_table, tuning.table.value().to_csv());
+  print(report_tune(system, tuning, files), format, invocation.warnings, invocation.out);
+  return exit_done;
+}
+
+}  // namespace
+
+Command tune_command() {
+  return {
+      "tune", "Find the NCCL settings that run a scenario fastest",
+      R"(  sim tune scenarios/tune-ethernet.yaml
+  sim tune --topology gcp-a3-high --nodes 2 -b 64M -e 1G --max-cores 64 --conf nccl.conf
+  sim tune --topology hgx-h100 --nodes 4 --tuner-table nccl_tuner.conf)",
+      scenario_flags({{"--max-cores", "N", "Busy proxy and socket threads on a node (default its cores)"},
+                      {"--max-channels", "N", "Channels, each of which takes an SM (default 32)"},
+                      {"--conf", "FILE", "Write an nccl.conf, in place of export lines"},
+                      {"--tuner-table", "FILE", "Write a table by size for NCCL's example tuner plugin"}}),
+      run_tune};
+}
+
+}  // namespace collsim

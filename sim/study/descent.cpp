@@ -107,7 +107,7 @@ class Descent {
             std::ranges::copy(single_moves(halfway, b), std::back_inserter(moves));
         }
         if (std::ranges::count(partners, std::pair(knobs_[a].kind, knobs_[b].kind)) == 0) continue;
-        for (const auto& [step_a, step_b] : {std::pair(1, 1), {1, -1}, {-1, 1}, {-1, -1}}) {
+        for (const auto& [step_a, step_b] : {std::pair(1, 1), {1, -1}, {-1, 1}, {-1, -1}, {2, -1}, {-2, 1}}) {
           if (const auto to = stepped(stepped(from, a, step_a), b, step_b)) moves.push_back(*to);
         }
       }

@@ -127,6 +127,8 @@ void SearchSpace::add_channel_knobs(const Plan& usual, int max_channels) {
     // Multiples of the default keep the NICs and links evenly loaded.
     std::set<std::int64_t> multiples = counts;
     multiples.insert({2L * usual.channels(), 4L * usual.channels()});
+    // Over sockets the cores may run out between two powers of two.
+    if (usual.sockets()) multiples.insert({3, 6, 12, 24});
     add_amounts({Kind::channels, {"NCCL_MIN_NCHANNELS", "NCCL_MAX_NCHANNELS"}, {}, 0, &Plan::channels},
                 multiples, usual, most);
   }

@@ -82,6 +82,7 @@ Tuning tune(const Scenario& scenario, const Environment& written, const TuneOpti
   if (own.score) shortlist.finalists.insert(shortlist.finalists.begin(), own);
   tuning.best = confirm(scenario, shortlist.finalists, tuning.baseline, options);
   tuning.defaults_are_best = SearchSpace::changes(tuning.best.environment) == 0;
+  tuning.limits = limits;
   tuning.tried = shortlist.tried;
   for (const Knob& knob : space.knobs()) {
     for (const std::string& variable : knob.variables) {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "sim/study/trial.hpp"
+#include "sim/study/judge.hpp"
 #include "sim/study/tuner_table.hpp"
 
 namespace collsim {
@@ -25,6 +25,7 @@ struct Setting {
 struct Tuning {
   Setting baseline;  // the scenario as written
   Setting best;
+  TuneLimits limits;
   bool defaults_are_best = false;
   std::optional<TunerTable> table;
   std::vector<std::string> searched;  // variables

@@ -88,6 +88,13 @@ std::vector<std::string> reasons(const Tuning& tuning) {
   return lines;
 }
 
+std::string describe_threads(const Tuning& tuning) {
+  const std::optional<int> limit = tuning.limits.cores;
+  return fmt::format("Busy threads on a node: {}{}; the baseline has {}.", tuning.best.busy_threads,
+                     limit ? fmt::format(" of at most {} (--max-cores)", *limit) : "",
+                     tuning.baseline.busy_threads);
+}
+
 std::string size_table(const Tuning& tuning) {
   Table table{{{"collective"},
                {"size", "B", true},
@@ -165,10 +172,7 @@ Report report_tune(const System& baseline, const Tuning& tuning, const TuneFiles
                                                         fmt::join(tuning.searched, ", ")));
   text += "#\n" + size_table(tuning) + "#\n" + comment(verdict(tuning));
   for (const std::string& line : reasons(tuning)) text += comment(line);
-  if (tuning.best.busy_threads > 0) {
-    text += comment(fmt::format("Busy threads on a node: {}; the baseline has {}.", tuning.best.busy_threads,
-                                tuning.baseline.busy_threads));
-  }
+  if (tuning.best.busy_threads > 0) text += comment(describe_threads(tuning));
   for (const std::string& note : tuning.notes) text += comment(note);
   text += instructions(tuning, files);
 

@@ -40,8 +40,10 @@ TEST_CASE("channels are preferred to threads, unless the channels are limited") 
     return std::stoi(
         sim_json("tune" + ethernet + flags)["best"]["env"]["NCCL_SOCKET_NTHREADS"].get<std::string>());
   };
-  CHECK(threads("") == 1);
-  CHECK(threads("--max-channels 1") > 1);
+  // Several threads fill this NIC, whether they share a channel or each has its own.
+  const std::string slower = "--set topology.network.speed=50Gb/s ";
+  CHECK(threads(slower) == 1);
+  CHECK(threads(slower + "--max-channels 1") > 1);
 }
 
 TEST_CASE("the limits hold, even where the defaults break them") {
@@ -49,7 +51,7 @@ TEST_CASE("the limits hold, even where the defaults break them") {
   const json narrow = sim_json("tune --topology hgx-h100 --set sizes=[1M,1G] --max-channels 6");
   for (const json& result : narrow["best"]["results"]) CHECK(result["channels"] <= 6);
   CHECK(mentions(narrow["notes"].dump(), "past the limit of 6"));
-  expect_refusal("tune" + ethernet + "--topology h100-loopback --max-cores 1", "no setting keeps to 1");
+  expect_refusal("tune" + ethernet + "--set topology=h100-loopback --max-cores 1", "no setting keeps to 1");
   expect_refusal("tune" + ethernet + "--max-channels 0", "--max-channels");
 }
 

@@ -1,7 +1,7 @@
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(nlohmann_json REQUIRED)
 
-collsim_layer(validate "^cuda/absent\\.cpp$" "^nccl/driver/")
+collsim_layer(validate "^cuda/absent\\.cpp$")
 target_link_libraries(collsim_validate PUBLIC collsim_sim PRIVATE Eigen3::Eigen nlohmann_json::nlohmann_json)
 
 include(cuda/toolkit.cmake)

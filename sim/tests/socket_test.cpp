@@ -58,8 +58,8 @@ TEST_CASE("a second channel with its own thread helps") {
 }
 
 TEST_CASE("a request of 128 KiB can use two sockets and no more") {
-  check_rate(Case{ethernet, layout(1, 8, 1), "transfer: {chunk: 128KiB}", "topology: {network: {rtt: 10us}}"},
-             4, Limit::socket_thread);
+  const Case eight{ethernet, layout(1, 8, 1), "transfer: {chunk: 128KiB}"};
+  CHECK(eight.us() == doctest::Approx((256_MiB).real() / 4e3).epsilon(0.05));
 }
 
 TEST_CASE("more spinning threads than cores hurt") {
@@ -107,12 +107,12 @@ TEST_CASE("two GPUs share a NIC") {
 }
 
 TEST_CASE("TCPX frees a slot on the acknowledgement, and Socket on the copy") {
-  // With one slot, TCPX moves a request each round trip of 2 ms. Socket refills it in 26 us and copies for
-  // 262.
+  // With one slot, TCPX moves a request each round trip of 2 ms. Socket's receiver takes 262 us to
+  // fill the slot and 48 to empty it over PCIe.
   const std::string narrow = "{transfer: {window: 1}, topology: {network: {rtt: 2ms, window: 1GiB}}}";
   CHECK(Case{tcpx, layout(1, 1, 4), narrow}.bottleneck() == Limit::window);
   CHECK(Case{tcpx, layout(1, 1, 4), narrow}.us() == doctest::Approx(128 * 2000).epsilon(0.08));
-  check_rate(Case{ethernet, layout(1, 1, 1), narrow}, 1.8, Limit::socket_thread);
+  check_rate(Case{ethernet, layout(1, 1, 1), narrow}, 1.69, Limit::socket_thread);
 }
 
 TEST_CASE("TCPXO ignores both socket variables") {

@@ -193,7 +193,7 @@ Ends connect_tcp(Wiring& wiring, const Connection& connection, const Hop& hop) {
 
   // What the flows' windows hold is charged to the flows, so this only keeps a sender from running ahead for
   // ever.
-  Fifo& in_kernel = wiring.add_fifo(tcpx ? connection.window : std::max(connection.window, 2 * buffer_slots));
+  Fifo& in_kernel = wiring.add_fifo(std::max(connection.window, 2 * buffer_slots));
   in_kernel.join(Side::sender);
   in_kernel.join(Side::receiver);
   const Stream stream{&in_kernel, {sockets, tcpx},    wire_factor(connection.protocol),

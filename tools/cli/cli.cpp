@@ -31,6 +31,7 @@ void declare(CLI::App& app, const Command& command) {
     CLI::Option* option = parser->add_option(flag.names)->description(flag.help)->type_name(flag.value_name);
     if (flag.repeatable) option->take_all();
   }
+  for (const Command& inner : command.subcommands) declare(*parser, inner);
 }
 
 void reject_extras(const CLI::App& parser, const Command& command) {
@@ -39,20 +40,42 @@ void reject_extras(const CLI::App& parser, const Command& command) {
   std::vector<std::string_view> names;
   for (const Flag& flag : command.flags) names.push_back(split(flag.names, ',').back());
   const auto nearest = nearest_name(split(extras.front(), '=').front(), names);
-  throw InputError(fmt::format("unexpected argument {}. {}", quote(extras.front()),
-                               nearest ? fmt::format("Did you mean '{}'?", *nearest)
-                                       : fmt::format("`sim {} --help` lists the flags.", command.name)));
+  throw InputError(fmt::format(
+      "unexpected argument {}. {}", quote(extras.front()),
+      nearest ? fmt::format("Did you mean '{}'?", *nearest) : std::string("--help lists the flags.")));
+}
+
+std::vector<std::string_view> names_of(const std::vector<Command>& commands) {
+  std::vector<std::string_view> names;
+  names.reserve(commands.size());
+  for (const Command& command : commands) names.push_back(command.name);
+  return names;
+}
+
+int invoke(const CLI::App& parser, const Command& command, Invocation& invocation) {
+  for (const Command& inner : command.subcommands) {
+    if (parser.got_subcommand(inner.name) && parser.remaining().empty())
+      return invoke(*parser.get_subcommand(inner.name), inner, invocation);
+  }
+  if (!command.subcommands.empty()) {
+    const std::string word = parser.remaining().empty() ? "" : parser.remaining().front();
+    throw InputError(fmt::format("`sim {}` must be followed by {}", command.name,
+                                 list_accepted(word, names_of(command.subcommands))));
+  }
+  reject_extras(parser, command);
+  for (const Flag& flag : command.flags) {
+    const CLI::Option* option = parser.get_option(key_of(flag));
+    if (option->count() > 0) invocation.given[key_of(flag)] = option->results();
+  }
+  return command.run(invocation);
 }
 
 int dispatch(std::vector<std::string> arguments, Invocation& invocation) {
-  const std::vector commands{run_command(), sweep_command(), tune_command(), topo_command()};
+  const std::vector commands{run_command(), sweep_command(), tune_command(), topo_command(),
+                             validate_command()};
   CLI::App app("Predicts how long NCCL collectives take, and what limits them.", "sim");
   app.footer(overview)->set_version_flag("--version", "collsim " COLLSIM_VERSION);
-  std::vector<std::string_view> names;
-  for (const Command& command : commands) {
-    declare(app, command);
-    names.push_back(command.name);
-  }
+  for (const Command& command : commands) declare(app, command);
   if (arguments.empty()) {
     invocation.err << app.help();
     return exit_bad_input;
@@ -60,7 +83,7 @@ int dispatch(std::vector<std::string> arguments, Invocation& invocation) {
   const auto command = std::ranges::find(commands, arguments.front(), &Command::name);
   if (command == commands.end() && !arguments.front().starts_with('-')) {
     throw InputError(fmt::format("unknown command {}, expected {}", quote(arguments.front()),
-                                 list_accepted(arguments.front(), names)));
+                                 list_accepted(arguments.front(), names_of(commands))));
   }
   try {
     std::ranges::reverse(arguments);
@@ -71,13 +94,7 @@ int dispatch(std::vector<std::string> arguments, Invocation& invocation) {
     throw InputError(error.what());
   }
   if (command == commands.end()) throw InputError("the command comes first, as in `sim run ...`");
-  const CLI::App& parser = *app.get_subcommand(command->name);
-  reject_extras(parser, *command);
-  for (const Flag& flag : command->flags) {
-    const CLI::Option* option = parser.get_option(key_of(flag));
-    if (option->count() > 0) invocation.given[key_of(flag)] = option->results();
-  }
-  return command->run(invocation);
+  return invoke(*app.get_subcommand(command->name), *command, invocation);
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <iosfwd>
 #include <map>
 #include <string>
@@ -40,12 +41,15 @@ struct Command {
   std::string summary;
   std::string examples;
   std::vector<Flag> flags;
-  ExitStatus (*run)(Invocation&);
+  std::function<ExitStatus(Invocation&)> run;
+  /// If there are any, one of them runs in its place.
+  std::vector<Command> subcommands;
 };
 
 Command run_command();
 Command sweep_command();
 Command tune_command();
 Command topo_command();
+Command validate_command();
 
 }  // namespace collsim

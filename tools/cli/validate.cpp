@@ -1,0 +1,87 @@
+#include <fmt/core.h>
+
+#include <ostream>
+
+#include "model/input/output_file.hpp"
+#include "tools/cli/scenario_flags.hpp"
+#include "tools/cli/validation_target.hpp"
+#include "tools/report/validate_report.hpp"
+#include "validate/host.hpp"
+#include "validate/measurement/measurement_file.hpp"
+
+namespace collsim {
+namespace {
+
+std::vector<ValidationTarget> targets() {
+  return {
+      nccl_target(),
+  };
+}
+
+/// Runs a target. What it measured before any failure is in `measurements`.
+bool measure(const ValidationTarget& target, Invocation& invocation, Measurements& measurements) {
+  measurements.hardware = {{"cpu", cpu_name()}, {"cores", std::to_string(usable_cores())}};
+  const auto note_hardware = [&](const std::string& name, const std::string& value) {
+    std::erase_if(measurements.hardware, [&](const auto& known) { return known.first == name; });
+    measurements.hardware.emplace_back(name, value);
+  };
+  const auto add = [&](MeasuredCase measured) {
+    const std::vector<MeasuredCase>& cases = measurements.cases;
+    if (cases.empty() || cases.back().name != measured.name || cases.back().settings != measured.settings) {
+      invocation.err << describe_case(measured) << '\n';
+    }
+    measurements.cases.push_back(std::move(measured));
+  };
+  return target.run(invocation, {note_hardware, add});
+}
+
+ExitStatus validate(const ValidationTarget& target, Invocation& invocation) {
+  const Format format = output_format(invocation);
+  const Value calibration = invocation.has("--calibration") ? invocation.value("--calibration") : Value();
+  if (!calibration.is_null()) check_calibration(calibration);
+
+  Measurements measurements;
+  std::exception_ptr failure;
+  try {
+    if (!measure(target, invocation, measurements)) return exit_done;
+  } catch (const std::exception&) {
+    if (measurements.cases.empty()) throw;
+    failure = std::current_exception();
+  }
+  try {
+    if (invocation.has("--output"))
+      write_file_atomically(invocation.all("--output").back(), to_json_text(measurements));
+  } catch (const std::exception&) {
+    failure = std::current_exception();  // The measurements still reach standard output.
+  }
+  const auto predictions =
+      predict_cases(measurements.cases, calibration, job_count(invocation), invocation.warnings);
+  print(report_validation(measurements, predictions), format, invocation.warnings, invocation.out);
+  if (failure) std::rethrow_exception(failure);
+  const auto wrong = std::ranges::count(measurements.cases, CaseStatus::wrong, &MeasuredCase::status);
+  if (wrong > 0) throw std::runtime_error(fmt::format("{} of the cases gave wrong data", wrong));
+  return exit_done;
+}
+
+}  // namespace
+
+Command validate_command() {
+  Command group{"validate", "Measure this hardware, and set it beside the prediction",
+                R"(  sim validate sockets --quick
+  sim validate nccl -o nccl.json
+  sim calibrate --measured nccl.json -o profile.yaml
+  sim validate nccl --calibration profile.yaml)"};
+  for (const ValidationTarget& target : targets()) {
+    std::vector<Flag> flags{{"--quick", "", "A few cases, in under 20 s"},
+                            {"-o,--output", "FILE", "Keep the measurements, for sim calibrate"},
+                            {"--calibration", "FILE", "Predict with this cost profile"},
+                            {"--format", "FORMAT", "table, json or csv (default table)"}};
+    flags.insert(flags.end(), target.flags.begin(), target.flags.end());
+    group.subcommands.push_back({target.name, target.summary,
+                                 fmt::format("  sim validate {0} -o {0}.json", target.name), flags,
+                                 [target](Invocation& invocation) { return validate(target, invocation); }});
+  }
+  return group;
+}
+
+}  // namespace collsim

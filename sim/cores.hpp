@@ -22,11 +22,12 @@ class Cores {
   void keep_busy(int thread, Time until) { busy_until_[thread] = std::max(busy_until_[thread], until); }
   void account_for(Time now, Time work) { account_.reserve(now, work / count_); }
 
-  /// How many threads want each core at `now`; at least 1.
-  double crowding(Time now) const {
-    if (proxies_ + std::ssize(busy_until_) <= count_) return 1;
-    const auto busy = std::ranges::count_if(busy_until_, [&](Time until) { return until > now; });
-    return std::max(1.0, static_cast<double>(proxies_ + busy) / count_);
+  /// How many threads want each core at `now`. Under a half, nothing depends on it, and it may be too high.
+  double demand(Time now) const {
+    std::int64_t threads = std::ssize(busy_until_);
+    if (2 * (proxies_ + threads) > count_)
+      threads = std::ranges::count_if(busy_until_, [&](Time until) { return until > now; });
+    return static_cast<double>(proxies_ + threads) / count_;
   }
 
  private:

@@ -95,7 +95,9 @@ void Hardware::cross_host(Route& route, Place from, Place to, double load) {
 
 void Hardware::use_memory(Route& route, Place cpu, double load) {
   const Rate rate = device(cpu).as<Cpu>().memory * system_.costs().host.memory_efficiency;
-  add_leg(route, memories_[index_of(cpu.machine) * machine_.devices.size() + cpu.device], Pace(rate) * load);
+  // Memory sees each byte at several stages of its way, and those are not in lockstep.
+  route.push_back(
+      {&memories_[index_of(cpu.machine) * machine_.devices.size() + cpu.device], Pace(rate) * load});
 }
 
 void Hardware::cross_port(Route& route, Place port, bool outward, double load, Time per_message) {

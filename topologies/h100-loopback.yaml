@@ -11,8 +11,8 @@ numa_nodes:
 network: {kind: tcp, speed: 10Gb/s, mtu: 65536}
 # Fitted to 15 settings of NCCL 2.28.9 on such a machine, with 16 virtual Xeon cores.
 costs:
-  host: {flag_check_rate: 11.6GB/s}
+  host: {flag_check_rate: 15GB/s}
   network:
     tcp:
-      {latency: 1.9us, completion: 1us, request: 4.65us, send_rate: 10GB/s, receive_rate: 5.7GB/s, task: 1.6us,
-       wake_up: 5.9us, time_slice: 1680us}
+      {latency: 2.1us, completion: 0.87us, request: 5us, send_rate: 8GB/s, receive_rate: 5.8GB/s, task: 1us,
+       wake_up: 4.6us}

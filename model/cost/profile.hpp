@@ -83,6 +83,7 @@ struct SocketCosts {
   Time wake_up;
   Time time_slice;
   double stall_chance = 0;
+  double sibling = 0;
   double far_numa = 0;
   double unpack = 0;
 };

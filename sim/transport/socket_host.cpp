@@ -58,14 +58,21 @@ SocketHost::SocketHost(Wiring& wiring, const Connection& connection, Side side, 
     hardware.cross_host(memory_, side == Side::sender ? buffer : cpu, side == Side::sender ? cpu : buffer, 1);
 }
 
+/// A core here is a hardware thread. Past half of them, threads start to share physical cores; past all, they
+/// take turns.
+double SocketHost::slowdown(double demand) const {
+  const double with_sibling = std::clamp(2 - 1 / demand, 0.0, 1.0);
+  return (1 + costs_.sibling * with_sibling) * std::max(demand, 1.0);
+}
+
 Time SocketHost::post(Stamp& clock, Bytes size, std::span<const Striping::Task> tasks) {
   const Time now = clock.at();
   const Time copy = tasks.empty() && size > Bytes() ? costs_.task + size * pace_ : Time();
   const Time work = per_request_ + size * flag_check_ + copy;
-  const double crowding = proxy_cores_.crowding(now);
+  const double crowding = slowdown(proxy_cores_.demand(now));
   proxy_cores_.account_for(now, work);
   Finish finish{proxy_.reserve(now, work.scaled(crowding)), Limit::proxy_thread};
-  if (size > Bytes()) finish.include(memory_, now, size);
+  if (copy > Time()) finish.include(memory_, now, size);
   if (finish.limit == Limit::proxy_thread)
     clock.advance((finish.at - now).scaled(1 - 1 / crowding), Limit::cpu_cores);
   clock.move_to(finish.at, finish.limit);
@@ -83,13 +90,15 @@ void SocketHost::work(Stamp& clock, std::span<const Striping::Task> tasks, Time 
     thread_cores_->keep_busy(thread.seat, now + thread.work);
   }
 
-  // With too few cores, threads take turns. A woken thread may also find one spinning on its core and wait
+  // With too few cores, a woken thread may find one spinning on its core and wait
   // out that one's time slice; the request is late if any of its threads is.
-  const double crowding = thread_cores_->crowding(now);
-  const double displaced = 1 - 1 / crowding;
+  const double demand = thread_cores_->demand(now);
+  const double crowding = slowdown(demand);
+  const double displaced = 1 - 1 / std::max(demand, 1.0);
   const Time stall = costs_.time_slice.scaled(1 - std::pow(1 - displaced * costs_.stall_chance, woken));
 
-  Time end = now;
+  Finish finish{now, Limit::socket_thread};
+  for (const Striping::Task& task : tasks) finish.include(memory_, now, task.size);
   for (Thread& thread : threads_) {
     const Time work = std::exchange(thread.work, Time());
     if (work == Time()) continue;
@@ -97,10 +106,11 @@ void SocketHost::work(Stamp& clock, std::span<const Striping::Task> tasks, Time 
     const Time done = thread.time->reserve(now + wake_up, work.scaled(crowding));
     thread_cores_->account_for(now, work);
     thread_cores_->keep_busy(thread.seat, std::max(done, spin));
-    end = std::max(end, done);
+    finish.include(done, Limit::socket_thread);
   }
-  clock.advance((end - now).scaled(displaced), Limit::cpu_cores);
-  clock.move_to(end, Limit::socket_thread);
+  if (finish.limit == Limit::socket_thread)
+    clock.advance((finish.at - now).scaled(1 - 1 / crowding), Limit::cpu_cores);
+  clock.move_to(finish.at, finish.limit);
   clock.advance(stall, Limit::cpu_cores);
 }
 

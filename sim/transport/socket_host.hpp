@@ -47,12 +47,14 @@ class SocketHost {
 
  private:
   struct Thread {
- Resource* time;
- int seat;  // its number among those of its cores
- Time work;  // in the current request
-};
+    Resource* time;
+    int seat;   // its number among those of its cores
+    Time work;  // in the current request
+  };
 
- const SocketCosts& costs_;
+  double slowdown(double demand) const;
+
+  const SocketCosts& costs_;
   Resource& proxy_;
   Cores& proxy_cores_;
   Cores* thread_cores_;

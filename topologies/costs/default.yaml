@@ -157,7 +157,7 @@ costs:
       rendezvous: 9.21us
       connection_rate: 100GB/s
       efficiency: 0.96
-    # Fitted to cloud VMs. packet and far_numa: Cai et al., SIGCOMM 2021. time_slice and stall_chance: loopback runs.
+    # Fitted to cloud VMs. packet and far_numa: Cai et al., SIGCOMM 2021. The costs of crowded cores: loopback runs.
     tcp:
       latency: 50us
       completion: 2us
@@ -168,8 +168,9 @@ costs:
       packet: 0.095us
       task: 2.7us
       wake_up: 8us
-      time_slice: 1680us
-      stall_chance: 0.2
+      time_slice: 3100us
+      stall_chance: 0.27
+      sibling: 0.86
       far_numa: 0.25
     # No measurement separates the threads' rates from the NIC's; they are known only to be at least 8.3 GB/s.
     tcpx:
@@ -182,8 +183,9 @@ costs:
       packet: 0.095us
       task: 5.7us
       wake_up: 16us
-      time_slice: 1680us
-      stall_chance: 0.2
+      time_slice: 3100us
+      stall_chance: 0.27
+      sibling: 0.86
       far_numa: 0.25
       unpack: 0.8
     # connection_rate is for each flow, and is a guess.

@@ -14,6 +14,7 @@ namespace {
 
 std::vector<ValidationTarget> targets() {
   return {
+      sockets_target(),
       nccl_target(),
   };
 }

@@ -1,20 +1,25 @@
 # The costs of the CPU threads of `sim validate sockets`. They never enter a prediction for NCCL.
+#
+# One thread serves all the lanes of a channel, so it is the model's SM, and the warp rates are too high to bind.
+# A step that only sends or receives works in place and costs next to nothing; one that adds runs at about 6 GB/s a
+# core. The model has one rate with a surcharge of at most 4 for each further source, so 30 GB/s / (1 + 4) gives that.
+# The transport has only the Simple protocol, and no switch or NVLink: those costs are here to complete the set.
 format: 1
 costs:
   own:
     threads:
-      kernel_gap: 3.46us
-      p2p_batch: 1.16us
-      empty_slice: 0.209us
-      switch_hop: 6.97us
-      sm_rate: 41GB/s
-      p2p_warp_rate: 3.3GB/s
-      multicast_warp_rate: 2.1GB/s
-      memory_copy: 1400GB/s
-      extra_load: 0.18
-      extra_store: 0.214
-      nvlink_efficiency: 0.795
-      multicast_efficiency: 0.681
-      ll: {hop: 0.31us, slice: 0.508us, warp_rate: 1GB/s}
-      ll128: {hop: 0.74us, slice: 2.14us, warp_rate: 1.94GB/s}
-      simple: {hop: 1.16us, slice: 2.84us, warp_rate: 3.48GB/s}
+      kernel_gap: 0.3us
+      p2p_batch: 0.1us
+      empty_slice: 0.1us
+      switch_hop: 1us
+      sm_rate: 30GB/s
+      p2p_warp_rate: 100GB/s
+      multicast_warp_rate: 100GB/s
+      memory_copy: 10GB/s
+      extra_load: 4
+      extra_store: 0
+      nvlink_efficiency: 1
+      multicast_efficiency: 1
+      ll: &thread {hop: 0.1us, slice: 0.3us, warp_rate: 100GB/s}
+      ll128: *thread
+      simple: *thread

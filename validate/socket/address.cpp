@@ -79,7 +79,9 @@ Address Address::of_socket(int descriptor) {
   return address;
 }
 
-socklen_t Address::raw_size() const { return family() == AF_INET ? sizeof(sockaddr_in) : sizeof(sockaddr_in6); }
+socklen_t Address::raw_size() const {
+  return family() == AF_INET ? sizeof(sockaddr_in) : sizeof(sockaddr_in6);
+}
 
 int Address::port() const { return ntohs(family() == AF_INET ? v4(raw()).sin_port : v6(raw()).sin6_port); }
 
@@ -87,7 +89,8 @@ Address Address::with_port(int port) const {
   static_assert(offsetof(sockaddr_in, sin_port) == offsetof(sockaddr_in6, sin6_port));
   Address other = *this;
   const std::uint16_t field = htons(static_cast<std::uint16_t>(port));
-  std::memcpy(reinterpret_cast<char*>(&other.storage_) + offsetof(sockaddr_in, sin_port), &field, sizeof field);
+  std::memcpy(reinterpret_cast<char*>(&other.storage_) + offsetof(sockaddr_in, sin_port), &field,
+              sizeof field);
   return other;
 }
 
@@ -95,7 +98,8 @@ bool Address::is_loopback() const { return host().starts_with("127.") || host() 
 
 std::string Address::host() const {
   std::array<char, INET6_ADDRSTRLEN> text{};
-  const void* bits = family() == AF_INET ? static_cast<const void*>(&v4(raw()).sin_addr) : &v6(raw()).sin6_addr;
+  const void* bits =
+      family() == AF_INET ? static_cast<const void*>(&v4(raw()).sin_addr) : &v6(raw()).sin6_addr;
   inet_ntop(family(), bits, text.data(), text.size());
   return text.data();
 }

@@ -57,7 +57,8 @@ Group::Group(const Attachment& attachment, const Interface& fallback, const Uniq
       secret_(secret),
       listener_(interfaces_, attachment.ports, secret, timeout_) {}
 
-Group Group::found(int ranks, const Attachment& attachment, const std::function<void(const UniqueId&)>& publish) {
+Group Group::found(int ranks, const Attachment& attachment,
+                   const std::function<void(const UniqueId&)>& publish) {
   Group group(attachment, {"lo", Address::parse("127.0.0.1").value()}, UniqueId::new_secret());
   group.ranks_ = ranks;
   std::vector<Address> addresses(ranks, group.listener_.addresses().front());
@@ -67,8 +68,8 @@ Group Group::found(int ranks, const Attachment& attachment, const std::function<
   for (int joined = 1; joined < ranks; ++joined) {
     std::optional<Stream> caller = group.listener_.accept({Tag::join});
     if (!caller) {
-      throw PeerError(fmt::format("only {} of {} ranks had joined when the time-out of {} passed", joined, ranks,
-                                  to_string(group.timeout_)));
+      throw PeerError(fmt::format("only {} of {} ranks had joined when the time-out of {} passed", joined,
+                                  ranks, to_string(group.timeout_)));
     }
     const std::string request = caller->receive_text();
     const auto words = peer_words(request, 2);
@@ -93,7 +94,8 @@ Group Group::join(const UniqueId& id, std::optional<int> rank, const Attachment&
                                group.listener_.addresses().front().text()));
     answer = root.receive_text();
   } catch (const PeerError& error) {
-    throw PeerError(fmt::format("{}; is this the id of the current run, and did every rank start?", error.what()));
+    throw PeerError(
+        fmt::format("{}; is this the id of the current run, and did every rank start?", error.what()));
   }
   const auto words = peer_words(answer, 3);
   group.ranks_ = static_cast<int>(peer_number(words[1], 2, most_ranks));
@@ -113,7 +115,8 @@ void Group::form_ring(const Address& next) {
   for (const Address& address : listener_.addresses()) own += address.text() + " ";
   for (const std::string& list : all_gather(own)) {
     addresses_.emplace_back();
-    for (const std::string_view word : split(trim(list), ' ')) addresses_.back().push_back(peer_address(word));
+    for (const std::string_view word : split(trim(list), ' '))
+      addresses_.back().push_back(peer_address(word));
   }
   next_->rename_peer(describe(after));
   previous_->rename_peer(describe(before));

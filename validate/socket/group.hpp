@@ -24,7 +24,8 @@ struct Attachment {
 class Group {
  public:
   /// Becomes rank 0. `publish` gets the id that the others need, before they are waited for.
-  static Group found(int ranks, const Attachment& attachment, const std::function<void(const UniqueId&)>& publish);
+  static Group found(int ranks, const Attachment& attachment,
+                     const std::function<void(const UniqueId&)>& publish);
   /// With no rank, takes the next that is free.
   static Group join(const UniqueId& id, std::optional<int> rank, const Attachment& attachment);
 

@@ -41,8 +41,8 @@ bool Link::progress_control() {
   if (!control.move_some(direction_, length_left_, inline_left_)) return false;
   if (!length_left_.empty()) return true;
   if (ntohl(length_) != size_) {
-    throw PeerError(fmt::format("{} announced a request of {} bytes where the schedule has {}", control.peer(),
-                                ntohl(length_), size_));
+    throw PeerError(fmt::format("{} announced a request of {} bytes where the schedule has {}",
+                                control.peer(), ntohl(length_), size_));
   }
   if (!inline_left_.empty()) return true;
   phase_ = striped_.empty() ? Phase::idle : Phase::tasks;

@@ -19,8 +19,8 @@ inline constexpr std::array<std::string_view, 2> wait_names{"spin", "poll"};
 class Link {
  public:
   /// `streams` are the control socket and then the data sockets.
-  Link(Direction direction, std::vector<Stream> streams, const SocketPlan& plan, Wait wait, Doorbell& doorbell,
-       Pinning& pinning);
+  Link(Direction direction, std::vector<Stream> streams, const SocketPlan& plan, Wait wait,
+       Doorbell& doorbell, Pinning& pinning);
   ~Link();
   Link(const Link&) = delete;
   Link& operator=(const Link&) = delete;

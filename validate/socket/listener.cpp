@@ -31,12 +31,13 @@ Descriptor listen_on(const Interface& interface, PortSpan ports) {
     const int on = 1;
     setsockopt(socket.number(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
     const Address address = interface.address.with_port(port);
-    if (bind(socket.number(), address.raw(), address.raw_size()) == 0 && listen(socket.number(), SOMAXCONN) == 0)
+    if (bind(socket.number(), address.raw(), address.raw_size()) == 0 &&
+        listen(socket.number(), SOMAXCONN) == 0)
       return socket;
     if (errno != EADDRINUSE) throw_errno("cannot listen on " + address.text());
   }
-  throw std::runtime_error(fmt::format("no port from {} to {} is free on {}; each rank needs one", ports.first,
-                                       ports.last, interface.address.host()));
+  throw std::runtime_error(fmt::format("no port from {} to {} is free on {}; each rank needs one",
+                                       ports.first, ports.last, interface.address.host()));
 }
 
 }  // namespace
@@ -86,7 +87,8 @@ std::optional<Stream> Listener::accept(const Tag& tag) {
   while (!unclaimed_.contains(tag)) {
     std::vector<pollfd> watched;
     for (const Descriptor& socket : sockets_) watched.push_back({socket.number(), POLLIN, 0});
-    for (const Stranger& stranger : strangers_) watched.push_back(stranger.stream.readiness(Direction::receive));
+    for (const Stranger& stranger : strangers_)
+      watched.push_back(stranger.stream.readiness(Direction::receive));
     if (watch.elapsed() > timeout_ || !wait_for_any(watched, timeout_ - watch.elapsed())) return std::nullopt;
     admit_strangers();
     for (auto stranger = strangers_.begin(); stranger != strangers_.end();)

@@ -22,7 +22,8 @@ std::string describe_error(int code) { return std::generic_category().message(co
 int read_option(const Descriptor& descriptor, int level, int option) {
   int value = 0;
   socklen_t size = sizeof value;
-  if (getsockopt(descriptor.number(), level, option, &value, &size) != 0) throw_errno("cannot query a socket");
+  if (getsockopt(descriptor.number(), level, option, &value, &size) != 0)
+    throw_errno("cannot query a socket");
   return value;
 }
 
@@ -67,7 +68,8 @@ Stream::Stream(Descriptor descriptor, std::string peer, Time timeout)
   setsockopt(descriptor_.number(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
 }
 
-Stream Stream::connect(const Address& to, const std::optional<Interface>& from, std::string peer, Time timeout) {
+Stream Stream::connect(const Address& to, const std::optional<Interface>& from, std::string peer,
+                       Time timeout) {
   Stream stream(open_tcp_socket(to.family()), std::move(peer), timeout);
   if (from) leave_through(stream.descriptor_, *from);
   int error = ::connect(stream.descriptor_.number(), to.raw(), to.raw_size()) == 0 ? 0 : errno;
@@ -121,7 +123,8 @@ std::string Stream::receive_text() {
   move_all(Direction::receive, std::as_writable_bytes(std::span(&length, 1)));
   length = ntohl(length);
   if (length > longest_text)
-    throw PeerError(fmt::format("{} announced a message of {} bytes; the limit is {}", peer_, length, longest_text));
+    throw PeerError(
+        fmt::format("{} announced a message of {} bytes; the limit is {}", peer_, length, longest_text));
   std::string text(length, '\0');
   move_all(Direction::receive, std::as_writable_bytes(std::span(text)));
   return text;
@@ -139,7 +142,8 @@ Bytes Stream::path_mtu() const {
 }
 
 void Stream::fail_as_silent() const {
-  throw PeerError(fmt::format("{} has been silent for {}, which is the time-out", peer_, to_string(timeout_)));
+  throw PeerError(
+      fmt::format("{} has been silent for {}, which is the time-out", peer_, to_string(timeout_)));
 }
 
 }  // namespace collsim::net

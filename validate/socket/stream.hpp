@@ -64,7 +64,8 @@ class Stream {
   /// `peer` is who errors say is at the other end.
   Stream(Descriptor descriptor, std::string peer, Time timeout);
   /// Leaves through `from` if there is one, and otherwise where the routing table says.
-  static Stream connect(const Address& to, const std::optional<Interface>& from, std::string peer, Time timeout);
+  static Stream connect(const Address& to, const std::optional<Interface>& from, std::string peer,
+                        Time timeout);
 
   /// Moves as much of `first` and then `second` as the kernel takes or has now, and drops that from them.
   /// False if that is nothing.

@@ -14,7 +14,8 @@ void pin(pthread_t thread, int core) {
   CPU_ZERO(&one);
   CPU_SET(core, &one);
   if (const int error = pthread_setaffinity_np(thread, sizeof one, &one))
-    throw std::system_error(error, std::generic_category(), fmt::format("cannot pin a thread to core {}", core));
+    throw std::system_error(error, std::generic_category(),
+                            fmt::format("cannot pin a thread to core {}", core));
 }
 
 }  // namespace

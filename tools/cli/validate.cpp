@@ -15,6 +15,7 @@ namespace {
 std::vector<ValidationTarget> targets() {
   return {
       sockets_target(),
+      kernels_target(),
       nccl_target(),
   };
 }

@@ -21,8 +21,8 @@ execute_process(COMMAND "${CMAKE_CUDA_COMPILER}" --list-gpu-arch OUTPUT_VARIABLE
 string(REGEX MATCHALL "[0-9]+" known "${listed}")
 list(FILTER known INCLUDE REGEX "^([7-9].|...)$")
 list(SORT known COMPARE NATURAL)
-if(NOT known)
-  message(STATUS "The CUDA toolkit is older than 11.1: `sim validate` will skip what needs a GPU")
+if(NOT "87" IN_LIST known)  # which came with 11.4
+  message(STATUS "The CUDA toolkit is older than 11.4: `sim validate` will skip what needs a GPU")
   return()
 endif()
 

@@ -1,0 +1,20 @@
+#include "validate/cuda/validate_kernels.hpp"
+
+#include "tools/cli/validation_target.hpp"
+
+namespace collsim {
+namespace {
+
+bool run(Invocation& invocation, const Recorder& recorder) {
+  if (serve_as_ipc_peer()) return false;
+  validate_kernels({.quick = invocation.has("--quick"), .peer_arguments = {"validate", "kernels"}}, recorder);
+  return true;
+}
+
+}  // namespace
+
+ValidationTarget kernels_target() {
+  return {"kernels", "CUDA probes, all-to-all five ways, and the simulator's schedules as kernels", {}, run};
+}
+
+}  // namespace collsim

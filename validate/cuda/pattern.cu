@@ -1,0 +1,54 @@
+#include <algorithm>
+
+#include "validate/cuda/check.cuh"
+#include "validate/cuda/kernels.hpp"
+
+namespace collsim::cuda {
+namespace {
+
+constexpr unsigned threads = 256;
+
+unsigned blocks_for(std::size_t count) {
+  return static_cast<unsigned>(std::min<std::size_t>(count / threads + 1, 4096));
+}
+
+__device__ float value_at(const Pattern& pattern, std::size_t index) {
+  constexpr std::uint64_t golden_ratio = 0x9E3779B97F4A7C15;
+  unsigned sum = 0;
+  for (int rank = pattern.first_rank; rank < pattern.first_rank + pattern.ranks; ++rank) {
+    std::uint64_t bits =
+        ((pattern.address / sizeof(float) + index) * most_pipeline_ranks + rank) * golden_ratio;
+    bits = (bits ^ (bits >> 29)) * golden_ratio;
+    sum += static_cast<unsigned>(bits >> 48) + 1;
+  }
+  return static_cast<float>(sum);
+}
+
+__global__ void write_pattern(float* data, std::size_t count, Pattern pattern) {
+  for (std::size_t i = grid_thread(); i < count; i += grid_threads()) data[i] = value_at(pattern, i);
+}
+
+__global__ void find_difference(const float* data, std::size_t count, Pattern pattern, Alarms* alarms) {
+  bool wrong = false;
+  for (std::size_t i = grid_thread(); i < count; i += grid_threads())
+    wrong |= data[i] != value_at(pattern, i);
+  if (wrong) alarms->wrong_data = 1;
+}
+
+}  // namespace
+
+void fill(void* stream, void* data, std::size_t bytes, Pattern pattern) {
+  const std::size_t count = bytes / sizeof(float);
+  write_pattern<<<blocks_for(count), threads, 0, as_stream(stream)>>>(static_cast<float*>(data), count,
+                                                                      pattern);
+  check_launch();
+}
+
+void compare(void* stream, const void* data, std::size_t bytes, Pattern pattern, Alarms* alarms) {
+  const std::size_t count = bytes / sizeof(float);
+  find_difference<<<blocks_for(count), threads, 0, as_stream(stream)>>>(static_cast<const float*>(data),
+                                                                        count, pattern, alarms);
+  check_launch();
+}
+
+}  // namespace collsim::cuda

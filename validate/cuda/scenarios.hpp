@@ -1,0 +1,22 @@
+#pragma once
+
+#include "model/collective.hpp"
+#include "model/input/value.hpp"
+#include "model/nccl/choice.hpp"
+
+namespace collsim {
+
+struct PipelineSetting {
+  Collective collective;
+  Algorithm algorithm;
+  Protocol protocol;
+  int ranks;
+  int channels;
+};
+
+/// The ranks are GPUs on one switch, which each reaches at `link_rate`.
+Value pipeline_scenario(const PipelineSetting& setting, int compute_capability, Rate link_rate);
+/// A collective of one rank, which is a copy from its input to its output.
+Value device_copy_scenario(int compute_capability);
+
+}  // namespace collsim

@@ -11,8 +11,13 @@ numa_nodes:
 network: {kind: tcp, speed: 10Gb/s, mtu: 65536}
 # Fitted to 15 settings of NCCL 2.28.9 on such a machine, with 16 virtual Xeon cores.
 costs:
-  host: {flag_check_rate: 15GB/s}
+  host: {flag_check_rate: 19GB/s}
   network:
     tcp:
-      {latency: 2.1us, completion: 0.87us, request: 5us, send_rate: 8GB/s, receive_rate: 5.8GB/s, task: 1us,
-       wake_up: 4.6us}
+      latency: 1.63us
+      completion: 0.948us
+      request: 5.52us
+      send_rate: 8.33GB/s
+      receive_rate: 5.83GB/s
+      task: 1.02us
+      wake_up: 4.79us

@@ -66,7 +66,7 @@ void add_network(std::vector<CostEntry>& all, NetworkKind kind, CostProfile& pro
             {"wake_up", &socket.wake_up},
             {"time_slice", &socket.time_slice},
             {"stall_chance", CostEntry::Ratio{&socket.stall_chance, 0, 1}},
-            {"sibling", surcharge(socket.sibling)},
+            {"sibling", CostEntry::Ratio{&socket.sibling, 0, 1}},
             {"far_numa", surcharge(socket.far_numa)}});
   if (kind == NetworkKind::tcpx) add_part(all, part, {{"unpack", surcharge(socket.unpack)}});
 }

@@ -70,7 +70,7 @@ Tuning tune(const Scenario& scenario, const Environment& written, const TuneOpti
   if (options.tuner_table) check_tuner_applies(scenario, warnings);
   if (options.max_cores && !as_written.plan().sockets())
     warnings.add({"--max-cores"}, "has no effect: without sockets, no setting changes the number of threads");
-  TuneLimits limits{options.max_cores ? options.max_cores : cores_per_node(scenario.cluster)};
+  TuneLimits limits{options.max_cores};
   limits.channels = options.max_channels.value_or(limits.channels);
 
   Tuning tuning{predict_all(scenario, written, options)};

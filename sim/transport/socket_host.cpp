@@ -61,7 +61,7 @@ SocketHost::SocketHost(Wiring& wiring, const Connection& connection, Side side, 
 /// A core here is a hardware thread. Past half of them, threads start to share physical cores; past all, they
 /// take turns.
 double SocketHost::slowdown(double demand) const {
-  const double with_sibling = std::clamp(2 - 1 / demand, 0.0, 1.0);
+  const double with_sibling = demand <= 0.5 ? 0 : std::min(2 - 1 / demand, 1.0);
   return (1 + costs_.sibling * with_sibling) * std::max(demand, 1.0);
 }
 
@@ -69,7 +69,9 @@ Time SocketHost::post(Stamp& clock, Bytes size, std::span<const Striping::Task> 
   const Time now = clock.at();
   const Time copy = tasks.empty() && size > Bytes() ? costs_.task + size * pace_ : Time();
   const Time work = per_request_ + size * flag_check_ + copy;
-  const double crowding = slowdown(proxy_cores_.demand(now));
+  // Only copying is held up by other threads: a control message fits in the turn that the proxy has.
+  const double demand = copy > Time() ? proxy_cores_.demand(now) : 0;
+  const double crowding = slowdown(demand);
   proxy_cores_.account_for(now, work);
   Finish finish{proxy_.reserve(now, work.scaled(crowding)), Limit::proxy_thread};
   if (copy > Time()) finish.include(memory_, now, size);
@@ -90,12 +92,13 @@ void SocketHost::work(Stamp& clock, std::span<const Striping::Task> tasks, Time 
     thread_cores_->keep_busy(thread.seat, now + thread.work);
   }
 
-  // With too few cores, a woken thread may find one spinning on its core and wait
-  // out that one's time slice; the request is late if any of its threads is.
+  // The first thread that a proxy wakes can take the proxy's own core. With too few cores, each other may
+  // find one spinning on its core and wait out that one's time slice; the request is late if any of its
+  // threads is.
   const double demand = thread_cores_->demand(now);
   const double crowding = slowdown(demand);
   const double displaced = 1 - 1 / std::max(demand, 1.0);
-  const Time stall = costs_.time_slice.scaled(1 - std::pow(1 - displaced * costs_.stall_chance, woken));
+  const Time stall = costs_.time_slice.scaled(1 - std::pow(1 - displaced * costs_.stall_chance, woken - 1));
 
   Finish finish{now, Limit::socket_thread};
   for (const Striping::Task& task : tasks) finish.include(memory_, now, task.size);

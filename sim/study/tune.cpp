@@ -8,12 +8,6 @@
 namespace collsim {
 namespace {
 
-std::optional<int> cores_per_node(const Cluster& cluster) {
-  int cores = 0;
-  for (const DeviceId cpu : cluster.machine.all<Cpu>()) cores += cluster.machine.devices[cpu].as<Cpu>().cores;
-  return cores > 0 ? std::optional(cores / cluster.nodes_per_machine) : std::nullopt;
-}
-
 Setting predict_all(const Scenario& scenario, const Environment& environment, const RunOptions& options) {
   const Trial trial(scenario, environment);
   return {environment, run_calls(trial.system(), scenario.calls, options),

@@ -52,7 +52,9 @@ def compare_ring(programs: Path) -> None:
     print(f"1 GiB ring all-reduce, {8 * NODES} GPUs, {CHANNELS} channels, one call")
     for name, count, seconds in (("SimGrid", peer_transfers, peer_seconds), ("sim", transfers, ours.seconds)):
         print(f"  {name:8}{count:>12,.0f} transfers {seconds:8.3f} s {count / seconds:>14,.0f} a second")
-    print(f"  sim moves {transfers / ours.seconds / (peer_transfers / peer_seconds):.0f} times as many a second")
+    print(
+        f"  sim moves {transfers / ours.seconds / (peer_transfers / peer_seconds):.0f} times as many a second"
+    )
 
 
 def time_sweeps(programs: Path) -> None:

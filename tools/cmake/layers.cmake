@@ -3,6 +3,10 @@
 add_library(collsim_options INTERFACE)
 target_include_directories(collsim_options INTERFACE "${PROJECT_SOURCE_DIR}")
 target_link_libraries(collsim_options INTERFACE fmt::fmt)
+if(fmt_VERSION VERSION_GREATER_EQUAL 11)
+  # fmt/core.h is the light way to fmt::format in older releases, and needs this in newer ones.
+  target_compile_definitions(collsim_options INTERFACE FMT_DEPRECATED_HEAVY_CORE)
+endif()
 # Fused multiply-add would make results depend on the processor.
 target_compile_options(collsim_options INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wno-missing-field-initializers;-ffp-contract=off>"

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "model/cost/calibration.hpp"
 #include "model/input/builtin.hpp"
 #include "model/input/yaml.hpp"
 #include "model/units/text.hpp"
@@ -157,7 +158,8 @@ Scenario read_scenario(const Value& document, Warnings& warnings) {
   scenario.costs = CostProfile::builtin();
   scenario.costs.apply(scenario.cluster.costs);
   if (const Value* profile = document.find("calibration")) {
-    scenario.costs.apply_file(load_yaml(profile->as_path(), profile->where()));
+    const Value file = load_yaml(profile->as_path(), profile->where());
+    scenario.costs.apply(usable_costs(file, hardware_kind(scenario.cluster), warnings));
   }
   scenario.costs.apply(section(document, "costs"));
   read_calls(scenario, document, warnings);

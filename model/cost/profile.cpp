@@ -11,6 +11,12 @@ namespace {
 constexpr int profile_format = 1;
 constexpr std::array<std::string_view, 5> generation_names{"volta", "ampere", "hopper", "blackwell", "rtx"};
 
+std::size_t generation_index(int compute_capability) {
+  // Chips made for graphics have less of an SM, and a shorter way to it, than their data-centre peers.
+  const bool rtx = (compute_capability > 80 && compute_capability < 90) || compute_capability >= 120;
+  return rtx ? generation_names.size() - 1 : std::clamp(compute_capability / 10 - 7, 0, 3);
+}
+
 CostEntry::Ratio fraction(double& value) { return {&value, 0.01, 1}; }
 CostEntry::Ratio surcharge(double& value) { return {&value, 0, 4}; }
 
@@ -118,10 +124,12 @@ CostProfile CostProfile::builtin() {
   return profile;
 }
 
+std::string_view gpu_generation(int compute_capability) {
+  return generation_names[generation_index(compute_capability)];
+}
+
 const GpuCosts& CostProfile::gpu(int compute_capability) const {
-  // Chips made for graphics have less of an SM, and a shorter way to it, than their data-centre peers.
-  const bool rtx = (compute_capability > 80 && compute_capability < 90) || compute_capability >= 120;
-  return rtx ? gpus.back() : gpus[std::clamp(compute_capability / 10 - 7, 0, 3)];
+  return gpus[generation_index(compute_capability)];
 }
 
 std::vector<CostEntry> CostProfile::entries() {
@@ -160,7 +168,7 @@ void CostProfile::apply(const Value& costs) {
 
 void CostProfile::apply_file(const Value& document) {
   check_format(document, profile_format);
-  document.allow_keys({"format", "costs"});
+  document.allow_keys({"format", "hardware", "fit", "costs"});
   apply(document.at("costs"));
 }
 

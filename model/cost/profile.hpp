@@ -100,6 +100,9 @@ struct CostEntry {
   std::variant<Time*, Rate*, Bytes*, Ratio> value;
 };
 
+/// The name under which a GPU's costs go: "hopper".
+std::string_view gpu_generation(int compute_capability);
+
 /// The physical costs of every kind of part.
 struct CostProfile {
   std::array<GpuCosts, 5> gpus;

@@ -30,6 +30,7 @@ void declare(CLI::App& app, const Command& command) {
     }
     CLI::Option* option = parser->add_option(flag.names)->description(flag.help)->type_name(flag.value_name);
     if (flag.repeatable) option->take_all();
+    if (flag.value_name == "FILE...") option->allow_extra_args();
   }
   for (const Command& inner : command.subcommands) declare(*parser, inner);
 }
@@ -71,8 +72,8 @@ int invoke(const CLI::App& parser, const Command& command, Invocation& invocatio
 }
 
 int dispatch(std::vector<std::string> arguments, Invocation& invocation) {
-  const std::vector commands{run_command(), sweep_command(), tune_command(), topo_command(),
-                             validate_command()};
+  const std::vector commands{run_command(),  sweep_command(),    tune_command(),
+                             topo_command(), validate_command(), calibrate_command()};
   CLI::App app("Predicts how long NCCL collectives take, and what limits them.", "sim");
   app.footer(overview)->set_version_flag("--version", "collsim " COLLSIM_VERSION);
   for (const Command& command : commands) declare(app, command);

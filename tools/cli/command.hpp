@@ -16,7 +16,7 @@ enum ExitStatus { exit_done = 0, exit_failed = 1, exit_bad_input = 2 };
 struct Flag {
   /// "-b,--minbytes", or "SCENARIO" for a positional argument. The last name is the one to look it up by.
   std::string names;
-  std::string value_name;  // empty for a switch
+  std::string value_name;  // empty for a switch; "FILE..." takes several values
   std::string help;
   bool repeatable = false;
 };
@@ -51,5 +51,6 @@ Command sweep_command();
 Command tune_command();
 Command topo_command();
 Command validate_command();
+Command calibrate_command();
 
 }  // namespace collsim

@@ -1,0 +1,105 @@
+#include <fmt/core.h>
+
+#include <filesystem>
+
+#include "model/input/output_file.hpp"
+#include "model/input/yaml.hpp"
+#include "tools/cli/progress_meter.hpp"
+#include "tools/cli/scenario_flags.hpp"
+#include "tools/report/calibrate_report.hpp"
+#include "validate/fit/profile_file.hpp"
+
+namespace collsim {
+namespace {
+
+/// Those of scenario_flags() that describe a job. Every row of a log gives its own size, type, op and root.
+constexpr std::array<std::string_view, 9> job_flags{"SCENARIO",        "--topology",   "--nodes",
+                                                    "--gpus-per-node", "--collective", "--nccl",
+                                                    "--ngpus",         "--iters",      "--set"};
+
+std::vector<Flag> flags() {
+  std::vector<Flag> all = scenario_flags({});
+  std::erase_if(all, [](const Flag& flag) {
+    const std::string_view name = split(flag.names, ',').back();
+    return std::ranges::count(job_flags, name) == 0 && name != "--format" && name != "--jobs";
+  });
+  all.insert(all.begin() + 1,
+             {{"--measured", "FILE...", "Output of nccl-tests, or files from sim validate -o", true},
+              {"-o,--output", "PROFILE", "Where to write the profile"},
+              {"--hold-out", "SHARE", "Of the points, to test a trial fit on (default 0.2; 0 for none)"},
+              {"--calibration", "FILE", "A cost profile to start from"}});
+  return all;
+}
+
+void refuse_to_overwrite_input(const Invocation& invocation, const std::string& output) {
+  for (const char* flag : {"--measured", "SCENARIO", "--topology"}) {
+    for (const std::string& input : invocation.all(flag)) {
+      std::error_code missing;
+      if (std::filesystem::equivalent(input, output, missing))
+        throw InputError({"-o"},
+                         fmt::format("{} is an input, and would be overwritten; name another file", output));
+    }
+  }
+}
+
+/// The scenario for the logs. Without one, it holds at most the profile to start from.
+Value read_document(Invocation& invocation, const std::vector<MeasuredFile>& files) {
+  const bool has_logs = std::ranges::any_of(files, [](const MeasuredFile& file) { return !file.validation; });
+  const auto given = [&](std::string_view flag) { return invocation.has(flag); };
+  if (!has_logs && std::ranges::any_of(job_flags, given)) {
+    invocation.warnings.add(
+        "the cases of `sim validate` carry their own scenarios, so of the one given only `calibration` is "
+        "used");
+  }
+  if (given("SCENARIO") || given("--topology") || (has_logs && given("--set")))
+    return scenario_document(invocation);
+  Value document;
+  if (given("--calibration")) document.put("calibration", invocation.value("--calibration"));
+  return document;
+}
+
+ExitStatus run(Invocation& invocation) {
+  const Format format = output_format(invocation);
+  if (!invocation.has("--measured"))
+    throw InputError("give the measurements to fit, with --measured FILE...");
+  CalibrationOptions options{.jobs = job_count(invocation)};
+  if (invocation.has("--hold-out")) options.hold_out = invocation.value("--hold-out").as_number(0, 0.5);
+  if (invocation.has("--output"))
+    refuse_to_overwrite_input(invocation, invocation.value("--output").as_text());
+
+  std::vector<MeasuredFile> files;
+  for (const std::string& path : invocation.all("--measured"))
+    files.push_back(load_measured_file(path, {"--measured"}, invocation.warnings));
+  const Value document = read_document(invocation, files);
+  const Dataset dataset = make_dataset(files, document, invocation.warnings);
+  const Value* start = document.find("calibration");
+  const Value starting_profile = start != nullptr ? load_yaml(start->as_path(), start->where()) : Value();
+  if (const Value* fixed = document.find("costs"))
+    invocation.warnings.add(fixed->where(), "these go on top of any profile, so they are not fitted");
+
+  const Calibration calibration = [&] {
+    ProgressMeter meter(invocation.err, "predictions");
+    options.progress = meter.progress();
+    return calibrate(dataset, options);
+  }();
+  add_fit_caveats(dataset, calibration, invocation.warnings);
+  if (!invocation.has("--output")) invocation.warnings.add("no profile is written without -o FILE");
+  print(report_calibration(dataset, calibration), format, invocation.warnings, invocation.out);
+  if (invocation.has("--output")) {
+    write_file_atomically(invocation.value("--output").as_text(),
+                          to_profile_text(files, dataset, calibration, starting_profile));
+  }
+  return exit_done;
+}
+
+}  // namespace
+
+Command calibrate_command() {
+  return {"calibrate", "Fit the costs to measurements, and write them as a profile",
+          R"(  sim calibrate --topology hgx-h100 --measured logs/*.log -o profile.yaml
+  sim calibrate --measured sockets.json kernels.json nccl.json -o profile.yaml
+  sim run --topology hgx-h100 --nodes 4 --calibration profile.yaml)",
+          flags(), run};
+}
+
+}  // namespace collsim

@@ -1,0 +1,170 @@
+#include "tools/report/calibrate_report.hpp"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include <utility>
+
+#include "tools/report/table.hpp"
+
+namespace collsim {
+namespace {
+
+struct Subset {
+  const char* label;
+  const char* key;
+  std::optional<Role> role;
+};
+
+constexpr std::array<Subset, 3> subsets{{{"held-out sizes", "held_out_sizes", Role::held_out_size},
+                                         {"held-out settings", "held_out_settings", Role::held_out_setting},
+                                         {"all, refitted", "all", std::nullopt}}};
+
+std::string percent(double share) { return fmt::format("{:.1f}", 100 * share); }
+
+Json errors_to_json(const Errors& errors) {
+  return {{"median", errors.median}, {"p90", errors.p90}, {"worst", errors.worst}};
+}
+
+Json accuracy_to_json(const Dataset& dataset, const Calibration& calibration,
+                      std::optional<std::size_t> group) {
+  Json json;
+  for (const Subset& subset : subsets) {
+    json[subset.key] = nullptr;
+    if (const auto found = accuracy(dataset, calibration, group, subset.role)) {
+      json[subset.key] = {{"points", found->points},
+                          {"before", errors_to_json(found->before)},
+                          {"after", errors_to_json(found->after)}};
+    }
+  }
+  return json;
+}
+
+std::string accuracy_table(const Dataset& dataset, const Calibration& calibration) {
+  Table table{{{"group"},
+               {"points"},
+               {"count", "", true},
+               {"before", "median", true},
+               {"before", "worst", true},
+               {"after", "median", true},
+               {"after", "p90", true},
+               {"after", "worst", true}}};
+  const bool refitted = std::ranges::any_of(
+      calibration.points, [](const FittedPoint& point) { return point.role != Role::fitted; });
+  const auto add = [&](const std::string& name, std::optional<std::size_t> group) {
+    for (const Subset& subset : subsets) {
+      const auto found = accuracy(dataset, calibration, group, subset.role);
+      if (!found) continue;
+      table.rows.push_back({name, refitted ? subset.label : "all", std::to_string(found->points),
+                            percent(found->before.median), percent(found->before.worst),
+                            percent(found->after.median), percent(found->after.p90),
+                            percent(found->after.worst)});
+    }
+  };
+  for (std::size_t group = 0; group < dataset.groups.size(); ++group) add(dataset.groups[group], group);
+  if (dataset.groups.size() > 1) add("together", std::nullopt);
+  return fmt::format("# Error of the predicted time, in percent. {}\n{}",
+                     refitted ? "Held-out points are predicted by a fit that did not see them."
+                              : "No point was held out, so expect more on others.",
+                     table.to_text());
+}
+
+std::string costs_table(const Calibration& calibration) {
+  Table table{{{"cost"}, {"before", "", true}, {"after", "", true}, {"uncertainty", "", true}, {""}}};
+  for (const FittedCost& cost : calibration.costs) {
+    if (!cost.uncertainty) continue;
+    table.rows.push_back({cost.key, cost.text(cost.start), cost.text(cost.value),
+                          "+-" + percent(*cost.uncertainty) + "%", cost.at_bound ? "at its bound" : ""});
+  }
+  return table.rows.empty() ? "# These points determine no cost.\n" : table.to_text();
+}
+
+/// One line for each part: "gpu.hopper: switch_hop, memory_copy".
+std::string undetermined_list(const Calibration& calibration) {
+  std::string text;
+  std::string part;
+  for (const FittedCost& cost : calibration.costs) {
+    if (cost.uncertainty) continue;
+    std::size_t end = cost.key.find('.');
+    if (const std::size_t next = cost.key.find('.', end + 1); next != std::string::npos) end = next;
+    const std::string previous = std::exchange(part, cost.key.substr(0, end));
+    text += (previous == part ? ", " : "\n#   " + part + ": ") + cost.key.substr(end + 1);
+  }
+  return text.empty() ? "" : "\n# Not determined by these points, so left as they were:" + text + "\n";
+}
+
+Json points_to_json(const Dataset& dataset, const Calibration& calibration) {
+  Json points = Json::array();
+  for (std::size_t i = 0; i < dataset.points.size(); ++i) {
+    const Point& point = dataset.points[i];
+    const FittedPoint& fitted = calibration.points[i];
+    const bool held_out = fitted.role != Role::fitted;
+    points.push_back(
+        {{"group", dataset.groups[point.series->group]},
+         {"name", point.series->name},
+         {"collective", name(point.call.collective)},
+         {"nodes", point.series->scenario.cluster.nodes()},
+         {"ranks", point.series->scenario.ranks()},
+         {"size_bytes", point.call.size.count()},
+         {"measured_us", point.measured.us()},
+         {"before_us", fitted.before.us()},
+         {"after_us", fitted.after.us()},
+         {"held_out", held_out ? Json(fitted.role == Role::held_out_size ? "size" : "setting") : Json()},
+         {"held_out_us", held_out ? Json(fitted.trial.us()) : Json()}});
+  }
+  return points;
+}
+
+}  // namespace
+
+Report report_calibration(const Dataset& dataset, const Calibration& calibration) {
+  Json costs = Json::array();
+  for (const FittedCost& cost : calibration.costs) {
+    costs.push_back({{"key", cost.key},
+                     {"unit", cost.unit},
+                     {"before", cost.start},
+                     {"after", cost.value},
+                     {"determined", cost.uncertainty.has_value()},
+                     {"uncertainty", cost.uncertainty ? Json(*cost.uncertainty) : Json()},
+                     {"at_bound", cost.at_bound}});
+  }
+  Json groups = Json::array();
+  for (std::size_t group = 0; group < dataset.groups.size(); ++group)
+    groups.push_back(
+        {{"name", dataset.groups[group]}, {"error", accuracy_to_json(dataset, calibration, group)}});
+  return {
+      accuracy_table(dataset, calibration) + "\n" + costs_table(calibration) + undetermined_list(calibration),
+      {{"error", accuracy_to_json(dataset, calibration, std::nullopt)},
+       {"groups", groups},
+       {"parameters", costs},
+       {"points", points_to_json(dataset, calibration)}},
+      costs};
+}
+
+void add_fit_caveats(const Dataset& dataset, const Calibration& calibration, Warnings& warnings) {
+  constexpr double poor_fit = 0.15;
+  constexpr double far_factor = 5;
+  constexpr double far_efficiency_factor = 1.5;
+  for (std::size_t group = 0; group < dataset.groups.size(); ++group) {
+    const double error = accuracy(dataset, calibration, group, std::nullopt).value().after.median;
+    if (error <= poor_fit) continue;
+    warnings.add(
+        {dataset.groups[group]},
+        fmt::format("the median error is still {}%: the times are noisy, or the scenario is not what ran",
+                    percent(error)));
+  }
+  std::vector<std::string_view> far;
+  for (const FittedCost& cost : calibration.costs) {
+    const double factor = std::max(cost.value / cost.start, cost.start / cost.value);
+    if (!cost.key.starts_with("own.") &&
+        factor > (cost.key.ends_with("efficiency") ? far_efficiency_factor : far_factor))
+      far.emplace_back(cost.key);
+  }
+  if (far.empty()) return;
+  warnings.add(
+      fmt::format("{} moved far from the usual; if the machine is faulty or the topology is wrong, the "
+                  "profile now hides that",
+                  fmt::join(far, ", ")));
+}
+
+}  // namespace collsim

@@ -1,0 +1,125 @@
+#include "validate/fit/calibrate.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "validate/fit/solver.hpp"
+
+namespace collsim {
+namespace {
+
+std::vector<HardwareKind> list_hardware(const Dataset& dataset) {
+  std::vector<HardwareKind> kinds;
+  for (const Series& series : dataset.series) {
+    const HardwareKind kind = hardware_kind(series.scenario.cluster);
+    // One node alone is the same hardware as several of them on a network.
+    const auto known =
+        std::ranges::find_if(kinds, [&](const HardwareKind& other) { return alike(kind, other); });
+    if (known == kinds.end()) {
+      kinds.push_back(kind);
+    } else if (kind.network) {
+      *known = kind;
+    }
+  }
+  return kinds;
+}
+
+/// Topologies may start a cost from different values. The profile has one: that of the series it matters most
+/// to.
+const Series& series_most_affected(const Dataset& dataset, const Response& response,
+                                   const Parameter& parameter, std::size_t k) {
+  const auto weight = [&](std::size_t point) {
+    return std::pair(std::abs(response.slopes(point)[k]),
+                     concerns(parameter.key, *dataset.points[point].series));
+  };
+  std::size_t most = 0;
+  for (std::size_t point = 1; point < dataset.points.size(); ++point) {
+    if (weight(point) > weight(most)) most = point;
+  }
+  return *dataset.points[most].series;
+}
+
+FittedCost describe_cost(const Series& series, const std::vector<Parameter>& parameters,
+                         const Solution& solution, std::size_t k) {
+  const Parameter& parameter = parameters[k];
+  CostProfile start = series.scenario.costs;
+  CostProfile fitted = costs_at(series, parameters, solution.offsets);
+  const CostEntry entry = start.entries()[parameter.entry];
+  const double offset = solution.offsets[k];
+  return {.key = parameter.key,
+          .unit = std::string(unit_of(entry)),
+          .start = magnitude(entry),
+          .value = magnitude(fitted.entries()[parameter.entry]),
+          .uncertainty = solution.deviations[k],
+          .at_bound = offset != 0 && std::min(offset - parameter.least, parameter.most - offset) < 1e-9};
+}
+
+Errors summarize(std::vector<double> errors) {
+  std::ranges::sort(errors);
+  const std::size_t count = errors.size();
+  return {std::midpoint(errors[(count - 1) / 2], errors[count / 2]), errors[(count * 9 - 1) / 10],
+          errors.back()};
+}
+
+}  // namespace
+
+std::string FittedCost::text(double number) const {
+  return number >= 1e4 ? fmt::format("{:.0f}{}", number, unit) : fmt::format("{:.4g}{}", number, unit);
+}
+
+Value determined_costs(const Calibration& calibration) {
+  Value costs;
+  for (const FittedCost& cost : calibration.costs) {
+    if (cost.uncertainty)
+      costs.set(cost.key, {Value::Kind::scalar, {"the fit", 0, cost.key}, cost.text(cost.value)});
+  }
+  return costs;
+}
+
+Calibration calibrate(const Dataset& dataset, const CalibrationOptions& options) {
+  const std::vector<Parameter> parameters = find_parameters(dataset);
+  const std::vector<Role> roles = choose_roles(dataset, options.hold_out);
+  PointIndexes all(roles.size());
+  std::iota(all.begin(), all.end(), 0);
+  PointIndexes seen = all;
+  std::erase_if(seen, [&](std::size_t point) { return roles[point] != Role::fitted; });
+
+  Response response(dataset, parameters, options.jobs, options.progress);
+  Solution solution = solve(dataset, parameters, response, seen, {});
+  std::vector<Time> trial;
+  if (seen != all) {
+    trial = response.times(solution.offsets, all);
+    solution = solve(dataset, parameters, response, all, solution);
+  }
+
+  Calibration result{list_hardware(dataset)};
+  for (std::size_t k = 0; k < parameters.size(); ++k) {
+    result.costs.push_back(
+        describe_cost(series_most_affected(dataset, response, parameters[k], k), parameters, solution, k));
+  }
+  const std::vector<Time> after = response.times(determined_costs(result));
+  for (const std::size_t i : all)
+    result.points.push_back(
+        {roles[i], response.starting_times()[i], trial.empty() ? after[i] : trial[i], after[i]});
+  return result;
+}
+
+std::optional<Accuracy> accuracy(const Dataset& dataset, const Calibration& calibration,
+                                 std::optional<std::size_t> group, std::optional<Role> role) {
+  std::vector<double> before;
+  std::vector<double> after;
+  for (std::size_t i = 0; i < dataset.points.size(); ++i) {
+    const Point& point = dataset.points[i];
+    const FittedPoint& fitted = calibration.points[i];
+    if ((group && point.series->group != group) || (role && fitted.role != role)) continue;
+    before.push_back(std::abs(ratio(fitted.before, point.measured) - 1));
+    after.push_back(std::abs(ratio(role ? fitted.trial : fitted.after, point.measured) - 1));
+  }
+  if (before.empty()) return std::nullopt;
+  return Accuracy{before.size(), summarize(before), summarize(after)};
+}
+
+}  // namespace collsim

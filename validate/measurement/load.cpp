@@ -1,0 +1,37 @@
+#include "validate/measurement/load.hpp"
+
+#include "model/input/yaml.hpp"
+#include "validate/measurement/measurement_file.hpp"
+
+namespace collsim {
+namespace {
+
+bool starts_as_json(std::string_view text) {
+  const std::size_t first = text.find_first_not_of(" \t\r\n\xEF\xBB\xBF");  // with a byte order mark
+  return first != std::string_view::npos && text[first] == '{';
+}
+
+}  // namespace
+
+MeasuredFile load_measured_file(const std::string& path, const Location& named_at, Warnings& warnings) {
+  const std::string text = read_input_file(path, named_at);
+  MeasuredFile file{path};
+  if (starts_as_json(text)) {
+    const Value document = parse_yaml(text, path);
+    if (document.find("cases") != nullptr) {
+      file.validation = read_measurements(document);
+    } else if (document.find("results") != nullptr && document.find("plan") == nullptr) {
+      file.runs = {read_nccl_tests_json(document)};
+    }
+  } else {
+    file.runs = read_nccl_tests_text(text, path, warnings);
+  }
+  if (file.validation || !file.runs.empty()) return file;
+  throw InputError({path},
+                   text.find('\0') != std::string::npos
+                       ? "found UTF-16 or binary data, expected text in UTF-8"
+                       : "found no measurements, expected the output of nccl-tests (text, or JSON from "
+                         "its -J) or a file from `sim validate -o`");
+}
+
+}  // namespace collsim

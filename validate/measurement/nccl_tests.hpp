@@ -1,0 +1,55 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/collective.hpp"
+#include "model/input/value.hpp"
+#include "model/nccl/version.hpp"
+
+namespace collsim {
+
+/// The out-of-place half of one row of nccl-tests' table.
+struct TestRow {
+  Bytes size;
+  std::int64_t count = 0;
+  DataType type = DataType::float32;
+  std::optional<ReduceOp> op;
+  std::optional<int> root;
+  Time time;
+  Rate algbw;
+  Rate busbw;
+  bool wrong = false;
+  /// Whether the in-place half was checked too. Known only if the out-of-place half was.
+  std::optional<bool> checked_in_place;
+};
+
+/// What one run of an nccl-tests program printed. Nothing here is inferred.
+struct TestRun {
+  Location where;
+  std::string program;             // "all_reduce_perf"; empty in older output
+  std::vector<std::string> hosts;  // of each rank listed
+  std::string gpu;                 // "NVIDIA H100 80GB HBM3"
+  std::optional<int> gpus_per_thread;
+  std::optional<int> iterations;
+  std::optional<Version> nccl;
+  std::map<std::string, std::string> env;  // NCCL's variables only
+  bool cuda_graph = false;
+  /// Whether the table has these headings. Before 2.13 they differ from test to test.
+  bool op_heading = true;
+  bool root_heading = true;
+  /// Why its times are not those of the plain timed loop; empty if they are.
+  std::string unusual;
+  std::vector<TestRow> rows;  // without those of size 0, which time an empty call
+};
+
+/// Every run in nccl-tests' text output, of any version, among whatever else a launcher and NCCL printed.
+std::vector<TestRun> read_nccl_tests_text(std::string_view text, const std::string& file, Warnings& warnings);
+
+/// The file that nccl-tests' -J writes.
+TestRun read_nccl_tests_json(const Value& document);
+
+}  // namespace collsim

@@ -1,0 +1,96 @@
+#include <filesystem>
+
+#include "model/units/text.hpp"
+#include "validate/measurement/nccl_tests.hpp"
+
+namespace collsim {
+namespace {
+
+constexpr int most_ranks = 10'000'000;
+constexpr int most_per_process = 1024;
+
+const Value& part(const Value& map, std::string_view key) {
+  static const Value nothing;
+  const Value* value = map.find(key);
+  return value != nullptr ? *value : nothing;
+}
+
+std::span<const Value> list(const Value& map, std::string_view key) {
+  const Value& value = part(map, key);
+  return value.is_null() ? std::span<const Value>() : value.items();
+}
+
+/// nccl-tests writes some numbers as padded strings, and words where it has no number.
+std::optional<double> number(const Value& map, std::string_view key) {
+  const Value& value = part(map, key);
+  return value.is_scalar() ? parse_number(trim(value.as_text())) : std::nullopt;
+}
+
+std::optional<int> count(const Value& map, std::string_view key, int most) {
+  const Value& value = part(map, key);
+  return value.is_null() ? std::nullopt : std::optional(value.as_int(1, most));
+}
+
+void read_config(const Value& config, TestRun& run) {
+  run.gpus_per_thread = count(config, "ngpus", most_per_process);
+  run.iterations = count(config, "iterations", 1'000'000'000);
+  run.cuda_graph = number(config, "graph") > 0;
+  if (number(config, "aggregated_iterations") > 1) run.unusual = "it groups several calls in one (-m)";
+  const Value& blocking = part(config, "blocking_collectives");
+  if (number(config, "blocking_collectives") > 0 || (blocking.is_scalar() && blocking.as_text() == "true"))
+    run.unusual = "it waits after each call (-z)";
+  // The list has one entry for each process.
+  const int per_process =
+      count(config, "nthreads", most_per_process).value_or(1) * run.gpus_per_thread.value_or(1);
+  for (const Value& device : list(config, "devices")) {
+    if (std::ssize(run.hosts) + per_process > most_ranks) device.fail("more ranks than any job has");
+    run.hosts.insert(run.hosts.end(), per_process, device.at("hostname").as_text());
+    if (const Value* gpu = device.find("device_info")) run.gpu = gpu->as_text();
+    if (number(device, "group") > 0) run.unusual = "several groups ran at once (NCCL_TESTS_SPLIT)";
+  }
+}
+
+void read_result(const Value& result, TestRun& run) {
+  TestRow row{result.at("size").as_bytes(), static_cast<std::int64_t>(result.at("count").as_number(0, 1e15)),
+              result.at("type").as_enum<DataType>(data_type_names)};
+  if (row.size == Bytes()) return;
+  const Value& times = result.at("out_of_place");
+  if (times.find("cpu_time") != nullptr) {
+    run.unusual = "it shows the time to enqueue (-C)";
+    return;
+  }
+  if (const Value& word = part(result, "redop"); word.is_scalar()) {
+    if (const auto op = find_name(word.as_text(), reduce_op_names)) row.op = static_cast<ReduceOp>(*op);
+  }
+  if (const auto root = number(result, "root"); root >= 0 && root < most_ranks)
+    row.root = static_cast<int>(*root);
+  row.time = Time::from_us(times.at("time").as_number(0.01, 1e12));
+  row.algbw = Rate::from_gigabytes(number(times, "alg_bw").value_or(0));
+  row.busbw = Rate::from_gigabytes(number(times, "bus_bw").value_or(0));
+  if (const auto wrong = number(times, "nwrong")) {
+    row.wrong = *wrong > 0;
+    if (const Value& in_place = part(result, "in_place"); !in_place.is_null())
+      row.checked_in_place = number(in_place, "nwrong").has_value();
+  }
+  run.rows.push_back(row);
+}
+
+}  // namespace
+
+TestRun read_nccl_tests_json(const Value& document) {
+  TestRun run{.where = {document.where().file}};
+  if (const auto arguments = list(document, "args"); !arguments.empty())
+    run.program = std::filesystem::path(arguments.front().as_text()).filename().string();
+  if (const Value* version = document.find("nccl_version")) run.nccl = parse_version(version->as_text());
+  for (const Value& entry : list(document, "env")) {
+    const std::string& text = entry.as_text();
+    const std::size_t equals = text.find('=');
+    if (text.starts_with("NCCL_") && equals != std::string::npos)
+      run.env.emplace(text.substr(0, equals), text.substr(equals + 1));
+  }
+  read_config(part(document, "config"), run);
+  for (const Value& result : list(document, "results")) read_result(result, run);
+  return run;
+}
+
+}  // namespace collsim

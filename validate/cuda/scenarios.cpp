@@ -10,6 +10,14 @@ namespace {
 /// With this many, as with an H100's, the planner lets a message to one peer spread over all the channels.
 constexpr int links = 18;
 
+/// Two costs that are otherwise shared with NCCL. The GPU's timer leaves out the host's last wait, and all
+/// the blocks of a kernel start together.
+constexpr std::string_view known_costs = "costs: {host: {wait: 0us}, channels: {lockstep: 1}}\n";
+
+Value with_known_costs(const std::string& text) {
+  return parse_yaml(text + std::string(known_costs), "validate");
+}
+
 std::string steering(const PipelineSetting& setting) {
   if (setting.algorithm != Algorithm::p2p) {
     return fmt::format("NCCL_ALGO: {}, NCCL_PROTO: {}", name(setting.algorithm), name(setting.protocol));
@@ -28,10 +36,9 @@ nccl:
   env: {{{4}, NCCL_MIN_NCHANNELS: {5}, NCCL_MAX_NCHANNELS: {5}, NCCL_NVLS_ENABLE: 0, NCCL_P2P_READ_ENABLE: 0}}
 collective: {6}
 )";
-  return parse_yaml(
-      fmt::format(layout, compute_capability, setting.ranks, links, (link_rate / links).gigabytes(),
-                  steering(setting), setting.channels, name(setting.collective)),
-      "validate");
+  return with_known_costs(fmt::format(layout, compute_capability, setting.ranks, links,
+                                      (link_rate / links).gigabytes(), steering(setting), setting.channels,
+                                      name(setting.collective)));
 }
 
 Value device_copy_scenario(int compute_capability) {
@@ -40,7 +47,7 @@ topology: {{gpu: {{compute_capability: {}}}, gpus: 1}}
 job: {{executor: kernels}}
 collective: all_reduce
 )";
-  return parse_yaml(fmt::format(layout, compute_capability), "validate");
+  return with_known_costs(fmt::format(layout, compute_capability));
 }
 
 }  // namespace collsim

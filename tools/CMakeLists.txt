@@ -13,3 +13,6 @@ if(SIMGRID_LIBRARY)
   add_executable(simgrid_ring EXCLUDE_FROM_ALL bench/simgrid_ring.cpp)
   target_link_libraries(simgrid_ring PRIVATE collsim_options "${SIMGRID_LIBRARY}")
 endif()
+
+add_test(NAME socket_namespaces COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/tests/socket_namespaces.sh" $<TARGET_FILE:sim>)
+set_tests_properties(socket_namespaces PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 180)

@@ -6,7 +6,6 @@
 #include <charconv>
 
 #include "model/input/spelling.hpp"
-#include "model/units/text.hpp"
 
 namespace collsim::net {
 namespace {
@@ -68,8 +67,8 @@ Group Group::found(int ranks, const Attachment& attachment,
   for (int joined = 1; joined < ranks; ++joined) {
     std::optional<Stream> caller = group.listener_.accept({Tag::join});
     if (!caller) {
-      throw PeerError(fmt::format("only {} of {} ranks had joined when the time-out of {} passed", joined,
-                                  ranks, to_string(group.timeout_)));
+      throw PeerError(fmt::format("only {} of {} ranks had joined when {} passed", joined, ranks,
+                                  describe_timeout(group.timeout_)));
     }
     const std::string request = caller->receive_text();
     const auto words = peer_words(request, 2);
@@ -158,9 +157,8 @@ Stream Group::accept(int from, int channel, int socket) { return claim(link_tag(
 
 Stream Group::claim(const Tag& tag) {
   const std::string peer = describe(static_cast<int>(tag.from));
-  std::optional<Stream> stream = listener_.accept(tag);
-  if (!stream)
-    throw PeerError(fmt::format("{} did not connect within the time-out of {}", peer, to_string(timeout_)));
+  std::optional<Stream> stream = listener_.accept(tag, &*next_);
+  if (!stream) throw PeerError(fmt::format("{} did not connect within {}", peer, describe_timeout(timeout_)));
   stream->rename_peer(peer);
   return std::move(*stream);
 }

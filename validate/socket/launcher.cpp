@@ -11,7 +11,6 @@
 
 #include "model/input/output_file.hpp"
 #include "model/input/value.hpp"
-#include "model/units/text.hpp"
 
 namespace collsim::net {
 namespace {
@@ -58,9 +57,8 @@ IdFile::~IdFile() {
 }
 
 Group join_through_file(const std::string& path, std::optional<int> rank, const Attachment& attachment) {
-  std::string problem =
-      fmt::format("no id appeared in {} within the time-out of {}; every rank must see that file",
-                  quote(path), to_string(attachment.timeout));
+  std::string problem = fmt::format("no id appeared in {} within {}; every rank must see that file",
+                                    quote(path), describe_timeout(attachment.timeout));
   std::string tried;
   for (const Stopwatch watch; watch.elapsed() < attachment.timeout;) {
     if (const std::optional<UniqueId> id = read_id(path); id && id->text() != tried) {

@@ -82,14 +82,16 @@ std::vector<Address> Listener::addresses() const {
   return result;
 }
 
-std::optional<Stream> Listener::accept(const Tag& tag) {
+std::optional<Stream> Listener::accept(const Tag& tag, const Stream* lifeline) {
   const Stopwatch watch;
   while (!unclaimed_.contains(tag)) {
     std::vector<pollfd> watched;
+    if (lifeline != nullptr) watched.push_back(lifeline->hang_up());
     for (const Descriptor& socket : sockets_) watched.push_back({socket.number(), POLLIN, 0});
     for (const Stranger& stranger : strangers_)
       watched.push_back(stranger.stream.readiness(Direction::receive));
     if (watch.elapsed() > timeout_ || !wait_for_any(watched, timeout_ - watch.elapsed())) return std::nullopt;
+    if (lifeline != nullptr && watched.front().revents != 0) lifeline->fail_as_lost("it was closed");
     admit_strangers();
     for (auto stranger = strangers_.begin(); stranger != strangers_.end();)
       stranger = settle(*stranger) ? strangers_.erase(stranger) : stranger + 1;

@@ -47,8 +47,9 @@ class Listener {
            Time timeout);
 
   std::vector<Address> addresses() const;
-  /// The next connection with this tag, or nothing if none comes within the time-out.
-  std::optional<Stream> accept(const Tag& tag);
+  /// The next connection with this tag, or nothing if none comes within the time-out. Throws at once if the
+  /// peer of `lifeline` goes away.
+  std::optional<Stream> accept(const Tag& tag, const Stream* lifeline = nullptr);
 
   /// As it travels: numbers are big-endian.
   struct Greeting {

@@ -10,8 +10,6 @@
 #include <cmath>
 #include <system_error>
 
-#include "model/units/text.hpp"
-
 namespace collsim::net {
 namespace {
 
@@ -41,6 +39,8 @@ void leave_through(const Descriptor& descriptor, const Interface& interface) {
 }  // namespace
 
 void throw_errno(const std::string& what) { throw std::system_error(errno, std::generic_category(), what); }
+
+std::string describe_timeout(Time timeout) { return fmt::format("the time-out of {:g}s", timeout.seconds()); }
 
 bool wait_for_any(std::span<pollfd> descriptors, Time limit) {
   const Stopwatch watch;
@@ -89,10 +89,7 @@ bool Stream::move_some(Direction direction, ByteRange& first, ByteRange& second)
   const ssize_t result = direction == Direction::send ? sendmsg(descriptor_.number(), &message, MSG_NOSIGNAL)
                                                       : recvmsg(descriptor_.number(), &message, 0);
   if (result < 0 && (errno == EAGAIN || errno == EINTR)) return false;
-  if (result <= 0) {
-    const std::string reason = result == 0 ? "it was closed" : describe_error(errno);
-    throw PeerError(fmt::format("lost the connection to {}: {}", peer_, reason));
-  }
+  if (result <= 0) fail_as_lost(result == 0 ? "it was closed" : describe_error(errno));
   const auto moved = static_cast<std::size_t>(result);
   const std::size_t of_first = std::min(moved, first.size());
   first = first.subspan(of_first);
@@ -141,9 +138,12 @@ Bytes Stream::path_mtu() const {
                                               : read_option(descriptor_, IPPROTO_IPV6, IPV6_MTU));
 }
 
+void Stream::fail_as_lost(const std::string& reason) const {
+  throw PeerError(fmt::format("lost the connection to {}: {}", peer_, reason));
+}
+
 void Stream::fail_as_silent() const {
-  throw PeerError(
-      fmt::format("{} has been silent for {}, which is the time-out", peer_, to_string(timeout_)));
+  throw PeerError(fmt::format("{} has been silent for {}", peer_, describe_timeout(timeout_)));
 }
 
 }  // namespace collsim::net

@@ -21,6 +21,9 @@ class PeerError : public std::runtime_error {
 
 [[noreturn]] void throw_errno(const std::string& what);
 
+/// "the time-out of 30s".
+std::string describe_timeout(Time timeout);
+
 class Stopwatch {
  public:
   Time elapsed() const {
@@ -78,6 +81,8 @@ class Stream {
   std::string receive_text();
 
   pollfd readiness(Direction direction) const;
+  /// Becomes ready when the peer has closed its end.
+  pollfd hang_up() const { return {descriptor_.number(), POLLRDHUP, 0}; }
   /// Wakes any thread that waits on it, and makes all further use fail.
   void shut_down() const;
   Address near_end() const { return Address::of_socket(descriptor_.number()); }
@@ -87,6 +92,7 @@ class Stream {
   void rename_peer(std::string peer) { peer_ = std::move(peer); }
   Time timeout() const { return timeout_; }
   [[noreturn]] void fail_as_silent() const;
+  [[noreturn]] void fail_as_lost(const std::string& reason) const;
 
  private:
   Descriptor descriptor_;

@@ -159,7 +159,7 @@ Scenario read_scenario(const Value& document, Warnings& warnings) {
   scenario.costs.apply(scenario.cluster.costs);
   if (const Value* profile = document.find("calibration")) {
     const Value file = load_yaml(profile->as_path(), profile->where());
-    scenario.costs.apply(usable_costs(file, hardware_kind(scenario.cluster), warnings));
+    scenario.costs.apply(usable_costs(file, hardware_kind(scenario.cluster, scenario.job), warnings));
   }
   scenario.costs.apply(section(document, "costs"));
   read_calls(scenario, document, warnings);

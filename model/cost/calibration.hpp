@@ -4,6 +4,7 @@
 #include <string>
 
 #include "model/cost/profile.hpp"
+#include "model/job.hpp"
 
 namespace collsim {
 
@@ -12,11 +13,10 @@ struct HardwareKind {
   std::string gpu;                     // the model, or the generation if the topology names none
   std::optional<NetworkKind> network;  // empty for one node
   bool loopback = false;
-
-  bool operator==(const HardwareKind&) const = default;
+  Executor executor = Executor::nccl;
 };
 
-HardwareKind hardware_kind(const Cluster& cluster);
+HardwareKind hardware_kind(const Cluster& cluster, const Job& job);
 
 /// Whether one profile serves both. One node is like several on any network.
 bool alike(const HardwareKind& a, const HardwareKind& b);
@@ -24,8 +24,8 @@ bool alike(const HardwareKind& a, const HardwareKind& b);
 /// As an item of a profile's `hardware`.
 std::string to_flow_yaml(const HardwareKind& kind);
 
-/// A profile's `costs`, with a warning if it was fitted on another kind of hardware. TCP costs never
-/// pass between the loopback interface and a real network.
+/// A profile's `costs`, with a warning if it was fitted on another kind of hardware. TCP costs never pass
+/// between the loopback interface and a real network, nor a shared GPU's costs to GPUs with one rank each.
 Value usable_costs(const Value& profile, const HardwareKind& here, Warnings& warnings);
 
 }  // namespace collsim

@@ -14,7 +14,7 @@ namespace {
 std::vector<HardwareKind> list_hardware(const Dataset& dataset) {
   std::vector<HardwareKind> kinds;
   for (const Series& series : dataset.series) {
-    const HardwareKind kind = hardware_kind(series.scenario.cluster);
+    const HardwareKind kind = hardware_kind(series.scenario.cluster, series.scenario.job);
     // One node alone is the same hardware as several of them on a network.
     const auto known =
         std::ranges::find_if(kinds, [&](const HardwareKind& other) { return alike(kind, other); });
@@ -32,8 +32,7 @@ std::vector<HardwareKind> list_hardware(const Dataset& dataset) {
 const Series& series_most_affected(const Dataset& dataset, const Response& response,
                                    const Parameter& parameter, std::size_t k) {
   const auto weight = [&](std::size_t point) {
-    return std::pair(std::abs(response.slopes(point)[k]),
-                     concerns(parameter.key, *dataset.points[point].series));
+    return std::pair(std::abs(response.slopes(point)[k]), concerns(parameter, *dataset.points[point].series));
   };
   std::size_t most = 0;
   for (std::size_t point = 1; point < dataset.points.size(); ++point) {

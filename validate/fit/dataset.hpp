@@ -7,11 +7,16 @@
 
 namespace collsim {
 
+/// What was timed: NCCL, or our own kernels and threads.
+enum class Source { nccl, own };
+
 /// One thing measured at several sizes with the same settings.
 struct Series {
   Series(std::size_t of_group, std::string case_name, const Value& document, Warnings& warnings);
   Series(const Series&) = delete;
   Series& operator=(const Series&) = delete;
+
+  Source source() const { return scenario.job.executor == Executor::nccl ? Source::nccl : Source::own; }
 
   std::size_t group;
   std::string name;  // shared by the series that differ in settings only

@@ -20,12 +20,13 @@ std::pair<double, double> physical_range(const CostEntry& entry) {
   return std::holds_alternative<Time*>(entry.value) ? std::pair(1e-4, 1e6) : std::pair(1e-3, 1e6);
 }
 
-Parameter make_parameter(const CostEntry& entry, std::size_t index) {
+Parameter make_parameter(const CostEntry& entry, std::size_t index, Source source) {
   const bool efficiency = entry.key.ends_with("efficiency");
   const bool more_is_faster = efficiency || std::holds_alternative<Rate*>(entry.value);
   const auto [least, most] = physical_range(entry);
   return {.key = entry.key,
           .entry = index,
+          .source = source,
           .prior = efficiency                      ? efficiency_prior
                    : entry.key.starts_with("own.") ? own_prior
                                                    : usual_prior,
@@ -45,6 +46,23 @@ void scale(const CostEntry& entry, double factor) {
   }
 }
 
+/// Whether the series has the part that the cost belongs to, and can tell of it.
+bool has_part(const Series& series, std::string_view key) {
+  const auto part_is = [&](std::string_view part) { return split(key, '.')[1] == part; };
+  const System& system = series.system;
+  const Executor executor = system.job().executor;
+  if (key.starts_with("own.")) return part_is(executor_names[static_cast<std::size_t>(executor)]);
+  if (key.starts_with("gpu.")) {
+    const Gpu& gpu = system.cluster().machine.devices[system.plan().gpu_of(0)].as<Gpu>();
+    return executor == Executor::nccl && part_is(gpu_generation(gpu.compute_capability));
+  }
+  // The costs of launches and channels are those of NCCL's code.
+  if (!key.starts_with("network."))
+    return executor == Executor::nccl || key.starts_with("pcie.") || key.ends_with("efficiency");
+  return system.layout().nodes() > 1 &&
+         part_is(network_kind_names[static_cast<std::size_t>(system.plan().network_kind())]);
+}
+
 }  // namespace
 
 double magnitude(const CostEntry& entry) {
@@ -59,18 +77,8 @@ std::string_view unit_of(const CostEntry& entry) {
   return units[entry.value.index()];
 }
 
-bool concerns(std::string_view key, const Series& series) {
-  const auto part_is = [&](std::string_view part) { return split(key, '.')[1] == part; };
-  const System& system = series.system;
-  const Executor executor = system.job().executor;
-  if (key.starts_with("own.")) return part_is(executor_names[static_cast<std::size_t>(executor)]);
-  if (key.starts_with("gpu.")) {
-    const Gpu& gpu = system.cluster().machine.devices[system.plan().gpu_of(0)].as<Gpu>();
-    return executor == Executor::nccl && part_is(gpu_generation(gpu.compute_capability));
-  }
-  if (!key.starts_with("network.")) return true;
-  return system.layout().nodes() > 1 &&
-         part_is(network_kind_names[static_cast<std::size_t>(system.plan().network_kind())]);
+bool concerns(const Parameter& parameter, const Series& series) {
+  return parameter.source == series.source() && has_part(series, parameter.key);
 }
 
 std::vector<Parameter> find_parameters(const Dataset& dataset) {
@@ -80,9 +88,9 @@ std::vector<Parameter> find_parameters(const Dataset& dataset) {
     const std::vector<CostEntry> entries = start.entries();
     found.resize(entries.size());
     for (std::size_t i = 0; i < entries.size(); ++i) {
-      if (found[i] || std::holds_alternative<Bytes*>(entries[i].value) || magnitude(entries[i]) == 0)
-        continue;
-      if (concerns(entries[i].key, series)) found[i] = make_parameter(entries[i], i);
+      if (found[i] && (found[i]->source == Source::nccl || series.source() == Source::own)) continue;
+      if (std::holds_alternative<Bytes*>(entries[i].value) || magnitude(entries[i]) == 0) continue;
+      if (has_part(series, entries[i].key)) found[i] = make_parameter(entries[i], i, series.source());
     }
   }
   std::vector<Parameter> parameters;

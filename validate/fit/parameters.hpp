@@ -11,6 +11,7 @@ using Offsets = std::vector<double>;
 struct Parameter {
   std::string key;
   std::size_t entry;  // its place in CostProfile::entries()
+  Source source;      // whose measurements decide it
   double prior;       // how far the offset is expected to stray from 0
   double least;       // the offset's bounds
   double most;
@@ -18,10 +19,12 @@ struct Parameter {
 };
 
 /// The costs of the parts that the measured hardware has. Sizes, and costs that start at 0, are not fitted.
+/// A cost that enters NCCL's predictions is left to NCCL's measurements. Our own decide it only if it
+/// describes a link or a network that NCCL was not measured on.
 std::vector<Parameter> find_parameters(const Dataset& dataset);
 
-/// Whether the series has the part that the cost belongs to.
-bool concerns(std::string_view key, const Series& series);
+/// Whether the series has a say in the parameter.
+bool concerns(const Parameter& parameter, const Series& series);
 
 /// The series' costs with the offsets applied.
 CostProfile costs_at(const Series& series, const std::vector<Parameter>& parameters, const Offsets& offsets);

@@ -1,6 +1,7 @@
 #include "validate/fit/response.hpp"
 
 #include <cmath>
+#include <set>
 
 #include "sim/parallel.hpp"
 #include "sim/predict.hpp"
@@ -45,7 +46,7 @@ class Response::Probe {
   std::vector<double> slopes() {
     std::vector<std::size_t> candidates;
     for (std::size_t k = 0; k < offsets_.size(); ++k) {
-      if (concerns(response_.parameters_[k].key, series())) candidates.push_back(k);
+      if (concerns(response_.parameters_[k], series())) candidates.push_back(k);
     }
     std::vector<double> found(offsets_.size());
     search(candidates, found);
@@ -147,11 +148,17 @@ std::vector<Time> Response::times(const Value& costs) const {
   return result;
 }
 
-void Response::update_slopes(const Offsets& offsets) {
-  std::vector<Anchor*> due;
+void Response::update_slopes(const Offsets& offsets, const PointIndexes& points) {
+  std::set<const Series*> wanted;
+  for (const std::size_t point : points) wanted.insert(dataset_.points[point].series);
+  std::vector<Anchor*> needed;
   for (Anchor& anchor : anchors_) {
-    anchor.credit += effort_per_update / std::ssize(anchors_);
-    if (anchor.credit >= anchor.effort) due.push_back(&anchor);
+    if (wanted.contains(dataset_.points[anchor.point].series)) needed.push_back(&anchor);
+  }
+  std::vector<Anchor*> due;
+  for (Anchor* anchor : needed) {
+    anchor->credit += effort_per_update / std::ssize(needed);
+    if (anchor->credit >= anchor->effort) due.push_back(anchor);
   }
   for_each_point(due.size(), jobs_, progress_, [&](std::size_t i) {
     Anchor& anchor = *due[i];
@@ -159,7 +166,9 @@ void Response::update_slopes(const Offsets& offsets) {
     slopes_[anchor.point] = probe.slopes();
     anchor = {anchor.point, probe.time(), probe.effort()};
   });
-  for (std::size_t i = 1; i < anchors_.size(); ++i) interpolate(anchors_[i - 1], anchors_[i]);
+  for (const Anchor* anchor : needed) {
+    if (anchor != &anchors_.front()) interpolate(*std::prev(anchor), *anchor);
+  }
 }
 
 /// With one algorithm and protocol, a time and each cost's share of it are close to linear in the size.

@@ -18,8 +18,8 @@ class Response {
   /// Of every point, with a profile's `costs`.
   std::vector<Time> times(const Value& costs) const;
 
-  /// Measures the slopes at these offsets. Points that are slow to simulate keep theirs for several calls.
-  void update_slopes(const Offsets& offsets);
+  /// Measures the slopes of these points. Those that are slow to simulate keep theirs for several calls.
+  void update_slopes(const Offsets& offsets, const PointIndexes& points);
   /// d log(time) / d offset, for each parameter.
   const std::vector<double>& slopes(std::size_t point) const { return slopes_[point]; }
 

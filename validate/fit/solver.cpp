@@ -37,26 +37,28 @@ Offsets to_offsets(const VectorXd& x) { return {x.begin(), x.end()}; }
 class Solver {
  public:
   Solver(const Dataset& dataset, const std::vector<Parameter>& parameters, Response& response,
-         const PointIndexes& points, const Solution& start)
+         const PointIndexes& points, Source source, const Solution& start)
       : dataset_(dataset),
         response_(response),
         points_(points),
         prior_(column(parameters, &Parameter::prior)),
         least_(column(parameters, &Parameter::least)),
         most_(column(parameters, &Parameter::most)),
-        x_(VectorXd::Zero(prior_.size())) {
-    for (std::size_t k = 0; k < start.offsets.size(); ++k) x_[static_cast<Index>(k)] = start.offsets[k];
-    residuals_ = residuals_at(x_);
+        x_(VectorXd::Map(start.offsets.data(), prior_.size())),
+        residuals_(residuals_at(x_)) {
+    for (Index k = 0; k < x_.size(); ++k) {
+      if (parameters[k].source == source) movable_.push_back(k);
+    }
   }
 
-  Solution run() {
+  void run(Solution& solution) {
     const double least_gain = std::max(1.0, least_gain_per_point * static_cast<double>(points_.size()));
     for (int step = 0; step < most_steps; ++step) {
       linearise();
       if (take_step(least_gain) < least_gain) break;
     }
     noise_ = estimate_noise();
-    return solution();
+    store(solution);
   }
 
  private:
@@ -88,7 +90,7 @@ class Solver {
   }
 
   void linearise() {
-    response_.update_slopes(to_offsets(x_));
+    response_.update_slopes(to_offsets(x_), points_);
     slopes_ = MatrixXd::NullaryExpr(residuals_.size(), x_.size(),
                                     [&](Index row, Index k) { return response_.slopes(points_[row])[k]; });
     noise_ = estimate_noise();
@@ -156,10 +158,8 @@ class Solver {
   /// Those that have moved already, and those that the points determine. The others go one at a time, so that
   /// of many costs that only show as a sum, the largest remain.
   Indexes free_parameters() const {
-    Indexes free;
-    for (Index k = 0; k < x_.size(); ++k) {
-      if (x_[k] != 0 || !slopes_.col(k).isZero(0)) free.push_back(k);
-    }
+    Indexes free = movable_;
+    std::erase_if(free, [&](Index k) { return x_[k] == 0 && slopes_.col(k).isZero(0); });
     const MatrixXd known = information(point_weights(predicted_residuals(linear_minimum(free)), noise_));
     while (!free.empty()) {
       const ArrayXd shares = (x_(free).array() == 0).select(deviations(known, free) / prior_(free), 0);
@@ -188,13 +188,13 @@ class Solver {
     return 0;
   }
 
-  Solution solution() const {
-    Solution result{to_offsets(x_), std::vector<std::optional<double>>(x_.size())};
+  void store(Solution& result) const {
+    result.offsets = to_offsets(x_);
+    for (const Index k : movable_) result.deviations[k].reset();
     const Indexes free = free_parameters();
-    if (free.empty()) return result;
+    if (free.empty()) return;
     const ArrayXd spread = deviations(information(point_weights(residuals_, noise_)), free);
     for (Index i = 0; i < spread.size(); ++i) result.deviations[free[i]] = spread[i];
-    return result;
   }
 
   const Dataset& dataset_;
@@ -203,6 +203,7 @@ class Solver {
   ArrayXd prior_;
   ArrayXd least_;
   ArrayXd most_;
+  Indexes movable_;
   VectorXd x_;
   ArrayXd residuals_;
   ArrayXd noise_;
@@ -213,8 +214,17 @@ class Solver {
 }  // namespace
 
 Solution solve(const Dataset& dataset, const std::vector<Parameter>& parameters, Response& response,
-               const PointIndexes& points, const Solution& start) {
-  return Solver(dataset, parameters, response, points, start).run();
+               const PointIndexes& points, Solution start) {
+  start.offsets.resize(parameters.size());
+  start.deviations.resize(parameters.size());
+  // Our own executors go second, so that their costs make up for what they share with NCCL.
+  for (const Source source : {Source::nccl, Source::own}) {
+    PointIndexes of_source = points;
+    std::erase_if(of_source,
+                  [&](std::size_t point) { return dataset.points[point].series->source() != source; });
+    if (!of_source.empty()) Solver(dataset, parameters, response, of_source, source, start).run(start);
+  }
+  return start;
 }
 
 }  // namespace collsim

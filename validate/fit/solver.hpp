@@ -13,6 +13,6 @@ struct Solution {
 /// Minimises a robust loss on log(predicted / measured) of the given points, plus a pull towards offsets of
 /// 0. It goes on from `start`, which may be that of a fit to fewer points, or empty.
 Solution solve(const Dataset& dataset, const std::vector<Parameter>& parameters, Response& response,
-               const PointIndexes& points, const Solution& start);
+               const PointIndexes& points, Solution start);
 
 }  // namespace collsim

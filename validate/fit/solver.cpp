@@ -191,10 +191,11 @@ class Solver {
   void store(Solution& result) const {
     result.offsets = to_offsets(x_);
     for (const Index k : movable_) result.deviations[k].reset();
-    const Indexes free = free_parameters();
-    if (free.empty()) return;
-    const ArrayXd spread = deviations(information(point_weights(residuals_, noise_)), free);
-    for (Index i = 0; i < spread.size(); ++i) result.deviations[free[i]] = spread[i];
+    // The costs that keep their starting value are not known either, which adds to the doubt about the
+    // others.
+    ArrayXd spread = prior_;
+    spread(movable_) = deviations(information(point_weights(residuals_, noise_)), movable_);
+    for (const Index k : free_parameters()) result.deviations[k] = spread[k];
   }
 
   const Dataset& dataset_;

@@ -73,14 +73,15 @@ TEST_CASE("calibrate recovers known costs from noisy times with outliers") {
   }
   const std::string command = "calibrate --measured" + files + " -o " + scratch.path("profile.yaml");
   const json fit = sim_json(command + " --jobs 2");
-  for (const auto& [key, value] :
-       {std::pair{"kernel_gap", 9.0}, {"nvlink_efficiency", 0.6}, {"ll.warp_rate", 0.5}}) {
+  // A ring's steps nearly all pay extra_load and extra_store too, so the warps' rate is known less well.
+  for (const auto& [key, value, tolerance] :
+       {std::tuple{"kernel_gap", 9.0, 0.03}, {"nvlink_efficiency", 0.6, 0.03}, {"ll.warp_rate", 0.5, 0.2}}) {
     const json found = parameter(fit, fmt::format("gpu.hopper.{}", key));
     CAPTURE(found.dump());
-    CAPTURE(scratch.read("profile.yaml"));
+
     const double error = std::abs(std::log(found["after"].get<double>() / value));
-    CHECK(error < 0.1);
-    CHECK(error < 3 * found["uncertainty"].get<double>());
+    CHECK(error < tolerance);
+    CHECK(error < 2 * found["uncertainty"].get<double>());
   }
   // The noise alone has a median of 1%.
   for (const char* points : {"held_out_sizes", "held_out_settings", "all"}) {

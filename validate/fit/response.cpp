@@ -9,8 +9,6 @@
 namespace collsim {
 namespace {
 
-/// A change of log(time) below this is the simulator's own noise.
-constexpr double least_effect = 0.003;
 /// Effort is counted in events and not by a clock, so that the same input gives the same profile.
 constexpr std::int64_t effort_per_update = 8'000'000;
 constexpr std::int64_t effort_of_set_up = 2'000;
@@ -73,7 +71,7 @@ class Response::Probe {
     Offsets moved = offsets_;
     for (const std::size_t k : set) moved[k] += step(k);
     const double effect = std::log(ratio(time_at(moved), time_));
-    if (std::abs(effect) < least_effect) return effect;
+    if (std::abs(effect) < simulator_noise) return effect;
     if (set.size() == 1) {
       found[set[0]] = effect / step(set[0]);
       return effect;
@@ -81,7 +79,7 @@ class Response::Probe {
     // A few at a time: halving a set in which most have an effect would double the work.
     const std::size_t part = set.size() <= 4 ? 1 : (set.size() + 3) / 4;
     double unexplained = effect;
-    for (; !set.empty() && std::abs(unexplained) >= least_effect;
+    for (; !set.empty() && std::abs(unexplained) >= simulator_noise;
          set = set.subspan(std::min(part, set.size())))
       unexplained -= search(set.first(std::min(part, set.size())), found);
     return effect;

@@ -5,6 +5,9 @@
 
 namespace collsim {
 
+/// A change of log(time) below this may come from events that change order.
+inline constexpr double simulator_noise = 0.003;
+
 using PointIndexes = std::vector<std::size_t>;
 
 /// How the predictions of a dataset answer to the parameters. All of a fit's simulation happens here.

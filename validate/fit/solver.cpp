@@ -2,6 +2,7 @@
 
 #include <Eigen/Cholesky>
 #include <Eigen/Core>
+#include <Eigen/Eigenvalues>
 
 #include <algorithm>
 #include <cmath>
@@ -44,6 +45,7 @@ class Solver {
         prior_(column(parameters, &Parameter::prior)),
         least_(column(parameters, &Parameter::least)),
         most_(column(parameters, &Parameter::most)),
+        slope_error_(simulator_noise / column(parameters, &Parameter::probe)),
         x_(VectorXd::Map(start.offsets.data(), prior_.size())),
         residuals_(residuals_at(x_)) {
     for (Index k = 0; k < x_.size(); ++k) {
@@ -188,13 +190,25 @@ class Solver {
     return 0;
   }
 
+  /// Errors in the slopes make costs that only act together seem to act apart. This takes their share out.
+  MatrixXd trusted_information() const {
+    const ArrayXd weights = point_weights(residuals_, noise_);
+    MatrixXd known = information(weights);
+    const ArrayXd weight_on = (slopes_.array() != 0).cast<double>().matrix().transpose() * weights.matrix();
+    known.diagonal().array() -= weight_on * slope_error_.square();
+    const Eigen::SelfAdjointEigenSolver<MatrixXd> axes(known);
+    return axes.eigenvectors() * axes.eigenvalues().cwiseMax(0).asDiagonal() *
+           axes.eigenvectors().transpose();
+  }
+
   void store(Solution& result) const {
     result.offsets = to_offsets(x_);
+    if (movable_.empty()) return;
     for (const Index k : movable_) result.deviations[k].reset();
     // The costs that keep their starting value are not known either, which adds to the doubt about the
     // others.
     ArrayXd spread = prior_;
-    spread(movable_) = deviations(information(point_weights(residuals_, noise_)), movable_);
+    spread(movable_) = deviations(trusted_information(), movable_);
     for (const Index k : free_parameters()) result.deviations[k] = spread[k];
   }
 
@@ -204,6 +218,7 @@ class Solver {
   ArrayXd prior_;
   ArrayXd least_;
   ArrayXd most_;
+  ArrayXd slope_error_;
   Indexes movable_;
   VectorXd x_;
   ArrayXd residuals_;

@@ -1,23 +1,46 @@
 #include "sim/caveats.hpp"
 
-namespace collsim {
+#include <fmt/core.h>
 
+#include "model/topology/tree.hpp"
+
+namespace collsim {
 namespace {
 
-void add_socket_caveats(const Plan& plan, Warnings& warnings) {
+using Results = std::vector<CallResult>;
+
+bool any_uses(const Results& results, std::initializer_list<Algorithm> algorithms) {
+  return std::ranges::any_of(results, [&](const CallResult& result) {
+    return std::ranges::count(algorithms, result.choice.algorithm) > 0;
+  });
+}
+
+void add_socket_caveats(const Plan& plan, const Results& results, Warnings& warnings) {
   const std::optional<SocketPlan>& sockets = plan.sockets();
-  if (sockets && sockets->crowded) {
+  if (!sockets) return;
+  if (sockets->crowded) {
     warnings.add(
-        "with this many socket threads on a channel, some hosts are several times slower than with one; more "
+        "with several socket threads on a channel, some hosts are several times slower than with one; more "
         "channels "
         "with a thread each is the safer way to the same rate");
   }
-  if (sockets && plan.network_kind() == NetworkKind::tcpx &&
-      (sockets->threads != 1 || sockets->sockets != 4 || sockets->piece != 512_KiB)) {
+  if (plan.network_kind() != NetworkKind::tcpx) return;
+  if (sockets->threads != 1 || sockets->sockets != 4 || sockets->piece != 512_KiB) {
     warnings.add(
         "TCPX has been measured only with 1 thread x 4 sockets and pieces of 512 KiB: this is an "
         "extrapolation");
   }
+  const auto needs_flags = [](const CallResult& result) {
+    return result.choice.algorithm != Algorithm::p2p && result.choice.protocol != Protocol::simple;
+  };
+  if (std::ranges::any_of(results, needs_flags)) {
+    warnings.add(
+        "TCPX runs only the Simple protocol, so a real job fails where LL or LL128 is shown; set "
+        "NCCL_PROTO=Simple");
+  }
+}
+
+void add_tcpxo_caveat(const Plan& plan, Warnings& warnings) {
   if (plan.network_kind() != NetworkKind::tcpxo || plan.layout().nodes() == 1) return;
   const Settings& settings = plan.settings();
   if (settings.tcpxo_flows != 2 || settings.buffer != 8_MiB || settings.min_channels != 4) {
@@ -28,21 +51,62 @@ void add_socket_caveats(const Plan& plan, Warnings& warnings) {
   }
 }
 
+/// About the ports through which the first machine's rings leave it.
+void add_port_caveats(const System& system, Warnings& warnings) {
+  const Cluster& cluster = system.cluster();
+  if (cluster.machines == 1 || cluster.loopback) return;
+  const PciTree tree(cluster.machine);
+  for (int channel = 0; channel < system.plan().ring_search().channels; ++channel) {
+    const std::vector<int> ring = system.layout().ring(channel);
+    const int last = system.layout().ranks_per_machine() - 1;
+    for (const DeviceId port :
+         system.plan().hop(Algorithm::ring, channel, ring[last], ring[last + 1]).send.ports) {
+      const Link& cable = *tree.uplink(port);
+      if (tree.uplink(cable.b)->kind == LinkKind::internal) {
+        warnings.add(
+            fmt::format("traffic between nodes uses virtual interfaces such as {}, whose stated speed may be "
+                        "a guess and which may "
+                        "lead nowhere; NCCL_SOCKET_IFNAME or topology.network picks the real ones",
+                        quote(cluster.machine.devices[port].name)));
+        return;
+      }
+      if (cable.rate > Rate::from_gigabits(400)) {
+        warnings.add(
+            "no measured cluster had ports above 400 Gb/s: this is an extrapolation, and the proxy thread "
+            "may be the limit");
+      }
+    }
+  }
+}
+
+void add_nvls_caveats(const Settings& settings, Warnings& warnings) {
+  if (settings.p2p_disable) {
+    warnings.add(settings.where("NCCL_P2P_DISABLE"),
+                 "does not stop NVLS from using NVLink; NCCL_NVLS_ENABLE=0 does");
+  }
+  if (settings.given.contains("NCCL_MAX_NCHANNELS") && !settings.nvls_channels) {
+    warnings.add(settings.where("NCCL_MAX_NCHANNELS"),
+                 "does not apply where NVLS or NVLSTree runs; NCCL_NVLS_NCHANNELS does");
+  }
+}
+
 }  // namespace
 
-void add_caveats(const System& system, const std::vector<CallResult>& results, Warnings& warnings) {
+void add_caveats(const System& system, const Results& results, Warnings& warnings) {
   if (results.empty() || !results.front().timing) return;
-  if (system.plan().ring_search().type_intra >= PathType::phb) {
+  const Plan& plan = system.plan();
+  if (plan.ring_search().type_intra >= PathType::phb) {
     warnings.add(
         "GPUs here reach each other through a CPU, where servers differ widely: some measured ones are "
         "several "
         "times slower than predicted");
   }
-  add_socket_caveats(system.plan(), warnings);
-  if (std::ranges::any_of(
-          results, [](const CallResult& result) { return result.choice.algorithm == Algorithm::pat; })) {
+  add_socket_caveats(plan, results, warnings);
+  add_tcpxo_caveat(plan, warnings);
+  add_port_caveats(system, warnings);
+  if (any_uses(results, {Algorithm::nvls, Algorithm::nvls_tree})) add_nvls_caveats(plan.settings(), warnings);
+  if (any_uses(results, {Algorithm::pat}))
     warnings.add("times for PAT have not been compared with a measurement");
-  }
 }
 
 }  // namespace collsim

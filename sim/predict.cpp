@@ -97,6 +97,7 @@ Bottleneck find_bottleneck(const Timing& timing, const Choice& choice) {
   switch (kind) {
     case Limit::launch: return {kind, "kernel launch"};
     case Limit::channel:
+      if (timing.stats.transfers == 0) return {kind, "a copy within the GPU"};
       return {kind, fmt::format("copy rate of {} SM{}", choice.channels, choice.channels == 1 ? "" : "s")};
     case Limit::window: return {kind, "credits for buffer slots"};
     default: return {kind, fmt::format("{} hops", name(choice.protocol))};

@@ -32,6 +32,7 @@ void add_gpu(std::vector<CostEntry>& all, const std::string& part, GpuCosts& gpu
             {"switch_hop", &gpu.switch_hop},
             {"sm_rate", &gpu.sm_rate},
             {"p2p_warp_rate", &gpu.p2p_warp_rate},
+            {"staging_warp_rate", &gpu.staging_warp_rate},
             {"multicast_warp_rate", &gpu.multicast_warp_rate},
             {"memory_copy", &gpu.memory_copy},
             {"extra_load", surcharge(gpu.extra_load)},

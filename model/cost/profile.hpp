@@ -27,6 +27,7 @@ struct GpuCosts {
   std::array<ProtocolCosts, 3> protocols;
   Rate sm_rate;
   Rate p2p_warp_rate;
+  Rate staging_warp_rate;
   Rate multicast_warp_rate;
   Rate memory_copy;
   double extra_load = 0;

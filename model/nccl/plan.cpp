@@ -96,6 +96,12 @@ Choice cut_transfer(const Communicator& comm, const Call& call) {
   return choice;
 }
 
+/// GPUs that cannot reach each other's memory cannot multicast to it either.
+Settings within_reach(Settings settings, const Cluster& cluster) {
+  settings.nvls_enable = settings.nvls_enable && cluster.p2p;
+  return settings;
+}
+
 void warn_of_surprises(const Cluster& cluster, const Communicator& comm, Warnings& warnings) {
   const Settings& settings = comm.settings;
   if (settings.collnet_enable && comm.nodes > 1) {
@@ -104,6 +110,18 @@ void warn_of_surprises(const Cluster& cluster, const Communicator& comm, Warning
         cluster.network.sharp && !settings.force_sockets
             ? "CollNet is not simulated, so NCCL may pick an algorithm that is faster than those here"
             : "has no effect, as the network has no SHARP");
+  }
+  if (cluster.network.sharp && !settings.collnet_enable && comm.nodes > 1) {
+    warnings.add(
+        "network.sharp has no effect: NCCL uses SHARP only with NCCL_COLLNET_ENABLE=1, and that is not "
+        "simulated");
+  }
+  const int first_release = comm.highest_compute_capability >= 100  ? 25
+                            : comm.highest_compute_capability >= 90 ? 16
+                                                                    : 0;
+  if (settings.release.version.minor < first_release) {
+    warnings.add(fmt::format("NCCL {} is older than these GPUs, for which it has no tuning before 2.{}",
+                             to_string(settings.release.version), first_release));
   }
   if (comm.nodes > 1 && comm.network != cluster.network.kind) {
     warnings.add(
@@ -129,7 +147,9 @@ void warn_of_surprises(const Cluster& cluster, const Communicator& comm, Warning
 }  // namespace
 
 Plan::Plan(const Cluster& cluster, const Job& job, const Settings& settings, Warnings& warnings)
-    : comm_(std::make_shared<const Communicator>(cluster, job.gpus_per_node, settings, warnings)), job_(job) {
+    : comm_(std::make_shared<const Communicator>(cluster, job.gpus_per_node, within_reach(settings, cluster),
+                                                 warnings)),
+      job_(job) {
   warn_of_surprises(cluster, *comm_, warnings);
   sockets_ = plan_sockets(*this, cluster, warnings);
   if (!sockets_ && (job.cores_per_rank || !job.bindings.empty())) {

@@ -152,6 +152,12 @@ void apply_network(Blueprint& blueprint, const Value& own, std::span<const Value
   }
   warn_of_idle_settings(blueprint, changes.empty() ? own : changes.back(), warnings);
   if (!changes.empty()) warn_of_idle_tcp_settings(blueprint.network.kind, changes.back(), warnings);
+  if (const Value* gdr = (changes.empty() ? own : changes.back()).find("gdr");
+      gdr != nullptr && gdr->as_bool() && blueprint.network.kind == NetworkKind::tcp) {
+    warnings.add(gdr->where(),
+                 "has no effect: NCCL's Socket transport has no GPUDirect; the kinds tcpx and tcpxo do");
+    for (Host& host : blueprint.hosts) set_gdr(host, false);
+  }
   blueprint.network.fuse_nearby = fuse != nullptr ? fuse->as_bool()
                                                   : blueprint.network.kind == NetworkKind::efa &&
                                                         has_several_nics_per_gpu(blueprint.hosts.front());

@@ -23,6 +23,9 @@ Rate copy_rate(const Schedule& schedule, const Lane& lane, const GpuCosts& costs
   if (any_is(lane.inputs, Connection::Kind::reduction) || any_is(lane.outputs, Connection::Kind::multicast)) {
     return costs.multicast_warp_rate * lane.warps;
   }
+  if (any_is(lane.outputs, Connection::Kind::reduction) || any_is(lane.inputs, Connection::Kind::multicast)) {
+    return costs.staging_warp_rate * lane.warps;
+  }
   const bool p2p_kernel = schedule.choice().algorithm == Algorithm::p2p && lane.protocol == Protocol::simple;
   return (p2p_kernel ? costs.p2p_warp_rate : costs.of(lane.protocol).warp_rate) * lane.warps;
 }

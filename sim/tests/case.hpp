@@ -3,7 +3,7 @@
 #include <string>
 
 #include "model/input/yaml.hpp"
-#include "sim/run.hpp"
+#include "sim/caveats.hpp"
 
 namespace collsim {
 
@@ -29,6 +29,13 @@ struct Case {
     return find_bottleneck(result.timing.value(), result.choice).kind;
   }
 
+  bool warns(std::string_view part) const {
+    Warnings all = warnings;
+    add_caveats(system, {run()}, all);
+    return std::ranges::any_of(all.messages(),
+                               [&](const std::string& text) { return text.find(part) != std::string::npos; });
+  }
+
   Warnings warnings;
   Scenario scenario;
   System system;
@@ -41,7 +48,7 @@ costs:
   gpu:
     hopper:
       {kernel_gap: 0us, p2p_batch: 0us, empty_slice: 0us, switch_hop: 0us, extra_load: 0, extra_store: 0,
-       sm_rate: 1000TB/s, p2p_warp_rate: 1000TB/s, multicast_warp_rate: 1000TB/s, nvlink_efficiency: 1, multicast_efficiency: 1,
+       sm_rate: 1000TB/s, p2p_warp_rate: 1000TB/s, staging_warp_rate: 1000TB/s, multicast_warp_rate: 1000TB/s, nvlink_efficiency: 1, multicast_efficiency: 1,
        ll: &free {hop: 0us, slice: 0us, warp_rate: 1000TB/s}, ll128: *free, simple: *free}
   channels: {lockstep: 0}
   pcie: {efficiency: 1}

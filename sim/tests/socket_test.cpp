@@ -2,7 +2,6 @@
 #include <fmt/core.h>
 
 #include "model/tests/expect_error.hpp"
-#include "sim/caveats.hpp"
 #include "sim/tests/case.hpp"
 
 namespace collsim {
@@ -33,13 +32,6 @@ void check_rate(const Case& scenario, double gigabytes, Limit limit) {
   CHECK(name(scenario.bottleneck()) == name(limit));
 }
 
-bool warns(const Case& scenario, std::string_view part) {
-  Warnings warnings = scenario.warnings;
-  add_caveats(scenario.system, {scenario.run()}, warnings);
-  return std::ranges::any_of(warnings.messages(),
-                             [&](const std::string& text) { return mentions(text, part); });
-}
-
 TEST_CASE("channels alone gain nothing without socket threads") {
   check_rate(Case{ethernet, layout(1, 0, 1)}, 2, Limit::proxy_thread);
   check_rate(Case{ethernet, layout(8, 0, 1)}, 2, Limit::proxy_thread);
@@ -68,7 +60,7 @@ TEST_CASE("more spinning threads than cores hurt") {
   const Case crowded{ethernet, two_cores, layout(1, 8, 1)};
   CHECK(crowded.us() > 2 * Case{ethernet, two_cores, layout(1, 1, 1)}.us());
   CHECK(crowded.bottleneck() == Limit::cpu_cores);
-  CHECK(warns(crowded, "more channels"));
+  CHECK(crowded.warns("more channels"));
   const Case unbound{ethernet, two_cores, layout(1, 8, 1), "nccl: {env: {NCCL_IGNORE_CPU_AFFINITY: 1}}"};
   CHECK(unbound.us() < crowded.us() / 8);
 }
@@ -119,8 +111,8 @@ TEST_CASE("TCPXO ignores both socket variables") {
   const std::string mega = "{topology: {preset: gcp-a3-mega, nodes: 2}, sizes: 64MiB}";
   const Case with{mega, "nccl: {env: {NCCL_SOCKET_NTHREADS: 4, NCCL_NSOCKS_PERTHREAD: 2}}"};
   CHECK(with.us() == Case{mega}.us());
-  CHECK(warns(with, "NCCL_SOCKET_NTHREADS: has no effect"));
-  CHECK(warns(with, "NCCL_NSOCKS_PERTHREAD: has no effect"));
+  CHECK(with.warns("NCCL_SOCKET_NTHREADS: has no effect"));
+  CHECK(with.warns("NCCL_NSOCKS_PERTHREAD: has no effect"));
 }
 
 TEST_CASE("each transport's defaults and clamps apply") {
@@ -132,12 +124,12 @@ TEST_CASE("each transport's defaults and clamps apply") {
   CHECK(in_force(Case{ethernet, "topology: {network: {vendor: amazon}}"}) == "2x8");
   CHECK(in_force(Case{ethernet, "topology: {network: {vendor: google}}"}) == "4x1");
   CHECK(in_force(Case{ethernet, layout(1, 20, 8)}) == "16x4");
-  CHECK(warns(Case{ethernet, "nccl: {env: {NCCL_NSOCKS_PERTHREAD: 4}}"}, "no effect without socket threads"));
+  CHECK(Case{ethernet, "nccl: {env: {NCCL_NSOCKS_PERTHREAD: 4}}"}.warns("no effect without socket threads"));
   CHECK(in_force(Case{tcpx}) == "1x1");
   CHECK(in_force(Case{tcpx, layout(1, 4, 4)}) == "4x2");
   CHECK(in_force(Case{tcpx, layout(1, 1, 9)}) == "1x1");
-  CHECK(warns(Case{tcpx, layout(1, 4, 4)}, "limit of 8"));
-  CHECK(warns(Case{tcpx, layout(1, 2, 4)}, "extrapolation"));
+  CHECK(Case{tcpx, layout(1, 4, 4)}.warns("limit of 8"));
+  CHECK(Case{tcpx, layout(1, 2, 4)}.warns("extrapolation"));
   expect_input_error(
       [&] {
         in_force(Case{tcpx, layout(1, 9, 1)});

@@ -58,7 +58,8 @@ std::string verdict(const Tuning& tuning) {
                        tuning.defaults_are_best ? "NCCL's defaults are best. " : "", gain, over);
   }
   if (tuning.table)
-    text += fmt::format(" With the tuner table: {:.2f}x.", mean_gain(tuning, tuning.table->results));
+    text += fmt::format(" Choosing for each size, with the tuner table, gives {:.2f}x.",
+                        mean_gain(tuning, tuning.table->results));
   return text;
 }
 

@@ -14,6 +14,7 @@ costs:
       switch_hop: 4us
       sm_rate: 21GB/s
       p2p_warp_rate: 1.8GB/s
+      staging_warp_rate: 4GB/s
       multicast_warp_rate: 1.08GB/s
       memory_copy: 400GB/s
       extra_load: 0.201
@@ -31,6 +32,7 @@ costs:
       switch_hop: 4us
       sm_rate: 16.6GB/s
       p2p_warp_rate: 1.69GB/s
+      staging_warp_rate: 4GB/s
       multicast_warp_rate: 1.08GB/s
       memory_copy: 700GB/s
       extra_load: 0.165
@@ -45,35 +47,37 @@ costs:
       kernel_gap: 3.46us
       p2p_batch: 1.16us
       empty_slice: 0.209us
-      switch_hop: 6.97us
-      sm_rate: 41GB/s
+      switch_hop: 7.78us
+      sm_rate: 41.8GB/s
       p2p_warp_rate: 3.3GB/s
+      staging_warp_rate: 3.75GB/s
       multicast_warp_rate: 2.1GB/s
       memory_copy: 1400GB/s
-      extra_load: 0.18
-      extra_store: 0.214
-      nvlink_efficiency: 0.795
-      multicast_efficiency: 0.681
+      extra_load: 0.169
+      extra_store: 0.257
+      nvlink_efficiency: 0.79
+      multicast_efficiency: 0.67
       ll: {hop: 0.31us, slice: 0.508us, warp_rate: 1GB/s}
       ll128: {hop: 0.74us, slice: 2.14us, warp_rate: 1.94GB/s}
-      simple: {hop: 1.16us, slice: 2.84us, warp_rate: 3.48GB/s}
+      simple: {hop: 1.17us, slice: 2.77us, warp_rate: 3.35GB/s}
     # B200, B300, GB200, GB300.
     blackwell:
       kernel_gap: 6.49us
       p2p_batch: 0.931us
       empty_slice: 0.3us
-      switch_hop: 4.16us
-      sm_rate: 41.5GB/s
+      switch_hop: 6.58us
+      sm_rate: 41GB/s
       p2p_warp_rate: 4.01GB/s
+      staging_warp_rate: 2.78GB/s
       multicast_warp_rate: 2.1GB/s
       memory_copy: 3200GB/s
-      extra_load: 0.162
-      extra_store: 0.271
-      nvlink_efficiency: 0.766
-      multicast_efficiency: 0.601
+      extra_load: 0.183
+      extra_store: 0.257
+      nvlink_efficiency: 0.783
+      multicast_efficiency: 0.593
       ll: {hop: 0.366us, slice: 0.794us, warp_rate: 0.677GB/s}
       ll128: {hop: 1.18us, slice: 0.889us, warp_rate: 1.06GB/s}
-      simple: {hop: 1.24us, slice: 2.93us, warp_rate: 2.03GB/s}
+      simple: {hop: 1.1us, slice: 3.09us, warp_rate: 1.96GB/s}
     # A10G, L4, L40S, GeForce and RTX PRO: compute capability 8.6, 8.9 and 12. From servers of unknown wiring.
     rtx:
       kernel_gap: 2.71us
@@ -82,6 +86,7 @@ costs:
       switch_hop: 4us
       sm_rate: 35GB/s
       p2p_warp_rate: 1.64GB/s
+      staging_warp_rate: 4GB/s
       multicast_warp_rate: 1.5GB/s
       memory_copy: 400GB/s
       extra_load: 0.2
@@ -113,12 +118,12 @@ costs:
     cpu_link_efficiency: 0.7
     memory_efficiency: 0.7
   network:
-    # efficiency: 49 GB/s is measured on 400 Gb/s.
+    # efficiency: 49 GB/s is measured on 400 Gb/s. request is an estimate: the sweeps say only that it is under 1.3 us.
     infiniband:
-      latency: 2.93us
-      completion: 2.81us
-      flush: 2.44us
-      request: 1.34us
+      latency: 3.66us
+      completion: 3.02us
+      flush: 2.82us
+      request: 0.6us
       message_gap: 0.0852us
       eager_size: 0B
       rendezvous: 0us
@@ -126,10 +131,10 @@ costs:
       efficiency: 0.98
     # Fitted mostly to cloud fabrics; one switch in a rack is closer to InfiniBand.
     roce:
-      latency: 10.5us
-      completion: 2.37us
+      latency: 10.9us
+      completion: 2.56us
       flush: 2us
-      request: 0.861us
+      request: 0.6us
       message_gap: 0.103us
       eager_size: 0B
       rendezvous: 0us

@@ -9,6 +9,7 @@ costs:
       switch_hop: 6.97us
       sm_rate: 41GB/s
       p2p_warp_rate: 3.3GB/s
+      staging_warp_rate: 4GB/s
       multicast_warp_rate: 2.1GB/s
       memory_copy: 1400GB/s
       extra_load: 0.18

@@ -14,6 +14,7 @@ costs:
       switch_hop: 1us
       sm_rate: 30GB/s
       p2p_warp_rate: 100GB/s
+      staging_warp_rate: 4GB/s
       multicast_warp_rate: 100GB/s
       memory_copy: 10GB/s
       extra_load: 4

@@ -12,7 +12,8 @@
 namespace collsim {
 namespace {
 
-constexpr int samples_per_call = 5;
+constexpr int least_samples = 5;
+constexpr Time least_sampling = Time::from_us(80'000);
 
 /// A buffer whose elements follow from their addresses, small enough for sums of floats to be exact.
 std::vector<float> pattern(const Span& span, int factor, int offset) {
@@ -28,7 +29,7 @@ std::vector<float> pattern(const Span& span, int factor, int offset) {
 
 class Team {
  public:
-  Team(const std::vector<NcclRank>& ranks, const std::vector<Call>& calls, int iterations)
+  Team(const std::vector<NcclRank>& ranks, const std::vector<Call>& calls, const Iterations& iterations)
       : ranks_(ranks),
         calls_(calls),
         iterations_(iterations),
@@ -75,17 +76,21 @@ class Team {
     member.output.upload(result.data(), out.bytes());
 
     NcclTiming timing;
-    for (int sample = 0; sample <= samples_per_call; ++sample) {  // The first warms up.
+    const int iterations = iterations_(call);
+    Time sampled;  // the same on every rank, so that all stop together
+    for (int sample = 0; sample <= least_samples || sampled < least_sampling; ++sample) {
       barrier_.arrive_and_wait();
       const auto start = std::chrono::steady_clock::now();
-      for (int i = 0; i < iterations_; ++i) ranks_[rank].library->enqueue(call, handles);
+      for (int i = 0; i < iterations; ++i) ranks_[rank].library->enqueue(call, handles);
       member.stream.synchronize();
       periods_[rank] = Time::from_seconds(
                            std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count()) /
-                       iterations_;
+                       iterations;
       barrier_.arrive_and_wait();
-      if (sample > 0)
-        timing.samples.push_back(std::accumulate(periods_.begin(), periods_.end(), Time()) / size());
+      if (sample == 0) continue;  // It warms up.
+      sampled +=
+          timing.samples.emplace_back(std::accumulate(periods_.begin(), periods_.end(), Time()) / size()) *
+          iterations;
     }
 
     member.output.download(result.data(), out.bytes());
@@ -98,7 +103,7 @@ class Team {
 
   const std::vector<NcclRank>& ranks_;
   const std::vector<Call>& calls_;
-  int iterations_;
+  const Iterations& iterations_;
   NcclLibrary::UniqueId id_;
   std::barrier<> barrier_;
   std::vector<Time> periods_;  // by rank
@@ -107,8 +112,8 @@ class Team {
 
 }  // namespace
 
-void time_nccl_calls(const std::vector<NcclRank>& ranks, const std::vector<Call>& calls, int iterations,
-                     const std::function<void(const NcclTiming&)>& report,
+void time_nccl_calls(const std::vector<NcclRank>& ranks, const std::vector<Call>& calls,
+                     const Iterations& iterations, const std::function<void(const NcclTiming&)>& report,
                      const std::function<void(const std::string&)>& abandon) {
   Team team(ranks, calls, iterations);
   std::vector<std::jthread> threads;

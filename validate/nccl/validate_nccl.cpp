@@ -102,13 +102,13 @@ class NcclValidation {
     return calls;
   }
 
-  int iterations() const { return loopback_ ? 5 : 20; }
+  int iterations(const Call& call) const { return loopback_ && call.size > 4_MiB ? 5 : 20; }
 
   MeasuredCase describe(const NcclSetting& setting, const Call& call, const Value& topology) const {
     MeasuredCase measured{.name = fmt::format("nccl/{}", name(call.collective)), .size = call.size};
     measured.settings = {{"ranks", std::to_string(setting.ranks)}};
     measured.scenario.put("topology", topology);
-    measured.scenario.set("job.iterations", scalar(std::to_string(iterations())));
+    measured.scenario.set("job.iterations", scalar(std::to_string(iterations(call))));
     measured.scenario.set("nccl.version", scalar(version_));
     measured.scenario.put("collective", scalar(std::string(name(call.collective))));
     for (const auto& [variable, value] : setting.env) {
@@ -181,10 +181,12 @@ class NcclValidation {
       for (const Time sample : timing.samples) line += fmt::format(" {}", sample.ps());
       send(line);
     };
-    time_nccl_calls(ranks, calls, iterations(), report, [&](const std::string& reason) {
-      send("failed " + reason + "; NCCL_DEBUG=WARN says more");
-      _exit(1);
-    });
+    time_nccl_calls(
+        ranks, calls, [this](const Call& call) { return iterations(call); }, report,
+        [&](const std::string& reason) {
+          send("failed " + reason + "; NCCL_DEBUG=WARN says more");
+          _exit(1);
+        });
   }
 
   const NcclOptions& options_;

@@ -41,7 +41,7 @@ class Ring final : public Schedule {
     const int n = ranks();
     if (has_root(call().collective)) {
       const auto root = std::ranges::find(order, call().root);
-      std::ranges::rotate(order, call().collective == Collective::broadcast ? root : root + 1);
+      std::rotate(order.begin(), call().collective == Collective::broadcast ? root : root + 1, order.end());
     }
     const Protocol protocol = choice().protocol;
     const auto link = [&](int from) {

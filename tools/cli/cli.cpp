@@ -14,6 +14,8 @@ constexpr const char* overview = R"(Examples:
   sim run --topology hgx-h100 --nodes 2 --collective all_reduce -b 8 -e 8G -f 2
   sim run scenarios/hgx-h100-all-reduce.yaml --set topology.nodes=4
   sim topo hgx-b200
+  sim tune scenarios/tune-ethernet.yaml
+  sim validate sockets --quick
 
 `sim COMMAND --help` has more. Exit status: 0 done, 1 failed, 2 bad input or usage.)";
 

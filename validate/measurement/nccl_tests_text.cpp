@@ -20,9 +20,11 @@ std::optional<std::int64_t> whole_number(std::string_view word, double least, do
 
 /// The words after a phrase. Its first word may have a prefix glued to it.
 std::optional<WordSpan> after(WordSpan words, std::initializer_list<std::string_view> phrase) {
-  const auto found = std::ranges::search(
-      words, phrase, [](std::string_view word, std::string_view wanted) { return word.ends_with(wanted); });
-  return found.empty() ? std::nullopt : std::optional(WordSpan(found.end(), words.end()));
+  const auto found =
+      std::search(words.begin(), words.end(), phrase.begin(), phrase.end(),
+                  [](std::string_view word, std::string_view wanted) { return word.ends_with(wanted); });
+  return found == words.end() ? std::nullopt
+                              : std::optional(WordSpan(found + std::ssize(phrase), words.end()));
 }
 
 std::string word_after(WordSpan words, std::initializer_list<std::string_view> phrase) {

@@ -60,7 +60,8 @@ void read_result(const Value& result, TestRun& run) {
     return;
   }
   if (const Value& word = part(result, "redop"); word.is_scalar()) {
-    if (const auto op = find_name(word.as_text(), reduce_op_names)) row.op = static_cast<ReduceOp>(*op);
+    const std::string_view text = trim(word.as_text());
+    if (!text.empty() && text != "none") row.op = word.as_enum<ReduceOp>(reduce_op_names);
   }
   if (const auto root = number(result, "root"); root >= 0 && root < most_ranks)
     row.root = static_cast<int>(*root);

@@ -165,6 +165,8 @@ class TextReader {
       run_.op_heading = after(words, {"redop"}).has_value();
       run_.root_heading = after(words, {"root"}).has_value();
       if (after(words, {"cputime"})) run_.unusual = "it shows the time to enqueue (-C)";
+    } else if (after(words, {"Blocking", "Enabled:"})) {
+      run_.unusual = "it waits after each call (-z)";
     } else if (count_after(words, {"Rank"}) && count_after(words, {"Pid"})) {
       if (stage_ == Stage::table) reach(Stage::options);
       read_device(words);

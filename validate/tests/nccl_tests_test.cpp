@@ -118,6 +118,7 @@ TEST_CASE("ranks that are not listed follow from the bandwidths") {
 
 TEST_CASE("runs that the model does not cover are left out, with the reason") {
   for (const auto& [header, reason] : {std::pair{"# nThread 1 nGpus 1 agg iters: 8\n", "(-m)"},
+                                       {"# Blocking Enabled: wait\n", "(-z)"},
                                        {"# Rank 1 Group 1 Pid 7 on a device 0\n", "NCCL_TESTS_SPLIT"},
                                        {"# size count type redop root cputime\n", "(-C)"},
                                        {"# Collective test starting: alltoallv_perf\n", "alltoallv"}}) {

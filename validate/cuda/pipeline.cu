@@ -73,16 +73,7 @@ class Lane {
                thread_, threads_);
   }
 
-  /// A thread of an LL pass has one load in flight, so each turn would otherwise wait for DRAM.
-  __device__ void prefetch_input(const StepRow& step) const {
-    constexpr unsigned sector = 32;
-    for (unsigned at = thread_ * sector; at < step.bytes; at += threads_ * sector) {
-      asm volatile("prefetch.global.L2 [%0];" ::"l"(memory_.input + step.input_offset + at));
-    }
-  }
-
   __device__ void pass_lines(const StepRow& step) {
-    if (step.reads_input) prefetch_input(step);
     const auto* own = reinterpret_cast<const float2*>(memory_.input + step.input_offset);
     auto* result = reinterpret_cast<float2*>(memory_.output + step.output_offset);
     const auto* from = reinterpret_cast<const Line*>(step.receives ? in_.slot() : nullptr);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <future>
 
 #include "sim/system.hpp"
 #include "validate/host.hpp"
@@ -15,6 +16,55 @@ std::vector<MeasuredCase> measure(const std::vector<Trial>& trials) {
   std::vector<MeasuredCase> cases;
   validate_sockets(trials, {}, {{}, [&](MeasuredCase measured) { cases.push_back(std::move(measured)); }});
   return cases;
+}
+
+/// Host memory that, like a GPU's, sockets may not use in place.
+class StagedMemory final : public Memory {
+ public:
+  bool on_host() const override { return false; }
+  Areas reserve(Bytes in, Bytes out, Bytes slots, int channels) override {
+    return host_->reserve(in, out, slots, channels);
+  }
+  void write(std::byte* to, std::span<const float> values) override { host_->write(to, values); }
+  void read(const std::byte* from, std::span<float> values) override { host_->read(from, values); }
+  void copy(int channel, std::byte* to, const std::byte* from, Bytes size) override {
+    host_->copy(channel, to, from, size);
+  }
+  void add(int channel, std::byte* sum, const std::byte* a, const std::byte* b, Bytes size) override {
+    host_->add(channel, sum, a, b, size);
+  }
+  void finish(int /*channel*/) override {}
+
+ private:
+  std::unique_ptr<Memory> host_ = make_host_memory();
+};
+
+TEST_CASE("staging every request in a slot gives the right data too") {
+  for (const Trial& trial : {Trial{.ranks = 3}, Trial{.algorithm = Algorithm::tree, .ranks = 4},
+                             Trial{.collective = Collective::alltoall, .ranks = 3}}) {
+    Warnings warnings;
+    const Scenario scenario = read_scenario(trial.scenario(loopback_topology(trial.ranks, 2)), warnings);
+    const System system(scenario, warnings);
+    const Call call{trial.collective, 9_MiB};
+    const auto schedule = make_schedule(system.layout(), call, system.plan().choose(call));
+    const auto take_part = [&](Group group) {
+      StagedMemory memory;
+      Proxy proxy(group, memory, {system.plan().sockets().value()});
+      const Pattern pattern(call, group.ranks(), group.rank(), memory, proxy.load(*schedule));
+      pattern.fill_input();
+      proxy.run();
+      group.barrier();
+      return pattern.find_fault().value_or("right");
+    };
+    std::vector<std::future<std::string>> others;
+    const auto start_others = [&](const UniqueId& id) {
+      while (std::ssize(others) < trial.ranks - 1)
+        others.push_back(
+            std::async(std::launch::async, [&, id] { return take_part(Group::join(id, {}, {})); }));
+    };
+    CHECK(take_part(Group::found(trial.ranks, {}, start_others)) == "right");
+    for (std::future<std::string>& other : others) CHECK(other.get() == "right");
+  }
 }
 
 TEST_CASE("every collective gives the right data, at sizes that do not divide evenly") {

@@ -29,7 +29,8 @@ def main():
     while True:
         patience = max(0, in_flight[0][0] - time.monotonic()) if in_flight else None
         for device in select.select([near, far], [], [], patience)[0]:
-            in_flight.append((time.monotonic() + delay, far if device == near else near, os.read(device, 65536)))
+            other = far if device == near else near
+            in_flight.append((time.monotonic() + delay, other, os.read(device, 65536)))
         while in_flight and in_flight[0][0] <= time.monotonic():
             _, device, packet = in_flight.popleft()
             try:

@@ -19,4 +19,4 @@ files '*.py' | xargs -0 ruff format --quiet --no-cache --diff
 files '*.py' | xargs -0 mypy --strict --no-error-summary --cache-dir "$build_dir/mypy"
 
 say "clang-tidy"
-files '*.cpp' | xargs -0 -n 1 -P "$(nproc)" clang-tidy --quiet -p "$build_dir" 2> >(grep -v " generated.$" >&2)
+files '*.cpp' | xargs -0 -n 1 -P "$(nproc)" clang-tidy --quiet --extra-arg=-Wno-unknown-warning-option -p "$build_dir" 2> >(grep -v " generated.$" >&2)

@@ -16,6 +16,9 @@ json noisy_cases(const Scratch& scratch, const std::string& name, const json& sc
   json truth = scenario;
   truth["costs"] = costs;
   truth["sizes"] = {{"min", "1KiB"}, {"max", "64MiB"}};
+  // Only Simple fills the links, and only with large messages.
+  if (scenario["nccl"]["env"]["NCCL_PROTO"] == "Simple")
+    truth["sizes"] = {{"min", "1KiB"}, {"max", "4GiB"}, {"factor", 4}};
   std::mt19937 random(7);
   json cases = json::array();
   const json run = sim_json("run " + scratch.write("truth.json", truth.dump()));
@@ -96,7 +99,7 @@ TEST_CASE("calibrate recovers known costs from noisy times with outliers") {
 
   // The profile gives the times that the report promised, whatever the thread count.
   json last = ring(8, "Simple");
-  last["sizes"] = "64MiB";
+  last["sizes"] = "4GiB";
   last["calibration"] = "profile.yaml";
   const json run = sim_json("run " + scratch.write("last.json", last.dump()));
   CHECK(run["results"][0]["time_us"].get<double>() ==

@@ -83,7 +83,7 @@ Timing predict(const System& system, const Call& call, const Choice& choice,
   while (3 * longer.rounds < rounds) {
     const Time expected = extrapolate(shorter, longer, rounds).time;
     shorter = std::exchange(longer, run(2 * longer.rounds));
-    const Timing timing = extrapolate(shorter, longer, rounds);
+    Timing timing = extrapolate(shorter, longer, rounds);
     // While the host's launches set the pace, more rounds take no more time, and the lines agree for nothing.
     const bool launch_bound = shorter.timing.path[Limit::launch] * 2 > shorter.timing.time;
     if (!launch_bound && std::abs(ratio(timing.time, expected) - 1) < steady_tolerance) return timing;

@@ -11,13 +11,13 @@ numa_nodes:
 network: {kind: tcp, speed: 10Gb/s, mtu: 65536}
 # Fitted to 15 settings of NCCL 2.28.9 on such a machine, with 16 virtual Xeon cores.
 costs:
-  host: {flag_check_rate: 19GB/s}
+  host: {flag_check_rate: 22.2GB/s}
   network:
     tcp:
-      latency: 1.63us
-      completion: 0.948us
-      request: 5.52us
-      send_rate: 8.33GB/s
-      receive_rate: 5.83GB/s
-      task: 1.02us
-      wake_up: 4.79us
+      latency: 1.44us
+      completion: 0.367us
+      request: 5.57us
+      send_rate: 10.6GB/s
+      receive_rate: 4.88GB/s
+      task: 0.666us
+      wake_up: 5.94us

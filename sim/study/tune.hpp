@@ -10,8 +10,7 @@
 namespace collsim {
 
 struct TuneOptions : RunOptions {
-  std::optional<int>
-      max_cores;  // busy threads on a node; without it, they may outnumber its cores if that is faster
+  std::optional<int> max_cores;  // busy threads on a node; by default two for each of its cores
   std::optional<int> max_channels;
   bool tuner_table = false;  // a table picks algorithm and protocol, so no variable does
 };

@@ -92,13 +92,14 @@ void SocketHost::work(Stamp& clock, std::span<const Striping::Task> tasks, Time 
     thread_cores_->keep_busy(thread.seat, now + thread.work);
   }
 
-  // The first thread that a proxy wakes can take the proxy's own core. With too few cores, each other may
-  // find one spinning on its core and wait out that one's time slice; the request is late if any of its
-  // threads is.
+  // The first thread that a proxy wakes can take the proxy's own core. Each other may find no core, and wait
+  // behind a thread that spins for data from a peer that has none either. Then only the end of a time slice
+  // helps, and the request is late if any of its threads is.
   const double demand = thread_cores_->demand(now);
   const double crowding = slowdown(demand);
   const double displaced = 1 - 1 / std::max(demand, 1.0);
-  const Time stall = costs_.time_slice.scaled(1 - std::pow(1 - displaced * costs_.stall_chance, woken - 1));
+  const Time stall =
+      costs_.time_slice.scaled(1 - std::pow(1 - displaced * displaced * costs_.stall_chance, woken - 1));
 
   Finish finish{now, Limit::socket_thread};
   for (const Striping::Task& task : tasks) finish.include(memory_, now, task.size);

@@ -70,7 +70,7 @@ Command tune_command() {
       R"(  sim tune scenarios/tune-ethernet.yaml
   sim tune --topology gcp-a3-high --nodes 2 -b 64M -e 1G --max-cores 64 --conf nccl.conf
   sim tune --topology hgx-h100 --nodes 4 --tuner-table nccl_tuner.conf)",
-      scenario_flags({{"--max-cores", "N", "Busy proxy and socket threads on a node (default no limit)"},
+      scenario_flags({{"--max-cores", "N", "Busy proxy and socket threads on a node (default two a core)"},
                       {"--max-channels", "N", "Channels, each of which takes an SM (default 32)"},
                       {"--conf", "FILE", "Write an nccl.conf, in place of export lines"},
                       {"--tuner-table", "FILE", "Write a table by size for NCCL's example tuner plugin"}}),

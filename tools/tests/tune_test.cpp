@@ -41,7 +41,7 @@ TEST_CASE("channels are preferred to threads, unless the channels are limited") 
         sim_json("tune" + ethernet + flags)["best"]["env"]["NCCL_SOCKET_NTHREADS"].get<std::string>());
   };
   // Several threads fill this NIC, whether they share a channel or each has its own.
-  const std::string slower = "--set topology.network.speed=25Gb/s --set sizes=1G --collective all_gather ";
+  const std::string slower = "--set topology.network.speed=32Gb/s --set sizes=1G --collective all_gather ";
   CHECK(threads(slower) == 1);
   CHECK(threads(slower + "--max-channels 1") > 1);
 }

@@ -173,9 +173,9 @@ costs:
       packet: 0.095us
       task: 2.7us
       wake_up: 8us
-      time_slice: 3250us
-      stall_chance: 0.269
-      sibling: 0.99
+      time_slice: 2040us
+      stall_chance: 0.876
+      sibling: 1
       far_numa: 0.25
     # No measurement separates the threads' rates from the NIC's; they are known only to be at least 8.3 GB/s.
     tcpx:
@@ -188,9 +188,9 @@ costs:
       packet: 0.095us
       task: 5.7us
       wake_up: 16us
-      time_slice: 3250us
-      stall_chance: 0.269
-      sibling: 0.99
+      time_slice: 2040us
+      stall_chance: 0.876
+      sibling: 1
       far_numa: 0.25
       unpack: 0.8
     # connection_rate is for each flow, and is a guess.

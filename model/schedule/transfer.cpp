@@ -14,8 +14,9 @@ class OneWay final : public Schedule {
         Lane lane{rank, channel, Protocol::simple, static_cast<double>(choice.warps),
                   ceil_div(share(channel), choice.chunk)};
         lane.role = channel;
-        (rank < half ? lane.outputs : lane.inputs) = {
-            connect(channel, rank % half, rank % half + half, Protocol::simple, call.transfer.window)};
+        std::vector<int>& own_end = rank < half ? lane.outputs : lane.inputs;
+        own_end.push_back(
+            connect(channel, rank % half, rank % half + half, Protocol::simple, call.transfer.window));
         add(std::move(lane));
       }
     }

@@ -65,8 +65,7 @@ TEST_CASE("a row is found in every layout, and among other output") {
   for (const std::string& text : std::vector<std::string>{
            "1000000 250000 float sum 50.00 20.00 30.00 2e-07 40.00 25.00 37.50 1e-07\n",
            "1000000 250000 float 3 50 20.00 20.00 N/A\n", "1000000 250000 float 50 20.00 20.00 N/A\r\n",
-           "1000000 250000 float sum -1 5.0e+01 20 30 0 49 51 51 1.2 40.00 25.00 37.50 0 2030-01-02 "
-           "03:04:05\n",
+           "1000000 250000 float sum -1 5.0e+01 20 30 0 49 51 51 1.2 40 25 37.5 0 2030-01-02 03:04:05\n",
            "[1,0]<stdout>:1000000 250000 float sum -1 50.00 20.00 30.00 0\n", " 12: " + row,
            "\x1b[32m2030-01-02T03:04:05Z\x1b[0m" + row,
            // The host's name starts with a digit, and is glued to the root.

@@ -1,5 +1,6 @@
 #include "sim/engine/event_loop.hpp"
 
+#include <algorithm>
 #include <stdexcept>
 
 namespace collsim {
@@ -14,10 +15,22 @@ bool EventLoop::step() {
   if (heap_.empty()) return false;
   const Event event = heap_.front();
   top_is_spent_ = true;
+  prefetch_runner_up();
   now_ = Time::from_whole_ps(static_cast<std::int64_t>(event >> 64U));
   ++events_;
   processes_[static_cast<std::uint32_t>(event)]->resume();
   return true;
+}
+
+/// The process after this one is nearly always known already, and loading it now hides its cache misses.
+void EventLoop::prefetch_runner_up() const {
+  constexpr std::size_t cache_line = 64;
+  constexpr std::size_t usual_size = 10 * cache_line;
+  if (heap_.size() < 5) return;
+  const Event next = std::min({heap_[1], heap_[2], heap_[3], heap_[4]});
+  const auto* process = reinterpret_cast<const char*>(processes_[static_cast<std::uint32_t>(next)]);
+  for (std::size_t offset = 0; offset < usual_size; offset += cache_line)
+    __builtin_prefetch(process + offset);
 }
 
 void EventLoop::push(Time instant, std::uint32_t process) {

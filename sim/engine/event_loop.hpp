@@ -70,6 +70,7 @@ class EventLoop {
 
   void push(Time instant, std::uint32_t process);
   void sink_from_top(Event event);
+  void prefetch_runner_up() const;
 
   std::vector<Process*> processes_;
   std::vector<Event> heap_;  // four children a node

@@ -17,6 +17,7 @@ class Block {
 
   void add(LaneProcess& lane) { lanes_.push_back(&lane); }
   Resource& sm() { return sm_; }
+  bool has_several_lanes() const { return lanes_.size() > 1; }
   void start(const Stamp& stamp);
   void lane_ended(const Stamp& stamp);
 

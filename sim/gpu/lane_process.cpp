@@ -43,8 +43,11 @@ LaneProcess::LaneProcess(EventLoop& loop, const Schedule& schedule, const Lane& 
       sm_pace_(schedule.ranks() == 1 ? Pace() : Pace(costs_.sm_rate) * wire_factor(lane.protocol)),
       granule_(turn_of_warp(lane.protocol).scaled(lane.warps)) {
   const auto port = [&](int connection, Side side) {
-    return Port{wiring.take_end(connection, lane.rank, side), 0,
-                schedule.connections()[connection].kind == Connection::Kind::direct};
+    Port made{wiring.take_end(connection, lane.rank, side)};
+    const Route route = std::move(made.route);
+    made.legs.assign(route.begin(), route.end());
+    made.direct = schedule.connections()[connection].kind == Connection::Kind::direct;
+    return made;
   };
   inputs_.reserve(lane.inputs.size());
   outputs_.reserve(lane.outputs.size());
@@ -55,6 +58,7 @@ LaneProcess::LaneProcess(EventLoop& loop, const Schedule& schedule, const Lane& 
 void LaneProcess::start(const Stamp& stamp) {
   clock_ = stamp;
   index_ = 0;
+  shares_sm_ = block_.has_several_lanes();
   for (Port& port : outputs_) port.opens_call = true;
   load_step();
   wake();
@@ -104,11 +108,12 @@ void LaneProcess::resume() {
     for (const std::span<Port> ports : {receiving(), sending()}) {
       for (const Port& port : ports) {
         pace = std::max(pace, port.fastest);
-        finish.include(port.route, now, size);
+        finish.include({port.legs.data(), port.legs.size()}, now, size);
       }
     }
     finish.include(now + size * pace, Limit::channel);
-    finish.include(block_.sm().reserve(now, size * (sm_pace_ * work)), Limit::channel);
+    const Time on_sm = size * (sm_pace_ * work);
+    finish.include(shares_sm_ ? block_.sm().reserve(now, on_sm) : now + on_sm, Limit::channel);
     overhead = costs_.of(lane_.protocol).slice;
   }
   clock_.move_to(finish.at, finish.limit);

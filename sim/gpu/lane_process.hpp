@@ -1,5 +1,7 @@
 #pragma once
 
+#include <boost/container/small_vector.hpp>
+
 #include <optional>
 #include <string>
 #include <vector>
@@ -28,7 +30,12 @@ class LaneProcess final : public Process {
   std::optional<std::string> describe_wait() const;
 
  private:
+  /// Ports and their routes usually fit inside the process, which the event loop loads ahead as one piece.
+  template <class T, std::size_t count>
+  using Inline = boost::container::small_vector<T, count>;
+
   struct Port : End {
+    Inline<Leg, 2> legs;    // in place of `route`
     std::int64_t next = 0;  // message number, which carries on from call to call
     bool direct = true;
     bool opens_call = true;            // of an output, until it has sent in this call
@@ -40,9 +47,11 @@ class LaneProcess final : public Process {
   };
 
   std::span<Port> receiving() {
-    return std::span(inputs_).subspan(step_.receives.first, step_.receives.count);
+    return {inputs_.data() + step_.receives.first, static_cast<std::size_t>(step_.receives.count)};
   }
-  std::span<Port> sending() { return std::span(outputs_).subspan(step_.sends.first, step_.sends.count); }
+  std::span<Port> sending() {
+    return {outputs_.data() + step_.sends.first, static_cast<std::size_t>(step_.sends.count)};
+  }
   void load_step();
   double effort() const;
   void trail_inputs(Limit& limit, Time lag);
@@ -51,12 +60,13 @@ class LaneProcess final : public Process {
   Step step_;
   std::int64_t index_ = 0;
   std::int64_t transfers_ = 0;
-  std::vector<Port> inputs_;
-  std::vector<Port> outputs_;
+  Inline<Port, 1> inputs_;
+  Inline<Port, 1> outputs_;
   const Schedule& schedule_;
   const Lane& lane_;
   const GpuCosts& costs_;
   Block& block_;
+  bool shares_sm_ = true;
   Pace pace_;     // of a plain copy by the lane's warps
   Pace sm_pace_;  // and by the whole SM
   /// What LL and LL128 pass on at a time. Zero for Simple, whose slices move whole.

@@ -69,8 +69,9 @@ TEST_CASE("a row is found in every layout, and among other output") {
            "[1,0]<stdout>:1000000 250000 float sum -1 50.00 20.00 30.00 0\n", " 12: " + row,
            "\x1b[32m2030-01-02T03:04:05Z\x1b[0m" + row,
            // The host's name starts with a digit, and is glued to the root.
-           "0: 1000000 250000 float sum -14a0:7:9 [0] NCCL INFO one\n1: 4a0:7:9 [1] NCCL INFO 1 2.0 3 4\n"
-           "0: 50.00 20.00 30.00 04a0:7:9 [0] NCCL INFO two\n0: 40.00 25.00 37.50 0\n"}) {
+           std::string(
+               "0: 1000000 250000 float sum -14a0:7:9 [0] NCCL INFO one\n1: 4a0:7:9 [1] NCCL INFO 1 2.0 3 4\n"
+               "0: 50.00 20.00 30.00 04a0:7:9 [0] NCCL INFO two\n0: 40.00 25.00 37.50 0\n")}) {
     CAPTURE(text);
     const Reading reading(text);
     REQUIRE(reading.runs.at(0).rows.size() == 1);

@@ -37,7 +37,7 @@ use_conda_packages() {
 }
 
 is_present() {
-  [[ $1 == *.h* ]] || { command -v "$1" >/dev/null; return; }
+  [[ $1 == */* || $1 == *.h ]] || { command -v "$1" >/dev/null; return; }
   # conda-forge's compiler does not look at the system's libraries.
   local folders=(/usr/include /usr/local/include) folder
   [[ -d $conda_prefix/bin ]] && folders=("$conda_prefix/include")

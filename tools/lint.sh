@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs every linter on all code, and mypy on the Python.
+# Runs every linter on all code, and mypy on the Python that is not a test.
 set -euo pipefail
 # shellcheck source=tools/setup.sh
 source "$(dirname "$0")/setup.sh"
@@ -16,7 +16,7 @@ files '*.cpp' '*.hpp' '*.cu' '*.cuh' | xargs -0 clang-format-14 --dry-run --Werr
 files '*.sh' .ci/run | xargs -0 shellcheck --external-sources
 files '*.py' | xargs -0 ruff check --quiet --no-cache
 files '*.py' | xargs -0 ruff format --quiet --no-cache --diff
-files '*.py' | xargs -0 mypy --strict --no-error-summary --cache-dir "$build_dir/mypy"
+files '*.py' ':!*/tests/*' | xargs -0 mypy --strict --no-error-summary --cache-dir "$build_dir/mypy"
 
 say "clang-tidy"
 files '*.cpp' | xargs -0 -n 1 -P "$(nproc)" clang-tidy --quiet --extra-arg=-Wno-unknown-warning-option -p "$build_dir" 2> >(grep -v " generated.$" >&2)

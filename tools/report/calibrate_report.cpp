@@ -1,6 +1,7 @@
 #include "tools/report/calibrate_report.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 #include <utility>

@@ -224,11 +224,11 @@ std::vector<int> ChannelPacker::ranked_successors(int gpu, int position) const {
   const bool leaves_next = leaves_at(position + 1);
   const bool leaves_later = !leaves_next && networked_ && goal_.terms.pattern == Pattern::ring;
   const auto peer_distance = [&](int next) {
-    const Route& route = view_.gpus()[gpu].peers[next].route;
+    const WireRoute& route = view_.gpus()[gpu].peers[next].route;
     return std::pair(-route.rate.bytes_per_second(), route.wires.size());
   };
   const auto nic_distance = [&](int next) {
-    const Route& route = view_.gpus()[next].nics[itineraries_[channel_].entry].in;
+    const WireRoute& route = view_.gpus()[next].nics[itineraries_[channel_].entry].in;
     return std::tuple(-route.rate.bytes_per_second(), -budget_.pcie_left(next), route.wires.size());
   };
   const auto nearer = [&](int a, int b) {

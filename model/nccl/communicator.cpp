@@ -114,7 +114,7 @@ void survey_hardware(const Machine& machine, Communicator& comm) {
       comm.lowest_compute_capability = std::min(comm.lowest_compute_capability, gpu.compute_capability);
       comm.highest_compute_capability = std::max(comm.highest_compute_capability, gpu.compute_capability);
       if (gpu.own_nics.empty()) continue;
-      const Route& route = gpu.nics[gpu.own_nics[0]].out;
+      const WireRoute& route = gpu.nics[gpu.own_nics[0]].out;
       if (comm.nic_path_rate == Rate() || route.rate < comm.nic_path_rate) comm.nic_path_rate = route.rate;
       comm.nic_path_type = std::max(comm.nic_path_type, route.type);
     }

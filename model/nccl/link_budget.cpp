@@ -11,14 +11,15 @@ constexpr int with_intel_overhead =
     whole * 6 / 5;                        // Intel's root complex cuts peer traffic into small packets
 constexpr int read_requests = whole / 8;  // what a NIC's writes cost the other way, before Ampere
 
-LinkBudget::Claim claim_for(const Route& route, const Route& opposite, const Wiring& wiring, bool on_intel) {
+LinkBudget::Claim claim_for(const WireRoute& route, const WireRoute& opposite, const WireGraph& wire_graph,
+                            bool on_intel) {
   LinkBudget::Claim claim{.hops = static_cast<int>(route.wires.size()),
                           .type = route.type,
                           .two_way_type = std::max(route.type, opposite.type)};
   claim.charges.reserve(route.wires.size());
   for (const int wire : route.wires) {
     const bool overhead =
-        on_intel && route.type == PathType::phb && wiring.wires()[wire].kind == LinkKind::pcie;
+        on_intel && route.type == PathType::phb && wire_graph.wires()[wire].kind == LinkKind::pcie;
     claim.charges.push_back({wire, overhead ? with_intel_overhead : whole});
   }
   return claim;
@@ -32,23 +33,24 @@ int LinkBudget::megabytes(Rate rate) {
 }
 
 LinkBudget::LinkBudget(const Machine& machine, const View& view) : view_(view), gpus_(view.gpu_count()) {
-  const Wiring& wiring = view.wiring();
+  const WireGraph& wire_graph = view.wire_graph();
   const auto on_intel = [&](const ViewGpu& gpu) {
     return machine.devices[gpu.cpu].as<Cpu>().vendor == CpuVendor::intel;
   };
-  for (const Wire& wire : wiring.wires()) left_.push_back(std::int64_t{whole} * megabytes(wire.rate));
+  for (const RatedWire& wire : wire_graph.wires())
+    left_.push_back(std::int64_t{whole} * megabytes(wire.rate));
   for (int from = 0; from < gpus_; ++from) {
     const ViewGpu& gpu = view.gpus()[from];
     for (int to = 0; to < gpus_; ++to) {
       between_.push_back(
-          claim_for(gpu.peers[to].route, view.gpus()[to].peers[from].route, wiring, on_intel(gpu)));
+          claim_for(gpu.peers[to].route, view.gpus()[to].peers[from].route, wire_graph, on_intel(gpu)));
     }
   }
   for (int nic = 0; nic < view.nic_count(); ++nic) {
     for (const ViewGpu& gpu : view.gpus()) {
       const NicPath& path = gpu.nics[nic];
-      to_nic_.push_back(claim_for(path.out, path.in, wiring, on_intel(gpu)));
-      from_nic_.push_back(claim_for(path.in, path.out, wiring, false));
+      to_nic_.push_back(claim_for(path.out, path.in, wire_graph, on_intel(gpu)));
+      from_nic_.push_back(claim_for(path.in, path.out, wire_graph, false));
       if (gpu.compute_capability < 80 && !path.in.wires.empty()) {
         from_nic_.back().charges.push_back({path.in.wires.back() ^ 1, read_requests});
       }
@@ -66,9 +68,9 @@ LinkBudget::Claim LinkBudget::nvls(int head) const {
 }
 
 std::int64_t LinkBudget::pcie_left(int gpu) const {
-  const Wiring& wiring = view_.wiring();
-  for (const int wire : wiring.wires_from(view_.gpus()[gpu].device)) {
-    if (wiring.wires()[wire].kind == LinkKind::pcie) return std::min(left_[wire], left_[wire ^ 1]);
+  const WireGraph& wire_graph = view_.wire_graph();
+  for (const int wire : wire_graph.wires_from(view_.gpus()[gpu].device)) {
+    if (wire_graph.wires()[wire].kind == LinkKind::pcie) return std::min(left_[wire], left_[wire ^ 1]);
   }
   return 0;
 }

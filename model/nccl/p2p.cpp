@@ -21,7 +21,7 @@ int net_peer_wish(const Communicator& comm, const View& view, int gpu) {
 
   // Count the NICs that it takes to fill the GPU's link to its host.
   const ViewGpu& self = view.gpus()[gpu];
-  const Rate host_link = view.wiring().wires()[self.to_cpu.wires.at(0)].rate;
+  const Rate host_link = view.wire_graph().wires()[self.to_cpu.wires.at(0)].rate;
   int nics = 0;
   Rate total;
   for (const int nic : self.own_nics) {
@@ -36,7 +36,7 @@ int net_peer_wish(const Communicator& comm, const View& view, int gpu) {
                   static_cast<int>(std::ceil(total.gigabytes() / settings.p2p_per_channel_net_gigabytes)));
 }
 
-int local_peer_wish(const Communicator& comm, const ViewGpu& gpu, const Route& route) {
+int local_peer_wish(const Communicator& comm, const ViewGpu& gpu, const WireRoute& route) {
   if (route.type != PathType::nvl) return 2;
   const double links = ratio(route.rate, nvlink_rate(gpu.compute_capability, comm.settings.release.paths));
   return 2 * std::max(1, static_cast<int>(std::lround(links)));

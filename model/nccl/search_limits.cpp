@@ -23,10 +23,10 @@ void note_paths(const ViewGpu& gpu, bool networked, SearchLimits& limits) {
   }
 }
 
-void note_links(const ViewGpu& gpu, const Wiring& wiring, SearchLimits& limits) {
+void note_links(const ViewGpu& gpu, const WireGraph& wire_graph, SearchLimits& limits) {
   Rate nvlinks;
-  for (const int id : wiring.wires_from(gpu.device)) {
-    const Wire& wire = wiring.wires()[id];
+  for (const int id : wire_graph.wires_from(gpu.device)) {
+    const RatedWire& wire = wire_graph.wires()[id];
     if (wire.kind == LinkKind::nvlink) {
       nvlinks = nvlinks + wire.rate;
     } else {
@@ -49,7 +49,7 @@ SearchLimits search_limits(const View& view, const std::vector<NetDevice>& nics,
   }
   for (const ViewGpu& gpu : view.gpus()) {
     note_paths(gpu, networked, limits);
-    note_links(gpu, view.wiring(), limits);
+    note_links(gpu, view.wire_graph(), limits);
   }
   for (int nic = 0; nic < view.nic_count(); ++nic) {
     if (!view.nearest_gpus(nic).empty()) limits.ports.push_back(nics[nic].rate);

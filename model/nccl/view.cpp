@@ -19,10 +19,10 @@ std::vector<DeviceId> pick(const std::vector<DeviceId>& ranked, const std::vecto
 std::vector<int> best_routes(int count, const auto& route_of) {
   std::vector<int> best;
   for (int i = 0; i < count; ++i) {
-    const Route& route = route_of(i);
+    const WireRoute& route = route_of(i);
     if (route.type == PathType::dis) continue;
     if (!best.empty()) {
-      const Route& leader = route_of(best[0]);
+      const WireRoute& leader = route_of(best[0]);
       const auto order = std::tie(route.rate, leader.type) <=> std::tie(leader.rate, route.type);
       if (std::is_lt(order)) continue;
       if (std::is_gt(order)) best.clear();
@@ -42,15 +42,15 @@ PathType p2p_level(const Cpu& cpu, int gpus, const Settings& settings) {
   return anywhere ? PathType::sys : PathType::pxb;
 }
 
-bool starts_with_c2c(const Route& route, const Wiring& wiring) {
-  return !route.wires.empty() && wiring.wires()[route.wires[0]].kind == LinkKind::c2c;
+bool starts_with_c2c(const WireRoute& route, const WireGraph& wire_graph) {
+  return !route.wires.empty() && wire_graph.wires()[route.wires[0]].kind == LinkKind::c2c;
 }
 
 }  // namespace
 
 View::View(const Cluster& cluster, const std::vector<DeviceId>& ranked, const std::vector<int>& ranks,
            const std::vector<NetDevice>& nics, const Settings& settings)
-    : wiring_(cluster.machine, pick(ranked, ranks), nics, settings),
+    : wire_graph_(cluster.machine, pick(ranked, ranks), nics, settings),
       owners_(nics.size()),
       worst_relay_path_(settings.pxn_c2c.value_or(settings.release.paths.pxn_over_c2c) ? PathType::p2c
                                                                                        : PathType::pxb) {
@@ -74,22 +74,22 @@ void View::find_routes(const Machine& machine, const Settings& settings) {
   const std::vector<DeviceId> cpus = machine.all<Cpu>();
   std::vector<int> targets;
   for (const ViewGpu& gpu : gpus_) targets.push_back(gpu.device);
-  for (int nic = 0; nic < nic_count(); ++nic) targets.push_back(wiring_.vertex_of_nic(nic));
+  for (int nic = 0; nic < nic_count(); ++nic) targets.push_back(wire_graph_.vertex_of_nic(nic));
   targets.insert(targets.end(), cpus.begin(), cpus.end());
   for (const DeviceId device : machine.all<NvSwitch>()) targets.push_back(device);
 
   for (ViewGpu& gpu : gpus_) {
-    std::vector<Route> routes = wiring_.routes(gpu.device, targets);
+    std::vector<WireRoute> routes = wire_graph_.routes(gpu.device, targets);
     auto route = routes.begin();
     for (int peer = 0; peer < gpu_count(); ++peer) gpu.peers.push_back({std::move(*route++)});
     for (int nic = 0; nic < nic_count(); ++nic, ++route) {
       if (settings.release.paths.has_p2c && route->type == PathType::phb &&
-          starts_with_c2c(*route, wiring_)) {
+          starts_with_c2c(*route, wire_graph_)) {
         route->type = PathType::p2c;
       }
       gpu.nics.push_back({*route, route->reversed()});
     }
-    const auto nearest = std::ranges::min_element(route, route + std::ssize(cpus), {}, &Route::type);
+    const auto nearest = std::ranges::min_element(route, route + std::ssize(cpus), {}, &WireRoute::type);
     gpu.cpu = cpus.at(nearest - route);
     gpu.to_cpu = *nearest;
     for (route += std::ssize(cpus); route != routes.end(); ++route) {
@@ -109,12 +109,13 @@ void View::choose_gdr(const Machine& machine, const std::vector<NetDevice>& nics
     for (int nic = 0; nic < nic_count(); ++nic) {
       NicPath& path = gpu.nics[nic];
       // The one release that has the variable but no P2C type counts such a path as C2C.
-      const bool as_c2c = over_c2c && path.out.type == PathType::phb && starts_with_c2c(path.out, wiring_);
+      const bool as_c2c =
+          over_c2c && path.out.type == PathType::phb && starts_with_c2c(path.out, wire_graph_);
       path.gdr_receive = nics[nic].gdr && machine.devices[gpu.device].as<Gpu>().gdr &&
                          (as_c2c ? PathType::c2c : path.out.type) <= level;
       path.gdr_send = path.gdr_receive && settings.gdr_read.value_or(reads_well);
       if (path.gdr_receive || path.out.type >= PathType::phb) continue;
-      path.out = gpu.to_cpu.then(wiring_.routes(gpu.cpu, {wiring_.vertex_of_nic(nic)})[0]);
+      path.out = gpu.to_cpu.then(wire_graph_.routes(gpu.cpu, {wire_graph_.vertex_of_nic(nic)})[0]);
       path.in = path.out.reversed();
     }
   }
@@ -139,7 +140,8 @@ void View::choose_transports(const Cluster& cluster, const Settings& settings) {
       const bool direct =
           from == to || (cluster.p2p && path.route.type <= level && (same_host || across_hosts));
       if (!direct && same_host) {
-        path.route = wiring_.routes(gpus_[from].device, {gpus_[to].cpu})[0].then(gpus_[to].to_cpu.reversed());
+        path.route =
+            wire_graph_.routes(gpus_[from].device, {gpus_[to].cpu})[0].then(gpus_[to].to_cpu.reversed());
       }
       const bool possible = direct || (same_host && !settings.shm_disable);
       if (!possible ||
@@ -152,7 +154,7 @@ void View::choose_transports(const Cluster& cluster, const Settings& settings) {
       }
       if (path.route.type == PathType::nvb) {
         const auto relay =
-            std::ranges::find(gpus_, wiring_.wires()[path.route.wires[0]].to, &ViewGpu::device);
+            std::ranges::find(gpus_, wire_graph_.wires()[path.route.wires[0]].to, &ViewGpu::device);
         path.relay = static_cast<int>(relay - gpus_.begin());
       }
     }
@@ -160,11 +162,11 @@ void View::choose_transports(const Cluster& cluster, const Settings& settings) {
 }
 
 std::vector<int> View::nearest_gpus(int nic) const {
-  return best_routes(gpu_count(), [&](int gpu) -> const Route& { return gpus_[gpu].nics[nic].in; });
+  return best_routes(gpu_count(), [&](int gpu) -> const WireRoute& { return gpus_[gpu].nics[nic].in; });
 }
 
 std::vector<int> View::nearest_nics(int gpu) const {
-  return best_routes(nic_count(), [&](int nic) -> const Route& { return gpus_[gpu].nics[nic].out; });
+  return best_routes(nic_count(), [&](int nic) -> const WireRoute& { return gpus_[gpu].nics[nic].out; });
 }
 
 void View::choose_own_nics(const Settings& settings) {

@@ -4,21 +4,21 @@
 #include <vector>
 
 #include "model/nccl/hop.hpp"
-#include "model/nccl/wiring.hpp"
+#include "model/nccl/wire_graph.hpp"
 
 namespace collsim {
 
 /// How one GPU reaches another.
 struct PeerPath {
-  Route route;
+  WireRoute route;
   Transport transport = Transport::net;
   std::optional<int> relay;  // NVB
 };
 
 /// How one GPU reaches a NIC.
 struct NicPath {
-  Route out;
-  Route in;
+  WireRoute out;
+  WireRoute in;
   std::optional<int> relay;  // PXN, for sending
   bool gdr_send = false;
   bool gdr_receive = false;
@@ -31,8 +31,8 @@ struct ViewGpu {
   int index;  // NCCL's `dev`
   int compute_capability;
   DeviceId cpu;
-  Route to_cpu;
-  Route to_switch;
+  WireRoute to_cpu;
+  WireRoute to_switch;
   std::vector<PeerPath> peers;
   std::vector<NicPath> nics;
   std::vector<int> own_nics;  // channels take them in turn
@@ -46,7 +46,7 @@ class View {
   View(const Cluster& cluster, const std::vector<DeviceId>& ranked, const std::vector<int>& ranks,
        const std::vector<NetDevice>& nics, const Settings& settings);
 
-  const Wiring& wiring() const { return wiring_; }
+  const WireGraph& wire_graph() const { return wire_graph_; }
   const std::vector<ViewGpu>& gpus() const { return gpus_; }
   int gpu_count() const { return static_cast<int>(gpus_.size()); }
   int nic_count() const { return static_cast<int>(owners_.size()); }
@@ -70,7 +70,7 @@ class View {
   void choose_pxn();
   bool network_is_faster(int from, int to) const;
 
-  Wiring wiring_;
+  WireGraph wire_graph_;
   std::vector<ViewGpu> gpus_;
   std::vector<std::optional<int>> owners_;
   PathType worst_relay_path_;

@@ -1,4 +1,4 @@
-#include "model/nccl/wiring.hpp"
+#include "model/nccl/wire_graph.hpp"
 
 #include <algorithm>
 #include <tuple>
@@ -72,20 +72,20 @@ Rate nvlink_rate(int compute_capability, const PathRules& rules) {
   return Rate::from_gigabytes(rules.nvlink[gpu_class(compute_capability)]);
 }
 
-Route Route::reversed() const {
-  Route back{type, rate, {wires.rbegin(), wires.rend()}};
+WireRoute WireRoute::reversed() const {
+  WireRoute back{type, rate, {wires.rbegin(), wires.rend()}};
   for (int& wire : back.wires) wire ^= 1;
   return back;
 }
 
-Route Route::then(const Route& next) const {
-  Route both{std::max(type, next.type), std::min(rate, next.rate), wires};
+WireRoute WireRoute::then(const WireRoute& next) const {
+  WireRoute both{std::max(type, next.type), std::min(rate, next.rate), wires};
   both.wires.insert(both.wires.end(), next.wires.begin(), next.wires.end());
   return both;
 }
 
-Wiring::Wiring(const Machine& machine, const std::vector<DeviceId>& gpus, const std::vector<NetDevice>& nics,
-               const Settings& settings)
+WireGraph::WireGraph(const Machine& machine, const std::vector<DeviceId>& gpus,
+                     const std::vector<NetDevice>& nics, const Settings& settings)
     : wires_from_(machine.devices.size()),
       is_gpu_(machine.devices.size()),
       through_gpus_(!settings.nvb_disable) {
@@ -113,12 +113,12 @@ Wiring::Wiring(const Machine& machine, const std::vector<DeviceId>& gpus, const 
   }
 }
 
-int Wiring::add_vertex() {
+int WireGraph::add_vertex() {
   wires_from_.emplace_back();
   return static_cast<int>(wires_from_.size()) - 1;
 }
 
-void Wiring::join(int a, int b, LinkKind kind, PathType type, Rate rate) {
+void WireGraph::join(int a, int b, LinkKind kind, PathType type, Rate rate) {
   for (const int wire : wires_from_[a]) {
     if (wires_[wire].to != b || wires_[wire].kind != kind) continue;
     wires_[wire].rate = wires_[wire ^ 1].rate = wires_[wire].rate + rate;
@@ -130,7 +130,7 @@ void Wiring::join(int a, int b, LinkKind kind, PathType type, Rate rate) {
   }
 }
 
-std::vector<Route> Wiring::routes(int from, const std::vector<int>& targets) const {
+std::vector<WireRoute> WireGraph::routes(int from, const std::vector<int>& targets) const {
   std::vector<Label> labels(wires_from_.size());
   labels[from] = {PathType::loc, unlimited};
   std::vector<int> queue{from};
@@ -141,7 +141,7 @@ std::vector<Route> Wiring::routes(int from, const std::vector<int>& targets) con
     const bool relaying = vertex != from && is_gpu(vertex);
     if (relaying && !(through_gpus_ && here.hops == 1 && here.type == PathType::nvl)) continue;
     for (const int id : wires_from_[vertex]) {
-      const Wire& wire = wires_[id];
+      const RatedWire& wire = wires_[id];
       if (relaying && !(wire.kind == LinkKind::nvlink && is_gpu(wire.to))) continue;
       const Label there{std::max(here.type, relaying ? PathType::nvb : wire.type),
                         std::min(here.rate, wire.rate), here.hops + 1, id};
@@ -151,10 +151,10 @@ std::vector<Route> Wiring::routes(int from, const std::vector<int>& targets) con
     }
   }
 
-  std::vector<Route> found;
+  std::vector<WireRoute> found;
   found.reserve(targets.size());
   for (const int target : targets) {
-    Route& route = found.emplace_back(Route{labels[target].type, labels[target].rate});
+    WireRoute& route = found.emplace_back(WireRoute{labels[target].type, labels[target].rate});
     if (route.type == PathType::dis) continue;
     route.wires.reserve(labels[target].hops);
     for (int at = target; at != from; at = wires_[route.wires.back() ^ 1].to)

@@ -9,7 +9,7 @@
 namespace collsim {
 
 /// One direction of a link, at the rate that NCCL plans with. Wire `w ^ 1` is the other direction.
-struct Wire {
+struct RatedWire {
   int to;  // a vertex: a DeviceId, or one made up for a network device
   LinkKind kind;
   PathType type;
@@ -17,35 +17,35 @@ struct Wire {
 };
 
 /// A way from one vertex to another.
-struct Route {
+struct WireRoute {
   PathType type = PathType::dis;
   Rate rate;  // of its slowest wire
   std::vector<int> wires;
 
-  Route reversed() const;
-  Route then(const Route& next) const;
+  WireRoute reversed() const;
+  WireRoute then(const WireRoute& next) const;
 };
 
 /// A machine's links as NCCL rates them, and the best routes over them.
-class Wiring {
+class WireGraph {
  public:
   /// Leaves out every GPU but `gpus`.
-  Wiring(const Machine& machine, const std::vector<DeviceId>& gpus, const std::vector<NetDevice>& nics,
-         const Settings& settings);
+  WireGraph(const Machine& machine, const std::vector<DeviceId>& gpus, const std::vector<NetDevice>& nics,
+            const Settings& settings);
 
-  const std::vector<Wire>& wires() const { return wires_; }
+  const std::vector<RatedWire>& wires() const { return wires_; }
   const std::vector<int>& wires_from(int vertex) const { return wires_from_[vertex]; }
   int vertex_of_nic(int nic) const { return nic_vertices_[nic]; }
 
   /// To each of `targets`: the best type wins, then the highest rate, then the fewest hops.
-  std::vector<Route> routes(int from, const std::vector<int>& targets) const;
+  std::vector<WireRoute> routes(int from, const std::vector<int>& targets) const;
 
  private:
   int add_vertex();
   void join(int a, int b, LinkKind kind, PathType type, Rate rate);
   bool is_gpu(int vertex) const { return vertex < std::ssize(is_gpu_) && is_gpu_[vertex]; }
 
-  std::vector<Wire> wires_;
+  std::vector<RatedWire> wires_;
   std::vector<std::vector<int>> wires_from_;
   std::vector<int> nic_vertices_;
   std::vector<bool> is_gpu_;

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <array>
+#include <memory>
 #include <optional>
+#include <span>
 #include <string_view>
 
 #include "model/units/units.hpp"
@@ -18,11 +20,16 @@ enum class Collective {
   sendrecv,
   gather,
   scatter,
-  transfer,  // one way, from each rank of the first half to its twin in the second
+  transfer,   // one way, from each rank of the first half to its twin in the second
+  alltoallv,  // all-to-all with a size of its own for each pair
 };
-inline constexpr std::array<std::string_view, 10> collective_names{
-    "all_reduce", "all_gather", "reduce_scatter", "broadcast", "reduce",
-    "alltoall",   "sendrecv",   "gather",         "scatter",   "transfer"};
+inline constexpr std::array<std::string_view, 11> collective_names{
+    "all_reduce", "all_gather", "reduce_scatter", "broadcast", "reduce",   "alltoall",
+    "sendrecv",   "gather",     "scatter",        "transfer",  "alltoallv"};
+
+/// A scenario's `algorithm`: NCCL's own pick, or a what-if that NCCL does not have.
+enum class Strategy { nccl, hierarchical, ring, bruck };
+inline constexpr std::array<std::string_view, 4> strategy_names{"nccl", "hierarchical", "ring", "bruck"};
 
 enum class DataType {
   int8,
@@ -49,8 +56,14 @@ inline constexpr std::array<std::string_view, 6> reduce_op_names{"sum", "prod", 
 constexpr std::string_view name(Collective value) {
   return collective_names[static_cast<std::size_t>(value)];
 }
+constexpr std::string_view name(Strategy value) { return strategy_names[static_cast<std::size_t>(value)]; }
 constexpr std::string_view name(DataType value) { return data_type_names[static_cast<std::size_t>(value)]; }
 constexpr std::string_view name(ReduceOp value) { return reduce_op_names[static_cast<std::size_t>(value)]; }
+
+/// The names of the collectives up to one, for what cannot run those after it.
+constexpr std::span<const std::string_view> names_through(Collective last) {
+  return std::span(collective_names).first(static_cast<std::size_t>(last) + 1);
+}
 
 constexpr Bytes element_size(DataType type) {
   constexpr std::array sizes{1, 1, 4, 4, 8, 8, 2, 4, 8, 2, 1, 1};
@@ -74,7 +87,7 @@ constexpr bool has_root(Collective collective) {
 constexpr bool has_blocks(Collective collective) {
   return collective == Collective::all_gather || collective == Collective::reduce_scatter ||
          collective == Collective::alltoall || collective == Collective::gather ||
-         collective == Collective::scatter;
+         collective == Collective::scatter || collective == Collective::alltoallv;
 }
 
 /// What nccl-tests multiplies algbw by to get busbw.
@@ -92,17 +105,21 @@ struct TransferShape {
   Time serial_cost;
 };
 
+class Traffic;
+
 /// One call of a collective.
 struct Call {
   Collective collective = Collective::all_reduce;
-  Bytes size;  // as nccl-tests prints it
+  Bytes size;  // as nccl-tests prints it; for alltoallv, what the average rank sends
   DataType type = DataType::float32;
   ReduceOp op = ReduceOp::sum;
   int root = 0;
   TransferShape transfer;
+  Strategy strategy = Strategy::nccl;
+  std::shared_ptr<const Traffic> traffic;  // of alltoallv
 
   /// NCCL's count times the element size: one rank's block, or the whole message if it has no blocks.
-  constexpr Bytes block(int ranks) const { return has_blocks(collective) ? ceil_div(size, ranks) : size; }
+  Bytes block(int ranks) const { return has_blocks(collective) ? ceil_div(size, ranks) : size; }
 };
 
 }  // namespace collsim

@@ -111,7 +111,8 @@ void read_calls(Scenario& scenario, const Value& document, Warnings& warnings) {
   std::vector<Collective> collectives{Collective::all_reduce};
   if (const Value* list = document.find("collective")) {
     collectives.clear();
-    for (const Value& item : list->items()) collectives.push_back(item.as_enum<Collective>(collective_names));
+    for (const Value& item : list->items())
+      collectives.push_back(item.as_enum<Collective>(names_through(Collective::transfer)));
     if (collectives.empty()) list->fail("the list of collectives is empty");
   }
   if (op != nullptr && call.op != ReduceOp::sum && std::ranges::none_of(collectives, reduces)) {

@@ -12,10 +12,8 @@ std::vector<Time> launch_costs(const HostCosts& host, const Schedule& schedule, 
   if (wiring.system().job().executor != Executor::nccl)
     return std::vector<Time>(schedule.ranks());  // in kernel_gap
   std::vector<Time> costs(schedule.ranks(), host.launch);
-  for (const Lane& lane : schedule.lanes()) {
-    if (schedule.choice().algorithm == Algorithm::p2p && lane.role == 0)
-      costs[lane.rank] += host.launch_per_message;
-  }
+  for (int rank = 0; rank < schedule.ranks(); ++rank)
+    costs[rank] += host.launch_per_message * schedule.messages(rank);
   for (int index = 0; index < std::ssize(schedule.connections()); ++index) {
     if (!wiring.crosses_network(index)) continue;
     costs[schedule.connections()[index].from] += host.launch_per_connection;
@@ -24,11 +22,9 @@ std::vector<Time> launch_costs(const HostCosts& host, const Schedule& schedule, 
   return costs;
 }
 
-/// Channels that start together and run the same steps meet on their links. PAT and groups of sends use their
-/// connections one after another.
+/// Channels that start together and run the same steps meet on their links.
 double lockstep(const System& system, const Schedule& schedule) {
-  const Algorithm algorithm = schedule.choice().algorithm;
-  return algorithm == Algorithm::pat || algorithm == Algorithm::p2p ? 0 : system.costs().channels.lockstep;
+  return takes_peers_in_turn(schedule.choice().algorithm) ? 0 : system.costs().channels.lockstep;
 }
 
 class Simulation {

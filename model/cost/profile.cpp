@@ -4,17 +4,19 @@
 
 #include "model/input/builtin.hpp"
 #include "model/input/yaml.hpp"
+#include "model/nccl/release.hpp"
 
 namespace collsim {
 namespace {
 
 constexpr int profile_format = 1;
+/// Each GpuClass, and then one more.
 constexpr std::array<std::string_view, 5> generation_names{"volta", "ampere", "hopper", "blackwell", "rtx"};
 
 std::size_t generation_index(int compute_capability) {
   // Chips made for graphics have less of an SM, and a shorter way to it, than their data-centre peers.
   const bool rtx = (compute_capability > 80 && compute_capability < 90) || compute_capability >= 120;
-  return rtx ? generation_names.size() - 1 : std::clamp(compute_capability / 10 - 7, 0, 3);
+  return rtx ? generation_names.size() - 1 : static_cast<std::size_t>(gpu_class(compute_capability));
 }
 
 CostEntry::Ratio fraction(double& value) { return {&value, 0.01, 1}; }

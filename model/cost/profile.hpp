@@ -75,6 +75,12 @@ struct NetworkCosts {
   double efficiency = 1;
 };
 
+/// Reduction and multicast in InfiniBand switches.
+struct SharpCosts {
+  Time latency;
+  double efficiency = 1;
+};
+
 /// The CPU's work for the kernel's TCP.
 struct SocketCosts {
   Rate send_rate;
@@ -113,6 +119,7 @@ struct CostProfile {
   PcieCosts pcie;
   HostCosts host;
   std::array<NetworkCosts, network_kind_names.size()> networks;
+  SharpCosts sharp;
 
   SocketCosts tcp;
   SocketCosts tcpx;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <memory>
 #include <string_view>
 #include <vector>
 
@@ -8,10 +9,35 @@
 
 namespace collsim {
 
-/// In NCCL's order, which breaks ties. P2P stands for grouped sends and receives.
-enum class Algorithm { tree, ring, collnet_direct, collnet_chain, nvls, nvls_tree, pat, p2p };
-inline constexpr std::array<std::string_view, 8> algorithm_names{
-    "Tree", "Ring", "CollNetDirect", "CollNetChain", "NVLS", "NVLSTree", "PAT", "P2P"};
+/// In NCCL's order, which breaks ties. P2P stands for grouped sends and receives, and those after it are
+/// what-ifs.
+enum class Algorithm {
+  tree,
+  ring,
+  collnet_direct,
+  collnet_chain,
+  nvls,
+  nvls_tree,
+  pat,
+  p2p,
+  hierarchical_all_reduce,
+  hierarchical_alltoall,
+  ring_alltoall,
+  bruck
+};
+inline constexpr std::array<std::string_view, 12> algorithm_names{
+    "Tree", "Ring", "CollNetDirect", "CollNetChain", "NVLS",         "NVLSTree",
+    "PAT",  "P2P",  "Hierarchical",  "Hierarchical", "RingAllToAll", "Bruck"};
+
+constexpr bool is_what_if(Algorithm algorithm) { return algorithm > Algorithm::p2p; }
+constexpr bool is_collnet(Algorithm algorithm) {
+  return algorithm == Algorithm::collnet_direct || algorithm == Algorithm::collnet_chain;
+}
+/// Whether a rank uses its connections one after another, and not all at once.
+constexpr bool takes_peers_in_turn(Algorithm algorithm) {
+  return algorithm == Algorithm::pat || algorithm == Algorithm::p2p || algorithm == Algorithm::bruck ||
+         algorithm == Algorithm::hierarchical_alltoall;
+}
 
 enum class Protocol { ll, ll128, simple };
 inline constexpr std::array<std::string_view, 3> protocol_names{"LL", "LL128", "Simple"};
@@ -26,6 +52,8 @@ inline constexpr int buffer_slots = 8;
 constexpr double wire_factor(Protocol protocol) {
   return protocol == Protocol::ll ? 2 : protocol == Protocol::ll128 ? 128.0 / 120 : 1;
 }
+
+struct MessageRules;
 
 /// How NCCL runs one call.
 struct Choice {
@@ -43,6 +71,8 @@ struct Choice {
   /// P2P only: what messages to other nodes use in place of `protocol` and `chunk`.
   Protocol network_protocol = Protocol::simple;
   Bytes network_chunk;
+  /// alltoallv only: how a message of any size is cut. The members above describe the average one.
+  std::shared_ptr<const MessageRules> messages;
 };
 
 }  // namespace collsim

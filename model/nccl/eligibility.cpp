@@ -70,8 +70,7 @@ Obstacle obstacle(const Communicator& comm, const Call& call, Algorithm algorith
     case Algorithm::nvls_tree: return nvls_obstacle(comm, call, true);
     case Algorithm::pat: return pat_obstacle(comm, call);
     case Algorithm::p2p: return "runs only sends and receives";
-    case Algorithm::collnet_direct:
-    case Algorithm::collnet_chain: break;
+    default: break;
   }
   return "is not simulated";
 }

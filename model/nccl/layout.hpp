@@ -15,6 +15,8 @@ struct NodeLayout {
   std::vector<std::vector<int>> rings;   // the order of the ranks in each searched ring
   std::vector<std::vector<int>> chains;  // and in each searched tree; as many as rings
   std::vector<int> heads;                // of NVLS
+  std::vector<std::vector<int>> collnet_chains;
+  std::vector<int> collnet_heads;
 };
 
 struct TreeLinks {

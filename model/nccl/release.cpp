@@ -32,6 +32,7 @@ constexpr auto history = std::to_array<Change>({
        r.p2p.ll = P2pLlRule::per_used_channel;
        r.p2p.nvlink_chunk = r.p2p.pcie_chunk = 512_KiB;
        r.tuning.ring.network[2] = 9.6;
+       r.tuning.collnet_chain = r.tuning.collnet_direct;
      }},
     {{2, 16}, [](Release& r) {
        add_rate(r.search.before_hopper.several_nodes, 28);
@@ -79,6 +80,7 @@ constexpr auto history = std::to_array<Change>({
        r.tuning.nvls_share = r.tuning.nvls_gather_share = 5.0 / 6;
      }},
     {{2, 18, 3}, [](Release& r) { set_tree_simple_hops(r.tuning, 4, 6, 14); }},
+    {{2, 18, 5}, [](Release& r) { r.tuning.collnet_chain = {4.75, 8, 14}; }},
     {{2, 19}, [](Release& r) {
        r.paths.amd_link = 16;
        r.paths.gdr_read_always_needs_nvlink = false;
@@ -93,6 +95,9 @@ constexpr auto history = std::to_array<Change>({
        r.tuning.nvls = NvlsRule::slower_side;
        r.tuning.nvls_gathers = true;
        r.tuning.nvls_tree_hop = 14;
+       r.tuning.collnet_direct = {3.7, 3.7, 31};
+       r.tuning.collnet_chain = {2.8, 2.8, 30};
+       r.tuning.collnet_direct_per_peer = 0.4;
      }},
     {{2, 20}, [](Release& r) {
        r.paths.nvlink.hopper = r.paths.nvlink.blackwell = 20.6;
@@ -106,6 +111,7 @@ constexpr auto history = std::to_array<Change>({
        r.p2p.net_peer = NetPeerRule::by_nic_count;
        r.p2p.smallest_net_parts_per_chunk = 2;
        r.p2p.narrows_only_on_one_node = false;
+       r.tuning.collnet_gathers = true;
      }},
     {{2, 21}, [](Release& r) {
        add_rate(r.search.hopper->one_node, 11);
@@ -165,6 +171,7 @@ constexpr auto history = std::to_array<Change>({
        r.work.blackwell_nvls_channels_one_node = 24;
        r.tuning.ll128_on_every_generation = true;
        r.tuning.nvls = NvlsRule::slower_side_by_collective;
+       r.tuning.nvls_gathers_between_nodes = true;
      }},
     {{2, 28}, [](Release& r) {
        r.paths.pxn_over_c2c = true;

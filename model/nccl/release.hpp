@@ -156,6 +156,16 @@ struct TuningRules {
   ByNodeCount blackwell_nvls_tree_cap{0, 96, 43.1};
   bool corrects_blackwell_nvls_tree = false;
 
+  /// The latency of a hop inside a node and of the way through the network.
+  struct CollNetHops {
+    double nvlink, pcie, network;
+  };
+  CollNetHops collnet_direct{8, 8, 10.7};
+  std::optional<CollNetHops> collnet_chain;
+  double collnet_direct_per_peer = 0.5;
+  bool collnet_gathers = false;  // AllGather and ReduceScatter
+  bool nvls_gathers_between_nodes = false;
+
   std::optional<double> pat_share;
 };
 

@@ -8,7 +8,10 @@
 namespace collsim {
 
 /// What one channel looks like inside a node. The numbers are those of NCCL's log.
-enum class Pattern { balanced_tree = 1, plain_tree = 3, ring = 4, nvls = 5 };
+enum class Pattern { balanced_tree = 1, plain_tree = 3, ring = 4, nvls = 5, collnet_direct = 6 };
+
+/// Whether a channel is a head, which serves all the GPUs of its node, and not a way through them.
+constexpr bool has_heads(Pattern pattern) { return pattern >= Pattern::nvls; }
 
 /// The terms on which NCCL looks for channels.
 struct SearchTerms {
@@ -25,7 +28,7 @@ struct SearchTerms {
 
 /// One channel's way through a node, in the numbering of the node's View.
 struct Itinerary {
-  std::vector<int> gpus;  // for NVLS, only the head
+  std::vector<int> gpus;  // or only the head
   int entry = 0;          // NICs, if the job has several nodes
   int exit = 0;
 };

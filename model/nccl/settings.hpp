@@ -38,6 +38,7 @@ struct Settings {
   bool nvls_enable = true;
   bool pat_enable = true;
   bool collnet_enable = false;
+  int collnet_node_threshold = 2;
   bool ll128_c2c = true;
   std::optional<Time> net_overhead;
 

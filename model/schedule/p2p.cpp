@@ -80,6 +80,7 @@ class PointToPoint final : public Schedule {
       const bool both = work.send_to && work.receive_from && work.send_to != rank;
       const double warps = warps_per_block / static_cast<double>(works.size()) / (both ? 2 : 1);
       const auto lane_for = [&](int peer) {
+        if (work.part == 0) count_message(rank);
         const Protocol protocol = peer == rank         ? Protocol::simple
                                   : remote(rank, peer) ? choice().network_protocol
                                                        : choice().protocol;

@@ -12,7 +12,9 @@ namespace {
 class LocalCopy final : public Schedule {
  public:
   LocalCopy(const Call& call, const Choice& choice) : Schedule(call, choice, 1) {
-    if (share_count() > 0) add(Lane{0, 0, Protocol::simple, static_cast<double>(choice.warps), 1});
+    if (share_count() == 0) return;
+    add(Lane{0, 0, Protocol::simple, static_cast<double>(choice.warps), 1});
+    if (choice.algorithm == Algorithm::p2p) count_message(0);
   }
   Step step(const Lane& /*lane*/, std::int64_t /*index*/) const override {
     return {{{}, block()}, {}, input, output};
@@ -22,9 +24,14 @@ class LocalCopy final : public Schedule {
 }  // namespace
 
 Schedule::Schedule(const Call& call, Choice choice, int ranks)
-    : call_(call), choice_(std::move(choice)), ranks_(ranks), share_offsets_(1) {
+    : call_(call), choice_(std::move(choice)), ranks_(ranks), share_offsets_(1), messages_(ranks) {
   for (const Bytes share : choice_.shares) share_offsets_.push_back(share_offsets_.back() + share);
   if (block() != call.block(ranks)) throw std::logic_error("the shares of a call do not add up to its size");
+}
+
+std::vector<Parcel> Schedule::parcels(const Lane& lane, std::int64_t index) const {
+  const Step whole = step(lane, index);
+  return {{whole.data, whole.reads, whole.writes}};
 }
 
 int Schedule::connect(int channel, int from, int to, Protocol protocol, int window) {
@@ -53,8 +60,7 @@ std::unique_ptr<Schedule> make_schedule(const Layout& layout, const Call& call, 
     case Algorithm::nvls_tree: return make_nvls(layout, call, choice);
     case Algorithm::pat: return make_pat(layout, call, choice);
     case Algorithm::p2p: return make_p2p(layout, call, choice);
-    case Algorithm::collnet_direct:
-    case Algorithm::collnet_chain: break;
+    default: break;
   }
   throw std::logic_error("no schedule for " + std::string(name(choice.algorithm)));
 }

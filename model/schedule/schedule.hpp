@@ -37,6 +37,13 @@ struct Step {
   PortRange sends;
 };
 
+/// Some of a step's bytes, with the buffers that they come from and go to.
+struct Parcel {
+  Span data;
+  Buffers reads = no_buffer;
+  Buffers writes = no_buffer;
+};
+
 /// A circular buffer of messages. A slot is full once each of its senders has posted, holds the sum of what
 /// they posted, and is free once each of its receivers has taken its part.
 struct Connection {
@@ -44,13 +51,15 @@ struct Connection {
     direct,     // from one rank to another
     reduction,  // the NVSwitch adds up what every rank of a node has staged
     multicast,  // the NVSwitch copies to every rank of a node
+    sharp,      // from a rank to the network's switches, which send back the sum over its `rail`
   };
   Kind kind;
   Protocol protocol;
   int channel;
-  int from;  // for the switch's kinds, `from` and `to` are both a rank of the node
+  int from;  // for the other kinds than direct, `from` and `to` are both a rank of the node
   int to;
-  int window;  // messages in flight
+  int window;    // messages in flight
+  int rail = 0;  // the sharp connections of one channel and rail, one for each node, are added up
 };
 
 /// A group of a block's threads that runs steps one after another.
@@ -85,6 +94,11 @@ class Schedule {
   const std::vector<Connection>& connections() const { return connections_; }
 
   virtual Step step(const Lane& lane, std::int64_t index) const = 0;
+  /// Where a step's bytes lie. A schedule that packs scattered blocks into one message lists them here, for
+  /// the checker, and its Step::data gives only their total size.
+  virtual std::vector<Parcel> parcels(const Lane& lane, std::int64_t index) const;
+  /// The sends and receives that a rank's host thread posts one by one.
+  int messages(int rank) const { return messages_[rank]; }
 
  protected:
   /// Call::block, which the shares cut up.
@@ -101,12 +115,14 @@ class Schedule {
   int add(const Connection& connection);
   void add(Lane lane) { lanes_.push_back(std::move(lane)); }
   void limit_window(int connection, int window);
+  void count_message(int rank) { ++messages_[rank]; }
 
  private:
   Call call_;
   Choice choice_;
   int ranks_;
   std::vector<Bytes> share_offsets_;
+  std::vector<int> messages_;  // by rank
   std::vector<Lane> lanes_;
   std::vector<Connection> connections_;
   std::unordered_map<std::int64_t, int> direct_connections_;

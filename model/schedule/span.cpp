@@ -27,6 +27,7 @@ Span input_span(const Call& call, int ranks, int rank) {
     case Collective::broadcast: return rank == call.root ? Span{{}, block} : Span{};
     case Collective::all_gather: return {block * rank, block};
     case Collective::reduce_scatter: return {{}, block * ranks};
+    case Collective::alltoallv:
     case Collective::alltoall: return {message_to(0), block * ranks};
     case Collective::scatter: return rank == call.root ? Span{message_to(0), block * ranks} : Span{};
     case Collective::gather: return {message_to(call.root), block};
@@ -45,6 +46,7 @@ Span output_span(const Call& call, int ranks, int rank) {
     case Collective::reduce: return rank == call.root ? Span{{}, block} : Span{};
     case Collective::all_gather: return {{}, block * ranks};
     case Collective::reduce_scatter: return {block * rank, block};
+    case Collective::alltoallv:
     case Collective::alltoall: return message_from(0).repeated(ranks, block * ranks);
     case Collective::gather:
       return rank == call.root ? message_from(0).repeated(ranks, block * ranks) : Span{};

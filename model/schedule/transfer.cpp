@@ -13,7 +13,7 @@ class OneWay final : public Schedule {
       for (int channel = 0; channel < share_count(); ++channel) {
         Lane lane{rank, channel, Protocol::simple, static_cast<double>(choice.warps),
                   ceil_div(share(channel), choice.chunk)};
-        lane.role = channel;
+        if (channel == 0) count_message(rank);
         std::vector<int>& own_end = rank < half ? lane.outputs : lane.inputs;
         own_end.push_back(
             connect(channel, rank % half, rank % half + half, Protocol::simple, call.transfer.window));

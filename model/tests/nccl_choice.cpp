@@ -177,7 +177,7 @@ TEST_CASE("random plans connect every rank and deal out every byte") {
     INFO(topology, " ", nccl, " ", gpus);
     const Planned planned(topology, nccl, gpus);
     check_connections(planned.plan);
-    for (std::size_t collective = 0; collective < collective_names.size(); ++collective) {
+    for (std::size_t collective = 0; collective < names_through(Collective::transfer).size(); ++collective) {
       const int elements = below(std::size_t{1} << below(26));
       check_choices(planned.plan,
                     {static_cast<Collective>(collective), 4_B * planned.plan.layout().ranks() * elements});

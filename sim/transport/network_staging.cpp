@@ -25,7 +25,8 @@ NetworkEnds stage_for_network(Wiring& wiring, const Connection& connection, cons
   }
   sender.latency = gpu.of(connection.protocol).hop;
   const Collective collective = wiring.schedule().call().collective;
-  sender.pooled = is_point_to_point(collective) && collective != Collective::transfer;
+  sender.pooled =
+      wiring.schedule().choice().algorithm == Algorithm::p2p && collective != Collective::transfer;
   sender.fifo = &wiring.add_fifo(connection.window);
   sender.fifo->join(Side::receiver);
 

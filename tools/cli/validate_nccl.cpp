@@ -24,8 +24,7 @@ bool run(Invocation& invocation, const Recorder& recorder) {
   const Value collectives = list("--collective");
   for (const Value& item : collectives.items()) {
     // A transfer is no call of NCCL's.
-    options.collectives.push_back(
-        item.as_enum<Collective>(Names(collective_names).first(collective_names.size() - 1)));
+    options.collectives.push_back(item.as_enum<Collective>(names_through(Collective::scatter)));
   }
   const Value sizes = list("--sizes");
   for (const Value& item : sizes.items()) options.sizes.push_back(item.as_bytes());

@@ -81,7 +81,7 @@ Collective infer_collective(const TestRun& run, const Value& scenario, Warnings&
 
 /// Empty for a test that the model lacks.
 std::optional<Collective> named_collective(std::string_view program) {
-  const auto index = find_name(program.substr(0, program.find("_perf")), collective_names);
+  const auto index = find_name(program.substr(0, program.find("_perf")), names_through(Collective::transfer));
   return index ? std::optional(static_cast<Collective>(*index)) : std::nullopt;
 }
 

@@ -35,7 +35,7 @@ Time read_duration(const Value& value) {
 
 void Trial::set(std::string_view key, const Value& value) {
   constexpr std::array algorithms{name(Algorithm::tree), name(Algorithm::ring)};
-  if (key == "collective") collective = value.as_enum<Collective>(collective_names);
+  if (key == "collective") collective = value.as_enum<Collective>(names_through(Collective::transfer));
   if (key == "algorithm") algorithm = value.as_enum<Algorithm>(algorithms);
   if (key == "ranks") ranks = value.as_int(2, most_ranks);
   if (key == "channels") channels = value.as_int(1, 64);

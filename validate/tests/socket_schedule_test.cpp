@@ -69,7 +69,7 @@ TEST_CASE("staging every request in a slot gives the right data too") {
 
 TEST_CASE("every collective gives the right data, at sizes that do not divide evenly") {
   std::vector<Trial> trials;
-  for (std::size_t index = 0; index < collective_names.size(); ++index) {
+  for (std::size_t index = 0; index < names_through(Collective::transfer).size(); ++index) {
     const auto collective = static_cast<Collective>(index);
     trials.push_back({collective, 3, 2, 2, Algorithm::ring, collective == Collective::transfer ? 4 : 3});
     trials.push_back({collective, 1, 0});

@@ -1,12 +1,26 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
-collsim_layer(tools "^cli/main\\.cpp$" "^cmake/" "^bench/")
-target_link_libraries(collsim_tools PUBLIC collsim_validate nlohmann_json::nlohmann_json PRIVATE CLI11::CLI11)
+collsim_layer(tools "^cli/main\\.cpp$" "^batch/mpi_module\\.cpp$" "^cmake/" "^bench/")
+target_link_libraries(collsim_tools PUBLIC collsim_validate nlohmann_json::nlohmann_json PRIVATE CLI11::CLI11 ${CMAKE_DL_LIBS})
 set_source_files_properties(cli/cli.cpp PROPERTIES COMPILE_DEFINITIONS "COLLSIM_VERSION=\"${PROJECT_VERSION}\"")
 
 add_executable(sim cli/main.cpp)
 target_link_libraries(sim PRIVATE collsim_tools)
+
+option(COLLSIM_MPI "Build the module that spreads sweeps over MPI, if MPI is found" ON)
+if(COLLSIM_MPI)
+  set(MPI_CXX_SKIP_MPICXX ON)
+  find_package(MPI QUIET COMPONENTS CXX)
+endif()
+if(COLLSIM_MPI AND MPI_CXX_FOUND)
+  add_library(collsim_mpi MODULE batch/mpi_module.cpp)
+  set_target_properties(collsim_mpi PROPERTIES
+    PREFIX "" OUTPUT_NAME collsim-mpi LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}"
+    CXX_COMPILER_LAUNCHER "")
+  target_link_libraries(collsim_mpi PRIVATE collsim_options MPI::MPI_CXX)
+  add_dependencies(sim collsim_mpi)
+endif()
 
 find_library(SIMGRID_LIBRARY simgrid)
 if(SIMGRID_LIBRARY)
@@ -16,3 +30,5 @@ endif()
 
 add_test(NAME socket_namespaces COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/tests/socket_namespaces.sh" $<TARGET_FILE:sim>)
 set_tests_properties(socket_namespaces PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 180)
+add_test(NAME sweep_mpi COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/tests/sweep_mpi.sh" $<TARGET_FILE:sim>)
+set_tests_properties(sweep_mpi PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 180)

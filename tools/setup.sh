@@ -20,6 +20,8 @@ build  fmt/core.h                      libfmt-dev          fmt
 build  CLI/CLI.hpp                     libcli11-dev        cli11
 build  nlohmann/json.hpp               nlohmann-json3-dev  nlohmann_json
 test   doctest/doctest.h               doctest-dev         doctest
+test   mpicxx                          libopenmpi-dev      openmpi-mpicxx
+test   mpirun                          openmpi-bin         openmpi
 lint   clang-format-14                 clang-format-14     clang-format-14
 lint   clang-tidy                      clang-tidy          clang-tools
 lint   shellcheck                      shellcheck          shellcheck
@@ -76,9 +78,11 @@ require() {
   fi
 }
 
-# Builds the given targets, optimised. COLLSIM_WERROR=ON makes warnings errors.
+# Builds the given targets, optimised. COLLSIM_WERROR=ON makes warnings errors until it is set to OFF:
+# the build folder remembers it, since a change rebuilds everything.
 build() {
-  local options=("-DCOLLSIM_WERROR=${COLLSIM_WERROR:-OFF}") log
+  local options=() log
+  if [[ -n ${COLLSIM_WERROR:-} ]]; then options+=("-DCOLLSIM_WERROR=$COLLSIM_WERROR"); fi
   if [[ ! -e $build_dir/CMakeCache.txt ]]; then
     say "building in $build_dir; the first time takes a few minutes"
     options+=(-G Ninja)

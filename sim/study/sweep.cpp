@@ -1,11 +1,10 @@
 #include "sim/study/sweep.hpp"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
-#include <map>
 #include <memory>
+#include <mutex>
+#include <numeric>
 #include <set>
+#include <utility>
 
 #include "sim/caveats.hpp"
 #include "sim/parallel.hpp"
@@ -13,172 +12,176 @@
 namespace collsim {
 namespace {
 
-/// The points whose plans are in memory at once.
-constexpr std::size_t batch_size = 64;
+/// What came of reading one point.
+struct Reading {
+  std::optional<std::string> error;
+  std::vector<std::string> variables;  // of NCCL, that are modelled
+  Warnings warnings;
+};
 
-Scenario scenario_at(Value document, SweepPoint& point) {
-  for (const auto& [key, value] : point.set) set_scenario_key(document, key, value);
-  return read_scenario(document, point.warnings);
+Reading read_point(Sweep& sweep, std::size_t index) {
+  Reading reading;
+  try {
+    const Scenario scenario = read_scenario(sweep.document_at(index), reading.warnings);
+    for (const auto& given : scenario.nccl.given) reading.variables.push_back(given.first);
+    SweepPoint& point = sweep.points[index];
+    point.calls = scenario.calls.size();
+    for (const Call& call : scenario.calls) point.effort += call.size.real() * scenario.ranks();
+  } catch (const InputError& error) {
+    reading.error = error.what();
+  }
+  return reading;
 }
 
 /// A value is bad if no point with it can be read. One that fails only beside some other value is not.
-void reject_bad_values(const Sweep& sweep) {
+void reject_bad_values(const Sweep& sweep, const std::vector<Reading>& readings) {
   for (std::size_t axis = 0; axis < sweep.axes.size(); ++axis) {
     std::vector<bool> usable(sweep.axes[axis].steps.size());
-    for (const SweepPoint& point : sweep.points) {
-      if (!point.error) usable[point.steps[axis]] = true;
+    for (std::size_t i = 1; i < readings.size(); ++i) {
+      if (!readings[i].error) usable[sweep.points[i].steps[axis]] = true;
     }
-    for (const SweepPoint& point : sweep.points) {
-      if (!usable[point.steps[axis]]) throw InputError(point.error.value());
+    for (std::size_t i = 1; i < readings.size(); ++i) {
+      if (!usable[sweep.points[i].steps[axis]]) throw InputError(readings[i].error.value());
     }
   }
 }
 
 /// Equal times for every value of a variable that is not modelled would pass for a finding.
-void reject_idle_variables(const Sweep& sweep, const std::vector<std::vector<std::string>>& read_by_point) {
+void reject_idle_variables(const Sweep& sweep, const std::vector<Reading>& readings) {
   std::set<std::string, std::less<>> read;
-  for (const auto& variables : read_by_point) read.insert(variables.begin(), variables.end());
-  for (const SweepPoint& point : sweep.points) {
-    for (const auto& [key, value] : point.set) {
+  for (std::size_t i = 1; i < readings.size(); ++i)
+    read.insert(readings[i].variables.begin(), readings[i].variables.end());
+  for (std::size_t i = 1; i < readings.size(); ++i) {
+    for (const auto& [key, value] : sweep.points[i].set) {
       const auto variable = variable_of(key);
       if (!variable || read.contains(*variable)) continue;
-      for (const std::string& warning : point.warnings.messages()) {
+      for (const std::string& warning : readings[i].warnings.messages()) {
         if (warning.starts_with(value.where().describe(""))) throw InputError(warning);
       }
     }
   }
 }
 
-/// Reads every point without simulating it. Returns how many calls there are to predict.
-std::size_t check_points(const Value& document, Sweep& sweep, int jobs) {
-  std::atomic<std::size_t> calls = 0;
-  std::vector<std::vector<std::string>> variables(sweep.points.size());
-  parallel_for(sweep.points.size(), jobs, [&](std::size_t i) {
-    try {
-      const Scenario scenario = scenario_at(document, sweep.points[i]);
-      for (const auto& given : scenario.nccl.given) variables[i].push_back(given.first);
-      calls += scenario.calls.size();
-    } catch (const InputError& error) {
-      sweep.points[i].error = error.what();
-    }
-  });
-  reject_bad_values(sweep);
-  reject_idle_variables(sweep, variables);
-  return calls;
-}
+/// A point while threads work on it, in pieces: one for each call, or a single one if it has none.
+class RunningPoint {
+ public:
+  RunningPoint(const Sweep& sweep, std::size_t index)
+      : sweep_(sweep), index_(index), failures_(std::max<std::size_t>(sweep.points[index].calls, 1)) {}
 
-/// A point while it is simulated.
-struct Running {
-  Running(const Value& document, SweepPoint& at) : point(at), scenario(scenario_at(document, at)) {
-    point.ranks = scenario.ranks();
+  std::size_t index() const { return index_; }
+  const PointResult& result() const { return result_; }
+  bool has_unclaimed() const { return claimed_ < failures_.size(); }
+  std::size_t claim() { return claimed_++; }
+
+  /// True for the piece that completes the result.
+  bool run(std::size_t piece, const RunOptions& options) {
+    if (const std::scoped_lock lock(planning_); !std::exchange(planned_, true)) plan();
+    if (piece < largest_first_.size()) predict_call(largest_first_[piece], options);
+    if (++ended_ < failures_.size()) return false;
+    conclude();
+    return true;
+  }
+
+ private:
+  void plan() {
     try {
-      system.emplace(scenario, point.warnings);
-      point.results = run_calls(*system, scenario.calls, {{}, /*plan_only=*/true});
-      failures.resize(point.results.size());
+      scenario_.emplace(read_scenario(sweep_.document_at(index_), result_.warnings));
+      result_.ranks = scenario_->ranks();
+      system_.emplace(*scenario_, result_.warnings);
+      result_.results = run_calls(*system_, scenario_->calls, {{}, /*plan_only=*/true});
+      if (result_.results.size() != sweep_.points[index_].calls)
+        throw InputError("a file that the scenario names has changed during the sweep");
+      largest_first_.resize(result_.results.size());
+      std::iota(largest_first_.begin(), largest_first_.end(), 0);
+      std::ranges::stable_sort(largest_first_, std::greater(),
+                               [&](std::size_t i) { return result_.results[i].call.size; });
     } catch (const InputError& error) {
-      point.error = error.what();
+      result_.error = error.what();
     }
   }
 
   void predict_call(std::size_t index, const SimulationOptions& options) {
-    CallResult& result = point.results[index];
+    CallResult& result = result_.results[index];
     try {
-      result.timing = predict(system.value(), result.call, result.choice, options);
+      result.timing = predict(system_.value(), result.call, result.choice, options);
     } catch (const InputError& error) {
-      failures[index] = error.what();
+      failures_[index] = error.what();
     }
   }
 
-  void finish() {
-    for (const auto& failure : failures) {
-      if (!point.error) point.error = failure;
+  void conclude() {
+    for (const auto& failure : failures_) {
+      if (!result_.error) result_.error = failure;
     }
-    if (point.error) {
-      point.results.clear();
+    if (result_.error) {
+      result_.results.clear();
     } else {
-      add_caveats(system.value(), point.results, point.warnings);
+      add_caveats(system_.value(), result_.results, result_.warnings);
     }
   }
 
-  SweepPoint& point;
-  const Scenario scenario;
-  std::optional<System> system;
-  std::vector<std::optional<std::string>> failures;  // by call
+  const Sweep& sweep_;
+  std::size_t index_;
+  std::vector<std::optional<std::string>> failures_;  // by call
+  std::size_t claimed_ = 0;
+  std::atomic<std::size_t> ended_ = 0;
+  std::mutex planning_;
+  bool planned_ = false;
+  std::optional<Scenario> scenario_;
+  std::optional<System> system_;
+  std::vector<std::size_t> largest_first_;
+  PointResult result_;
 };
-
-/// Threads share the calls of all the points, since one point may cost more than the others together.
-void run_batch(const Value& document, std::span<SweepPoint> points, const RunOptions& options) {
-  std::vector<std::unique_ptr<Running>> running(points.size());
-  parallel_for(points.size(), options.jobs, [&](std::size_t i) {
-    if (!points[i].error) running[i] = std::make_unique<Running>(document, points[i]);
-  });
-  std::erase(running, nullptr);
-
-  std::vector<std::pair<Running*, std::size_t>> calls;
-  for (const auto& run : running) {
-    for (std::size_t i = 0; i < run->point.results.size(); ++i) calls.emplace_back(run.get(), i);
-    if (options.progress != nullptr && run->point.error)
-      options.progress->total -= static_cast<int>(run->scenario.calls.size());
-  }
-  std::ranges::stable_sort(calls, std::greater(), [](const auto& call) {
-    return call.first->point.results[call.second].call.size.real() * call.first->point.ranks;
-  });
-  parallel_for(calls.size(), options.jobs, [&](std::size_t i) {
-    calls[i].first->predict_call(calls[i].second, options);
-    if (options.progress != nullptr) ++options.progress->done;
-  });
-  for (const auto& run : running) run->finish();
-}
-
-/// Each warning once. One that holds for only some of the points says which.
-void gather_warnings(const Sweep& sweep, Warnings& warnings) {
-  constexpr std::size_t most_named = 3;
-  Warnings all;
-  std::map<std::string, std::vector<std::string_view>> labels;
-  const auto note = [&](const SweepPoint& point) {
-    all.add(point.warnings);
-    for (const std::string& message : point.warnings.messages()) labels[message].push_back(point.label);
-  };
-  note(sweep.baseline);
-  std::size_t counted = 1;
-  for (const SweepPoint& point : sweep.points) {
-    if (point.error) continue;
-    note(point);
-    ++counted;
-  }
-  for (const std::string& message : all.messages()) {
-    const std::span<const std::string_view> at = labels[message];
-    const std::string more =
-        at.size() > most_named ? fmt::format("; and {} more", at.size() - most_named) : "";
-    warnings.add(at.size() == counted
-                     ? message
-                     : fmt::format("{} (at {}{})", message,
-                                   fmt::join(at.first(std::min(at.size(), most_named)), "; "), more));
-  }
-}
 
 }  // namespace
 
-Sweep run_sweep(const Value& document, std::vector<Axis> axes, const RunOptions& options,
-                Warnings& warnings) {
-  Sweep sweep{std::move(axes)};
-  sweep.baseline.label = "the baseline";
-  for (GridPoint& point : cross(sweep.axes)) sweep.points.push_back({std::move(point)});
-  const std::size_t calls =
-      scenario_at(document, sweep.baseline).calls.size() + check_points(document, sweep, options.jobs);
-  if (options.progress != nullptr) options.progress->total += static_cast<int>(calls);
+Value Sweep::document_at(std::size_t point) const {
+  Value varied = document;
+  for (const auto& [key, value] : points[point].set) set_scenario_key(varied, key, value);
+  return varied;
+}
 
-  run_batch(document, {&sweep.baseline, 1}, options);
-  if (sweep.baseline.error) throw InputError(*sweep.baseline.error);
-  sweep.baseline.gain = gain_over(sweep.baseline.results, sweep.baseline.results);
-  for (std::span<SweepPoint> left = sweep.points; !left.empty();) {
-    const std::size_t count = std::min(left.size(), batch_size);
-    run_batch(document, left.first(count), options);
-    left = left.subspan(count);
-  }
-  for (SweepPoint& point : sweep.points) point.gain = gain_over(sweep.baseline.results, point.results);
-  gather_warnings(sweep, warnings);
+Sweep lay_out_sweep(Value document, std::vector<Axis> axes, int jobs) {
+  Sweep sweep{std::move(document), std::move(axes), {{{.label = "the baseline"}}}};
+  for (GridPoint& point : cross(sweep.axes)) sweep.points.push_back({std::move(point)});
+  std::vector<Reading> readings(sweep.points.size());
+  parallel_for(readings.size(), jobs, [&](std::size_t i) {
+    readings[i] = read_point(sweep, i);
+    if (i == 0 && readings[i].error) throw InputError(*readings[i].error);
+  });
+  reject_bad_values(sweep, readings);
+  reject_idle_variables(sweep, readings);
   return sweep;
+}
+
+void run_points(const Sweep& sweep, const RunOptions& options, const PointSource& source) {
+  std::mutex mutex;
+  std::shared_ptr<RunningPoint> newest;
+  std::atomic<bool> stopped = false;
+  const auto serve = [&] {
+    std::unique_lock lock(mutex);
+    while (!stopped) {
+      if (!newest || !newest->has_unclaimed()) {
+        const std::optional<std::size_t> next = source.next();
+        if (!next) return;
+        newest = std::make_shared<RunningPoint>(sweep, *next);
+      }
+      const std::shared_ptr<RunningPoint> point = newest;
+      const std::size_t piece = point->claim();
+      lock.unlock();
+      const bool complete = point->run(piece, options);
+      lock.lock();
+      if (complete) source.finished(point->index(), point->result());
+    }
+  };
+  parallel_for(options.jobs, options.jobs, [&](std::size_t /*thread*/) {
+    try {
+      serve();
+    } catch (...) {
+      stopped = true;
+      throw;
+    }
+  });
 }
 
 }  // namespace collsim

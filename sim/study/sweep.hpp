@@ -1,31 +1,47 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "sim/run.hpp"
-#include "sim/study/gain.hpp"
 #include "sim/study/grid.hpp"
 
 namespace collsim {
 
 struct SweepPoint : GridPoint {
+  std::size_t calls = 0;  // to simulate
+  double effort = 0;      // ranks times bytes, for starting the long points first
+};
+
+/// A scenario document and its variations, read but not yet simulated.
+struct Sweep {
+  Value document;
+  std::vector<Axis> axes;
+  std::vector<SweepPoint> points;  // the baseline, which is the scenario as written, and then in grid order
+
+  Value document_at(std::size_t point) const;
+};
+
+/// Throws InputError for a baseline that cannot be read, and for a key or a value that no point can use.
+Sweep lay_out_sweep(Value document, std::vector<Axis> axes, int jobs);
+
+struct PointResult {
   int ranks = 0;
   std::vector<CallResult> results;   // none if there is an error
   std::optional<std::string> error;  // why it cannot run
-  std::optional<Gain> gain;          // absent if it shares no call with the baseline
   Warnings warnings;
 };
 
-struct Sweep {
-  std::vector<Axis> axes;
-  SweepPoint baseline;             // the scenario as written
-  std::vector<SweepPoint> points;  // in grid order
+/// Where `run_points` gets its work and leaves its results. It calls one of these at a time.
+struct PointSource {
+  std::function<std::optional<std::size_t>()> next;
+  std::function<void(std::size_t, const PointResult&)> finished;
 };
 
-/// Predicts a scenario document at every point of a grid. Before it simulates, it throws InputError for a key
-/// or a value that no point can use. A point that cannot run keeps its error, and the rest go on.
-Sweep run_sweep(const Value& document, std::vector<Axis> axes, const RunOptions& options, Warnings& warnings);
+/// Predicts points until there is no next one. Threads share the calls of a point, since one may cost more
+/// than the others together, and take another point only when one of them would be idle.
+void run_points(const Sweep& sweep, const RunOptions& options, const PointSource& source);
 
 }  // namespace collsim

@@ -4,7 +4,9 @@
 #include <fmt/core.h>
 
 #include <ostream>
+#include <sstream>
 
+#include "tools/batch/team.hpp"
 #include "tools/cli/command.hpp"
 
 namespace collsim {
@@ -100,24 +102,47 @@ int dispatch(std::vector<std::string> arguments, Invocation& invocation) {
   return invoke(*app.get_subcommand(command->name), *command, invocation);
 }
 
+struct Ending {
+  int status;
+  std::string failure;
+};
+
+Ending attempt(std::vector<std::string> arguments, Invocation& invocation) {
+  try {
+    const int status = dispatch(std::move(arguments), invocation);
+    if (!invocation.out.flush()) throw std::runtime_error("could not write to standard output");
+    return {status};
+  } catch (const InputError& error) {
+    return {exit_bad_input, error.what()};
+  } catch (const std::bad_alloc&) {
+    return {exit_failed, "out of memory; fewer --jobs need less"};
+  } catch (const std::exception& error) {
+    return {exit_failed, error.what()};
+  }
+}
+
+/// A launcher ends the whole job when one process fails, so a follower leaves failing to its leader.
+void follow(std::vector<std::string> arguments, Team& team) {
+  using Kind = Team::Letter::Kind;
+  std::ostringstream unseen;
+  Invocation invocation{{}, unseen, unseen, {}, &team};
+  const auto [status, failure] = attempt(std::move(arguments), invocation);
+  team.send(status == exit_done        ? Kind::goodbye
+            : status == exit_bad_input ? Kind::bad_input
+                                       : Kind::failure,
+            failure);
+}
+
 }  // namespace
 
 int run_cli(std::vector<std::string> arguments, std::ostream& out, std::ostream& err) {
-  Invocation invocation{{}, out, err};
-  int status = exit_failed;
-  std::string failure;
-  try {
-    status = dispatch(std::move(arguments), invocation);
-    if (!out.flush()) throw std::runtime_error("could not write to standard output");
-  } catch (const InputError& error) {
-    status = exit_bad_input;
-    failure = error.what();
-  } catch (const std::bad_alloc&) {
-    failure = "out of memory; fewer --jobs need less";
-  } catch (const std::exception& error) {
-    status = exit_failed;
-    failure = error.what();
+  Team team = !arguments.empty() && arguments.front() == "sweep" ? Team(err) : Team();
+  if (!team.leads()) {
+    if (team.connected()) follow(std::move(arguments), team);
+    return exit_done;
   }
+  Invocation invocation{{}, out, err, {}, &team};
+  const auto [status, failure] = attempt(std::move(arguments), invocation);
   for (const std::string& warning : invocation.warnings.messages()) err << "warning: " << warning << '\n';
   if (!failure.empty()) err << "error: " << failure << '\n';
   return status;

@@ -11,6 +11,8 @@
 
 namespace collsim {
 
+class Team;
+
 enum ExitStatus { exit_done = 0, exit_failed = 1, exit_bad_input = 2 };
 
 struct Flag {
@@ -27,6 +29,7 @@ struct Invocation {
   std::ostream& out;
   std::ostream& err;
   Warnings warnings;
+  Team* team = nullptr;  // the processes that share the command
 
   bool has(std::string_view flag) const { return given.contains(flag); }
   std::vector<std::string> all(std::string_view flag) const {

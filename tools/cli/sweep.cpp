@@ -1,3 +1,6 @@
+#include <fmt/core.h>
+
+#include "tools/batch/dealer.hpp"
 #include "tools/cli/progress_meter.hpp"
 #include "tools/cli/scenario_flags.hpp"
 #include "tools/report/sweep_report.hpp"
@@ -22,36 +25,65 @@ std::vector<Axis> gather_axes(const Value& document, const Invocation& invocatio
   return axes;
 }
 
+/// -o is short for --output, except before the name of a reduction, where it is nccl-tests' --op.
+void resolve_short_o(Invocation& invocation) {
+  for (const std::string& word : invocation.all("-o")) {
+    const char* flag = find_name(word, reduce_op_names) || word == "all" ? "--op" : "--output";
+    if (invocation.has(flag)) throw InputError({"-o"}, fmt::format("{} is given twice", flag));
+    invocation.given[flag] = {word};
+  }
+}
+
 ExitStatus sweep(Invocation& invocation) {
+  resolve_short_o(invocation);
   const Format format = output_format(invocation);
+  Team& team = *invocation.team;
+  RunOptions options{{invocation.has("--exact")}};
+  options.jobs = invocation.has("--jobs") ? job_count(invocation) : team.cores();
   Value document = scenario_document(invocation);
   const std::vector<Axis> axes = gather_axes(document, invocation);
   document.erase("sweep");
-  const Sweep result = [&] {
-    ProgressMeter meter(invocation.err, "sizes");
-    return run_sweep(document, axes,
-                     {{invocation.has("--exact"), meter.progress()}, false, job_count(invocation)},
-                     invocation.warnings);
+  const Sweep grid = lay_out_sweep(document, axes, options.jobs);
+  if (!team.leads()) {
+    run_dealt_points(grid, options, team);
+    return exit_done;
+  }
+
+  const std::vector<std::string> records = [&] {
+    ProgressMeter meter(invocation.err, "points");
+    options.progress = meter.progress();
+    const auto journal =
+        invocation.has("--output") ? std::optional(invocation.value("--output")) : std::nullopt;
+    return deal_points(grid, options, team, journal, invocation.err);
   }();
   Warnings already_given;
   const Scenario baseline = read_scenario(document, already_given);
-  print(report_sweep(System(baseline, already_given), result), format, invocation.warnings, invocation.out);
-  if (std::ranges::all_of(result.points, [](const SweepPoint& point) { return point.error.has_value(); }))
+  const Report report = report_sweep(System(baseline, already_given), grid, records, invocation.warnings);
+  print(report, format, invocation.warnings, invocation.out);
+  if (std::all_of(records.begin() + 1, records.end(), error_in))
     throw InputError("no point of the sweep can run");
   return exit_done;
+}
+
+std::vector<Flag> sweep_flags() {
+  std::vector<Flag> flags = scenario_flags(
+      {{"--vary", "KEY=A,B,...", "Values of a scenario key; KEY+KEY sets several alike", true},
+       {"--exact", "", "Simulate every slice of every call, with no shortcut"},
+       {"--output", "FILE", "Keep each point here as it finishes, and skip those that it has already"},
+       {"-o", "FILE", "Short for --output; before the name of a reduction, for --op", true}});
+  std::ranges::find(flags, "-o,--op", &Flag::names)->names = "--op";
+  return flags;
 }
 
 }  // namespace
 
 Command sweep_command() {
-  return {
-      "sweep", "Compare a scenario with variations of it, best first",
-      R"(  sim sweep scenarios/how-many-nics.yaml
+  return {"sweep", "Compare a scenario with variations of it, best first",
+          R"(  sim sweep scenarios/how-many-nics.yaml
   sim sweep --topology hgx-h100 --nodes 4 -b 1G -e 1G --vary topology.network.nics_per_node=1,2,4,8
-  sim sweep --topology hgx-a100 --vary nccl.env.NCCL_MIN_NCHANNELS+nccl.env.NCCL_MAX_NCHANNELS=4,8,16)",
-      scenario_flags({{"--vary", "KEY=A,B,...", "Values of a scenario key; KEY+KEY sets several alike", true},
-                      {"--exact", "", "Simulate every slice of every call, with no shortcut"}}),
-      sweep};
+  sim sweep --topology hgx-a100 --vary nccl.env.NCCL_MIN_NCHANNELS+nccl.env.NCCL_MAX_NCHANNELS=4,8,16
+  mpirun -n 4 sim sweep scenarios/how-many-nics.yaml -o points.jsonl)",
+          sweep_flags(), sweep};
 }
 
 }  // namespace collsim

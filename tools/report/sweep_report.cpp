@@ -1,43 +1,76 @@
 #include "tools/report/sweep_report.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 #include <cmath>
+#include <map>
 
 #include "model/units/text.hpp"
+#include "sim/study/gain.hpp"
 #include "tools/report/run_report.hpp"
 #include "tools/report/table.hpp"
 
 namespace collsim {
 namespace {
 
+/// A point beside its record.
+struct Finished {
+  Finished(const SweepPoint& at, const std::string& text) : point(at), record(Json::parse(text)) {
+    for (const Json& result : record.at("results")) {
+      const auto collective = find_name(result.at("collective").get<std::string>(), collective_names);
+      calls.push_back({{static_cast<Collective>(collective.value()), Bytes(result.at("size_bytes"))},
+                       {},
+                       Timing{Time::from_us(result.at("time_us"))}});
+    }
+  }
+
+  bool ran() const { return record.at("error").is_null(); }
+  const Json& largest_result() const { return record.at("results").at(&largest(calls) - calls.data()); }
+
+  const SweepPoint& point;
+  Json record;
+  std::vector<CallResult> calls;  // as much of its results as a gain needs
+  std::optional<Gain> gain;       // absent if it shares no call with the baseline
+};
+
+std::string text_at(const Json& object, const char* key) { return object.at(key).get<std::string>(); }
+
+std::string choice_text(std::string_view algorithm, std::string_view protocol, int channels) {
+  return fmt::format("{}/{}/{}", algorithm, protocol, channels);
+}
+
+std::string move_text(std::string_view from, std::string_view to, std::string_view part) {
+  return fmt::format("{}{} ({})", from == to ? "" : fmt::format("{} -> ", from), to, part);
+}
+
 /// The points that ran, best first, and the ways in which they are not like the baseline.
 class Ranking {
  public:
-  explicit Ranking(const Sweep& sweep) : sweep_(sweep), shown_(largest(sweep.baseline.results)) {
-    for (const SweepPoint& point : sweep.points) {
-      if (point.error) continue;
+  Ranking(const std::vector<Axis>& axes, std::span<const Finished> all)
+      : axes_(axes), baseline_(all.front()), shown_(largest(baseline_.calls).call) {
+    for (const Finished& point : all.subspan(1)) {
+      if (!point.ran()) continue;
       points_.push_back(&point);
-      const Call& call = largest(point.results).call;
-      other_ranks_ |= point.ranks != sweep.baseline.ranks;
-      other_largest_ |= call.collective != shown_.call.collective || call.size != shown_.call.size;
-      other_calls_ |= !point.gain || point.gain->calls != sweep.baseline.results.size();
+      const Call& call = largest(point.calls).call;
+      other_ranks_ |= point.record.at("ranks") != baseline_.record.at("ranks");
+      other_largest_ |= call.collective != shown_.collective || call.size != shown_.size;
+      other_calls_ |= !point.gain || point.gain->calls != baseline_.calls.size();
       by_busbw_ |= !point.gain;
     }
-    std::ranges::stable_sort(points_, std::greater(), [&](const SweepPoint* point) {
-      return by_busbw_ ? bus_bandwidth(largest(point->results), point->ranks).gigabytes() : point->gain->mean;
+    std::ranges::stable_sort(points_, std::greater(), [&](const Finished* point) {
+      return by_busbw_ ? point->largest_result().at("busbw_GBps").get<double>() : point->gain->mean;
     });
   }
 
   std::string legend() const {
     std::string text = "# gain: the baseline's time over the point's";
     if (several_calls())
-      text +=
-          fmt::format(", as the geometric mean, worst and best of {} sizes", sweep_.baseline.results.size());
+      text += fmt::format(", as the geometric mean, worst and best of {} sizes", baseline_.calls.size());
     text += other_largest_ ? "\n# The other columns are for each point's largest size.\n"
-                           : fmt::format("\n# The other columns are for {} of {}.\n",
-                                         name(shown_.call.collective), to_string(shown_.call.size));
+                           : fmt::format("\n# The other columns are for {} of {}.\n", name(shown_.collective),
+                                         to_string(shown_.size));
     if (other_ranks_)
       text += "# Ranks differ: gain compares one call of the same size, and busbw the use of the links.\n";
     if (other_calls_)
@@ -48,22 +81,22 @@ class Ranking {
 
   Table table() const {
     Table table{columns()};
-    std::vector<std::string> labels(sweep_.axes.size());
+    std::vector<std::string> labels(axes_.size());
     labels.front() = "(baseline)";
-    table.rows.push_back(row(labels, sweep_.baseline));
-    for (const SweepPoint* point : points_) {
-      for (std::size_t i = 0; i < labels.size(); ++i) labels[i] = sweep_.axes[i].steps[point->steps[i]].label;
+    table.rows.push_back(row(labels, baseline_));
+    for (const Finished* point : points_) {
+      for (std::size_t i = 0; i < labels.size(); ++i) labels[i] = axes_[i].steps[point->point.steps[i]].label;
       table.rows.push_back(row(labels, *point));
     }
     return table;
   }
 
  private:
-  bool several_calls() const { return sweep_.baseline.results.size() > 1; }
+  bool several_calls() const { return baseline_.calls.size() > 1; }
 
   std::vector<Column> columns() const {
     std::vector<Column> list;
-    for (const Axis& axis : sweep_.axes) list.push_back({axis.heading()});
+    for (const Axis& axis : axes_) list.push_back({axis.heading()});
     list.push_back({"gain", "", true});
     if (several_calls()) list.insert(list.end(), {{"worst", "", true}, {"best", "", true}});
     if (other_calls_) list.push_back({"shared", "sizes", true});
@@ -73,55 +106,81 @@ class Ranking {
     return list;
   }
 
-  std::vector<std::string> row(std::vector<std::string> cells, const SweepPoint& point) const {
+  std::vector<std::string> row(std::vector<std::string> cells, const Finished& point) const {
     const auto gain = [&](double Gain::*part) {
       return point.gain ? fmt::format("{:.2f}x", *point.gain.*part) : "-";
     };
-    const CallResult& result = largest(point.results);
+    const Json& result = point.largest_result();
     cells.push_back(gain(&Gain::mean));
     if (several_calls()) cells.insert(cells.end(), {gain(&Gain::least), gain(&Gain::most)});
     if (other_calls_) cells.push_back(std::to_string(point.gain ? point.gain->calls : 0));
-    if (other_ranks_) cells.push_back(std::to_string(point.ranks));
-    if (other_largest_) {
-      cells.emplace_back(name(result.call.collective));
-      cells.push_back(std::to_string(result.call.size.count()));
-    }
-    cells.insert(cells.end(), {fmt::format("{:.2f}", result.timing.value().time.us()),
-                               fmt::format("{:.2f}", bus_bandwidth(result, point.ranks).gigabytes()),
-                               describe_choice(result.choice), describe_move(shown_, result)});
+    if (other_ranks_) cells.push_back(point.record.at("ranks").dump());
+    if (other_largest_)
+      cells.insert(cells.end(), {text_at(result, "collective"), result.at("size_bytes").dump()});
+    const Json& bottleneck = result.at("bottleneck");
+    cells.insert(cells.end(), {fmt::format("{:.2f}", result.at("time_us").get<double>()),
+                               fmt::format("{:.2f}", result.at("busbw_GBps").get<double>()),
+                               choice_text(text_at(result, "algorithm"), text_at(result, "protocol"),
+                                           result.at("channels")),
+                               move_text(text_at(baseline_.largest_result().at("bottleneck"), "kind"),
+                                         text_at(bottleneck, "kind"), text_at(bottleneck, "name"))});
     return cells;
   }
 
-  const Sweep& sweep_;
-  const CallResult& shown_;  // of the baseline
-  std::vector<const SweepPoint*> points_;
+  const std::vector<Axis>& axes_;
+  const Finished& baseline_;
+  const Call& shown_;  // of the baseline
+  std::vector<const Finished*> points_;
   bool other_ranks_ = false;
   bool other_largest_ = false;
   bool other_calls_ = false;
   bool by_busbw_ = false;
 };
 
+/// Each warning once. One that holds for only some of the points says which.
+void gather_warnings(const std::vector<Finished>& points, Warnings& warnings) {
+  constexpr std::size_t most_named = 3;
+  Warnings all;
+  std::map<std::string, std::vector<std::string_view>> labels;
+  std::size_t counted = 0;
+  for (const Finished& point : points) {
+    if (!point.ran()) continue;
+    ++counted;
+    for (const Json& message : point.record.at("warnings")) {
+      all.add(message.get<std::string>());
+      labels[message].push_back(point.point.label);
+    }
+  }
+  for (const std::string& message : all.messages()) {
+    const std::span<const std::string_view> at = labels[message];
+    const std::string more =
+        at.size() > most_named ? fmt::format("; and {} more", at.size() - most_named) : "";
+    warnings.add(at.size() == counted
+                     ? message
+                     : fmt::format("{} (at {}{})", message,
+                                   fmt::join(at.first(std::min(at.size(), most_named)), "; "), more));
+  }
+}
+
 template <class T>
 Json or_null(const std::optional<T>& value) {
   return value ? Json(*value) : Json();
 }
 
-Json point_to_json(const SweepPoint& point, const SweepPoint& baseline) {
+Json point_to_json(const Finished& point, const Finished& baseline) {
   Json set = Json::object();
-  for (const auto& [key, value] : point.set) {
+  for (const auto& [key, value] : point.point.set) {
     // As a number, release 2.20 would be 2.2.
     set[key] = key == "nccl.version" && value.is_scalar() ? Json(value.as_text()) : value_to_json(value);
   }
-  Json results = results_to_json(point.results, point.ranks);
-  for (std::size_t i = 0; i < results.size(); ++i)
-    results[i]["gain"] = or_null(gain_over(baseline.results, point.results[i]));
-  return {{"name", or_null(point.name)},
-          {"set", set},
-          {"ranks", point.error ? Json() : Json(point.ranks)},
-          {"mean_gain", point.gain ? Json(point.gain->mean) : Json()},
-          {"error", or_null(point.error)},
-          {"warnings", point.warnings.messages()},
-          {"results", results}};
+  Json json{{"name", or_null(point.point.name)},
+            {"set", set},
+            {"ranks", {}},
+            {"mean_gain", point.gain ? Json(point.gain->mean) : Json()}};
+  json.update(point.record);
+  for (std::size_t i = 0; i < point.calls.size(); ++i)
+    json["results"][i]["gain"] = or_null(gain_over(baseline.calls, point.calls[i]));
+  return json;
 }
 
 /// One record for each result of each point, and one for a point that has none.
@@ -160,27 +219,47 @@ Json value_to_json(const Value& value) {
 }
 
 std::string describe_choice(const Choice& choice) {
-  return fmt::format("{}/{}/{}", name(choice.algorithm), name(choice.protocol), choice.channels);
+  return choice_text(name(choice.algorithm), name(choice.protocol), choice.channels);
 }
 
 std::string describe_move(const CallResult& before, const CallResult& after) {
-  const Limit from = bottleneck_of(before).kind;
   const Bottleneck to = bottleneck_of(after);
-  return fmt::format("{}{} ({})", from == to.kind ? "" : fmt::format("{} -> ", name(from)), name(to.kind),
-                     to.name);
+  return move_text(name(bottleneck_of(before).kind), name(to.kind), to.name);
 }
 
-Report report_sweep(const System& baseline, const Sweep& sweep) {
-  const Ranking ranking(sweep);
+std::string point_record(const PointResult& point) {
+  const Json record{{"ranks", point.error ? Json() : Json(point.ranks)},
+                    {"error", or_null(point.error)},
+                    {"warnings", point.warnings.messages()},
+                    {"results", results_to_json(point.results, point.ranks)}};
+  return record.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+std::optional<std::string> error_in(const std::string& record) {
+  const Json error = Json::parse(record).at("error");
+  return error.is_null() ? std::nullopt : std::optional(error.get<std::string>());
+}
+
+Report report_sweep(const System& baseline, const Sweep& sweep, const std::vector<std::string>& records,
+                    Warnings& warnings) {
+  std::vector<Finished> all;
+  for (std::size_t i = 0; i < records.size(); ++i) {
+    Finished& point = all.emplace_back(sweep.points[i], records[i]);
+    point.gain = gain_over(all.front().calls, point.calls);
+  }
+  gather_warnings(all, warnings);
+  const Ranking ranking(sweep.axes, all);
   std::string text = describe_system(baseline) + ranking.legend() + "#\n" + ranking.table().to_text();
   Json points = Json::array();
-  for (const SweepPoint& point : sweep.points) {
-    points.push_back(point_to_json(point, sweep.baseline));
-    if (point.error) text += printable(fmt::format("# {} cannot run: {}", point.label, *point.error)) + '\n';
+  for (const Finished& point : std::span(all).subspan(1)) {
+    points.push_back(point_to_json(point, all.front()));
+    if (!point.ran())
+      text +=
+          printable(fmt::format("# {} cannot run: {}", point.point.label, text_at(point.record, "error"))) +
+          '\n';
   }
-  return {text,
-          {{"baseline", point_to_json(sweep.baseline, sweep.baseline)}, {"points", points}},
-          to_records(points)};
+  return {
+      text, {{"baseline", point_to_json(all.front(), all.front())}, {"points", points}}, to_records(points)};
 }
 
 }  // namespace collsim

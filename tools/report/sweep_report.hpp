@@ -5,8 +5,15 @@
 
 namespace collsim {
 
-/// `baseline` is the system of the scenario as written.
-Report report_sweep(const System& baseline, const Sweep& sweep);
+/// All that the report needs of a point, as JSON on one line, to be kept in a file or sent to another
+/// process.
+std::string point_record(const PointResult& point);
+std::optional<std::string> error_in(const std::string& record);
+
+/// `baseline` is the system of the scenario as written, and `records` has one for each of the sweep's points.
+/// Adds the points' warnings to `warnings`.
+Report report_sweep(const System& baseline, const Sweep& sweep, const std::vector<std::string>& records,
+                    Warnings& warnings);
 
 /// A scenario value with its numbers and booleans typed.
 Json value_to_json(const Value& value);

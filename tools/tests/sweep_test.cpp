@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "tools/batch/journal.hpp"
 #include "tools/tests/program.hpp"
 
 namespace collsim {
@@ -97,6 +98,59 @@ TEST_CASE("a warning comes once, with the points that it is about") {
   REQUIRE(warnings.size() == 1);
   CHECK(mentions(warnings[0].get<std::string>(),
                  "(at NCCL_MAX_NCHANNELS=99, dtype=half; NCCL_MAX_NCHANNELS=99, dtype=float)"));
+}
+
+TEST_CASE("a rerun with -o takes the finished points from the file, and drops damaged ones") {
+  const Scratch scratch;
+  const std::string plain = "sweep" + two_nodes + "--format json --vary nccl.env.NCCL_ALGO=Ring,NVLS";
+  const std::string keep = " -o " + scratch.path("points");
+  const std::string expected = sim(plain).out;
+  CHECK(sim(plain + keep).out == expected);
+  const std::string whole = scratch.read("points");
+  const auto resumes = [&](const std::string& text, const std::string& note) {
+    scratch.write("points", text);
+    const Outcome outcome = sim(plain + keep);
+    CHECK(outcome.out == expected);
+    CHECK_MESSAGE(mentions(outcome.err, note), outcome.err);
+    CHECK(mentions(sim(plain + keep).err, "3 of 3 points are done"));
+  };
+  resumes(whole, "3 of 3");
+  CHECK(scratch.read("points") == whole);
+  resumes(whole.substr(0, whole.size() - 9), "2 of 3");
+  CHECK(scratch.read("points") == whole);
+  resumes(whole.substr(0, 9), "");
+  resumes(std::string(whole).insert(whole.find("time_us") + 9, "1"), "2 of 3");
+  CHECK(mentions(sim(plain + ",Tree" + keep).err, "3 of 4"));
+}
+
+TEST_CASE("points from other inputs are not reused") {
+  const Scratch scratch;
+  scratch.write("base.yaml", "{preset: hgx-a100, network: {speed: 200Gb/s}}");
+  scratch.write("machine.yaml", "file: base.yaml");
+  const std::string scenario = "{topology: {file: machine.yaml, nodes: 2}, sizes: [64M]}";
+  const std::string line = "sweep " + scratch.write("s.yaml", scenario) + " --vary dtype=half";
+  const auto reuses_nothing = [&](const std::string& flags) {
+    const Outcome outcome = sim(line + flags + " -o " + scratch.path("points"));
+    CHECK_MESSAGE(mentions(outcome.err, "0 of 2 points"), outcome.err);
+    CHECK(outcome.out == sim(line + flags).out);
+  };
+  REQUIRE(sim(line + " -o " + scratch.path("points")).status == 0);
+  reuses_nothing(" --set job.iterations=3");
+  reuses_nothing(" -n 1");
+  reuses_nothing(" -n 1 --exact");
+  scratch.write("base.yaml", "{preset: hgx-a100, network: {speed: 100Gb/s}}");
+  reuses_nothing("");
+}
+
+TEST_CASE("-o leaves other files alone, and still names a reduction") {
+  const Scratch scratch;
+  const std::string line = "sweep" + two_nodes + "--vary dtype=half";
+  expect_refusal(line + " -o " + scratch.write("notes", "mine\n"), "is not a file of points");
+  CHECK(scratch.read("notes") == "mine\n");
+  expect_refusal(line + " -o " + scratch.path("no/such/folder"), "cannot write");
+  const Journal held(scratch.path("held"), {});
+  expect_refusal(line + " -o " + scratch.path("held"), "another sweep is writing");
+  CHECK(mentions(sim(line + " --collective broadcast -o max").err, "no collective here reduces"));
 }
 
 TEST_CASE("a bad sweep is refused") {

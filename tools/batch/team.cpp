@@ -1,0 +1,106 @@
+#include "tools/batch/team.hpp"
+
+#include <dlfcn.h>
+#include <fmt/core.h>
+#include <sched.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <filesystem>
+#include <ostream>
+#include <stdexcept>
+#include <thread>
+
+#include "model/units/text.hpp"
+
+namespace collsim {
+namespace {
+
+struct Launched {
+  int rank;
+  int size;
+};
+
+/// What Open MPI's mpirun, the launchers of MPICH's family, and srun tell a process of its place.
+std::optional<Launched> find_launcher() {
+  constexpr std::array<std::array<const char*, 2>, 3> variables{
+      {{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
+       {"PMI_RANK", "PMI_SIZE"},
+       {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"}}};
+  const auto number = [](const char* name) {
+    const char* text = std::getenv(name);
+    return text != nullptr ? parse_number(text) : std::nullopt;
+  };
+  for (const auto& [rank_name, size_name] : variables) {
+    const auto rank = number(rank_name);
+    const auto size = number(size_name);
+    if (rank && size) return Launched{static_cast<int>(*rank), static_cast<int>(*size)};
+  }
+  return std::nullopt;
+}
+
+std::unique_ptr<Messenger> load_mpi(int processes) {
+  const std::filesystem::path module =
+      std::filesystem::read_symlink("/proc/self/exe").replace_filename("collsim-mpi.so");
+  if (!std::filesystem::exists(module))
+    throw std::runtime_error(fmt::format("this build has no MPI ({} is missing)", module.string()));
+  // MPI's own plugins need its symbols, and it cannot be unloaded.
+  void* handle = dlopen(module.c_str(), RTLD_NOW | RTLD_GLOBAL);
+  void* entry = handle != nullptr ? dlsym(handle, "collsim_open_messenger") : nullptr;
+  if (entry == nullptr) throw std::runtime_error(fmt::format("MPI cannot be loaded ({})", dlerror()));
+  std::unique_ptr<Messenger> messenger(reinterpret_cast<decltype(&collsim_open_messenger)>(entry)());
+  if (messenger->size() != processes)
+    throw std::runtime_error("the launcher does not belong to the MPI that sim was built with");
+  return messenger;
+}
+
+}  // namespace
+
+Team::Team(std::ostream& err) {
+  const std::optional<Launched> launched = find_launcher();
+  if (!launched || launched->size < 2) return;
+  leads_ = launched->rank == 0;
+  try {
+    messenger_ = load_mpi(launched->size);
+    leads_ = messenger_->rank() == 0;
+    if (leads_) followers_ = messenger_->size() - 1;
+  } catch (const std::runtime_error& error) {
+    if (leads_) {
+      err << fmt::format("warning: {}, so the first of the {} processes does all the work\n", error.what(),
+                         launched->size);
+    }
+  }
+}
+
+Team::~Team() {
+  while (const std::optional<Letter> letter = receive()) {
+    if (letter->kind == Letter::Kind::request) reply(letter->from, "");
+  }
+}
+
+int Team::cores() const {
+  const auto all = static_cast<int>(std::thread::hardware_concurrency());
+  cpu_set_t bound;
+  const int allowed = sched_getaffinity(0, sizeof bound, &bound) == 0 ? CPU_COUNT(&bound) : all;
+  return std::max(1, std::min(allowed, all / (connected() ? messenger_->neighbours() : 1)));
+}
+
+std::optional<Team::Letter> Team::receive() {
+  if (followers_ == 0) return std::nullopt;
+  const auto [from, text] = messenger_->receive();
+  const Letter letter{static_cast<Letter::Kind>(text.front()), text.substr(1), from};
+  if (letter.kind != Letter::Kind::request && letter.kind != Letter::Kind::result) --followers_;
+  return letter;
+}
+
+void Team::send(Letter::Kind kind, std::string_view text) {
+  messenger_->send(0, static_cast<char>(kind) + std::string(text));
+}
+
+std::string Team::request() {
+  send(Letter::Kind::request, "");
+  return messenger_->receive().text;
+}
+
+}  // namespace collsim

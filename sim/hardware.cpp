@@ -26,17 +26,25 @@ Path require(std::optional<Path> path, const Device& from, const Device& to) {
 
 }  // namespace
 
-Hardware::Hardware(const System& system, double lockstep)
+Hardware::Hardware(const System& system, double lockstep, Folding folding)
     : system_(system),
       machine_(system.cluster().machine),
       lockstep_(lockstep),
-      proxies_(system.layout().ranks(), Resource(Limit::proxy_thread)) {
-  const std::size_t machines = index_of(system.cluster().machines - 1) + 1;
-  memories_.assign(machines * machine_.devices.size(), Resource(Limit::host_memory));
-  links_.reserve(machines * machine_.links.size() * 2);
-  for (std::size_t i = 0; i < machines; ++i) {
-    for (const Link& link : machine_.links) links_.insert(links_.end(), 2, Resource(limit_of(link.kind)));
+      folding_(std::move(folding)) {}
+
+Hardware::MachineResources& Hardware::resources_of(int machine) {
+  const auto [entry, is_new] = machines_.try_emplace(index_of(machine));
+  MachineResources& resources = entry->second;
+  if (is_new) {
+    resources.memories.assign(machine_.devices.size(), Resource(Limit::host_memory));
+    for (const Link& link : machine_.links)
+      resources.links.insert(resources.links.end(), 2, Resource(limit_of(link.kind)));
   }
+  return resources;
+}
+
+Resource& Hardware::proxy_of(int rank) {
+  return proxies_.try_emplace(folding_.wrap_rank(rank), Limit::proxy_thread).first->second;
 }
 
 Place Hardware::gpu_of(int rank) const {
@@ -52,7 +60,7 @@ const GpuCosts& Hardware::gpu_costs(int rank) const {
 }
 
 Resource& Hardware::resource(int machine, Crossing crossing) {
-  return links_[(index_of(machine) * machine_.links.size() + crossing.link) * 2 + (crossing.forward ? 0 : 1)];
+  return resources_of(machine).links[crossing.link * 2 + (crossing.forward ? 0 : 1)];
 }
 
 void Hardware::add_leg(Route& route, Resource& resource, Pace pace, Time per_message) const {
@@ -96,8 +104,7 @@ void Hardware::cross_host(Route& route, Place from, Place to, double load) {
 void Hardware::use_memory(Route& route, Place cpu, double load) {
   const Rate rate = device(cpu).as<Cpu>().memory * system_.costs().host.memory_efficiency;
   // Memory sees each byte at several stages of its way, and those are not in lockstep.
-  route.push_back(
-      {&memories_[index_of(cpu.machine) * machine_.devices.size() + cpu.device], Pace(rate) * load});
+  route.push_back({&resources_of(cpu.machine).memories[cpu.device], Pace(rate) * load});
 }
 
 void Hardware::cross_port(Route& route, Place port, bool outward, double load, Time per_message) {
@@ -129,7 +136,7 @@ Cores& Hardware::cores_of_binding(int machine, int channel) {
 }
 
 Cores& Hardware::cores_of_rank(int rank) {
-  proxy_cores_.resize(proxies_.size());
+  rank = folding_.wrap_rank(rank);
   Cores*& own = proxy_cores_[rank];
   if (own != nullptr) return *own;
   const std::optional<int>& bound = system_.job().cores_per_rank;
@@ -139,7 +146,7 @@ Cores& Hardware::cores_of_rank(int rank) {
   return *own;
 }
 
-std::string Hardware::describe(std::size_t machine, DeviceId device) const {
+std::string Hardware::describe(int machine, DeviceId device) const {
   const Cluster& cluster = system_.cluster();
   const std::string& name = machine_.devices[device].name;
   if (cluster.machines == 1 || cluster.loopback) return name;
@@ -148,28 +155,29 @@ std::string Hardware::describe(std::size_t machine, DeviceId device) const {
 
 ByLimit<std::optional<Load>> Hardware::busiest(Time end) const {
   ByLimit<std::optional<Load>> loads;
-  const auto consider = [&](const auto& resources, auto name_of) {
-    for (std::size_t i = 0; i < resources.size(); ++i) {
-      const Resource& resource = resources[i];
-      std::optional<Load>& most = loads[resource.kind()];
-      if (resource.busy() <= (most ? most->busy : Time())) continue;
-      most = Load{name_of(i), resource.busy(), ratio(resource.busy(), std::max(end, resource.free_at()))};
-    }
+  const auto consider = [&](const Resource& resource, auto name) {
+    std::optional<Load>& most = loads[resource.kind()];
+    if (resource.busy() <= (most ? most->busy : Time())) return;
+    most = Load{name(), resource.busy(), ratio(resource.busy(), std::max(end, resource.free_at()))};
   };
-  consider(links_, [&](std::size_t i) {
-    const std::size_t machine = i / 2 / machine_.links.size();
-    const Link& link = machine_.links[i / 2 % machine_.links.size()];
-    const bool forward = i % 2 == 0;
-    if (link.kind == LinkKind::port) return describe(machine, link.a) + (forward ? " in" : " out");
-    return describe(machine, forward ? link.a : link.b) + " -> " +
-           machine_.devices[forward ? link.b : link.a].name;
-  });
-  consider(memories_, [&](std::size_t i) {
-    return describe(i / machine_.devices.size(), static_cast<DeviceId>(i % machine_.devices.size())) +
-           " memory";
-  });
-  consider(proxies_, [](std::size_t rank) { return fmt::format("proxy of rank {}", rank); });
-  consider(others_, [&](std::size_t i) { return other_names_[i]; });
+  for (const auto& entry : machines_) {
+    const int machine = entry.first;
+    const MachineResources& resources = entry.second;
+    for (std::size_t i = 0; i < resources.links.size(); ++i) {
+      consider(resources.links[i], [&] {
+        const Link& link = machine_.links[i / 2];
+        const bool forward = i % 2 == 0;
+        if (link.kind == LinkKind::port) return describe(machine, link.a) + (forward ? " in" : " out");
+        return describe(machine, forward ? link.a : link.b) + " -> " +
+               machine_.devices[forward ? link.b : link.a].name;
+      });
+    }
+    for (DeviceId id = 0; id < std::ssize(resources.memories); ++id)
+      consider(resources.memories[id], [&] { return describe(machine, id) + " memory"; });
+  }
+  for (const auto& proxy : proxies_)
+    consider(proxy.second, [&] { return fmt::format("proxy of rank {}", proxy.first); });
+  for (std::size_t i = 0; i < others_.size(); ++i) consider(others_[i], [&] { return other_names_[i]; });
   return loads;
 }
 

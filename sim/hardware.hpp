@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "model/schedule/folding.hpp"
 #include "sim/cores.hpp"
 #include "sim/engine/resource.hpp"
 #include "sim/system.hpp"
@@ -23,7 +24,7 @@ struct Place {
 class Hardware {
  public:
   /// `lockstep` is the share of a link's connections that a transfer over it meets there.
-  Hardware(const System& system, double lockstep);
+  Hardware(const System& system, double lockstep, Folding folding = {});
 
   const System& system() const { return system_; }
   const Device& device(Place place) const { return machine_.devices[place.device]; }
@@ -42,7 +43,7 @@ class Hardware {
   /// Out of or into a NIC's port.
   void cross_port(Route& route, Place port, bool outward, double load, Time per_message);
 
-  Resource& proxy_of(int rank) { return proxies_[rank]; }
+  Resource& proxy_of(int rank);
   /// The cores that a rank's proxy runs on: those that the launcher gave it, or all of its GPU's NUMA node.
   Cores& cores_of_rank(int rank);
   Cores& cores_of_cpu(Place cpu);
@@ -55,21 +56,28 @@ class Hardware {
   ByLimit<std::optional<Load>> busiest(Time end) const;
 
  private:
-  /// Ranks on one shared GPU all use the first machine.
-  std::size_t index_of(int machine) const { return system_.cluster().loopback ? 0 : machine; }
+  struct MachineResources {
+    std::vector<Resource> links;     // by link and direction
+    std::vector<Resource> memories;  // by device
+  };
+
+  /// The machine whose resources another uses. Ranks on one shared GPU all use the first.
+  int index_of(int machine) const { return system_.cluster().loopback ? 0 : folding_.wrap_machine(machine); }
+  /// Made on first use, so that machines that are not simulated cost nothing.
+  MachineResources& resources_of(int machine);
   Resource& resource(int machine, Crossing crossing);
   void add_leg(Route& route, Resource& resource, Pace pace, Time per_message = {}) const;
   Cores& cores(const std::string& owner, int count);
-  std::string describe(std::size_t machine, DeviceId device) const;
+  std::string describe(int machine, DeviceId device) const;
 
   const System& system_;
   const Machine& machine_;
   double lockstep_;
-  std::vector<Resource> links_;         // by machine, link and direction
-  std::vector<Resource> memories_;      // by machine and device
-  std::vector<Resource> proxies_;       // by rank
+  Folding folding_;
+  std::map<int, MachineResources> machines_;
+  std::map<int, Resource> proxies_;     // by rank
   std::map<std::string, Cores> cores_;  // by name
-  std::vector<Cores*> proxy_cores_;     // by rank, once its proxy spins
+  std::map<int, Cores*> proxy_cores_;   // by rank, once its proxy spins
   std::deque<Resource> others_;
   std::vector<std::string> other_names_;
 };

@@ -53,7 +53,8 @@ Timing extrapolate(const Sample& shorter, const Sample& longer, std::int64_t rou
 Timing predict(const System& system, const Call& call, const Choice& choice,
                const SimulationOptions& options) {
   const Layout& layout = system.layout();
-  if (const std::int64_t lanes = most_lanes(layout, call, choice); lanes > lane_limit) {
+  if (const std::int64_t lanes = layout.ranks() * most_lanes_a_rank(layout, call, choice);
+      lanes > lane_limit) {
     throw InputError(
         fmt::format("{} of {} on {} ranks has {} concurrent streams to simulate, past the limit of {}",
                     name(call.collective), to_string(call.size), layout.ranks(), lanes, lane_limit));

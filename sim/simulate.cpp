@@ -7,17 +7,20 @@
 namespace collsim {
 namespace {
 
-/// The host's time to launch one call, by rank: more for each send and receive, and for each proxy operation.
+/// The host's time to launch one call, by seat: more for each send and receive, and for each proxy operation.
 std::vector<Time> launch_costs(const HostCosts& host, const Schedule& schedule, const Wiring& wiring) {
-  if (wiring.system().job().executor != Executor::nccl)
-    return std::vector<Time>(schedule.ranks());  // in kernel_gap
-  std::vector<Time> costs(schedule.ranks(), host.launch);
-  for (int rank = 0; rank < schedule.ranks(); ++rank)
-    costs[rank] += host.launch_per_message * schedule.messages(rank);
+  const std::size_t seats = schedule.kept_ranks().size();
+  if (wiring.system().job().executor != Executor::nccl) return std::vector<Time>(seats);  // in kernel_gap
+  std::vector<Time> costs(seats, host.launch);
+  const auto charge = [&](int rank, Time cost) {
+    if (const std::optional<int> seat = schedule.seat_of(rank)) costs[*seat] += cost;
+  };
+  for (const int rank : schedule.kept_ranks())
+    charge(rank, host.launch_per_message * schedule.messages(rank));
   for (int index = 0; index < std::ssize(schedule.connections()); ++index) {
     if (!wiring.crosses_network(index)) continue;
-    costs[schedule.connections()[index].from] += host.launch_per_connection;
-    costs[schedule.connections()[index].to] += host.launch_per_connection;
+    charge(schedule.connections()[index].from, host.launch_per_connection);
+    charge(schedule.connections()[index].to, host.launch_per_connection);
   }
   return costs;
 }
@@ -30,19 +33,24 @@ double lockstep(const System& system, const Schedule& schedule) {
 class Simulation {
  public:
   Simulation(const System& system, const Schedule& schedule, bool exact)
-      : hardware_(system, lockstep(system, schedule)),
+      : hardware_(system, lockstep(system, schedule), schedule.folding()),
         wiring_(hardware_, loop_, schedule),
         calls_(system.job(), launch_costs(system.costs().host, schedule, wiring_), system.costs().host.wait,
                exact) {
-    for (int rank = 0; rank < schedule.ranks(); ++rank) {
-      kernels_.emplace_back(rank, hardware_.gpu_costs(rank).kernel_gap, calls_);
+    for (const int rank : schedule.kept_ranks()) {
+      const auto seat = static_cast<int>(kernels_.size());
+      kernels_.emplace_back(seat, hardware_.gpu_costs(rank).kernel_gap, calls_);
+      calls_.set_weight(seat, schedule.folding().weight(rank));
     }
+    // The steps that are cut would spread the slowest rank's pace round the ring.
+    if (schedule.folding().ring_length()) calls_.time_slowest_of_first_call();
     const bool p2p = schedule.choice().algorithm == Algorithm::p2p;
     Block* block = nullptr;
     for (const Lane& lane : schedule.lanes()) {
       if (block == nullptr || lane.rank != lanes_.back().lane().rank ||
           lane.channel != lanes_.back().lane().channel) {
-        block = &kernels_[lane.rank].add_block(p2p ? hardware_.gpu_costs(lane.rank).p2p_batch : Time());
+        block = &kernels_[schedule.seat_of(lane.rank).value()].add_block(
+            p2p ? hardware_.gpu_costs(lane.rank).p2p_batch : Time());
       }
       block->add(lanes_.emplace_back(loop_, schedule, lane, wiring_, *block));
     }

@@ -93,6 +93,15 @@ std::vector<int> Layout::ring(int channel) const {
   return order;
 }
 
+TreeLinks Layout::node_tree(int tree, int node) const {
+  const TreePlace place = place_in_tree(tree == 1, node, nodes());
+  TreeLinks links{place.parent};
+  for (const std::optional<int>& child : place.children) {
+    if (child) links.children.push_back(*child);
+  }
+  return links;
+}
+
 TreeLinks Layout::tree(int channel, int rank) const {
   const int node = node_of(rank);
   const int searched = static_cast<int>(shape_of(node).chains.size());
@@ -104,7 +113,7 @@ TreeLinks Layout::tree(int channel, int rank) const {
 
   const std::vector<int>& chain = chain_of(node);
   const int position = static_cast<int>(std::ranges::find(chain, rank - machine_start(node)) - chain.begin());
-  const TreePlace place = place_in_tree(channel / searched % 2 == 1, node, nodes());
+  const TreePlace place = place_in_tree(tree_of(channel) == 1, node, nodes());
 
   TreeLinks links;
   if (position > 0) {
@@ -124,12 +133,9 @@ std::vector<int> Layout::heads(int node) const { return shifted(shape_of(node).h
 
 TreeLinks Layout::head_tree(int channel, int node, int head) const {
   const auto head_of = [&](int of) { return machine_start(of) + shape_of(of).heads[head]; };
-  const TreePlace place = place_in_tree(channel % 2 == 1, node, nodes());
-  TreeLinks links;
-  if (place.parent) links.parent = head_of(*place.parent);
-  for (const std::optional<int>& child : place.children) {
-    if (child) links.children.push_back(head_of(*child));
-  }
+  TreeLinks links = node_tree(head_tree_of(channel), node);
+  if (links.parent) links.parent = head_of(*links.parent);
+  for (int& child : links.children) child = head_of(child);
   return links;
 }
 

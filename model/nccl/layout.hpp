@@ -60,6 +60,11 @@ struct Layout {
 
   /// Every rank, in the order that data flows. Channels past the searched ones are copies.
   std::vector<int> ring(int channel) const;
+  /// A node's links to other nodes in NCCL's first (0) or second (1) tree, and which of the two a channel
+  /// uses.
+  TreeLinks node_tree(int tree, int node) const;
+  int tree_of(int channel) const { return channel / static_cast<int>(shape_of(0).chains.size()) % 2; }
+  static int head_tree_of(int channel) { return channel % 2; }
   TreeLinks tree(int channel, int rank) const;
   /// The NVLS heads of a node.
   std::vector<int> heads(int node) const;

@@ -8,12 +8,14 @@ namespace {
 /// between. All-gather is the second half alone and reduce-scatter the first, with every rank a head.
 class Nvls final : public Schedule {
  public:
-  Nvls(const Layout& layout, const Call& call, const Choice& choice)
-      : Schedule(call, choice, layout.ranks()),
+  Nvls(const Layout& layout, const Call& call, const Choice& choice, const Folding& folding)
+      : Schedule(call, choice, layout.ranks(), folding),
         heads_(static_cast<int>(layout.heads(0).size())),
         round_size_(round_size(layout, call, choice)) {
     for (int channel = 0; channel < share_count(); ++channel) {
-      for (int node = 0; node < layout.nodes(); ++node) add_node(layout, channel, node);
+      for (int node = 0; node < layout.nodes(); ++node) {
+        if (folding.keeps(layout.machine_start(node))) add_node(layout, channel, node);
+      }
     }
   }
 
@@ -67,24 +69,33 @@ class Nvls final : public Schedule {
         add(Lane{rank, channel, Protocol::simple, split.stage_out, steps, multicast, {}});
       const auto place = static_cast<int>(std::ranges::find(heads, rank) - heads.begin());
       if (place == std::ssize(heads)) continue;
-      add_head(Lane{rank, channel, Protocol::simple, split.head, steps, reduction, multicast, 0, head, place},
-               layout.nodes() > 1 ? layout.head_tree(channel, node, place) : TreeLinks{});
+      add_head(layout, Lane{rank, channel, Protocol::simple, split.head, steps, reduction, multicast, 0, head,
+                            place});
     }
   }
 
   /// `lane` leads from the switch back to the switch. Below the root of a tree it is cut in two.
-  void add_head(Lane lane, const TreeLinks& links) {
-    const auto link = [&](int from, int to) { return connect(lane.channel, from, to, Protocol::simple); };
+  void add_head(const Layout& layout, Lane lane) {
+    const auto links_of = [&](int rank) {
+      return layout.head_tree(lane.channel, layout.node_of(rank), lane.place);
+    };
+    const auto edge_above = [&](int child) {
+      return connect_to_parent(lane.channel, child, Layout::head_tree_of(lane.channel),
+                               [&](int of) { return links_of(of).parent.value(); });
+    };
+    const TreeLinks links = layout.nodes() > 1 ? links_of(lane.rank) : TreeLinks{};
     for (const int child : links.children) {
-      lane.inputs.push_back(link(child, lane.rank));
-      lane.outputs.push_back(link(lane.rank, child));
+      const Edge edge = edge_above(child);
+      lane.inputs.push_back(edge.up);
+      lane.outputs.push_back(edge.down);
     }
     if (links.parent) {
+      const Edge edge = edge_above(lane.rank);
       Lane down = lane;
-      down.inputs = {link(*links.parent, lane.rank)};
+      down.inputs = {edge.down};
       down.warps = 4;
       add(std::move(down));
-      lane.outputs = {link(lane.rank, *links.parent)};
+      lane.outputs = {edge.up};
     }
     add(std::move(lane));
   }
@@ -95,8 +106,9 @@ class Nvls final : public Schedule {
 
 }  // namespace
 
-std::unique_ptr<Schedule> make_nvls(const Layout& layout, const Call& call, const Choice& choice) {
-  return std::make_unique<Nvls>(layout, call, choice);
+std::unique_ptr<Schedule> make_nvls(const Layout& layout, const Call& call, const Choice& choice,
+                                    const Folding& folding) {
+  return std::make_unique<Nvls>(layout, call, choice, folding);
 }
 
 }  // namespace collsim

@@ -13,10 +13,10 @@ constexpr int pooled_network_chunks = 16;  // for each rank, channel and directi
 /// A lane's `role` is the part that it moves, and its `place` the peer.
 class PointToPoint final : public Schedule {
  public:
-  PointToPoint(const Layout& layout, const Call& call, const Choice& choice)
-      : Schedule(call, choice, layout.ranks()) {
+  PointToPoint(const Layout& layout, const Call& call, const Choice& choice, const Folding& folding)
+      : Schedule(call, choice, layout.ranks(), folding) {
     for (int rank = 0; rank < ranks(); ++rank) nodes_.push_back(layout.node_of(rank));
-    for (int rank = 0; rank < ranks(); ++rank) {
+    for (const int rank : kept_ranks()) {
       const std::vector<std::vector<Work>> channels = deal(layout, rank);
       for (int channel = 0; channel < std::ssize(channels); ++channel) {
         std::span<const Work> rest = channels[channel];
@@ -111,8 +111,9 @@ class PointToPoint final : public Schedule {
 
 }  // namespace
 
-std::unique_ptr<Schedule> make_p2p(const Layout& layout, const Call& call, const Choice& choice) {
-  return std::make_unique<PointToPoint>(layout, call, choice);
+std::unique_ptr<Schedule> make_p2p(const Layout& layout, const Call& call, const Choice& choice,
+                                   const Folding& folding) {
+  return std::make_unique<PointToPoint>(layout, call, choice, folding);
 }
 
 }  // namespace collsim

@@ -11,12 +11,12 @@ namespace {
 /// distance 2^j.
 class Pat final : public Schedule {
  public:
-  Pat(const Layout& layout, const Call& call, const Choice& choice)
-      : Schedule(call, choice, layout.ranks()), gathers_(call.collective == Collective::all_gather) {
+  Pat(const Layout& layout, const Call& call, const Choice& choice, const Folding& folding)
+      : Schedule(call, choice, layout.ranks(), folding), gathers_(call.collective == Collective::all_gather) {
     for (int channel = 0; channel < share_count(); ++channel) {
       const Round& round = rounds_.emplace_back(plan_round(std::min(share(channel), choice.chunk)));
       const std::int64_t steps = ceil_div(share(channel), choice.chunk) * round.steps;
-      for (int rank = 0; rank < ranks(); ++rank) add_lane(channel, rank, steps);
+      for (const int rank : kept_ranks()) add_lane(channel, rank, steps);
     }
   }
 
@@ -99,8 +99,9 @@ class Pat final : public Schedule {
 
 }  // namespace
 
-std::unique_ptr<Schedule> make_pat(const Layout& layout, const Call& call, const Choice& choice) {
-  return std::make_unique<Pat>(layout, call, choice);
+std::unique_ptr<Schedule> make_pat(const Layout& layout, const Call& call, const Choice& choice,
+                                   const Folding& folding) {
+  return std::make_unique<Pat>(layout, call, choice, folding);
 }
 
 }  // namespace collsim

@@ -7,12 +7,13 @@ namespace {
 /// the ring; for broadcast and reduce, counted from where the data starts.
 class Ring final : public Schedule {
  public:
-  Ring(const Layout& layout, const Call& call, const Choice& choice)
-      : Schedule(call, choice, layout.ranks()),
+  Ring(const Layout& layout, const Call& call, const Choice& choice, const Folding& folding)
+      : Schedule(call, choice, layout.ranks(), folding),
         slices_(choice.protocol == Protocol::simple && !has_root(call.collective) ? 2 : 1),
-        actions_(call.collective == Collective::all_reduce ? 2 * ranks() - 1
+        length_(folding.ring_length().value_or(ranks())),
+        actions_(call.collective == Collective::all_reduce ? 2 * length_ - 1
                  : has_root(call.collective)               ? 1
-                                                           : ranks()),
+                                                           : length_),
         round_size_(round_size(layout, call, choice)) {
     for (int channel = 0; channel < share_count(); ++channel) add_channel(channel, layout.ring(channel));
   }
@@ -28,7 +29,7 @@ class Ring final : public Schedule {
     const Collective collective = call().collective;
     const int stage = has_root(collective) ? lane.place : action;
     const bool last = stage == (has_root(collective) ? ranks() : actions_) - 1;
-    const int first_complete = reduces(collective) ? ranks() - 1 : 0;
+    const int first_complete = reduces(collective) ? length_ - 1 : 0;
     return {slices_ == 2 ? slice(chunk, index % 2) : chunk,
             {0, stage == 0 ? 0 : 1},
             stage <= first_complete ? input : no_buffer,
@@ -51,6 +52,7 @@ class Ring final : public Schedule {
     const bool closed = !has_root(call().collective);
     const std::int64_t steps = ceil_div(share(channel), round_size_) * actions_ * slices_;
     for (int place = 0; place < n; ++place) {
+      if (!folding().keeps(order[place])) continue;
       Lane lane{order[place], channel, protocol, static_cast<double>(choice().warps), steps};
       lane.place = place;
       if (closed || place > 0) lane.inputs = {link(place + n - 1)};
@@ -65,9 +67,9 @@ class Ring final : public Schedule {
     const auto behind = [&](int places) { return (lane.place + 2 * n - places) % n; };
     switch (call().collective) {
       case Collective::all_reduce: {
-        const Bytes chunk =
-            round.size == round_size_ ? choice().chunk : round_up(ceil_div(round.size, n), 16_B);
-        return round.part(chunk * behind(action + 1), chunk);
+        const Bytes chunk = round.size == round_size_ ? choice().chunk : short_ring_chunk(round.size, n);
+        // The last chunks may be short. Where some ranks or steps stand for all, each is like the first.
+        return round.part(whole_ ? chunk * behind(action + 1) : Bytes(), chunk);
       }
       case Collective::reduce_scatter:
         return round.shifted(block() * orders_[lane.channel][behind(action + 1)]);
@@ -84,15 +86,18 @@ class Ring final : public Schedule {
   }
 
   int slices_;   // in a chunk
+  int length_;   // in ranks, as far as the steps go
   int actions_;  // in a round
+  bool whole_ = length_ == std::ssize(kept_ranks()) && length_ == ranks();
   Bytes round_size_;
   std::vector<std::vector<int>> orders_;  // by channel
 };
 
 }  // namespace
 
-std::unique_ptr<Schedule> make_ring(const Layout& layout, const Call& call, const Choice& choice) {
-  return std::make_unique<Ring>(layout, call, choice);
+std::unique_ptr<Schedule> make_ring(const Layout& layout, const Call& call, const Choice& choice,
+                                    const Folding& folding) {
+  return std::make_unique<Ring>(layout, call, choice, folding);
 }
 
 }  // namespace collsim

@@ -23,8 +23,14 @@ class LocalCopy final : public Schedule {
 
 }  // namespace
 
-Schedule::Schedule(const Call& call, Choice choice, int ranks)
-    : call_(call), choice_(std::move(choice)), ranks_(ranks), share_offsets_(1), messages_(ranks) {
+Schedule::Schedule(const Call& call, Choice choice, int ranks, Folding folding)
+    : call_(call),
+      choice_(std::move(choice)),
+      ranks_(ranks),
+      folding_(std::move(folding)),
+      kept_ranks_(folding_.kept_ranks(ranks)),
+      share_offsets_(1),
+      messages_(ranks) {
   for (const Bytes share : choice_.shares) share_offsets_.push_back(share_offsets_.back() + share);
   if (block() != call.block(ranks)) throw std::logic_error("the shares of a call do not add up to its size");
 }
@@ -34,11 +40,34 @@ std::vector<Parcel> Schedule::parcels(const Lane& lane, std::int64_t index) cons
   return {{whole.data, whole.reads, whole.writes}};
 }
 
+std::optional<int> Schedule::seat_of(int rank) const {
+  const int wrapped = folding_.wrap_rank(rank);
+  if (!folding_.keeps(wrapped)) return std::nullopt;
+  return static_cast<int>(std::ranges::lower_bound(kept_ranks_, wrapped) - kept_ranks_.begin());
+}
+
 int Schedule::connect(int channel, int from, int to, Protocol protocol, int window) {
+  const int shift = from - folding_.wrap_rank(from);
+  from -= shift;
+  to = (to + ranks_ - shift) % ranks_;
   const std::int64_t key = (std::int64_t{channel} * ranks_ + from) * ranks_ + to;
   const auto [entry, is_new] = direct_connections_.try_emplace(key);
   if (is_new) entry->second = add(Connection{Connection::Kind::direct, protocol, channel, from, to, window});
   return entry->second;
+}
+
+Schedule::Edge Schedule::connect_to_parent(int channel, int child, int tree,
+                                           const std::function<int(int)>& parent_of) {
+  const int parent = parent_of(child);
+  const Edge edge{connect(channel, child, parent, choice_.protocol),
+                  connect(channel, parent, child, choice_.protocol)};
+  if (!folding_.keeps(child) || !folding_.keeps(parent)) {
+    const Edge twin =
+        connect_to_parent(channel, folding_.twin_of_child(tree, child, parent), tree, parent_of);
+    connections_[edge.up].twin = twin.up;
+    connections_[edge.down].twin = twin.down;
+  }
+  return edge;
 }
 
 int Schedule::add(const Connection& connection) {
@@ -50,19 +79,32 @@ void Schedule::limit_window(int connection, int window) {
   connections_[connection].window = std::min(connections_[connection].window, window);
 }
 
-std::unique_ptr<Schedule> make_schedule(const Layout& layout, const Call& call, const Choice& choice) {
+std::unique_ptr<Schedule> make_schedule(const Layout& layout, const Call& call, const Choice& choice,
+                                        const Folding& folding) {
   if (layout.ranks() == 1) return std::make_unique<LocalCopy>(call, choice);
   if (call.collective == Collective::transfer) return make_transfer(layout, call, choice);
   switch (choice.algorithm) {
-    case Algorithm::ring: return make_ring(layout, call, choice);
-    case Algorithm::tree: return make_tree(layout, call, choice);
+    case Algorithm::ring: return make_ring(layout, call, choice, folding);
+    case Algorithm::tree: return make_tree(layout, call, choice, folding);
     case Algorithm::nvls:
-    case Algorithm::nvls_tree: return make_nvls(layout, call, choice);
-    case Algorithm::pat: return make_pat(layout, call, choice);
-    case Algorithm::p2p: return make_p2p(layout, call, choice);
+    case Algorithm::nvls_tree: return make_nvls(layout, call, choice, folding);
+    case Algorithm::pat: return make_pat(layout, call, choice, folding);
+    case Algorithm::p2p: return make_p2p(layout, call, choice, folding);
     default: break;
   }
   throw std::logic_error("no schedule for " + std::string(name(choice.algorithm)));
+}
+
+Symmetry symmetry_of(const Call& call, const Choice& choice) {
+  if (has_root(call.collective) || call.collective == Collective::transfer) return Symmetry::none;
+  switch (choice.algorithm) {
+    case Algorithm::ring:
+    case Algorithm::pat:
+    case Algorithm::p2p: return Symmetry::shift;
+    case Algorithm::tree:
+    case Algorithm::nvls_tree: return Symmetry::tree;
+    default: return Symmetry::none;
+  }
 }
 
 Bytes round_size(const Layout& layout, const Call& call, const Choice& choice) {
@@ -76,12 +118,12 @@ Bytes round_size(const Layout& layout, const Call& call, const Choice& choice) {
   }
 }
 
-std::int64_t most_lanes(const Layout& layout, const Call& call, const Choice& choice) {
+std::int64_t most_lanes_a_rank(const Layout& layout, const Call& call, const Choice& choice) {
   const std::int64_t ranks = layout.ranks();
   const std::int64_t per_share = call.collective == Collective::alltoall ? 2 * ranks
                                  : choice.algorithm == Algorithm::ring   ? 1
                                                                          : 4;
-  return ranks * std::ssize(choice.shares) * per_share;
+  return std::ssize(choice.shares) * per_share;
 }
 
 }  // namespace collsim

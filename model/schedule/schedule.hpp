@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <unordered_map>
 #include <vector>
@@ -8,6 +9,7 @@
 #include "model/collective.hpp"
 #include "model/nccl/choice.hpp"
 #include "model/nccl/layout.hpp"
+#include "model/schedule/folding.hpp"
 #include "model/schedule/span.hpp"
 
 namespace collsim {
@@ -60,6 +62,8 @@ struct Connection {
   int to;
   int window;    // messages in flight
   int rail = 0;  // the sharp connections of one channel and rail, one for each node, are added up
+  /// In a folded tree, the connection whose buffer serves for the end that is not simulated.
+  std::optional<int> twin;
 };
 
 /// A group of a block's threads that runs steps one after another.
@@ -82,7 +86,7 @@ struct Lane {
 /// The lanes of one rank and channel are adjacent, in the order of their batches.
 class Schedule {
  public:
-  Schedule(const Call& call, Choice choice, int ranks);
+  Schedule(const Call& call, Choice choice, int ranks, Folding folding = {});
   virtual ~Schedule() = default;
   Schedule(const Schedule&) = delete;
   Schedule& operator=(const Schedule&) = delete;
@@ -90,6 +94,11 @@ class Schedule {
   const Call& call() const { return call_; }
   const Choice& choice() const { return choice_; }
   int ranks() const { return ranks_; }
+  const Folding& folding() const { return folding_; }
+  /// The ranks that may have lanes: all, unless the schedule is folded.
+  const std::vector<int>& kept_ranks() const { return kept_ranks_; }
+  /// The place among those of a rank, or of the one that is simulated for it.
+  std::optional<int> seat_of(int rank) const;
   const std::vector<Lane>& lanes() const { return lanes_; }
   const std::vector<Connection>& connections() const { return connections_; }
 
@@ -112,6 +121,13 @@ class Schedule {
 
   /// The direct connection between two ranks on a channel, made at its first mention.
   int connect(int channel, int from, int to, Protocol protocol, int window = buffer_slots);
+  /// The two connections of an edge of a tree.
+  struct Edge {
+    int up;
+    int down;
+  };
+  /// `tree` says which of NCCL's two it is, and `parent_of` gives any rank's parent in it.
+  Edge connect_to_parent(int channel, int child, int tree, const std::function<int(int)>& parent_of);
   int add(const Connection& connection);
   void add(Lane lane) { lanes_.push_back(std::move(lane)); }
   void limit_window(int connection, int window);
@@ -121,6 +137,8 @@ class Schedule {
   Call call_;
   Choice choice_;
   int ranks_;
+  Folding folding_;
+  std::vector<int> kept_ranks_;
   std::vector<Bytes> share_offsets_;
   std::vector<int> messages_;  // by rank
   std::vector<Lane> lanes_;
@@ -128,12 +146,24 @@ class Schedule {
   std::unordered_map<std::int64_t, int> direct_connections_;
 };
 
-std::unique_ptr<Schedule> make_schedule(const Layout& layout, const Call& call, const Choice& choice);
+std::unique_ptr<Schedule> make_schedule(const Layout& layout, const Call& call, const Choice& choice,
+                                        const Folding& folding = {});
+
+/// How a schedule repeats from machine to machine.
+enum class Symmetry {
+  none,
+  shift,  // each machine does what the one before it does, with every peer one machine on
+  tree,   // nodes of one height in NCCL's two trees do the same
+};
+Symmetry symmetry_of(const Call& call, const Choice& choice);
+
+/// The chunk of a ring all-reduce in a round that is not a whole one.
+constexpr Bytes short_ring_chunk(Bytes round, int ranks) { return round_up(ceil_div(round, ranks), 16_B); }
 
 /// The bytes of a share after which the steps of a schedule repeat.
 Bytes round_size(const Layout& layout, const Call& call, const Choice& choice);
 
-/// An upper estimate of a schedule's lanes, for refusing one that would not fit in memory.
-std::int64_t most_lanes(const Layout& layout, const Call& call, const Choice& choice);
+/// An upper estimate of a rank's lanes, for refusing a schedule that would not fit in memory.
+std::int64_t most_lanes_a_rank(const Layout& layout, const Call& call, const Choice& choice);
 
 }  // namespace collsim

@@ -6,10 +6,10 @@ namespace {
 /// All-reduce: one lane of each rank adds chunks on their way to the root while another passes results down.
 class Tree final : public Schedule {
  public:
-  Tree(const Layout& layout, const Call& call, const Choice& choice)
-      : Schedule(call, choice, layout.ranks()) {
+  Tree(const Layout& layout, const Call& call, const Choice& choice, const Folding& folding)
+      : Schedule(call, choice, layout.ranks(), folding) {
     for (int channel = 0; channel < share_count(); ++channel) {
-      for (int rank = 0; rank < ranks(); ++rank) add_rank(channel, rank, layout.tree(channel, rank));
+      for (const int rank : kept_ranks()) add_rank(layout, channel, rank);
     }
   }
 
@@ -24,13 +24,19 @@ class Tree final : public Schedule {
  private:
   enum Role { up, down, turn };
 
-  void add_rank(int channel, int rank, const TreeLinks& links) {
+  void add_rank(const Layout& layout, int channel, int rank) {
+    const TreeLinks links = layout.tree(channel, rank);
+    const auto edge_above = [&](int child) {
+      return connect_to_parent(channel, child, layout.tree_of(channel),
+                               [&](int of) { return layout.tree(channel, of).parent.value(); });
+    };
     const Protocol protocol = choice().protocol;
     std::vector<int> from_children;
     std::vector<int> to_children;
     for (const int child : links.children) {
-      from_children.push_back(connect(channel, child, rank, protocol));
-      to_children.push_back(connect(channel, rank, child, protocol));
+      const Edge edge = edge_above(child);
+      from_children.push_back(edge.up);
+      to_children.push_back(edge.down);
     }
     const auto add_lane = [&](Role role, double share_of_warps, std::vector<int> inputs,
                               std::vector<int> outputs) {
@@ -43,15 +49,17 @@ class Tree final : public Schedule {
     }
     // NCCL gives the way up 384 of 640 threads in Simple, and 448 in LL and LL128.
     const double upward = protocol == Protocol::simple ? 0.6 : 0.7;
-    add_lane(up, upward, from_children, {connect(channel, rank, *links.parent, protocol)});
-    add_lane(down, 1 - upward, {connect(channel, *links.parent, rank, protocol)}, to_children);
+    const Edge edge = edge_above(rank);
+    add_lane(up, upward, from_children, {edge.up});
+    add_lane(down, 1 - upward, {edge.down}, to_children);
   }
 };
 
 }  // namespace
 
-std::unique_ptr<Schedule> make_tree(const Layout& layout, const Call& call, const Choice& choice) {
-  return std::make_unique<Tree>(layout, call, choice);
+std::unique_ptr<Schedule> make_tree(const Layout& layout, const Call& call, const Choice& choice,
+                                    const Folding& folding) {
+  return std::make_unique<Tree>(layout, call, choice, folding);
 }
 
 }  // namespace collsim

@@ -16,6 +16,7 @@ CallLoop::CallLoop(const Job& job, const std::vector<Time>& launch_costs, Time f
     : job_(job),
       final_wait_(final_wait),
       exact_(exact),
+      weights_(launch_costs.size() / job.gpus_per_thread, 1),
       launches_(launch_costs.size()),
       next_call_(launch_costs.size()) {
   const auto per_thread = static_cast<std::size_t>(job.gpus_per_thread);
@@ -44,7 +45,11 @@ void CallLoop::call_ended(int rank, const Stamp& stamp) {
   of_thread = std::max(of_thread, stamp.at());
   if (++call.ranks < std::ssize(launches_) || answer_) return;
   ++calls_ended_;
-  conclude();
+  if (slowest_of_first_) {
+    answer_ = call.last.at();
+  } else {
+    conclude();
+  }
 }
 
 /// Carries each thread's period over the later half of the calls so far on to the last call.
@@ -52,6 +57,7 @@ void CallLoop::conclude() {
   const int half = calls_ended_ / 2;
   const std::vector<Time>& latest = calls_[calls_ended_ - 1].by_thread;
   double total_us = 0;
+  double total_weight = 0;
   Time shortest = Time::never();
   Time longest;
   for (std::size_t thread = 0; thread < latest.size(); ++thread) {
@@ -59,9 +65,11 @@ void CallLoop::conclude() {
     const Time period = (latest[thread] - earlier) / (calls_ended_ - half);
     shortest = std::min(shortest, period);
     longest = std::max(longest, period);
-    total_us += (latest[thread] + final_wait_).us() + period.us() * (job_.iterations - calls_ended_);
+    total_us += weights_[thread] *
+                ((latest[thread] + final_wait_).us() + period.us() * (job_.iterations - calls_ended_));
+    total_weight += weights_[thread];
   }
-  const Time estimate = Time::from_us(total_us / static_cast<double>(latest.size()) / job_.iterations);
+  const Time estimate = Time::from_us(total_us / total_weight / job_.iterations);
   const bool periodic = calls_ended_ > 1 &&
                         std::abs(ratio(estimate, previous_estimate_) - 1) < estimate_tolerance &&
                         ratio(longest, shortest) - 1 < period_tolerance;

@@ -16,6 +16,11 @@ class CallLoop {
   /// as soon as calls repeat at a steady period.
   CallLoop(const Job& job, const std::vector<Time>& launch_costs, Time final_wait, bool exact);
 
+  /// How many ranks this one stands for in the mean; one by default.
+  void set_weight(int rank, int weight) { weights_[rank / job_.gpus_per_thread] = weight; }
+  /// The answer is to be the end of the first call on the slowest rank.
+  void time_slowest_of_first_call() { slowest_of_first_ = true; }
+
   int iterations() const { return job_.iterations; }
   Stamp launched(int rank, int call) const;
   void call_ended(int rank, const Stamp& stamp);
@@ -42,6 +47,8 @@ class CallLoop {
   Job job_;
   Time final_wait_;
   bool exact_;
+  bool slowest_of_first_ = false;
+  std::vector<int> weights_;      // by thread
   std::vector<Launch> launches_;  // by rank
   std::vector<int> next_call_;    // by rank
   std::vector<CallEndings> calls_;

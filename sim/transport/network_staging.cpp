@@ -27,7 +27,7 @@ NetworkEnds stage_for_network(Wiring& wiring, const Connection& connection, cons
   const Collective collective = wiring.schedule().call().collective;
   sender.pooled =
       wiring.schedule().choice().algorithm == Algorithm::p2p && collective != Collective::transfer;
-  sender.fifo = &wiring.add_fifo(connection.window);
+  sender.fifo = &wiring.network_buffer(connection, Side::sender);
   sender.fifo->join(Side::receiver);
 
   if (!hop.receive.gdr) {
@@ -35,7 +35,7 @@ NetworkEnds stage_for_network(Wiring& wiring, const Connection& connection, cons
     receiver = host_buffer_end(wiring, connection, staged.destination, Side::receiver);
   }
   receiver.latency = gpu.of(Protocol::ll).hop;
-  receiver.fifo = &wiring.add_fifo(connection.window);
+  receiver.fifo = &wiring.network_buffer(connection, Side::receiver);
   receiver.fifo->join(Side::sender);
   return staged;
 }

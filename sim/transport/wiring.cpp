@@ -5,7 +5,7 @@
 namespace collsim {
 
 Wiring::Wiring(Hardware& hardware, EventLoop& loop, const Schedule& schedule)
-    : hardware_(hardware), loop_(loop), schedule_(schedule) {
+    : hardware_(hardware), loop_(loop), schedule_(schedule), network_buffers_(schedule.connections().size()) {
   ends_.reserve(schedule.connections().size());
   for (const Connection& connection : schedule.connections()) ends_.push_back(connect(connection));
   for (const auto& process : processes_) process->wake();
@@ -28,6 +28,15 @@ Ends Wiring::connect(const Connection& connection) {
   }
   return system().plan().sockets() ? connect_tcp(*this, connection, hop)
                                    : connect_rdma(*this, connection, hop);
+}
+
+Fifo& Wiring::network_buffer(const Connection& connection, Side side) {
+  const bool borrowed =
+      connection.twin && !schedule_.folding().keeps(side == Side::sender ? connection.from : connection.to);
+  const std::ptrdiff_t owner = borrowed ? *connection.twin : &connection - schedule_.connections().data();
+  Fifo*& buffer = network_buffers_[owner][static_cast<std::size_t>(side)];
+  if (buffer == nullptr) buffer = &add_fifo(connection.window);
+  return *buffer;
 }
 
 End Wiring::take_end(int connection, int rank, Side side) {

@@ -45,6 +45,9 @@ class Wiring {
   const System& system() const { return hardware_.system(); }
   const CostProfile& costs() const { return system().costs(); }
   Fifo& add_fifo(int window) { return fifos_.emplace_back(window); }
+  /// The slots between a GPU and its proxy at one end of a connection over the network. An end that is not
+  /// simulated has those of its twin.
+  Fifo& network_buffer(const Connection& connection, Side side);
   template <class Kind, class... Arguments>
   Kind& add_process(Arguments&&... arguments) {
     auto process = std::make_unique<Kind>(loop_, std::forward<Arguments>(arguments)...);
@@ -62,6 +65,7 @@ class Wiring {
   std::vector<Ends> ends_;
   std::vector<bool> crosses_network_;
   std::deque<Fifo> fifos_;
+  std::vector<std::array<Fifo*, 2>> network_buffers_;  // by connection and side
   std::vector<std::unique_ptr<Process>> processes_;
 };
 

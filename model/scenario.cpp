@@ -7,6 +7,7 @@
 #include "model/cost/calibration.hpp"
 #include "model/input/builtin.hpp"
 #include "model/input/yaml.hpp"
+#include "model/nccl/env_value.hpp"
 #include "model/units/text.hpp"
 
 namespace collsim {
@@ -136,6 +137,32 @@ void read_calls(Scenario& scenario, const Value& document, Warnings& warnings) {
   }
 }
 
+/// Takes a variable that is not the planner's out of a scenario's `nccl`, and returns it if it is set.
+std::optional<Value> take_variable(Value& nccl, std::string_view name) {
+  const Value* env = nccl.find("env");
+  const Value* found = env != nullptr ? env->find(name) : nullptr;
+  if (found == nullptr) return std::nullopt;
+  Value value = *found;
+  nccl.put("env", *env).erase(name);
+  return value.is_null() || value.as_text().empty() ? std::nullopt : std::optional(std::move(value));
+}
+
+void require_scope(const Value& value, Scope scope) {
+  if (scope != Scope::whole_job) value.fail("only `sim run` and `sim sweep` can use this");
+}
+
+Startup read_startup(const Value& value, const Scenario& scenario) {
+  Startup startup;
+  if (value.is_scalar()) return startup;
+  value.allow_keys({"roots"});
+  if (const Value* roots = value.find("roots")) {
+    startup.roots = roots->as_int(1, scenario.ranks());
+    if (startup.roots > 1 && !scenario.nccl.release.startup.has_several_roots)
+      roots->fail("several roots need ncclCommInitRankScalable, which came with NCCL 2.23");
+  }
+  return startup;
+}
+
 /// The map that `topology: <name or path>` is short for.
 Value spell_out_topology(const Value& name) {
   const bool is_preset = std::ranges::any_of(builtin_files(), [&](const BuiltinFile& file) {
@@ -149,13 +176,24 @@ Value spell_out_topology(const Value& name) {
 
 }  // namespace
 
-Scenario read_scenario(const Value& document, Warnings& warnings) {
+Scenario read_scenario(const Value& document, Warnings& warnings, Scope scope) {
   check_format(document, scenario_format);
   document.allow_keys({"format", "topology", "job", "nccl", "collective", "dtype", "op", "root", "sizes",
-                       "transfer", "calibration", "costs", "sweep"});
+                       "transfer", "calibration", "costs", "sweep", "startup"});
   Scenario scenario{read_cluster(document.at("topology"), warnings)};
   scenario.job = read_job(section(document, "job"), scenario.cluster);
-  scenario.nccl = read_settings(section(document, "nccl"), warnings);
+  const Value* startup = document.find("startup");
+  if (startup != nullptr && startup->is_scalar() && !startup->as_bool()) startup = nullptr;
+  Value nccl = section(document, "nccl");
+  const auto runtime_connect =
+      startup != nullptr ? take_variable(nccl, "NCCL_RUNTIME_CONNECT") : std::nullopt;
+  scenario.nccl = read_settings(nccl, warnings);
+  if (startup != nullptr) {
+    require_scope(*startup, scope);
+    scenario.startup = read_startup(*startup, scenario);
+    if (runtime_connect)
+      EnvValue(*runtime_connect, scenario.nccl.release, warnings).flag(scenario.startup->runtime_connect);
+  }
   scenario.costs = CostProfile::builtin();
   scenario.costs.apply(scenario.cluster.costs);
   if (const Value* profile = document.find("calibration")) {

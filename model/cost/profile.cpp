@@ -5,6 +5,7 @@
 #include "model/input/builtin.hpp"
 #include "model/input/yaml.hpp"
 #include "model/nccl/release.hpp"
+#include "model/units/text.hpp"
 
 namespace collsim {
 namespace {
@@ -80,10 +81,34 @@ void add_network(std::vector<CostEntry>& all, NetworkKind kind, CostProfile& pro
   if (kind == NetworkKind::tcpx) add_part(all, part, {{"unpack", surcharge(socket.unpack)}});
 }
 
+void add_startup(std::vector<CostEntry>& all, StartupCosts& startup) {
+  add_part(all, "startup",
+           {{"unique_id", &startup.unique_id},
+            {"load_kernels", &startup.load_kernels},
+            {"allocate", &startup.allocate},
+            {"open_nic", &startup.open_nic},
+            {"root_contact", &startup.root_contact},
+            {"latency", &startup.latency},
+            {"local_latency", &startup.local_latency},
+            {"message", &startup.message},
+            {"rate", &startup.rate},
+            {"address_record", &startup.address_record},
+            {"peer_record", &startup.peer_record},
+            {"graph_record", &startup.graph_record},
+            {"probe_gpu", &startup.probe_gpu},
+            {"probe_nic", &startup.probe_nic},
+            {"search", &startup.search},
+            {"start_proxy", &startup.start_proxy},
+            {"join_multicast", &startup.join_multicast},
+            {"connect_local", &startup.connect_local},
+            {"connect_network", &startup.connect_network}});
+}
+
 void assign(const CostEntry& entry, const Value& value) {
   if (const auto* time = std::get_if<Time*>(&entry.value)) {
     **time = value.as_time();
-    if (**time > Time::from_seconds(1)) value.expected("a time of at most 1s");
+    const Time most = Time::from_seconds(entry.key == "startup.load_kernels" ? 1000 : 1);
+    if (**time > most) value.expected("a time of at most " + to_string(most));
   } else if (const auto* rate = std::get_if<Rate*>(&entry.value)) {
     **rate = value.as_rate();
   } else if (const auto* size = std::get_if<Bytes*>(&entry.value)) {
@@ -162,6 +187,7 @@ std::vector<CostEntry> CostProfile::entries() {
   for (std::size_t i = 0; i < networks.size(); ++i) {
     add_network(all, static_cast<NetworkKind>(i), *this);
   }
+  add_startup(all, startup);
   return all;
 }
 

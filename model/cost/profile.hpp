@@ -95,6 +95,29 @@ struct SocketCosts {
   double unpack = 0;
 };
 
+/// Setting a communicator up.
+struct StartupCosts {
+  Time unique_id;
+  Time load_kernels;
+  Time allocate;
+  Time open_nic;
+  Time root_contact;
+  Time latency;
+  Time local_latency;
+  Time message;
+  Rate rate;
+  Bytes address_record;
+  Bytes peer_record;
+  Bytes graph_record;
+  Time probe_gpu;
+  Time probe_nic;
+  Time search;
+  Time start_proxy;
+  Time join_multicast;
+  Time connect_local;
+  Time connect_network;
+};
+
 /// One cost of a profile, by name, for whatever reads, writes or fits them all.
 struct CostEntry {
   /// A number without a unit.
@@ -123,6 +146,7 @@ struct CostProfile {
 
   SocketCosts tcp;
   SocketCosts tcpx;
+  StartupCosts startup;
 
   static CostProfile builtin();
 

@@ -121,6 +121,7 @@ constexpr auto history = std::to_array<Change>({
        r.tuning.nvls_latency = 25;
      }},
     {{2, 22}, [](Release& r) {
+       r.startup.probes_own_gpu_only = r.startup.connects_at_first_use = true;
        r.work.raises_channels_to_nvls = true;
        r.work.shares = ShareRule::cells;
        r.work.cell_traffic = 512_B;
@@ -129,6 +130,9 @@ constexpr auto history = std::to_array<Change>({
        r.p2p.ll = P2pLlRule::per_peer_channel;
      }},
     {{2, 23}, [](Release& r) {
+       r.startup.unstaggered_ranks = 256;
+       r.startup.stagger = Time::from_seconds(1.0 / 7000);
+       r.startup.has_several_roots = true;
        r.paths.p2p_across_amd_and_power = false;
        r.search.paired_cross_nic = 2;
        r.work.cell_traffic = 16_KiB;
@@ -174,6 +178,7 @@ constexpr auto history = std::to_array<Change>({
        r.tuning.nvls_gathers_between_nodes = true;
      }},
     {{2, 28}, [](Release& r) {
+       r.startup.gathers_both_ways = true;
        r.paths.pxn_over_c2c = true;
        r.work.raises_channels_to_nvls = false;
        r.p2p.style = P2pStyle::current;

@@ -169,6 +169,17 @@ struct TuningRules {
   std::optional<double> pat_share;
 };
 
+/// Setting a communicator up (bootstrap.cc, init.cc).
+struct StartupRules {
+  /// A root with more ranks than this has each sleep `stagger` longer than the one before.
+  int unstaggered_ranks = 128;
+  Time stagger = 1000_us;
+  bool has_several_roots = false;
+  bool gathers_both_ways = false;
+  bool probes_own_gpu_only = false;
+  bool connects_at_first_use = false;
+};
+
 struct Release {
   Version version;
   PathRules paths;
@@ -176,6 +187,7 @@ struct Release {
   WorkRules work;
   P2pRules p2p;
   TuningRules tuning;
+  StartupRules startup;
 };
 
 inline constexpr Version newest_version{2, 30, 7};

@@ -1,5 +1,7 @@
 #include "sim/study/sweep.hpp"
 
+#include <fmt/core.h>
+
 #include <memory>
 #include <mutex>
 #include <numeric>
@@ -16,16 +18,26 @@ namespace {
 struct Reading {
   std::optional<std::string> error;
   std::vector<std::string> variables;  // of NCCL, that are modelled
+  std::string_view question;
   Warnings warnings;
 };
+
+std::size_t calls_to_predict(const Scenario& scenario) {
+  return scenario.startup ? 0 : scenario.calls.size();
+}
+
+std::string_view question_of(const Scenario& scenario) {
+  return scenario.startup ? "start-up" : scenario.workload ? "a workload" : "calls";
+}
 
 Reading read_point(Sweep& sweep, std::size_t index) {
   Reading reading;
   try {
-    const Scenario scenario = read_scenario(sweep.document_at(index), reading.warnings);
+    const Scenario scenario = read_scenario(sweep.document_at(index), reading.warnings, Scope::whole_job);
     for (const auto& given : scenario.nccl.given) reading.variables.push_back(given.first);
     SweepPoint& point = sweep.points[index];
-    point.calls = scenario.calls.size();
+    reading.question = question_of(scenario);
+    point.calls = calls_to_predict(scenario);
     for (const Call& call : scenario.calls) point.effort += call.size.real() * scenario.ranks();
   } catch (const InputError& error) {
     reading.error = error.what();
@@ -62,6 +74,14 @@ void reject_idle_variables(const Sweep& sweep, const std::vector<Reading>& readi
   }
 }
 
+void reject_other_questions(const Sweep& sweep, const std::vector<Reading>& readings) {
+  for (std::size_t i = 1; i < readings.size(); ++i) {
+    if (readings[i].error || readings[i].question == readings[0].question) continue;
+    throw InputError(fmt::format("the baseline times {} and the point {} times {}, which cannot be compared",
+                                 readings[0].question, quote(sweep.points[i].label), readings[i].question));
+  }
+}
+
 /// A point while threads work on it, in pieces: one for each call, or a single one if it has none.
 class RunningPoint {
  public:
@@ -75,7 +95,7 @@ class RunningPoint {
 
   /// True for the piece that completes the result.
   bool run(std::size_t piece, const RunOptions& options) {
-    if (const std::scoped_lock lock(planning_); !std::exchange(planned_, true)) plan();
+    if (const std::scoped_lock lock(planning_); !std::exchange(planned_, true)) plan(options);
     if (piece < largest_first_.size()) predict_call(largest_first_[piece], options);
     if (++ended_ < failures_.size()) return false;
     conclude();
@@ -83,14 +103,18 @@ class RunningPoint {
   }
 
  private:
-  void plan() {
+  void plan(const RunOptions& options) {
     try {
-      scenario_.emplace(read_scenario(sweep_.document_at(index_), result_.warnings));
+      scenario_.emplace(read_scenario(sweep_.document_at(index_), result_.warnings, Scope::whole_job));
       result_.ranks = scenario_->ranks();
       system_.emplace(*scenario_, result_.warnings);
-      result_.results = run_calls(*system_, scenario_->calls, {{}, /*plan_only=*/true});
-      if (result_.results.size() != sweep_.points[index_].calls)
+      if (calls_to_predict(*scenario_) != sweep_.points[index_].calls)
         throw InputError("a file that the scenario names has changed during the sweep");
+      result_.results = run_calls(*system_, scenario_->calls, {{}, /*plan_only=*/true});
+      if (scenario_->startup) {
+        result_.startup = estimate_startup(*system_, *scenario_->startup, std::exchange(result_.results, {}),
+                                           options.exact, result_.warnings);
+      }
       largest_first_.resize(result_.results.size());
       std::iota(largest_first_.begin(), largest_first_.end(), 0);
       std::ranges::stable_sort(largest_first_, std::greater(),
@@ -151,6 +175,7 @@ Sweep lay_out_sweep(Value document, std::vector<Axis> axes, int jobs) {
   });
   reject_bad_values(sweep, readings);
   reject_idle_variables(sweep, readings);
+  reject_other_questions(sweep, readings);
   return sweep;
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "sim/run.hpp"
+#include "sim/startup.hpp"
 #include "sim/study/grid.hpp"
 
 namespace collsim {
@@ -29,8 +30,9 @@ Sweep lay_out_sweep(Value document, std::vector<Axis> axes, int jobs);
 
 struct PointResult {
   int ranks = 0;
-  std::vector<CallResult> results;   // none if there is an error
-  std::optional<std::string> error;  // why it cannot run
+  std::vector<CallResult> results;      // none if there is an error
+  std::optional<StartupTimes> startup;  // in place of them
+  std::optional<std::string> error;     // why it cannot run
   Warnings warnings;
 };
 

@@ -10,7 +10,7 @@ namespace collsim {
 /// A scenario, read and planned. Each of `layers` is YAML laid over the ones before it.
 struct Case {
   explicit Case(std::initializer_list<std::string> layers)
-      : scenario(read_scenario(merged(layers), warnings)), system(scenario, warnings) {}
+      : scenario(read_scenario(merged(layers), warnings, Scope::whole_job)), system(scenario, warnings) {}
 
   static Value merged(std::initializer_list<std::string> layers) {
     Value document;

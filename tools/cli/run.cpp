@@ -1,6 +1,7 @@
 #include "sim/caveats.hpp"
 #include "tools/cli/progress_meter.hpp"
 #include "tools/cli/scenario_flags.hpp"
+#include "tools/report/job_report.hpp"
 #include "tools/report/run_report.hpp"
 
 namespace collsim {
@@ -8,11 +9,20 @@ namespace {
 
 ExitStatus run(Invocation& invocation) {
   const Format format = output_format(invocation);
-  const Value document = scenario_document(invocation);
+  const Value document = job_document(invocation);
   if (const Value* sweep = document.find("sweep"))
     invocation.warnings.add(sweep->where(), "only `sim sweep` runs these");
-  const Scenario scenario = read_scenario(document, invocation.warnings);
+  const Scenario scenario = read_scenario(document, invocation.warnings, Scope::whole_job);
   const System system(scenario, invocation.warnings);
+  if (scenario.startup) {
+    if (invocation.has("--plan-only"))
+      throw InputError({"--plan-only"}, "gives no times, so it cannot estimate start-up");
+    const StartupTimes times = estimate_startup(system, *scenario.startup,
+                                                run_calls(system, scenario.calls, {{}, /*plan_only=*/true}),
+                                                invocation.has("--exact"), invocation.warnings);
+    print(report_startup(system, times), format, invocation.warnings, invocation.out);
+    return exit_done;
+  }
   const std::vector<CallResult> results = [&] {
     ProgressMeter meter(invocation.err, "sizes");
     return run_calls(system, scenario.calls,
@@ -34,7 +44,8 @@ Command run_command() {
   sim run --topology topo.xml --set nccl.env.NCCL_ALGO=Ring --format json
   sim run --topology hgx-a100 --nodes 4 --set topology.network.nics_per_node=2)",
           scenario_flags({{"--exact", "", "Simulate every slice of every call, with no shortcut"},
-                          {"--plan-only", "", "Show NCCL's choices, with no simulation and no times"}}),
+                          {"--plan-only", "", "Show NCCL's choices, with no simulation and no times"},
+                          startup_flag()}),
           run};
 }
 

@@ -99,6 +99,18 @@ Value scenario_document(Invocation& invocation) {
   return document;
 }
 
+Flag startup_flag() {
+  return {"--startup", "", "Estimate the communicator's start-up, in place of timing calls"};
+}
+
+Value job_document(Invocation& invocation) {
+  Value document = scenario_document(invocation);
+  const Value* written = document.find("startup");
+  if (invocation.has("--startup") && (written == nullptr || !written->is_map()))
+    document.put("startup", Value(Value::Kind::map, {"--startup"}));
+  return document;
+}
+
 int job_count(const Invocation& invocation) {
   if (invocation.has("--jobs")) return invocation.value("--jobs").as_int(1, 4096);
   return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));

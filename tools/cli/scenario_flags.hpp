@@ -13,6 +13,10 @@ std::vector<Flag> scenario_flags(std::vector<Flag> own);
 /// The scenario file, if there is one, with the flags laid over it.
 Value scenario_document(Invocation& invocation);
 
+/// For the commands that can estimate start-up: the flag, and the document with that flag laid over it too.
+Flag startup_flag();
+Value job_document(Invocation& invocation);
+
 /// Splits "key.path=value".
 std::pair<std::string, std::string> split_assignment(const std::string& text, const std::string& flag);
 

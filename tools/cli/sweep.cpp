@@ -40,7 +40,7 @@ ExitStatus sweep(Invocation& invocation) {
   Team& team = *invocation.team;
   RunOptions options{{invocation.has("--exact")}};
   options.jobs = invocation.has("--jobs") ? job_count(invocation) : team.cores();
-  Value document = scenario_document(invocation);
+  Value document = job_document(invocation);
   const std::vector<Axis> axes = gather_axes(document, invocation);
   document.erase("sweep");
   const Sweep grid = lay_out_sweep(document, axes, options.jobs);
@@ -57,7 +57,7 @@ ExitStatus sweep(Invocation& invocation) {
     return deal_points(grid, options, team, journal, invocation.err);
   }();
   Warnings already_given;
-  const Scenario baseline = read_scenario(document, already_given);
+  const Scenario baseline = read_scenario(document, already_given, Scope::whole_job);
   const Report report = report_sweep(System(baseline, already_given), grid, records, invocation.warnings);
   print(report, format, invocation.warnings, invocation.out);
   if (std::all_of(records.begin() + 1, records.end(), error_in))
@@ -69,6 +69,7 @@ std::vector<Flag> sweep_flags() {
   std::vector<Flag> flags = scenario_flags(
       {{"--vary", "KEY=A,B,...", "Values of a scenario key; KEY+KEY sets several alike", true},
        {"--exact", "", "Simulate every slice of every call, with no shortcut"},
+       startup_flag(),
        {"--output", "FILE", "Keep each point here as it finishes, and skip those that it has already"},
        {"-o", "FILE", "Short for --output; before the name of a reduction, for --op", true}});
   std::ranges::find(flags, "-o,--op", &Flag::names)->names = "--op";

@@ -9,6 +9,7 @@
 
 #include "model/units/text.hpp"
 #include "sim/study/gain.hpp"
+#include "tools/report/job_report.hpp"
 #include "tools/report/run_report.hpp"
 #include "tools/report/table.hpp"
 
@@ -29,6 +30,19 @@ struct Finished {
   bool ran() const { return record.at("error").is_null(); }
   const Json& largest_result() const { return record.at("results").at(&largest(calls) - calls.data()); }
 
+  /// What it has in place of results, if anything.
+  const Json* whole() const { return record.contains("startup") ? &record.at("startup") : nullptr; }
+  std::vector<Figure> figures() const { return startup_figures(*whole()); }
+
+  std::optional<Gain> gain_against(const Finished& baseline) const {
+    if (whole() == nullptr) return gain_over(baseline.calls, calls);
+    const auto time = [](const Finished& of) {
+      return std::max(of.whole()->at("time_us").get<double>(), 1e-6);
+    };
+    const double factor = time(baseline) / time(*this);
+    return Gain{factor, factor, factor, 1};
+  }
+
   const SweepPoint& point;
   Json record;
   std::vector<CallResult> calls;  // as much of its results as a gain needs
@@ -43,6 +57,21 @@ std::string choice_text(std::string_view algorithm, std::string_view protocol, i
 
 std::string move_text(std::string_view from, std::string_view to, std::string_view part) {
   return fmt::format("{}{} ({})", from == to ? "" : fmt::format("{} -> ", from), to, part);
+}
+
+/// The table's columns that name a point, and their cells.
+std::vector<Column> axis_columns(const std::vector<Axis>& axes) {
+  std::vector<Column> list;
+  list.reserve(axes.size());
+  for (const Axis& axis : axes) list.push_back({axis.heading()});
+  return list;
+}
+
+std::vector<std::string> axis_cells(const std::vector<Axis>& axes, const SweepPoint& point) {
+  std::vector<std::string> cells(axes.size());
+  cells.front() = "(baseline)";
+  for (std::size_t i = 0; i < point.steps.size(); ++i) cells[i] = axes[i].steps[point.steps[i]].label;
+  return cells;
 }
 
 /// The points that ran, best first, and the ways in which they are not like the baseline.
@@ -81,13 +110,8 @@ class Ranking {
 
   Table table() const {
     Table table{columns()};
-    std::vector<std::string> labels(axes_.size());
-    labels.front() = "(baseline)";
-    table.rows.push_back(row(labels, baseline_));
-    for (const Finished* point : points_) {
-      for (std::size_t i = 0; i < labels.size(); ++i) labels[i] = axes_[i].steps[point->point.steps[i]].label;
-      table.rows.push_back(row(labels, *point));
-    }
+    table.rows.push_back(row(baseline_));
+    for (const Finished* point : points_) table.rows.push_back(row(*point));
     return table;
   }
 
@@ -95,8 +119,7 @@ class Ranking {
   bool several_calls() const { return baseline_.calls.size() > 1; }
 
   std::vector<Column> columns() const {
-    std::vector<Column> list;
-    for (const Axis& axis : axes_) list.push_back({axis.heading()});
+    std::vector<Column> list = axis_columns(axes_);
     list.push_back({"gain", "", true});
     if (several_calls()) list.insert(list.end(), {{"worst", "", true}, {"best", "", true}});
     if (other_calls_) list.push_back({"shared", "sizes", true});
@@ -106,7 +129,8 @@ class Ranking {
     return list;
   }
 
-  std::vector<std::string> row(std::vector<std::string> cells, const Finished& point) const {
+  std::vector<std::string> row(const Finished& point) const {
+    std::vector<std::string> cells = axis_cells(axes_, point.point);
     const auto gain = [&](double Gain::*part) {
       return point.gain ? fmt::format("{:.2f}x", *point.gain.*part) : "-";
     };
@@ -136,6 +160,26 @@ class Ranking {
   bool other_calls_ = false;
   bool by_busbw_ = false;
 };
+
+/// For sweeps whose points have one time each: the baseline, then the points that ran, best first.
+std::string rank_by_time(const std::vector<Axis>& axes, std::span<const Finished> all) {
+  std::vector<const Finished*> points;
+  for (const Finished& point : all) {
+    if (point.ran()) points.push_back(&point);
+  }
+  std::stable_sort(points.begin() + 1, points.end(),
+                   [](const Finished* a, const Finished* b) { return a->gain->mean > b->gain->mean; });
+  Table table{axis_columns(axes)};
+  table.columns.insert(table.columns.end(), {{"gain", "", true}, {"ranks", "", true}});
+  for (const Figure& figure : all.front().figures()) table.columns.push_back(figure.column);
+  for (const Finished* point : points) {
+    std::vector<std::string>& cells = table.rows.emplace_back(axis_cells(axes, point->point));
+    cells.insert(cells.end(), {fmt::format("{:.2f}x", point->gain->mean), point->record.at("ranks").dump()});
+    for (const Figure& figure : point->figures()) cells.push_back(figure.text);
+  }
+  return fmt::format("# gain: the baseline's {} over the point's\n#\n{}", "estimated start-up time",
+                     table.to_text());
+}
 
 /// Each warning once. One that holds for only some of the points says which.
 void gather_warnings(const std::vector<Finished>& points, Warnings& warnings) {
@@ -228,10 +272,11 @@ std::string describe_move(const CallResult& before, const CallResult& after) {
 }
 
 std::string point_record(const PointResult& point) {
-  const Json record{{"ranks", point.error ? Json() : Json(point.ranks)},
-                    {"error", or_null(point.error)},
-                    {"warnings", point.warnings.messages()},
-                    {"results", results_to_json(point.results, point.ranks)}};
+  Json record{{"ranks", point.error ? Json() : Json(point.ranks)},
+              {"error", or_null(point.error)},
+              {"warnings", point.warnings.messages()},
+              {"results", results_to_json(point.results, point.ranks)}};
+  if (point.startup) record["startup"] = startup_to_json(*point.startup);
   return record.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
@@ -245,11 +290,16 @@ Report report_sweep(const System& baseline, const Sweep& sweep, const std::vecto
   std::vector<Finished> all;
   for (std::size_t i = 0; i < records.size(); ++i) {
     Finished& point = all.emplace_back(sweep.points[i], records[i]);
-    point.gain = gain_over(all.front().calls, point.calls);
+    point.gain = point.gain_against(all.front());
   }
   gather_warnings(all, warnings);
-  const Ranking ranking(sweep.axes, all);
-  std::string text = describe_system(baseline) + ranking.legend() + "#\n" + ranking.table().to_text();
+  std::string text = describe_system(baseline);
+  if (all.front().whole() != nullptr) {
+    text += rank_by_time(sweep.axes, all);
+  } else {
+    const Ranking ranking(sweep.axes, all);
+    text += ranking.legend() + "#\n" + ranking.table().to_text();
+  }
   Json points = Json::array();
   for (const Finished& point : std::span(all).subspan(1)) {
     points.push_back(point_to_json(point, all.front()));

@@ -204,3 +204,25 @@ costs:
       eager_size: 0B
       rendezvous: 0us
       connection_rate: 15GB/s
+  # Not fitted. Round figures from the `Init timings` and `Bootstrap timings` lines of published logs of 2 to 16 ranks,
+  # which differ several times over. The records' sizes, the rate and the two costs of connecting are guesses.
+  startup:
+    unique_id: 1ms
+    load_kernels: 400ms
+    allocate: 150ms
+    open_nic: 15ms
+    root_contact: 100us
+    latency: 50us
+    local_latency: 10us
+    message: 20us
+    rate: 10Gb/s
+    address_record: 128B
+    peer_record: 128B
+    graph_record: 2KiB
+    probe_gpu: 10ms
+    probe_nic: 3ms
+    search: 7ms
+    start_proxy: 10ms
+    join_multicast: 25ms
+    connect_local: 2ms
+    connect_network: 5ms

@@ -51,6 +51,7 @@ bool has_part(const Series& series, std::string_view key) {
   const auto part_is = [&](std::string_view part) { return split(key, '.')[1] == part; };
   const System& system = series.system;
   const Executor executor = system.job().executor;
+  if (key.starts_with("startup.")) return false;
   if (key.starts_with("own.")) return part_is(executor_names[static_cast<std::size_t>(executor)]);
   if (key.starts_with("gpu.")) {
     const Gpu& gpu = system.cluster().machine.devices[system.plan().gpu_of(0)].as<Gpu>();

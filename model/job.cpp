@@ -2,6 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <numeric>
+#include <set>
+
+#include "model/input/ranges.hpp"
+#include "model/topology/fabric.hpp"
+
 namespace collsim {
 namespace {
 
@@ -31,19 +38,99 @@ Binding read_binding(const Value& entry, const Machine& machine) {
   return binding;
 }
 
+/// Whole NVLink domains, dealt over the leaves in turn.
+std::vector<int> scatter(const Cluster& cluster, const Value& placement) {
+  if (!cluster.fabric) placement.fail("this deals nodes over the leaves of a fabric; set topology.fabric");
+  const int per_machine = cluster.nodes_per_machine;
+  std::vector<std::pair<std::pair<int, int>, int>> order;
+  for (int node = 0; node < cluster.nodes(); ++node)
+    order.emplace_back(cluster.fabric->switches().scatter_key(node - node % per_machine), node);
+  std::ranges::sort(order);
+  std::vector<int> nodes(order.size());
+  std::ranges::transform(order, nodes.begin(), [](const auto& keyed) { return keyed.second; });
+  return nodes;
+}
+
+std::vector<int> read_listed_nodes(const Value& placement, const Cluster& cluster) {
+  std::vector<int> nodes = expand(read_ranges(placement, cluster.nodes(), "node"));
+  std::set<int> machines;
+  for (std::size_t i = 0; i < nodes.size(); ++i) {
+    const int machine = nodes[i] / cluster.nodes_per_machine;
+    const bool continues = i > 0 && nodes[i - 1] / cluster.nodes_per_machine == machine;
+    if (!machines.insert(machine).second && !continues)
+      placement.fail(
+          fmt::format("list the nodes of one NVLink domain together; node {} stands apart", nodes[i]));
+  }
+  return nodes;
+}
+
+std::vector<int> read_placement(const Value& job, const Cluster& cluster) {
+  constexpr std::array<std::string_view, 2> names{"packed", "scattered"};
+  const Value* placement = job.find("placement");
+  const Value* stated = job.find("nodes");
+  const int count = stated != nullptr ? stated->as_int(1, cluster.nodes()) : cluster.nodes();
+  std::vector<int> nodes;
+  if (placement != nullptr &&
+      (placement->is_list() || placement->as_text().find_first_of("0123456789") != std::string::npos)) {
+    nodes = read_listed_nodes(*placement, cluster);
+    if (stated != nullptr && count != std::ssize(nodes))
+      stated->expected(fmt::format("{}, the number of nodes that job.placement lists", nodes.size()));
+  } else if (placement != nullptr && placement->as_index(names) == 1) {
+    nodes = scatter(cluster, *placement);
+    nodes.resize(count);
+  } else if (count < cluster.nodes()) {
+    nodes.resize(count);
+    std::iota(nodes.begin(), nodes.end(), 0);
+  }
+  if (std::ssize(nodes) == cluster.nodes() && std::ranges::is_sorted(nodes)) nodes.clear();
+  return nodes;
+}
+
 }  // namespace
 
+std::vector<Allocation> allocate(const Cluster& cluster, const Job& job) {
+  std::vector<std::vector<DeviceId>> by_type(cluster.type_count());
+  for (int type = 0; type < cluster.type_count(); ++type)
+    by_type[type] = cluster.type(type).job_gpus(job.gpus_per_node);
+  std::vector<Allocation> allocations;
+  for (int first = 0; job.nodes.empty() && first < cluster.machines; first = cluster.end_of_run(first))
+    allocations.push_back({first, by_type[cluster.type_of(first)], cluster.end_of_run(first) - first});
+  for (const int node : job.nodes) {
+    const int machine = node / cluster.nodes_per_machine;
+    if (allocations.empty() || allocations.back().machine != machine) allocations.push_back({machine});
+    const int type = cluster.type_of(machine);
+    for (const DeviceId gpu : by_type[type]) {
+      if (cluster.type(type).node_in_machine(gpu) == node % cluster.nodes_per_machine)
+        allocations.back().gpus.push_back(gpu);
+    }
+  }
+  return allocations;
+}
+
+int count_ranks(const std::vector<Allocation>& allocations) {
+  int ranks = 0;
+  for (const Allocation& allocation : allocations)
+    ranks += allocation.machines * static_cast<int>(allocation.gpus.size());
+  return ranks;
+}
+
 Job read_job(const Value& job, const Cluster& cluster) {
-  job.allow_keys(
-      {"gpus_per_node", "gpus_per_thread", "iterations", "cores_per_rank", "bindings", "executor"});
-  Job result{cluster.gpus_per_node()};
+  job.allow_keys({"nodes", "placement", "gpus_per_node", "gpus_per_thread", "iterations", "cores_per_rank",
+                  "bindings", "executor"});
+  Job result{.nodes = read_placement(job, cluster)};
+  std::set<int> types;
+  for (const Allocation& allocation : allocate(cluster, result))
+    types.insert(cluster.type_of(allocation.machine));
+  for (const int type : types)
+    result.gpus_per_node = std::max(result.gpus_per_node, cluster.type(type).gpus_per_node());
   if (const Value* gpus = job.find("gpus_per_node"))
-    result.gpus_per_node = gpus->as_int(1, cluster.gpus_per_node());
+    result.gpus_per_node = gpus->as_int(1, result.gpus_per_node);
   if (const Value* gpus = job.find("gpus_per_thread")) {
     result.gpus_per_thread = gpus->as_int(1, result.gpus_per_node);
-    if (result.gpus_per_node % result.gpus_per_thread != 0) {
-      gpus->expected(
-          fmt::format("a number that divides job.gpus_per_node, which is {}", result.gpus_per_node));
+    for (const int type : types) {
+      const int used = std::min(result.gpus_per_node, cluster.type(type).gpus_per_node());
+      if (used % result.gpus_per_thread != 0)
+        gpus->expected(fmt::format("a number that divides job.gpus_per_node, which is {}", used));
     }
   }
   if (const Value* iterations = job.find("iterations")) result.iterations = iterations->as_int(1, 100'000);
@@ -51,6 +138,7 @@ Job read_job(const Value& job, const Cluster& cluster) {
   if (const Value* executor = job.find("executor"))
     result.executor = executor->as_enum<Executor>(executor_names);
   if (const Value* bindings = job.find("bindings")) {
+    if (cluster.type_count() > 1) bindings->fail("bindings need nodes of one type");
     for (const Value& entry : bindings->items())
       result.bindings.push_back(read_binding(entry, cluster.machine));
   }

@@ -20,9 +20,15 @@ struct Binding {
 enum class Executor { nccl, kernels, threads };
 inline constexpr std::array<std::string_view, 3> executor_names{"nccl", "kernels", "threads"};
 
+/// A rank whose thread makes its first launch so much later than the others.
+struct LateStart {
+  int rank;
+  Time delay;
+};
+
 /// How nccl-tests is launched.
 struct Job {
-  int gpus_per_node = 1;
+  int gpus_per_node = 1;  // or all, on a node that has fewer
   int gpus_per_thread = 1;
   int iterations = 20;
   /// The launcher confines each rank's proxy and socket threads to this many cores.
@@ -30,6 +36,9 @@ struct Job {
   /// Channel c takes entry c modulo their number.
   std::vector<Binding> bindings;
   Executor executor = Executor::nccl;
+  /// The cluster's nodes that it runs on, in rank order. Empty for all of them.
+  std::vector<int> nodes;
+  std::vector<LateStart> late_starts;
 
   Binding binding_of(int channel) const {
     return bindings.empty() ? Binding{} : bindings[channel % std::ssize(bindings)];
@@ -38,5 +47,16 @@ struct Job {
 
 /// Reads a scenario's `job`.
 Job read_job(const Value& job, const Cluster& cluster);
+
+/// Some GPUs of one of the cluster's machines, in rank order, and the same of the machines that follow it.
+struct Allocation {
+  int machine;
+  std::vector<DeviceId> gpus;
+  int machines = 1;  // all of one type
+};
+
+/// Where a job's ranks are, in their order.
+std::vector<Allocation> allocate(const Cluster& cluster, const Job& job);
+int count_ranks(const std::vector<Allocation>& allocations);
 
 }  // namespace collsim

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "model/cost/calibration.hpp"
+#include "model/faults.hpp"
 #include "model/input/builtin.hpp"
 #include "model/input/yaml.hpp"
 #include "model/nccl/env_value.hpp"
@@ -179,7 +180,7 @@ Value spell_out_topology(const Value& name) {
 Scenario read_scenario(const Value& document, Warnings& warnings, Scope scope) {
   check_format(document, scenario_format);
   document.allow_keys({"format", "topology", "job", "nccl", "collective", "dtype", "op", "root", "sizes",
-                       "transfer", "calibration", "costs", "sweep", "startup"});
+                       "transfer", "calibration", "costs", "faults", "sweep", "startup"});
   Scenario scenario{read_cluster(document.at("topology"), warnings)};
   scenario.job = read_job(section(document, "job"), scenario.cluster);
   const Value* startup = document.find("startup");
@@ -202,6 +203,7 @@ Scenario read_scenario(const Value& document, Warnings& warnings, Scope scope) {
   }
   scenario.costs.apply(section(document, "costs"));
   read_calls(scenario, document, warnings);
+  if (const Value* faults = document.find("faults")) inflict(scenario, read_faults(*faults, scenario));
   return scenario;
 }
 

@@ -14,6 +14,7 @@
 
 namespace collsim {
 
+struct Faults;
 struct Workload;
 
 /// How a communicator is set up, where the question is how long that takes.
@@ -23,7 +24,7 @@ struct Startup {
 };
 
 struct Scenario {
-  Cluster cluster;
+  Cluster cluster;  // as the faults leave it
   Job job;
   Settings nccl;
   CostProfile costs;
@@ -33,7 +34,10 @@ struct Scenario {
   std::vector<std::vector<int>> split;  // the ranks of each of nccl-tests' groups
   std::shared_ptr<const Workload> workload;
 
-  int ranks() const { return cluster.nodes() * job.gpus_per_node; }
+  std::shared_ptr<const Faults> faults;  // null if there are none
+
+  int nodes() const { return job.nodes.empty() ? cluster.nodes() : static_cast<int>(job.nodes.size()); }
+  int ranks() const { return count_ranks(allocate(cluster, job)); }
 };
 
 /// What a scenario's reader can answer: the calls of one communicator, or also start-up, splits and

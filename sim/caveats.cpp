@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "model/topology/fabric.hpp"
 #include "model/topology/tree.hpp"
 
 namespace collsim {
@@ -54,8 +55,9 @@ void add_tcpxo_caveat(const Plan& plan, Warnings& warnings) {
 /// About the ports through which the first machine's rings leave it.
 void add_port_caveats(const System& system, Warnings& warnings) {
   const Cluster& cluster = system.cluster();
-  if (cluster.machines == 1 || cluster.loopback) return;
-  const PciTree tree(cluster.machine);
+  if (system.layout().machines == 1 || cluster.loopback) return;
+  const Machine& machine = cluster.machine_at(system.plan().machine_of(0));
+  const PciTree tree(machine);
   for (int channel = 0; channel < system.plan().ring_search().channels; ++channel) {
     const std::vector<int> ring = system.layout().ring(channel);
     const int last = system.layout().ranks_per_machine() - 1;
@@ -67,7 +69,7 @@ void add_port_caveats(const System& system, Warnings& warnings) {
             fmt::format("traffic between nodes uses virtual interfaces such as {}, whose stated speed may be "
                         "a guess and which may "
                         "lead nowhere; NCCL_SOCKET_IFNAME or topology.network picks the real ones",
-                        quote(cluster.machine.devices[port].name)));
+                        quote(machine.devices[port].name)));
         return;
       }
       if (cable.rate > Rate::from_gigabits(400)) {
@@ -76,6 +78,28 @@ void add_port_caveats(const System& system, Warnings& warnings) {
             "may be the limit");
       }
     }
+  }
+}
+
+void add_fabric_caveats(const System& system, const Results& results, Warnings& warnings) {
+  const Fabric* fabric = system.cluster().fabric.get();
+  const bool crossed = std::ranges::any_of(results, [](const CallResult& result) {
+    return result.timing && result.timing->busiest[Limit::fabric];
+  });
+  const bool hashed = crossed && fabric->routing() == Routing::ecmp;
+  if (crossed) warnings.add("times across several switches have not been compared with a measured sweep");
+  if (hashed && fabric->seeds() == 1)
+    warnings.add("ECMP is a matter of luck, and this is one draw; topology.fabric.seeds=9 shows the range");
+  const Settings& settings = system.plan().settings();
+  const auto idle = [&](const char* variable, const std::string& why) {
+    if (settings.given.contains(variable))
+      warnings.add(settings.where(variable), "has no effect here: " + why);
+  };
+  if (!hashed || !uses_verbs(system.plan().network_kind())) {
+    for (const char* variable : {"NCCL_IB_QPS_PER_CONNECTION", "NCCL_IB_SPLIT_DATA_ON_QPS"})
+      idle(variable, "queue pairs matter only where InfiniBand or RoCE crosses a topology.fabric with ECMP");
+  } else if (settings.ib_queue_pairs == 1) {
+    idle("NCCL_IB_SPLIT_DATA_ON_QPS", "a connection has one queue pair");
   }
 }
 
@@ -104,6 +128,7 @@ void add_caveats(const System& system, const Results& results, Warnings& warning
   add_socket_caveats(plan, results, warnings);
   add_tcpxo_caveat(plan, warnings);
   add_port_caveats(system, warnings);
+  add_fabric_caveats(system, results, warnings);
   if (any_uses(results, {Algorithm::nvls, Algorithm::nvls_tree})) add_nvls_caveats(plan.settings(), warnings);
   if (any_uses(results, {Algorithm::pat}))
     warnings.add("times for PAT have not been compared with a measurement");

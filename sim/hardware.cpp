@@ -4,6 +4,8 @@
 
 #include <stdexcept>
 
+#include "sim/fabric_links.hpp"
+
 namespace collsim {
 namespace {
 
@@ -28,16 +30,23 @@ Path require(std::optional<Path> path, const Device& from, const Device& to) {
 
 Hardware::Hardware(const System& system, double lockstep, Folding folding)
     : system_(system),
-      machine_(system.cluster().machine),
+
       lockstep_(lockstep),
-      folding_(std::move(folding)) {}
+      folding_(std::move(folding)) {
+  if (const auto& fabric = system.cluster().fabric)
+    fabric_ = std::make_unique<FabricLinks>(*fabric, system.seed());
+}
+
+Hardware::~Hardware() = default;
 
 Hardware::MachineResources& Hardware::resources_of(int machine) {
   const auto [entry, is_new] = machines_.try_emplace(index_of(machine));
   MachineResources& resources = entry->second;
   if (is_new) {
-    resources.memories.assign(machine_.devices.size(), Resource(Limit::host_memory));
-    for (const Link& link : machine_.links)
+    const Machine& parts = machine_at(machine);
+    resources.memories.assign(parts.devices.size(), Resource(Limit::host_memory));
+    resources.crossed.resize(parts.links.size());
+    for (const Link& link : parts.links)
       resources.links.insert(resources.links.end(), 2, Resource(limit_of(link.kind)));
   }
   return resources;
@@ -48,10 +57,12 @@ Resource& Hardware::proxy_of(int rank) {
 }
 
 Place Hardware::gpu_of(int rank) const {
-  return {rank / system_.layout().ranks_per_machine(), system_.plan().gpu_of(rank)};
+  return {system_.plan().machine_of(rank), system_.plan().gpu_of(rank)};
 }
 
-Place Hardware::nvswitch_of(Place gpu) const { return {gpu.machine, machine_.all<NvSwitch>().at(0)}; }
+Place Hardware::nvswitch_of(Place gpu) const {
+  return {gpu.machine, machine_at(gpu.machine).all<NvSwitch>().at(0)};
+}
 
 const GpuCosts& Hardware::gpu_costs(int rank) const {
   if (system_.job().executor == Executor::kernels) return system_.costs().own_kernels;
@@ -60,7 +71,9 @@ const GpuCosts& Hardware::gpu_costs(int rank) const {
 }
 
 Resource& Hardware::resource(int machine, Crossing crossing) {
-  return resources_of(machine).links[crossing.link * 2 + (crossing.forward ? 0 : 1)];
+  MachineResources& resources = resources_of(machine);
+  resources.crossed[crossing.link] = true;
+  return resources.links[crossing.link * 2 + (crossing.forward ? 0 : 1)];
 }
 
 void Hardware::add_leg(Route& route, Resource& resource, Pace pace, Time per_message) const {
@@ -70,31 +83,33 @@ void Hardware::add_leg(Route& route, Resource& resource, Pace pace, Time per_mes
 
 void Hardware::cross_nvlink(Route& route, Place from, Place to, double load, double efficiency) {
   for (const Crossing crossing :
-       require(system_.graph().nvlink_path(from.device, to.device), device(from), device(to))) {
+       require(system_.graph(from.machine).nvlink_path(from.device, to.device), device(from), device(to))) {
     add_leg(route, resource(from.machine, crossing),
-            Pace(machine_.links[crossing.link].rate * efficiency) * load);
+            Pace(machine_at(from.machine).links[crossing.link].delivered() * efficiency) * load);
   }
 }
 
 void Hardware::cross_host(Route& route, Place from, Place to, double load) {
   const CostProfile& costs = system_.costs();
-  const Path path = require(system_.graph().host_path(from.device, to.device), device(from), device(to));
-  const auto is_cpu = [&](DeviceId id) { return machine_.devices[id].is<Cpu>(); };
+  const Machine& machine = machine_at(from.machine);
+  const Path path =
+      require(system_.graph(from.machine).host_path(from.device, to.device), device(from), device(to));
+  const auto is_cpu = [&](DeviceId id) { return machine.devices[id].is<Cpu>(); };
   // A root complex moves data to and from memory at full speed, but forwards between two root ports more
   // slowly.
   const auto is_root_port = [&](Crossing crossing) {
-    const Link& link = machine_.links[crossing.link];
+    const Link& link = machine.links[crossing.link];
     return link.kind == LinkKind::pcie && is_cpu(link.b);
   };
   const bool forwarded = std::ranges::count_if(path, is_root_port) == 2;
   for (const Crossing crossing : path) {
-    const Link& link = machine_.links[crossing.link];
+    const Link& link = machine.links[crossing.link];
     if (link.kind == LinkKind::port || link.kind == LinkKind::internal) continue;
     const double efficiency = link.kind == LinkKind::c2c            ? costs.host.c2c_efficiency
                               : link.kind == LinkKind::cpu_link     ? costs.host.cpu_link_efficiency
                               : forwarded && is_root_port(crossing) ? costs.pcie.root_complex_efficiency
                                                                     : costs.pcie.efficiency;
-    add_leg(route, resource(from.machine, crossing), Pace(link.rate * efficiency) * load);
+    add_leg(route, resource(from.machine, crossing), Pace(link.delivered() * efficiency) * load);
   }
   for (const Place end : {from, to}) {
     if (is_cpu(end.device)) use_memory(route, end, load);
@@ -108,10 +123,46 @@ void Hardware::use_memory(Route& route, Place cpu, double load) {
 }
 
 void Hardware::cross_port(Route& route, Place port, bool outward, double load, Time per_message) {
-  const auto cable = std::ranges::find(machine_.links, port.device, &Link::a);
-  const Crossing crossing{static_cast<LinkId>(cable - machine_.links.begin()), !outward};
-  add_leg(route, resource(port.machine, crossing), Pace(cable->rate) * load, per_message);
+  const std::vector<Link>& links = machine_at(port.machine).links;
+  const auto cable = std::ranges::find(links, port.device, &Link::a);
+  const Crossing crossing{static_cast<LinkId>(cable - links.begin()), !outward};
+  add_leg(route, resource(port.machine, crossing), Pace(cable->delivered()) * load, per_message);
 }
+
+int Hardware::cross_fabric(Route& route, Place from, Place to, double load, std::uint64_t flow,
+                           double presence) {
+  const Cluster& cluster = system_.cluster();
+  const auto leaf_of = [&](int machine, DeviceId port) {
+    const int node =
+        machine * cluster.nodes_per_machine + cluster.type(cluster.type_of(machine)).node_in_machine(port);
+    return cluster.fabric->leaf_of({node, system_.rail_of(machine, port)});
+  };
+  const SwitchId first = leaf_of(from.machine, from.device);
+  const SwitchId last = leaf_of(to.machine, to.device);
+  const FabricPath path = fabric_->path(first, last, flow);
+  for (FabricLeg leg : path.legs) {
+    // The path is the true one, but a machine that is not simulated has the leaf of the one that is.
+    if (leg.link.from == first) leg.link.from = leaf_of(index_of(from.machine), from.device);
+    if (leg.link.to == last) leg.link.to = leaf_of(index_of(to.machine), to.device);
+    Resource& resource = fabric_->use(leg.link);
+    const Pace pace = Pace(leg.rate) * load;
+    resource.add_sharer(pace * (lockstep_ * presence));
+    route.push_back({&resource, pace});
+  }
+  return path.switches;
+}
+
+bool Hardware::crosses(int machine, const Link& link) const {
+  const auto resources = machines_.find(machine);
+  const std::vector<Link>& links = machine_at(machine).links;
+  const auto same = std::ranges::find_if(links, [&](const Link& other) {
+    return other.kind == link.kind && other.a == link.a && other.b == link.b;
+  });
+  return resources != machines_.end() && same != links.end() &&
+         resources->second.crossed[same - links.begin()];
+}
+
+bool Hardware::crosses(const FabricDamage& links) const { return fabric_->crosses(links); }
 
 Resource& Hardware::add(Limit kind, std::string name) {
   other_names_.push_back(std::move(name));
@@ -148,7 +199,7 @@ Cores& Hardware::cores_of_rank(int rank) {
 
 std::string Hardware::describe(int machine, DeviceId device) const {
   const Cluster& cluster = system_.cluster();
-  const std::string& name = machine_.devices[device].name;
+  const std::string& name = machine_at(machine).devices[device].name;
   if (cluster.machines == 1 || cluster.loopback) return name;
   return fmt::format("{}{}/{}", cluster.nodes_per_machine > 1 ? "domain" : "node", machine, name);
 }
@@ -165,15 +216,19 @@ ByLimit<std::optional<Load>> Hardware::busiest(Time end) const {
     const MachineResources& resources = entry.second;
     for (std::size_t i = 0; i < resources.links.size(); ++i) {
       consider(resources.links[i], [&] {
-        const Link& link = machine_.links[i / 2];
+        const Link& link = machine_at(machine).links[i / 2];
         const bool forward = i % 2 == 0;
         if (link.kind == LinkKind::port) return describe(machine, link.a) + (forward ? " in" : " out");
         return describe(machine, forward ? link.a : link.b) + " -> " +
-               machine_.devices[forward ? link.b : link.a].name;
+               machine_at(machine).devices[forward ? link.b : link.a].name;
       });
     }
     for (DeviceId id = 0; id < std::ssize(resources.memories); ++id)
       consider(resources.memories[id], [&] { return describe(machine, id) + " memory"; });
+  }
+  if (fabric_) {
+    for (const auto& used : fabric_->used())
+      consider(used.second.resource, [&] { return fabric_->describe(used.first); });
   }
   for (const auto& proxy : proxies_)
     consider(proxy.second, [&] { return fmt::format("proxy of rank {}", proxy.first); });

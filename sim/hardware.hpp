@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -14,6 +15,9 @@
 
 namespace collsim {
 
+class FabricLinks;
+struct FabricDamage;
+
 /// A device of one of the cluster's machines.
 struct Place {
   int machine;
@@ -25,11 +29,14 @@ class Hardware {
  public:
   /// `lockstep` is the share of a link's connections that a transfer over it meets there.
   Hardware(const System& system, double lockstep, Folding folding = {});
+  ~Hardware();
 
   const System& system() const { return system_; }
-  const Device& device(Place place) const { return machine_.devices[place.device]; }
+  const Device& device(Place place) const { return machine_at(place.machine).devices[place.device]; }
   Place gpu_of(int rank) const;
-  Place cpu_of(Place place) const { return {place.machine, system_.graph().cpu_of(place.device)}; }
+  Place cpu_of(Place place) const {
+    return {place.machine, system_.graph(place.machine).cpu_of(place.device)};
+  }
   Place nvswitch_of(Place gpu) const;
   const GpuCosts& gpu_costs(int rank) const;
 
@@ -42,6 +49,13 @@ class Hardware {
   void use_memory(Route& route, Place cpu, double load);
   /// Out of or into a NIC's port.
   void cross_port(Route& route, Place port, bool outward, double load, Time per_message);
+  /// Between the switches from one port to another, as ECMP hashes `flow`, which has data on its way for the
+  /// given share of the time. Returns the number of switches.
+  int cross_fabric(Route& route, Place from, Place to, double load, std::uint64_t flow, double presence);
+
+  /// Whether any route so far crosses the link with these ends, or any of these links.
+  bool crosses(int machine, const Link& link) const;
+  bool crosses(const FabricDamage& links) const;
 
   Resource& proxy_of(int rank);
   /// The cores that a rank's proxy runs on: those that the launcher gave it, or all of its GPU's NUMA node.
@@ -59,8 +73,10 @@ class Hardware {
   struct MachineResources {
     std::vector<Resource> links;     // by link and direction
     std::vector<Resource> memories;  // by device
+    std::vector<bool> crossed;       // by link
   };
 
+  const Machine& machine_at(int machine) const { return system_.cluster().machine_at(machine); }
   /// The machine whose resources another uses. Ranks on one shared GPU all use the first.
   int index_of(int machine) const { return system_.cluster().loopback ? 0 : folding_.wrap_machine(machine); }
   /// Made on first use, so that machines that are not simulated cost nothing.
@@ -71,13 +87,14 @@ class Hardware {
   std::string describe(int machine, DeviceId device) const;
 
   const System& system_;
-  const Machine& machine_;
+
   double lockstep_;
   Folding folding_;
   std::map<int, MachineResources> machines_;
   std::map<int, Resource> proxies_;     // by rank
   std::map<std::string, Cores> cores_;  // by name
   std::map<int, Cores*> proxy_cores_;   // by rank, once its proxy spins
+  std::unique_ptr<FabricLinks> fabric_;
   std::deque<Resource> others_;
   std::vector<std::string> other_names_;
 };

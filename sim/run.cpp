@@ -2,9 +2,42 @@
 
 #include <numeric>
 
+#include "model/topology/fabric.hpp"
 #include "sim/parallel.hpp"
 
 namespace collsim {
+namespace {
+
+/// `timings` has one for each seed.
+void take_median(const System& system, std::vector<Timing> timings, CallResult& result) {
+  std::vector<SeedSpread::Draw> draws;
+  Stats stats;
+  for (const Timing& timing : timings) {
+    draws.push_back({system.seed() + static_cast<int>(draws.size()), timing.time});
+    stats += timing.stats;
+  }
+  std::ranges::stable_sort(draws, {}, &SeedSpread::Draw::time);
+  const SeedSpread spread{static_cast<int>(draws.size()), draws.front(), draws[draws.size() / 2],
+                          draws.back()};
+  result.timing.emplace(std::move(timings[spread.median.seed - system.seed()])).stats = stats;
+  if (spread.count > 1) result.seeds = spread;
+}
+
+}  // namespace
+
+int count_seeds(const System& system) {
+  return system.cluster().fabric ? system.cluster().fabric->seeds() : 1;
+}
+
+CallResult run_call(const System& system, const Call& call, const Choice& choice,
+                    const SimulationOptions& options) {
+  std::vector<Timing> timings(count_seeds(system));
+  for (int draw = 0; draw < std::ssize(timings); ++draw)
+    timings[draw] = predict(system.with_seed(system.seed() + draw), call, choice, options);
+  CallResult result{call, choice};
+  take_median(system, std::move(timings), result);
+  return result;
+}
 
 std::vector<CallResult> run_calls(const System& system, const std::vector<Call>& calls,
                                   const RunOptions& options) {
@@ -17,12 +50,17 @@ std::vector<CallResult> run_calls(const System& system, const std::vector<Call>&
   std::vector<std::size_t> order(calls.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, std::greater(), [&](std::size_t i) { return calls[i].size; });
-  if (options.progress != nullptr) options.progress->total += static_cast<int>(calls.size());
-  parallel_for(order.size(), options.jobs, [&](std::size_t i) {
-    CallResult& result = results[order[i]];
-    result.timing = predict(system, result.call, result.choice, options);
+  const std::size_t seeds = count_seeds(system);
+  std::vector<std::vector<Timing>> timings(calls.size(), std::vector<Timing>(seeds));
+  if (options.progress != nullptr) options.progress->total += static_cast<int>(calls.size() * seeds);
+  parallel_for(calls.size() * seeds, options.jobs, [&](std::size_t i) {
+    const std::size_t call = order[i / seeds];
+    const auto draw = static_cast<int>(i % seeds);
+    timings[call][draw] =
+        predict(system.with_seed(system.seed() + draw), calls[call], results[call].choice, options);
     if (options.progress != nullptr) ++options.progress->done;
   });
+  for (std::size_t i = 0; i < calls.size(); ++i) take_median(system, std::move(timings[i]), results[i]);
   return results;
 }
 

@@ -12,12 +12,38 @@ struct RunOptions : SimulationOptions {
   int jobs = 1;
 };
 
+/// How a call's time varies with the seed of ECMP.
+struct SeedSpread {
+  struct Draw {
+    int seed;
+    Time time;
+  };
+  int count;
+  Draw best;
+  Draw median;  // of an even count, the slower of the middle two
+  Draw worst;
+};
+
+/// The fault that costs a call most, and the runs that show it.
+struct Culprit {
+  int fault;  // its place in the scenario's list
+  std::string name;
+  std::optional<Time> mended;  // without it; none if other faults would keep the call as slow
+  Time healthy;                // without any
+};
+
 struct CallResult {
   Call call;
   Choice choice;
-  std::optional<Timing> timing;  // absent with plan_only
+  std::optional<Timing> timing;     // absent with plan_only; of the median seed
+  std::optional<SeedSpread> seeds;  // if there are several
+  std::optional<Culprit> culprit;
 };
 
+int count_seeds(const System& system);
+/// Predicts a call with each of the fabric's seeds.
+CallResult run_call(const System& system, const Call& call, const Choice& choice,
+                    const SimulationOptions& options);
 /// Plans and predicts each call, in the order given.
 std::vector<CallResult> run_calls(const System& system, const std::vector<Call>& calls,
                                   const RunOptions& options);

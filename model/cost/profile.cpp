@@ -55,6 +55,7 @@ void add_network(std::vector<CostEntry>& all, NetworkKind kind, CostProfile& pro
   NetworkCosts& network = profile.networks[index];
   add_part(all, part,
            {{"latency", &network.latency},
+            {"switch_hop", &network.switch_hop},
             {"completion", &network.completion},
             {"request", &network.request},
             {"efficiency", fraction(network.efficiency)}});

@@ -65,6 +65,7 @@ struct HostCosts {
 
 struct NetworkCosts {
   Time latency;
+  Time switch_hop;
   Time completion;
   Time flush;
   Time request;

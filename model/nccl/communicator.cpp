@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 
 #include "model/nccl/p2p.hpp"
@@ -11,24 +12,51 @@ namespace collsim {
 namespace {
 
 /// Ranks that reach each other by P2P or shared memory are a node, and each node sees only its own GPUs.
-std::vector<Communicator::Node> find_nodes(const Cluster& cluster, const Communicator& comm) {
-  std::vector<int> everyone(comm.gpus.size());
+void add_nodes(const Cluster& type, const std::vector<DeviceId>& gpus, Communicator& comm,
+               Warnings& warnings) {
+  const std::vector<NetDevice> nics = net_devices(type, comm.settings, warnings);
+  std::vector<int> everyone(gpus.size());
   std::iota(everyone.begin(), everyone.end(), 0);
-  View whole(cluster, comm.gpus, everyone, comm.nics, comm.settings);
+  View whole(type, gpus, everyone, nics, comm.settings);
   const std::vector<std::vector<int>> islands = whole.islands(PathType::sys);
-  std::vector<Communicator::Node> nodes;
   if (islands.size() == 1) {
-    nodes.push_back({std::move(whole)});
+    comm.machine_nodes.push_back({&type.machine, nics, std::move(whole)});
   } else {
     for (const auto& ranks : islands)
-      nodes.push_back({View(cluster, comm.gpus, ranks, comm.nics, comm.settings)});
+      comm.machine_nodes.push_back({&type.machine, nics, View(type, gpus, ranks, nics, comm.settings)});
   }
-  return nodes;
 }
 
-std::string why_the_network_is_needed(const Cluster& cluster, const Settings& settings) {
-  if (cluster.machines > 1) return fmt::format("the job spans {} nodes", cluster.nodes());
-  if (settings.shm_disable) return "NCCL_SHM_DISABLE leaves some GPUs no other way to each other";
+/// Machines of one type that give the same GPUs share their nodes.
+void find_nodes(const Cluster& cluster, const std::vector<Allocation>& allocations, Communicator& comm,
+                Warnings& warnings) {
+  std::map<std::pair<int, std::vector<DeviceId>>, MachineRun> kinds;
+  Layout& layout = comm.layout;
+  for (const Allocation& allocation : allocations) {
+    const int type = cluster.type_of(allocation.machine);
+    const auto [kind, is_new] = kinds.try_emplace({type, allocation.gpus});
+    MachineRun& run = kind->second;
+    if (is_new) {
+      run.first_shape = static_cast<int>(comm.machine_nodes.size());
+      add_nodes(cluster.type(type), allocation.gpus, comm, warnings);
+      run.nodes_each = static_cast<int>(comm.machine_nodes.size()) - run.first_shape;
+      run.ranks_each = static_cast<int>(allocation.gpus.size());
+    }
+    run.first_machine = static_cast<int>(comm.machines.size());
+    run.first_node = comm.nodes;
+    run.first_rank = comm.ranks;
+    if (layout.runs.empty() || layout.runs.back().first_shape != run.first_shape) layout.runs.push_back(run);
+    for (int i = 0; i < allocation.machines; ++i) comm.machines.push_back(allocation.machine + i);
+    comm.nodes += allocation.machines * run.nodes_each;
+    comm.ranks += allocation.machines * run.ranks_each;
+  }
+  layout.machines = static_cast<int>(comm.machines.size());
+  if (kinds.size() == 1) layout.runs.clear();
+}
+
+std::string why_the_network_is_needed(const Communicator& comm) {
+  if (comm.layout.machines > 1) return fmt::format("the job spans {} nodes", comm.nodes);
+  if (comm.settings.shm_disable) return "NCCL_SHM_DISABLE leaves some GPUs no other way to each other";
   return "the GPUs are on several hosts, and NCCL does not use NVLink between them with this release and "
          "these settings";
 }
@@ -45,8 +73,7 @@ void require_nics(const Cluster& cluster, const Communicator& comm) {
           cluster.where,
           fmt::format("{} cannot reach every other GPU: {}, and its host has no NIC; add one with "
                       "topology.network, as {{nics_per_node: 1, speed: 100Gb/s}}",
-                      quote(cluster.machine.devices[gpu.device].name),
-                      why_the_network_is_needed(cluster, comm.settings)));
+                      quote(node.machine->devices[gpu.device].name), why_the_network_is_needed(comm)));
     }
   }
 }
@@ -97,20 +124,17 @@ NodeLayout lay_out(const Communicator::Node& node, const Searches& agreed) {
   return layout;
 }
 
-void survey_hardware(const Machine& machine, Communicator& comm) {
+void survey_hardware(Communicator& comm) {
   const Communicator::Node& first = comm.machine_nodes[0];
+  const Machine& machine = *first.machine;
   comm.cpu = machine.devices[first.view.gpus()[0].cpu].as<Cpu>().vendor;
   if (comm.nodes > 1) {
-    const NetDevice& nic = comm.nics[first.searches.ring.itineraries[0].entry];
+    const NetDevice& nic = first.nics[first.searches.ring.itineraries[0].entry];
     comm.nic_latency = machine.devices[nic.ports[0]].as<Port>().stated_latency;
   }
   comm.lowest_compute_capability = first.view.gpus()[0].compute_capability;
-  comm.seats.resize(comm.gpus.size());
-  for (int node = 0; node < std::ssize(comm.machine_nodes); ++node) {
-    const View& view = comm.machine_nodes[node].view;
-    for (int index = 0; index < view.gpu_count(); ++index) {
-      const ViewGpu& gpu = view.gpus()[index];
-      comm.seats[gpu.rank] = {node, index};
+  for (const Communicator::Node& node : comm.machine_nodes) {
+    for (const ViewGpu& gpu : node.view.gpus()) {
       comm.lowest_compute_capability = std::min(comm.lowest_compute_capability, gpu.compute_capability);
       comm.highest_compute_capability = std::max(comm.highest_compute_capability, gpu.compute_capability);
       if (gpu.own_nics.empty()) continue;
@@ -153,24 +177,20 @@ int count_channels(const Communicator& comm) {
 
 }  // namespace
 
-Communicator::Communicator(const Cluster& cluster, int gpus_per_node, Settings given, Warnings& warnings)
-    : settings(std::move(given)),
-      network(transport_kind(cluster, settings)),
-      gpus(cluster.job_gpus(gpus_per_node)),
-      nics(net_devices(cluster, settings, warnings)) {
-  machine_nodes = find_nodes(cluster, *this);
-  ranks = cluster.machines * static_cast<int>(gpus.size());
-  nodes = cluster.machines * static_cast<int>(machine_nodes.size());
+Communicator::Communicator(const Cluster& cluster, const std::vector<Allocation>& allocations, Settings given,
+                           Warnings& warnings)
+    : settings(std::move(given)), network(transport_kind(cluster, settings)) {
+  find_nodes(cluster, allocations, *this, warnings);
   require_nics(cluster, *this);
   for (Node& node : machine_nodes)
-    node.searches = search_node(cluster.machine, node.view, nics, settings, nodes > 1);
+    node.searches = search_node(*node.machine, node.view, node.nics, settings, nodes > 1);
   agreed = agree(machine_nodes);
-  survey_hardware(cluster.machine, *this);
+  survey_hardware(*this);
   nvls_channels = count_nvls_channels(*this);
   channels = count_channels(*this);
 
   for (const Node& node : machine_nodes) layout.machine_nodes.push_back(lay_out(node, agreed));
-  layout.machines = cluster.machines;
+
   layout.tree_pattern =
       agreed.tree.pattern == Pattern::balanced_tree ? TreePattern::balanced : TreePattern::plain;
   layout.paired_rings =
@@ -178,6 +198,14 @@ Communicator::Communicator(const Cluster& cluster, int gpus_per_node, Settings g
   layout.p2p_style = settings.release.p2p.style;
   layout.p2p_channels = p2p_channels(*this);
   layout.p2p_channels_per_peer = p2p_channels_per_peer(*this, settings.p2p_max_peers.value_or(ranks));
+}
+
+Communicator::Seat Communicator::seat_of(int rank) const {
+  const int node = layout.node_of(rank);
+  const int shape = layout.shape_index(node);
+  const std::vector<ViewGpu>& gpus = machine_nodes[shape].view.gpus();
+  const auto gpu = std::ranges::find(gpus, rank - layout.machine_start(node), &ViewGpu::rank);
+  return {shape, static_cast<int>(gpu - gpus.begin())};
 }
 
 Bytes Communicator::buffer(Protocol protocol) const {

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "model/job.hpp"
 #include "model/nccl/choice.hpp"
 #include "model/nccl/hop.hpp"
 #include "model/nccl/layout.hpp"
@@ -9,28 +10,30 @@
 
 namespace collsim {
 
-/// Everything that NCCL has settled once a communicator is set up. All machines are alike, so it holds one.
+/// Everything that NCCL has settled once a communicator is set up. Of machines that are alike, it holds
+/// one.
 struct Communicator {
-  /// One of NCCL's nodes in the machine.
+  /// One of NCCL's nodes in a machine.
   struct Node {
+    const Machine* machine;
+    std::vector<NetDevice> nics;
     View view;
     Searches searches;
   };
-  /// Where a rank of the machine is.
+  /// Where a rank is.
   struct Seat {
     int node;
     int gpu;  // in the node's View
   };
 
   /// Throws InputError if the ranks cannot all reach each other.
-  Communicator(const Cluster& cluster, int gpus_per_node, Settings given, Warnings& warnings);
+  Communicator(const Cluster& cluster, const std::vector<Allocation>& allocations, Settings given,
+               Warnings& warnings);
 
   Settings settings;
   NetworkKind network;
-  std::vector<DeviceId> gpus;  // in rank order
-  std::vector<NetDevice> nics;
-  std::vector<Node> machine_nodes;
-  std::vector<Seat> seats;
+  std::vector<Node> machine_nodes;  // as in the layout
+  std::vector<int> machines;        // the cluster's number for each of the layout's
   /// What the nodes agree on: the fewest channels, the lowest rates and the worst types.
   Searches agreed;
   Layout layout;
@@ -51,7 +54,7 @@ struct Communicator {
   double ranks_per_node() const { return static_cast<double>(ranks) / nodes; }
   GpuClass gpu() const { return gpu_class(lowest_compute_capability); }
   const Searches& searches_of(int rank) const { return machine_nodes[seat_of(rank).node].searches; }
-  Seat seat_of(int rank) const { return seats[rank % std::ssize(seats)]; }
+  Seat seat_of(int rank) const;
   /// The size of a connection's circular buffer.
   Bytes buffer(Protocol protocol) const;
 };

@@ -7,12 +7,15 @@
 namespace collsim {
 namespace {
 
-const View& view_of(const Communicator& comm, int rank) {
-  return comm.machine_nodes[comm.seat_of(rank).node].view;
+const Communicator::Node& node_of(const Communicator& comm, int rank) {
+  return comm.machine_nodes[comm.layout.shape_index(comm.layout.node_of(rank))];
 }
 
+const View& view_of(const Communicator& comm, int rank) { return node_of(comm, rank).view; }
+
 const ViewGpu& gpu_of(const Communicator& comm, int rank) {
-  return view_of(comm, rank).gpus()[comm.seat_of(rank).gpu];
+  const Communicator::Seat seat = comm.seat_of(rank);
+  return comm.machine_nodes[seat.node].view.gpus()[seat.gpu];
 }
 
 int own_nic(const ViewGpu& gpu, int channel) { return gpu.own_nics[channel % std::ssize(gpu.own_nics)]; }
@@ -79,10 +82,10 @@ bool needs_flush(const Communicator& comm, const ViewGpu& gpu, const NicPath& pa
 }  // namespace
 
 Hop find_hop(const Communicator& comm, Algorithm algorithm, int channel, int from, int to) {
-  const int machine_start = from - from % static_cast<int>(comm.seats.size());
   const View& view = view_of(comm, from);
   const ViewGpu& sender = gpu_of(comm, from);
   const ViewGpu& receiver = gpu_of(comm, to);
+  const int machine_start = from - sender.rank;
   const auto rank_of = [&](std::optional<int> gpu) {
     return gpu ? std::optional(machine_start + view.gpus()[*gpu].rank) : std::nullopt;
   };
@@ -103,8 +106,8 @@ Hop find_hop(const Communicator& comm, Algorithm algorithm, int channel, int fro
   const NicPath& in = receiver.nics[entry];
   return {.transport = Transport::net,
           .relay = rank_of(exit.relay),
-          .send = {comm.nics[exit.nic].ports, out.gdr_send},
-          .receive = {comm.nics[entry].ports, in.gdr_receive},
+          .send = {node_of(comm, from).nics[exit.nic].ports, out.gdr_send},
+          .receive = {node_of(comm, to).nics[entry].ports, in.gdr_receive},
           .flush = in.gdr_receive && needs_flush(comm, receiver, in)};
 }
 

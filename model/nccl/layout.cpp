@@ -50,27 +50,48 @@ std::vector<int> shifted(std::vector<int> ranks, int first) {
 
 }  // namespace
 
-int Layout::ranks_per_machine() const {
-  std::size_t count = 0;
-  for (const NodeLayout& node : machine_nodes) count += node.ranks.size();
-  return static_cast<int>(count);
+MachineRun Layout::run_at(int MachineRun::*first, int number) const {
+  if (!runs.empty()) return *std::prev(std::ranges::upper_bound(runs, number, {}, first));
+  MachineRun all{.nodes_each = static_cast<int>(machine_nodes.size())};
+  for (const NodeLayout& node : machine_nodes) all.ranks_each += static_cast<int>(node.ranks.size());
+  return all;
+}
+
+int Layout::ranks() const {
+  const MachineRun last = run_at(&MachineRun::first_machine, machines);
+  return last.first_rank + (machines - last.first_machine) * last.ranks_each;
+}
+
+int Layout::nodes() const {
+  const MachineRun last = run_at(&MachineRun::first_machine, machines);
+  return last.first_node + (machines - last.first_machine) * last.nodes_each;
+}
+
+int Layout::machine_of(int rank) const {
+  const MachineRun run = run_at(&MachineRun::first_rank, rank);
+  return run.first_machine + (rank - run.first_rank) / run.ranks_each;
 }
 
 int Layout::node_of(int rank) const {
-  const int per_machine = ranks_per_machine();
-  const int count = static_cast<int>(machine_nodes.size());
-  for (int node = 0; node < count; ++node) {
-    if (count == 1 || std::ranges::binary_search(machine_nodes[node].ranks, rank % per_machine)) {
-      return rank / per_machine * count + node;
+  const MachineRun run = run_at(&MachineRun::first_rank, rank);
+  const int offset = rank - run.first_rank;
+  for (int node = 0; node < run.nodes_each; ++node) {
+    if (run.nodes_each == 1 ||
+        std::ranges::binary_search(machine_nodes[run.first_shape + node].ranks, offset % run.ranks_each)) {
+      return run.first_node + offset / run.ranks_each * run.nodes_each + node;
     }
   }
   throw std::logic_error("a rank belongs to no node");
 }
 
-const NodeLayout& Layout::shape_of(int node) const { return machine_nodes[node % std::ssize(machine_nodes)]; }
+int Layout::shape_index(int node) const {
+  const MachineRun run = run_at(&MachineRun::first_node, node);
+  return run.first_shape + (node - run.first_node) % run.nodes_each;
+}
 
 int Layout::machine_start(int node) const {
-  return node / static_cast<int>(machine_nodes.size()) * ranks_per_machine();
+  const MachineRun run = run_at(&MachineRun::first_node, node);
+  return run.first_rank + (node - run.first_node) / run.nodes_each * run.ranks_each;
 }
 
 std::vector<int> Layout::ranks_of(int node) const {

@@ -36,23 +36,42 @@ inline constexpr int p2p_rounds_per_batch = 8;
 /// How releases differ in ordering sends and receives and in dealing them to channels.
 enum class P2pStyle { until_2_21, until_2_27, current };
 
+/// Machines in a row that are laid out alike.
+struct MachineRun {
+  int first_machine = 0;
+  int first_node = 0;
+  int first_rank = 0;
+  int first_shape = 0;  // in Layout::machine_nodes
+  int nodes_each = 0;
+  int ranks_each = 0;
+};
+
 /// Who is next to whom in every ring and tree: all that a schedule needs to know of the hardware.
 struct Layout {
-  std::vector<NodeLayout> machine_nodes;  // the nodes of one machine; nearly always one
+  /// The nodes of one machine, nearly always one; where machines differ, of one of each kind.
+  std::vector<NodeLayout> machine_nodes;
   int machines = 1;
   TreePattern tree_pattern = TreePattern::plain;
   bool paired_rings = false;  // crossNic 2: odd nodes swap each pair of rings
   int p2p_channels = 1;
   int p2p_channels_per_peer = 1;
   P2pStyle p2p_style = P2pStyle::current;
+  std::vector<MachineRun> runs;  // empty if all machines are alike
 
-  int ranks_per_machine() const;
-  int ranks() const { return machines * ranks_per_machine(); }
-  int nodes() const { return machines * static_cast<int>(machine_nodes.size()); }
+  /// Of the first machine.
+  int ranks_per_machine() const { return run_at(&MachineRun::first_rank, 0).ranks_each; }
+  int ranks() const;
+  int nodes() const;
+  /// The run that holds a machine, a node or a rank, as `first` says.
+  MachineRun run_at(int MachineRun::*first, int number) const;
+  /// Counts the job's own machines, from 0.
+  int machine_of(int rank) const;
   int node_of(int rank) const;
   /// The ranks of a node, ascending.
   std::vector<int> ranks_of(int node) const;
-  const NodeLayout& shape_of(int node) const;
+  /// Which of `machine_nodes` a node is like.
+  int shape_index(int node) const;
+  const NodeLayout& shape_of(int node) const { return machine_nodes[shape_index(node)]; }
   /// The first rank of the machine that holds a node.
   int machine_start(int node) const;
   /// Which of its searched rings a node gives to a channel.

@@ -41,8 +41,6 @@ class Ancestry {
   PciTree tree_;
 };
 
-bool uses_verbs(NetworkKind kind) { return kind == NetworkKind::infiniband || kind == NetworkKind::roce; }
-
 /// NCCL_IB_HCA: name prefixes with optional ports; a leading ^ excludes, and = asks for exact names.
 bool passes_filter(std::string_view filter, const Device& port) {
   const bool excluding = filter.starts_with('^');
@@ -147,7 +145,9 @@ std::vector<NetDevice> net_devices(const Cluster& cluster, const Settings& setti
   const Machine& machine = cluster.machine;
   const Ancestry tree(machine);
   std::vector<NetDevice> devices;
-  for (const auto& ports : fused_groups(cluster, settings, tree, usable_ports(cluster, settings, warnings))) {
+  std::vector<DeviceId> usable = usable_ports(cluster, settings, warnings);
+  std::erase_if(usable, [&](DeviceId port) { return !machine.devices[port].as<Port>().up; });
+  for (const auto& ports : fused_groups(cluster, settings, tree, usable)) {
     NetDevice device{.ports = ports, .gdr = transport_kind(cluster, settings) == cluster.network.kind};
     for (const DeviceId port : ports) {
       const LinkId uplink = tree.uplink(tree.parent(port));

@@ -14,7 +14,8 @@ namespace collsim {
 namespace {
 
 /// The channels that a GPU wants for a peer across the network.
-int net_peer_wish(const Communicator& comm, const View& view, int gpu) {
+int net_peer_wish(const Communicator& comm, const Communicator::Node& node, int gpu) {
+  const View& view = node.view;
   const Settings& settings = comm.settings;
   if (settings.channels_per_net_peer) return *settings.channels_per_net_peer;
   if (settings.release.p2p.net_peer == NetPeerRule::two) return 2;
@@ -26,7 +27,7 @@ int net_peer_wish(const Communicator& comm, const View& view, int gpu) {
   Rate total;
   for (const int nic : self.own_nics) {
     if (total >= host_link) break;
-    total = total + comm.nics[nic].rate;
+    total = total + node.nics[nic].rate;
     ++nics;
   }
   if (settings.release.p2p.net_peer == NetPeerRule::by_nic_count) {
@@ -108,7 +109,7 @@ int p2p_channels_per_peer(const Communicator& comm, int peers) {
   for (const Communicator::Node& node : comm.machine_nodes) {
     for (int index = 0; index < node.view.gpu_count(); ++index) {
       const ViewGpu& gpu = node.view.gpus()[index];
-      if (comm.nodes > 1) wish = std::min(wish, net_peer_wish(comm, node.view, index));
+      if (comm.nodes > 1) wish = std::min(wish, net_peer_wish(comm, node, index));
       for (const PeerPath& peer : gpu.peers) {
         if (peer.route.type != PathType::loc) wish = std::min(wish, local_peer_wish(comm, gpu, peer.route));
       }

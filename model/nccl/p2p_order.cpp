@@ -49,21 +49,28 @@ int group_size(const Layout& layout) {
   return size;
 }
 
+/// The rank at a place in the order that lists the ranks node by node.
+int rank_at(const Layout& layout, int place) {
+  const MachineRun run = layout.run_at(&MachineRun::first_rank, place);
+  const int local = (place - run.first_rank) % run.ranks_each;
+  auto node = layout.machine_nodes.begin() + run.first_shape;
+  std::size_t index = local;
+  while (index >= node->ranks.size()) index -= node++->ranks.size();
+  return place - local + node->ranks[index];
+}
+
 }  // namespace
 
 std::vector<P2pRound> Layout::p2p_rounds(int rank) const {
-  std::vector<int> by_node;  // one machine's ranks
-  for (const NodeLayout& node : machine_nodes)
-    by_node.insert(by_node.end(), node.ranks.begin(), node.ranks.end());
-  const int per_machine = ranks_per_machine();
   const int size = group_size(*this);
   const int groups = ranks() / size;
-  const int local = rank % per_machine;
-  const int place = rank - local + static_cast<int>(std::ranges::find(by_node, local) - by_node.begin());
+  const bool in_rank_order = nodes() == machines;
+  int place = machine_start(node_of(rank));
+  while (rank_at(*this, place) != rank) ++place;
   const auto peer = [&](int group_offset, int member_offset) {
     const int other =
         (place / size + groups + group_offset) % groups * size + (place + size + member_offset) % size;
-    return other - other % per_machine + by_node[other % per_machine];
+    return in_rank_order ? other : rank_at(*this, other);
   };
 
   const auto across =

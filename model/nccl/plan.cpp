@@ -97,8 +97,9 @@ Choice cut_transfer(const Communicator& comm, const Call& call) {
 }
 
 /// GPUs that cannot reach each other's memory cannot multicast to it either.
-Settings within_reach(Settings settings, const Cluster& cluster) {
-  settings.nvls_enable = settings.nvls_enable && cluster.p2p;
+Settings within_reach(Settings settings, const Cluster& cluster, const std::vector<Allocation>& allocations) {
+  for (const Allocation& allocation : allocations)
+    settings.nvls_enable = settings.nvls_enable && cluster.type(cluster.type_of(allocation.machine)).p2p;
   return settings;
 }
 
@@ -133,9 +134,10 @@ void warn_of_surprises(const Cluster& cluster, const Communicator& comm, Warning
     warnings.add(settings.where("NCCL_IB_DISABLE"),
                  "does not turn off a libfabric plugin; if the job loads one, remove this variable");
   }
-  if (comm.machine_nodes.size() > static_cast<std::size_t>(cluster.nodes_per_machine)) {
-    warnings.add(fmt::format("NCCL treats each machine as {} nodes, and sends between them over the network",
-                             comm.machine_nodes.size()));
+  if (const int split = comm.layout.run_at(&MachineRun::first_rank, 0).nodes_each;
+      split > cluster.nodes_per_machine) {
+    warnings.add(
+        fmt::format("NCCL treats each machine as {} nodes, and sends between them over the network", split));
   }
   const Call call;
   if (comm.ranks > 1 && falls_back_to_ring(comm, call.collective) && settings.algorithms[0].listed &&
@@ -146,16 +148,17 @@ void warn_of_surprises(const Cluster& cluster, const Communicator& comm, Warning
 
 }  // namespace
 
-Plan::Plan(const Cluster& cluster, const Job& job, const Settings& settings, Warnings& warnings)
-    : comm_(std::make_shared<const Communicator>(cluster, job.gpus_per_node, within_reach(settings, cluster),
-                                                 warnings)),
-      job_(job) {
+Plan::Plan(const Cluster& cluster, Job job, const std::vector<Allocation>& allocations,
+           const Settings& settings, Warnings& warnings)
+    : comm_(std::make_shared<const Communicator>(cluster, allocations,
+                                                 within_reach(settings, cluster, allocations), warnings)),
+      job_(std::move(job)) {
   warn_of_surprises(cluster, *comm_, warnings);
   sockets_ = plan_sockets(*this, cluster, warnings);
-  if (!sockets_ && (job.cores_per_rank || !job.bindings.empty())) {
+  if (!sockets_ && (job_.cores_per_rank || !job_.bindings.empty())) {
     warnings.add("job.cores_per_rank and job.bindings have no effect: they place TCP traffic between nodes");
   } else if (sockets_ && sockets_->threads == 0 &&
-             std::ranges::any_of(job.bindings,
+             std::ranges::any_of(job_.bindings,
                                  [](const Binding& binding) { return binding.cpu || binding.cores; })) {
     warnings.add("the cores in job.bindings have no effect: there are no socket threads to bind");
   }
@@ -163,7 +166,11 @@ Plan::Plan(const Cluster& cluster, const Job& job, const Settings& settings, War
 
 const Settings& Plan::settings() const { return comm_->settings; }
 const Layout& Plan::layout() const { return comm_->layout; }
-DeviceId Plan::gpu_of(int rank) const { return comm_->gpus[rank % std::ssize(comm_->gpus)]; }
+int Plan::machine_of(int rank) const { return comm_->machines[layout().machine_of(rank)]; }
+DeviceId Plan::gpu_of(int rank) const {
+  const Communicator::Seat seat = comm_->seat_of(rank);
+  return comm_->machine_nodes[seat.node].view.gpus()[seat.gpu].device;
+}
 int Plan::channels() const { return comm_->channels; }
 int Plan::nvls_channels() const { return comm_->nvls_channels; }
 NetworkKind Plan::network_kind() const { return comm_->network; }

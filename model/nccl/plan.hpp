@@ -30,11 +30,16 @@ struct Candidate {
 class Plan {
  public:
   /// Throws InputError if the ranks cannot all reach each other. The cluster must outlive the plan.
-  Plan(const Cluster& cluster, const Job& job, const Settings& settings, Warnings& warnings);
+  Plan(const Cluster& cluster, const Job& job, const Settings& settings, Warnings& warnings)
+      : Plan(cluster, job, allocate(cluster, job), settings, warnings) {}
+  /// Over the given GPUs in place of the job's. No machine may be listed twice.
+  Plan(const Cluster& cluster, Job job, const std::vector<Allocation>& allocations, const Settings& settings,
+       Warnings& warnings);
 
   const Settings& settings() const;
   const Layout& layout() const;
-  /// The GPU of a rank, in machine number rank / layout().ranks_per_machine().
+  /// Where a rank is: the cluster's number for its machine, and its GPU there.
+  int machine_of(int rank) const;
   DeviceId gpu_of(int rank) const;
   /// The channels that Ring and Tree may use.
   int channels() const;

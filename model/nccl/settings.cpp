@@ -131,6 +131,8 @@ constexpr auto variables = std::to_array<Variable>({
     {"NCCL_IB_DISABLE",               12, read_ib_disable},
     {"NCCL_IB_HCA",                   12, [](Settings& s, V v) { s.ib_hca = v.text(); }},
     {"NCCL_IB_MERGE_NICS",            20, [](Settings& s, V v) { v.flag(s.ib_merge_nics); }},
+    {"NCCL_IB_QPS_PER_CONNECTION",    12, [](Settings& s, V v) { v.count(s.ib_queue_pairs, 1, 128); }},
+    {"NCCL_IB_SPLIT_DATA_ON_QPS",     18, [](Settings& s, V v) { v.flag(s.ib_split_data); }},
     {"NCCL_NET_MERGE_LEVEL",          24, read_merge_level},
     {"NCCL_NETDEVS_POLICY",           28, read_nic_policy},
     {"NCCL_CROSS_NIC",                12, [](Settings& s, V v) { v.count(s.cross_nic, 0, 2); }},
@@ -174,9 +176,7 @@ constexpr auto untimed_variables = std::to_array<std::string_view>(
      "NCCL_COMM_ID", "NCCL_RAS_ENABLE", "NCCL_ASYNC_ERROR_HANDLING", "NCCL_BLOCKING_WAIT", "NCCL_VERSION"});
 
 /// Real variables that can change timing. Knowing them keeps them from being taken for slips.
-constexpr auto unmodelled_variables = std::to_array<std::string_view>({"NCCL_IB_QPS_PER_CONNECTION",
-                                                                       "NCCL_IB_SPLIT_DATA_ON_QPS",
-                                                                       "NCCL_IB_ADAPTIVE_ROUTING",
+constexpr auto unmodelled_variables = std::to_array<std::string_view>({"NCCL_IB_ADAPTIVE_ROUTING",
                                                                        "NCCL_IB_AR_THRESHOLD",
                                                                        "NCCL_IB_TC",
                                                                        "NCCL_IB_SL",

@@ -71,6 +71,8 @@ struct Settings {
   bool net_is_socket = false;  // the first of those, which turns off TCP plugins too
   std::string ib_hca;
   bool ib_merge_nics = true;
+  int ib_queue_pairs = 1;
+  std::optional<bool> ib_split_data;
   std::optional<PathType> merge_level;  // empty for PORT
   std::optional<int> nics_per_gpu;      // NCCL_NETDEVS_POLICY
   int cross_nic = 2;

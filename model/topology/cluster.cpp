@@ -4,7 +4,10 @@
 
 #include <algorithm>
 
+#include "model/input/ranges.hpp"
+#include "model/input/yaml.hpp"
 #include "model/topology/blueprint.hpp"
+#include "model/topology/fabric.hpp"
 #include "model/topology/nccl_xml.hpp"
 #include "model/topology/network.hpp"
 #include "model/topology/nic_placement.hpp"
@@ -26,16 +29,14 @@ bool all_on_nvswitch(const Blueprint& blueprint) {
 }
 
 /// Splits `nodes` into machines, and grows the blueprint to one whole machine.
-void read_scale(const Value& keys, Blueprint& blueprint, Cluster& cluster) {
+void read_scale(const Value& keys, int nodes, Blueprint& blueprint, Cluster& cluster) {
   if (const Value* domain = keys.find("nodes_per_domain")) {
     cluster.nodes_per_domain = domain->as_int(1, Blueprint::most_hosts);
     if (cluster.nodes_per_domain > 1 && (blueprint.hosts.size() > 1 || !all_on_nvswitch(blueprint))) {
       domain->fail("this needs a topology of one host, with every GPU on the NVLink switch");
     }
   }
-  const Value* stated = keys.find("nodes");
-  if (stated == nullptr) return;
-  const int nodes = stated->as_int(1, most_gpus);
+  const Value* stated = keys.find("nodes") != nullptr ? keys.find("nodes") : &keys;
   if (const std::int64_t gpus = nodes * std::ssize(blueprint.gpus()); gpus > most_gpus) {
     stated->fail(fmt::format("{} nodes hold {} GPUs, which is past the limit of {}", nodes, gpus, most_gpus));
   }
@@ -106,6 +107,89 @@ void warn_of_guessed_network(const TopologySource& source, const Cluster& cluste
                   to_bit_string(fastest), name_of(cluster.network.kind)));
 }
 
+/// A cluster whose nodes are all as `source` says.
+Cluster read_type(const TopologySource& source, const Location& where, int nodes, Warnings& warnings) {
+  const Value& keys = source.keys;
+  Blueprint blueprint = source.xml ? read_nccl_xml(*source.xml, warnings)
+                                   : read_yaml_hardware(keys, source.own_network, warnings);
+  apply_network(blueprint, source.own_network, source.network_changes, warnings);
+
+  Cluster cluster{.name = source.name, .network = blueprint.network, .where = where};
+  if (const Value* name = keys.find("name")) cluster.name = name->as_text();
+  if (const Value* description = keys.find("description")) cluster.description = description->as_text();
+  if (const Value* costs = keys.find("costs")) cluster.costs = *costs;
+  if (const Value* loopback = keys.find("loopback")) read_loopback(*loopback, blueprint, cluster);
+  const Value* p2p = keys.find("p2p");
+  cluster.p2p = p2p != nullptr ? p2p->as_bool() : !blueprint.geforce || !blueprint.nvlinks.empty();
+  read_scale(keys, nodes, blueprint, cluster);
+  cluster.machine = assemble(blueprint);
+
+  check_reachable(blueprint, cluster);
+  warn_of_narrow_slots(cluster, warnings);
+  warn_of_guessed_network(source, cluster, warnings);
+  return cluster;
+}
+
+int count_of_type(const Value& entry) {
+  const Value* count = entry.find("count");
+  if ((count == nullptr) == (entry.find("at") == nullptr))
+    entry.fail("give either 'count', which adds so many nodes, or 'at', which names the nodes to replace");
+  return count != nullptr ? count->as_int(1, most_gpus) : 0;
+}
+
+int count_own_nodes(const Value& keys) {
+  const Value* nodes = keys.find("nodes");
+  return nodes != nullptr ? nodes->as_int(1, most_gpus) : 1;
+}
+
+int count_nodes(const Value& keys) {
+  int nodes = count_own_nodes(keys);
+  if (const Value* types = keys.find("node_types")) {
+    for (const Value& entry : types->items()) {
+      nodes += count_of_type(entry);
+      if (nodes > most_gpus) entry.fail(fmt::format("this is past the limit of {} nodes", most_gpus));
+    }
+  }
+  return nodes;
+}
+
+Cluster read_other_type(const Value& entry, const TopologySource& base, const Cluster& cluster,
+                        Warnings& warnings) {
+  Cluster type = read_type(load_node_type(entry, base, name_of(cluster.network.kind)), entry.where(),
+                           cluster.nodes(), warnings);
+  if (cluster.loopback || type.loopback) entry.fail("the nodes of a loopback topology are all one GPU");
+  if (type.network.kind != cluster.network.kind)
+    entry.fail(fmt::format("all nodes share one network, which is {}", name_of(cluster.network.kind)));
+  if (type.nodes_per_machine != cluster.nodes_per_machine) {
+    entry.fail(fmt::format("every NVLink domain must hold {}; set nodes_per_domain",
+                           count_of(cluster.nodes_per_machine, "node")));
+  }
+  if (!type.costs.is_null() && to_flow_yaml(type.costs) != to_flow_yaml(cluster.costs))
+    warnings.add(entry.where(),
+                 "the costs that this type states are not used: the first type's hold for all");
+  const bool fuse_nearby = type.network.fuse_nearby;
+  type.network = cluster.network;
+  type.network.fuse_nearby = fuse_nearby;
+  return type;
+}
+
+void read_node_types(const Value& types, const TopologySource& base, Cluster& cluster, Warnings& warnings) {
+  const int per_machine = cluster.nodes_per_machine;
+  int next_node = count_own_nodes(base.keys);
+  for (const Value& entry : types.items()) {
+    const int count = count_of_type(entry);
+    const IndexRanges ranges = count > 0 ? IndexRanges{{next_node, next_node + count - 1}}
+                                         : read_ranges(entry.at("at"), cluster.nodes(), "node");
+    next_node += count;
+    const int type = cluster.add_type(read_other_type(entry, base, cluster, warnings));
+    for (const IndexRange& range : ranges) {
+      if (range.first % per_machine != 0 || range.size() % per_machine != 0)
+        entry.fail(fmt::format("a type takes whole NVLink domains, which hold {} nodes", per_machine));
+      cluster.set_type(range.first / per_machine, range.size() / per_machine, type);
+    }
+  }
+}
+
 }  // namespace
 
 int Cluster::gpus_per_node() const { return static_cast<int>(machine.all<Gpu>().size()) / nodes_per_machine; }
@@ -119,26 +203,38 @@ std::vector<DeviceId> Cluster::job_gpus(int per_node) const {
   return gpus;
 }
 
+int Cluster::type_of(int machine_number) const {
+  const auto next = types_from.upper_bound(machine_number);
+  return next == types_from.begin() ? 0 : std::prev(next)->second;
+}
+
+int Cluster::end_of_run(int machine_number) const {
+  const auto next = types_from.upper_bound(machine_number);
+  return next == types_from.end() ? machines : std::min(next->first, machines);
+}
+
+int Cluster::add_type(Cluster added) {
+  added.fabric = nullptr;
+  added.other_types.clear();
+  added.types_from.clear();
+  other_types.push_back(std::move(added));
+  return type_count() - 1;
+}
+
+void Cluster::set_type(int first_machine, int count, int number) {
+  const int end = first_machine + count;
+  const int after = type_of(end);
+  types_from.erase(types_from.lower_bound(first_machine), types_from.upper_bound(end));
+  if (type_of(first_machine) != number) types_from[first_machine] = number;
+  if (after != number) types_from[end] = after;
+}
+
 Cluster read_cluster(const Value& topology, Warnings& warnings) {
   const TopologySource source = load_topology_source(topology);
-  const Value& keys = source.keys;
-  Blueprint blueprint = source.xml ? read_nccl_xml(*source.xml, warnings)
-                                   : read_yaml_hardware(keys, source.own_network, warnings);
-  apply_network(blueprint, source.own_network, source.network_changes, warnings);
-
-  Cluster cluster{.name = source.name, .network = blueprint.network, .where = topology.where()};
-  if (const Value* name = keys.find("name")) cluster.name = name->as_text();
-  if (const Value* description = keys.find("description")) cluster.description = description->as_text();
-  if (const Value* costs = keys.find("costs")) cluster.costs = *costs;
-  if (const Value* loopback = keys.find("loopback")) read_loopback(*loopback, blueprint, cluster);
-  const Value* p2p = keys.find("p2p");
-  cluster.p2p = p2p != nullptr ? p2p->as_bool() : !blueprint.geforce || !blueprint.nvlinks.empty();
-  read_scale(keys, blueprint, cluster);
-  cluster.machine = assemble(blueprint);
-
-  check_reachable(blueprint, cluster);
-  warn_of_narrow_slots(cluster, warnings);
-  warn_of_guessed_network(source, cluster, warnings);
+  Cluster cluster = read_type(source, topology.where(), count_nodes(source.keys), warnings);
+  if (const Value* types = source.keys.find("node_types")) read_node_types(*types, source, cluster, warnings);
+  if (const Value* fabric = source.keys.find("fabric"); fabric != nullptr && !is_none(*fabric))
+    cluster.fabric = std::make_shared<const Fabric>(*fabric, cluster, warnings);
   return cluster;
 }
 

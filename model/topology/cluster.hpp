@@ -1,6 +1,8 @@
 #pragma once
 
 #include <array>
+#include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -18,6 +20,10 @@ inline constexpr std::array<std::string_view, 7> network_kind_names{"infiniband"
 /// Whether the kernel's TCP carries the data, with NCCL's socket threads.
 constexpr bool uses_sockets(NetworkKind kind) {
   return kind == NetworkKind::tcp || kind == NetworkKind::tcpx;
+}
+
+constexpr bool uses_verbs(NetworkKind kind) {
+  return kind == NetworkKind::infiniband || kind == NetworkKind::roce;
 }
 
 /// What bounds one TCP flow.
@@ -40,7 +46,7 @@ struct TcpPath {
 enum class NicVendor { other, amazon, google };
 inline constexpr std::array<std::string_view, 3> nic_vendor_names{"other", "amazon", "google"};
 
-/// One non-blocking network that joins every port of every machine.
+/// What joins every port of every machine.
 struct Network {
   NetworkKind kind = NetworkKind::infiniband;
   NicVendor vendor = NicVendor::other;
@@ -54,7 +60,9 @@ struct Network {
   bool operator==(const Network&) const = default;
 };
 
-/// So many alike machines on one network.
+class Fabric;
+
+/// So many machines on one network, of one type but for the exceptions.
 struct Cluster {
   std::string name;
   std::string description;
@@ -73,8 +81,28 @@ struct Cluster {
   Value costs;
   /// Where the topology was named, for errors about it as a whole.
   Location where;
+  /// Null for one switch that never blocks.
+  std::shared_ptr<const Fabric> fabric;
+  /// Types 1 and up, each as a cluster of its own. Type 0 is this one's `machine`.
+  std::vector<Cluster> other_types;
+  /// The type of the machines from each key up to the next. Those before the first are of type 0.
+  std::map<int, int> types_from;
+
+  int type_count() const { return 1 + static_cast<int>(other_types.size()); }
+  const Cluster& type(int number) const { return number == 0 ? *this : other_types[number - 1]; }
+  int type_of(int machine_number) const;
+  /// The first machine after this one that is of another type, or the number of machines.
+  int end_of_run(int machine_number) const;
+  const Machine& machine_at(int machine_number) const { return type(type_of(machine_number)).machine; }
+  /// Returns the number of the new type.
+  int add_type(Cluster added);
+  void set_type(int first_machine, int count, int number);
 
   int nodes() const { return machines * nodes_per_machine; }
+  /// Which of its machine's nodes holds a device.
+  int node_in_machine(DeviceId device) const {
+    return nodes_per_machine > 1 ? machine.devices[device].host : 0;
+  }
   int gpus_per_node() const;
   /// The GPUs of one machine that a job uses, in rank order: the first so many of each node.
   std::vector<DeviceId> job_gpus(int per_node) const;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "model/topology/fabric.hpp"
 #include "model/topology/nvlink_wiring.hpp"
 #include "model/topology/tree.hpp"
 #include "model/topology/wording.hpp"
@@ -116,17 +117,18 @@ std::string network_text(const Cluster& cluster) {
                      network.fuse_nearby ? ", the NICs beside a GPU fused" : "");
 }
 
-std::string heading(const Cluster& cluster) {
-  const TopologySummary summary = summarize(cluster);
-  const int share = cluster.nodes_per_machine;
-  std::string text = cluster.name + (cluster.description.empty() ? "" : ": " + cluster.description) + "\n";
-  text += fmt::format("{} of {}, {} and {}", count_of(cluster.nodes(), "node"),
+std::string heading(const Cluster& type, const IndexRanges& ranges) {
+  const TopologySummary summary = summarize(type);
+  const int share = type.nodes_per_machine;
+  const int nodes = total_size(ranges);
+  std::string text = type.name + (type.description.empty() ? "" : ": " + type.description) + "\n";
+  text += fmt::format("{}{} of {}, {} and {}", count_of(nodes, "node"),
+                      nodes < type.nodes() ? " (" + to_string(ranges) + ")" : "",
                       count_of(summary.gpus / share, "GPU"), count_of(summary.nics / share, "network port"),
                       count_of(summary.numa_nodes / share, "NUMA node"));
   if (summary.hosts > share) text += fmt::format(", on {} hosts", summary.hosts);
-  if (share > 1)
-    text += fmt::format(", in {} of {} nodes", count_of(cluster.machines, "NVLink domain"), share);
-  return text + ".\nRates are nominal, and those of links are for each direction.\n";
+  if (share > 1) text += fmt::format(", in {} of {} nodes", count_of(nodes / share, "NVLink domain"), share);
+  return text + ".\n";
 }
 
 }  // namespace
@@ -150,10 +152,31 @@ TopologySummary summarize(const Cluster& cluster) {
   return summary;
 }
 
+IndexRanges nodes_of_type(const Cluster& cluster, int type) {
+  IndexRanges ranges;
+  for (int first = 0, end = 0; first < cluster.machines; first = end) {
+    end = cluster.end_of_run(first);
+    if (cluster.type_of(first) == type)
+      ranges.push_back({first * cluster.nodes_per_machine, end * cluster.nodes_per_machine - 1});
+  }
+  return ranges;
+}
+
 std::string to_tree_text(const Cluster& cluster) {
-  return fmt::format("{}\n{}\n{}{}{}{}", heading(cluster), device_tree(cluster),
-                     links_between_branches(cluster), nvlink_text(cluster),
-                     cluster.p2p ? "" : "Peer-to-peer: off\n", network_text(cluster));
+  std::string text;
+  for (int number = 0; number < cluster.type_count(); ++number) {
+    const Cluster& type = cluster.type(number);
+    const IndexRanges nodes = nodes_of_type(cluster, number);
+    if (nodes.empty()) continue;
+    text += text.empty()
+                ? heading(type, nodes) + "Rates are nominal, and those of links are for each direction.\n"
+                : "\n" + heading(type, nodes);
+    text += fmt::format("\n{}\n{}{}{}{}", device_tree(type), links_between_branches(type), nvlink_text(type),
+                        type.p2p ? "" : "Peer-to-peer: off\n", network_text(type));
+  }
+  if (!cluster.fabric) return text;
+  return text +
+         fmt::format("\nFabric: {}\n{}", cluster.fabric->summary(), cluster.fabric->switches().details());
 }
 
 }  // namespace collsim

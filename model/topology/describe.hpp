@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "model/input/ranges.hpp"
 #include "model/topology/cluster.hpp"
 #include "model/topology/source.hpp"  // presets()
 
@@ -18,11 +19,15 @@ struct TopologySummary {
 };
 
 TopologySummary summarize(const Cluster& cluster);
+IndexRanges nodes_of_type(const Cluster& cluster, int type);
 
-/// The devices as a tree with the rate of every link, then the NVLink wiring and the network.
+/// The devices as a tree with the rate of every link, then the NVLink wiring and the network, for each type
+/// of node; then the fabric.
 std::string to_tree_text(const Cluster& cluster);
 /// A topology file that reads back as the same cluster.
 std::string to_yaml(const Cluster& cluster);
+/// A spelling in bits that reads back as the very same rate.
+std::string exact_bits(Rate rate);
 /// For Graphviz.
 std::string to_dot(const Cluster& cluster);
 

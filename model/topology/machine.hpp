@@ -56,6 +56,7 @@ struct Port {
   std::string guid;  // ports with the same host, guid and number are one piece of hardware; empty if unique
   Time stated_latency;  // what the network plugin tells NCCL; it steers choices only
   bool gdr = true;
+  bool up = true;
 
   bool operator==(const Port&) const = default;
 };
@@ -94,6 +95,9 @@ struct Link {
   Rate rate;           // nominal, each way, all lanes together: 450 GB/s for 18 NVLink 4, 63 for PCIe 5 x16
   int lanes = 1;       // NVLinks, or the PCIe width
   int generation = 0;  // of PCIe
+  double health = 1;   // the share of the rate that a fault leaves, unknown to NCCL
+
+  Rate delivered() const { return rate * health; }
 
   bool operator==(const Link&) const = default;
 };

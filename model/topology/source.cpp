@@ -35,8 +35,9 @@ struct Presets {
 
 void check_keys(const Value& topology) {
   check_format(topology, newest_format);
-  std::vector<std::string_view> keys{"format",           "name", "description", "preset",   "file", "nodes",
-                                     "nodes_per_domain", "p2p",  "network",     "loopback", "costs"};
+  std::vector<std::string_view> keys{"format",           "name", "description", "preset",   "file",  "nodes",
+                                     "nodes_per_domain", "p2p",  "network",     "loopback", "costs", "fabric",
+                                     "node_types"};
   keys.insert(keys.end(), hardware_keys.begin(), hardware_keys.end());
   topology.allow_keys(keys);
   if (const Value* network = topology.find("network")) check_network_keys(*network);
@@ -49,6 +50,12 @@ Value refine_nvlink(const Value& old, const Value& change) {
   Value refined = old;
   refined.merge(change);
   return refined;
+}
+
+/// A fat tree and switches written out replace each other, and anything else changes what there is.
+bool refines_fabric(const Value& old, const Value& change) {
+  if (!old.is_map() || !change.is_map()) return false;
+  return change.find(old.find("switches") != nullptr ? "nodes_per_leaf" : "switches") == nullptr;
 }
 
 /// Makes way for a new tree, which says where its own NICs are. The network so far only supplies their
@@ -85,7 +92,7 @@ void lay_over(TopologySource& source, const Value& topology) {
       keys.put(key, yaml_parts::refine_model(*old, entry));
     } else if (old != nullptr && key == "nvlink") {
       keys.put(key, refine_nvlink(*old, entry));
-    } else if (old != nullptr && key == "costs") {
+    } else if (old != nullptr && (key == "costs" || (key == "fabric" && refines_fabric(*old, entry)))) {
       keys.put(key, *old).merge(entry);
     } else {
       keys.put(key, entry);
@@ -167,6 +174,30 @@ TopologySource load(const Value& topology, int depth) {
 }  // namespace
 
 TopologySource load_topology_source(const Value& topology) { return load(topology, 0); }
+
+TopologySource load_node_type(const Value& entry, const TopologySource& base, std::string_view network_kind) {
+  std::vector<std::string_view> keys{
+      "at", "count", "name", "description", "preset", "file", "nodes_per_domain", "p2p", "network"};
+  keys.insert(keys.end(), hardware_keys.begin(), hardware_keys.end());
+  entry.allow_keys(keys);
+  Value topology = entry;
+  topology.erase("at");
+  topology.erase("count");
+  const Value* network = topology.find("network");
+  if (network != nullptr)
+    network->allow_keys({"kind", "nics_per_node", "speed", "gdr", "slot", "pcie", "fuse"});
+  const auto states = [&](std::string_view key) { return topology.find(key) != nullptr; };
+  if (!states("preset") && !states("file") && !states("numa_nodes") && !states("hosts")) {
+    TopologySource source = base;
+    lay_over(source, topology);
+    return source;
+  }
+  if (network == nullptr || network->find("kind") == nullptr)
+    topology.set("network.kind", {Value::Kind::scalar, entry.where(), std::string(network_kind)});
+  return load(topology, 0);
+}
+
+bool is_none(const Value& value) { return value.is_scalar() && value.as_text() == "none"; }
 
 std::vector<PresetInfo> presets() {
   const Presets all;

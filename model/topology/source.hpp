@@ -19,6 +19,10 @@ struct TopologySource {
 };
 
 TopologySource load_topology_source(const Value& topology);
+/// An entry of `node_types`: a topology of its own on a network of the given kind, or changes to `base`.
+TopologySource load_node_type(const Value& entry, const TopologySource& base, std::string_view network_kind);
+/// The word that takes an inherited setting away.
+bool is_none(const Value& value);
 
 struct PresetInfo {
   std::string name;

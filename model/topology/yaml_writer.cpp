@@ -3,10 +3,12 @@
 
 #include <algorithm>
 #include <set>
+#include <sstream>
 
 #include "model/input/yaml.hpp"
 #include "model/topology/catalog.hpp"
 #include "model/topology/describe.hpp"
+#include "model/topology/fabric.hpp"
 #include "model/topology/nvlink_wiring.hpp"
 #include "model/topology/tree.hpp"
 #include "model/topology/wording.hpp"
@@ -82,7 +84,6 @@ std::string exact(Rate rate, const std::string& rounded) {
   return parse_rate(rounded) == rate ? rounded : fmt::format("{}B/s", rate.bytes_per_second());
 }
 std::string exact_bytes(Rate rate) { return exact(rate, to_string(rate)); }
-std::string exact_bits(Rate rate) { return exact(rate, to_bit_string(rate)); }
 
 std::string pcie_text(const Link& link) {
   return link.kind == LinkKind::pcie ? fmt::format("gen{} x{}", link.generation, link.lanes) : "none";
@@ -102,24 +103,35 @@ class Writer {
     }
   }
 
-  std::string run() && {
-    std::string text = fmt::format("format: 1\nname: {}\n", yaml_scalar(cluster_.name));
-    if (!cluster_.description.empty())
-      text += fmt::format("description: {}\n", yaml_scalar(cluster_.description));
+  std::string whole() && {
+    std::string text = "format: 1\n" + names();
     if (cluster_.nodes() > 1) text += fmt::format("nodes: {}\n", cluster_.nodes());
-    if (cluster_.nodes_per_domain > 1)
-      text += fmt::format("nodes_per_domain: {}\n", cluster_.nodes_per_domain);
     if (cluster_.loopback) text += "loopback: true\n";
-    if (common_gpu_) text += fmt::format("gpu: {}\n", *common_gpu_);
-    text += fmt::format("p2p: {}\nnvlink: {}\n", cluster_.p2p, nvlink_spec());
-    if (common_cpu_) text += fmt::format("cpu: {}\n", *common_cpu_);
-    text += fmt::format("pcie: {}\n{}network: {}\n", pcie_, hosts_text(), network_spec());
+    text += hardware(shared_network_fields());
     if (!cluster_.costs.is_null()) text += fmt::format("costs: {}\n", to_flow_yaml(cluster_.costs));
     return text;
   }
 
+  std::string as_node_type() && { return names() + hardware({}); }
+
  private:
   using Spec = std::string (Writer::*)(DeviceId) const;
+
+  std::string names() const {
+    const std::string text = fmt::format("name: {}\n", yaml_scalar(cluster_.name));
+    if (cluster_.description.empty()) return text;
+    return text + fmt::format("description: {}\n", yaml_scalar(cluster_.description));
+  }
+
+  std::string hardware(const Fields& shared_network) {
+    std::string text;
+    if (cluster_.nodes_per_domain > 1)
+      text += fmt::format("nodes_per_domain: {}\n", cluster_.nodes_per_domain);
+    if (common_gpu_) text += fmt::format("gpu: {}\n", *common_gpu_);
+    text += fmt::format("p2p: {}\nnvlink: {}\n", cluster_.p2p, nvlink_spec());
+    if (common_cpu_) text += fmt::format("cpu: {}\n", *common_cpu_);
+    return text + fmt::format("pcie: {}\n{}network: {}\n", pcie_, hosts_text(), network_spec(shared_network));
+  }
 
   std::optional<std::string> common(const std::vector<DeviceId>& devices, Spec spec) const {
     std::set<std::string> specs;
@@ -181,13 +193,24 @@ class Writer {
     return fields.empty() ? "none" : flow_map(fields);
   }
 
-  std::string network_spec() const {
+  std::string network_spec(const Fields& shared) const {
     const Network& network = cluster_.network;
     Fields fields{fmt::format("kind: {}", name_of(network.kind))};
     if (first_port_) {
       fields.push_back("speed: " + exact_bits(tree_.uplink(*first_port_)->rate));
       fields.push_back(fmt::format("gdr: {}", machine_.devices[*first_port_].as<Port>().gdr));
     }
+    fields.insert(fields.end(), shared.begin(), shared.end());
+    if (network.fuse_nearby || network.kind == NetworkKind::efa) {
+      fields.push_back(fmt::format("fuse: {}", network.fuse_nearby));
+    }
+    return flow_map(fields);
+  }
+
+  /// What holds for the nodes of every type.
+  Fields shared_network_fields() const {
+    const Network& network = cluster_.network;
+    Fields fields;
     if (network.vendor != NicVendor::other) {
       fields.push_back(
           fmt::format("vendor: {}", nic_vendor_names.at(static_cast<std::size_t>(network.vendor))));
@@ -199,10 +222,7 @@ class Writer {
     if (tcp.flow_cap) fields.push_back("flow_cap: " + exact_bits(*tcp.flow_cap));
     if (tcp.loss > 0) fields.push_back(fmt::format("loss: {}", tcp.loss));
     if (network.sharp) fields.emplace_back("sharp: true");
-    if (network.fuse_nearby || network.kind == NetworkKind::efa) {
-      fields.push_back(fmt::format("fuse: {}", network.fuse_nearby));
-    }
-    return flow_map(fields);
+    return fields;
   }
 
   std::string hosts_text() {
@@ -310,6 +330,20 @@ class Writer {
 
 }  // namespace
 
-std::string to_yaml(const Cluster& cluster) { return Writer(cluster).run(); }
+std::string exact_bits(Rate rate) { return exact(rate, to_bit_string(rate)); }
+
+std::string to_yaml(const Cluster& cluster) {
+  std::string text = Writer(cluster).whole();
+  std::string types;
+  for (int type = 1; type < cluster.type_count(); ++type) {
+    const IndexRanges nodes = nodes_of_type(cluster, type);
+    if (nodes.empty()) continue;
+    types += fmt::format("  - at: [{}]\n", to_string(nodes));
+    std::istringstream lines(Writer(cluster.type(type)).as_node_type());
+    for (std::string line; std::getline(lines, line);) types += "    " + line + "\n";
+  }
+  if (!types.empty()) text += "node_types:\n" + types;
+  return cluster.fabric ? text + cluster.fabric->to_yaml() : text;
+}
 
 }  // namespace collsim

@@ -27,11 +27,17 @@ CallLoop::CallLoop(const Job& job, const std::vector<Time>& launch_costs, Time f
     }
     for (std::size_t rank = first; rank < first + per_thread; ++rank) launches_[rank].period = elapsed;
   }
+  for (const LateStart& late : job.late_starts) {
+    const std::size_t first = late.rank - late.rank % per_thread;
+    for (std::size_t rank = first; rank < first + per_thread; ++rank)
+      launches_[rank].delay = std::max(launches_[rank].delay, late.delay);
+    last_start_ = std::max(last_start_, late.delay);
+  }
 }
 
 Stamp CallLoop::launched(int rank, int call) const {
   Stamp stamp;
-  stamp.advance(launches_[rank].first + launches_[rank].period * call, Limit::launch);
+  stamp.advance(launches_[rank].delay + launches_[rank].first + launches_[rank].period * call, Limit::launch);
   return stamp;
 }
 
@@ -60,9 +66,11 @@ void CallLoop::conclude() {
   double total_weight = 0;
   Time shortest = Time::never();
   Time longest;
+  bool all_started = true;  // Until then, a thread that runs ahead has a pace that it cannot keep.
   for (std::size_t thread = 0; thread < latest.size(); ++thread) {
     const Time earlier = half == 0 ? Time() : calls_[half - 1].by_thread[thread];
     const Time period = (latest[thread] - earlier) / (calls_ended_ - half);
+    all_started = all_started && earlier >= last_start_;
     shortest = std::min(shortest, period);
     longest = std::max(longest, period);
     total_us += weights_[thread] *
@@ -70,7 +78,7 @@ void CallLoop::conclude() {
     total_weight += weights_[thread];
   }
   const Time estimate = Time::from_us(total_us / total_weight / job_.iterations);
-  const bool periodic = calls_ended_ > 1 &&
+  const bool periodic = calls_ended_ > 1 && all_started &&
                         std::abs(ratio(estimate, previous_estimate_) - 1) < estimate_tolerance &&
                         ratio(longest, shortest) - 1 < period_tolerance;
   previous_estimate_ = estimate;

@@ -35,6 +35,7 @@ class CallLoop {
   struct Launch {
     Time first;
     Time period;
+    Time delay;
   };
   struct CallEndings {
     Stamp last;
@@ -53,6 +54,7 @@ class CallLoop {
   std::vector<int> next_call_;    // by rank
   std::vector<CallEndings> calls_;
   int calls_ended_ = 0;
+  Time last_start_;
   Time previous_estimate_;
   std::optional<Time> answer_;
 };

@@ -126,7 +126,8 @@ std::vector<Verdict> Judge::judge(const std::vector<Environment>& environments) 
   std::ranges::stable_sort(work, std::greater(), [](const Work& item) { return item.call->size; });
   if (options_.progress != nullptr) options_.progress->total += static_cast<int>(work.size());
   parallel_for(work.size(), options_.jobs, [&](std::size_t i) {
-    *work[i].time = predict(work[i].trial->system(), *work[i].call, work[i].choice, options_).time;
+    *work[i].time =
+        run_call(work[i].trial->system(), *work[i].call, work[i].choice, options_).timing.value().time;
     if (options_.progress != nullptr) ++options_.progress->done;
   });
 

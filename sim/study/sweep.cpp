@@ -127,7 +127,7 @@ class RunningPoint {
   void predict_call(std::size_t index, const SimulationOptions& options) {
     CallResult& result = result_.results[index];
     try {
-      result.timing = predict(system_.value(), result.call, result.choice, options);
+      result = run_call(system_.value(), result.call, result.choice, options);
     } catch (const InputError& error) {
       failures_[index] = error.what();
     }

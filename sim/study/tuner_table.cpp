@@ -32,9 +32,7 @@ std::deque<Trial> narrower_plans(const Scenario& scenario, Environment environme
 CallResult best_way(const System& system, const std::deque<Trial>& narrower, const CallResult& own,
                     const SimulationOptions& options) {
   const auto time = [](const CallResult& result) { return result.timing.value().time; };
-  const auto run = [&](const Choice& choice) {
-    return CallResult{own.call, choice, predict(system, own.call, choice, options)};
-  };
+  const auto run = [&](const Choice& choice) { return run_call(system, own.call, choice, options); };
   CallResult best = own;
   for (const auto& [algorithm, protocol, estimate] : system.plan().candidates(own.call)) {
     const bool is_own = algorithm == own.choice.algorithm && protocol == own.choice.protocol;

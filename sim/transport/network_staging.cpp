@@ -1,3 +1,4 @@
+#include "model/topology/fabric.hpp"
 #include "sim/transport/transports.hpp"
 
 namespace collsim {
@@ -59,9 +60,37 @@ Route route_over_network(Wiring& wiring, const NetworkEnds& staged, const Hop& h
   return route;
 }
 
-Time one_way_latency(const System& system) {
-  const std::optional<Time>& round_trip = system.cluster().network.round_trip;
-  return round_trip ? *round_trip / 2 : system.costs().network(system.plan().network_kind()).latency;
+FabricRoutes route_over_fabric(Wiring& wiring, const Connection& connection, const NetworkEnds& staged,
+                               const Hop& hop, double load, int flows) {
+  const Cluster& cluster = wiring.system().cluster();
+  const NetworkCosts& costs = wiring.costs().network(wiring.system().plan().network_kind());
+  FabricRoutes found{{}, cluster.network.round_trip ? *cluster.network.round_trip / 2 : costs.latency};
+  if (!cluster.fabric) return found;
+
+  found.routes.resize(cluster.fabric->routing() == Routing::ecmp ? flows : 1);
+  const std::vector<DeviceId>& outs = hop.send.ports;
+  const std::vector<DeviceId>& ins = hop.receive.ports;
+  const std::size_t pairs = std::max(outs.size(), ins.size());
+  // A hash of the ends in the cluster, not of the ranks, so that each job draws its own.
+  std::uint64_t flow = mix(0, connection.channel);
+  for (const int rank : {connection.from, connection.to}) {
+    const Place gpu = wiring.hardware().gpu_of(rank);
+    flow = mix(mix(flow, gpu.machine), gpu.device);
+  }
+  int switches = 1;
+  for (Route& route : found.routes) {
+    for (std::size_t pair = 0; pair < pairs; ++pair) {
+      flow = mix(flow, 0);
+      switches = std::max(
+          switches, wiring.hardware().cross_fabric(route, {staged.source.machine, outs[pair % outs.size()]},
+                                                   {staged.destination.machine, ins[pair % ins.size()]},
+                                                   load / static_cast<double>(pairs), flow,
+                                                   1 / static_cast<double>(found.routes.size())));
+    }
+  }
+  if (switches == 1) found.routes = {};
+  found.latency += costs.switch_hop * (switches - 1);
+  return found;
 }
 
 Time proxy_time_per_request(const Wiring& wiring, Side side) {

@@ -12,9 +12,11 @@ class RdmaConnection final : public Process {
     Fifo* inbox;
     Route proxies;
     Route wire;
-    Pace fastest;  // with the wire to itself
+    FabricRoutes fabric;
+    bool split = false;  // each message over all queue pairs, where else they take messages in turn
+    Pace fastest;        // with the wire to itself
     Limit slowest_part = Limit::nic;
-    Time latency;
+
     Time delivery;    // from the last byte's landing until the receiving GPU may use it
     Time flush;       // more of that, unless the slice is empty
     Time completion;  // from the acknowledgement until the sending GPU has its credit
@@ -49,17 +51,25 @@ class RdmaConnection final : public Process {
     Finish sent{std::max(posted.at, previous_end_) + size_ * parts_.fastest, parts_.slowest_part};
     // An empty message is one packet, which the NIC slips in between other connections' data.
     const bool empty = size_ == Bytes();
-    if (!empty) sent.include(parts_.wire, now, size_);
+    if (!empty) {
+      sent.include(parts_.wire, now, size_);
+      if (parts_.split) {
+        for (const Route& route : parts_.fabric.routes)
+          sent.include(route, now, ceil_div(size_, std::ssize(parts_.fabric.routes)));
+      } else {
+        sent.include(parts_.fabric.of_flow(messages_++), now, size_);
+      }
+    }
     previous_end_ = sent.at;
 
     Stamp on_the_wire;
     on_the_wire.follow(clock_, sent.at - posted.at, sent.limit);
     const bool eager = parts_.eager_size && size_ <= *parts_.eager_size;
-    const Time landing = parts_.latency + (eager ? Time() : parts_.rendezvous);
+    const Time landing = parts_.fabric.latency + (eager ? Time() : parts_.rendezvous);
     parts_.inbox->post(next_, on_the_wire, landing + parts_.delivery + (empty ? Time() : parts_.flush),
                        {size_});
     parts_.outbox->release(next_++, on_the_wire,
-                           (eager ? Time() : landing + parts_.latency) + parts_.completion);
+                           (eager ? Time() : landing + parts_.fabric.latency) + parts_.completion);
     wake();
   }
 
@@ -69,6 +79,7 @@ class RdmaConnection final : public Process {
   Time previous_end_;
   Bytes size_;
   std::int64_t next_ = 0;
+  std::int64_t messages_ = 0;  // that were not empty
 };
 
 }  // namespace
@@ -91,7 +102,10 @@ Ends connect_rdma(Wiring& wiring, const Connection& connection, const Hop& hop) 
   // TCPXO's requests take its flows in turn, and each flow has that rate.
   const int flows = plan.network_kind() == NetworkKind::tcpxo ? plan.settings().tcpxo_flows : 1;
   parts.fastest = Pace(network.connection_rate * flows) * load;
-  parts.latency = one_way_latency(wiring.system());
+  const bool verbs = uses_verbs(plan.network_kind());
+  parts.fabric = route_over_fabric(wiring, connection, staged, hop, load / network.efficiency,
+                                   verbs ? plan.settings().ib_queue_pairs : flows);
+  parts.split = verbs && plan.settings().ib_split_data.value_or(plan.settings().release.version.minor < 20);
   for (const Leg& leg : parts.wire) {
     if (leg.pace < parts.fastest) continue;
     parts.fastest = leg.pace;
@@ -100,8 +114,8 @@ Ends connect_rdma(Wiring& wiring, const Connection& connection, const Hop& hop) 
   if (network.eager_size > Bytes()) {
     parts.eager_size = network.eager_size;
   } else {
-    staged.ends.receiver.latency +=
-        parts.latency;  // Verbs announce each free slot to the sender over the wire.
+    // Verbs announce each free slot to the sender over the wire.
+    staged.ends.receiver.latency += parts.fabric.latency;
   }
 
   parts.completion = network.completion;

@@ -23,13 +23,15 @@ struct Stream {
 class TcpSender final : public Process {
  public:
   /// `flows` has the control socket alone if there are no data sockets.
-  TcpSender(EventLoop& loop, Fifo& outbox, Stream stream, SocketHost host, Route wire, Route flows)
+  TcpSender(EventLoop& loop, Fifo& outbox, Stream stream, SocketHost host, Route wire, Route flows,
+            FabricRoutes fabric)
       : Process(loop),
         outbox_(outbox),
         stream_(std::move(stream)),
         host_(std::move(host)),
         wire_(std::move(wire)),
-        flows_(std::move(flows)) {}
+        flows_(std::move(flows)),
+        fabric_(std::move(fabric)) {}
 
   void wake() override {
     const Message* message = outbox_.message(next_, *this);
@@ -52,9 +54,12 @@ class TcpSender final : public Process {
 
     Finish sent{copied.at(), tasks.empty() ? Limit::proxy_thread : Limit::socket_thread};
     if (size > Bytes()) sent.include(wire_, now, size);
-    if (tasks.empty()) sent.include(std::span(flows_).first(1), announced, size);
-    for (const Striping::Task& task : tasks)
-      sent.include(std::span(flows_).subspan(task.socket, 1), announced, task.size);
+    const auto send = [&](int socket, Bytes part) {
+      sent.include(std::span(flows_).subspan(socket, 1), announced, part);
+      if (part > Bytes()) sent.include(fabric_.of_flow(socket), now, part);
+    };
+    if (tasks.empty()) send(0, size);
+    for (const Striping::Task& task : tasks) send(task.socket, task.size);
     Stamp on_the_wire;
     on_the_wire.follow(copied, sent.at - copied.at(), sent.limit);
     envelope_.head_start = sent.at - announced;
@@ -79,6 +84,7 @@ class TcpSender final : public Process {
   SocketHost host_;
   Route wire_;
   Route flows_;
+  FabricRoutes fabric_;
   Stamp clock_;
   Stamp acknowledged_;
   Envelope envelope_;
@@ -179,12 +185,13 @@ Ends connect_tcp(Wiring& wiring, const Connection& connection, const Hop& hop) {
   if (tcpx) staged.ends.receiver.extra_effort = wiring.costs().socket(kind).unpack;
   const Place out{staged.source.machine, hop.send.ports.front()};
   const Place in{staged.destination.machine, hop.receive.ports.front()};
+  const double efficiency = network.efficiency * path.payload_share();
   const Route wire =
-      system.cluster().loopback
-          ? Route()
-          : route_over_network(wiring, staged, hop, 1, network.efficiency * path.payload_share(), {});
+      system.cluster().loopback ? Route() : route_over_network(wiring, staged, hop, 1, efficiency, {});
+  FabricRoutes fabric =
+      route_over_fabric(wiring, connection, staged, hop, 1 / efficiency, std::max(sockets.sockets, 1));
 
-  const Time latency = one_way_latency(system);
+  const Time latency = fabric.latency;
   const FlowLimit limit = flow_limit(path, system.plan().settings(), std::max(latency * 2, 1_us));
   Route flows;
   while (std::ssize(flows) < std::max(sockets.sockets, 1)) {
@@ -200,7 +207,8 @@ Ends connect_tcp(Wiring& wiring, const Connection& connection, const Hop& hop) {
                       latency,    network.completion, tcpx};
   wiring.add_process<TcpSender>(
       *staged.ends.sender.fifo, stream,
-      SocketHost(wiring, connection, Side::sender, staged.sending_proxy, staged.source, out), wire, flows);
+      SocketHost(wiring, connection, Side::sender, staged.sending_proxy, staged.source, out), wire, flows,
+      std::move(fabric));
   wiring.add_process<TcpReceiver>(
       *staged.ends.receiver.fifo, stream,
       SocketHost(wiring, connection, Side::receiver, connection.to, staged.destination, in),

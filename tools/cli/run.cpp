@@ -1,4 +1,5 @@
 #include "sim/caveats.hpp"
+#include "sim/culprit.hpp"
 #include "tools/cli/progress_meter.hpp"
 #include "tools/cli/scenario_flags.hpp"
 #include "tools/report/job_report.hpp"
@@ -25,10 +26,11 @@ ExitStatus run(Invocation& invocation) {
   }
   const std::vector<CallResult> results = [&] {
     ProgressMeter meter(invocation.err, "sizes");
-    return run_calls(system, scenario.calls,
-                     {{invocation.has("--exact"), meter.progress()},
-                      invocation.has("--plan-only"),
-                      job_count(invocation)});
+    const RunOptions options{
+        {invocation.has("--exact"), meter.progress()}, invocation.has("--plan-only"), job_count(invocation)};
+    std::vector<CallResult> found = run_calls(system, scenario.calls, options);
+    find_culprits(system, found, options, invocation.warnings);
+    return found;
   }();
   add_caveats(system, results, invocation.warnings);
   print(report_run(system, results), format, invocation.warnings, invocation.out);

@@ -1,20 +1,41 @@
 #include "tools/report/run_report.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
+#include "model/faults.hpp"
+#include "model/topology/wording.hpp"
 #include "model/units/text.hpp"
 #include "tools/report/table.hpp"
 
 namespace collsim {
 namespace {
 
-double algbw(const CallResult& result) {
-  return result.call.size == Bytes() ? 0 : (result.call.size / result.timing->time).gigabytes();
+double algbw(const Call& call, Time time) {
+  return call.size == Bytes() ? 0 : (call.size / time).gigabytes();
 }
+double algbw(const CallResult& result) { return algbw(result.call, result.timing->time); }
 
 double busbw(const CallResult& result, int ranks) {
   return algbw(result) * bus_factor(result.call.collective, ranks);
+}
+
+/// What all the faults add to a call's time, as a share of the healthy time.
+double slowdown(const CallResult& result) {
+  return result.culprit ? ratio(result.timing->time, result.culprit->healthy) - 1 : 0;
+}
+
+Json seeds_to_json(const Call& call, const SeedSpread& seeds, int ranks) {
+  const auto draw = [&](const SeedSpread::Draw& one) {
+    return Json{{"seed", one.seed},
+                {"time_us", one.time.us()},
+                {"busbw_GBps", algbw(call, one.time) * bus_factor(call.collective, ranks)}};
+  };
+  return {{"count", seeds.count},
+          {"best", draw(seeds.best)},
+          {"median", draw(seeds.median)},
+          {"worst", draw(seeds.worst)}};
 }
 
 Json search_to_json(const SearchResult& search) {
@@ -66,8 +87,13 @@ Table tabulate(std::span<const CallResult> results, int ranks) {
   if (timed)
     table.columns.insert(table.columns.end(),
                          {{"time", "us", true}, {"algbw", "GB/s", true}, {"busbw", "GB/s", true}});
+  if (results.front().seeds)
+    table.columns.insert(table.columns.end(), {{"best", "GB/s", true}, {"worst", "GB/s", true}});
   table.columns.insert(table.columns.end(), {{"algorithm"}, {"protocol"}, {"channels", "", true}});
   if (timed) table.columns.push_back({"bottleneck"});
+  const bool blamed =
+      std::ranges::any_of(results, [](const CallResult& result) { return result.culprit.has_value(); });
+  if (blamed) table.columns.insert(table.columns.end(), {{"faults", "add", true}, {"culprit"}});
 
   for (const CallResult& result : results) {
     const Call& call = result.call;
@@ -79,6 +105,10 @@ Table tabulate(std::span<const CallResult> results, int ranks) {
                  {fmt::format("{:.2f}", result.timing->time.us()), fmt::format("{:.2f}", algbw(result)),
                   fmt::format("{:.2f}", busbw(result, ranks))});
     }
+    if (result.seeds) {
+      for (const Time time : {result.seeds->best.time, result.seeds->worst.time})
+        row.push_back(fmt::format("{:.2f}", algbw(call, time) * bus_factor(call.collective, ranks)));
+    }
     row.insert(row.end(),
                {std::string(name(result.choice.algorithm)), std::string(name(result.choice.protocol)),
                 std::to_string(result.choice.channels)});
@@ -86,13 +116,41 @@ Table tabulate(std::span<const CallResult> results, int ranks) {
       const Bottleneck bottleneck = find_bottleneck(*result.timing, result.choice);
       row.push_back(fmt::format("{} ({})", name(bottleneck.kind), bottleneck.name));
     }
+    if (blamed) {
+      row.insert(row.end(), {result.culprit ? fmt::format("{:.0f}%", 100 * slowdown(result)) : "-",
+                             result.culprit ? result.culprit->name : "-"});
+    }
     table.rows.push_back(std::move(row));
   }
   return table;
 }
 
-std::string count_of(int count, std::string_view thing) {
-  return fmt::format("{} {}{}", count, thing, count == 1 ? "" : "s");
+Json culprit_to_json(const Culprit& culprit) {
+  return {{"fault", culprit.fault},
+          {"name", culprit.name},
+          {"mended_time_us", culprit.mended ? Json(culprit.mended->us()) : Json()},
+          {"healthy_time_us", culprit.healthy.us()}};
+}
+
+/// The result that faults slow most, if they slow any.
+const CallResult* most_slowed(const std::vector<CallResult>& results) {
+  const auto worst = std::ranges::max_element(results, {}, slowdown);
+  return worst->culprit ? &*worst : nullptr;
+}
+
+std::string describe_culprit(const System& system, const std::vector<CallResult>& results) {
+  if (!system.scenario().faults || !results.front().timing) return "";
+  const CallResult* worst = most_slowed(results);
+  if (worst == nullptr) return "#\n# culprit: none; without the faults no call is more than 2% faster\n";
+  const Culprit& culprit = worst->culprit.value();
+  std::string text =
+      fmt::format("#\n# culprit: {}\n#   {} of {} takes {:.2f} us", printable(culprit.name),
+                  name(worst->call.collective), to_string(worst->call.size), worst->timing->time.us());
+  text += culprit.mended ? fmt::format(", and {:.2f} us without it", culprit.mended->us())
+                         : ", and as long without it, since another fault hides behind it";
+  if (system.scenario().faults->list.size() > 1)
+    text += fmt::format("; {:.2f} us with no fault", culprit.healthy.us());
+  return text + "\n";
 }
 
 std::string describe_sockets(const Plan& plan, const Call& call) {
@@ -126,6 +184,8 @@ Json results_to_json(const std::vector<CallResult>& results, int ranks) {
       const Bottleneck bottleneck = find_bottleneck(*result.timing, result.choice);
       entry["bottleneck"] = {{"kind", name(bottleneck.kind)}, {"name", bottleneck.name}};
     }
+    if (result.seeds) entry["seeds"] = seeds_to_json(result.call, *result.seeds, ranks);
+    if (result.culprit) entry["culprit"] = culprit_to_json(*result.culprit);
     list.push_back(std::move(entry));
   }
   return list;
@@ -133,15 +193,32 @@ Json results_to_json(const std::vector<CallResult>& results, int ranks) {
 
 std::string describe_system(const System& system) {
   const Cluster& cluster = system.cluster();
-  std::string text = fmt::format("# {}: {} x {}", printable(cluster.name), count_of(cluster.nodes(), "node"),
-                                 count_of(system.job().gpus_per_node, "GPU"));
-  if (system.layout().nodes() > 1) {
-    text += fmt::format(", {}", network_kind_names[static_cast<std::size_t>(system.plan().network_kind())]);
+  const Scenario& scenario = system.scenario();
+  const int nodes = scenario.nodes();
+  const int ranks = scenario.ranks();
+  const int per_node = system.job().gpus_per_node;
+  std::vector<std::string_view> types;
+  for (const Allocation& allocation : allocate(cluster, system.job())) {
+    const std::string& type = cluster.type(cluster.type_of(allocation.machine)).name;
+    if (std::ranges::count(types, type) == 0) types.emplace_back(type);
   }
-  return text + fmt::format("; NCCL {}; {} a thread, {}\n",
-                            to_string(system.plan().settings().release.version),
-                            count_of(system.job().gpus_per_thread, "GPU"),
-                            count_of(system.job().iterations, "iteration"));
+  std::string text = fmt::format(
+      "# {}: {}{} {}", printable(fmt::format("{}", fmt::join(types, " and "))),
+      nodes < cluster.nodes() ? fmt::format("{} of ", nodes) : "", count_of(cluster.nodes(), "node"),
+      ranks == nodes * per_node ? "x " + count_of(per_node, "GPU") : "with " + count_of(ranks, "GPU"));
+  if (system.layout().nodes() > 1) text += fmt::format(", {}", name_of(system.plan().network_kind()));
+  text += fmt::format("; NCCL {}; {} a thread, {}\n", to_string(system.plan().settings().release.version),
+                      count_of(system.job().gpus_per_thread, "GPU"),
+                      count_of(system.job().iterations, "iteration"));
+  if (cluster.fabric) {
+    text += fmt::format("# fabric: {}{}\n", cluster.fabric->summary(),
+                        cluster.fabric->seeds() > 1 ? "; times are of the median seed" : "");
+  }
+  if (scenario.faults) {
+    for (const Fault& fault : scenario.faults->list)
+      text += fmt::format("# fault: {}\n", printable(fault.name));
+  }
+  return text;
 }
 
 Report report_run(const System& system, const std::vector<CallResult>& results) {
@@ -157,9 +234,11 @@ Report report_run(const System& system, const std::vector<CallResult>& results) 
     first = last;
   }
   const Json list = results_to_json(results, ranks);
-  return {text,
+  const CallResult* slowed = most_slowed(results);
+  return {text + describe_culprit(system, results),
           {{"ranks", ranks},
            {"results", list},
+           {"culprit", slowed != nullptr ? culprit_to_json(slowed->culprit.value()) : Json()},
            {"plan", plan_to_json(system.plan(), results.front().call)},
            {"stats", stats_to_json(results)}},
           list};

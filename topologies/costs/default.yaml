@@ -118,9 +118,12 @@ costs:
     cpu_link_efficiency: 0.7
     memory_efficiency: 0.7
   network:
+    # switch_hop is an estimate throughout: 30 m of fibre at 5 ns a metre, and a switch of 0.15 us (InfiniBand),
+    # 0.35 us (Slingshot) or 0.65 us (Ethernet).
     # efficiency: 49 GB/s is measured on 400 Gb/s. request is an estimate: the sweeps say only that it is under 1.3 us.
     infiniband:
       latency: 3.66us
+      switch_hop: 0.3us
       completion: 3.02us
       flush: 2.82us
       request: 0.6us
@@ -132,6 +135,7 @@ costs:
     # Fitted mostly to cloud fabrics; one switch in a rack is closer to InfiniBand.
     roce:
       latency: 10.9us
+      switch_hop: 0.8us
       completion: 2.56us
       flush: 2us
       request: 0.6us
@@ -143,6 +147,7 @@ costs:
     # eager_size: libfabric's EFA provider asks first above 64 KiB.
     efa:
       latency: 24.1us
+      switch_hop: 0.8us
       completion: 1.55us
       flush: 1.65us
       request: 0.947us
@@ -154,6 +159,7 @@ costs:
     # eager_size: the CXI provider's default rendezvous threshold.
     slingshot:
       latency: 2.26us
+      switch_hop: 0.5us
       completion: 1.83us
       flush: 2us
       request: 1.74us
@@ -165,6 +171,7 @@ costs:
     # Fitted to cloud VMs. packet and far_numa: Cai et al., SIGCOMM 2021. The costs of crowded cores: loopback runs.
     tcp:
       latency: 50us
+      switch_hop: 0.8us
       completion: 2us
       request: 5.2us
       efficiency: 0.99
@@ -180,6 +187,7 @@ costs:
     # No measurement separates the threads' rates from the NIC's; they are known only to be at least 8.3 GB/s.
     tcpx:
       latency: 35us
+      switch_hop: 0.8us
       completion: 5us
       request: 4.6us
       efficiency: 0.82
@@ -196,6 +204,7 @@ costs:
     # connection_rate is for each flow, and is a guess.
     tcpxo:
       latency: 19us
+      switch_hop: 0.8us
       completion: 2us
       request: 1us
       efficiency: 0.93

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "sim/run.hpp"
+
+namespace collsim {
+
+/// Gives each result that the scenario's faults have slowed its culprit, by running it again without them.
+/// Warns of each fault that the traffic of no call meets.
+void find_culprits(const System& system, std::vector<CallResult>& results, const RunOptions& options,
+                   Warnings& warnings);
+
+}  // namespace collsim

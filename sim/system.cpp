@@ -1,0 +1,42 @@
+#include "sim/system.hpp"
+
+#include <numeric>
+
+#include "model/faults.hpp"
+
+namespace collsim {
+
+System::System(const Scenario& scenario, Warnings& warnings)
+    : scenario_(&scenario),
+      costs_(&scenario.costs),
+      plan_(std::make_shared<Plan>(scenario.cluster, scenario.job, scenario.nccl, warnings)),
+      seed_(scenario.cluster.fabric ? scenario.cluster.fabric->first_seed() : 0) {
+  for (int type = 0; type < cluster().type_count(); ++type)
+    types_.push_back(
+        {std::make_shared<MachineGraph>(cluster().type(type).machine), find_rails(cluster().type(type))});
+}
+
+std::optional<int> System::period() const {
+  if (!asymmetry().empty()) return std::nullopt;
+  if (!cluster().fabric) return 1;
+  const int per_machine = cluster().nodes_per_machine;
+  return std::lcm(cluster().fabric->switches().period().value(), per_machine) / per_machine;
+}
+
+std::string System::asymmetry() const {
+  if (scenario_->faults) return scenario_->faults->list.size() == 1 ? "a fault" : "faults";
+  if (cluster().type_count() > 1) return "nodes of several types";
+  const std::vector<int>& nodes = job().nodes;
+  for (int i = 0; i < std::ssize(nodes); ++i) {
+    if (nodes[i] != i) return "a placement that is not packed";
+  }
+  if (scenario_->nodes() % cluster().nodes_per_machine != 0) return "an NVLink domain that is not full";
+  const Fabric* fabric = cluster().fabric.get();
+  if (fabric == nullptr) return "";
+  if (fabric->routing() == Routing::ecmp) return "ECMP routing";
+  const std::optional<int> per_leaf = fabric->switches().period();
+  if (!per_leaf) return "a fabric other than a fat tree of two tiers";
+  return scenario_->nodes() % *per_leaf == 0 ? "" : "a leaf that the job does not fill";
+}
+
+}  // namespace collsim

@@ -9,6 +9,8 @@
 #include "model/input/builtin.hpp"
 #include "model/input/yaml.hpp"
 #include "model/nccl/env_value.hpp"
+#include "model/nccl/what_if.hpp"
+#include "model/traffic.hpp"
 #include "model/units/text.hpp"
 
 namespace collsim {
@@ -113,8 +115,7 @@ void read_calls(Scenario& scenario, const Value& document, Warnings& warnings) {
   std::vector<Collective> collectives{Collective::all_reduce};
   if (const Value* list = document.find("collective")) {
     collectives.clear();
-    for (const Value& item : list->items())
-      collectives.push_back(item.as_enum<Collective>(names_through(Collective::transfer)));
+    for (const Value& item : list->items()) collectives.push_back(item.as_enum<Collective>(collective_names));
     if (collectives.empty()) list->fail("the list of collectives is empty");
   }
   if (op != nullptr && call.op != ReduceOp::sum && std::ranges::none_of(collectives, reduces)) {
@@ -132,8 +133,16 @@ void read_calls(Scenario& scenario, const Value& document, Warnings& warnings) {
     document.at("collective")
         .fail(fmt::format("a transfer needs pairs of GPUs, and this job has {}", scenario.ranks()));
   }
+  const Value traffic = section(document, "traffic");
+  if (std::ranges::count(collectives, Collective::alltoallv) > 0) {
+    call.traffic = read_traffic(traffic, scenario.ranks());
+  } else if (!traffic.is_null()) {
+    warnings.add(traffic.where(), "has no effect unless the collective is 'alltoallv'");
+  }
   for (const Collective collective : collectives) {
     call.collective = collective;
+    if (const Value* algorithm = document.find("algorithm"))
+      call.strategy = read_strategy(*algorithm, collective);
     add_calls(scenario, call, section(document, "sizes"), warnings);
   }
 }
@@ -180,7 +189,8 @@ Value spell_out_topology(const Value& name) {
 Scenario read_scenario(const Value& document, Warnings& warnings, Scope scope) {
   check_format(document, scenario_format);
   document.allow_keys({"format", "topology", "job", "nccl", "collective", "dtype", "op", "root", "sizes",
-                       "transfer", "calibration", "costs", "faults", "sweep", "startup"});
+                       "transfer", "algorithm", "traffic", "calibration", "costs", "faults", "sweep",
+                       "startup"});
   Scenario scenario{read_cluster(document.at("topology"), warnings)};
   scenario.job = read_job(section(document, "job"), scenario.cluster);
   const Value* startup = document.find("startup");

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "model/nccl/rails.hpp"
 #include "model/topology/fabric.hpp"
 #include "model/topology/tree.hpp"
 
@@ -114,11 +115,37 @@ void add_nvls_caveats(const Settings& settings, Warnings& warnings) {
   }
 }
 
+void add_algorithm_caveats(const System& system, const CallResult& result, Warnings& warnings) {
+  const Plan& plan = system.plan();
+  const Algorithm algorithm = result.choice.algorithm;
+  if (uses_sharp(plan.layout(), algorithm)) {
+    warnings.add(
+        "times with SHARP have not been compared with a measurement, and assume that the switches have room "
+        "for every rail of this job");
+    if (system.cluster().fabric)
+      warnings.add(
+          "SHARP is timed without the links between switches, so the fabric's shape and faults have no "
+          "effect where it runs");
+  }
+  if (result.call.collective == Collective::alltoallv)
+    warnings.add("times for uneven traffic have not been compared with a measurement");
+  if (!is_what_if(algorithm)) return;
+  warnings.add(
+      fmt::format("NCCL would not run {} for {}: this is a what-if, timed with the costs of NCCL's kernels, "
+                  "and no measurement backs it",
+                  name(algorithm), name(result.call.collective)));
+  if (plan.settings().given.contains("NCCL_ALGO"))
+    warnings.add(plan.settings().where("NCCL_ALGO"), "has no effect on a what-if algorithm");
+}
+
 }  // namespace
 
 void add_caveats(const System& system, const Results& results, Warnings& warnings) {
-  if (results.empty() || !results.front().timing) return;
   const Plan& plan = system.plan();
+  for (const CallResult& result : results) {
+    if (result.timing || is_what_if(result.choice.algorithm)) add_algorithm_caveats(system, result, warnings);
+  }
+  if (results.empty() || !results.front().timing) return;
   if (plan.ring_search().type_intra >= PathType::phb) {
     warnings.add(
         "GPUs here reach each other through a CPU, where servers differ widely: some measured ones are "

@@ -44,6 +44,7 @@ class Simulation {
     }
     // The steps that are cut would spread the slowest rank's pace round the ring.
     if (schedule.folding().ring_length()) calls_.time_slowest_of_first_call();
+    if (schedule.call().collective == Collective::alltoallv) calls_.time_slowest_thread();
     const bool p2p = schedule.choice().algorithm == Algorithm::p2p;
     Block* block = nullptr;
     for (const Lane& lane : schedule.lanes()) {

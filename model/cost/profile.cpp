@@ -189,6 +189,7 @@ std::vector<CostEntry> CostProfile::entries() {
     add_network(all, static_cast<NetworkKind>(i), *this);
   }
   add_startup(all, startup);
+  add_part(all, "sharp", {{"latency", &sharp.latency}, {"efficiency", fraction(sharp.efficiency)}});
   return all;
 }
 

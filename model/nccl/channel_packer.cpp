@@ -66,8 +66,7 @@ ChannelPacker::Outcome ChannelPacker::pack(const Goal& goal, int steps, SearchRe
   best_ = &best;
   steps_ = steps;
   complete_ = false;
-  itineraries_.assign(goal.most_channels,
-                      {std::vector<int>(goal.terms.pattern == Pattern::nvls ? 1 : gpus_)});
+  itineraries_.assign(goal.most_channels, {std::vector<int>(has_heads(goal.terms.pattern) ? 1 : gpus_)});
   start_channel();
   return {steps_, complete_};
 }
@@ -115,7 +114,7 @@ void ChannelPacker::start_channel() {
 
 void ChannelPacker::start_at_nics() {
   const std::vector<int>& order = nics_to_try(std::nullopt);
-  const bool nvls = goal_.terms.pattern == Pattern::nvls;
+  const bool heads = has_heads(goal_.terms.pattern);
   const bool second_of_pair = goal_.terms.pattern == Pattern::ring && goal_.terms.cross_nic == 2 &&
                               rules_.pairs_rings && channel_ % 2 == 1;
   for (std::size_t i = 0; i < order.size() && !complete_ && (steps_ > 0 || channel_ == 0); ++i) {
@@ -123,7 +122,7 @@ void ChannelPacker::start_at_nics() {
     int& left = entry_left_[nics_[nic].hardware];
     if (left < inter_ || (second_of_pair && nic != itineraries_[channel_ - 1].exit)) continue;
     const auto is_head = [&](const Itinerary& other) { return other.gpus[0] == view_.owner(nic); };
-    if (nvls &&
+    if (heads &&
         (!view_.owner(nic) || std::any_of(itineraries_.begin(), itineraries_.begin() + channel_, is_head))) {
       continue;
     }
@@ -131,12 +130,12 @@ void ChannelPacker::start_at_nics() {
     left -= inter_;
     start_at_nic(nic);
     left += inter_;
-    if (nvls) return;  // heads are taken in order, with no going back
+    if (heads) return;  // heads are taken in order, with no going back
   }
 }
 
 void ChannelPacker::start_at_nic(int nic) {
-  if (goal_.terms.pattern == Pattern::nvls) return enter(nic, first_gpus_[nic][0], Order::free);
+  if (has_heads(goal_.terms.pattern)) return enter(nic, first_gpus_[nic][0], Order::free);
   if (channel_ > 0 && goal_.terms.same_channels)
     return enter(nic, itineraries_[channel_ - 1].gpus[0], Order::as_before);
   if (channel_ == 0 && !switched_) {
@@ -197,6 +196,8 @@ void ChannelPacker::advance(int gpu, int position, Order order) {
   const PathType worst = goal_.terms.type_intra;
   const auto finish = [&] { finish_channel(); };
   if (pattern == Pattern::nvls) return with(budget_.nvls(gpu), worst, intra_, finish);
+  if (pattern == Pattern::collnet_direct)
+    return with(budget_.star(gpu), worst, intra_ / std::max(1, gpus_ - 1), finish);
   if (position == gpus_ - 1) {
     if (pattern != Pattern::ring || networked_) return finish();
     return with(budget_.between(gpu, itinerary().gpus[0]), worst, intra_, finish);

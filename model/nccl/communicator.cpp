@@ -94,10 +94,12 @@ Searches agree(const std::vector<Communicator::Node>& nodes) {
   for (const Communicator::Node& node : nodes) {
     agree(agreed.ring, node.searches.ring);
     agree(agreed.tree, node.searches.tree);
-    if (agreed.nvls && node.searches.nvls) {
-      agree(*agreed.nvls, *node.searches.nvls);
-    } else {
-      agreed.nvls.reset();
+    for (const auto graph : {&Searches::nvls, &Searches::collnet_chain, &Searches::collnet_direct}) {
+      if (agreed.*graph && node.searches.*graph) {
+        agree(*(agreed.*graph), *(node.searches.*graph));
+      } else {
+        (agreed.*graph).reset();
+      }
     }
   }
   agreed.ring.channels = agreed.tree.channels = std::min(agreed.ring.channels, agreed.tree.channels);
@@ -120,6 +122,14 @@ NodeLayout lay_out(const Communicator::Node& node, const Searches& agreed) {
   if (agreed.nvls) {
     for (const auto& head : orders(node.searches.nvls.value(), agreed.nvls->channels))
       layout.heads.push_back(head[0]);
+  }
+  if (agreed.collnet_chain)
+    layout.collnet_chains = orders(node.searches.collnet_chain.value(), agreed.collnet_chain->channels);
+  if (agreed.collnet_direct) {
+    // A fast channel is split into two with one head.
+    for (const auto& head : orders(node.searches.collnet_direct.value(), agreed.collnet_direct->channels)) {
+      if (std::ranges::count(layout.collnet_heads, head[0]) == 0) layout.collnet_heads.push_back(head[0]);
+    }
   }
   return layout;
 }
@@ -165,6 +175,8 @@ int count_channels(const Communicator& comm) {
   const WorkRules& rules = settings.release.work;
   int count = 2 * comm.agreed.ring.channels;
   if (comm.nodes > 1) {
+    const std::optional<SearchResult>& collnet = comm.agreed.collnet_chain;
+    if (collnet && collnet->bw_intra > collnet->bw_inter && comm.ranks > comm.nodes) count += count / 2;
     const bool fast = comm.lowest_compute_capability >= 90 && comm.agreed.ring.bw_intra > 45_GBps;
     if (rules.doubles_fast_channels && fast && count < enough) count *= 2;
     // With TCPX the GPU also gathers scattered packets, which takes more blocks.

@@ -12,6 +12,36 @@ bool switch_can_reduce(DataType type, ReduceOp op) {
   return element_size(type) > 1_B && (op == ReduceOp::sum || op == ReduceOp::min || op == ReduceOp::max);
 }
 
+/// Between nodes, all-gather and reduce-scatter run one rail for each GPU of a node.
+Obstacle sharp_obstacle(const Communicator& comm, const Call& call, std::vector<int> NodeLayout::*heads) {
+  if (!comm.agreed.collnet_chain)
+    return "needs NCCL_COLLNET_ENABLE=1, a network with SHARP, and at most 8 GPUs in a node";
+  const bool eight_bit_float = call.type == DataType::f8e4m3 || call.type == DataType::f8e5m2;
+  if (reduces(call.collective) && (call.op == ReduceOp::prod || eight_bit_float))
+    return "cannot reduce this data type with this operator in the network";
+  if (heads == nullptr) return std::nullopt;
+  for (const NodeLayout& node : comm.layout.machine_nodes) {
+    if ((node.*heads).size() != (comm.layout.shape_of(0).*heads).size())
+      return "needs as many NICs in each node";
+    if (has_blocks(call.collective) && (node.*heads).size() < node.ranks.size())
+      return "needs a NIC for each GPU to run this collective";
+  }
+  return std::nullopt;
+}
+
+Obstacle collnet_obstacle(const Communicator& comm, const Call& call, bool chain) {
+  const TuningRules& rules = comm.settings.release.tuning;
+  if (chain && !rules.collnet_chain) return "is not in this release";
+  if (call.collective != Collective::all_reduce) {
+    if (chain || !rules.collnet_gathers) return "runs only all_reduce";
+    if (has_root(call.collective)) return "runs only all_reduce, all_gather and reduce_scatter";
+  }
+  if (comm.nodes == 1) return "needs more than one node";
+  if (!chain && comm.agreed.collnet_chain && !comm.agreed.collnet_direct)
+    return "needs an NVSwitch in each node";
+  return sharp_obstacle(comm, call, chain ? nullptr : &NodeLayout::collnet_heads);
+}
+
 Obstacle nvls_obstacle(const Communicator& comm, const Call& call, bool tree) {
   const TuningRules& rules = comm.settings.release.tuning;
   if (rules.nvls == NvlsRule::absent || (tree && !rules.has_nvls_tree)) return "is not in this release";
@@ -26,7 +56,12 @@ Obstacle nvls_obstacle(const Communicator& comm, const Call& call, bool tree) {
                : "needs three or more Hopper or later GPUs on an NVSwitch in each node";
   }
   if (tree && comm.nodes == 1) return "needs more than one node";
-  if (!tree && comm.nodes > 1) return "needs CollNet between nodes, which is not simulated";
+  if (!tree && comm.nodes > 1) {
+    if (!rules.has_nvls_tree) return "runs only inside a node in this release";
+    if (has_blocks(call.collective) && !rules.nvls_gathers_between_nodes)
+      return "runs only all_reduce between nodes in this release";
+    if (const Obstacle found = sharp_obstacle(comm, call, &NodeLayout::heads)) return found;
+  }
   if (comm.agreed.nvls->channels < rules.nvls_least_heads)
     return "needs two GPUs with a NIC of their own in each node";
   if (reduces(call.collective) && !switch_can_reduce(call.type, call.op)) {
@@ -69,10 +104,10 @@ Obstacle obstacle(const Communicator& comm, const Call& call, Algorithm algorith
     case Algorithm::nvls: return nvls_obstacle(comm, call, false);
     case Algorithm::nvls_tree: return nvls_obstacle(comm, call, true);
     case Algorithm::pat: return pat_obstacle(comm, call);
-    case Algorithm::p2p: return "runs only sends and receives";
-    default: break;
+    case Algorithm::collnet_direct: return collnet_obstacle(comm, call, false);
+    case Algorithm::collnet_chain: return collnet_obstacle(comm, call, true);
+    default: return "is not one that NCCL chooses among";
   }
-  return "is not simulated";
 }
 
 bool allows(const Communicator& comm, Collective collective, Algorithm algorithm, Protocol protocol) {

@@ -25,8 +25,8 @@ std::optional<int> searched_nic(const Communicator& comm, Algorithm algorithm, i
   const Searches& searches = comm.searches_of(rank);
   const int gpu = comm.seat_of(rank).gpu;
   if (comm.nodes == 1 || algorithm == Algorithm::p2p) return std::nullopt;
-  if (algorithm == Algorithm::nvls || algorithm == Algorithm::nvls_tree) {
-    for (const Itinerary& head : searches.nvls.value().itineraries) {
+  if (has_heads(searches.of(algorithm).pattern)) {
+    for (const Itinerary& head : searches.of(algorithm).itineraries) {
       if (head.gpus[0] == gpu) return head.entry;
     }
     return std::nullopt;
@@ -34,7 +34,7 @@ std::optional<int> searched_nic(const Communicator& comm, Algorithm algorithm, i
   const Itinerary& way =
       algorithm == Algorithm::ring
           ? searches.ring.itineraries[comm.layout.searched_ring(channel, comm.layout.node_of(rank))]
-          : searches.tree.itineraries[channel % comm.agreed.tree.channels];
+          : searches.of(algorithm).itineraries[channel % comm.agreed.of(algorithm).channels];
   const int nic = way.gpus[0] == gpu ? way.entry : way.exit;
   return gpu_of(comm, rank).nics[nic].out.type == PathType::dis ? std::nullopt : std::optional(nic);
 }
@@ -90,7 +90,7 @@ Hop find_hop(const Communicator& comm, Algorithm algorithm, int channel, int fro
     return gpu ? std::optional(machine_start + view.gpus()[*gpu].rank) : std::nullopt;
   };
 
-  if (to - receiver.rank == machine_start && &view == &view_of(comm, to)) {
+  if (from != to && to - receiver.rank == machine_start && &view == &view_of(comm, to)) {
     const PeerPath& path = sender.peers[comm.seat_of(to).gpu];
     if (path.transport == Transport::shm) return {Transport::shm};
     if (path.transport != Transport::net) {

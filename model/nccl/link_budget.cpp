@@ -67,6 +67,18 @@ LinkBudget::Claim LinkBudget::nvls(int head) const {
   return claim;
 }
 
+LinkBudget::Claim LinkBudget::star(int head) const {
+  Claim claim{.type = PathType::loc};
+  for (int gpu = 0; gpu < gpus_; ++gpu) {
+    if (gpu == head) continue;
+    for (const Claim* way : {&between(head, gpu), &between(gpu, head)}) {
+      claim.charges.insert(claim.charges.end(), way->charges.begin(), way->charges.end());
+      claim.type = claim.two_way_type = std::max(claim.type, way->type);
+    }
+  }
+  return claim;
+}
+
 std::int64_t LinkBudget::pcie_left(int gpu) const {
   const WireGraph& wire_graph = view_.wire_graph();
   for (const int wire : wire_graph.wires_from(view_.gpus()[gpu].device)) {

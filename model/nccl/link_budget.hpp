@@ -32,6 +32,8 @@ class LinkBudget {
   const Claim& from_nic(int nic, int gpu) const { return from_nic_[nic * gpus_ + gpu]; }
   /// The switch links of every GPU, both ways, and the head's twice.
   Claim nvls(int head) const;
+  /// The routes from the head to each other GPU, and back.
+  Claim star(int head) const;
 
   /// Takes all of a claim, or nothing.
   bool reserve(const Claim& claim, int megabytes) {

@@ -8,7 +8,9 @@
 #include <utility>
 
 #include "model/nccl/bits.hpp"
+#include "model/nccl/communicator.hpp"
 #include "model/nccl/work.hpp"
+#include "model/traffic.hpp"
 
 namespace collsim {
 namespace {
@@ -63,17 +65,39 @@ Bytes base_chunk(const Communicator& comm) {
   return std::min(chunk, comm.buffer(Protocol::simple) / buffer_slots);
 }
 
-int count_parts(const Communicator& comm, Bytes message, Bytes chunk, int per_peer) {
-  const P2pRules& rules = comm.settings.release.p2p;
+MessageRules message_rules(const Communicator& comm, int per_peer) {
+  const Settings& settings = comm.settings;
+  const P2pRules& rules = settings.release.p2p;
   const bool one_node = comm.nodes == 1;
-  const Bytes smallest = chunk / (one_node ? 8 : rules.smallest_net_parts_per_chunk);
-  const Bytes largest = one_node ? chunk * 32 : chunk;
+  const Bytes chunk = base_chunk(comm);
   const int uncrowded = halved_while(per_peer, [&](std::int64_t count) {
     return (one_node || !rules.narrows_only_on_one_node) && count * comm.ranks > comm.layout.p2p_channels;
   });
-  int parts = static_cast<int>(std::clamp<std::int64_t>(ceil_div(message, smallest), 1, uncrowded));
-  while (ceil_div(message, parts) > largest && 2 * parts <= per_peer) parts *= 2;
-  return parts;
+  return {
+      .smallest_part = chunk / (one_node ? 8 : rules.smallest_net_parts_per_chunk),
+      .largest_part = one_node ? chunk * 32 : chunk,
+      .usual_parts = uncrowded,
+      .most_parts = per_peer,
+      .ll_threshold = rules.ll == P2pLlRule::never ? std::nullopt : std::optional(settings.p2p_ll_threshold),
+      .ll_counts_most_parts = rules.ll == P2pLlRule::per_peer_channel,
+      .ll_over_network = settings.p2p_net_ll,
+      .ll_chunk = slot_payload(comm, Protocol::ll),
+      .simple_chunk = chunk,
+      .given_chunk = settings.p2p_chunk};
+}
+
+int channels_of_hottest_rank(const Layout& layout, const Call& call, const MessageRules& rules) {
+  const int rank = call.traffic->hottest().rank;
+  const std::vector<P2pRound> rounds = layout.p2p_rounds(rank);
+  std::bitset<64> used;
+  for (int round = 0; round < std::ssize(rounds); ++round) {
+    for (const Bytes message : {call.traffic->message(call, rank, rounds[round].send_to).size,
+                                call.traffic->message(call, rounds[round].receive_from, rank).size}) {
+      const Bytes part_size = rules.cut(message, false).part;
+      for (int part = 0; part_size * part < message; ++part) used.set(layout.p2p_channel(round, part));
+    }
+  }
+  return static_cast<int>(used.count());
 }
 
 int channels_in_use(const Layout& layout, Collective collective, int parts) {
@@ -96,6 +120,16 @@ int channels_in_use(const Layout& layout, Collective collective, int parts) {
 }
 
 }  // namespace
+
+MessageCut MessageRules::cut(Bytes message, bool over_network) const {
+  int parts = static_cast<int>(std::clamp<std::int64_t>(ceil_div(message, smallest_part), 1, usual_parts));
+  while (ceil_div(message, parts) > largest_part && 2 * parts <= most_parts) parts *= 2;
+  const Bytes part = round_up(ceil_div(message, parts), 4_KiB);
+  const bool small = ll_threshold && message <= *ll_threshold * (ll_counts_most_parts ? most_parts : parts);
+  if (small && (ll_over_network || !over_network)) return {part, Protocol::ll, ll_chunk};
+  const int finer = !over_network || message >= simple_chunk * 8 ? 1 : message >= simple_chunk ? 2 : 4;
+  return {part, Protocol::simple, std::min(given_chunk.value_or(simple_chunk / finer), simple_chunk)};
+}
 
 int p2p_channels(const Communicator& comm) {
   const Settings& settings = comm.settings;
@@ -131,27 +165,23 @@ Choice choose_p2p(const Communicator& comm, const Call& call) {
   const bool two_peers =
       call.collective == Collective::sendrecv && rules.sendrecv_declares_peers && !settings.p2p_max_peers;
   const int per_peer = two_peers ? p2p_channels_per_peer(comm, 2) : comm.layout.p2p_channels_per_peer;
+  const MessageRules messages = message_rules(comm, per_peer);
   const Bytes message = call.block(comm.ranks);
-  const Bytes chunk = base_chunk(comm);
-  const int parts = count_parts(comm, message, chunk, per_peer);
-  const bool small =
-      rules.ll != P2pLlRule::never &&
-      message <= settings.p2p_ll_threshold * (rules.ll == P2pLlRule::per_peer_channel ? per_peer : parts);
-
+  const MessageCut local = messages.cut(message, false);
+  const MessageCut remote = messages.cut(message, true);
   Choice choice{.algorithm = Algorithm::p2p,
-                .protocol = small ? Protocol::ll : Protocol::simple,
-                .shares = cut(message, round_up(ceil_div(message, parts), 4_KiB)),
+                .protocol = local.protocol,
+                .shares = cut(message, local.part),
+                .chunk = local.chunk,
                 .warps = 20,
-                .network_protocol = small && settings.p2p_net_ll ? Protocol::ll : Protocol::simple};
-  const auto chunk_for = [&](Protocol protocol, Bytes simple) {
-    if (protocol == Protocol::ll) return slot_payload(comm, protocol);
-    return std::min(settings.p2p_chunk.value_or(simple), chunk);
-  };
-  choice.chunk = chunk_for(choice.protocol, chunk);
-  choice.network_chunk = chunk_for(choice.network_protocol, chunk / (message < chunk       ? 4
-                                                                     : message < chunk * 8 ? 2
-                                                                                           : 1));
-  choice.channels = channels_in_use(comm.layout, call.collective, static_cast<int>(choice.shares.size()));
+                .network_protocol = remote.protocol,
+                .network_chunk = remote.chunk};
+  if (call.collective == Collective::alltoallv) {
+    choice.messages = std::make_shared<const MessageRules>(messages);
+    choice.channels = channels_of_hottest_rank(comm.layout, call, messages);
+  } else {
+    choice.channels = channels_in_use(comm.layout, call.collective, static_cast<int>(choice.shares.size()));
+  }
   return choice;
 }
 

@@ -1,9 +1,37 @@
 #pragma once
 
+#include <optional>
+
 #include "model/collective.hpp"
-#include "model/nccl/communicator.hpp"
+#include "model/nccl/choice.hpp"
 
 namespace collsim {
+
+struct Communicator;
+
+/// How NCCL sends one message of a group.
+struct MessageCut {
+  Bytes part;  // for each channel; the last takes what is left
+  Protocol protocol;
+  Bytes chunk;
+};
+
+/// What settles that for a message of any size.
+struct MessageRules {
+  Bytes smallest_part;
+  Bytes largest_part;
+  int usual_parts;  // more are used only to stay under the largest
+  int most_parts;
+  /// LL is used up to this size for each part, or with `ll_counts_most_parts` for each that there could be.
+  std::optional<Bytes> ll_threshold;
+  bool ll_counts_most_parts;
+  bool ll_over_network;
+  Bytes ll_chunk;
+  Bytes simple_chunk;
+  std::optional<Bytes> given_chunk;
+
+  MessageCut cut(Bytes message, bool over_network) const;
+};
 
 /// The channels that sends and receives may use.
 int p2p_channels(const Communicator& comm);

@@ -9,6 +9,7 @@
 #include "model/nccl/eligibility.hpp"
 #include "model/nccl/p2p.hpp"
 #include "model/nccl/tuning.hpp"
+#include "model/nccl/what_if.hpp"
 #include "model/nccl/work.hpp"
 
 namespace collsim {
@@ -45,6 +46,18 @@ std::vector<Candidate> requested_candidates(const Communicator& comm, const Call
   return found;
 }
 
+/// A what-if may use the protocols that a ring all-reduce may.
+std::vector<Candidate> what_if_candidates(const Communicator& comm, const Call& call) {
+  const Algorithm algorithm = what_if_algorithm(comm, call);
+  std::vector<Candidate> found;
+  for (const Protocol protocol : protocols) {
+    if (allows(comm, Collective::all_reduce, Algorithm::ring, protocol))
+      found.push_back({algorithm, protocol, estimate_what_if(comm, call, algorithm, protocol)});
+  }
+  std::ranges::stable_sort(found, {}, &Candidate::estimate);
+  return found;
+}
+
 bool falls_back_to_ring(const Communicator& comm, Collective collective) {
   const RingFallback rule = comm.settings.release.tuning.ring_fallback;
   return rule == RingFallback::always ||
@@ -71,14 +84,13 @@ std::string why_none(const Communicator& comm, const Call& call) {
 
 [[noreturn]] void refuse(const Communicator& comm, const Call& call) {
   std::vector<Candidate> rings;
-  add_candidates(comm, call, Algorithm::ring, rings);
+  if (call.strategy == Strategy::nccl) add_candidates(comm, call, Algorithm::ring, rings);
   if (!rings.empty()) throw InputError(comm.settings.where("NCCL_ALGO"), why_none(comm, call));
   throw InputError(comm.settings.where("NCCL_PROTO"),
                    fmt::format("leaves {} no protocol; expected at least one of {}", name(call.collective),
                                fmt::join(protocol_names, ", ")));
 }
 
-/// Whole chunks are dealt to the channels in turn.
 Choice cut_transfer(const Communicator& comm, const Call& call) {
   const TransferShape& shape = call.transfer;
   const int request_slots = comm.network == NetworkKind::tcpx ? 16 : 32;
@@ -88,35 +100,45 @@ Choice cut_transfer(const Communicator& comm, const Call& call) {
                                  shape.window, request_slots));
   }
   Choice choice{.algorithm = Algorithm::p2p, .chunk = shape.chunk, .network_chunk = shape.chunk};
-  Bytes rest = call.size;
-  for (int left = shape.channels.value_or(comm.channels); rest > Bytes(); --left) {
-    rest -= choice.shares.emplace_back(std::min(rest, round_up(ceil_div(rest, left), shape.chunk)));
-  }
+  choice.shares = deal(call.size, shape.chunk, shape.channels.value_or(comm.channels));
   choice.channels = static_cast<int>(choice.shares.size());
   return choice;
 }
 
-/// GPUs that cannot reach each other's memory cannot multicast to it either.
+std::optional<std::string_view> why_no_collnet(const Cluster& cluster, const Settings& settings, int nodes) {
+  if (!cluster.network.sharp) return "the network has no SHARP; topology.network.sharp gives it one";
+  if (settings.force_sockets) return "there is no SHARP over sockets";
+  if (nodes < settings.collnet_node_threshold)
+    return "the job has fewer nodes than NCCL_COLLNET_NODE_THRESHOLD";
+  return std::nullopt;
+}
+
 Settings within_reach(Settings settings, const Cluster& cluster, const std::vector<Allocation>& allocations) {
-  for (const Allocation& allocation : allocations)
+  int machines = 0;
+  for (const Allocation& allocation : allocations) {
+    // GPUs that cannot reach each other's memory cannot multicast to it either.
     settings.nvls_enable = settings.nvls_enable && cluster.type(cluster.type_of(allocation.machine)).p2p;
+    machines += allocation.machines;
+  }
+  settings.collnet_enable = settings.collnet_enable && !why_no_collnet(cluster, settings, machines);
   return settings;
+}
+
+void warn_of_unused_sharp(const Cluster& cluster, const Communicator& comm, bool enabled,
+                          Warnings& warnings) {
+  if (comm.nodes == 1 || comm.agreed.collnet_chain) return;
+  if (enabled) {
+    warnings.add(comm.settings.where("NCCL_COLLNET_ENABLE"),
+                 fmt::format("has no effect, as {}",
+                             why_no_collnet(cluster, comm.settings, comm.layout.machines)
+                                 .value_or("CollNet serves at most 8 GPUs in a node or NVLink domain")));
+  } else if (cluster.network.sharp) {
+    warnings.add("network.sharp has no effect: NCCL uses SHARP only with NCCL_COLLNET_ENABLE=1");
+  }
 }
 
 void warn_of_surprises(const Cluster& cluster, const Communicator& comm, Warnings& warnings) {
   const Settings& settings = comm.settings;
-  if (settings.collnet_enable && comm.nodes > 1) {
-    warnings.add(
-        settings.where("NCCL_COLLNET_ENABLE"),
-        cluster.network.sharp && !settings.force_sockets
-            ? "CollNet is not simulated, so NCCL may pick an algorithm that is faster than those here"
-            : "has no effect, as the network has no SHARP");
-  }
-  if (cluster.network.sharp && !settings.collnet_enable && comm.nodes > 1) {
-    warnings.add(
-        "network.sharp has no effect: NCCL uses SHARP only with NCCL_COLLNET_ENABLE=1, and that is not "
-        "simulated");
-  }
   const int first_release = comm.highest_compute_capability >= 100  ? 25
                             : comm.highest_compute_capability >= 90 ? 16
                                                                     : 0;
@@ -153,6 +175,7 @@ Plan::Plan(const Cluster& cluster, Job job, const std::vector<Allocation>& alloc
     : comm_(std::make_shared<const Communicator>(cluster, allocations,
                                                  within_reach(settings, cluster, allocations), warnings)),
       job_(std::move(job)) {
+  warn_of_unused_sharp(cluster, *comm_, settings.collnet_enable, warnings);
   warn_of_surprises(cluster, *comm_, warnings);
   sockets_ = plan_sockets(*this, cluster, warnings);
   if (!sockets_ && (job_.cores_per_rank || !job_.bindings.empty())) {
@@ -177,8 +200,13 @@ NetworkKind Plan::network_kind() const { return comm_->network; }
 const SearchResult& Plan::ring_search() const { return comm_->agreed.ring; }
 const SearchResult& Plan::tree_search() const { return comm_->agreed.tree; }
 const std::optional<SearchResult>& Plan::nvls_search() const { return comm_->agreed.nvls; }
+const std::optional<SearchResult>& Plan::collnet_chain_search() const { return comm_->agreed.collnet_chain; }
+const std::optional<SearchResult>& Plan::collnet_direct_search() const {
+  return comm_->agreed.collnet_direct;
+}
 
 std::vector<Candidate> Plan::candidates(const Call& call) const {
+  if (call.strategy != Strategy::nccl) return what_if_candidates(*comm_, call);
   if (is_point_to_point(call.collective)) return {};
   if (comm_->ranks == 1) return {{Algorithm::ring, Protocol::simple, Time()}};
   std::vector<Candidate> found = requested_candidates(*comm_, call);
@@ -189,7 +217,8 @@ std::vector<Candidate> Plan::candidates(const Call& call) const {
 }
 
 Choice Plan::choose(const Call& call) const {
-  if (is_point_to_point(call.collective)) return choose(call, Algorithm::p2p, Protocol::simple);
+  if (is_point_to_point(call.collective) && call.strategy == Strategy::nccl)
+    return choose(call, Algorithm::p2p, Protocol::simple);
   const std::vector<Candidate> found = candidates(call);
   if (found.empty()) refuse(*comm_, call);
   return choose(call, found[0].algorithm, found[0].protocol);
@@ -197,12 +226,13 @@ Choice Plan::choose(const Call& call) const {
 
 Choice Plan::choose(const Call& call, Algorithm algorithm, Protocol protocol) const {
   if (call.collective == Collective::transfer) return cut_transfer(*comm_, call);
+  if (is_what_if(algorithm)) return divide_what_if(*comm_, call, algorithm, protocol);
   return algorithm == Algorithm::p2p ? choose_p2p(*comm_, call)
                                      : divide_work(*comm_, call, algorithm, protocol);
 }
 
 Hop Plan::hop(Algorithm algorithm, int channel, int from, int to) const {
-  Hop hop = find_hop(*comm_, algorithm, channel, from, to);
+  Hop hop = find_hop(*comm_, wired_like(algorithm), channel, from, to);
   const std::optional<DeviceId> port = job_.binding_of(channel).port;
   if (port && hop.transport == Transport::net && uses_sockets(comm_->network))
     hop.send.ports = hop.receive.ports = {*port};

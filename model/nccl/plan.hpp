@@ -52,6 +52,8 @@ class Plan {
   const SearchResult& ring_search() const;
   const SearchResult& tree_search() const;
   const std::optional<SearchResult>& nvls_search() const;
+  const std::optional<SearchResult>& collnet_chain_search() const;
+  const std::optional<SearchResult>& collnet_direct_search() const;
 
   /// Everything that the settings and the hardware allow, best estimate first. Empty for P2P.
   std::vector<Candidate> candidates(const Call& call) const;
@@ -60,7 +62,8 @@ class Plan {
   /// How NCCL would run the call with one of the candidates.
   Choice choose(const Call& call, Algorithm algorithm, Protocol protocol) const;
 
-  /// How the given algorithm's connection from one rank to another runs.
+  /// How the given algorithm's connection from one rank to another runs. From a rank to itself is to the
+  /// switches that reduce for it, and back.
   Hop hop(Algorithm algorithm, int channel, int from, int to) const;
 
  private:

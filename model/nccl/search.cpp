@@ -131,7 +131,7 @@ class Search {
   bool loosen_sameness() {
     Outcome outcome{};
     for (const bool same : {true, false}) {
-      if (same ? goal_.terms.pattern == Pattern::nvls : on_amd_ && goal_.terms.type_intra == PathType::sys)
+      if (same ? has_heads(goal_.terms.pattern) : on_amd_ && goal_.terms.type_intra == PathType::sys)
         continue;
       goal_.terms.same_channels = same;
       total_steps_ -= allowance();
@@ -253,7 +253,24 @@ Searches search_node(const Machine& machine, const View& view, const std::vector
     SearchResult nvls = search.run(Pattern::nvls, networked ? 1 : heads, heads);
     if (nvls.channels > 0) found.nvls = std::move(nvls);
   }
+  if (settings.collnet_enable && networked && gpus <= most_collnet_gpus) {
+    found.collnet_chain =
+        or_index_order(search.run(Pattern::plain_tree, found.ring.channels, found.ring.channels), view);
+    SearchResult direct = view.has_nvswitch() ? search.run(Pattern::collnet_direct, 1, gpus) : SearchResult();
+    if (direct.channels > 0) found.collnet_direct = std::move(direct);
+  }
   return found;
+}
+
+const SearchResult& Searches::of(Algorithm algorithm) const {
+  switch (algorithm) {
+    case Algorithm::ring: return ring;
+    case Algorithm::nvls:
+    case Algorithm::nvls_tree: return nvls.value();
+    case Algorithm::collnet_chain: return collnet_chain.value();
+    case Algorithm::collnet_direct: return collnet_direct.value();
+    default: return tree;
+  }
 }
 
 }  // namespace collsim

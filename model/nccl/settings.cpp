@@ -96,6 +96,7 @@ constexpr auto variables = std::to_array<Variable>({
     {"NCCL_NVLS_ENABLE",              17, [](Settings& s, V v) { v.flag(s.nvls_enable); }},
     {"NCCL_PAT_ENABLE",               23, [](Settings& s, V v) { v.flag(s.pat_enable); }},
     {"NCCL_COLLNET_ENABLE",           12, [](Settings& s, V v) { v.flag(s.collnet_enable); }},
+    {"NCCL_COLLNET_NODE_THRESHOLD",   12, [](Settings& s, V v) { v.count(s.collnet_node_threshold, 0, 1 << 30); }},
     {"NCCL_LL128_C2C",                27, [](Settings& s, V v) { v.flag(s.ll128_c2c); }},
     {"NCCL_NET_OVERHEAD",             18, read_net_overhead},
     {"NCCL_TUNER_PLUGIN",             19, read_tuner},
@@ -185,7 +186,7 @@ constexpr auto unmodelled_variables = std::to_array<std::string_view>({"NCCL_IB_
                                                                        "NCCL_NET_PLUGIN",
                                                                        "NCCL_NET_SHARED_BUFFERS",
                                                                        "NCCL_NET_SHARED_COMMS",
-                                                                       "NCCL_COLLNET_NODE_THRESHOLD",
+
                                                                        "NCCL_CUMEM_ENABLE",
                                                                        "NCCL_LOCAL_REGISTER",
                                                                        "NCCL_GRAPH_REGISTER",

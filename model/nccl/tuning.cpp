@@ -26,9 +26,7 @@ class Model {
         algorithm_(algorithm),
         protocol_(protocol),
         column_(static_cast<std::size_t>(protocol)),
-        graph_(algorithm == Algorithm::ring                                  ? comm.agreed.ring
-               : algorithm == Algorithm::tree || algorithm == Algorithm::pat ? comm.agreed.tree
-                                                                             : comm.agreed.nvls.value()) {}
+        graph_(comm.agreed.of(algorithm)) {}
 
   double latency() const {
     const int levels = floor_log2(comm_.nodes);
@@ -44,7 +42,9 @@ class Model {
         return rules_.nvls_latency + 2 * (rules_.nvls == NvlsRule::share_of_raw ? comm_.nodes - 1 : levels) *
                                          network_hop(rules_.nvls_tree_hop);
       case Algorithm::pat: return 8 + levels * network_hop(14) / 3.5 + 2.8 * comm_.ranks;
-      default: return rules_.nvls_latency;
+      case Algorithm::collnet_direct:
+      case Algorithm::collnet_chain: return collnet_latency();
+      default: return rules_.nvls_latency + (comm_.nodes > 1 ? network_hop(18) : 0);
     }
   }
 
@@ -53,8 +53,16 @@ class Model {
       case Algorithm::ring: return ring_bus_bandwidth() * comm_.ranks / steps();
       case Algorithm::tree: return tree_bus_bandwidth() / 2 * correction(23);
       case Algorithm::pat: return rules_.pat_share.value() * raw_bandwidth();
+      case Algorithm::collnet_direct:
+      case Algorithm::collnet_chain: return collnet_bandwidth();
       default: return nvls_bandwidth();
     }
+  }
+
+  double time_of(const Course& course) const {
+    return rules_.ring.base[column_] + course.local_hops * local_hop(rules_.ring) +
+           course.network_hops * network_hop(rules_.ring.network[column_]) +
+           course.load * call_.size.real() / (1e3 * ring_bus_bandwidth());
   }
 
  private:
@@ -108,8 +116,28 @@ class Model {
                                                                              : 1;
   }
 
+  double collnet_latency() const {
+    const bool chain = algorithm_ == Algorithm::collnet_chain;
+    const TuningRules::CollNetHops hops = chain ? rules_.collnet_chain.value() : rules_.collnet_direct;
+    const double hop = graph_.type_intra == PathType::nvl ? hops.nvlink : hops.pcie;
+    const double peers = comm_.ranks_per_node() - 1;
+    const double one_way =
+        chain ? peers * hop : std::min(1.0, peers) * hop + peers * rules_.collnet_direct_per_peer;
+    return 2 * one_way + network_hop(hops.network);
+  }
+
+  double collnet_bandwidth() const {
+    const double per_node = comm_.ranks_per_node();
+    if (!all_reduce()) return per_node * std::min(graph_.bw_intra, graph_.bw_inter * 0.9).gigabytes();
+    if (algorithm_ == Algorithm::collnet_chain) return raw_bandwidth() / 2;
+    return raw_bandwidth() / (per_node / graph_.channels + 1) *
+           (comm_.lowest_compute_capability >= 90 ? 0.85 : 1);
+  }
+
   double raw_bandwidth() const {
-    const double raw = graph_.channels * (comm_.nodes <= 2 ? graph_.bw_intra : graph_.bw_inter).gigabytes();
+    const double raw =
+        graph_.channels *
+        (comm_.nodes <= 2 || is_collnet(algorithm_) ? graph_.bw_intra : graph_.bw_inter).gigabytes();
     return std::min(raw, rules_.raw_cap[comm_.gpu()].value_or(raw));
   }
 
@@ -162,7 +190,7 @@ class Model {
       return heads * std::min(intra * others, 0.9 * inter);
     }
     if (rules_.nvls != NvlsRule::efficiency)
-      return heads * std::min(intra, comm_.nodes > 2 ? inter / 2 : inter) * share;
+      return heads * std::min(intra, tree && comm_.nodes > 2 ? inter / 2 : inter) * share;
 
     const bool blackwell = comm_.gpu() == GpuClass::blackwell;
     const double through_switch =
@@ -185,7 +213,13 @@ class Model {
   const SearchResult& graph_;
 };
 
+Time from_estimate(double us) { return Time::from_us(std::min(us, Time::never().us() / 2)); }
+
 }  // namespace
+
+Rate estimated_rate(const Communicator& comm, const Call& call, Algorithm algorithm, Protocol protocol) {
+  return Rate::from_gigabytes(Model(comm, call, algorithm, protocol).bandwidth());
+}
 
 Time estimate(const Communicator& comm, const Call& call, Algorithm algorithm, Protocol protocol) {
   const Model model(comm, call, algorithm, protocol);
@@ -193,7 +227,12 @@ Time estimate(const Communicator& comm, const Call& call, Algorithm algorithm, P
   const bool lossy = algorithm == Algorithm::ring && reduces(call.collective) && comm.ranks > 8 &&
                      (call.type == DataType::f8e4m3 || call.type == DataType::f8e5m2);
   const double us = (model.latency() + call.size.real() / (1e3 * model.bandwidth())) * (lossy ? 1024 : 1);
-  return Time::from_us(std::min(us, Time::never().us() / 2));
+  return from_estimate(us);
+}
+
+Time estimate(const Communicator& comm, const Course& course, Bytes size, Protocol protocol) {
+  const Call call{Collective::all_reduce, size};
+  return from_estimate(Model(comm, call, Algorithm::ring, protocol).time_of(course));
 }
 
 }  // namespace collsim

@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "model/nccl/bits.hpp"
+#include "model/nccl/rails.hpp"
+#include "model/nccl/tuning.hpp"
 
 namespace collsim {
 namespace {
@@ -21,7 +23,7 @@ Bytes grain(Protocol protocol) {
 }
 
 int most_threads(const Communicator& comm, Algorithm algorithm, Protocol protocol) {
-  if (is_nvls(algorithm) || algorithm == Algorithm::pat) return whole_block;
+  if (algorithm != Algorithm::ring && algorithm != Algorithm::tree) return whole_block;
   if (protocol == Protocol::ll128) return comm.settings.ll128_threads.value_or(whole_block);
   const SearchResult& ring = comm.agreed.ring;
   const bool slow_ring = algorithm == Algorithm::ring && protocol == Protocol::simple &&
@@ -39,8 +41,21 @@ Bytes bytes_per_channel(const Communicator& comm, Algorithm algorithm, Protocol 
   return std::max(1_B, given.value_or(usual) * most_threads(comm, algorithm, protocol));
 }
 
+int collnet_channels(const Communicator& comm, Bytes size, Algorithm algorithm) {
+  Bytes per_channel = 512_B * whole_block * count_rails(comm.layout, algorithm);
+  int channels = comm.channels;
+  for (; channels > 1 && size < per_channel * channels; --channels) {
+    const bool halves = channels == 24 || channels == 12 || channels == 6 || channels == 3;
+    if (algorithm == Algorithm::collnet_direct && halves) per_channel = per_channel / 2;
+  }
+  return channels;
+}
+
 int usable_channels(const Communicator& comm, Bytes size, Algorithm algorithm, Protocol protocol) {
-  if (is_nvls(algorithm)) return comm.nvls_channels;
+  if (is_collnet(algorithm)) return collnet_channels(comm, size, algorithm);
+  if (is_nvls(algorithm))
+    return uses_sharp(comm.layout, algorithm) ? std::min(comm.nvls_channels, comm.channels)
+                                              : comm.nvls_channels;
   if (algorithm == Algorithm::pat) return comm.channels;
   return static_cast<int>(
       std::clamp<std::int64_t>(size / bytes_per_channel(comm, algorithm, protocol), 1, comm.channels));
@@ -130,14 +145,39 @@ Bytes nvls_tree_start(const Communicator& comm) {
   return std::min(slot, settings.nvls_tree_max_chunk.value_or(usual));
 }
 
+Bytes nvls_start(const Communicator& comm) {
+  const Bytes slot = comm.settings.nvls_chunk.value_or(128_KiB);
+  const bool slow = comm.nodes > 1 && estimated_rate(comm, {}, Algorithm::nvls, Protocol::simple) < 150_GBps;
+  return slow ? std::min(slot, 32_KiB) : slot;
+}
+
+Bytes collnet_chunk(const Communicator& comm, Algorithm algorithm, Bytes load) {
+  const Bytes slot = slot_payload(comm, Protocol::simple);
+  if (algorithm == Algorithm::collnet_direct) {
+    const int depth = comm.ranks == comm.nodes ? 1 : 2;
+    return Chunk(slot, load / count_rails(comm.layout, algorithm))
+        .halve_below(64 * depth, 128_KiB)
+        .halve_below(8 * depth, 32_KiB)
+        .size();
+  }
+  const double depth = comm.ranks_per_node();
+  return Chunk(std::min(slot, 256_KiB), load)
+      .halve_below(64 * depth, 128_KiB)
+      .halve_below(8 * depth, 64_KiB)
+      .halve_below(depth, 32_KiB)
+      .size();
+}
+
 Bytes chunk_size(const Communicator& comm, const Call& call, Algorithm algorithm, Protocol protocol,
                  Bytes load) {
   const Bytes slot = slot_payload(comm, protocol);
   const std::int64_t heads = comm.agreed.nvls ? comm.agreed.nvls->channels : 0;
   switch (algorithm) {
     case Algorithm::tree: return tree_chunk(comm, protocol, load);
+    case Algorithm::collnet_direct:
+    case Algorithm::collnet_chain: return collnet_chunk(comm, algorithm, load);
     case Algorithm::nvls:
-      return Chunk(comm.settings.nvls_chunk.value_or(128_KiB), load)
+      return Chunk(nvls_start(comm), load)
           .drop_below(64 * heads, 64_KiB)
           .drop_below(8 * heads, 32_KiB)
           .drop_below(2 * heads, 16_KiB)
@@ -174,6 +214,13 @@ std::vector<Bytes> cut(Bytes whole, Bytes piece) {
   return pieces;
 }
 
+std::vector<Bytes> deal(Bytes whole, Bytes piece, int channels) {
+  std::vector<Bytes> shares;
+  for (Bytes rest = whole; rest > 0_B; rest -= shares.back(), --channels)
+    shares.push_back(std::min(rest, round_up(ceil_div(rest, channels), piece)));
+  return shares;
+}
+
 Choice divide_work(const Communicator& comm, const Call& call, Algorithm algorithm, Protocol protocol) {
   const Bytes block = call.block(comm.ranks);
   const int channels = comm.ranks == 1 ? 1 : usable_channels(comm, call.size, algorithm, protocol);
@@ -186,6 +233,8 @@ Choice divide_work(const Communicator& comm, const Call& call, Algorithm algorit
                 .shares = cut(block, share),
                 .chunk = round_down(chunk_size(comm, call, algorithm, protocol, load), grain(protocol)),
                 .warps = (full_block ? whole_block : most_threads(comm, algorithm, protocol)) / warp};
+  if (uses_sharp(comm.layout, algorithm))
+    choice.shares = deal(block, sharp_round(comm.layout, call, choice), channels);
   choice.channels = static_cast<int>(choice.shares.size());
   choice.network_protocol = choice.protocol;
   choice.network_chunk = choice.chunk;

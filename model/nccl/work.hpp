@@ -14,5 +14,7 @@ Choice divide_work(const Communicator& comm, const Call& call, Algorithm algorit
 Bytes slot_payload(const Communicator& comm, Protocol protocol);
 /// Pieces of the given size, the last of which takes what is left.
 std::vector<Bytes> cut(Bytes whole, Bytes piece);
+/// What each of at most so many channels gets if whole pieces are dealt to them in turn.
+std::vector<Bytes> deal(Bytes whole, Bytes piece, int channels);
 
 }  // namespace collsim

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <map>
 #include <numeric>
 #include <stdexcept>
 
@@ -22,10 +23,17 @@ class Checker {
         ranks_(schedule.ranks()),
         queues_(schedule.connections().size()),
         buffers_(ranks_) {
+    std::map<std::pair<int, int>, int> rails;
+    for (const Connection& connection : schedule.connections()) {
+      const auto own = static_cast<int>(queue_of_.size());
+      queue_of_.push_back(connection.kind == Connection::Kind::sharp
+                              ? rails.try_emplace({connection.channel, connection.rail}, own).first->second
+                              : own);
+    }
     for (const Lane& lane : schedule.lanes()) {
       cursors_.push_back({0, std::vector<int>(lane.inputs.size()), std::vector<int>(lane.outputs.size())});
-      for (const int connection : lane.inputs) ++queues_[connection].receivers;
-      for (const int connection : lane.outputs) ++queues_[connection].senders;
+      for (const int connection : lane.inputs) ++queues_[queue_of_[connection]].receivers;
+      for (const int connection : lane.outputs) ++queues_[queue_of_[connection]].senders;
     }
     for (int rank = 0; rank < ranks_; ++rank) {
       each_range(input_span(call_, ranks_, rank),
@@ -96,7 +104,9 @@ class Checker {
       for (; cursor.step < lane.steps; ++cursor.step, moved = true) {
         const Step step = schedule_.step(lane, cursor.step);
         if (!is_ready(lane, cursor, step)) break;
-        scatter(lane, cursor, step, gather(lane, cursor, step));
+        const std::vector<Parcel> parcels = schedule_.parcels(lane, cursor.step);
+        check_packing(lane, step, parcels);
+        scatter(lane, cursor, step, parcels, gather(lane, cursor, step, parcels));
       }
       if (unfinished == nullptr && cursor.step < lane.steps) unfinished = &lane;
     }
@@ -105,22 +115,36 @@ class Checker {
 
   bool is_ready(const Lane& lane, const Cursor& cursor, const Step& step) const {
     for (int port = step.receives.first; port < step.receives.first + step.receives.count; ++port) {
-      const Queue& queue = queues_[lane.inputs[port]];
+      const Queue& queue = queues_[queue_of_[lane.inputs[port]]];
       const auto message = queue.messages.find(cursor.received[port]);
       if (message == queue.messages.end() || message->second.posted < queue.senders) return false;
     }
     for (int port = step.sends.first; port < step.sends.first + step.sends.count; ++port) {
       const int connection = lane.outputs[port];
-      if (cursor.sent[port] >= queues_[connection].freed + schedule_.connections()[connection].window)
+      if (cursor.sent[port] >=
+          queues_[queue_of_[connection]].freed + schedule_.connections()[connection].window)
         return false;
     }
     return true;
   }
 
-  SymbolBuffer gather(const Lane& lane, Cursor& cursor, const Step& step) {
+  /// The simulator reads only the step, so that must cost what its parcels do.
+  static void check_packing(const Lane& lane, const Step& step, const std::vector<Parcel>& parcels) {
+    Bytes total;
+    bool alike = true;
+    for (const Parcel& parcel : parcels) {
+      total += parcel.data.bytes();
+      alike = alike && count(parcel.reads) == count(step.reads) && count(parcel.writes) == count(step.writes);
+    }
+    if (!alike || total != step.data.bytes())
+      throw Fault(fmt::format("rank {} moves other parcels than its step says", lane.rank));
+  }
+
+  SymbolBuffer gather(const Lane& lane, Cursor& cursor, const Step& step,
+                      const std::vector<Parcel>& parcels) {
     SymbolBuffer sum;
-    const auto add = [&](const SymbolBuffer& source, const char* must_exist_in) {
-      each_range(step.data, [&](Bytes begin, Bytes end) {
+    const auto add = [&](const Parcel& parcel, const SymbolBuffer& source, const char* must_exist_in) {
+      each_range(parcel.data, [&](Bytes begin, Bytes end) {
         source.each_run(begin, end, [&](Bytes from, Bytes to, const Terms& terms) {
           if (terms.empty() && must_exist_in != nullptr) {
             throw Fault(fmt::format("rank {} reads byte {}, which is not in {}", lane.rank, from.count(),
@@ -131,30 +155,37 @@ class Checker {
       });
     };
     for (int port = step.receives.first; port < step.receives.first + step.receives.count; ++port) {
-      Queue& queue = queues_[lane.inputs[port]];
+      Queue& queue = queues_[queue_of_[lane.inputs[port]]];
       const auto message = queue.messages.find(cursor.received[port]++);
-      add(message->second.sum, "the message");
+      for (const Parcel& parcel : parcels) add(parcel, message->second.sum, "the message");
       if (++message->second.taken < queue.receivers) continue;
       queue.messages.erase(message);
       ++queue.freed;
     }
     const RankBuffers& buffers = buffers_[lane.rank];
-    if ((step.reads & input) != 0) add(buffers.input, "its input");
-    if ((step.reads & output) != 0) add(buffers.output, "its output yet");
-    if ((step.reads & scratch) != 0) add(buffers.scratch, nullptr);  // Scratch starts as the empty sum.
+    for (const Parcel& parcel : parcels) {
+      if ((parcel.reads & input) != 0) add(parcel, buffers.input, "its input");
+      if ((parcel.reads & output) != 0) add(parcel, buffers.output, "its output yet");
+      if ((parcel.reads & scratch) != 0)
+        add(parcel, buffers.scratch, nullptr);  // It starts as the empty sum.
+    }
     return sum;
   }
 
-  void scatter(const Lane& lane, Cursor& cursor, const Step& step, const SymbolBuffer& sum) {
+  void scatter(const Lane& lane, Cursor& cursor, const Step& step, const std::vector<Parcel>& parcels,
+               const SymbolBuffer& sum) {
     RankBuffers& buffers = buffers_[lane.rank];
-    each_range(step.data, [&](Bytes begin, Bytes end) {
-      if ((step.writes & output) != 0) buffers.output.assign(begin, end, sum);
-      if ((step.writes & scratch) != 0) buffers.scratch.assign(begin, end, sum);
-    });
+    for (const Parcel& parcel : parcels) {
+      each_range(parcel.data, [&](Bytes begin, Bytes end) {
+        if ((parcel.writes & output) != 0) buffers.output.assign(begin, end, sum);
+        if ((parcel.writes & scratch) != 0) buffers.scratch.assign(begin, end, sum);
+      });
+    }
     for (int port = step.sends.first; port < step.sends.first + step.sends.count; ++port) {
-      Message& message = queues_[lane.outputs[port]].messages[cursor.sent[port]++];
+      Message& message = queues_[queue_of_[lane.outputs[port]]].messages[cursor.sent[port]++];
       ++message.posted;
-      each_range(step.data, [&](Bytes begin, Bytes end) { message.sum.add(begin, end, sum); });
+      for (const Parcel& parcel : parcels)
+        each_range(parcel.data, [&](Bytes begin, Bytes end) { message.sum.add(begin, end, sum); });
     }
   }
 
@@ -173,22 +204,31 @@ class Checker {
 
   void check_output(int rank) const {
     const SymbolBuffer& result = buffers_[rank].output;
-    const Span wanted = output_span(call_, ranks_, rank);
-    each_range(wanted, [&](Bytes begin, Bytes end) {
-      result.each_run(begin, end, [&](Bytes from, Bytes to, const Terms& terms) {
-        if (terms == wanted_at(from) && terms == wanted_at(to - 1_B)) return;
-        throw Fault(
-            fmt::format("rank {} ends with the wrong {} terms at byte {}", rank, terms.size(), from.count()));
+    Bytes total;
+    const auto expect = [&](const Span& wanted, const auto& terms_at) {
+      total += wanted.bytes();
+      each_range(wanted, [&](Bytes begin, Bytes end) {
+        result.each_run(begin, end, [&](Bytes from, Bytes to, const Terms& terms) {
+          if (terms == terms_at(from) && terms == terms_at(to - 1_B)) return;
+          throw Fault(fmt::format("rank {} ends with the wrong {} terms at byte {}", rank, terms.size(),
+                                  from.count()));
+        });
       });
-    });
-    if (result.written() != wanted.bytes())
-      throw Fault(fmt::format("rank {} writes outside its output", rank));
+    };
+    if (call_.collective == Collective::alltoallv) {
+      for (int from = 0; from < ranks_; ++from)
+        expect(message_span(call_, ranks_, from, rank), [&](Bytes) { return Terms{from}; });
+    } else {
+      expect(output_span(call_, ranks_, rank), [&](Bytes address) { return wanted_at(address); });
+    }
+    if (result.written() != total) throw Fault(fmt::format("rank {} writes outside its output", rank));
   }
 
   const Schedule& schedule_;
   const Call& call_;
   int ranks_;
   std::vector<Queue> queues_;
+  std::vector<int> queue_of_;  // by connection; those of one rail of SHARP have the same
   std::vector<Cursor> cursors_;
   std::vector<RankBuffers> buffers_;
 };

@@ -1,3 +1,5 @@
+#include "model/nccl/p2p.hpp"
+
 #include <span>
 
 #include "model/schedule/algorithms.hpp"
@@ -32,9 +34,9 @@ class PointToPoint final : public Schedule {
   Step step(const Lane& lane, std::int64_t index) const override {
     const bool receives = !lane.inputs.empty();
     const bool sends = !lane.outputs.empty();
-    const Bytes address = receives ? message_address(call(), ranks(), lane.place, lane.rank)
-                                   : message_address(call(), ranks(), lane.rank, lane.place);
-    return {piece(lane.role, index, chunk(lane.rank, lane.place)).shifted(address),
+    const Part part =
+        receives ? part_of(lane.place, lane.rank, lane.role) : part_of(lane.rank, lane.place, lane.role);
+    return {part.data.part(part.chunk * index, part.chunk),
             {0, receives ? 1 : 0},
             receives ? no_buffer : input,
             sends ? no_buffer : output,
@@ -50,21 +52,41 @@ class PointToPoint final : public Schedule {
   };
 
   bool remote(int rank, int peer) const { return nodes_[rank] != nodes_[peer]; }
-  Bytes chunk(int rank, int peer) const {
-    return remote(rank, peer) ? choice().network_chunk : choice().chunk;
+
+  /// What one channel carries of a message. Empty past the message's last part.
+  struct Part {
+    Span data;
+    Protocol protocol;
+    Bytes chunk;
+  };
+
+  Part part_of(int from, int to, int index) const {
+    const Span message = message_span(call(), ranks(), from, to);
+    if (choice().messages) {
+      const MessageCut cut = choice().messages->cut(message.size, remote(from, to));
+      return {message.part(cut.part * index, cut.part), cut.protocol, cut.chunk};
+    }
+    const Span data = index < share_count() ? piece(index, 0, share(index)).shifted(message.offset) : Span{};
+    return remote(from, to) ? Part{data, choice().network_protocol, choice().network_chunk}
+                            : Part{data, choice().protocol, choice().chunk};
   }
 
   std::vector<std::vector<Work>> deal(const Layout& layout, int rank) const {
     std::vector<std::vector<Work>> channels(layout.p2p_channels);
     const std::vector<P2pRound> rounds = layout.p2p_rounds(rank);
     for (int round = 0; round < std::ssize(rounds); ++round) {
-      Work work{};
-      if (sends_to(call(), ranks(), rank, rounds[round].send_to)) work.send_to = rounds[round].send_to;
-      if (sends_to(call(), ranks(), rounds[round].receive_from, rank))
-        work.receive_from = rounds[round].receive_from;
-      if (!work.send_to && !work.receive_from) continue;
-      for (; work.part < share_count(); ++work.part)
-        channels[layout.p2p_channel(round, work.part)].push_back(work);
+      const int send_to = rounds[round].send_to;
+      const int receive_from = rounds[round].receive_from;
+      for (int part = 0;; ++part) {
+        const auto has_part = [&](int from, int to) {
+          return sends_to(call(), ranks(), from, to) && part_of(from, to, part).data.size > Bytes();
+        };
+        Work work{part};
+        if (has_part(rank, send_to)) work.send_to = send_to;
+        if (has_part(receive_from, rank)) work.receive_from = receive_from;
+        if (!work.send_to && !work.receive_from) break;
+        channels[layout.p2p_channel(round, part)].push_back(work);
+      }
     }
     return channels;
   }
@@ -79,21 +101,28 @@ class PointToPoint final : public Schedule {
     for (const Work& work : works) {
       const bool both = work.send_to && work.receive_from && work.send_to != rank;
       const double warps = warps_per_block / static_cast<double>(works.size()) / (both ? 2 : 1);
-      const auto lane_for = [&](int peer) {
+      const auto lane_for = [&](int from, int to) {
         if (work.part == 0) count_message(rank);
-        const Protocol protocol = peer == rank         ? Protocol::simple
-                                  : remote(rank, peer) ? choice().network_protocol
-                                                       : choice().protocol;
-        const std::int64_t steps = ceil_div(share(work.part), chunk(rank, peer));
-        return Lane{rank, channel, protocol, warps, steps, {}, {}, batch, work.part, peer};
+        const Part part = part_of(from, to, work.part);
+        const std::int64_t steps = ceil_div(part.data.size, part.chunk);
+        return Lane{rank,
+                    channel,
+                    from == to ? Protocol::simple : part.protocol,
+                    warps,
+                    steps,
+                    {},
+                    {},
+                    batch,
+                    work.part,
+                    from == rank ? to : from};
       };
       if (work.send_to) {
-        Lane lane = lane_for(*work.send_to);
+        Lane lane = lane_for(rank, *work.send_to);
         if (lane.place != rank) lane.outputs = {link(lane, rank, lane.place, remote_sends)};
         add(std::move(lane));
       }
       if (work.receive_from && work.receive_from != rank) {
-        Lane lane = lane_for(*work.receive_from);
+        Lane lane = lane_for(*work.receive_from, rank);
         lane.inputs = {link(lane, lane.place, rank, remote_receives)};
         add(std::move(lane));
       }

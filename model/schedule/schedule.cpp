@@ -1,8 +1,9 @@
 #include "model/schedule/schedule.hpp"
 
+#include <bit>
 #include <stdexcept>
-#include <string>
 
+#include "model/nccl/rails.hpp"
 #include "model/schedule/algorithms.hpp"
 
 namespace collsim {
@@ -83,6 +84,7 @@ std::unique_ptr<Schedule> make_schedule(const Layout& layout, const Call& call, 
                                         const Folding& folding) {
   if (layout.ranks() == 1) return std::make_unique<LocalCopy>(call, choice);
   if (call.collective == Collective::transfer) return make_transfer(layout, call, choice);
+  if (uses_sharp(layout, choice.algorithm)) return make_collnet(layout, call, choice, folding);
   switch (choice.algorithm) {
     case Algorithm::ring: return make_ring(layout, call, choice, folding);
     case Algorithm::tree: return make_tree(layout, call, choice, folding);
@@ -90,24 +92,29 @@ std::unique_ptr<Schedule> make_schedule(const Layout& layout, const Call& call, 
     case Algorithm::nvls_tree: return make_nvls(layout, call, choice, folding);
     case Algorithm::pat: return make_pat(layout, call, choice, folding);
     case Algorithm::p2p: return make_p2p(layout, call, choice, folding);
-    default: break;
+    case Algorithm::hierarchical_all_reduce:
+      return make_hierarchical_all_reduce(layout, call, choice, folding);
+    default: return make_exchange(layout, call, choice, folding);
   }
-  throw std::logic_error("no schedule for " + std::string(name(choice.algorithm)));
 }
 
 Symmetry symmetry_of(const Call& call, const Choice& choice) {
-  if (has_root(call.collective) || call.collective == Collective::transfer) return Symmetry::none;
+  if (has_root(call.collective) || call.collective == Collective::transfer ||
+      call.collective == Collective::alltoallv)
+    return Symmetry::none;
   switch (choice.algorithm) {
-    case Algorithm::ring:
-    case Algorithm::pat:
-    case Algorithm::p2p: return Symmetry::shift;
     case Algorithm::tree:
     case Algorithm::nvls_tree: return Symmetry::tree;
-    default: return Symmetry::none;
+    default: return Symmetry::shift;
   }
 }
 
 Bytes round_size(const Layout& layout, const Call& call, const Choice& choice) {
+  // Messages of unlike sizes end at unlike times, so nothing repeats.
+  if (call.collective == Collective::alltoallv) return call.size + 1_B;
+  if (uses_sharp(layout, choice.algorithm)) return sharp_round(layout, call, choice);
+  if (choice.algorithm == Algorithm::hierarchical_all_reduce) return hierarchical_round(layout, choice);
+  if (is_what_if(choice.algorithm)) return exchange_round(layout, choice);
   if (choice.algorithm == Algorithm::p2p) return std::max(choice.chunk, choice.network_chunk);
   if (call.collective != Collective::all_reduce) return choice.chunk;
   switch (choice.algorithm) {
@@ -120,10 +127,19 @@ Bytes round_size(const Layout& layout, const Call& call, const Choice& choice) {
 
 std::int64_t most_lanes_a_rank(const Layout& layout, const Call& call, const Choice& choice) {
   const std::int64_t ranks = layout.ranks();
-  const std::int64_t per_share = call.collective == Collective::alltoall ? 2 * ranks
-                                 : choice.algorithm == Algorithm::ring   ? 1
-                                                                         : 4;
-  return std::ssize(choice.shares) * per_share;
+  const std::int64_t shares = std::ssize(choice.shares);
+  switch (choice.algorithm) {
+    case Algorithm::ring:
+    case Algorithm::ring_alltoall: return shares;
+    case Algorithm::p2p:
+      return shares * (has_blocks(call.collective) && !has_root(call.collective) ? 2 * ranks : 4);
+    case Algorithm::collnet_direct: return shares * 2 * (count_rails(layout, choice.algorithm) + 1);
+    // These have one lane a channel, but each of its connections takes as much memory.
+    case Algorithm::bruck: return shares * static_cast<int>(std::bit_width(static_cast<unsigned>(ranks)));
+    case Algorithm::hierarchical_alltoall:
+      return shares * layout.nodes() + choice.channels * ranks / layout.nodes();
+    default: return shares * 4;
+  }
 }
 
 }  // namespace collsim

@@ -64,6 +64,8 @@ struct Connection {
   int rail = 0;  // the sharp connections of one channel and rail, one for each node, are added up
   /// In a folded tree, the connection whose buffer serves for the end that is not simulated.
   std::optional<int> twin;
+
+  bool crosses_nvswitch() const { return kind == Kind::reduction || kind == Kind::multicast; }
 };
 
 /// A group of a block's threads that runs steps one after another.

@@ -1,11 +1,22 @@
 #include "model/schedule/span.hpp"
 
+#include <stdexcept>
+
+#include "model/traffic.hpp"
+
 namespace collsim {
 
 Bytes message_address(const Call& call, int ranks, int from, int to) {
   // One message a rank needs no square of addresses, which could overflow at such sizes.
   if (!has_blocks(call.collective)) return call.size * from;
   return call.block(ranks) * (std::int64_t{from} * ranks + to);
+}
+
+Span message_span(const Call& call, int ranks, int from, int to) {
+  if (call.collective != Collective::alltoallv)
+    return {message_address(call, ranks, from, to), call.block(ranks)};
+  const auto [offset, size] = call.traffic->message(call, from, to);
+  return {offset, size};
 }
 
 bool sends_to(const Call& call, int ranks, int from, int to) {
@@ -27,7 +38,11 @@ Span input_span(const Call& call, int ranks, int rank) {
     case Collective::broadcast: return rank == call.root ? Span{{}, block} : Span{};
     case Collective::all_gather: return {block * rank, block};
     case Collective::reduce_scatter: return {{}, block * ranks};
-    case Collective::alltoallv:
+    case Collective::alltoallv: {
+      const Bytes begin = message_span(call, ranks, rank, 0).offset;
+      const Span last = message_span(call, ranks, rank, ranks - 1);
+      return {begin, last.offset + last.size - begin};
+    }
     case Collective::alltoall: return {message_to(0), block * ranks};
     case Collective::scatter: return rank == call.root ? Span{message_to(0), block * ranks} : Span{};
     case Collective::gather: return {message_to(call.root), block};
@@ -46,7 +61,7 @@ Span output_span(const Call& call, int ranks, int rank) {
     case Collective::reduce: return rank == call.root ? Span{{}, block} : Span{};
     case Collective::all_gather: return {{}, block * ranks};
     case Collective::reduce_scatter: return {block * rank, block};
-    case Collective::alltoallv:
+    case Collective::alltoallv: throw std::logic_error("the output of an alltoallv is no one span");
     case Collective::alltoall: return message_from(0).repeated(ranks, block * ranks);
     case Collective::gather:
       return rank == call.root ? message_from(0).repeated(ranks, block * ranks) : Span{};

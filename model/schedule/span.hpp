@@ -29,11 +29,14 @@ struct Span {
 
 /// The address of the block that one rank sends to another in a point-to-point collective.
 Bytes message_address(const Call& call, int ranks, int from, int to);
+/// The same with its size, which in an alltoallv is its own.
+Span message_span(const Call& call, int ranks, int from, int to);
 /// Whether one rank sends anything to another in a point-to-point collective.
 bool sends_to(const Call& call, int ranks, int from, int to);
 
 /// The addresses that a rank's input buffer holds, in the buffer's order. Empty if it has none.
 Span input_span(const Call& call, int ranks, int rank);
+/// Not for alltoallv, where the messages to a rank follow no stride.
 Span output_span(const Call& call, int ranks, int rank);
 
 }  // namespace collsim

@@ -4,7 +4,9 @@
 #include <numeric>
 #include <random>
 
+#include "model/nccl/p2p.hpp"
 #include "model/schedule/check.hpp"
+#include "model/traffic.hpp"
 
 namespace collsim {
 namespace {
@@ -15,7 +17,7 @@ class Shapes {
 
   int between(int least, int most) { return least + static_cast<int>(random_() % (most - least + 1)); }
 
-  Layout layout(int machines, int per_node) {
+  Layout layout(int machines, int per_node, bool every_rank_a_head = false) {
     NodeLayout node{std::vector<int>(per_node)};
     std::iota(node.ranks.begin(), node.ranks.end(), 0);
     const int searched = 2 * between(1, 2);
@@ -24,7 +26,9 @@ class Shapes {
       node.chains.push_back(shuffled(node.ranks));
     }
     node.heads = shuffled(node.ranks);
-    node.heads.resize(between(1, per_node));
+    node.heads.resize(every_rank_a_head ? per_node : between(1, per_node));
+    node.collnet_chains = node.rings;
+    node.collnet_heads = shuffled(node.heads);
     const bool balanced = per_node > 1 && between(0, 1) == 1;
     return {{node},
             machines,
@@ -63,17 +67,21 @@ class Shapes {
 struct Sizes {
   int most_machines;
   int most_per_node;
+  int least_machines = 1;
 };
 
 void check_random_shapes(Algorithm algorithm, std::initializer_list<Collective> collectives, Sizes sizes) {
   for (const Collective collective : collectives) {
     for (unsigned seed = 0; seed < 60; ++seed) {
       Shapes shapes(seed);
-      const int machines = shapes.between(1, sizes.most_machines);
-      const Layout layout = shapes.layout(machines, shapes.between(1, sizes.most_per_node));
-      const bool any_protocol = algorithm == Algorithm::ring || algorithm == Algorithm::tree;
-      const Choice choice =
+      const int machines = shapes.between(sizes.least_machines, sizes.most_machines);
+      const Layout layout = shapes.layout(machines, shapes.between(1, sizes.most_per_node),
+                                          machines > 1 && has_blocks(collective));
+      const bool any_protocol =
+          algorithm == Algorithm::ring || algorithm == Algorithm::tree || is_what_if(algorithm);
+      Choice choice =
           shapes.choice(algorithm, static_cast<Protocol>(any_protocol ? shapes.between(0, 2) : 2));
+      if (algorithm == Algorithm::hierarchical_alltoall) choice.channels *= shapes.between(1, machines);
       const Call call = shapes.call(collective, choice, layout.ranks());
       INFO(name(collective), ", seed ", seed, ", ", layout.ranks(), " ranks");
       CHECK(find_data_flow_fault(*make_schedule(layout, call, choice)).value_or("") == "");
@@ -104,6 +112,41 @@ TEST_CASE("grouped sends and receives deliver every block") {
   check_random_shapes(Algorithm::p2p, {alltoall, sendrecv, gather, scatter}, {5, 4});
 }
 
+TEST_CASE("the algorithms over SHARP give every rank exactly the right contributions") {
+  check_random_shapes(Algorithm::collnet_chain, {all_reduce}, {5, 4, 2});
+  for (const Algorithm algorithm : {Algorithm::collnet_direct, Algorithm::nvls})
+    check_random_shapes(algorithm, {all_reduce, all_gather, reduce_scatter}, {4, 4, 2});
+}
+
+TEST_CASE("a hierarchical all-reduce gives every rank exactly the right contributions") {
+  check_random_shapes(Algorithm::hierarchical_all_reduce, {all_reduce}, {7, 4});
+}
+
+TEST_CASE("all-to-alls that forward through other ranks deliver every block") {
+  check_random_shapes(Algorithm::ring_alltoall, {alltoall}, {3, 3});
+  check_random_shapes(Algorithm::bruck, {alltoall}, {6, 2});
+  check_random_shapes(Algorithm::hierarchical_alltoall, {alltoall}, {4, 3});
+}
+
+TEST_CASE("an alltoallv delivers every message, whatever its size") {
+  for (unsigned seed = 0; seed < 60; ++seed) {
+    Shapes shapes(seed);
+    const int machines = shapes.between(1, 4);
+    const Layout layout = shapes.layout(machines, shapes.between(1, 4));
+    const int ranks = layout.ranks();
+    std::vector<double> weights{1};
+    while (std::ssize(weights) < std::int64_t{ranks} * ranks)
+      weights.push_back(std::max(0, shapes.between(-3, 1 << shapes.between(0, 6))));
+    Choice choice = shapes.choice(Algorithm::p2p, Protocol::simple);
+    choice.messages = std::make_shared<MessageRules>(
+        MessageRules{1_KiB, 4_KiB, 2, 4, 512_B, false, seed % 2 == 0, 256_B, 2_KiB});
+    Call call = shapes.call(alltoallv, choice, ranks);
+    call.traffic = std::make_shared<Traffic>(ranks, weights);
+    INFO("seed ", seed, ", ", ranks, " ranks");
+    CHECK(find_data_flow_fault(*make_schedule(layout, call, choice)).value_or("") == "");
+  }
+}
+
 TEST_CASE("a transfer delivers each buffer to its twin") {
   for (unsigned seed = 0; seed < 20; ++seed) {
     Shapes shapes(seed);
@@ -115,7 +158,7 @@ TEST_CASE("a transfer delivers each buffer to its twin") {
 }
 
 /// A right schedule with one of its steps changed.
-class Tampered final : public Schedule {
+class Tampered : public Schedule {
  public:
   Tampered(const Schedule& original, std::int64_t index, std::function<void(Step&)> change)
       : Schedule(original.call(), original.choice(), original.ranks()),
@@ -154,6 +197,37 @@ TEST_CASE("the checker finds each kind of fault") {
   CHECK(fault(0, [](Step& step) { step.receives = {0, 1}; }) != "none");
   CHECK(fault(3, [](Step& step) { step.sends = {}; }).find("stuck") != std::string::npos);
   CHECK(fault(4, [](Step& step) { step.sends = {0, 1}; }).find("never received") != std::string::npos);
+}
+
+/// A right schedule whose rank 1 changes the parcels of its steps.
+class Repacked final : public Tampered {
+ public:
+  Repacked(const Schedule& original, std::function<void(Parcel&)> change)
+      : Tampered(original, -1, {}), packed_(original), repack_(std::move(change)) {}
+
+  std::vector<Parcel> parcels(const Lane& lane, std::int64_t index) const override {
+    std::vector<Parcel> parcels = packed_.parcels(lane, index);
+    if (lane.rank == 1) std::ranges::for_each(parcels, repack_);
+    return parcels;
+  }
+
+ private:
+  const Schedule& packed_;
+  std::function<void(Parcel&)> repack_;
+};
+
+TEST_CASE("the checker follows packed blocks through scratch memory") {
+  const Layout layout{{{{0, 1, 2, 3}}}};
+  const auto bruck =
+      make_schedule(layout, {alltoall, 64_B}, {Algorithm::bruck, Protocol::ll, {16_B}, 1, 32_B});
+  const auto fault = [&](const std::function<void(Parcel&)>& change) {
+    return find_data_flow_fault(Repacked(*bruck, change)).value_or("none");
+  };
+  CHECK(fault([](Parcel&) {}) == "none");
+  CHECK(fault([](Parcel& parcel) { parcel.data.size -= 1_B; }).find("other parcels") != std::string::npos);
+  CHECK(fault([](Parcel& parcel) {
+          if (parcel.writes == scratch) parcel.writes = output;
+        }).find("not in the message") != std::string::npos);
 }
 
 TEST_CASE("a Simple ring signals both slices of a chunk, even an empty one") {

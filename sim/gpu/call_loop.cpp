@@ -63,6 +63,7 @@ void CallLoop::conclude() {
   const int half = calls_ended_ / 2;
   const std::vector<Time>& latest = calls_[calls_ended_ - 1].by_thread;
   double total_us = 0;
+  double most_us = 0;
   double total_weight = 0;
   Time shortest = Time::never();
   Time longest;
@@ -73,11 +74,13 @@ void CallLoop::conclude() {
     all_started = all_started && earlier >= last_start_;
     shortest = std::min(shortest, period);
     longest = std::max(longest, period);
-    total_us += weights_[thread] *
-                ((latest[thread] + final_wait_).us() + period.us() * (job_.iterations - calls_ended_));
+    const double us = (latest[thread] + final_wait_).us() + period.us() * (job_.iterations - calls_ended_);
+    total_us += weights_[thread] * us;
+    most_us = std::max(most_us, us);
     total_weight += weights_[thread];
   }
-  const Time estimate = Time::from_us(total_us / total_weight / job_.iterations);
+  const Time estimate =
+      Time::from_us((slowest_thread_ ? most_us : total_us / total_weight) / job_.iterations);
   const bool periodic = calls_ended_ > 1 && all_started &&
                         std::abs(ratio(estimate, previous_estimate_) - 1) < estimate_tolerance &&
                         ratio(longest, shortest) - 1 < period_tolerance;

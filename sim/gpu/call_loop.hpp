@@ -21,6 +21,9 @@ class CallLoop {
   /// The answer is to be the end of the first call on the slowest rank.
   void time_slowest_of_first_call() { slowest_of_first_ = true; }
 
+  /// The answer is to be the slowest thread's time, for ranks whose work is unlike.
+  void time_slowest_thread() { slowest_thread_ = true; }
+
   int iterations() const { return job_.iterations; }
   Stamp launched(int rank, int call) const;
   void call_ended(int rank, const Stamp& stamp);
@@ -49,6 +52,7 @@ class CallLoop {
   Time final_wait_;
   bool exact_;
   bool slowest_of_first_ = false;
+  bool slowest_thread_ = false;
   std::vector<int> weights_;      // by thread
   std::vector<Launch> launches_;  // by rank
   std::vector<int> next_call_;    // by rank

@@ -26,8 +26,11 @@ Rate copy_rate(const Schedule& schedule, const Lane& lane, const GpuCosts& costs
   if (any_is(lane.outputs, Connection::Kind::reduction) || any_is(lane.inputs, Connection::Kind::multicast)) {
     return costs.staging_warp_rate * lane.warps;
   }
-  const bool p2p_kernel = schedule.choice().algorithm == Algorithm::p2p && lane.protocol == Protocol::simple;
-  return (p2p_kernel ? costs.p2p_warp_rate : costs.of(lane.protocol).warp_rate) * lane.warps;
+  // CollNetDirect, like a group of sends, gives each copy only a few warps.
+  const Algorithm algorithm = schedule.choice().algorithm;
+  const bool few_warps = (algorithm == Algorithm::p2p || algorithm == Algorithm::collnet_direct) &&
+                         lane.protocol == Protocol::simple;
+  return (few_warps ? costs.p2p_warp_rate : costs.of(lane.protocol).warp_rate) * lane.warps;
 }
 
 }  // namespace
@@ -161,7 +164,8 @@ std::optional<std::string> LaneProcess::describe_wait() const {
   const bool sends = wait_->side == Side::sender;
   const std::string peer = connection.kind == Connection::Kind::direct
                                ? fmt::format("rank {}", sends ? connection.to : connection.from)
-                               : "the NVSwitch";
+                           : connection.crosses_nvswitch() ? "the NVSwitch"
+                                                           : "the network";
   return fmt::format("rank {} waits on channel {} for {} from {}", lane_.rank, lane_.channel,
                      sends ? "a free slot" : "data", peer);
 }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "model/traffic.hpp"
+
 namespace collsim {
 namespace {
 
@@ -41,12 +43,17 @@ const CallResult& largest(std::span<const CallResult> results) {
 }
 
 Bottleneck bottleneck_of(const CallResult& result) {
-  return find_bottleneck(result.timing.value(), result.choice);
+  Bottleneck bottleneck = find_bottleneck(result.timing.value(), result.choice);
+  // SMs and credits have no names of their own.
+  const bool unnamed = bottleneck.kind == Limit::channel || bottleneck.kind == Limit::window;
+  if (unnamed && result.call.collective == Collective::alltoallv)
+    bottleneck.name += ", hot rank " + std::to_string(result.call.traffic->hottest().rank);
+  return bottleneck;
 }
 
 Rate bus_bandwidth(const CallResult& result, int ranks) {
   if (result.call.size == Bytes()) return {};
-  return result.call.size / result.timing.value().time * bus_factor(result.call.collective, ranks);
+  return result.call.size / result.timing.value().time * bus_factor(result.call, ranks);
 }
 
 }  // namespace collsim

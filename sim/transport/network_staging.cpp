@@ -41,30 +41,38 @@ NetworkEnds stage_for_network(Wiring& wiring, const Connection& connection, cons
   return staged;
 }
 
+void cross_nic(Route& route, Wiring& wiring, const NetworkEnds& staged, const Hop& hop, Side side,
+               double load, double efficiency, Time per_message) {
+  const bool sends = side == Side::sender;
+  const std::vector<DeviceId>& ports = (sends ? hop.send : hop.receive).ports;
+  const Place buffer = sends ? staged.source : staged.destination;
+  const double part = load / static_cast<double>(ports.size());
+  for (const DeviceId id : ports) {
+    const Place port{buffer.machine, id};
+    if (sends) wiring.hardware().cross_host(route, buffer, port, part);
+    wiring.hardware().cross_port(route, port, sends, part / efficiency, per_message);
+    if (!sends) wiring.hardware().cross_host(route, port, buffer, part);
+  }
+}
+
 Route route_over_network(Wiring& wiring, const NetworkEnds& staged, const Hop& hop, double load,
                          double efficiency, Time per_message) {
-  Hardware& hardware = wiring.hardware();
   Route route;
-  for (const DeviceId id : hop.send.ports) {
-    const Place port{staged.source.machine, id};
-    const double part = load / static_cast<double>(hop.send.ports.size());
-    hardware.cross_host(route, staged.source, port, part);
-    hardware.cross_port(route, port, true, part / efficiency, per_message);
-  }
-  for (const DeviceId id : hop.receive.ports) {
-    const Place port{staged.destination.machine, id};
-    const double part = load / static_cast<double>(hop.receive.ports.size());
-    hardware.cross_port(route, port, false, part / efficiency, per_message);
-    hardware.cross_host(route, port, staged.destination, part);
-  }
+  for (const Side side : {Side::sender, Side::receiver})
+    cross_nic(route, wiring, staged, hop, side, load, efficiency, per_message);
   return route;
+}
+
+Time one_way_latency(const System& system) {
+  const std::optional<Time>& round_trip = system.cluster().network.round_trip;
+  return round_trip ? *round_trip / 2 : system.costs().network(system.plan().network_kind()).latency;
 }
 
 FabricRoutes route_over_fabric(Wiring& wiring, const Connection& connection, const NetworkEnds& staged,
                                const Hop& hop, double load, int flows) {
   const Cluster& cluster = wiring.system().cluster();
   const NetworkCosts& costs = wiring.costs().network(wiring.system().plan().network_kind());
-  FabricRoutes found{{}, cluster.network.round_trip ? *cluster.network.round_trip / 2 : costs.latency};
+  FabricRoutes found{{}, one_way_latency(wiring.system())};
   if (!cluster.fabric) return found;
 
   found.routes.resize(cluster.fabric->routing() == Routing::ecmp ? flows : 1);

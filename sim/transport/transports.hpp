@@ -14,6 +14,10 @@ Ends connect_rdma(Wiring& wiring, const Connection& connection, const Hop& hop);
 /// The kernel's TCP: NCCL's Socket transport, or GPUDirect-TCPX.
 Ends connect_tcp(Wiring& wiring, const Connection& connection, const Hop& hop);
 
+/// The network's switches add up what the members of a rail send, and multicast the sum. `switches` is their
+/// buffer for it.
+Ends connect_sharp(Wiring& wiring, const Connection& connection, const Hop& hop, Fifo& switches);
+
 /// One of the many ends of a connection through the NVSwitch, still without its buffer.
 End switch_end(Wiring& wiring, const Connection& connection, int rank, Side side);
 
@@ -30,9 +34,15 @@ struct NetworkEnds {
 };
 NetworkEnds stage_for_network(Wiring& wiring, const Connection& connection, const Hop& hop);
 
-/// From one buffer through both NICs to the other. A fused NIC splits each message evenly over its ports.
+/// Adds the legs between one side's buffer and its cable. A fused NIC splits each message evenly over its
+/// ports.
+void cross_nic(Route& route, Wiring& wiring, const NetworkEnds& staged, const Hop& hop, Side side,
+               double load, double efficiency, Time per_message);
+/// From one buffer through both NICs to the other.
 Route route_over_network(Wiring& wiring, const NetworkEnds& staged, const Hop& hop, double load,
                          double efficiency, Time per_message);
+/// From NIC to NIC through one switch.
+Time one_way_latency(const System& system);
 /// The way of a connection between the switches.
 struct FabricRoutes {
   /// One for each flow; or one for all, if they go the same way; or none, if they cross one switch only.

@@ -12,7 +12,7 @@ Wiring::Wiring(Hardware& hardware, EventLoop& loop, const Schedule& schedule)
 }
 
 Ends Wiring::connect(const Connection& connection) {
-  if (connection.kind != Connection::Kind::direct) {
+  if (connection.crosses_nvswitch()) {
     crosses_network_.push_back(false);
     Fifo* fifo = &add_fifo(connection.window);
     return {{fifo}, {fifo}};
@@ -20,6 +20,11 @@ Ends Wiring::connect(const Connection& connection) {
   const Hop hop =
       system().plan().hop(schedule_.choice().algorithm, connection.channel, connection.from, connection.to);
   crosses_network_.push_back(hop.transport == Transport::net);
+  if (connection.kind == Connection::Kind::sharp) {
+    Fifo*& rail = rails_[{connection.channel, connection.rail}];
+    if (rail == nullptr) rail = &add_fifo(connection.window);
+    return connect_sharp(*this, connection, hop, *rail);
+  }
   switch (hop.transport) {
     case Transport::nvlink:
     case Transport::pcie: return connect_peers(*this, connection, hop);
@@ -43,7 +48,7 @@ End Wiring::take_end(int connection, int rank, Side side) {
   const Connection& described = schedule_.connections()[connection];
   End& stored = side == Side::sender ? ends_[connection].sender : ends_[connection].receiver;
   stored.fifo->join(side);
-  if (described.kind == Connection::Kind::direct) return std::move(stored);
+  if (!described.crosses_nvswitch()) return std::move(stored);
   End end = switch_end(*this, described, rank, side);
   end.fifo = stored.fifo;
   return end;

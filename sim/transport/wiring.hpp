@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <memory>
 #include <vector>
 
@@ -65,6 +66,7 @@ class Wiring {
   std::vector<Ends> ends_;
   std::vector<bool> crosses_network_;
   std::deque<Fifo> fifos_;
+  std::map<std::pair<int, int>, Fifo*> rails_;         // in the switches that reduce, by channel and rail
   std::vector<std::array<Fifo*, 2>> network_buffers_;  // by connection and side
   std::vector<std::unique_ptr<Process>> processes_;
 };

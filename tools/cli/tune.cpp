@@ -46,6 +46,9 @@ ExitStatus run_tune(Invocation& invocation) {
   const Scenario scenario = read_scenario(document, invocation.warnings);
   if (const Value* sweep = document.find("sweep"))
     invocation.warnings.add(sweep->where(), "only `sim sweep` runs these");
+  if (scenario.calls.front().strategy != Strategy::nccl)
+    document.at("algorithm")
+        .fail("`sim tune` finds settings for NCCL, which would not run this; `sim sweep` compares what-ifs");
   const System system(scenario, invocation.warnings);
   const Tuning tuning = [&] {
     ProgressMeter meter(invocation.err, "simulations so far");

@@ -6,7 +6,9 @@
 
 #include "model/faults.hpp"
 #include "model/topology/wording.hpp"
+#include "model/traffic.hpp"
 #include "model/units/text.hpp"
+#include "sim/study/gain.hpp"
 #include "tools/report/table.hpp"
 
 namespace collsim {
@@ -17,9 +19,7 @@ double algbw(const Call& call, Time time) {
 }
 double algbw(const CallResult& result) { return algbw(result.call, result.timing->time); }
 
-double busbw(const CallResult& result, int ranks) {
-  return algbw(result) * bus_factor(result.call.collective, ranks);
-}
+double busbw(const CallResult& result, int ranks) { return algbw(result) * bus_factor(result.call, ranks); }
 
 /// What all the faults add to a call's time, as a share of the healthy time.
 double slowdown(const CallResult& result) {
@@ -69,6 +69,10 @@ Json plan_to_json(const Plan& plan, const Call& call) {
              {{"ring", search_to_json(plan.ring_search())},
               {"tree", search_to_json(plan.tree_search())},
               {"nvls", plan.nvls_search() ? search_to_json(*plan.nvls_search()) : Json()}}}};
+  if (plan.collnet_chain_search())
+    json["search"]["collnet_chain"] = search_to_json(*plan.collnet_chain_search());
+  if (plan.collnet_direct_search())
+    json["search"]["collnet_direct"] = search_to_json(*plan.collnet_direct_search());
   if (plan.sockets()) json["sockets"] = sockets_to_json(*plan.sockets(), count_connections(plan, call));
   return json;
 }
@@ -113,7 +117,7 @@ Table tabulate(std::span<const CallResult> results, int ranks) {
                {std::string(name(result.choice.algorithm)), std::string(name(result.choice.protocol)),
                 std::to_string(result.choice.channels)});
     if (timed) {
-      const Bottleneck bottleneck = find_bottleneck(*result.timing, result.choice);
+      const Bottleneck bottleneck = bottleneck_of(result);
       row.push_back(fmt::format("{} ({})", name(bottleneck.kind), bottleneck.name));
     }
     if (blamed) {
@@ -166,6 +170,21 @@ std::string describe_sockets(const Plan& plan, const Call& call) {
                      totals(counts.per_gpu), totals(counts.per_nic));
 }
 
+std::string heading(const CallResult& result) {
+  const Call& call = result.call;
+  std::string text = fmt::format("#\n# {}, {}\n", name(call.collective),
+                                 call.strategy != Strategy::nccl ? "a what-if that NCCL would not run"
+                                 : result.timing                 ? "predicted"
+                                                                 : "NCCL's choices");
+  if (call.collective != Collective::alltoallv) return text;
+  const Traffic::Burden& hot = call.traffic->hottest();
+  return text + fmt::format(
+                    "# size is what the average rank sends; busbw is the rate of rank {}, which {} {:.2f} x "
+                    "size {} others\n",
+                    hot.rank, hot.receives ? "receives" : "sends", hot.relative,
+                    hot.receives ? "from" : "to");
+}
+
 }  // namespace
 
 Json results_to_json(const std::vector<CallResult>& results, int ranks) {
@@ -181,11 +200,14 @@ Json results_to_json(const std::vector<CallResult>& results, int ranks) {
                   {"protocol", name(result.choice.protocol)},
                   {"channels", result.choice.channels}});
     if (result.timing) {
-      const Bottleneck bottleneck = find_bottleneck(*result.timing, result.choice);
+      const Bottleneck bottleneck = bottleneck_of(result);
       entry["bottleneck"] = {{"kind", name(bottleneck.kind)}, {"name", bottleneck.name}};
     }
     if (result.seeds) entry["seeds"] = seeds_to_json(result.call, *result.seeds, ranks);
     if (result.culprit) entry["culprit"] = culprit_to_json(*result.culprit);
+    if (is_what_if(result.choice.algorithm)) entry["what_if"] = true;
+    if (result.call.collective == Collective::alltoallv)
+      entry["hot_rank"] = result.call.traffic->hottest().rank;
     list.push_back(std::move(entry));
   }
   return list;
@@ -228,9 +250,7 @@ Report report_run(const System& system, const std::vector<CallResult>& results) 
     const auto last = std::find_if(first, results.end(), [&](const CallResult& other) {
       return other.call.collective != first->call.collective;
     });
-    text += fmt::format("#\n# {}, {}\n", name(first->call.collective),
-                        first->timing ? "predicted" : "NCCL's choices");
-    text += tabulate({first, last}, ranks).to_text();
+    text += heading(*first) + tabulate({first, last}, ranks).to_text();
     first = last;
   }
   const Json list = results_to_json(results, ranks);

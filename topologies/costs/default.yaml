@@ -235,3 +235,8 @@ costs:
     join_multicast: 25ms
     connect_local: 2ms
     connect_network: 5ms
+  # Estimates: no measured sweep is known to have used SHARP. latency is for two or three tiers of switches and for
+  # the library that drives them.
+  sharp:
+    latency: 4us
+    efficiency: 0.97

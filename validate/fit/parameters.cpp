@@ -57,6 +57,7 @@ bool has_part(const Series& series, std::string_view key) {
     const Gpu& gpu = system.cluster().machine.devices[system.plan().gpu_of(0)].as<Gpu>();
     return executor == Executor::nccl && part_is(gpu_generation(gpu.compute_capability));
   }
+  if (key.starts_with("sharp.")) return system.plan().collnet_chain_search().has_value();
   // The costs of launches and channels are those of NCCL's code.
   if (!key.starts_with("network."))
     return executor == Executor::nccl || key.starts_with("pcie.") || key.ends_with("efficiency");

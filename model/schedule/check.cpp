@@ -11,7 +11,7 @@
 namespace collsim {
 namespace {
 
-class Fault : public std::runtime_error {
+class FlowFault : public std::runtime_error {
   using runtime_error::runtime_error;
 };
 
@@ -47,12 +47,12 @@ class Checker {
     for (std::size_t index = 0; index < cursors_.size(); ++index) {
       const Lane& lane = schedule_.lanes()[index];
       if (cursors_[index].step == lane.steps) continue;
-      throw Fault(fmt::format("rank {} is stuck at step {} on channel {}", lane.rank, cursors_[index].step,
-                              lane.channel));
+      throw FlowFault(fmt::format("rank {} is stuck at step {} on channel {}", lane.rank,
+                                  cursors_[index].step, lane.channel));
     }
     for (std::size_t index = 0; index < queues_.size(); ++index) {
       if (queues_[index].messages.empty()) continue;
-      throw Fault(
+      throw FlowFault(
           fmt::format("a message from rank {} is never received", schedule_.connections()[index].from));
     }
     for (int rank = 0; rank < ranks_; ++rank) check_output(rank);
@@ -137,7 +137,7 @@ class Checker {
       alike = alike && count(parcel.reads) == count(step.reads) && count(parcel.writes) == count(step.writes);
     }
     if (!alike || total != step.data.bytes())
-      throw Fault(fmt::format("rank {} moves other parcels than its step says", lane.rank));
+      throw FlowFault(fmt::format("rank {} moves other parcels than its step says", lane.rank));
   }
 
   SymbolBuffer gather(const Lane& lane, Cursor& cursor, const Step& step,
@@ -147,8 +147,8 @@ class Checker {
       each_range(parcel.data, [&](Bytes begin, Bytes end) {
         source.each_run(begin, end, [&](Bytes from, Bytes to, const Terms& terms) {
           if (terms.empty() && must_exist_in != nullptr) {
-            throw Fault(fmt::format("rank {} reads byte {}, which is not in {}", lane.rank, from.count(),
-                                    must_exist_in));
+            throw FlowFault(fmt::format("rank {} reads byte {}, which is not in {}", lane.rank, from.count(),
+                                        must_exist_in));
           }
           sum.add(from, to, terms);
         });
@@ -210,8 +210,8 @@ class Checker {
       each_range(wanted, [&](Bytes begin, Bytes end) {
         result.each_run(begin, end, [&](Bytes from, Bytes to, const Terms& terms) {
           if (terms == terms_at(from) && terms == terms_at(to - 1_B)) return;
-          throw Fault(fmt::format("rank {} ends with the wrong {} terms at byte {}", rank, terms.size(),
-                                  from.count()));
+          throw FlowFault(fmt::format("rank {} ends with the wrong {} terms at byte {}", rank, terms.size(),
+                                      from.count()));
         });
       });
     };
@@ -221,7 +221,7 @@ class Checker {
     } else {
       expect(output_span(call_, ranks_, rank), [&](Bytes address) { return wanted_at(address); });
     }
-    if (result.written() != total) throw Fault(fmt::format("rank {} writes outside its output", rank));
+    if (result.written() != total) throw FlowFault(fmt::format("rank {} writes outside its output", rank));
   }
 
   const Schedule& schedule_;
@@ -238,7 +238,7 @@ class Checker {
 std::optional<std::string> find_data_flow_fault(const Schedule& schedule) {
   try {
     Checker(schedule).run();
-  } catch (const Fault& fault) {
+  } catch (const FlowFault& fault) {
     return fault.what();
   }
   return std::nullopt;

@@ -77,6 +77,12 @@ void lay_over(TopologySource& source, const Value& topology) {
   if (states("network") || states("nodes_per_domain") || std::ranges::any_of(hardware_keys, states))
     source.keys.erase("description");
   Value& keys = source.keys;
+  if (states("node_types")) {
+    source.network_beside_types = states("network") ? topology.at("network") : Value();
+    source.network_over_types.clear();
+  } else if (states("network") && keys.find("node_types") != nullptr) {
+    source.network_over_types.push_back(topology.at("network"));
+  }
   for (const Value& entry : topology.entries()) {
     const std::string& key = entry.key();
     if (source.xml && std::ranges::count(hardware_keys, key) > 0) {
@@ -183,18 +189,23 @@ TopologySource load_node_type(const Value& entry, const TopologySource& base, st
   Value topology = entry;
   topology.erase("at");
   topology.erase("count");
-  const Value* network = topology.find("network");
-  if (network != nullptr)
+  if (const Value* network = entry.find("network"))
     network->allow_keys({"kind", "nics_per_node", "speed", "gdr", "slot", "pcie", "fuse"});
-  const auto states = [&](std::string_view key) { return topology.find(key) != nullptr; };
-  if (!states("preset") && !states("file") && !states("numa_nodes") && !states("hosts")) {
-    TopologySource source = base;
+  const auto states = [&](std::string_view key) { return entry.find(key) != nullptr; };
+  const bool names_source = states("preset") || states("file");
+  TopologySource source = base;
+  if (names_source || states("numa_nodes") || states("hosts")) {
+    Value network = names_source ? base.network_beside_types : Value();
+    network.put("kind", {Value::Kind::scalar, entry.where(), std::string(network_kind)});
+    if (states("network")) network.merge(entry.at("network"));
+    topology.put("network", std::move(network));
+    source = load(topology, 0);
+  } else {
     lay_over(source, topology);
-    return source;
   }
-  if (network == nullptr || network->find("kind") == nullptr)
-    topology.set("network.kind", {Value::Kind::scalar, entry.where(), std::string(network_kind)});
-  return load(topology, 0);
+  source.network_changes.insert(source.network_changes.end(), base.network_over_types.begin(),
+                                base.network_over_types.end());
+  return source;
 }
 
 bool is_none(const Value& value) { return value.is_scalar() && value.as_text() == "none"; }

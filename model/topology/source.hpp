@@ -16,6 +16,9 @@ struct TopologySource {
   Value keys;                     // of every link in the chain, merged; not for reading `network`
   Value own_network;              // written with the hardware
   std::vector<Value> network_changes;
+  /// Of those, the one written beside `node_types`, and the ones laid over it later.
+  Value network_beside_types;
+  std::vector<Value> network_over_types;
 };
 
 TopologySource load_topology_source(const Value& topology);

@@ -51,15 +51,7 @@ class RdmaConnection final : public Process {
     Finish sent{std::max(posted.at, previous_end_) + size_ * parts_.fastest, parts_.slowest_part};
     // An empty message is one packet, which the NIC slips in between other connections' data.
     const bool empty = size_ == Bytes();
-    if (!empty) {
-      sent.include(parts_.wire, now, size_);
-      if (parts_.split) {
-        for (const Route& route : parts_.fabric.routes)
-          sent.include(route, now, ceil_div(size_, std::ssize(parts_.fabric.routes)));
-      } else {
-        sent.include(parts_.fabric.of_flow(messages_++), now, size_);
-      }
-    }
+    if (!empty) cross(now, sent);
     previous_end_ = sent.at;
 
     Stamp on_the_wire;
@@ -74,9 +66,27 @@ class RdmaConnection final : public Process {
   }
 
  private:
+  /// `sent` comes as the earliest end that the connection's own order allows.
+  void cross(Time now, Finish& sent) {
+    Finish crossed{now, Limit::nic};
+    crossed.include(parts_.wire, now, size_);
+    if (parts_.split) {
+      for (const Route& route : parts_.fabric.routes)
+        crossed.include(route, now, ceil_div(size_, std::ssize(parts_.fabric.routes)));
+    } else {
+      crossed.include(parts_.fabric.of_flow(messages_++), now, size_);
+    }
+    // To wait behind a message that the fabric holds up is to wait for the fabric.
+    if (held_until_ > now && (sent.at > crossed.at || crossed.limit == Limit::fabric))
+      sent.limit = Limit::fabric;
+    if (crossed.at > sent.at && crossed.limit == Limit::fabric) held_until_ = crossed.at;
+    sent.include(crossed.at, crossed.limit);
+  }
+
   Parts parts_;
   Stamp clock_;
   Time previous_end_;
+  Time held_until_;  // by the fabric
   Bytes size_;
   std::int64_t next_ = 0;
   std::int64_t messages_ = 0;  // that were not empty

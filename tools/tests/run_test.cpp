@@ -90,6 +90,24 @@ TEST_CASE("a name that looks like a formula stays text in CSV") {
   CHECK(mentions(sim("topo " + file + " --format csv").out, "\n\"'=SUM(1,\"\"2\"\")\",2,"));
 }
 
+TEST_CASE("seeds and the culprit are in every format") {
+  const std::string line =
+      "run scenarios/one-slow-pair.yaml --set job.placement=1-2 --set topology.fabric.seeds=3";
+  const auto document = sim_json(line);
+  const auto& result = document["results"][0];
+  CHECK(result["time_us"] == result["seeds"]["median"]["time_us"]);
+  CHECK(document["culprit"]["name"] == "the cable of net2 on node 1 at 50%");
+  CHECK(document["culprit"] == result["culprit"]);
+  CHECK(mentions(sim(line + " --format csv").out, "seeds_worst_time_us"));
+  const std::string table = sim(line).out;
+  CHECK((mentions(table, "worst") && mentions(table, "# culprit: the cable of net2")));
+
+  const auto elsewhere = sim_json("run scenarios/one-slow-pair.yaml --set job.placement=2-3");
+  CHECK(elsewhere["culprit"].is_null());
+  CHECK(mentions(elsewhere["warnings"].dump(), "no traffic"));
+  CHECK(sim_json("topo scenarios/one-slow-pair.yaml")["fabric"]["links"] == 16);  // 2 leaves of 8 ports
+}
+
 TEST_CASE("every example scenario runs") {
   int examples = 0;
   for (const auto& file : std::filesystem::directory_iterator("scenarios")) {

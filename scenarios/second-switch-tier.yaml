@@ -5,7 +5,7 @@ topology:
   nodes: 8
   fabric: {wiring: top_of_rack, nodes_per_leaf: 2, routing: ecmp, seeds: 5}
 nccl:
-  env: {NCCL_ALGO: Ring}
+  env: {NCCL_ALGO: Ring, NCCL_MAX_NCHANNELS: 4} # one flow for each NIC
 sizes: [1GiB]
 sweep:
   points:

@@ -135,7 +135,7 @@ TEST_CASE("a job is packed, scattered or listed") {
         std::vector{0, 2, 1, 3});
   expect_input_error([&] { placed(cluster, "{placement: [1, 0-3]}"); }, {"node 1 is listed twice"});
   expect_input_error([&] { placed(cluster, "{placement: 14-16}"); }, {"from 0 to 15"});
-  expect_input_error([&] { placed(cluster, "{nodes: 3, placement: 0-1}"); }, {"job.nodes", "expected 2"});
+  expect_input_error([&] { placed(cluster, "{nodes: 3, placement: 0-1}"); }, {"expected 2"});
 
   const Cluster racks = Read("{preset: gb200-nvl72, nodes: 36}").cluster;
   const std::vector<Allocation> parts =

@@ -63,8 +63,7 @@ TEST_CASE("oversubscription divides the rate of what leaves a leaf or a pod") {
   CHECK(sent("{nodes_per_leaf: 4, oversubscription: 2}") == about(4000));
   CHECK(sent("{nodes_per_leaf: 4, oversubscription: 4}", "job: {placement: [0, 1, 4, 5, 2, 3, 6, 7]}") ==
         about(2000));
-  // A rack's 32 ports at 16:1 have two links up. A pod's 32 ports at 32:1 cannot have fewer than its 2
-  // spines.
+  // For the 32 ports of a rack, or of a pod, 16:1 leaves two links up.
   CHECK(sent("{wiring: top_of_rack, nodes_per_leaf: 4, oversubscription: 16}") == about(4000));
   CHECK(sent("{nodes_per_leaf: 2, nodes_per_pod: 4, oversubscription: [1, 16]}") == about(4000));
   CHECK(sent("{switches: {a: {nodes: 0-3}, b: {nodes: 4-7, switches: a, links: 2, speed: 100Gb/s}}}") ==
@@ -144,7 +143,8 @@ TEST_CASE("a fault that NCCL sees changes the plan of every node") {
   CHECK(rate("{node: 1, nic: net2, down: true}") == about(7 * 24));
   CHECK(rate("{node: 1, nic: net2, speed: 10%}") == about(7 * 24));
   CHECK(rate("{node: 1, pcie: net2, width: 1}") == about(7 * 24));
-  CHECK(rate("{node: 1, nvlink: gpu2, links_down: 6}") <= 6 * 20);
+  // Six links of 20 GB/s carry five rings, and a sixth ends at that GPU.
+  CHECK(rate("{node: 1, nvlink: gpu2, links_down: 6}") == about(6 * 24));
   CHECK(search("{node: 1, gdr: false}").type_inter >= PathType::phb);
 
   const Case no_gdr{thin_nodes(3), faults("{node: 1, gdr: false}")};
@@ -162,7 +162,8 @@ TEST_CASE("a late start is spread over the timed calls") {
 
 TEST_CASE("the culprit is the fault that it helps most to mend") {
   const auto judge = [](const std::string& list) {
-    return Verdict(Case{frictionless, thin_nodes(4, "{nodes_per_leaf: 2}"), ring, faults(list)});
+    return Verdict(
+        Case{frictionless, thin_nodes(4, "{nodes_per_leaf: 2}"), ring, "sizes: 1GiB", faults(list)});
   };
   const std::string slow = "{node: 1, cable: net0, speed: 50%}";
   const Verdict two = judge(slow + ", {node: 2, cable: net0, speed: 25%}");

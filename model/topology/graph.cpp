@@ -7,6 +7,9 @@
 
 #include <algorithm>
 #include <functional>
+#include <map>
+#include <mutex>
+#include <tuple>
 
 #include "model/topology/tree.hpp"
 
@@ -18,12 +21,17 @@ using Adjacency =
 using Edge = Adjacency::edge_descriptor;
 using Vertex = Adjacency::vertex_descriptor;
 
+enum class Medium { nvlink, host };
+
 }  // namespace
 
 struct MachineGraph::Graph {
   const Machine& machine;
   PciTree tree;
   Adjacency adjacency;
+  /// Every machine of a cluster asks for the same few paths. By medium and ends.
+  mutable std::map<std::tuple<Medium, DeviceId, DeviceId>, std::optional<Path>> known;
+  mutable std::mutex knowing;
 
   explicit Graph(const Machine& source) : machine(source), tree(source), adjacency(source.devices.size()) {
     for (LinkId id = 0; id < std::ssize(machine.links); ++id) {
@@ -31,6 +39,14 @@ struct MachineGraph::Graph {
       boost::add_edge(link.a, link.b, Crossing{id, true}, adjacency);
       boost::add_edge(link.b, link.a, Crossing{id, false}, adjacency);
     }
+  }
+
+  std::optional<Path> find(Medium medium, DeviceId from, DeviceId to,
+                           const std::function<bool(const Link&)>& usable) const {
+    const std::scoped_lock lock(knowing);
+    const auto [entry, is_new] = known.try_emplace({medium, from, to});
+    if (is_new) entry->second = search(from, to, usable);
+    return entry->second;
   }
 
   /// The path with the fewest hops among those whose every link is usable.
@@ -64,7 +80,7 @@ std::optional<Path> MachineGraph::nvlink_path(DeviceId from, DeviceId to) const 
   const auto on_the_way = [&](DeviceId device) {
     return device == from || device == to || graph_->machine.devices[device].is<NvSwitch>();
   };
-  return graph_->search(from, to, [&](const Link& link) {
+  return graph_->find(Medium::nvlink, from, to, [&](const Link& link) {
     return link.kind == LinkKind::nvlink && on_the_way(link.a) && on_the_way(link.b);
   });
 }
@@ -74,7 +90,7 @@ std::optional<Path> MachineGraph::host_path(DeviceId from, DeviceId to) const {
   const PciTree& tree = graph_->tree;
   const bool under_one_switch = tree.root_port_device(from) == tree.root_port_device(to);
   const bool ends_at_cpu = machine.devices[from].is<Cpu>() || machine.devices[to].is<Cpu>();
-  return graph_->search(from, to, [&](const Link& link) {
+  return graph_->find(Medium::host, from, to, [&](const Link& link) {
     if (link.kind == LinkKind::nvlink) return false;
     if (is_side_link(machine, link)) return !ends_at_cpu;
     // Leaving each GPU only one of its two links also keeps paths from passing through it.

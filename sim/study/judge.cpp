@@ -3,6 +3,7 @@
 #include <cmath>
 #include <memory>
 
+#include "model/nccl/p2p.hpp"
 #include "sim/parallel.hpp"
 
 namespace collsim {
@@ -80,18 +81,15 @@ Judge::Key Judge::key_of(const Plan& plan, std::size_t sample, const Choice& cho
   const SocketPlan sockets = plan.sockets().value_or(SocketPlan());
   // A chunk that is larger than the whole call is never filled.
   const Bytes enough = std::max(samples_[sample].size, 1_B) * buffer_slots;
-  return {static_cast<std::int64_t>(sample),
-          static_cast<int>(choice.algorithm),
-          static_cast<int>(choice.protocol),
-          std::ssize(choice.shares),
-          choice.channels,
-          choice.warps,
-          std::min(choice.chunk, enough).count(),
-          std::min(choice.network_chunk, enough).count(),
-          choice.algorithm == Algorithm::p2p ? plan.layout().p2p_channels : 0,
-          sockets.threads,
-          sockets.sockets,
-          std::min(sockets.piece, enough).count()};
+  return {static_cast<std::int64_t>(sample), static_cast<int>(choice.algorithm),
+          static_cast<int>(choice.protocol), std::ssize(choice.shares), choice.channels, choice.warps,
+          std::min(choice.chunk, enough).count(), std::min(choice.network_chunk, enough).count(),
+          choice.algorithm == Algorithm::p2p ? plan.layout().p2p_channels : 0, sockets.threads,
+          sockets.sockets, std::min(sockets.piece, enough).count(),
+          // An alltoallv has other messages than the average one.
+          choice.messages ? choice.messages->simple_chunk.count() : 0,
+          choice.messages ? choice.messages->usual_parts : 0,
+          choice.messages ? choice.messages->most_parts : 0};
 }
 
 std::vector<Verdict> Judge::judge(const std::vector<Environment>& environments) {

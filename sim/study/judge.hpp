@@ -49,7 +49,7 @@ class Judge {
 
  private:
   /// The call, and all that the searched variables can change about how it runs.
-  using Key = std::array<std::int64_t, 12>;
+  using Key = std::array<std::int64_t, 15>;
 
   Verdict examine(const Trial& trial, const Environment& environment) const;
   Key key_of(const Plan& plan, std::size_t sample, const Choice& choice) const;

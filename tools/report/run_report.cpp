@@ -30,7 +30,7 @@ Json seeds_to_json(const Call& call, const SeedSpread& seeds, int ranks) {
   const auto draw = [&](const SeedSpread::Draw& one) {
     return Json{{"seed", one.seed},
                 {"time_us", one.time.us()},
-                {"busbw_GBps", algbw(call, one.time) * bus_factor(call.collective, ranks)}};
+                {"busbw_GBps", algbw(call, one.time) * bus_factor(call, ranks)}};
   };
   return {{"count", seeds.count},
           {"best", draw(seeds.best)},
@@ -111,7 +111,7 @@ Table tabulate(std::span<const CallResult> results, int ranks) {
     }
     if (result.seeds) {
       for (const Time time : {result.seeds->best.time, result.seeds->worst.time})
-        row.push_back(fmt::format("{:.2f}", algbw(call, time) * bus_factor(call.collective, ranks)));
+        row.push_back(fmt::format("{:.2f}", algbw(call, time) * bus_factor(call, ranks)));
     }
     row.insert(row.end(),
                {std::string(name(result.choice.algorithm)), std::string(name(result.choice.protocol)),

@@ -117,5 +117,30 @@ TEST_CASE("every example scenario runs") {
   CHECK(examples > 0);
 }
 
+TEST_CASE("a what-if says that NCCL would not run it") {
+  const std::string scenario =
+      " --topology hgx-h100 --collective alltoall --set sizes=1KiB --set algorithm=bruck";
+  const nlohmann::json document = sim_json("run" + scenario + " --plan-only");
+  CHECK(document["results"][0]["algorithm"] == "Bruck");
+  CHECK(document["results"][0]["what_if"] == true);
+  CHECK(mentions(document["warnings"][0].get<std::string>(), "NCCL would not run Bruck"));
+  expect_refusal("tune" + scenario, "`sim sweep` compares what-ifs");
+  expect_refusal("validate sockets --collective alltoallv", "found 'alltoallv'");
+}
+
+TEST_CASE("an alltoallv reads its matrix from a CSV file beside the scenario") {
+  const Scratch scratch;
+  const std::string scenario = scratch.write("s.yaml",
+                                             "{topology: hgx-h100, job: {gpus_per_node: 2}, collective: "
+                                             "alltoallv, sizes: 1MB, traffic: {file: t.csv}}");
+  scratch.write("t.csv", "\xEF\xBB\xBF# tokens\r\n1, 0\r\n\r\n3, 0\r\n");
+  const nlohmann::json result = sim_json("run " + scenario)["results"][0];
+  // Rank 0 receives 3/4 of the 2 MB.
+  CHECK(result["hot_rank"] == 0);
+  CHECK(result["busbw_GBps"].get<double>() == doctest::Approx(1.5e3 / result["time_us"].get<double>()));
+  scratch.write("t.csv", "1,0\n3,many\n");
+  expect_refusal("run " + scenario, "t.csv:2: found 'many'");
+}
+
 }  // namespace
 }  // namespace collsim

@@ -155,7 +155,8 @@ struct ScenarioEditor {
 
 Value scenario_of_run(const TestRun& run, const Value& scenario, Collective collective, Placement placement) {
   ScenarioEditor editor{scenario, run.where};
-  for (const char* key : {"sizes", "sweep", "op", "root", "transfer"}) editor.document.erase(key);
+  for (const char* key : {"sizes", "sweep", "op", "root", "transfer", "algorithm", "traffic"})
+    editor.document.erase(key);
   editor.set("topology.nodes", placement.nodes);
   editor.set("job.gpus_per_node", placement.gpus_per_node);
   editor.set("collective", name(collective));
@@ -191,6 +192,8 @@ std::vector<MeasuredCase> cases_of_run(const TestRun& run, const Value& scenario
     warnings.add(run.where, "this run is left out, as " + obstacle);
     return {};
   }
+  if (const Value* algorithm = scenario.find("algorithm"))
+    warnings.add(algorithm->where(), "has no effect: a log shows what NCCL ran");
   if (run.cuda_graph)
     warnings.add({run.where.file}, "ran in a CUDA graph (-G), whose launches cost less than the model's");
 

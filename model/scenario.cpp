@@ -12,6 +12,7 @@
 #include "model/nccl/what_if.hpp"
 #include "model/traffic.hpp"
 #include "model/units/text.hpp"
+#include "model/workload/workload.hpp"
 
 namespace collsim {
 namespace {
@@ -60,31 +61,31 @@ Bytes round_as_nccl_tests(const Call& call, int ranks) {
   return round_down(call.size, has_blocks(call.collective) ? 16_B * ranks : element_size(call.type));
 }
 
-void add_calls(Scenario& scenario, Call call, const Value& sizes, Warnings& warnings) {
-  const std::size_t before = scenario.calls.size();
+void add_calls(std::vector<Call>& calls, Call call, int ranks, const Value& sizes, Warnings& warnings) {
+  const std::size_t before = calls.size();
   if (sizes.is_list() || sizes.is_scalar()) {
     for (const Value& size : sizes.items()) {
       call.size = read_size(size);
-      scenario.calls.push_back(call);
+      calls.push_back(call);
     }
-    if (scenario.calls.size() == before) sizes.fail("the list of sizes is empty");
+    if (calls.size() == before) sizes.fail("the list of sizes is empty");
     return;
   }
   std::optional<Bytes> largest_dropped;
   for (const Bytes size : read_range(sizes)) {
     call.size = size;
-    call.size = round_as_nccl_tests(call, scenario.ranks());
+    call.size = round_as_nccl_tests(call, ranks);
     if (call.size == Bytes()) {
       largest_dropped = size;
     } else {
-      scenario.calls.push_back(call);
+      calls.push_back(call);
     }
   }
   if (!largest_dropped) return;
   const std::string problem =
       fmt::format("nccl-tests rounds sizes up to {} down to nothing for {} on {} ranks",
-                  to_string(*largest_dropped), name(call.collective), scenario.ranks());
-  if (scenario.calls.size() == before) sizes.fail(problem + "; ask for a larger size");
+                  to_string(*largest_dropped), name(call.collective), ranks);
+  if (calls.size() == before) sizes.fail(problem + "; ask for a larger size");
   warnings.add(problem + ", so they are left out");
 }
 
@@ -104,13 +105,14 @@ TransferShape read_transfer(const Value& transfer) {
   return shape;
 }
 
-void read_calls(Scenario& scenario, const Value& document, Warnings& warnings) {
+std::vector<Call> read_calls(const Value& document, int ranks, Warnings& warnings) {
+  std::vector<Call> calls;
   Call call;
   const Value* op = document.find("op");
   const Value* root = document.find("root");
   if (const Value* type = document.find("dtype")) call.type = type->as_enum<DataType>(data_type_names);
   if (op != nullptr) call.op = op->as_enum<ReduceOp>(reduce_op_names);
-  if (root != nullptr) call.root = root->as_int(0, scenario.ranks() - 1);
+  if (root != nullptr) call.root = root->as_int(0, ranks - 1);
 
   std::vector<Collective> collectives{Collective::all_reduce};
   if (const Value* list = document.find("collective")) {
@@ -129,13 +131,12 @@ void read_calls(Scenario& scenario, const Value& document, Warnings& warnings) {
   if (std::ranges::count(collectives, Collective::transfer) == 0) {
     if (!transfer.is_null())
       warnings.add(transfer.where(), "has no effect unless the collective is 'transfer'");
-  } else if (scenario.ranks() % 2 != 0) {
-    document.at("collective")
-        .fail(fmt::format("a transfer needs pairs of GPUs, and this job has {}", scenario.ranks()));
+  } else if (ranks % 2 != 0) {
+    document.at("collective").fail(fmt::format("a transfer needs pairs of GPUs, and this job has {}", ranks));
   }
   const Value traffic = section(document, "traffic");
   if (std::ranges::count(collectives, Collective::alltoallv) > 0) {
-    call.traffic = read_traffic(traffic, scenario.ranks());
+    call.traffic = read_traffic(traffic, ranks);
   } else if (!traffic.is_null()) {
     warnings.add(traffic.where(), "has no effect unless the collective is 'alltoallv'");
   }
@@ -143,8 +144,9 @@ void read_calls(Scenario& scenario, const Value& document, Warnings& warnings) {
     call.collective = collective;
     if (const Value* algorithm = document.find("algorithm"))
       call.strategy = read_strategy(*algorithm, collective);
-    add_calls(scenario, call, section(document, "sizes"), warnings);
+    add_calls(calls, call, ranks, section(document, "sizes"), warnings);
   }
+  return calls;
 }
 
 /// Takes a variable that is not the planner's out of a scenario's `nccl`, and returns it if it is set.
@@ -173,6 +175,61 @@ Startup read_startup(const Value& value, const Scenario& scenario) {
   return startup;
 }
 
+/// Of the two variables nccl-tests reads the mask first.
+std::optional<Value> take_split(Value& nccl, Warnings& warnings) {
+  std::optional<Value> mask = take_variable(nccl, "NCCL_TESTS_SPLIT_MASK");
+  std::optional<Value> split = take_variable(nccl, "NCCL_TESTS_SPLIT");
+  if (mask && split) warnings.add(split->where(), "has no effect, as NCCL_TESTS_SPLIT_MASK is set");
+  return mask ? mask : split;
+}
+
+void read_split_calls(Scenario& scenario, const Value& variable, const Value& document, Warnings& warnings) {
+  RankSets groups = read_split(variable, scenario.ranks(), scenario.job.gpus_per_thread);
+  const auto ranks = static_cast<int>(groups.front().size());
+  scenario.calls = read_calls(document, ranks, warnings);
+  const auto [smallest, largest] = std::ranges::minmax(groups, {}, &std::vector<int>::size);
+  if (smallest.size() != largest.size()) {
+    const std::string uneven = fmt::format("makes groups of {} to {} ranks", smallest.size(), largest.size());
+    for (const Call& call : scenario.calls) {
+      if (call.collective >= Collective::transfer || call.root >= std::ssize(smallest))
+        variable.fail(fmt::format("{}, which cannot all run this {}", uneven, name(call.collective)));
+    }
+    warnings.add(variable.where(), uneven + "; sizes, choices and bandwidths are those of rank 0's");
+  }
+  if (groups.size() > 1) scenario.split = std::move(groups);
+}
+
+/// An operation has the keys of a scenario's one call, and takes the scenario's `dtype` if it has none.
+Call read_operation_call(Value operation, const Value& document, int ranks, Warnings& warnings) {
+  for (const char* key : {"collective", "size"}) {
+    if (!operation.at(key).is_scalar()) operation.at(key).expected(fmt::format("one {}", key));
+  }
+  operation.put("sizes", operation.at("size"));
+  if (const Value* type = document.find("dtype"); type != nullptr && operation.find("dtype") == nullptr)
+    operation.put("dtype", *type);
+  return read_calls(operation, ranks, warnings).front();
+}
+
+void read_step(Scenario& scenario, const Value& document, Warnings& warnings) {
+  for (const char* key : {"collective", "sizes", "op", "root", "transfer", "algorithm", "traffic"}) {
+    if (const Value* value = document.find(key))
+      value->fail("has no meaning beside `workload`, whose operations each state their own call");
+  }
+  const Value job = section(document, "job");
+  for (const char* key : {"iterations", "gpus_per_thread"}) {
+    if (const Value* value = job.find(key)) warnings.add(value->where(), "has no effect on a workload");
+  }
+  scenario.job.iterations = scenario.job.gpus_per_thread = 1;
+  const auto read_call = [&](const Value& operation, int ranks) {
+    return read_operation_call(operation, document, ranks, warnings);
+  };
+  scenario.workload = std::make_shared<Workload>(
+      read_workload(document.at("workload"), scenario.ranks(), read_call, warnings));
+  if (scenario.startup)
+    warnings.add(
+        "this is the start-up of one communicator of all ranks, without the workload's groups or calls");
+}
+
 /// The map that `topology: <name or path>` is short for.
 Value spell_out_topology(const Value& name) {
   const bool is_preset = std::ranges::any_of(builtin_files(), [&](const BuiltinFile& file) {
@@ -190,7 +247,7 @@ Scenario read_scenario(const Value& document, Warnings& warnings, Scope scope) {
   check_format(document, scenario_format);
   document.allow_keys({"format", "topology", "job", "nccl", "collective", "dtype", "op", "root", "sizes",
                        "transfer", "algorithm", "traffic", "calibration", "costs", "faults", "sweep",
-                       "startup"});
+                       "startup", "workload"});
   Scenario scenario{read_cluster(document.at("topology"), warnings)};
   scenario.job = read_job(section(document, "job"), scenario.cluster);
   const Value* startup = document.find("startup");
@@ -198,6 +255,7 @@ Scenario read_scenario(const Value& document, Warnings& warnings, Scope scope) {
   Value nccl = section(document, "nccl");
   const auto runtime_connect =
       startup != nullptr ? take_variable(nccl, "NCCL_RUNTIME_CONNECT") : std::nullopt;
+  const std::optional<Value> split = take_split(nccl, warnings);
   scenario.nccl = read_settings(nccl, warnings);
   if (startup != nullptr) {
     require_scope(*startup, scope);
@@ -212,7 +270,16 @@ Scenario read_scenario(const Value& document, Warnings& warnings, Scope scope) {
     scenario.costs.apply(usable_costs(file, hardware_kind(scenario.cluster, scenario.job), warnings));
   }
   scenario.costs.apply(section(document, "costs"));
-  read_calls(scenario, document, warnings);
+  if (const Value* workload = document.find("workload")) {
+    require_scope(*workload, scope);
+    if (split) split->fail("is a variable of nccl-tests; a workload has `groups`");
+    read_step(scenario, document, warnings);
+  } else if (split) {
+    require_scope(*split, scope);
+    read_split_calls(scenario, *split, document, warnings);
+  } else {
+    scenario.calls = read_calls(document, scenario.ranks(), warnings);
+  }
   if (const Value* faults = document.find("faults")) inflict(scenario, read_faults(*faults, scenario));
   return scenario;
 }

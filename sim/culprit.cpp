@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "model/faults.hpp"
+#include "sim/job/step.hpp"
 #include "sim/transport/wiring.hpp"
 
 namespace collsim {
@@ -30,6 +31,7 @@ struct Counterfactual {
   }
 
   std::vector<Time> times(const std::vector<CallResult*>& results, const RunOptions& options) const {
+    if (Warnings given; scenario.workload) return {run_step(system, options, given).time};
     std::vector<Call> calls(results.size());
     std::ranges::transform(results, calls.begin(), &CallResult::call);
     std::vector<Time> found;
@@ -114,6 +116,8 @@ bool is_met(const System& actual, const std::vector<CallResult>& results, const 
   const auto blames = [&](const CallResult& result) {
     return result.culprit && result.culprit->fault == fault.index;
   };
+  if (actual.scenario().workload || actual.split() != nullptr)
+    return true;  // Only one communicator is traced.
   if (!fault.late_starts.empty() || std::ranges::any_of(results, blames)) return true;
   const Counterfactual sound(actual, [&](const Fault& other) { return other.index != fault.index; });
   std::set<std::tuple<Collective, Algorithm, Protocol, int>> tried;
@@ -145,6 +149,13 @@ void find_culprits(const System& system, std::vector<CallResult>& results, const
     warnings.add(
         fmt::format("no culprit is named, since the job does not run without its faults: {}", error.what()));
   }
+}
+
+std::optional<Culprit> find_culprit_of_step(const System& system, Time step, const RunOptions& options,
+                                            Warnings& warnings) {
+  std::vector<CallResult> whole_step{{.timing = Timing{step}}};
+  find_culprits(system, whole_step, options, warnings);
+  return whole_step.front().culprit;
 }
 
 }  // namespace collsim

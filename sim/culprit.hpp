@@ -9,4 +9,8 @@ namespace collsim {
 void find_culprits(const System& system, std::vector<CallResult>& results, const RunOptions& options,
                    Warnings& warnings);
 
+/// The same for the scenario's workload, whose step takes so long.
+std::optional<Culprit> find_culprit_of_step(const System& system, Time step, const RunOptions& options,
+                                            Warnings& warnings);
+
 }  // namespace collsim

@@ -39,6 +39,22 @@ Hardware::Hardware(const System& system, double lockstep, Folding folding)
 
 Hardware::~Hardware() = default;
 
+Hardware& Hardware::turn_to(const System& communicator, double lockstep, Folding folding, Crowd* crowd) {
+  system_ = communicator;
+  lockstep_ = lockstep;
+  folding_ = std::move(folding);
+  crowd_ = crowd;
+  return *this;
+}
+
+void Hardware::add_sharer(Resource& resource, Pace pace) const {
+  if (crowd_ != nullptr) {
+    crowd_->add_sharer(resource, pace);
+  } else {
+    resource.add_sharer(pace);
+  }
+}
+
 Hardware::MachineResources& Hardware::resources_of(int machine) {
   const auto [entry, is_new] = machines_.try_emplace(index_of(machine));
   MachineResources& resources = entry->second;
@@ -53,7 +69,7 @@ Hardware::MachineResources& Hardware::resources_of(int machine) {
 }
 
 Resource& Hardware::proxy_of(int rank) {
-  return proxies_.try_emplace(folding_.wrap_rank(rank), Limit::proxy_thread).first->second;
+  return proxies_.try_emplace(proxy_key(rank), Limit::proxy_thread).first->second;
 }
 
 Place Hardware::gpu_of(int rank) const {
@@ -77,7 +93,7 @@ Resource& Hardware::resource(int machine, Crossing crossing) {
 }
 
 void Hardware::add_leg(Route& route, Resource& resource, Pace pace, Time per_message) const {
-  resource.add_sharer(pace * lockstep_);
+  add_sharer(resource, pace * lockstep_);
   route.push_back({&resource, pace, per_message});
 }
 
@@ -146,7 +162,7 @@ int Hardware::cross_fabric(Route& route, Place from, Place to, double load, std:
     if (leg.link.to == last) leg.link.to = leaf_of(index_of(to.machine), to.device);
     Resource& resource = fabric_->use(leg.link);
     const Pace pace = Pace(leg.rate) * load;
-    resource.add_sharer(pace * (lockstep_ * presence));
+    add_sharer(resource, pace * (lockstep_ * presence));
     route.push_back({&resource, pace});
   }
   return path.switches;
@@ -188,11 +204,12 @@ Cores& Hardware::cores_of_binding(int machine, int channel) {
 
 Cores& Hardware::cores_of_rank(int rank) {
   rank = folding_.wrap_rank(rank);
-  Cores*& own = proxy_cores_[rank];
+  Cores*& own = proxy_cores_[proxy_key(rank)];
   if (own != nullptr) return *own;
   const std::optional<int>& bound = system_.job().cores_per_rank;
-  own = bound && !system_.plan().settings().ignore_cpu_affinity ? &cores(fmt::format("rank {}", rank), *bound)
-                                                                : &cores_of_cpu(cpu_of(gpu_of(rank)));
+  own = bound && !system_.plan().settings().ignore_cpu_affinity
+            ? &cores(fmt::format("rank {}", system_.job_rank(rank)), *bound)
+            : &cores_of_cpu(cpu_of(gpu_of(rank)));
   own->add_proxy();
   return *own;
 }
@@ -231,7 +248,7 @@ ByLimit<std::optional<Load>> Hardware::busiest(Time end) const {
       consider(used.second.resource, [&] { return fabric_->describe(used.first); });
   }
   for (const auto& proxy : proxies_)
-    consider(proxy.second, [&] { return fmt::format("proxy of rank {}", proxy.first); });
+    consider(proxy.second, [&] { return fmt::format("proxy of rank {}", proxy.first.second); });
   for (std::size_t i = 0; i < others_.size(); ++i) consider(others_[i], [&] { return other_names_[i]; });
   return loads;
 }

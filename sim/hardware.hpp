@@ -28,8 +28,12 @@ struct Place {
 class Hardware {
  public:
   /// `lockstep` is the share of a link's connections that a transfer over it meets there.
-  Hardware(const System& system, double lockstep, Folding folding = {});
+  explicit Hardware(const System& system, double lockstep = 0, Folding folding = {});
   ~Hardware();
+
+  /// From now on, ranks and routes are those of another communicator on the same resources. With a `crowd`,
+  /// its connections count on their links only while that has entered.
+  Hardware& turn_to(const System& communicator, double lockstep, Folding folding, Crowd* crowd);
 
   const System& system() const { return system_; }
   const Device& device(Place place) const { return machine_at(place.machine).devices[place.device]; }
@@ -76,6 +80,11 @@ class Hardware {
     std::vector<bool> crossed;       // by link
   };
 
+  /// Each communicator has its own thread for a rank: its division, and the job's rank.
+  using Proxy = std::pair<int, int>;
+
+  Proxy proxy_key(int rank) const { return {system_.division(), system_.job_rank(folding_.wrap_rank(rank))}; }
+  void add_sharer(Resource& resource, Pace pace) const;
   const Machine& machine_at(int machine) const { return system_.cluster().machine_at(machine); }
   /// The machine whose resources another uses. Ranks on one shared GPU all use the first.
   int index_of(int machine) const { return system_.cluster().loopback ? 0 : folding_.wrap_machine(machine); }
@@ -86,14 +95,15 @@ class Hardware {
   Cores& cores(const std::string& owner, int count);
   std::string describe(int machine, DeviceId device) const;
 
-  const System& system_;
+  System system_;
 
   double lockstep_;
   Folding folding_;
+  Crowd* crowd_ = nullptr;
   std::map<int, MachineResources> machines_;
-  std::map<int, Resource> proxies_;     // by rank
-  std::map<std::string, Cores> cores_;  // by name
-  std::map<int, Cores*> proxy_cores_;   // by rank, once its proxy spins
+  std::map<Proxy, Resource> proxies_;
+  std::map<std::string, Cores> cores_;   // by name
+  std::map<Proxy, Cores*> proxy_cores_;  // once it spins
   std::unique_ptr<FabricLinks> fabric_;
   std::deque<Resource> others_;
   std::vector<std::string> other_names_;

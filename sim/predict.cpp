@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "model/units/text.hpp"
+#include "sim/job/division.hpp"
 
 namespace collsim {
 namespace {
@@ -52,6 +53,7 @@ Timing extrapolate(const Sample& shorter, const Sample& longer, std::int64_t rou
 
 Timing predict(const System& system, const Call& call, const Choice& choice,
                const SimulationOptions& options) {
+  if (system.split() != nullptr) return predict_together(system, *system.split(), call, options);
   const Layout& layout = system.layout();
   if (const std::int64_t lanes = layout.ranks() * most_lanes_a_rank(layout, call, choice);
       lanes > lane_limit) {

@@ -10,15 +10,13 @@ namespace {
 
 /// `timings` has one for each seed.
 void take_median(const System& system, std::vector<Timing> timings, CallResult& result) {
-  std::vector<SeedSpread::Draw> draws;
+  std::vector<Time> times;
   Stats stats;
   for (const Timing& timing : timings) {
-    draws.push_back({system.seed() + static_cast<int>(draws.size()), timing.time});
+    times.push_back(timing.time);
     stats += timing.stats;
   }
-  std::ranges::stable_sort(draws, {}, &SeedSpread::Draw::time);
-  const SeedSpread spread{static_cast<int>(draws.size()), draws.front(), draws[draws.size() / 2],
-                          draws.back()};
+  const SeedSpread spread = spread_of(system, times);
   result.timing.emplace(std::move(timings[spread.median.seed - system.seed()])).stats = stats;
   if (spread.count > 1) result.seeds = spread;
 }
@@ -27,6 +25,13 @@ void take_median(const System& system, std::vector<Timing> timings, CallResult& 
 
 int count_seeds(const System& system) {
   return system.cluster().fabric ? system.cluster().fabric->seeds() : 1;
+}
+
+SeedSpread spread_of(const System& system, const std::vector<Time>& times) {
+  std::vector<SeedSpread::Draw> draws(times.size());
+  for (int draw = 0; draw < std::ssize(times); ++draw) draws[draw] = {system.seed() + draw, times[draw]};
+  std::ranges::stable_sort(draws, {}, &SeedSpread::Draw::time);
+  return {static_cast<int>(draws.size()), draws.front(), draws[draws.size() / 2], draws.back()};
 }
 
 CallResult run_call(const System& system, const Call& call, const Choice& choice,

@@ -41,6 +41,8 @@ struct CallResult {
 };
 
 int count_seeds(const System& system);
+/// `times` has one for each seed.
+SeedSpread spread_of(const System& system, const std::vector<Time>& times);
 /// Predicts a call with each of the fabric's seeds.
 CallResult run_call(const System& system, const Call& call, const Choice& choice,
                     const SimulationOptions& options);

@@ -2,106 +2,149 @@
 
 #include <fmt/core.h>
 
-#include "sim/gpu/kernel.hpp"
+#include <algorithm>
+#include <numeric>
+#include <span>
+
+#include "model/units/text.hpp"
+#include "sim/gpu/call_loop.hpp"
+#include "sim/gpu/call_run.hpp"
 
 namespace collsim {
 namespace {
 
-/// The host's time to launch one call, by seat: more for each send and receive, and for each proxy operation.
-std::vector<Time> launch_costs(const HostCosts& host, const Schedule& schedule, const Wiring& wiring) {
-  const std::size_t seats = schedule.kept_ranks().size();
-  if (wiring.system().job().executor != Executor::nccl) return std::vector<Time>(seats);  // in kernel_gap
-  std::vector<Time> costs(seats, host.launch);
-  const auto charge = [&](int rank, Time cost) {
-    if (const std::optional<int> seat = schedule.seat_of(rank)) costs[*seat] += cost;
-  };
-  for (const int rank : schedule.kept_ranks())
-    charge(rank, host.launch_per_message * schedule.messages(rank));
-  for (int index = 0; index < std::ssize(schedule.connections()); ++index) {
-    if (!wiring.crosses_network(index)) continue;
-    charge(schedule.connections()[index].from, host.launch_per_connection);
-    charge(schedule.connections()[index].to, host.launch_per_connection);
+/// About 1 kB each, with their connections.
+constexpr std::int64_t lane_limit = 4'500'000;
+/// How far the times of communicators may differ for all to end their loops together.
+constexpr double together_tolerance = 0.01;
+
+/// The job as one of its communicators sees it.
+Job job_of(const System& communicator) {
+  Job job = communicator.job();
+  job.late_starts.clear();
+  if (communicator.scenario().workload) return job;  // There a late rank holds up the step, not each call.
+  for (const LateStart& late : communicator.job().late_starts) {
+    if (const std::optional<int> rank = communicator.rank_of(late.rank))
+      job.late_starts.push_back({*rank, late.delay});
   }
-  return costs;
+  return job;
 }
 
-/// Channels that start together and run the same steps meet on their links.
-double lockstep(const System& system, const Schedule& schedule) {
-  return takes_peers_in_turn(schedule.choice().algorithm) ? 0 : system.costs().channels.lockstep;
-}
-
+/// The loops of calls of a system's communicators, each with its own schedule.
 class Simulation {
  public:
-  Simulation(const System& system, const Schedule& schedule, bool exact)
-      : hardware_(system, lockstep(system, schedule), schedule.folding()),
-        wiring_(hardware_, loop_, schedule),
-        calls_(system.job(), launch_costs(system.costs().host, schedule, wiring_), system.costs().host.wait,
-               exact) {
-    for (const int rank : schedule.kept_ranks()) {
-      const auto seat = static_cast<int>(kernels_.size());
-      kernels_.emplace_back(seat, hardware_.gpu_costs(rank).kernel_gap, calls_);
-      calls_.set_weight(seat, schedule.folding().weight(rank));
-    }
-    // The steps that are cut would spread the slowest rank's pace round the ring.
-    if (schedule.folding().ring_length()) calls_.time_slowest_of_first_call();
-    if (schedule.call().collective == Collective::alltoallv) calls_.time_slowest_thread();
-    const bool p2p = schedule.choice().algorithm == Algorithm::p2p;
-    Block* block = nullptr;
-    for (const Lane& lane : schedule.lanes()) {
-      if (block == nullptr || lane.rank != lanes_.back().lane().rank ||
-          lane.channel != lanes_.back().lane().channel) {
-        block = &kernels_[schedule.seat_of(lane.rank).value()].add_block(
-            p2p ? hardware_.gpu_costs(lane.rank).p2p_batch : Time());
-      }
-      block->add(lanes_.emplace_back(loop_, schedule, lane, wiring_, *block));
+  Simulation(const System& system, std::span<const Schedule* const> schedules, bool exact)
+      : hardware_(system), in_workload_(system.scenario().workload != nullptr) {
+    for (std::size_t i = 0; i < schedules.size(); ++i) {
+      const Schedule& schedule = *schedules[i];
+      const System communicator = system.communicator(i);
+      std::vector<Time> launch_costs =
+          runs_.emplace_back(hardware_, loop_, communicator, schedule).launch_costs();
+      if (in_workload_) std::ranges::fill(launch_costs, Time());  // Its host is ahead of the GPUs.
+      CallLoop& calls =
+          loops_.emplace_back(job_of(communicator), launch_costs, system.costs().host.wait, exact);
+      for (int seat = 0; seat < std::ssize(launch_costs); ++seat)
+        calls.set_weight(seat, schedule.folding().weight(schedule.kept_ranks()[seat]));
+      // The steps that are cut would spread the slowest rank's pace round the ring.
+      if (in_workload_ || schedule.folding().ring_length()) calls.time_slowest_of_first_call();
+      if (schedule.call().collective == Collective::alltoallv) calls.time_slowest_thread();
+      ranks_.push_back(schedule.ranks());
     }
   }
 
   Timing run(Progress* progress) {
-    constexpr std::int64_t report_every = 1 << 18;
-    for (Kernel& kernel : kernels_) kernel.start_next_call();
-    while (!calls_.time_per_call()) {
-      if (!loop_.step()) throw Stall(describe_stall());
-      if (loop_.events() % report_every == 0 && progress != nullptr) progress->events += report_every;
+    for (std::size_t i = 0; i < runs_.size(); ++i) runs_[i].start(loops_[i]);
+    for (const CallLoop& calls : loops_) {
+      while (!calls.time_per_call()) {
+        if (!loop_.step()) throw Stall(describe_stall(loop_, runs_));
+        count_event(loop_, progress);
+      }
     }
-    return summarize(*calls_.time_per_call());
+    return summarize();
+  }
+
+  /// Whether a loop was cut short, although its pace may change once a faster one has ended.
+  bool stopped_too_soon() const {
+    const auto [fastest, slowest] = std::ranges::minmax_element(loops_, {}, time_of);
+    return ratio(time_of(*slowest), time_of(*fastest)) > 1 + together_tolerance &&
+           std::ranges::any_of(loops_, &CallLoop::was_projected);
   }
 
  private:
-  Timing summarize(Time time) const {
-    const Stamp& ending = calls_.last_ending();
-    Timing timing{time, {}, hardware_.busiest(ending.at()), {calls_.calls_ended(), 0, loop_.events()}};
-    for (std::size_t i = 0; i < limit_names.size() && ending.at() > Time(); ++i) {
-      timing.path[i] = ending.spent(static_cast<Limit>(i)).scaled(ratio(time, ending.at()));
-    }
-    for (const LaneProcess& lane : lanes_) timing.stats.transfers += lane.transfers();
-    return timing;
-  }
+  static Time time_of(const CallLoop& calls) { return calls.time_per_call().value(); }
 
-  std::string describe_stall() const {
-    constexpr int most_listed = 12;
-    std::string text = fmt::format("the simulation stalled at {:.3f} us:", loop_.now().us());
-    int waiting = 0;
-    for (const LaneProcess& lane : lanes_) {
-      const auto wait = lane.describe_wait();
-      if (wait && ++waiting <= most_listed) text += "\n  " + *wait;
+  Timing summarize() const {
+    const CallLoop& slowest = *std::ranges::max_element(loops_, {}, time_of);
+    const Stamp& ending = slowest.last_ending();
+    Timing timing{time_of(slowest),
+                  {},
+                  hardware_.busiest(ending.at()),
+                  {slowest.calls_ended(), count_transfers(runs_), loop_.events()}};
+    if (!in_workload_) {
+      const double ranks = std::accumulate(ranks_.begin(), ranks_.end(), 0.0);
+      for (std::size_t i = 0; i < loops_.size(); ++i)
+        timing.time -= (time_of(slowest) - time_of(loops_[i])).scaled(ranks_[i] / ranks);
     }
-    if (waiting > most_listed) text += fmt::format("\n  and {} more", waiting - most_listed);
-    return text;
+    for (std::size_t i = 0; i < limit_names.size() && ending.at() > Time(); ++i) {
+      timing.path[i] = ending.spent(static_cast<Limit>(i)).scaled(ratio(timing.time, ending.at()));
+    }
+    return timing;
   }
 
   EventLoop loop_;
   Hardware hardware_;
-  Wiring wiring_;
-  CallLoop calls_;
-  std::deque<Kernel> kernels_;
-  std::deque<LaneProcess> lanes_;
+  bool in_workload_;
+  std::deque<CallRun> runs_;
+  std::deque<CallLoop> loops_;
+  std::vector<int> ranks_;
 };
+
+Timing run_loops(const System& system, std::span<const Schedule* const> schedules,
+                 const SimulationOptions& options) {
+  {
+    Simulation simulation(system, schedules, options.exact);
+    Timing timing = simulation.run(options.progress);
+    if (!simulation.stopped_too_soon()) return timing;
+  }
+  return Simulation(system, schedules, /*exact=*/true).run(options.progress);
+}
 
 }  // namespace
 
+void LaneBudget::spend(const Layout& layout, const Call& call, const Choice& choice, const Folding& folding) {
+  lanes_ += std::ssize(folding.kept_ranks(layout.ranks())) * most_lanes_a_rank(layout, call, choice);
+  if (lanes_ <= lane_limit) return;
+  throw InputError(
+      fmt::format("{} of {} on {} ranks has {} concurrent streams to simulate, past the limit of {}",
+                  name(call.collective), to_string(call.size), layout.ranks(), lanes_, lane_limit));
+}
+
 Timing simulate(const System& system, const Schedule& schedule, const SimulationOptions& options) {
-  return Simulation(system, schedule, options.exact).run(options.progress);
+  std::vector<std::unique_ptr<Schedule>> others;
+  std::vector<const Schedule*> schedules{&schedule};
+  LaneBudget budget;
+  for (std::size_t i = 1; i < system.communicators(); ++i) {
+    Layout layout = system.communicator(i).layout();
+    if (schedule.ranks() != layout.ranks()) layout.machines = schedule.ranks() / layout.ranks_per_machine();
+    budget.spend(layout, schedule.call(), schedule.choice(), schedule.folding());
+    schedules.push_back(
+        others.emplace_back(make_schedule(layout, schedule.call(), schedule.choice(), schedule.folding()))
+            .get());
+  }
+  return run_loops(system, schedules, options);
+}
+
+Timing simulate_own_choices(const System& system, const Call& call, const SimulationOptions& options) {
+  std::vector<std::unique_ptr<Schedule>> own;
+  std::vector<const Schedule*> schedules;
+  LaneBudget budget;
+  for (std::size_t i = 0; i < system.communicators(); ++i) {
+    const System communicator = system.communicator(i);
+    const Choice choice = communicator.plan().choose(call);
+    budget.spend(communicator.layout(), call, choice, {});
+    schedules.push_back(own.emplace_back(make_schedule(communicator.layout(), call, choice)).get());
+  }
+  return run_loops(system, schedules, options);
 }
 
 }  // namespace collsim

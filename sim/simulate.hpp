@@ -26,7 +26,20 @@ class Stall : public std::runtime_error {
   using runtime_error::runtime_error;
 };
 
-/// Runs back-to-back calls of a schedule, every slice of each.
+/// Counts the lanes of the schedules of one simulation before they are made.
+class LaneBudget {
+ public:
+  /// Throws InputError once they would not fit in memory.
+  void spend(const Layout& layout, const Call& call, const Choice& choice, const Folding& folding);
+
+ private:
+  std::int64_t lanes_ = 0;
+};
+
+/// Runs back-to-back calls of a schedule, every slice of each. The system's other communicators run the same
+/// call with the same choice beside it. In a workload, the time is that of one call on the slowest rank.
 Timing simulate(const System& system, const Schedule& schedule, const SimulationOptions& options);
+/// The same where each of the system's communicators makes its own choice.
+Timing simulate_own_choices(const System& system, const Call& call, const SimulationOptions& options);
 
 }  // namespace collsim

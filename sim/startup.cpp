@@ -9,6 +9,10 @@
 namespace collsim {
 namespace {
 
+int ranks_on_a_host(const System& system) {
+  return std::min(system.job().gpus_per_node, system.layout().ranks_per_machine());
+}
+
 /// NCCL's TCP sockets between the ranks, which exist before any other transport does.
 class Bootstrap {
  public:
@@ -16,7 +20,7 @@ class Bootstrap {
       : costs_(system.costs().startup),
         rules_(system.plan().settings().release.startup),
         ranks_(system.layout().ranks()),
-        per_host_(system.cluster().loopback ? ranks_ : system.job().gpus_per_node),
+        per_host_(system.cluster().loopback ? ranks_ : ranks_on_a_host(system)),
         exact_(exact) {}
 
   /// Every rank checks in with a root, which tells it its successor. Then addresses go round the ring.
@@ -221,7 +225,7 @@ StartupTimes estimate_startup(const System& system, const Startup& startup,
   const Plan& plan = system.plan();
   const StartupCosts& costs = system.costs().startup;
   const StartupRules& rules = plan.settings().release.startup;
-  const std::int64_t gpus = system.job().gpus_per_node;
+  const std::int64_t gpus = ranks_on_a_host(system);
   const std::int64_t nics = std::ranges::count_if(system.cluster().machine.devices, [](const Device& device) {
     return device.host == 0 && device.is<Port>();
   });

@@ -1,19 +1,42 @@
 #include "sim/system.hpp"
 
+#include <algorithm>
 #include <numeric>
 
 #include "model/faults.hpp"
+#include "sim/job/division.hpp"
 
 namespace collsim {
 
 System::System(const Scenario& scenario, Warnings& warnings)
     : scenario_(&scenario),
       costs_(&scenario.costs),
-      plan_(std::make_shared<Plan>(scenario.cluster, scenario.job, scenario.nccl, warnings)),
       seed_(scenario.cluster.fabric ? scenario.cluster.fabric->first_seed() : 0) {
+  if (scenario.split.empty()) {
+    plan_ = std::make_shared<Plan>(scenario.cluster, scenario.job, scenario.nccl, warnings);
+  } else {
+    split_ = std::make_shared<Division>(scenario, scenario.split, 0, warnings);
+    plan_ = {split_, &split_->subset(0)->plan};
+  }
   for (int type = 0; type < cluster().type_count(); ++type)
     types_.push_back(
         {std::make_shared<MachineGraph>(cluster().type(type).machine), find_rails(cluster().type(type))});
+}
+
+System System::with_subsets(Subsets subsets, bool regular) const {
+  System other = *this;
+  other.plan_ = {subsets.front(), &subsets.front()->plan};
+  other.split_ = nullptr;
+  other.subsets_ = std::move(subsets);
+  other.regular_ = regular;
+  return other;
+}
+
+std::optional<int> System::rank_of(int job_rank) const {
+  if (subsets_.empty()) return job_rank;
+  const std::vector<int>& ranks = subsets_.front()->ranks;
+  const auto found = std::ranges::find(ranks, job_rank);
+  return found != ranks.end() ? std::optional<int>(found - ranks.begin()) : std::nullopt;
 }
 
 std::optional<int> System::period() const {
@@ -31,6 +54,8 @@ std::string System::asymmetry() const {
     if (nodes[i] != i) return "a placement that is not packed";
   }
   if (scenario_->nodes() % cluster().nodes_per_machine != 0) return "an NVLink domain that is not full";
+  if (!regular_ && (!cluster().fabric || cluster().fabric->routing() != Routing::ecmp))
+    return "groups that differ from node to node";
   const Fabric* fabric = cluster().fabric.get();
   if (fabric == nullptr) return "";
   if (fabric->routing() == Routing::ecmp) return "ECMP routing";

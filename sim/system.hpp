@@ -11,6 +11,16 @@
 
 namespace collsim {
 
+class Division;
+
+/// A communicator of some of the job's ranks.
+struct Subset {
+  Plan plan;
+  std::vector<int> ranks;  // the job's, ascending
+  int division;            // tells it from other communicators of the same ranks
+};
+using Subsets = std::vector<std::shared_ptr<const Subset>>;
+
 /// What all the calls of a scenario share. Immutable, so sizes can run on several threads.
 class System {
  public:
@@ -30,6 +40,21 @@ class System {
     other.seed_ = seed;
     return other;
   }
+
+  /// The same hardware for communicators that make each call together. The plan is that of the first. They
+  /// are `regular` if each has the same GPUs of the same machines, and those repeat as the job's do.
+  System with_subsets(Subsets subsets, bool regular) const;
+  std::size_t communicators() const { return std::max<std::size_t>(subsets_.size(), 1); }
+  /// One of them by itself.
+  System communicator(std::size_t index) const {
+    return subsets_.size() > 1 ? with_subsets({subsets_[index]}, regular_) : *this;
+  }
+  int division() const { return subsets_.empty() ? 0 : subsets_.front()->division; }
+  /// From the plan's ranks to the job's, and back.
+  int job_rank(int rank) const { return subsets_.empty() ? rank : subsets_.front()->ranks[rank]; }
+  std::optional<int> rank_of(int job_rank) const;
+  /// The groups of NCCL_TESTS_SPLIT, if there are any. The plan is then that of rank 0's.
+  const Division* split() const { return split_.get(); }
 
   /// The number of machines after which the hardware and the routes repeat, if they do. The job's machines
   /// are then the cluster's first, in order.
@@ -58,6 +83,9 @@ class System {
   std::vector<MachineType> types_;
   std::shared_ptr<const Plan> plan_;
   int seed_;
+  std::shared_ptr<const Division> split_;
+  Subsets subsets_;  // none for the communicator of all ranks
+  bool regular_ = true;
 };
 
 }  // namespace collsim

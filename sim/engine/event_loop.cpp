@@ -22,6 +22,14 @@ bool EventLoop::step() {
   return true;
 }
 
+Time EventLoop::next_time() const {
+  const std::ptrdiff_t first = top_is_spent_ ? 1 : 0;
+  const std::ptrdiff_t end = std::min<std::ptrdiff_t>(std::ssize(heap_), top_is_spent_ ? 5 : 1);
+  if (first >= end) return Time::never();
+  const Event next = *std::min_element(heap_.begin() + first, heap_.begin() + end);
+  return Time::from_whole_ps(static_cast<std::int64_t>(next >> 64U));
+}
+
 /// The process after this one is nearly always known already, and loading it now hides its cache misses.
 void EventLoop::prefetch_runner_up() const {
   constexpr std::size_t cache_line = 64;

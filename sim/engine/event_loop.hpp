@@ -60,6 +60,8 @@ class EventLoop {
   Time now() const { return now_; }
   std::int64_t events() const { return events_; }
 
+  /// When the next event is; never, if there is none.
+  Time next_time() const;
   /// Runs one event. False if there is none.
   bool step();
 

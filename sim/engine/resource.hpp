@@ -36,6 +36,21 @@ class Resource {
   Limit kind_;
 };
 
+/// The sharers that one call adds to its resources, for as long as it runs.
+class Crowd {
+ public:
+  void add_sharer(Resource& resource, Pace pace) { sharers_.emplace_back(&resource, pace); }
+  void enter() const {
+    for (const auto& [resource, pace] : sharers_) resource->add_sharer(pace);
+  }
+  void leave() const {
+    for (const auto& [resource, pace] : sharers_) resource->add_sharer(pace * -1);
+  }
+
+ private:
+  std::vector<std::pair<Resource*, Pace>> sharers_;
+};
+
 /// What a transfer asks of one resource.
 struct Leg {
   Resource* resource;

@@ -17,8 +17,7 @@ CallLoop::CallLoop(const Job& job, const std::vector<Time>& launch_costs, Time f
       final_wait_(final_wait),
       exact_(exact),
       weights_(launch_costs.size() / job.gpus_per_thread, 1),
-      launches_(launch_costs.size()),
-      next_call_(launch_costs.size()) {
+      launches_(launch_costs.size()) {
   const auto per_thread = static_cast<std::size_t>(job.gpus_per_thread);
   for (std::size_t first = 0; first < launch_costs.size(); first += per_thread) {
     Time elapsed;
@@ -35,14 +34,14 @@ CallLoop::CallLoop(const Job& job, const std::vector<Time>& launch_costs, Time f
   }
 }
 
-Stamp CallLoop::launched(int rank, int call) const {
+std::optional<Stamp> CallLoop::launched(int rank, int call) const {
+  if (call == job_.iterations) return std::nullopt;
   Stamp stamp;
   stamp.advance(launches_[rank].delay + launches_[rank].first + launches_[rank].period * call, Limit::launch);
   return stamp;
 }
 
-void CallLoop::call_ended(int rank, const Stamp& stamp) {
-  const int index = next_call_[rank]++;
+void CallLoop::call_ended(int rank, int index, const Stamp& stamp) {
   if (index == std::ssize(calls_))
     calls_.push_back({{}, std::vector<Time>(launches_.size() / job_.gpus_per_thread)});
   CallEndings& call = calls_[index];

@@ -4,13 +4,13 @@
 #include <vector>
 
 #include "model/scenario.hpp"
-#include "sim/engine/stamp.hpp"
+#include "sim/gpu/launcher.hpp"
 
 namespace collsim {
 
 /// nccl-tests' timed loop: each host thread launches calls back to back on its GPUs, without waiting for
 /// them, and then waits for the last.
-class CallLoop {
+class CallLoop final : public Launcher {
  public:
   /// `launch_costs` is the host's time to launch one call, by rank. Unless `exact`, the loop has its answer
   /// as soon as calls repeat at a steady period.
@@ -24,12 +24,13 @@ class CallLoop {
   /// The answer is to be the slowest thread's time, for ranks whose work is unlike.
   void time_slowest_thread() { slowest_thread_ = true; }
 
-  int iterations() const { return job_.iterations; }
-  Stamp launched(int rank, int call) const;
-  void call_ended(int rank, const Stamp& stamp);
+  std::optional<Stamp> launched(int rank, int call) const override;
+  void call_ended(int rank, int index, const Stamp& stamp) override;
 
   /// The time that nccl-tests would print, once it is known.
   const std::optional<Time>& time_per_call() const { return answer_; }
+  /// Whether that time carries the calls so far on to the last.
+  bool was_projected() const { return !slowest_of_first_ && calls_ended_ < job_.iterations; }
   /// The calls that every rank has ended, and the last ending among them.
   int calls_ended() const { return calls_ended_; }
   const Stamp& last_ending() const { return calls_[calls_ended_ - 1].last; }
@@ -55,7 +56,6 @@ class CallLoop {
   bool slowest_thread_ = false;
   std::vector<int> weights_;      // by thread
   std::vector<Launch> launches_;  // by rank
-  std::vector<int> next_call_;    // by rank
   std::vector<CallEndings> calls_;
   int calls_ended_ = 0;
   Time last_start_;

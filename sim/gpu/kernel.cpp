@@ -27,23 +27,32 @@ void Block::lane_ended(const Stamp& stamp) {
   }
 }
 
+void Kernel::start(Launcher& launcher, int seat) {
+  launcher_ = &launcher;
+  seat_ = seat;
+  if (running_ == 0) start_next_call();
+}
+
 void Kernel::start_next_call() {
-  while (calls_started_ < loop_.iterations()) {
-    clock_.wait_for(loop_.launched(rank_, calls_started_++));
-    if (!blocks_.empty()) break;
-    loop_.call_ended(rank_, clock_);  // A call of no bytes starts no kernel.
-    if (calls_started_ == loop_.iterations()) return;
+  while (const std::optional<Stamp> launch = launcher_->launched(seat_, calls_started_)) {
+    clock_.wait_for(*launch);
+    ++calls_started_;
+    if (blocks_.empty()) {
+      launcher_->call_ended(seat_, calls_started_ - 1, clock_);  // A call of no bytes starts no kernel.
+      continue;
+    }
+    clock_.advance(gap_, Limit::launch);
+    running_ = blocks_.size();
+    for (Block& block : blocks_) block.start(clock_);
+    return;
   }
-  clock_.advance(gap_, Limit::launch);
-  running_ = blocks_.size();
-  for (Block& block : blocks_) block.start(clock_);
 }
 
 void Kernel::block_ended(const Stamp& stamp) {
   clock_.wait_for(stamp);
   if (--running_ > 0) return;
-  loop_.call_ended(rank_, clock_);
-  if (calls_started_ < loop_.iterations()) start_next_call();
+  launcher_->call_ended(seat_, calls_started_ - 1, clock_);
+  start_next_call();
 }
 
 }  // namespace collsim

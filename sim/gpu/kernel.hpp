@@ -3,8 +3,8 @@
 #include <deque>
 #include <vector>
 
-#include "sim/gpu/call_loop.hpp"
 #include "sim/gpu/lane_process.hpp"
+#include "sim/gpu/launcher.hpp"
 
 namespace collsim {
 
@@ -36,18 +36,21 @@ class Block {
 /// One rank's kernels. Each starts once the host has launched it and the one before has ended.
 class Kernel {
  public:
-  Kernel(int rank, Time gap, CallLoop& loop) : rank_(rank), gap_(gap), loop_(loop) {}
+  explicit Kernel(Time gap) : gap_(gap) {}
   Kernel(const Kernel&) = delete;
   Kernel& operator=(const Kernel&) = delete;
 
   Block& add_block(Time batch_setup) { return blocks_.emplace_back(*this, batch_setup); }
-  void start_next_call();
+  /// Unless it is running, starts the next call that has been launched.
+  void start(Launcher& launcher, int seat);
   void block_ended(const Stamp& stamp);
 
  private:
-  int rank_;
+  void start_next_call();
+
   Time gap_;
-  CallLoop& loop_;
+  Launcher* launcher_ = nullptr;
+  int seat_ = 0;
   std::deque<Block> blocks_;
   int calls_started_ = 0;
   std::size_t running_ = 0;

@@ -38,7 +38,9 @@ Reading read_point(Sweep& sweep, std::size_t index) {
     SweepPoint& point = sweep.points[index];
     reading.question = question_of(scenario);
     point.calls = calls_to_predict(scenario);
-    for (const Call& call : scenario.calls) point.effort += call.size.real() * scenario.ranks();
+    point.effort = scenario.ranks() *
+                   std::accumulate(scenario.calls.begin(), scenario.calls.end(), 1.0,
+                                   [](double sum, const Call& call) { return sum + call.size.real(); });
   } catch (const InputError& error) {
     reading.error = error.what();
   }
@@ -106,14 +108,15 @@ class RunningPoint {
   void plan(const RunOptions& options) {
     try {
       scenario_.emplace(read_scenario(sweep_.document_at(index_), result_.warnings, Scope::whole_job));
-      result_.ranks = scenario_->ranks();
-      system_.emplace(*scenario_, result_.warnings);
+      result_.ranks = system_.emplace(*scenario_, result_.warnings).layout().ranks();
       if (calls_to_predict(*scenario_) != sweep_.points[index_].calls)
         throw InputError("a file that the scenario names has changed during the sweep");
       result_.results = run_calls(*system_, scenario_->calls, {{}, /*plan_only=*/true});
       if (scenario_->startup) {
         result_.startup = estimate_startup(*system_, *scenario_->startup, std::exchange(result_.results, {}),
                                            options.exact, result_.warnings);
+      } else if (scenario_->workload) {
+        result_.step = run_step(*system_, {{options.exact}}, result_.warnings);
       }
       largest_first_.resize(result_.results.size());
       std::iota(largest_first_.begin(), largest_first_.end(), 0);

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "sim/job/step.hpp"
 #include "sim/run.hpp"
 #include "sim/startup.hpp"
 #include "sim/study/grid.hpp"
@@ -30,9 +31,11 @@ Sweep lay_out_sweep(Value document, std::vector<Axis> axes, int jobs);
 
 struct PointResult {
   int ranks = 0;
-  std::vector<CallResult> results;      // none if there is an error
-  std::optional<StartupTimes> startup;  // in place of them
-  std::optional<std::string> error;     // why it cannot run
+  std::vector<CallResult> results;  // none if there is an error
+  // Either of these stands in their place.
+  std::optional<StartupTimes> startup;
+  std::optional<StepTimes> step;
+  std::optional<std::string> error;  // why it cannot run
   Warnings warnings;
 };
 

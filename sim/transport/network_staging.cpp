@@ -80,7 +80,7 @@ FabricRoutes route_over_fabric(Wiring& wiring, const Connection& connection, con
   const std::vector<DeviceId>& ins = hop.receive.ports;
   const std::size_t pairs = std::max(outs.size(), ins.size());
   // A hash of the ends in the cluster, not of the ranks, so that each job draws its own.
-  std::uint64_t flow = mix(0, connection.channel);
+  std::uint64_t flow = mix(wiring.system().division(), connection.channel);
   for (const int rank : {connection.from, connection.to}) {
     const Place gpu = wiring.hardware().gpu_of(rank);
     flow = mix(mix(flow, gpu.machine), gpu.device);

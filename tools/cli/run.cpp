@@ -2,11 +2,33 @@
 #include "sim/culprit.hpp"
 #include "tools/cli/progress_meter.hpp"
 #include "tools/cli/scenario_flags.hpp"
-#include "tools/report/job_report.hpp"
 #include "tools/report/run_report.hpp"
+#include "tools/report/startup_report.hpp"
+#include "tools/report/step_report.hpp"
 
 namespace collsim {
 namespace {
+
+Report predict_startup(const System& system, const RunOptions& options, Warnings& warnings) {
+  if (options.plan_only) throw InputError({"--plan-only"}, "gives no times, so it cannot estimate start-up");
+  const Scenario& scenario = system.scenario();
+  const std::vector<CallResult> choices = run_calls(system, scenario.calls, {{}, /*plan_only=*/true});
+  return report_startup(system,
+                        estimate_startup(system, scenario.startup.value(), choices, options.exact, warnings));
+}
+
+Report predict_step(const System& system, const RunOptions& options, Warnings& warnings) {
+  StepTimes step = run_step(system, options, warnings);
+  step.culprit = find_culprit_of_step(system, step.time, options, warnings);
+  return report_step(system, step);
+}
+
+Report predict_calls(const System& system, const RunOptions& options, Warnings& warnings) {
+  std::vector<CallResult> results = run_calls(system, system.scenario().calls, options);
+  find_culprits(system, results, options, warnings);
+  add_caveats(system, results, warnings);
+  return report_run(system, results);
+}
 
 ExitStatus run(Invocation& invocation) {
   const Format format = output_format(invocation);
@@ -15,25 +37,14 @@ ExitStatus run(Invocation& invocation) {
     invocation.warnings.add(sweep->where(), "only `sim sweep` runs these");
   const Scenario scenario = read_scenario(document, invocation.warnings, Scope::whole_job);
   const System system(scenario, invocation.warnings);
-  if (scenario.startup) {
-    if (invocation.has("--plan-only"))
-      throw InputError({"--plan-only"}, "gives no times, so it cannot estimate start-up");
-    const StartupTimes times = estimate_startup(system, *scenario.startup,
-                                                run_calls(system, scenario.calls, {{}, /*plan_only=*/true}),
-                                                invocation.has("--exact"), invocation.warnings);
-    print(report_startup(system, times), format, invocation.warnings, invocation.out);
-    return exit_done;
-  }
-  const std::vector<CallResult> results = [&] {
-    ProgressMeter meter(invocation.err, "sizes");
+  const Report report = [&] {
+    ProgressMeter meter(invocation.err, scenario.workload ? "operations" : "sizes");
     const RunOptions options{
         {invocation.has("--exact"), meter.progress()}, invocation.has("--plan-only"), job_count(invocation)};
-    std::vector<CallResult> found = run_calls(system, scenario.calls, options);
-    find_culprits(system, found, options, invocation.warnings);
-    return found;
+    const auto answer = scenario.startup ? predict_startup : scenario.workload ? predict_step : predict_calls;
+    return answer(system, options, invocation.warnings);
   }();
-  add_caveats(system, results, invocation.warnings);
-  print(report_run(system, results), format, invocation.warnings, invocation.out);
+  print(report, format, invocation.warnings, invocation.out);
   return exit_done;
 }
 

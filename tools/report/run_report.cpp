@@ -77,12 +77,12 @@ Json plan_to_json(const Plan& plan, const Call& call) {
   return json;
 }
 
-Json stats_to_json(const std::vector<CallResult>& results) {
+Stats total_stats(const std::vector<CallResult>& results) {
   Stats stats;
   for (const CallResult& result : results) {
     if (result.timing) stats += result.timing->stats;
   }
-  return {{"calls", stats.calls}, {"transfers", stats.transfers}, {"events", stats.events}};
+  return stats;
 }
 
 Table tabulate(std::span<const CallResult> results, int ranks) {
@@ -127,13 +127,6 @@ Table tabulate(std::span<const CallResult> results, int ranks) {
     table.rows.push_back(std::move(row));
   }
   return table;
-}
-
-Json culprit_to_json(const Culprit& culprit) {
-  return {{"fault", culprit.fault},
-          {"name", culprit.name},
-          {"mended_time_us", culprit.mended ? Json(culprit.mended->us()) : Json()},
-          {"healthy_time_us", culprit.healthy.us()}};
 }
 
 /// The result that faults slow most, if they slow any.
@@ -187,6 +180,17 @@ std::string heading(const CallResult& result) {
 
 }  // namespace
 
+Json culprit_to_json(const Culprit& culprit) {
+  return {{"fault", culprit.fault},
+          {"name", culprit.name},
+          {"mended_time_us", culprit.mended ? Json(culprit.mended->us()) : Json()},
+          {"healthy_time_us", culprit.healthy.us()}};
+}
+
+Json stats_to_json(const Stats& stats) {
+  return {{"calls", stats.calls}, {"transfers", stats.transfers}, {"events", stats.events}};
+}
+
 Json results_to_json(const std::vector<CallResult>& results, int ranks) {
   Json list = Json::array();
   for (const CallResult& result : results) {
@@ -229,9 +233,17 @@ std::string describe_system(const System& system) {
       nodes < cluster.nodes() ? fmt::format("{} of ", nodes) : "", count_of(cluster.nodes(), "node"),
       ranks == nodes * per_node ? "x " + count_of(per_node, "GPU") : "with " + count_of(ranks, "GPU"));
   if (system.layout().nodes() > 1) text += fmt::format(", {}", name_of(system.plan().network_kind()));
-  text += fmt::format("; NCCL {}; {} a thread, {}\n", to_string(system.plan().settings().release.version),
-                      count_of(system.job().gpus_per_thread, "GPU"),
-                      count_of(system.job().iterations, "iteration"));
+  text += "; NCCL " + to_string(system.plan().settings().release.version);
+  if (!scenario.workload && !scenario.startup) {
+    text += fmt::format("; {} a thread, {}", count_of(system.job().gpus_per_thread, "GPU"),
+                        count_of(system.job().iterations, "iteration"));
+  }
+  text += '\n';
+  if (!scenario.split.empty()) {
+    text +=
+        fmt::format("# split into {} groups that run at once; sizes and bandwidths are those of one, of {}\n",
+                    scenario.split.size(), count_of(system.layout().ranks(), "rank"));
+  }
   if (cluster.fabric) {
     text += fmt::format("# fabric: {}{}\n", cluster.fabric->summary(),
                         cluster.fabric->seeds() > 1 ? "; times are of the median seed" : "");
@@ -257,10 +269,11 @@ Report report_run(const System& system, const std::vector<CallResult>& results) 
   const CallResult* slowed = most_slowed(results);
   return {text + describe_culprit(system, results),
           {{"ranks", ranks},
+           {"communicators", std::max<std::size_t>(system.scenario().split.size(), 1)},
            {"results", list},
            {"culprit", slowed != nullptr ? culprit_to_json(slowed->culprit.value()) : Json()},
            {"plan", plan_to_json(system.plan(), results.front().call)},
-           {"stats", stats_to_json(results)}},
+           {"stats", stats_to_json(total_stats(results))}},
           list};
 }
 

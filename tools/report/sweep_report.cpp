@@ -9,8 +9,9 @@
 
 #include "model/units/text.hpp"
 #include "sim/study/gain.hpp"
-#include "tools/report/job_report.hpp"
 #include "tools/report/run_report.hpp"
+#include "tools/report/startup_report.hpp"
+#include "tools/report/step_report.hpp"
 #include "tools/report/table.hpp"
 
 namespace collsim {
@@ -31,8 +32,13 @@ struct Finished {
   const Json& largest_result() const { return record.at("results").at(&largest(calls) - calls.data()); }
 
   /// What it has in place of results, if anything.
-  const Json* whole() const { return record.contains("startup") ? &record.at("startup") : nullptr; }
-  std::vector<Figure> figures() const { return startup_figures(*whole()); }
+  const Json* whole() const {
+    return is_step() ? &record.at("workload") : record.contains("startup") ? &record.at("startup") : nullptr;
+  }
+  bool is_step() const { return record.contains("workload"); }
+  std::vector<Figure> figures() const {
+    return is_step() ? step_figures(*whole()) : startup_figures(*whole());
+  }
 
   std::optional<Gain> gain_against(const Finished& baseline) const {
     if (whole() == nullptr) return gain_over(baseline.calls, calls);
@@ -177,8 +183,8 @@ std::string rank_by_time(const std::vector<Axis>& axes, std::span<const Finished
     cells.insert(cells.end(), {fmt::format("{:.2f}x", point->gain->mean), point->record.at("ranks").dump()});
     for (const Figure& figure : point->figures()) cells.push_back(figure.text);
   }
-  return fmt::format("# gain: the baseline's {} over the point's\n#\n{}", "estimated start-up time",
-                     table.to_text());
+  return fmt::format("# gain: the baseline's {} over the point's\n#\n{}",
+                     all.front().is_step() ? "step time" : "estimated start-up time", table.to_text());
 }
 
 /// Each warning once. One that holds for only some of the points says which.
@@ -234,6 +240,7 @@ Json to_records(const Json& points) {
     const Json results = point["results"];
     point.erase("results");
     point.erase("warnings");
+    if (point.contains("workload")) point["workload"].erase("operations");
     if (results.empty()) records.push_back(point);
     for (const Json& result : results) records.emplace_back(point).update(result);
   }
@@ -277,6 +284,7 @@ std::string point_record(const PointResult& point) {
               {"warnings", point.warnings.messages()},
               {"results", results_to_json(point.results, point.ranks)}};
   if (point.startup) record["startup"] = startup_to_json(*point.startup);
+  if (point.step) record["workload"] = step_to_json(*point.step);
   return record.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 

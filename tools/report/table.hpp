@@ -11,6 +11,12 @@ struct Column {
   bool numeric = false;  // aligned right
 };
 
+/// A cell that brings its own column.
+struct Figure {
+  Column column;
+  std::string text;
+};
+
 /// Rows for a terminal.
 struct Table {
   std::vector<Column> columns;

@@ -9,12 +9,6 @@
 
 namespace collsim {
 
-/// A cell of a sweep's table, with its column.
-struct Figure {
-  Column column;
-  std::string text;
-};
-
 Report report_startup(const System& system, const StartupTimes& times);
 Json startup_to_json(const StartupTimes& times);
 /// From the result of `startup_to_json`.

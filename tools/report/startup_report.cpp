@@ -1,4 +1,4 @@
-#include "tools/report/job_report.hpp"
+#include "tools/report/startup_report.hpp"
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>

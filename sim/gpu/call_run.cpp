@@ -1,0 +1,77 @@
+#include "sim/gpu/call_run.hpp"
+
+#include <fmt/core.h>
+
+namespace collsim {
+namespace {
+
+/// More for each send and receive, and for each proxy operation.
+std::vector<Time> count_launch_costs(const HostCosts& host, const Schedule& schedule, const Wiring& wiring) {
+  const std::size_t seats = schedule.kept_ranks().size();
+  if (wiring.system().job().executor != Executor::nccl) return std::vector<Time>(seats);  // in kernel_gap
+  std::vector<Time> costs(seats, host.launch);
+  const auto charge = [&](int rank, Time cost) {
+    if (const std::optional<int> seat = schedule.seat_of(rank)) costs[*seat] += cost;
+  };
+  for (const int rank : schedule.kept_ranks())
+    charge(rank, host.launch_per_message * schedule.messages(rank));
+  for (int index = 0; index < std::ssize(schedule.connections()); ++index) {
+    if (!wiring.crosses_network(index)) continue;
+    charge(schedule.connections()[index].from, host.launch_per_connection);
+    charge(schedule.connections()[index].to, host.launch_per_connection);
+  }
+  return costs;
+}
+
+/// Channels that start together and run the same steps meet on their links.
+double lockstep(const System& system, const Schedule& schedule) {
+  return takes_peers_in_turn(schedule.choice().algorithm) ? 0 : system.costs().channels.lockstep;
+}
+
+}  // namespace
+
+CallRun::CallRun(Hardware& hardware, EventLoop& loop, const System& system, const Schedule& schedule,
+                 Crowd* crowd)
+    : wiring_(hardware.turn_to(system, lockstep(system, schedule), schedule.folding(), crowd), loop,
+              schedule),
+      launch_costs_(count_launch_costs(system.costs().host, schedule, wiring_)) {
+  for (const int rank : schedule.kept_ranks()) kernels_.emplace_back(hardware.gpu_costs(rank).kernel_gap);
+  const bool p2p = schedule.choice().algorithm == Algorithm::p2p;
+  Block* block = nullptr;
+  for (const Lane& lane : schedule.lanes()) {
+    if (block == nullptr || lane.rank != lanes_.back().lane().rank ||
+        lane.channel != lanes_.back().lane().channel) {
+      block = &kernels_[schedule.seat_of(lane.rank).value()].add_block(
+          p2p ? hardware.gpu_costs(lane.rank).p2p_batch : Time());
+    }
+    block->add(lanes_.emplace_back(loop, schedule, lane, wiring_, *block));
+  }
+}
+
+void CallRun::start(Launcher& launcher) {
+  for (int seat = 0; seat < std::ssize(kernels_); ++seat) kernels_[seat].start(launcher, seat);
+}
+
+std::int64_t count_transfers(const std::deque<CallRun>& runs) {
+  std::int64_t transfers = 0;
+  for (const CallRun& run : runs) {
+    for (const LaneProcess& lane : run.lanes()) transfers += lane.transfers();
+  }
+  return transfers;
+}
+
+std::string describe_stall(const EventLoop& loop, const std::deque<CallRun>& runs) {
+  constexpr int most_listed = 12;
+  std::string text = fmt::format("the simulation stalled at {:.3f} us:", loop.now().us());
+  int waiting = 0;
+  for (const CallRun& run : runs) {
+    for (const LaneProcess& lane : run.lanes()) {
+      const auto wait = lane.describe_wait();
+      if (wait && ++waiting <= most_listed) text += "\n  " + *wait;
+    }
+  }
+  if (waiting > most_listed) text += fmt::format("\n  and {} more", waiting - most_listed);
+  return text;
+}
+
+}  // namespace collsim

@@ -1,0 +1,194 @@
+#include "sim/job/division.hpp"
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+
+#include "sim/predict.hpp"
+
+namespace collsim {
+namespace {
+
+bool cut_alike(const Choice& a, const Choice& b) {
+  const auto cut = [](const Choice& c) {
+    return std::tie(c.algorithm, c.protocol, c.shares, c.chunk, c.warps, c.network_protocol, c.network_chunk);
+  };
+  return cut(a) == cut(b);
+}
+
+Timing predict_crew(const System& job, const Division& division, const Division::Crew& crew, const Call& call,
+                    const SimulationOptions& options) {
+  Subsets subsets;
+  for (const int member : crew.members) subsets.push_back(division.subset(member));
+  const Plan& first = subsets.front()->plan;
+  const Choice choice = first.choose(call);
+  const bool alike = std::ranges::all_of(subsets, [&](const auto& other) {
+    const Layout& layout = other->plan.layout();
+    return layout.ranks() == first.layout().ranks() && layout.machines == first.layout().machines &&
+           layout.paired_rings == first.layout().paired_rings && cut_alike(other->plan.choose(call), choice);
+  });
+  // The shortcuts shrink one schedule, and the others can follow only if they are cut the same way.
+  if (!alike) return simulate_own_choices(job.with_subsets(subsets, false), call, options);
+  // A period of more than one machine counts the cluster's, so the crew must leave none out.
+  const bool regular = crew.regular && (crew.in_a_row || !first.layout().paired_rings) &&
+                       (!job.cluster().fabric || division.uses_machines_alike());
+  return predict(job.with_subsets(subsets, regular), call, choice, options);
+}
+
+}  // namespace
+
+Division::Division(const Scenario& scenario, const RankSets& members, int number, Warnings& warnings)
+    : scenario_(scenario), members_(members), number_(number), subsets_(members.size()) {
+  for (const Allocation& allocation : allocate(scenario.cluster, scenario.job)) {
+    machines_ += allocation.machines;
+    for (int i = 0; i < allocation.machines; ++i) {
+      for (const DeviceId gpu : allocation.gpus) seats_.push_back({allocation.machine + i, gpu});
+    }
+  }
+  add_crews(find_bundles());
+  for (const Crew& crew : crews_) {
+    for (const int member : crew.members) subsets_[member] = plan(member, warnings);
+  }
+}
+
+/// Members that are joined by the machines that they share, or by anything else that could make them differ.
+std::vector<std::vector<int>> Division::find_bundles() const {
+  const Cluster& cluster = scenario_.cluster;
+  const auto leaves_machine = [&](const std::vector<int>& ranks) {
+    return seats_[ranks.front()].machine != seats_[ranks.back()].machine;
+  };
+  if (cluster.loopback || (!scenario_.job.late_starts.empty() && !scenario_.workload) ||
+      (cluster.fabric && std::ranges::any_of(members_, leaves_machine))) {
+    return {everyone().members};
+  }
+  std::vector<int> leaders = everyone().members;
+  const auto leader_of = [&](int member) {
+    while (leaders[member] != member) member = leaders[member] = leaders[leaders[member]];
+    return member;
+  };
+  std::map<int, int> first_on_machine;
+  for (int member = 0; member < std::ssize(members_); ++member) {
+    for (const int rank : members_[member]) {
+      const int own = leader_of(member);
+      const int other = leader_of(first_on_machine.try_emplace(seats_[rank].machine, member).first->second);
+      leaders[std::max(own, other)] = std::min(own, other);
+    }
+  }
+  std::vector<std::vector<int>> bundles(members_.size());
+  for (int member = 0; member < std::ssize(members_); ++member) bundles[leader_of(member)].push_back(member);
+  std::erase(bundles, std::vector<int>());
+  return bundles;
+}
+
+void Division::add_crews(const std::vector<std::vector<int>>& bundles) {
+  /// For each member, its GPUs on each of the bundle's machines that it has, with that machine's type.
+  using Shape = std::vector<std::map<int, std::pair<int, std::vector<DeviceId>>>>;
+  std::map<Shape, std::size_t> known;
+  for (const std::vector<int>& bundle : bundles) {
+    Crew crew{bundle};
+    Shape shape;
+    std::map<int, int> places;  // by machine
+    for (const int member : bundle) {
+      auto& by_place = shape.emplace_back();
+      for (const int rank : members_[member]) {
+        const auto [machine, gpu] = seats_[rank];
+        auto& [type, gpus] = by_place[places.try_emplace(machine, places.size()).first->second];
+        type = scenario_.cluster.type_of(machine);
+        gpus.push_back(gpu);
+      }
+      crew.ranks += std::ssize(members_[member]);
+    }
+    crew.machines = static_cast<int>(places.size());
+    crew.in_a_row = places.rbegin()->first - places.begin()->first + 1 == crew.machines;
+    crew.regular = std::ranges::all_of(shape, [&](const auto& by_place) {
+      return by_place.size() == places.size() && std::ranges::all_of(by_place, [&](const auto& entry) {
+               return entry.second == by_place.begin()->second;
+             });
+    });
+    const auto [entry, is_new] = known.try_emplace(std::move(shape), crews_.size());
+    if (is_new) {
+      crews_.push_back(std::move(crew));
+    } else {
+      crews_[entry->second].ranks += crew.ranks;
+    }
+  }
+}
+
+Division::Crew Division::everyone() const {
+  Crew crew{std::vector<int>(members_.size())};
+  std::iota(crew.members.begin(), crew.members.end(), 0);
+  for (const std::vector<int>& ranks : members_) crew.ranks += std::ssize(ranks);
+  return crew;
+}
+
+bool Division::uses_machines_alike() const {
+  const Crew& crew = crews_.front();
+  std::int64_t own = 0;
+  for (const int member : crew.members) own += std::ssize(members_[member]);
+  return crews_.size() == 1 && crew.regular && crew.ranks / own * crew.machines == machines_;
+}
+
+std::vector<int> Division::members_on_first(int machines) const {
+  std::vector<int> found = everyone().members;
+  std::erase_if(found, [&](int member) { return seats_[members_[member].front()].machine >= machines; });
+  return found;
+}
+
+std::shared_ptr<const Subset> Division::subset(int member) const {
+  const std::scoped_lock lock(planning_);
+  Warnings given_for_its_like;
+  if (!subsets_[member]) subsets_[member] = plan(member, given_for_its_like);
+  return subsets_[member];
+}
+
+std::shared_ptr<const Subset> Division::plan(int member, Warnings& warnings) const {
+  const Cluster& cluster = scenario_.cluster;
+  std::vector<Allocation> each;
+  for (const int rank : members_[member]) {
+    if (each.empty() || each.back().machine != seats_[rank].machine) each.push_back({seats_[rank].machine});
+    each.back().gpus.push_back(seats_[rank].gpu);
+  }
+  std::vector<Allocation> runs;
+  for (Allocation& next : each) {
+    if (!runs.empty() && runs.back().machine + runs.back().machines == next.machine &&
+        runs.back().gpus == next.gpus &&
+        cluster.type_of(runs.back().machine) == cluster.type_of(next.machine)) {
+      ++runs.back().machines;
+    } else {
+      runs.push_back(std::move(next));
+    }
+  }
+  return std::make_shared<Subset>(
+      Subset{Plan(cluster, scenario_.job, runs, scenario_.nccl, warnings), members_[member], number_});
+}
+
+Timing predict_together(const System& system, const Division& division, const Call& call,
+                        const SimulationOptions& options) {
+  std::optional<Timing> slowest;
+  ByLimit<std::optional<Load>> busiest;
+  Stats stats;
+  double total_us = 0;
+  double ranks = 0;
+  for (const Division::Crew& crew : options.exact ? std::vector{division.everyone()} : division.crews()) {
+    const Timing timing = predict_crew(system, division, crew, call, options);
+    if (!slowest || timing.time > slowest->time) slowest = timing;
+    for (std::size_t kind = 0; kind < busiest.size(); ++kind) {
+      if (timing.busiest[kind]) busiest[kind] = timing.busiest[kind];
+    }
+    stats += timing.stats;
+    total_us += timing.time.us() * static_cast<double>(crew.ranks);
+    ranks += static_cast<double>(crew.ranks);
+  }
+  Timing timing = std::move(slowest.value());
+  timing.stats = stats;
+  for (std::size_t kind = 0; kind < busiest.size(); ++kind) {
+    if (!timing.busiest[kind]) timing.busiest[kind] = busiest[kind];
+  }
+  if (system.scenario().workload || timing.time == Time()) return timing;
+  const double share = total_us / ranks / timing.time.us();
+  timing.time = timing.time.scaled(share);
+  for (Time& part : timing.path) part = part.scaled(share);
+  return timing;
+}
+
+}  // namespace collsim

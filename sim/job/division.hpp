@@ -1,0 +1,62 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "model/workload/groups.hpp"
+#include "sim/simulate.hpp"
+
+namespace collsim {
+
+/// Communicators of one job that make each call together. Safe to share between threads.
+class Division {
+ public:
+  /// Communicators that share no link with any outside them.
+  struct Crew {
+    std::vector<int> members;
+    std::int64_t ranks = 0;  // with those of the crews that are just like it, and so are not listed
+    /// Every member has the same machines, and the same GPUs of each.
+    bool regular = false;
+    int machines = 0;
+    bool in_a_row = false;  // in the cluster
+  };
+
+  /// `members` must outlive it. `number` tells it from the job's other divisions.
+  Division(const Scenario& scenario, const RankSets& members, int number, Warnings& warnings);
+
+  const std::vector<Crew>& crews() const { return crews_; }
+  Crew everyone() const;
+  /// Whether each of the job's machines is used as the first one is.
+  bool uses_machines_alike() const;
+  /// The members that have a rank on one of the job's first so many machines.
+  std::vector<int> members_on_first(int machines) const;
+  /// Planned when it is first asked for, since most members are stood in for by another.
+  std::shared_ptr<const Subset> subset(int member) const;
+
+ private:
+  struct Seat {
+    int machine;
+    DeviceId gpu;
+  };
+
+  std::vector<std::vector<int>> find_bundles() const;
+  void add_crews(const std::vector<std::vector<int>>& bundles);
+  std::shared_ptr<const Subset> plan(int member, Warnings& warnings) const;
+
+  const Scenario& scenario_;
+  const RankSets& members_;
+  int number_;
+  std::vector<Seat> seats_;  // by rank of the job
+  int machines_ = 0;
+  std::vector<Crew> crews_;
+  mutable std::mutex planning_;
+  mutable std::vector<std::shared_ptr<const Subset>> subsets_;
+};
+
+/// The time of a call that all of a division's communicators make at once: in a workload that of the slowest
+/// rank, and otherwise what nccl-tests prints, the mean over all ranks.
+Timing predict_together(const System& system, const Division& division, const Call& call,
+                        const SimulationOptions& options);
+
+}  // namespace collsim

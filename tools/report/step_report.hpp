@@ -1,0 +1,17 @@
+#pragma once
+
+#include <vector>
+
+#include "sim/job/step.hpp"
+#include "tools/report/report.hpp"
+#include "tools/report/table.hpp"
+
+namespace collsim {
+
+Report report_step(const System& system, const StepTimes& step);
+/// Without the timeline.
+Json step_to_json(const StepTimes& step);
+/// From the result of `step_to_json`.
+std::vector<Figure> step_figures(const Json& step);
+
+}  // namespace collsim

@@ -121,6 +121,7 @@ class NodeParts {
     const std::vector<DeviceId> ids = devices<Parts...>();
     if (ids.empty()) name.fail("the node has none");
     std::vector<std::string_view> names;
+    names.reserve(ids.size());
     const std::size_t prefix = type_.nodes_per_machine > 1 ? host_prefix(place_).size() : 0;
     for (const DeviceId id : ids)
       names.push_back(std::string_view(type_.machine.devices[id].name).substr(prefix));

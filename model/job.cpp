@@ -43,6 +43,7 @@ std::vector<int> scatter(const Cluster& cluster, const Value& placement) {
   if (!cluster.fabric) placement.fail("this deals nodes over the leaves of a fabric; set topology.fabric");
   const int per_machine = cluster.nodes_per_machine;
   std::vector<std::pair<std::pair<int, int>, int>> order;
+  order.reserve(cluster.nodes());
   for (int node = 0; node < cluster.nodes(); ++node)
     order.emplace_back(cluster.fabric->switches().scatter_key(node - node % per_machine), node);
   std::ranges::sort(order);

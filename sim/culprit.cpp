@@ -71,6 +71,7 @@ void blame_hidden(const System& system, const std::vector<CallResult*>& results,
 void blame(const System& system, std::vector<CallResult>& results, const RunOptions& options) {
   const std::vector<Fault>& faults = system.scenario().faults->list;
   std::vector<CallResult*> slowed;
+  slowed.reserve(results.size());
   for (CallResult& result : results) slowed.push_back(&result);
   const std::vector<Time> healthy =
       Counterfactual(system, [](const Fault&) { return false; }).times(slowed, options);

@@ -117,7 +117,7 @@ Fabric Fabric::damaged(std::vector<FabricDamage> damage) const {
   return other;
 }
 
-double Fabric::health(SwitchId from, const Way& way) const {
+double Fabric::health(SwitchId from, const Egress& way) const {
   double left = 1;
   for (const FabricDamage& damage : damage_) {
     if (damage.hits(from, way.to, way.link)) left *= damage.health;
@@ -125,7 +125,7 @@ double Fabric::health(SwitchId from, const Way& way) const {
   return left;
 }
 
-bool Fabric::leads_to(SwitchId leaf, SwitchId from, const Way& way) const {
+bool Fabric::leads_to(SwitchId leaf, SwitchId from, const Egress& way) const {
   return damage_.empty() || (health(from, way) > 0 && reaches(leaf, way.to));
 }
 
@@ -160,7 +160,7 @@ FabricPath Fabric::hashed_path(SwitchId from, SwitchId to, std::uint64_t flow) c
     const auto ways = static_cast<std::uint64_t>(switches_->count_ways(at, to));
     // A flow that draws a dead way draws again, so that a fault moves no other flow.
     std::uint64_t hash = flow;
-    Way way{};
+    Egress way{};
     do {
       hash = mix(hash, at);
       way = switches_->way(at, to, static_cast<int>(hash % ways));
@@ -186,7 +186,7 @@ FabricPath Fabric::spread_path(SwitchId from, SwitchId to) const {
       Rate total;
       for (const SwitchId at : inflow.switches) {
         for (int index = switches_->count_ways(at, to) - 1; index >= 0; --index) {
-          const Way way = switches_->way(at, to, index);
+          const Egress way = switches_->way(at, to, index);
           if (!leads_to(to, at, way)) continue;
           const SwitchId next_pool = switches_->pool_of(way.to);
           const Rate rate = way.rate * health(at, way);

@@ -66,8 +66,8 @@ class Fabric {
   std::string to_yaml() const;
 
  private:
-  double health(SwitchId from, const Way& way) const;
-  bool leads_to(SwitchId leaf, SwitchId from, const Way& way) const;
+  double health(SwitchId from, const Egress& way) const;
+  bool leads_to(SwitchId leaf, SwitchId from, const Egress& way) const;
   bool reaches(SwitchId leaf, SwitchId from) const;
   void require_path(SwitchId from, SwitchId to) const;
 

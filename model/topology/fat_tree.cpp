@@ -81,7 +81,7 @@ class FatTree final : public Switches {
     return pod_of(from) == pod_of(leaf) ? shape_.links_per_spine : shape_.cores_per_plane;
   }
 
-  Way way(SwitchId from, SwitchId leaf, int index) const override {
+  Egress way(SwitchId from, SwitchId leaf, int index) const override {
     if (is_leaf(from))
       return {spine(pod_of(from), index / shape_.links_per_spine), index % shape_.links_per_spine,
               shape_.speed};

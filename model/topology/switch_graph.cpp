@@ -65,7 +65,7 @@ class SwitchGraph final : public Switches {
     return ways;
   }
 
-  Way way(SwitchId from, SwitchId leaf, int index) const override {
+  Egress way(SwitchId from, SwitchId leaf, int index) const override {
     auto trunk = trunks_[from].begin();
     for (; index >= links_towards(leaf, from, *trunk); ++trunk) index -= links_towards(leaf, from, *trunk);
     return {trunk->to, index, trunk->rate};

@@ -25,8 +25,8 @@ struct Trunk {
   Rate rate;  // of each, each way
 };
 
-/// One link of a trunk.
-struct Way {
+/// One way out of a switch: a link of a trunk.
+struct Egress {
   SwitchId to;
   int link;
   Rate rate;
@@ -46,7 +46,7 @@ class Switches {
 
   /// The links out of a switch that lie on a shortest path to a leaf.
   virtual int count_ways(SwitchId from, SwitchId leaf) const = 0;
-  virtual Way way(SwitchId from, SwitchId leaf, int index) const = 0;
+  virtual Egress way(SwitchId from, SwitchId leaf, int index) const = 0;
   /// The same switches, with paths that go round dead trunks. Null if their routing takes no detours.
   virtual std::shared_ptr<const Switches> rerouted(
       const std::function<bool(SwitchId, const Trunk&)>& is_dead) const = 0;

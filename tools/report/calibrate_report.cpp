@@ -104,7 +104,7 @@ Json points_to_json(const Dataset& dataset, const Calibration& calibration) {
         {{"group", dataset.groups[point.series->group]},
          {"name", point.series->name},
          {"collective", name(point.call.collective)},
-         {"nodes", point.series->scenario.cluster.nodes()},
+         {"nodes", point.series->scenario.nodes()},
          {"ranks", point.series->scenario.ranks()},
          {"size_bytes", point.call.size.count()},
          {"measured_us", point.measured.us()},

@@ -153,11 +153,20 @@ struct ScenarioEditor {
   }
 };
 
-Value scenario_of_run(const TestRun& run, const Value& scenario, Collective collective, Placement placement) {
+/// A cluster that the scenario lays out node by node keeps its size, and a run takes a part of it.
+bool keeps_its_size(const Value& scenario, const Cluster& cluster, int nodes) {
+  const Value* job = scenario.find("job");
+  const bool placed = job != nullptr && (job->find("nodes") != nullptr || job->find("placement") != nullptr);
+  return placed || cluster.type_count() > 1 || (cluster.fabric && nodes <= cluster.nodes());
+}
+
+Value scenario_of_run(const TestRun& run, const Value& scenario, const Cluster& cluster,
+                      Collective collective, Placement placement) {
   ScenarioEditor editor{scenario, run.where};
   for (const char* key : {"sizes", "sweep", "op", "root", "transfer", "algorithm", "traffic"})
     editor.document.erase(key);
-  editor.set("topology.nodes", placement.nodes);
+  editor.set(keeps_its_size(scenario, cluster, placement.nodes) ? "job.nodes" : "topology.nodes",
+             placement.nodes);
   editor.set("job.gpus_per_node", placement.gpus_per_node);
   editor.set("collective", name(collective));
   if (run.gpus_per_thread) editor.set("job.gpus_per_thread", *run.gpus_per_thread);
@@ -203,10 +212,11 @@ std::vector<MeasuredCase> cases_of_run(const TestRun& run, const Value& scenario
   std::optional<Placement> placement = listed_placement(run, collective);
   if (!placement) {
     const Value* job = scenario.find("job");
-    const int gpus = read_job(job != nullptr ? *job : Value(), cluster).gpus_per_node;
-    placement = infer_placement(run, collective, {cluster.nodes(), gpus}, warnings);
+    const Job stated = read_job(job != nullptr ? *job : Value(), cluster);
+    const int nodes = Scenario{cluster, stated}.nodes();
+    placement = infer_placement(run, collective, {nodes, stated.gpus_per_node}, warnings);
   }
-  const ScenarioEditor editor{scenario_of_run(run, scenario, collective, *placement), run.where};
+  const ScenarioEditor editor{scenario_of_run(run, scenario, cluster, collective, *placement), run.where};
   std::vector<MeasuredCase> cases;
   for (const TestRow& row : run.rows) cases.push_back(case_of_row(row, collective, editor));
   return cases;

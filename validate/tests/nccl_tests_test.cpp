@@ -145,6 +145,12 @@ TEST_CASE("nccl-tests' JSON lists processes, not ranks") {
       to_flow_yaml(found.scenario) ==
       "{topology: {preset: hgx-h100, nodes: 2}, job: {gpus_per_node: 4, gpus_per_thread: 2, iterations: 7}, "
       "collective: reduce, nccl: {version: 2.28.9, env: {NCCL_ALGO: Ring}}, dtype: half, op: max, root: 5}");
+
+  const Value laid_out =
+      parse_yaml("topology: {preset: hgx-h100, nodes: 8, fabric: {nodes_per_leaf: 4}}", "s");
+  const Value part = cases_of_run(run, laid_out, warnings).at(0).scenario;
+  CHECK(part.at("topology").at("nodes").as_text() == "8");
+  CHECK(part.at("job").at("nodes").as_text() == "2");
 }
 
 TEST_CASE("a measurement file reads back as it was written") {

@@ -112,13 +112,23 @@ bool routes_cross(const System& system, const Call& call, const Choice& choice, 
       fault.links, [&](const LinkDamage& damage) { return hardware.crosses(damage.machine, damage.after); });
 }
 
+bool touches_job(const System& system, const Fault& fault) {
+  std::set<int> machines;
+  for (const LinkDamage& damage : fault.links) machines.insert(damage.machine);
+  return std::ranges::any_of(allocate(system.cluster(), system.job()), [&](const Allocation& allocation) {
+    const auto next = machines.lower_bound(allocation.machine);
+    return next != machines.end() && *next < allocation.machine + allocation.machines;
+  });
+}
+
 /// Whether traffic would cross the part if it were sound.
 bool is_met(const System& actual, const std::vector<CallResult>& results, const Fault& fault) {
   const auto blames = [&](const CallResult& result) {
     return result.culprit && result.culprit->fault == fault.index;
   };
-  if (actual.scenario().workload || actual.split() != nullptr)
-    return true;  // Only one communicator is traced.
+  if (!fault.links.empty() && !touches_job(actual, fault)) return false;
+  // Only one communicator is traced.
+  if (actual.scenario().workload || actual.split() != nullptr) return true;
   if (!fault.late_starts.empty() || std::ranges::any_of(results, blames)) return true;
   const Counterfactual sound(actual, [&](const Fault& other) { return other.index != fault.index; });
   std::set<std::tuple<Collective, Algorithm, Protocol, int>> tried;

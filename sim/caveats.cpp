@@ -104,6 +104,15 @@ void add_fabric_caveats(const System& system, const Results& results, Warnings& 
   }
 }
 
+void add_symmetry_caveat(const System& system, Warnings& warnings) {
+  constexpr int noticeable_ranks = 64;  // Fewer take no time either way.
+  const std::string asymmetry = system.asymmetry();
+  if (asymmetry.empty() || system.layout().ranks() < noticeable_ranks || system.layout().machines == 1)
+    return;
+  warnings.add(fmt::format("with {}, no node can stand for the others, so all {} ranks were simulated",
+                           asymmetry, system.layout().ranks()));
+}
+
 void add_nvls_caveats(const Settings& settings, Warnings& warnings) {
   if (settings.p2p_disable) {
     warnings.add(settings.where("NCCL_P2P_DISABLE"),
@@ -155,6 +164,7 @@ void add_caveats(const System& system, const Results& results, Warnings& warning
   add_socket_caveats(plan, results, warnings);
   add_tcpxo_caveat(plan, warnings);
   add_port_caveats(system, warnings);
+  add_symmetry_caveat(system, warnings);
   add_fabric_caveats(system, results, warnings);
   if (any_uses(results, {Algorithm::nvls, Algorithm::nvls_tree})) add_nvls_caveats(plan.settings(), warnings);
   if (any_uses(results, {Algorithm::pat}))

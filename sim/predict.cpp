@@ -2,96 +2,135 @@
 
 #include <fmt/core.h>
 
-#include <bit>
-#include <cmath>
-#include <utility>
+#include <numeric>
 
-#include "model/units/text.hpp"
 #include "sim/job/division.hpp"
+#include "sim/shortcut/extrapolation.hpp"
+#include "sim/shortcut/problem.hpp"
 
 namespace collsim {
 namespace {
 
-/// About 1 kB each, with their connections.
-constexpr std::int64_t lane_limit = 4'500'000;
-/// How far two successive extrapolations may differ for the pipeline to count as steady.
-constexpr double steady_tolerance = 0.005;
-
-/// The rounds after which every stage of the pipeline has work and every window has filled.
-std::int64_t rounds_to_fill(const Layout& layout, const Call& call, const Choice& choice) {
-  const int per_node = layout.ranks() / layout.nodes();
-  const auto levels = static_cast<int>(std::bit_width(static_cast<unsigned>(layout.nodes())));
-  switch (choice.algorithm) {
-    case Algorithm::ring: return has_root(call.collective) ? buffer_slots + layout.ranks() : 1;
-    case Algorithm::pat: return 1;
-    case Algorithm::tree: return buffer_slots + 2 * (per_node + levels);
-    default: return buffer_slots + 2 * levels;
+/// Each shortcut hands smaller problems to the next: fewer machines, one for many, fewer rounds, the
+/// simulation.
+class Predictor {
+ public:
+  Predictor(const System& system, const SimulationOptions& options)
+      : system_(system),
+        options_(options),
+        iterations_(system.scenario().workload ? 1 : system.job().iterations) {
+    if (!system.cluster().loopback) period_ = system.period();
+    if (period_ && system.layout().paired_rings) period_ = std::lcm(*period_, 2);
   }
-}
 
-/// A run with only some of the rounds.
-struct Sample {
-  std::int64_t rounds;
-  Timing timing;
+  Timing predict(const Problem& problem) {
+    Timing timing = options_.exact || problem.layout.ranks() == 1 ? simulate(problem)
+                    : period_                                     ? over_machines(problem)
+                                                                  : over_steps_of_ring(problem);
+    timing.stats = stats_;
+    return timing;
+  }
+
+ private:
+  Timing over_machines(const Problem& problem) {
+    const std::optional<int> repeat = problem.machines_in_a_repeat();
+    if (!repeat) return folded(problem);
+    const int period = period_.value();
+    // Under one leaf nothing would cross the fabric.
+    const int unit = static_cast<int>(std::max<std::int64_t>(ceil_div(*repeat, period), 2)) * period;
+    const int machines = problem.layout.machines;
+    // What is left over gives some channels of a group of sends one batch more. In a ring it is just more
+    // hops.
+    const int rest = problem.choice.algorithm == Algorithm::p2p ? machines % unit / period * period : 0;
+    return extrapolate(unit, machines - rest, [&](std::int64_t count) {
+      return folded(problem.with_machines(static_cast<int>(count) + rest, iterations_));
+    });
+  }
+
+  Timing folded(Problem problem) {
+    const Layout& layout = problem.layout;
+    const int period = period_.value();
+    const Symmetry symmetry = symmetry_of(problem.call, problem.choice);
+    if (symmetry == Symmetry::tree && !system_.cluster().fabric && layout.machines == layout.nodes())
+      return folded_tree(problem);
+    if (symmetry == Symmetry::shift && layout.machines > period && layout.machines % period == 0 &&
+        problem.chunks_are_alike(iterations_)) {
+      problem.folding = Folding::by_period(layout, period);
+    }
+    return over_rounds(problem);
+  }
+
+  /// Folding a tree makes every node as late as the latest of its height, which misjudges the time to fill it
+  /// by a few percent. Unless the pipeline is long, that error is measured on a tree with fewer levels and
+  /// taken out.
+  Timing folded_tree(const Problem& problem) {
+    constexpr int fewest_nodes = 16;
+    constexpr std::int64_t cheap_steps = 50'000;
+    const bool long_pipeline = problem.rounds() >= 2 * problem.rounds_to_fill();
+    const std::int64_t steps_a_machine =
+        problem.layout.ranks_per_machine() * std::ssize(problem.choice.shares) * (problem.rounds() + 4);
+    int fewer = problem.layout.machines;
+    while (fewer >= 2 * fewest_nodes && fewer * steps_a_machine > cheap_steps) fewer = (fewer + 1) / 2;
+    // The spines of the two trees, and the smaller tree twice, must come to less than the whole.
+    if (problem.layout.machines <= (long_pipeline ? 2 * fewest_nodes : 2 * fewer))
+      return over_rounds(problem);
+
+    const auto on_spines = [&](Problem whole) {
+      whole.folding = Folding::by_tree_height(whole.layout);
+      return over_rounds(whole);
+    };
+    Timing timing = on_spines(problem);
+    if (long_pipeline) return timing;
+    const Problem lower = problem.with_machines(fewer, iterations_);
+    const double correction = ratio(over_rounds(lower).time, on_spines(lower).time);
+    timing.time = timing.time.scaled(correction);
+    for (Time& part : timing.path) part = part.scaled(correction);
+    return timing;
+  }
+
+  /// On unlike machines a ring still takes the pace of its slowest part within a few dozen steps.
+  Timing over_steps_of_ring(const Problem& problem) {
+    const int ranks = problem.layout.ranks();
+    const int per_machine = problem.layout.ranks_per_machine();
+    // Ranks far from that part end the last call early, by a quarter of a lap on average, and this does not
+    // see it.
+    const int laps = iterations_ * (problem.call.collective == Collective::all_reduce ? 2 : 1);
+    const bool mean_is_near_slowest = laps >= 20 || system_.scenario().workload;
+    if (!problem.is_closed_ring() || !problem.chunks_are_alike(iterations_) || !mean_is_near_slowest)
+      return over_rounds(problem);
+    return extrapolate(ceil_div(shortest_ring, per_machine) * per_machine, ranks, [&](std::int64_t length) {
+      Problem cut = problem;
+      if (length < ranks) cut.folding = Folding::ring_cut_to(static_cast<int>(length));
+      return over_rounds(cut);
+    });
+  }
+
+  Timing over_rounds(const Problem& problem) {
+    return extrapolate(problem.rounds_to_fill(), problem.rounds(),
+                       [&](std::int64_t rounds) { return simulate(problem.with_rounds(rounds)); });
+  }
+
+  Timing simulate(const Problem& problem) {
+    const auto& [layout, call, choice, folding] = problem;
+    LaneBudget(system_).spend(layout, call, choice, folding);
+    Timing timing = collsim::simulate(system_, *make_schedule(layout, call, choice, folding), options_);
+    stats_ += timing.stats;
+    return timing;
+  }
+
+  const System& system_;
+  const SimulationOptions& options_;
+  int iterations_;
+  std::optional<int> period_;  // the machines after which both the hardware and NCCL's use of it repeat
+  Stats stats_;
 };
-
-Timing extrapolate(const Sample& shorter, const Sample& longer, std::int64_t rounds) {
-  const double reach =
-      static_cast<double>(rounds - longer.rounds) / static_cast<double>(longer.rounds - shorter.rounds);
-  const auto extend = [&](Time from, Time to) { return std::max(Time(), to + (to - from).scaled(reach)); };
-  Timing timing = longer.timing;
-  timing.time = extend(shorter.timing.time, longer.timing.time);
-  Time total;
-  for (std::size_t i = 0; i < timing.path.size(); ++i) {
-    total += timing.path[i] = extend(shorter.timing.path[i], longer.timing.path[i]);
-  }
-  for (Time& part : timing.path) part = part.scaled(ratio(timing.time, total));
-  return timing;
-}
 
 }  // namespace
 
 Timing predict(const System& system, const Call& call, const Choice& choice,
                const SimulationOptions& options) {
   if (system.split() != nullptr) return predict_together(system, *system.split(), call, options);
-  const Layout& layout = system.layout();
-  if (const std::int64_t lanes = layout.ranks() * most_lanes_a_rank(layout, call, choice);
-      lanes > lane_limit) {
-    throw InputError(
-        fmt::format("{} of {} on {} ranks has {} concurrent streams to simulate, past the limit of {}",
-                    name(call.collective), to_string(call.size), layout.ranks(), lanes, lane_limit));
-  }
-  const Bytes round = round_size(layout, call, choice);
-  const std::int64_t rounds = choice.shares.empty() ? 0 : std::ranges::min(choice.shares) / round;
-  Stats stats;
-  const auto run = [&](std::int64_t kept) {
-    Call shortened = call;
-    Choice same_but_shorter = choice;
-    if (kept < rounds) {
-      const Bytes dropped = round * (rounds - kept);
-      for (Bytes& share : same_but_shorter.shares) share -= dropped;
-      shortened.size -=
-          dropped * std::ssize(choice.shares) * (has_blocks(call.collective) ? layout.ranks() : 1);
-    }
-    Sample sample{kept, simulate(system, *make_schedule(layout, shortened, same_but_shorter), options)};
-    sample.timing.stats = stats += sample.timing.stats;
-    return sample;
-  };
-
-  // Doubling the rounds until two straight lines agree costs about twice the last run.
-  const std::int64_t first = rounds_to_fill(layout, call, choice);
-  if (options.exact || layout.ranks() == 1 || rounds <= 7 * first) return run(rounds).timing;
-  Sample shorter = run(first);
-  Sample longer = run(2 * first);
-  while (3 * longer.rounds < rounds) {
-    const Time expected = extrapolate(shorter, longer, rounds).time;
-    shorter = std::exchange(longer, run(2 * longer.rounds));
-    Timing timing = extrapolate(shorter, longer, rounds);
-    // While the host's launches set the pace, more rounds take no more time, and the lines agree for nothing.
-    const bool launch_bound = shorter.timing.path[Limit::launch] * 2 > shorter.timing.time;
-    if (!launch_bound && std::abs(ratio(timing.time, expected) - 1) < steady_tolerance) return timing;
-  }
-  return run(rounds).timing;
+  return Predictor(system, options).predict({system.layout(), call, choice});
 }
 
 Bottleneck find_bottleneck(const Timing& timing, const Choice& choice) {

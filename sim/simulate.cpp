@@ -6,7 +6,6 @@
 #include <numeric>
 #include <span>
 
-#include "model/units/text.hpp"
 #include "sim/gpu/call_loop.hpp"
 #include "sim/gpu/call_run.hpp"
 
@@ -30,6 +29,13 @@ Job job_of(const System& communicator) {
   return job;
 }
 
+Measure measure_of(const System& system, const Schedule& schedule) {
+  if (system.scenario().workload) return Measure::first_call;
+  // The steps that are cut would spread the slowest rank's pace round the ring.
+  if (schedule.folding().ring_length()) return Measure::slowest_pace;
+  return schedule.call().collective == Collective::alltoallv ? Measure::slowest_thread : Measure::mean;
+}
+
 /// The loops of calls of a system's communicators, each with its own schedule.
 class Simulation {
  public:
@@ -41,13 +47,11 @@ class Simulation {
       std::vector<Time> launch_costs =
           runs_.emplace_back(hardware_, loop_, communicator, schedule).launch_costs();
       if (in_workload_) std::ranges::fill(launch_costs, Time());  // Its host is ahead of the GPUs.
-      CallLoop& calls =
-          loops_.emplace_back(job_of(communicator), launch_costs, system.costs().host.wait, exact);
+      CallLoop& calls = loops_.emplace_back(job_of(communicator), launch_costs, system.costs().host.wait,
+                                            measure_of(system, schedule), exact);
       for (int seat = 0; seat < std::ssize(launch_costs); ++seat)
         calls.set_weight(seat, schedule.folding().weight(schedule.kept_ranks()[seat]));
-      // The steps that are cut would spread the slowest rank's pace round the ring.
-      if (in_workload_ || schedule.folding().ring_length()) calls.time_slowest_of_first_call();
-      if (schedule.call().collective == Collective::alltoallv) calls.time_slowest_thread();
+
       ranks_.push_back(schedule.ranks());
     }
   }
@@ -114,15 +118,17 @@ Timing run_loops(const System& system, std::span<const Schedule* const> schedule
 void LaneBudget::spend(const Layout& layout, const Call& call, const Choice& choice, const Folding& folding) {
   lanes_ += std::ssize(folding.kept_ranks(layout.ranks())) * most_lanes_a_rank(layout, call, choice);
   if (lanes_ <= lane_limit) return;
+  const std::string asymmetry = system_.asymmetry();
   throw InputError(
-      fmt::format("{} of {} on {} ranks has {} concurrent streams to simulate, past the limit of {}",
-                  name(call.collective), to_string(call.size), layout.ranks(), lanes_, lane_limit));
+      fmt::format("{} on {} ranks has {} concurrent streams to simulate, past the limit of {}{}",
+                  name(call.collective), system_.layout().ranks(), lanes_, lane_limit,
+                  asymmetry.empty() ? "" : "; with " + asymmetry + ", no node can stand for the others"));
 }
 
 Timing simulate(const System& system, const Schedule& schedule, const SimulationOptions& options) {
   std::vector<std::unique_ptr<Schedule>> others;
   std::vector<const Schedule*> schedules{&schedule};
-  LaneBudget budget;
+  LaneBudget budget(system);
   for (std::size_t i = 1; i < system.communicators(); ++i) {
     Layout layout = system.communicator(i).layout();
     if (schedule.ranks() != layout.ranks()) layout.machines = schedule.ranks() / layout.ranks_per_machine();
@@ -137,7 +143,7 @@ Timing simulate(const System& system, const Schedule& schedule, const Simulation
 Timing simulate_own_choices(const System& system, const Call& call, const SimulationOptions& options) {
   std::vector<std::unique_ptr<Schedule>> own;
   std::vector<const Schedule*> schedules;
-  LaneBudget budget;
+  LaneBudget budget(system);
   for (std::size_t i = 0; i < system.communicators(); ++i) {
     const System communicator = system.communicator(i);
     const Choice choice = communicator.plan().choose(call);

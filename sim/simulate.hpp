@@ -29,10 +29,13 @@ class Stall : public std::runtime_error {
 /// Counts the lanes of the schedules of one simulation before they are made.
 class LaneBudget {
  public:
+  explicit LaneBudget(const System& system) : system_(system) {}
+
   /// Throws InputError once they would not fit in memory.
   void spend(const Layout& layout, const Call& call, const Choice& choice, const Folding& folding);
 
  private:
+  const System& system_;
   std::int64_t lanes_ = 0;
 };
 

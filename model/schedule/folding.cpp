@@ -72,8 +72,7 @@ bool Folding::keeps(int rank) const {
 
 int Folding::twin_of_child(int tree, int child, int parent) const {
   const Spine& spine = spines_[tree];
-  const int height = keeps(child) ? spine.heights[parent / ranks_per_machine_] - 1
-                                  : spine.heights[child / ranks_per_machine_];
+  const int height = spine.heights[parent / ranks_per_machine_] - 1;
   return spine.nodes[height] * ranks_per_machine_ + child % ranks_per_machine_;
 }
 

@@ -12,9 +12,11 @@ constexpr double period_tolerance = 0.01;
 
 }  // namespace
 
-CallLoop::CallLoop(const Job& job, const std::vector<Time>& launch_costs, Time final_wait, bool exact)
+CallLoop::CallLoop(const Job& job, const std::vector<Time>& launch_costs, Time final_wait, Measure measure,
+                   bool exact)
     : job_(job),
       final_wait_(final_wait),
+      measure_(measure),
       exact_(exact),
       weights_(launch_costs.size() / job.gpus_per_thread, 1),
       launches_(launch_costs.size()) {
@@ -50,10 +52,13 @@ void CallLoop::call_ended(int rank, int index, const Stamp& stamp) {
   of_thread = std::max(of_thread, stamp.at());
   if (++call.ranks < std::ssize(launches_) || answer_) return;
   ++calls_ended_;
-  if (slowest_of_first_) {
+  if (measure_ == Measure::first_call) {
     answer_ = call.last.at();
-  } else {
+  } else if (measure_ != Measure::slowest_pace) {
     conclude();
+  } else if (calls_ended_ == 2) {
+    const Time first = calls_[0].last.at();
+    answer_ = (first + (call.last.at() - first) * (job_.iterations - 1) + final_wait_) / job_.iterations;
   }
 }
 
@@ -78,8 +83,8 @@ void CallLoop::conclude() {
     most_us = std::max(most_us, us);
     total_weight += weights_[thread];
   }
-  const Time estimate =
-      Time::from_us((slowest_thread_ ? most_us : total_us / total_weight) / job_.iterations);
+  const Time estimate = Time::from_us(
+      (measure_ == Measure::slowest_thread ? most_us : total_us / total_weight) / job_.iterations);
   const bool periodic = calls_ended_ > 1 && all_started &&
                         std::abs(ratio(estimate, previous_estimate_) - 1) < estimate_tolerance &&
                         ratio(longest, shortest) - 1 < period_tolerance;

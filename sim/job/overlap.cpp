@@ -106,7 +106,7 @@ class SharedRun {
   Hardware hardware_;
   std::map<const GroupCall*, GroupKernels> groups_;
   std::deque<CallRun> runs_;
-  LaneBudget budget_;
+  LaneBudget budget_{system_};
   std::vector<std::optional<Time>> ends_;
   bool ended_ = false;
 };

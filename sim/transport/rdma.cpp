@@ -3,14 +3,15 @@
 namespace collsim {
 namespace {
 
-/// The two proxies and the NICs of one connection. A slice waits for a posted receive and for the proxies,
-/// then crosses the wire; the next may follow at once.
+/// The two proxies and the NICs of one connection. A slice waits for a posted receive and for the sending
+/// proxy, then crosses the wire while the receiving proxy takes its turn. The next may follow at once.
 class RdmaConnection final : public Process {
  public:
   struct Parts {
     Fifo* outbox;
     Fifo* inbox;
-    Route proxies;
+    Leg sending_proxy;
+    Leg receiving_proxy;
     Route wire;
     FabricRoutes fabric;
     bool split = false;  // each message over all queue pairs, where else they take messages in turn
@@ -43,29 +44,42 @@ class RdmaConnection final : public Process {
   }
 
   void resume() override {
-    const Time now = clock_.at();
-    Finish posted{now, Limit::proxy_thread};
-    posted.include(parts_.proxies, now, size_);
-    clock_.move_to(posted.at, posted.limit);
+    if (!posted_) {
+      const Time now = clock_.at();
+      Finish posting{now, Limit::proxy_thread};
+      posting.include({&parts_.sending_proxy, 1}, now, size_);
+      clock_.move_to(posting.at, posting.limit);
+      posted_ = true;
+      resume_at(clock_.at());
+      return;
+    }
+    posted_ = false;
+    transmit();
+    wake();
+  }
 
-    Finish sent{std::max(posted.at, previous_end_) + size_ * parts_.fastest, parts_.slowest_part};
+ private:
+  void transmit() {
+    const Time now = clock_.at();
+    Finish sent{std::max(now, previous_end_) + size_ * parts_.fastest, parts_.slowest_part};
     // An empty message is one packet, which the NIC slips in between other connections' data.
     const bool empty = size_ == Bytes();
     if (!empty) cross(now, sent);
     previous_end_ = sent.at;
 
     Stamp on_the_wire;
-    on_the_wire.follow(clock_, sent.at - posted.at, sent.limit);
+    on_the_wire.follow(clock_, sent.at - now, sent.limit);
     const bool eager = parts_.eager_size && size_ <= *parts_.eager_size;
     const Time landing = parts_.fabric.latency + (eager ? Time() : parts_.rendezvous);
-    parts_.inbox->post(next_, on_the_wire, landing + parts_.delivery + (empty ? Time() : parts_.flush),
-                       {size_});
+    Stamp landed;
+    landed.follow(on_the_wire, landing, Limit::latency);
+    const Time noticed = parts_.receiving_proxy.resource->reserve(now, parts_.receiving_proxy.per_message);
+    if (noticed > landed.at()) landed.follow(clock_, noticed - now, Limit::proxy_thread);
+    parts_.inbox->post(next_, landed, parts_.delivery + (empty ? Time() : parts_.flush), {size_});
     parts_.outbox->release(next_++, on_the_wire,
                            (eager ? Time() : landing + parts_.fabric.latency) + parts_.completion);
-    wake();
   }
 
- private:
   /// `sent` comes as the earliest end that the connection's own order allows.
   void cross(Time now, Finish& sent) {
     Finish crossed{now, Limit::nic};
@@ -90,6 +104,7 @@ class RdmaConnection final : public Process {
   Bytes size_;
   std::int64_t next_ = 0;
   std::int64_t messages_ = 0;  // that were not empty
+  bool posted_ = false;        // the sending proxy has had its turn with the next message
 };
 
 }  // namespace
@@ -104,10 +119,11 @@ Ends connect_rdma(Wiring& wiring, const Connection& connection, const Hop& hop) 
   const bool simple = connection.protocol == Protocol::simple;
 
   RdmaConnection::Parts parts{staged.ends.sender.fifo, staged.ends.receiver.fifo};
-  parts.proxies = {
-      {&hardware.proxy_of(staged.sending_proxy), flag_check_pace(wiring, connection, staged.source) * load,
-       proxy_time_per_request(wiring, Side::sender)},
-      {&hardware.proxy_of(connection.to), {}, proxy_time_per_request(wiring, Side::receiver)}};
+  parts.sending_proxy = {&hardware.proxy_of(staged.sending_proxy),
+                         flag_check_pace(wiring, connection, staged.source) * load,
+                         proxy_time_per_request(wiring, Side::sender)};
+  parts.receiving_proxy = {
+      &hardware.proxy_of(connection.to), {}, proxy_time_per_request(wiring, Side::receiver)};
   parts.wire = route_over_network(wiring, staged, hop, load, network.efficiency, network.message_gap);
   // TCPXO's requests take its flows in turn, and each flow has that rate.
   const int flows = plan.network_kind() == NetworkKind::tcpxo ? plan.settings().tcpxo_flows : 1;

@@ -1,25 +1,50 @@
 #include "sim/transport/wiring.hpp"
 
+#include <numeric>
+
 #include "sim/transport/transports.hpp"
 
 namespace collsim {
+namespace {
+
+/// Processes take their turns at one instant in the order in which they were made. Making a connection of
+/// every machine before the next of any keeps that order the same on alike machines, so that they stay in
+/// step.
+std::vector<int> in_step_order(const Schedule& schedule, const Layout& layout) {
+  std::vector<int> turns_so_far(layout.machines);
+  std::vector<int> turn(schedule.connections().size());
+  for (const Lane& lane : schedule.lanes()) {
+    int& next_turn = turns_so_far[lane.rank / layout.ranks_per_machine()];
+    for (const int connection : lane.outputs) turn[connection] = ++next_turn;
+  }
+  std::vector<int> order(turn.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](int connection) { return turn[connection]; });
+  return order;
+}
+
+}  // namespace
 
 Wiring::Wiring(Hardware& hardware, EventLoop& loop, const Schedule& schedule)
-    : hardware_(hardware), loop_(loop), schedule_(schedule), network_buffers_(schedule.connections().size()) {
-  ends_.reserve(schedule.connections().size());
-  for (const Connection& connection : schedule.connections()) ends_.push_back(connect(connection));
+    : hardware_(hardware),
+      loop_(loop),
+      schedule_(schedule),
+      ends_(schedule.connections().size()),
+      crosses_network_(ends_.size()),
+      network_buffers_(ends_.size()) {
+  for (const int index : in_step_order(schedule, system().layout())) ends_[index] = connect(index);
   for (const auto& process : processes_) process->wake();
 }
 
-Ends Wiring::connect(const Connection& connection) {
+Ends Wiring::connect(int index) {
+  const Connection& connection = schedule_.connections()[index];
   if (connection.crosses_nvswitch()) {
-    crosses_network_.push_back(false);
     Fifo* fifo = &add_fifo(connection.window);
     return {{fifo}, {fifo}};
   }
   const Hop hop =
       system().plan().hop(schedule_.choice().algorithm, connection.channel, connection.from, connection.to);
-  crosses_network_.push_back(hop.transport == Transport::net);
+  crosses_network_[index] = hop.transport == Transport::net;
   if (connection.kind == Connection::Kind::sharp) {
     Fifo*& rail = rails_[{connection.channel, connection.rail}];
     if (rail == nullptr) rail = &add_fifo(connection.window);

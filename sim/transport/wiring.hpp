@@ -58,7 +58,7 @@ class Wiring {
   }
 
  private:
-  Ends connect(const Connection& connection);
+  Ends connect(int index);
 
   Hardware& hardware_;
   EventLoop& loop_;

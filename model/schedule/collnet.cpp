@@ -130,6 +130,7 @@ class Rails final : public Schedule {
   }
 
   /// How a block's 20 warps are dealt out. CollNetDirect sets one aside for the fence in each sending stage.
+  /// For all-gather and reduce-scatter these are estimates, in proportion to the stages' work.
   Warps warps(bool is_head) const {
     if (!has_stages(up)) return through_nvswitch() ? Warps{0, 1, 4, 15} : Warps{0, 4, 8, 8};
     if (!has_stages(down)) return through_nvswitch() ? Warps{15, 4, 1, 0} : Warps{8, 8, 4, 0};

@@ -135,13 +135,12 @@ std::vector<Call> read_calls(const Value& document, int ranks, Warnings& warning
     document.at("collective").fail(fmt::format("a transfer needs pairs of GPUs, and this job has {}", ranks));
   }
   const Value traffic = section(document, "traffic");
-  if (std::ranges::count(collectives, Collective::alltoallv) > 0) {
-    call.traffic = read_traffic(traffic, ranks);
-  } else if (!traffic.is_null()) {
+  if (!traffic.is_null() && std::ranges::count(collectives, Collective::alltoallv) == 0) {
     warnings.add(traffic.where(), "has no effect unless the collective is 'alltoallv'");
   }
   for (const Collective collective : collectives) {
     call.collective = collective;
+    call.traffic = collective == Collective::alltoallv ? read_traffic(traffic, ranks) : nullptr;
     if (const Value* algorithm = document.find("algorithm"))
       call.strategy = read_strategy(*algorithm, collective);
     add_calls(calls, call, ranks, section(document, "sizes"), warnings);

@@ -14,7 +14,7 @@ std::vector<int> in_step_order(const Schedule& schedule, const Layout& layout) {
   std::vector<int> turns_so_far(layout.machines);
   std::vector<int> turn(schedule.connections().size());
   for (const Lane& lane : schedule.lanes()) {
-    int& next_turn = turns_so_far[lane.rank / layout.ranks_per_machine()];
+    int& next_turn = turns_so_far[layout.machine_of(lane.rank)];
     for (const int connection : lane.outputs) turn[connection] = ++next_turn;
   }
   std::vector<int> order(turn.size());

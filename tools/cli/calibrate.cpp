@@ -23,11 +23,12 @@ std::vector<Flag> flags() {
     const std::string_view name = split(flag.names, ',').back();
     return std::ranges::count(job_flags, name) == 0 && name != "--format" && name != "--jobs";
   });
-  all.insert(all.begin() + 1,
-             {{"--measured", "FILE...", "Output of nccl-tests, or files from sim validate -o", true},
-              {"-o,--output", "PROFILE", "Where to write the profile"},
-              {"--hold-out", "SHARE", "Of the points, to test a trial fit on (default 0.2; 0 for none)"},
-              {"--calibration", "FILE", "A cost profile to start from"}});
+  all.insert(
+      all.begin() + 1,
+      {{"--measured", "FILE...", "Output of nccl-tests, or files from sim validate -o", true},
+       {"-o,--output", "PROFILE", "Where to write the profile"},
+       {"--hold-out", "SHARE", "Of the points, for each trial fit to leave out (default 0.2; 0 for none)"},
+       {"--calibration", "FILE", "A cost profile to start from"}});
   return all;
 }
 

@@ -117,15 +117,36 @@ TEST_CASE("held-out points have no say in the fit that predicts them") {
     return sim_json("calibrate --measured " + write_cases(scratch, "m.json", cases))["points"];
   };
   const json first = points();
-  int held_out = 0;
-  for (std::size_t i = 0; i < cases.size(); ++i) {
-    if (first[i]["held_out"].is_null()) continue;
-    cases[i]["measured_us"] = cases[i]["measured_us"].get<double>() * 1.05;
-    ++held_out;
-  }
-  CHECK(held_out >= 3);  // a fifth of 17
+  const std::size_t changed = 8;
+  cases[changed]["measured_us"] = cases[changed]["measured_us"].get<double>() * 1.05;
   const json second = points();
-  for (std::size_t i = 0; i < cases.size(); ++i) CHECK(first[i]["held_out_us"] == second[i]["held_out_us"]);
+  int same_fit = 0;
+  for (std::size_t i = 0; i < cases.size(); ++i) {
+    CHECK(first[i]["held_out"] == "size");
+    if (first[i]["held_out_us"] == second[i]["held_out_us"]) ++same_fit;
+  }
+  CHECK(first[changed]["held_out_us"] == second[changed]["held_out_us"]);
+  CHECK(same_fit < 8);  // The other four trials saw the change.
+}
+
+TEST_CASE("a setting is held out at every size, however many calls were timed") {
+  const Scratch scratch;
+  json cases = json::array();
+  for (const int ranks : {2, 3, 4}) {
+    json scenario = ring(ranks, "LL");
+    for (const int iterations : {5, 20}) {
+      scenario["job"]["iterations"] = iterations;
+      cases.push_back({{"name", "nccl/all_reduce"},
+                       {"status", "ok"},
+                       {"size_bytes", 1024 * iterations},
+                       {"measured_us", 10},
+                       {"scenario", scenario}});
+    }
+  }
+  const json fit = sim_json("calibrate --measured " + write_cases(scratch, "m.json", cases));
+  CHECK(fit["error"]["held_out_settings"]["points"] == 4);  // two of the three
+  for (std::size_t i = 0; i < cases.size(); i += 2)
+    CHECK(fit["points"][i]["held_out"] == fit["points"][i + 1]["held_out"]);
 }
 
 TEST_CASE("our own kernels leave NCCL's predictions alone") {

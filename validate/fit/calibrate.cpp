@@ -11,6 +11,10 @@
 namespace collsim {
 namespace {
 
+/// In events: about ten seconds of one core. A further trial fit runs only if it is likely to end within
+/// this.
+constexpr std::int64_t effort_for_trials = 200'000'000;
+
 std::vector<HardwareKind> list_hardware(const Dataset& dataset) {
   std::vector<HardwareKind> kinds;
   for (const Series& series : dataset.series) {
@@ -56,6 +60,29 @@ FittedCost describe_cost(const Series& series, const std::vector<Parameter>& par
           .at_bound = offset != 0 && std::min(offset - parameter.least, parameter.most - offset) < 1e-9};
 }
 
+/// Each trial starts afresh, so that none has seen the points that it predicts. Returns the last one's fit.
+Solution run_trials(const Dataset& dataset, const std::vector<Parameter>& parameters, Response& response,
+                    double share, std::vector<FittedPoint>& points) {
+  const std::vector<HoldOut> dealt = deal_points(dataset, share);
+  Solution solution;
+  for (int trial = 0, done = 0; trial < trials_to_cover(share); ++trial) {
+    if (done > 0 && response.effort() / done * (done + 1) > effort_for_trials) break;
+    PointIndexes seen;
+    PointIndexes left_out;
+    for (std::size_t i = 0; i < dealt.size(); ++i)
+      (dealt[i].role != Role::fitted && dealt[i].trial == trial ? left_out : seen).push_back(i);
+    if (left_out.empty()) continue;
+    solution = solve(dataset, parameters, response, seen, {});
+    const std::vector<Time> times = response.times(solution.offsets, left_out);
+    for (std::size_t k = 0; k < left_out.size(); ++k) {
+      points[left_out[k]].role = dealt[left_out[k]].role;
+      points[left_out[k]].trial = times[k];
+    }
+    ++done;
+  }
+  return solution;
+}
+
 Errors summarize(std::vector<double> errors) {
   std::ranges::sort(errors);
   const std::size_t count = errors.size();
@@ -80,29 +107,20 @@ Value determined_costs(const Calibration& calibration) {
 
 Calibration calibrate(const Dataset& dataset, const CalibrationOptions& options) {
   const std::vector<Parameter> parameters = find_parameters(dataset);
-  const std::vector<Role> roles = choose_roles(dataset, options.hold_out);
-  PointIndexes all(roles.size());
-  std::iota(all.begin(), all.end(), 0);
-  PointIndexes seen = all;
-  std::erase_if(seen, [&](std::size_t point) { return roles[point] != Role::fitted; });
-
   Response response(dataset, parameters, options.jobs, options.progress);
-  Solution solution = solve(dataset, parameters, response, seen, {});
-  std::vector<Time> trial;
-  if (seen != all) {
-    trial = response.times(solution.offsets, all);
-    solution = solve(dataset, parameters, response, all, solution);
-  }
-
   Calibration result{list_hardware(dataset)};
+  for (const Time before : response.starting_times()) result.points.push_back({Role::fitted, before});
+  PointIndexes all(dataset.points.size());
+  std::iota(all.begin(), all.end(), 0);
+  const Solution solution = solve(dataset, parameters, response, all,
+                                  run_trials(dataset, parameters, response, options.hold_out, result.points));
+
   for (std::size_t k = 0; k < parameters.size(); ++k) {
     result.costs.push_back(
         describe_cost(series_most_affected(dataset, response, parameters[k], k), parameters, solution, k));
   }
   const std::vector<Time> after = response.times(determined_costs(result));
-  for (const std::size_t i : all)
-    result.points.push_back(
-        {roles[i], response.starting_times()[i], trial.empty() ? after[i] : trial[i], after[i]});
+  for (const std::size_t i : all) result.points[i].after = after[i];
   return result;
 }
 

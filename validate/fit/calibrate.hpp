@@ -7,7 +7,7 @@
 namespace collsim {
 
 struct CalibrationOptions {
-  double hold_out = 0.2;  // the share of the points that the trial fit leaves out
+  double hold_out = 0.2;  // the share of the points that each trial fit leaves out
   int jobs = 1;
   Progress* progress = nullptr;
 };
@@ -28,7 +28,7 @@ struct FittedCost {
 struct FittedPoint {
   Role role;
   Time before;
-  Time trial;  // by the fit that did not see the held-out points
+  Time trial;  // by a fit that did not see the point, if it was held out
   Time after;  // by the profile
 };
 
@@ -38,7 +38,7 @@ struct Calibration {
   std::vector<FittedPoint> points;  // in the dataset's order
 };
 
-/// Fits once without the held-out points, to see how well a fit predicts them, and then to all the points.
+/// Leaves out one share of the points after another, to see how well a fit predicts them, and then fits all.
 Calibration calibrate(const Dataset& dataset, const CalibrationOptions& options);
 
 /// A profile's `costs`, for those that the data determine.
@@ -57,7 +57,7 @@ struct Accuracy {
   Errors after;
 };
 
-/// For one group or all. With a role, of the trial fit on those points; with none, of the profile on every
+/// For one group or all. With a role, of the trial fits on those points; with none, of the profile on every
 /// point. Empty if there is no such point.
 std::optional<Accuracy> accuracy(const Dataset& dataset, const Calibration& calibration,
                                  std::optional<std::size_t> group, std::optional<Role> role);

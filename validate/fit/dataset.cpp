@@ -92,6 +92,12 @@ void reject_mixed_tcp(const Dataset& dataset) {
       quote(dataset.groups[over_tcp(true)->group]), quote(dataset.groups[over_tcp(false)->group])));
 }
 
+Value without_sizes(Value document) {
+  document.erase("sizes");
+  document.set("job.iterations", {Value::Kind::scalar, {}, "1"});
+  return document;
+}
+
 /// A validation tries odd settings on purpose, so only a log's are worth a warning.
 System make_system(const Scenario& scenario, const std::string& name, Warnings& warnings) {
   Warnings unwanted;
@@ -103,6 +109,7 @@ System make_system(const Scenario& scenario, const std::string& name, Warnings& 
 Series::Series(std::size_t of_group, std::string case_name, const Value& document, Warnings& warnings)
     : group(of_group),
       name(std::move(case_name)),
+      setting(fmt::format("{} {} {}", group, name, to_flow_yaml(without_sizes(document)))),
       scenario(read_scenario(document, warnings)),
       fixed_costs(document.find("costs") != nullptr ? document.at("costs") : Value()),
       system(make_system(scenario, name, warnings)) {}

@@ -20,6 +20,8 @@ struct Series {
 
   std::size_t group;
   std::string name;  // shared by the series that differ in settings only
+  /// Shared by the series that differ only in their sizes and in how many calls were timed.
+  std::string setting;
   Scenario scenario;
   /// The scenario's own `costs`, which go on top of any profile and so cannot be fitted.
   Value fixed_costs;

@@ -4,11 +4,19 @@
 
 namespace collsim {
 
-/// What the trial fit does with a point.
+/// What the trial fits do with a point.
 enum class Role { fitted, held_out_size, held_out_setting };
 
-/// Holds out about `share` of the points: half of that as whole series, where at least three have the same
-/// name, and the rest as single sizes. The choice depends on the order of the points and on nothing measured.
-std::vector<Role> choose_roles(const Dataset& dataset, double share);
+struct HoldOut {
+  Role role = Role::fitted;
+  int trial = 0;  // the one that leaves the point out
+};
+
+/// How many trial fits, each leaving out `share` of the points, it takes to leave out all.
+int trials_to_cover(double share);
+
+/// Deals the points to those trials. Where at least three settings have the same name, every other one goes
+/// whole; the rest go as single sizes. The choice depends on the order of the points and on nothing measured.
+std::vector<HoldOut> deal_points(const Dataset& dataset, double share);
 
 }  // namespace collsim

@@ -9,7 +9,6 @@
 namespace collsim {
 namespace {
 
-/// Effort is counted in events and not by a clock, so that the same input gives the same profile.
 constexpr std::int64_t effort_per_update = 8'000'000;
 constexpr std::int64_t effort_of_set_up = 2'000;
 constexpr std::int64_t slow_point = 50'000;
@@ -111,7 +110,9 @@ Response::Response(const Dataset& dataset, const std::vector<Parameter>& paramet
 
 Timing Response::predict_point(std::size_t point, const CostProfile& costs) const {
   const Point& at = dataset_.points[point];
-  return predict(at.series->system.with_costs(costs), at.call, at.choice, {.progress = progress_});
+  Timing timing = predict(at.series->system.with_costs(costs), at.call, at.choice, {.progress = progress_});
+  effort_ += timing.stats.events + effort_of_set_up;
+  return timing;
 }
 
 void Response::choose_anchors(const std::vector<std::int64_t>& events) {

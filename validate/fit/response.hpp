@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+
 #include "sim/simulate.hpp"
 #include "validate/fit/parameters.hpp"
 
@@ -20,6 +22,10 @@ class Response {
   std::vector<Time> times(const Offsets& offsets, const PointIndexes& points) const;
   /// Of every point, with a profile's `costs`.
   std::vector<Time> times(const Value& costs) const;
+
+  /// What has been simulated so far. It is counted in events and not by a clock, so that the same input gives
+  /// the same profile.
+  std::int64_t effort() const { return effort_; }
 
   /// Measures the slopes of these points. Those that are slow to simulate keep theirs for several calls.
   void update_slopes(const Offsets& offsets, const PointIndexes& points);
@@ -44,6 +50,7 @@ class Response {
   const std::vector<Parameter>& parameters_;
   int jobs_;
   Progress* progress_;
+  mutable std::atomic<std::int64_t> effort_ = 0;
   std::vector<Time> starting_times_;
   std::vector<Anchor> anchors_;
   std::vector<std::vector<double>> slopes_;

@@ -117,7 +117,7 @@ int count_ranks(const std::vector<Allocation>& allocations) {
 
 Job read_job(const Value& job, const Cluster& cluster) {
   job.allow_keys({"nodes", "placement", "gpus_per_node", "gpus_per_thread", "iterations", "cores_per_rank",
-                  "bindings", "executor"});
+                  "bindings", "executor", "overlap_requests"});
   Job result{.nodes = read_placement(job, cluster)};
   std::set<int> types;
   for (const Allocation& allocation : allocate(cluster, result))
@@ -138,6 +138,10 @@ Job read_job(const Value& job, const Cluster& cluster) {
   if (const Value* cores = job.find("cores_per_rank")) result.cores_per_rank = cores->as_int(1, most_cores);
   if (const Value* executor = job.find("executor"))
     result.executor = executor->as_enum<Executor>(executor_names);
+  if (const Value* overlap = job.find("overlap_requests")) {
+    if (result.executor != Executor::threads) overlap->fail("has no effect unless job.executor is threads");
+    result.overlap_requests = overlap->as_bool();
+  }
   if (const Value* bindings = job.find("bindings")) {
     if (cluster.type_count() > 1) bindings->fail("bindings need nodes of one type");
     for (const Value& entry : bindings->items())

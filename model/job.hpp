@@ -36,6 +36,8 @@ struct Job {
   /// Channel c takes entry c modulo their number.
   std::vector<Binding> bindings;
   Executor executor = Executor::nccl;
+  /// A TCP connection hands requests to its socket threads without waiting for the one before to end.
+  bool overlap_requests = false;
   /// The cluster's nodes that it runs on, in rank order. Empty for all of them.
   std::vector<int> nodes;
   std::vector<LateStart> late_starts;

@@ -11,7 +11,7 @@ namespace collsim {
 /// working or not, so all of them count.
 class Cores {
  public:
-  Cores(Resource& account, int count) : account_(account), count_(count) {}
+  Cores(Resource& all, int count) : all_(all), count_(count) {}
 
   void add_proxy() { ++proxies_; }
   int add_socket_thread() {
@@ -20,7 +20,13 @@ class Cores {
   }
 
   void keep_busy(int thread, Time until) { busy_until_[thread] = std::max(busy_until_[thread], until); }
-  void account_for(Time now, Time work) { account_.reserve(now, work / count_); }
+
+  /// When the cores, all working together, are through with a proxy's work and all that came before it.
+  Time serve_proxy(Time now, Time work) { return all_.reserve(now, work / count_); }
+  /// The same for a socket thread's, which has to leave the proxies their turns.
+  Time serve_thread(Time now, Time work) {
+    return serve_proxy(now, work.scaled(1 + 1.0 * proxies_ / count_));
+  }
 
   /// How many threads want each core at `now`. Under a half, nothing depends on it, and it may be too high.
   double demand(Time now) const {
@@ -31,7 +37,7 @@ class Cores {
   }
 
  private:
-  Resource& account_;
+  Resource& all_;
   int count_;
   int proxies_ = 0;
   std::vector<Time> busy_until_;  // by socket thread

@@ -49,6 +49,18 @@ void add_gpu(std::vector<CostEntry>& all, const std::string& part, GpuCosts& gpu
   }
 }
 
+/// The costs of our own code are those of a GPU, less those whose keys start with a word of `lacks`.
+void add_own(std::vector<CostEntry>& all, const std::string& part, GpuCosts& costs,
+             std::initializer_list<std::string_view> lacks) {
+  std::vector<CostEntry> own;
+  add_gpu(own, part, costs);
+  for (CostEntry& entry : own) {
+    const std::string_view key = std::string_view(entry.key).substr(part.size() + 1);
+    const auto starts_key = [&](std::string_view word) { return key.starts_with(word); };
+    if (std::ranges::none_of(lacks, starts_key)) all.push_back(std::move(entry));
+  }
+}
+
 void add_network(std::vector<CostEntry>& all, NetworkKind kind, CostProfile& profile) {
   const auto index = static_cast<std::size_t>(kind);
   const std::string part = "network." + std::string(network_kind_names[index]);
@@ -165,8 +177,9 @@ std::vector<CostEntry> CostProfile::entries() {
   std::vector<CostEntry> all;
   for (std::size_t i = 0; i < gpus.size(); ++i)
     add_gpu(all, "gpu." + std::string(generation_names[i]), gpus[i]);
-  add_gpu(all, "own.kernels", own_kernels);
-  add_gpu(all, "own.threads", own_threads);
+  add_own(all, "own.kernels", own_kernels, {"switch_hop", "staging", "multicast", "ll128"});
+  add_own(all, "own.threads", own_threads,
+          {"switch_hop", "staging", "multicast", "ll128", "ll.slice", "ll.warp_rate"});
   add_part(all, "channels", {{"lockstep", CostEntry::Ratio{&channels.lockstep, 0, 1}}});
   add_part(all, "pcie",
            {{"hop", &pcie.hop},

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace collsim {
 namespace {
 
@@ -28,6 +30,20 @@ double lockstep(const System& system, const Schedule& schedule) {
   return takes_peers_in_turn(schedule.choice().algorithm) ? 0 : system.costs().channels.lockstep;
 }
 
+/// Our own code has costs only for what it can run.
+void require_runnable(Executor executor, const Schedule& schedule) {
+  if (executor == Executor::nccl) return;
+  const auto can_run = [&](const Connection& connection) {
+    return connection.kind == Connection::Kind::direct &&
+           (connection.protocol == Protocol::simple ||
+            (connection.protocol == Protocol::ll && executor == Executor::kernels));
+  };
+  if (std::ranges::all_of(schedule.connections(), can_run)) return;
+  throw InputError({"job.executor"},
+                   fmt::format("our own code cannot run {}/{}; choose another with NCCL_ALGO and NCCL_PROTO",
+                               name(schedule.choice().algorithm), name(schedule.choice().protocol)));
+}
+
 }  // namespace
 
 CallRun::CallRun(Hardware& hardware, EventLoop& loop, const System& system, const Schedule& schedule,
@@ -35,6 +51,7 @@ CallRun::CallRun(Hardware& hardware, EventLoop& loop, const System& system, cons
     : wiring_(hardware.turn_to(system, lockstep(system, schedule), schedule.folding(), crowd), loop,
               schedule),
       launch_costs_(count_launch_costs(system.costs().host, schedule, wiring_)) {
+  require_runnable(system.job().executor, schedule);
   for (const int rank : schedule.kept_ranks()) kernels_.emplace_back(hardware.gpu_costs(rank).kernel_gap);
   const bool p2p = schedule.choice().algorithm == Algorithm::p2p;
   Block* block = nullptr;

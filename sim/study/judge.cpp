@@ -3,6 +3,7 @@
 #include <cmath>
 #include <memory>
 
+#include "model/input/spelling.hpp"
 #include "model/nccl/p2p.hpp"
 #include "sim/parallel.hpp"
 
@@ -10,7 +11,7 @@ namespace collsim {
 namespace {
 
 constexpr std::size_t samples_per_collective = 6;
-/// How much faster a crowded setting must be to be worth its risk.
+/// How much faster a doubtful setting must be to be worth its risk.
 constexpr double clear_win = 1.25;
 
 /// For each collective, the middle size of each of a few equal runs of its sizes.
@@ -27,10 +28,11 @@ std::vector<Call> representative_calls(const std::vector<Call>& calls) {
   return samples;
 }
 
-double score_of(const std::vector<Time>& times, bool crowded) {
+double score_of(const std::vector<Time>& times, const Verdict& verdict) {
   double logarithms = 0;
   for (const Time time : times) logarithms += std::log(std::max(time, Time::from_whole_ps(1)).us());
-  return std::exp(logarithms / static_cast<double>(times.size())) * (crowded ? clear_win : 1);
+  return std::exp(logarithms / static_cast<double>(times.size())) *
+         (verdict.crowded || verdict.forces_busy_tree ? clear_win : 1);
 }
 
 int most_channels(const Plan& plan, const std::vector<Call>& calls) {
@@ -46,6 +48,12 @@ int most_channels(const Plan& plan, const std::vector<Call>& calls) {
 }
 
 }  // namespace
+
+int cores_of_node(const Cluster& cluster) {
+  int cores = 0;
+  for (const DeviceId cpu : cluster.machine.all<Cpu>()) cores += cluster.machine.devices[cpu].as<Cpu>().cores;
+  return cores / cluster.nodes_per_machine;
+}
 
 Judge::Judge(const Scenario& scenario, const SearchSpace& space, TuneLimits limits, const RunOptions& options)
     : scenario_(scenario),
@@ -72,6 +80,10 @@ Verdict Judge::examine(const Trial& trial, const Environment& environment) const
                plan.settings().buffer.value_or(4_MiB).count(),
                sockets.sockets};
   verdict.crowded = sockets.crowded;
+  const auto forced = environment.find("NCCL_ALGO");
+  verdict.forces_busy_tree = plan.sockets() && forced != environment.end() &&
+                             lower_case(forced->second).find("tree") != std::string::npos &&
+                             2 * footprint.cores > cores_of_node(scenario_.cluster);
   verdict.excess = std::max(0, footprint.cores - limits_.cores.value_or(footprint.cores)) +
                    std::max(0, footprint.channels - limits_.channels);
   return verdict;
@@ -132,7 +144,7 @@ std::vector<Verdict> Judge::judge(const std::vector<Environment>& environments) 
   for (std::size_t i = 0; i < environments.size(); ++i) {
     std::vector<Time> times;
     for (const Key& key : keys[i]) times.push_back(times_.at(key));
-    if (!times.empty()) verdicts[i].score = score_of(times, verdicts[i].crowded);
+    if (!times.empty()) verdicts[i].score = score_of(times, verdicts[i]);
   }
   return verdicts;
 }
@@ -140,7 +152,7 @@ std::vector<Verdict> Judge::judge(const std::vector<Environment>& environments) 
 void Judge::rescore(Verdict& verdict, std::span<const CallResult> results) {
   std::vector<Time> times;
   for (const CallResult& result : results) times.push_back(result.timing.value().time);
-  verdict.score = score_of(times, verdict.crowded);
+  verdict.score = score_of(times, verdict);
 }
 
 std::optional<std::size_t> cheapest_of_the_best(std::span<const Verdict> verdicts) {

@@ -14,6 +14,8 @@ struct TuneLimits {
   int channels = 32;
 };
 
+int cores_of_node(const Cluster& cluster);
+
 /// What a setting takes from the machine and from the user. The lesser is preferred.
 struct Footprint {
   /// First, since more channels are a safer way to a rate than more threads on each. Never below the default.
@@ -33,8 +35,12 @@ struct Verdict {
   std::optional<std::string> objection;
   Footprint footprint;
   bool crowded = false;
+  /// Tree, with so many threads that they slow each other. It copies as many bytes as Ring and is predicted
+  /// to use the cores up to 15% better, but real NCCL ran about that much slower.
+  bool forces_busy_tree = false;
   int excess = 0;  // cores and channels past the limits
-  /// The geometric mean of its times in microseconds, more if crowded. Absent with an objection or an excess.
+  /// The geometric mean of its times in microseconds, more with either doubt above. Absent with an objection
+  /// or an excess.
   std::optional<double> score;
 };
 

@@ -8,13 +8,8 @@
 namespace collsim {
 namespace {
 
-/// Some crowding pays, as few threads are busy at once. Past two threads a core, measured rates fall where
-/// predicted ones still rise.
-int most_busy_threads(const Cluster& cluster) {
-  int cores = 0;
-  for (const DeviceId cpu : cluster.machine.all<Cpu>()) cores += cluster.machine.devices[cpu].as<Cpu>().cores;
-  return 2 * cores / cluster.nodes_per_machine;
-}
+/// Some crowding pays, as few threads are busy at once. Past this, measured rates no longer rise.
+constexpr int most_threads_a_core = 2;
 
 Setting predict_all(const Scenario& scenario, const Environment& environment, const RunOptions& options) {
   const Trial trial(scenario, environment);
@@ -72,7 +67,7 @@ Tuning tune(const Scenario& scenario, const Environment& written, const TuneOpti
   if (options.tuner_table) check_tuner_applies(scenario, warnings);
   if (options.max_cores && !as_written.plan().sockets())
     warnings.add({"--max-cores"}, "has no effect: without sockets, no setting changes the number of threads");
-  TuneLimits limits{options.max_cores ? options.max_cores : most_busy_threads(scenario.cluster)};
+  TuneLimits limits{options.max_cores.value_or(most_threads_a_core * cores_of_node(scenario.cluster))};
   limits.channels = options.max_channels.value_or(limits.channels);
 
   Tuning tuning{predict_all(scenario, written, options)};

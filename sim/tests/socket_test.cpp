@@ -65,6 +65,36 @@ TEST_CASE("more spinning threads than cores hurt") {
   CHECK(unbound.us() < crowded.us() / 8);
 }
 
+TEST_CASE("threads past the cores add nothing") {
+  // 4 cores at half speed copy 4 GB/s, of which the proxy's turns take a fifth.
+  const std::string four_cores = "{job: {cores_per_rank: 4}, costs: {network: {tcp: {sibling: 1}}}}";
+  for (const int channels : {4, 16})
+    check_rate(Case{ethernet, four_cores, layout(channels, 1, 1)}, 3.2, Limit::cpu_cores);
+}
+
+TEST_CASE("requests that overlap hide a thread's wake-up") {
+  // 512 KiB take 262 us to copy, and as long again to wake up for.
+  const std::string own = "{job: {executor: threads}, costs: {network: {tcp: {wake_up: 262us}}}}";
+  check_rate(Case{ethernet, own, layout(1, 1, 1)}, 1, Limit::socket_thread);
+  check_rate(Case{ethernet, own, layout(1, 1, 1), "job: {overlap_requests: true}"}, 2, Limit::socket_thread);
+  expect_input_error(
+      [] {
+        Case{ethernet, "job: {overlap_requests: true}"}.run();
+      },
+      {"job.overlap_requests", "threads"});
+}
+
+TEST_CASE("our own code has neither the costs nor a prediction for what it cannot run") {
+  const std::string own = "{topology: hgx-h100, job: {executor: kernels}, sizes: 1MiB}";
+  expect_input_error([&] { Case{own, "nccl: {env: {NCCL_PROTO: LL128}}"}.run(); }, {"job.executor", "LL128"});
+  expect_input_error([&] { Case{own, "nccl: {env: {NCCL_ALGO: NVLS}}"}.run(); }, {"job.executor", "NVLS"});
+  expect_input_error(
+      [&] {
+        Case{own, "costs: {own: {kernels: {ll128: {hop: 1us}}}}"}.run();
+      },
+      {"ll128", "unknown key"});
+}
+
 TEST_CASE("a far NUMA node costs") {
   check_rate(Case{ethernet, layout(1, 1, 1), "job: {bindings: [{nic: 1}]}"}, 2 / 1.25, Limit::socket_thread);
   check_rate(Case{ethernet, layout(1, 1, 1), "job: {bindings: [{nic: 0, numa_node: 1}]}"}, 2 / 1.25,

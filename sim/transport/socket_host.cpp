@@ -72,9 +72,11 @@ Time SocketHost::post(Stamp& clock, Bytes size, std::span<const Striping::Task> 
   // Only copying is held up by other threads: a control message fits in the turn that the proxy has.
   const double demand = copy > Time() ? proxy_cores_.demand(now) : 0;
   const double crowding = slowdown(demand);
-  proxy_cores_.account_for(now, work);
   Finish finish{proxy_.reserve(now, work.scaled(crowding)), Limit::proxy_thread};
-  if (copy > Time()) finish.include(memory_, now, size);
+  if (copy > Time()) {
+    finish.include(memory_, now, size);
+    finish.include(proxy_cores_.serve_proxy(now, copy.scaled(1 + costs_.sibling)), Limit::cpu_cores);
+  }
   if (finish.limit == Limit::proxy_thread)
     clock.advance((finish.at - now).scaled(1 - 1 / crowding), Limit::cpu_cores);
   clock.move_to(finish.at, finish.limit);
@@ -108,9 +110,11 @@ void SocketHost::work(Stamp& clock, std::span<const Striping::Task> tasks, Time 
     if (work == Time()) continue;
     const Time wake_up = thread.time->free_at() <= now ? costs_.wake_up : Time();
     const Time done = thread.time->reserve(now + wake_up, work.scaled(crowding));
-    thread_cores_->account_for(now, work);
-    thread_cores_->keep_busy(thread.seat, std::max(done, spin));
+    // `crowding` knows nothing of the threads that start next, so the cores' joint rate binds as well.
+    const Time served = thread_cores_->serve_thread(now, work.scaled(1 + costs_.sibling));
+    thread_cores_->keep_busy(thread.seat, std::max({done, served, spin}));
     finish.include(done, Limit::socket_thread);
+    finish.include(served, Limit::cpu_cores);
   }
   if (finish.limit == Limit::socket_thread)
     clock.advance((finish.at - now).scaled(1 - 1 / crowding), Limit::cpu_cores);

@@ -18,6 +18,8 @@ struct Stream {
   Time completion;
   /// Socket polls only its oldest request, so it moves one at a time. TCPX's overlap.
   bool overlaps;
+  /// The NIC reads NCCL's buffer itself, so a slot is free only once the peer has acknowledged it.
+  bool zero_copy;
 };
 
 class TcpSender final : public Process {
@@ -66,15 +68,10 @@ class TcpSender final : public Process {
     envelope_.streaming = sent.limit;
     stream_.in_kernel->post(next_, on_the_wire, stream_.latency, envelope_);
 
-    if (stream_.overlaps) {
-      // The NIC reads NCCL's buffer itself, so a slot is free only once the peer has acknowledged it.
-      acknowledged_.wait_for(on_the_wire);
-      outbox_.release(next_++, acknowledged_,
-                      (tasks.empty() ? Time() : stream_.latency * 2) + stream_.completion);
-    } else {
-      clock_ = copied;
-      outbox_.release(next_++, clock_, stream_.completion);
-    }
+    if (!stream_.overlaps) clock_ = copied;
+    freed_.wait_for(stream_.zero_copy ? on_the_wire : copied);  // Slots are freed in order.
+    const Time acknowledgement = stream_.zero_copy && !tasks.empty() ? stream_.latency * 2 : Time();
+    outbox_.release(next_++, freed_, acknowledgement + stream_.completion);
     wake();
   }
 
@@ -86,7 +83,7 @@ class TcpSender final : public Process {
   Route flows_;
   FabricRoutes fabric_;
   Stamp clock_;
-  Stamp acknowledged_;
+  Stamp freed_;
   Envelope envelope_;
   std::int64_t next_ = 0;
 };
@@ -203,8 +200,10 @@ Ends connect_tcp(Wiring& wiring, const Connection& connection, const Hop& hop) {
   Fifo& in_kernel = wiring.add_fifo(std::max(connection.window, 2 * buffer_slots));
   in_kernel.join(Side::sender);
   in_kernel.join(Side::receiver);
-  const Stream stream{&in_kernel, {sockets, tcpx},    wire_factor(connection.protocol),
-                      latency,    network.completion, tcpx};
+  const Stream stream{
+      &in_kernel, {sockets, tcpx},    wire_factor(connection.protocol),
+      latency,    network.completion, tcpx || (system.job().overlap_requests && sockets.threads > 0),
+      tcpx};
   wiring.add_process<TcpSender>(
       *staged.ends.sender.fifo, stream,
       SocketHost(wiring, connection, Side::sender, staged.sending_proxy, staged.source, out), wire, flows,

@@ -46,6 +46,14 @@ TEST_CASE("channels are preferred to threads, unless the channels are limited") 
   CHECK(threads(slower + "--max-channels 1") > 1);
 }
 
+TEST_CASE("on crowded cores Tree is not forced for a small predicted gain") {
+  const std::string crowded = " --topology h100-loopback --nodes 2 --nccl 2.28.9 -n 5 --set sizes=64M ";
+  const json best = sim_json("tune" + crowded)["best"];
+  CHECK(best["results"][0]["algorithm"] == "Ring");
+  CHECK(first_time(sim_json("run" + crowded + as_flags(best["env"]) + " --set nccl.env.NCCL_ALGO=Tree")) <
+        first_time(best));
+}
+
 TEST_CASE("the limits hold, even where the defaults break them") {
   CHECK(sim_json("tune" + ethernet + "--max-cores 3")["best"]["busy_threads_per_node"] <= 3);
   const json narrow = sim_json("tune --topology hgx-h100 --set sizes=[1M,1G] --max-channels 6");

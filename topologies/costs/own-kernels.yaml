@@ -2,7 +2,6 @@
 #
 # Fitted by `sim calibrate` to one full run on one H200, with ranks as groups of blocks (docs/validate-kernels.md).
 # So nvlink_efficiency is the share of that GPU's memory rate that the ranks reach, and says nothing of NVLink.
-# The kernels use no switch_hop, staging, multicast or ll128 cost; those keep the values of NCCL on Hopper.
 format: 1
 costs:
   own:
@@ -10,16 +9,11 @@ costs:
       kernel_gap: 1.47us
       p2p_batch: 0.646us
       empty_slice: 1.03us
-      switch_hop: 6.97us
       sm_rate: 34.6GB/s
       p2p_warp_rate: 2.31GB/s
-      staging_warp_rate: 4GB/s
-      multicast_warp_rate: 2.1GB/s
       memory_copy: 2100GB/s
       extra_load: 0.244
       extra_store: 0.152
       nvlink_efficiency: 0.596
-      multicast_efficiency: 0.681
       ll: {hop: 0.229us, slice: 0.565us, warp_rate: 0.675GB/s}
-      ll128: {hop: 0.74us, slice: 2.14us, warp_rate: 1.94GB/s}
       simple: {hop: 0.292us, slice: 1.09us, warp_rate: 4.74GB/s}

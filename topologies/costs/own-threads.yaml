@@ -3,7 +3,6 @@
 # One thread serves all the lanes of a channel, so it is the model's SM, and the warp rates are too high to bind.
 # A step that only sends or receives works in place and costs next to nothing; one that adds runs at about 6 GB/s a
 # core. The model has one rate with a surcharge of at most 4 for each further source, so 30 GB/s / (1 + 4) gives that.
-# The transport has only the Simple protocol, and no switch or NVLink: those costs are here to complete the set.
 format: 1
 costs:
   own:
@@ -11,16 +10,11 @@ costs:
       kernel_gap: 0.3us
       p2p_batch: 0.1us
       empty_slice: 0.1us
-      switch_hop: 1us
       sm_rate: 30GB/s
       p2p_warp_rate: 100GB/s
-      staging_warp_rate: 4GB/s
-      multicast_warp_rate: 100GB/s
       memory_copy: 10GB/s
       extra_load: 4
       extra_store: 0
       nvlink_efficiency: 1
-      multicast_efficiency: 1
-      ll: &thread {hop: 0.1us, slice: 0.3us, warp_rate: 100GB/s}
-      ll128: *thread
-      simple: *thread
+      ll: {hop: 0.1us}
+      simple: {hop: 0.1us, slice: 0.3us, warp_rate: 100GB/s}

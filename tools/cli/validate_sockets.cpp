@@ -19,7 +19,7 @@ using net::Trial;
 constexpr std::array shape_keys{"collective", "algorithm", "channels", "threads",
                                 "sockets",    "window",    "chunk"};
 /// These apply to any grid.
-constexpr std::array other_keys{"ranks", "wait", "buffers", "duration"};
+constexpr std::array other_keys{"ranks", "wait", "buffers", "working-set", "duration"};
 constexpr std::size_t most_trials = 10'000;
 
 std::string flag_for(const char* key) { return std::string("--") + key; }
@@ -226,6 +226,8 @@ ValidationTarget sockets_target() {
        {"--wait", "LIST",
         "poll sleeps on a socket that is not ready, spin retries as NCCL does (default poll)"},
        {"--buffers", "LIST", "host, or gpu to stage through pinned memory (default host)"},
+       {"--working-set", "LIST",
+        "Calls take turns over copies of the buffers that add up to this (default 64MiB)"},
        {"--duration", "TIME", "About how long to time each size (default 150ms)"},
        {"--scheduler-stats", "", "Note each case's preemptions and its time waiting for a core"},
        {"--cores", "LIST", "Pin each thread to one of these cores, such as 0-7,16"},

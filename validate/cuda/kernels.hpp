@@ -17,8 +17,7 @@ struct Alarms {
 /// How long any kernel waits for a flag before it gives up.
 inline constexpr int spin_limit_seconds = 5;
 
-/// Every rank has its own pseudo-random float at each address. They are small whole numbers, so that sums are
-/// exact in any order. A pattern is the sum over a run of ranks, from an address on.
+/// The test values of a run of ranks, summed, from an address on.
 struct Pattern {
   std::uint64_t address = 0;
   int first_rank = 0;

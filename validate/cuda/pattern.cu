@@ -2,6 +2,7 @@
 
 #include "validate/cuda/check.cuh"
 #include "validate/cuda/kernels.hpp"
+#include "validate/data/test_value.hpp"
 
 namespace collsim::cuda {
 namespace {
@@ -13,15 +14,7 @@ unsigned blocks_for(std::size_t count) {
 }
 
 __device__ float value_at(const Pattern& pattern, std::size_t index) {
-  constexpr std::uint64_t golden_ratio = 0x9E3779B97F4A7C15;
-  unsigned sum = 0;
-  for (int rank = pattern.first_rank; rank < pattern.first_rank + pattern.ranks; ++rank) {
-    std::uint64_t bits =
-        ((pattern.address / sizeof(float) + index) * most_pipeline_ranks + rank) * golden_ratio;
-    bits = (bits ^ (bits >> 29)) * golden_ratio;
-    sum += static_cast<unsigned>(bits >> 48) + 1;
-  }
-  return static_cast<float>(sum);
+  return test_value(pattern.address / sizeof(float) + index, pattern.first_rank, pattern.ranks);
 }
 
 __global__ void write_pattern(float* data, std::size_t count, Pattern pattern) {

@@ -6,26 +6,14 @@
 #include <numeric>
 #include <thread>
 
-#include "model/schedule/span.hpp"
 #include "validate/cuda/staging.hpp"
+#include "validate/data/test_data.hpp"
 
 namespace collsim {
 namespace {
 
 constexpr int least_samples = 5;
 constexpr Time least_sampling = Time::from_us(80'000);
-
-/// A buffer whose elements follow from their addresses, small enough for sums of floats to be exact.
-std::vector<float> pattern(const Span& span, int factor, int offset) {
-  std::vector<float> values;
-  values.reserve(span.bytes() / 4_B);
-  for (int range = 0; range < span.count; ++range) {
-    const std::int64_t first = (span.offset + span.stride * range) / 4_B;
-    for (std::int64_t i = 0; i < span.size / 4_B; ++i)
-      values.push_back(static_cast<float>(((first + i) % 8191 + 1) * factor + offset));
-  }
-  return values;
-}
 
 class Team {
  public:
@@ -42,16 +30,18 @@ class Team {
     select_gpu(ranks_[rank].gpu);
     // An allocation can wait for another rank's kernel, which would be waiting for this rank.
     const Bytes largest = std::ranges::max(calls_, {}, &Call::size).size;
-    const Member member{rank, DeviceBuffer(largest), DeviceBuffer(largest)};
+    const auto memory = make_gpu_memory(ranks_[rank].gpu);
+    const Memory::Areas areas = memory->reserve(largest, largest, {}, 0);
+    const GpuStream stream;
     barrier_.arrive_and_wait();
     const NcclLibrary::Rank handles{ranks_[rank].library->join(id_, size(), rank),
                                     rank,
                                     size(),
-                                    member.input.data(),
-                                    member.output.data(),
-                                    member.stream.handle()};
+                                    areas.input,
+                                    areas.output,
+                                    stream.handle()};
     for (const Call& call : calls_) {
-      const NcclTiming timing = measure(call, member, handles);
+      const NcclTiming timing = measure(call, TestData(call, size(), rank, *memory, areas), stream, handles);
       if (rank == 0) report(timing);
     }
   }
@@ -59,21 +49,11 @@ class Team {
   int size() const { return static_cast<int>(ranks_.size()); }
 
  private:
-  struct Member {
-    int rank;
-    DeviceBuffer input;
-    DeviceBuffer output;
-    GpuStream stream;
-  };
-
-  NcclTiming measure(const Call& call, const Member& member, const NcclLibrary::Rank& handles) {
-    const int rank = member.rank;
-    const bool sums = reduces(call.collective);
-    const Span in = input_span(call, size(), rank);
-    const Span out = output_span(call, size(), rank);
-    std::vector<float> result(out.bytes() / 4_B);
-    member.input.upload(pattern(in, 1, sums ? rank : 0).data(), in.bytes());
-    member.output.upload(result.data(), out.bytes());
+  NcclTiming measure(const Call& call, const TestData& data, const GpuStream& stream,
+                     const NcclLibrary::Rank& handles) {
+    const int rank = handles.rank;
+    data.fill_input();
+    data.clear_output();
 
     NcclTiming timing;
     const int iterations = iterations_(call);
@@ -82,7 +62,7 @@ class Team {
       barrier_.arrive_and_wait();
       const auto start = std::chrono::steady_clock::now();
       for (int i = 0; i < iterations; ++i) ranks_[rank].library->enqueue(call, handles);
-      member.stream.synchronize();
+      stream.synchronize();
       periods_[rank] = Time::from_seconds(
                            std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count()) /
                        iterations;
@@ -93,9 +73,7 @@ class Team {
           iterations;
     }
 
-    member.output.download(result.data(), out.bytes());
-    right_[rank] = static_cast<char>(
-        result == (sums ? pattern(out, size(), size() * (size() - 1) / 2) : pattern(out, 1, 0)));
+    right_[rank] = static_cast<char>(!data.find_fault());
     barrier_.arrive_and_wait();
     timing.right = std::ranges::count(right_, 0) == 0;
     return timing;

@@ -5,8 +5,8 @@
 #include "model/input/yaml.hpp"
 #include "sim/system.hpp"
 #include "validate/cuda/staging.hpp"
+#include "validate/data/test_data.hpp"
 #include "validate/host.hpp"
-#include "validate/socket/pattern.hpp"
 #include "validate/socket/scheduler_stats.hpp"
 
 namespace collsim::net {
@@ -14,6 +14,7 @@ namespace {
 
 constexpr int sample_count = 5;
 constexpr std::int64_t most_calls = 200;  // in a sample
+constexpr std::int64_t most_copies = 64;
 
 /// As nccl-tests rounds them.
 Bytes whole_blocks(const Trial& trial, Bytes size) {
@@ -74,7 +75,7 @@ void Bench::run(const Trial& trial, const Report& report) {
     }
     MeasuredCase result = trial.blank_case(call.size);
     const auto schedule = make_schedule(system.layout(), call, system.plan().choose(call));
-    const int calls = measure(proxy, memory, *schedule, trial.duration, result);
+    const int calls = measure(proxy, memory, *schedule, trial, result);
     // The model has no copies between a GPU and the slots that a host thread starts and waits for.
     if (site_.modelled && memory.on_host()) {
       result.scenario = document;
@@ -98,9 +99,7 @@ Memory& Bench::memory_for(BufferKind kind) {
 }
 
 ProxyOptions Bench::proxy_options(const Trial& trial, const SocketPlan& sockets) const {
-  // A proxy that never sleeps answers sooner, but takes a core, which only a roomy machine can spare.
-  const bool roomy = cores_ >= site_.local_ranks * (sockets.threads == 0 ? 1 : 4);
-  ProxyOptions result{sockets, trial.wait, roomy ? 1000_us : 20_us};
+  ProxyOptions result{sockets, trial.wait, cores_ / site_.local_ranks};
   const std::vector<int>& cores = options_.cores;
   if (cores.empty()) return result;
   const int first = site_.local_rank * cores_ / site_.local_ranks;
@@ -109,27 +108,36 @@ ProxyOptions Bench::proxy_options(const Trial& trial, const SocketPlan& sockets)
   return result;
 }
 
-int Bench::measure(Proxy& proxy, Memory& memory, const Schedule& schedule, Time duration,
+int Bench::measure(Proxy& proxy, Memory& memory, const Schedule& schedule, const Trial& trial,
                    MeasuredCase& result) {
-  const Pattern pattern(schedule.call(), group_.ranks(), group_.rank(), memory, proxy.load(schedule));
-  pattern.fill_input();
+  const auto copies =
+      static_cast<int>(std::clamp<std::int64_t>(trial.working_set / schedule.call().size, 1, most_copies));
+  std::vector<TestData> data;
+  for (const Memory::Areas& areas : proxy.load(schedule, copies))
+    data.emplace_back(schedule.call(), group_.ranks(), group_.rank(), memory, areas).fill_input();
+  std::size_t calls_made = 0;
+  const auto one_call = [&] { proxy.run(calls_made++ % data.size()); };
 
   // Growing batches open the flows' windows, and show how many calls fill a sample.
-  const Time sample_time = duration / sample_count;
+  const Time sample_time = trial.duration / sample_count;
   int calls = 1;
-  Time each = time_calls(proxy, calls);
-  while (each * calls * 4 < sample_time && calls * 4 < most_calls) each = time_calls(proxy, calls *= 4);
+  Time each = time_calls(one_call, calls);
+  while (each * calls * 4 < sample_time && calls * 4 < most_calls) each = time_calls(one_call, calls *= 4);
   calls = static_cast<int>(std::clamp<std::int64_t>(sample_time / each, 2, most_calls));
 
-  pattern.clear_output();
+  for (const TestData& copy : data) copy.clear_output();
+  calls_made = 0;
   const bool watch_scheduler = options_.scheduler_stats && group_.rank() == 0;
   const SchedulerStats before = watch_scheduler ? SchedulerStats::now() : SchedulerStats();
   std::vector<Time> samples(sample_count);
-  for (Time& sample : samples) sample = time_calls(proxy, calls);
+  for (Time& sample : samples) sample = time_calls(one_call, calls);
   summarize_samples(samples, result);
   result.note =
       watch_scheduler ? SchedulerStats::now().describe_since(before, calls * sample_count) : site_.note;
-  if (const std::optional<std::string> fault = any_complaint(pattern.find_fault())) {
+  std::optional<std::string> own_fault;
+  for (std::size_t copy = 0; copy < std::min(calls_made, data.size()) && !own_fault; ++copy)
+    own_fault = data[copy].find_fault();
+  if (const std::optional<std::string> fault = any_complaint(own_fault)) {
     result.status = CaseStatus::wrong;
     result.note = *fault;
   }
@@ -137,10 +145,10 @@ int Bench::measure(Proxy& proxy, Memory& memory, const Schedule& schedule, Time 
 }
 
 /// The period of back-to-back calls, averaged over the ranks, as nccl-tests and the simulator define it.
-Time Bench::time_calls(Proxy& proxy, int calls) {
+Time Bench::time_calls(const std::function<void()>& one_call, int calls) {
   group_.barrier();
   const Stopwatch watch;
-  for (int call = 0; call < calls; ++call) proxy.run();
+  for (int call = 0; call < calls; ++call) one_call();
   const Time own = watch.elapsed() / calls;
   Time total;
   for (const std::string& text : group_.all_gather(std::to_string(std::max<std::int64_t>(own.ps(), 1))))

@@ -30,8 +30,9 @@ class Bench {
   Memory& memory_for(BufferKind kind);
   ProxyOptions proxy_options(const Trial& trial, const SocketPlan& sockets) const;
   /// Returns the calls in a sample.
-  int measure(Proxy& proxy, Memory& memory, const Schedule& schedule, Time duration, MeasuredCase& result);
-  Time time_calls(Proxy& proxy, int calls);
+  int measure(Proxy& proxy, Memory& memory, const Schedule& schedule, const Trial& trial,
+              MeasuredCase& result);
+  Time time_calls(const std::function<void()>& one_call, int calls);
   /// The first that any rank has.
   std::optional<std::string> any_complaint(const std::optional<std::string>& own);
 

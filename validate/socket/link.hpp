@@ -3,6 +3,7 @@
 #include <array>
 #include <deque>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "model/nccl/sockets.hpp"
@@ -10,12 +11,14 @@
 
 namespace collsim::net {
 
-/// What a thread does while its sockets are not ready: try again at once, as NCCL's do, or sleep.
+/// With `spin` a link works as NCCL's does: a thread tries again at once while its sockets are not ready, and
+/// one request ends before the next begins. With `poll` a thread sleeps, and has the next requests in its
+/// queue.
 enum class Wait { spin, poll };
 inline constexpr std::array<std::string_view, 2> wait_names{"spin", "poll"};
 
-/// One end of a connection. It moves one request at a time: the length on the control socket, then the
-/// payload, in tasks on the data sockets or, if it is tiny or there are none, behind its length.
+/// One end of a connection. A request is its length on the control socket and then the payload: in tasks on
+/// the data sockets or, if it is tiny or there are none, behind its length. Requests complete in order.
 class Link {
  public:
   /// `streams` are the control socket and then the data sockets.
@@ -25,25 +28,29 @@ class Link {
   Link(const Link&) = delete;
   Link& operator=(const Link&) = delete;
 
+  bool can_post() const { return !announcing_ && (wait_ == Wait::poll || under_way_.empty()); }
   /// Begins a request. Both ends know its size; the length that travels only checks that they agree.
   void post(ByteRange payload);
-  /// Does what can be done without waiting. False if that is nothing.
+  /// Does what the control socket allows without waiting. False if that is nothing.
   bool progress();
-  bool idle() const { return phase_ == Phase::idle; }
+  /// Forgets the oldest request if it is complete, and says whether it was.
+  bool retire();
 
-  /// The control socket if the request waits for it. Socket threads keep their own time-out.
-  const Stream* awaited() const { return phase_ == Phase::control ? &streams_.front() : nullptr; }
+  /// The control socket if a request waits for it.
+  const Stream* awaited() const { return announcing_ ? &streams_.front() : nullptr; }
+  /// Socket threads keep their own time-out.
+  bool has_tasks() const { return !under_way_.empty(); }
   Direction direction() const { return direction_; }
 
  private:
-  enum class Phase { idle, control, tasks };
   struct Task {
     Stream* stream;
     ByteRange rest;
   };
+  /// The jobs of a request's socket threads.
+  using Jobs = std::vector<std::pair<const Worker*, Worker::Ticket>>;
 
-  bool progress_control();
-  void deal_tasks();
+  Jobs deal_tasks();
   void run_tasks(std::vector<Task>& tasks) const;
 
   Direction direction_;
@@ -51,7 +58,7 @@ class Link {
   SocketPlan plan_;
   Wait wait_;
 
-  Phase phase_ = Phase::idle;
+  bool announcing_ = false;  // The newest request is on the control socket.
   std::size_t size_ = 0;
   std::uint32_t length_ = 0;  // big-endian
   ByteRange length_left_;
@@ -59,7 +66,7 @@ class Link {
   ByteRange striped_;
   int next_socket_ = 0;
 
-  std::vector<std::vector<Task>> tasks_;  // by thread
+  std::deque<Jobs> under_way_;
   std::deque<Worker> threads_;
 };
 

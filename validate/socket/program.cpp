@@ -14,34 +14,39 @@ std::byte* locate(std::byte* buffer, const Span& span, Bytes address) {
 
 class Compiler {
  public:
-  Compiler(const Schedule& schedule, int rank, Memory& memory)
+  Compiler(const Schedule& schedule, int rank, Memory& memory, int copies)
       : schedule_(schedule),
         input_(input_span(schedule.call(), schedule.ranks(), rank)),
         output_(output_span(schedule.call(), schedule.ranks(), rank)),
         in_place_(memory.on_host()) {
-    std::vector<const Lane*> lanes;
     int channels = 0;
     for (const Lane& lane : schedule.lanes()) {
       if (lane.rank != rank) continue;
-      lanes.push_back(&lane);
+      lanes_.push_back(&lane);
       channels = std::max(channels, lane.channel + 1);
       lay_out_slots(lane);
     }
-    program_.areas = memory.reserve(input_.bytes(), output_.bytes(), all_slots_, channels);
-    for (const Lane* lane : lanes) {
-      Program::Strand& strand = program_.lanes[lane->channel].emplace_back(Program::Strand{lane->batch});
-      for (std::int64_t index = 0; index < lane->steps; ++index)
-        strand.actions.push_back(translate(*lane, schedule.step(*lane, index)));
-    }
+    areas_ = memory.reserve(stride(input_) * copies, stride(output_) * copies, all_slots_, channels);
   }
 
-  Program take() { return std::move(program_); }
+  Program for_copy(int copy) {
+    program_ = {.areas = {areas_.input + (stride(input_) * copy).count(),
+                          areas_.output + (stride(output_) * copy).count(), areas_.slots}};
+    for (const Lane* lane : lanes_) {
+      Program::Strand& strand = program_.lanes[lane->channel].emplace_back(Program::Strand{lane->batch});
+      for (std::int64_t index = 0; index < lane->steps; ++index)
+        strand.actions.push_back(translate(*lane, schedule_.step(*lane, index)));
+    }
+    return std::move(program_);
+  }
 
  private:
   struct Slots {
     Bytes offset;
     Bytes each;
   };
+
+  static Bytes stride(const Span& buffer) { return round_up(buffer.bytes(), 64_B); }
 
   void lay_out_slots(const Lane& lane) {
     Bytes largest;
@@ -102,13 +107,18 @@ class Compiler {
   bool in_place_;
   std::map<int, Slots> slots_;  // by connection
   Bytes all_slots_;
+  std::vector<const Lane*> lanes_;
+  Memory::Areas areas_{};
   Program program_;
 };
 
 }  // namespace
 
-Program compile(const Schedule& schedule, int rank, Memory& memory) {
-  return Compiler(schedule, rank, memory).take();
+std::vector<Program> compile(const Schedule& schedule, int rank, Memory& memory, int copies) {
+  Compiler compiler(schedule, rank, memory, copies);
+  std::vector<Program> programs(copies);
+  for (int copy = 0; copy < copies; ++copy) programs[copy] = compiler.for_copy(copy);
+  return programs;
 }
 
 }  // namespace collsim::net

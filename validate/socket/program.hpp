@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "model/schedule/schedule.hpp"
-#include "validate/socket/memory.hpp"
+#include "validate/data/memory.hpp"
 #include "validate/socket/stream.hpp"
 
 namespace collsim::net {
@@ -29,7 +29,7 @@ struct Program {
   Memory::Areas areas;
 };
 
-/// Reserves the rank's buffers in `memory`.
-Program compile(const Schedule& schedule, int rank, Memory& memory);
+/// Reserves so many copies of the rank's input and output in `memory`, and returns a program for each.
+std::vector<Program> compile(const Schedule& schedule, int rank, Memory& memory, int copies);
 
 }  // namespace collsim::net

@@ -7,6 +7,8 @@ namespace {
 
 /// A shorter pass over host memory takes less time than waking a thread for it.
 constexpr Bytes shortest_handed_over = 128_KiB;
+constexpr Time long_patience = 1000_us;
+constexpr Time short_patience = 20_us;
 
 }  // namespace
 
@@ -15,24 +17,31 @@ Proxy::Proxy(Group& group, Memory& memory, const ProxyOptions& options)
   pinning_.pin_proxy();
 }
 
-Memory::Areas Proxy::load(const Schedule& schedule) {
-  program_ = compile(schedule, group_.rank(), memory_);
+std::vector<Memory::Areas> Proxy::load(const Schedule& schedule, int copies) {
+  programs_ = compile(schedule, group_.rank(), memory_, copies);
   ports_.clear();
   // Every rank takes the connections in one order, so none waits for a peer that waits for it.
-  for (const auto& [index, requests] : program_.requests) {
+  for (const auto& [index, requests] : programs_.front().requests) {
     const Connection& connection = schedule.connections()[index];
-    ports_[index] = {&link_for(connection), requests, connection.window};
+    ports_[index] = {.link = &link_for(connection), .window = connection.window};
   }
   for (auto& [index, channel] : channels_) channel.lanes.clear();
-  for (const auto& [index, strands] : program_.lanes) {
+  for (const auto& [index, strands] : programs_.front().lanes) {
     Channel& channel = channels_[index];
     channel.index = index;
-    for (const Program::Strand& strand : strands) channel.lanes.push_back({&strand});
-    if (channel.thread) continue;
-    channel.thread.emplace([this, &channel] { pass_over_memory(channel.index, channel.in_pass->action()); },
-                           doorbell_, pinning_);
+    channel.lanes.resize(strands.size());
+    if (!channel.thread) channel.thread.emplace(doorbell_, pinning_);
   }
-  return program_.areas;
+  // A thread that stays awake answers sooner, but only if the socket threads leave it a core. On a GPU's
+  // buffers every step waits for its channel's thread.
+  const std::int64_t spare_cores = options_.core_share - std::ssize(ports_) * options_.sockets.threads;
+  patience_ = spare_cores > 0 ? long_patience : short_patience;
+  channel_patience_ =
+      !memory_.on_host() && spare_cores > std::ssize(programs_.front().lanes) ? long_patience : Time();
+
+  std::vector<Memory::Areas> areas(programs_.size());
+  std::ranges::transform(programs_, areas.begin(), &Program::areas);
+  return areas;
 }
 
 Link& Proxy::link_for(const Connection& connection) {
@@ -50,10 +59,12 @@ Link& Proxy::link_for(const Connection& connection) {
       .first->second;
 }
 
-void Proxy::run() {
-  for (auto& [index, port] : ports_) port.stepped = port.completed = 0;
-  for (auto& [index, channel] : channels_) {
-    for (Cursor& lane : channel.lanes) lane.next = 0;
+void Proxy::run(std::size_t copy) {
+  const Program& program = programs_.at(copy);
+  for (auto& [index, port] : ports_) port = {port.link, program.requests.at(index), port.window};
+  for (const auto& [index, strands] : program.lanes) {
+    for (std::size_t lane = 0; lane < strands.size(); ++lane)
+      channels_.at(index).lanes[lane] = {&strands[lane]};
   }
   Stopwatch idle;
   while (!call_ended()) {
@@ -69,24 +80,18 @@ void Proxy::run() {
 }
 
 bool Proxy::advance(Port& port) {
-  if (!port.posted) {
-    const bool sends = port.link->direction() == Direction::send;
-    const std::int64_t allowed =
-        std::min(port.stepped + (sends ? 0 : port.window), std::ssize(port.requests));
-    if (port.completed == allowed) return false;
-    port.link->post(port.requests[port.completed]);
-    port.posted = true;
-  }
-  if (!port.link->progress()) return false;
-  if (port.link->idle()) {
-    port.posted = false;
-    ++port.completed;
-  }
+  Link& link = *port.link;
+  const bool sends = link.direction() == Direction::send;
+  const std::int64_t allowed = std::min(port.stepped + (sends ? 0 : port.window), std::ssize(port.requests));
+  if (port.posted < allowed && link.can_post()) link.post(port.requests[port.posted++]);
+  const bool moved = link.progress();
+  if (!link.retire()) return moved;
+  ++port.completed;
   return true;
 }
 
 bool Proxy::advance(Channel& channel) {
-  bool moved = channel.in_pass != nullptr && !channel.thread->busy();
+  bool moved = channel.in_pass != nullptr && channel.thread->has_finished(channel.pass);
   if (moved) end_step(*std::exchange(channel.in_pass, nullptr));
   std::optional<int> batch;  // the first with steps left
   for (Cursor& lane : channel.lanes) {
@@ -101,7 +106,8 @@ bool Proxy::advance(Channel& channel) {
       moved = true;
     } else if (channel.in_pass == nullptr) {
       channel.in_pass = &lane;
-      channel.thread->start();
+      channel.pass = channel.thread->start(
+          [this, &channel, &action] { pass_over_memory(channel.index, action); }, channel_patience_);
       moved = true;
     }
   }
@@ -144,7 +150,7 @@ bool Proxy::call_ended() const {
 
 void Proxy::wait(Time idle_for) {
   const bool overdue = idle_for >= group_.timeout();
-  if (!overdue && (options_.wait == Wait::spin || idle_for < options_.patience)) {
+  if (!overdue && (options_.wait == Wait::spin || idle_for < patience_)) {
     std::this_thread::yield();
     return;
   }
@@ -152,7 +158,7 @@ void Proxy::wait(Time idle_for) {
   for (const auto& [index, port] : ports_) {
     const Stream* control = port.link->awaited();
     if (control == nullptr) continue;
-    if (overdue) control->fail_as_silent();
+    if (overdue && !port.link->has_tasks()) control->fail_as_silent();
     sockets.push_back(control->readiness(port.link->direction()));
   }
   doorbell_.sleep(std::move(sockets), overdue ? group_.timeout() : group_.timeout() - idle_for);

@@ -12,9 +12,8 @@ namespace collsim::net {
 struct ProxyOptions {
   SocketPlan sockets;
   Wait wait = Wait::poll;
-  /// Under Wait::poll, how long the proxy keeps looking for work before it sleeps.
-  Time patience;
-  std::vector<int> cores;
+  int core_share = 1;      // of the machine, for this rank
+  std::vector<int> cores;  // to pin to
 };
 
 /// Drives one rank's connections and lanes from the calling thread. It hands payloads to socket threads, and
@@ -23,10 +22,11 @@ class Proxy {
  public:
   Proxy(Group& group, Memory& memory, const ProxyOptions& options);
 
-  /// Makes the connections that are still missing, so all ranks must call it. Returns the rank's buffers.
-  Memory::Areas load(const Schedule& schedule);
+  /// Makes the connections that are still missing, so all ranks must call it. Returns each copy of the rank's
+  /// buffers.
+  std::vector<Memory::Areas> load(const Schedule& schedule, int copies);
   /// One call. Returns once the output is complete and the kernel has taken all that this rank sends.
-  void run();
+  void run(std::size_t copy);
 
  private:
   /// A connection's sliding window.
@@ -35,8 +35,8 @@ class Proxy {
     std::span<const ByteRange> requests;
     std::int64_t window = 0;
     std::int64_t stepped = 0;    // requests that the lane has filled or consumed
-    std::int64_t completed = 0;  // those that the link has moved
-    bool posted = false;
+    std::int64_t posted = 0;     // those that the link has been given
+    std::int64_t completed = 0;  // those that it has moved
   };
   struct Cursor {
     const Program::Strand* strand;
@@ -49,6 +49,7 @@ class Proxy {
     int index = 0;
     std::vector<Cursor> lanes;
     Cursor* in_pass = nullptr;
+    Worker::Ticket pass = 0;
     std::optional<Worker> thread;
   };
 
@@ -66,7 +67,10 @@ class Proxy {
   ProxyOptions options_;
   Doorbell doorbell_;
   Pinning pinning_;
-  Program program_;
+  // How long the proxy, under Wait::poll, and a channel's thread look for work before they sleep.
+  Time patience_;
+  Time channel_patience_;
+  std::vector<Program> programs_;
   std::map<std::tuple<int, int, int>, Link> links_;  // by channel, sender and receiver
   std::map<int, Port> ports_;                        // by connection
   std::map<int, Channel> channels_;

@@ -127,6 +127,11 @@ std::string Stream::receive_text() {
   return text;
 }
 
+void Stream::limit_unsent(Bytes most) const {
+  const auto count = static_cast<int>(most.count());
+  setsockopt(descriptor_.number(), IPPROTO_TCP, TCP_NOTSENT_LOWAT, &count, sizeof count);
+}
+
 pollfd Stream::readiness(Direction direction) const {
   return {descriptor_.number(), static_cast<short>(direction == Direction::send ? POLLOUT : POLLIN), 0};
 }

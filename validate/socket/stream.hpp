@@ -80,6 +80,9 @@ class Stream {
   void send_text(std::string text);
   std::string receive_text();
 
+  /// The kernel takes no more while so much waits to be sent. Bytes in flight do not count.
+  void limit_unsent(Bytes most) const;
+
   pollfd readiness(Direction direction) const;
   /// Becomes ready when the peer has closed its end.
   pollfd hang_up() const { return {descriptor_.number(), POLLRDHUP, 0}; }

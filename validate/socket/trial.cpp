@@ -47,6 +47,7 @@ void Trial::set(std::string_view key, const Value& value) {
   if (key == "buffers") buffers = value.as_enum<BufferKind>(buffer_kind_names);
   if (key == "sizes") sizes = read_sizes(value);
   if (key == "duration") duration = read_duration(value);
+  if (key == "working-set") working_set = read_size(value, 4_B, 16_GiB);
 }
 
 std::string Trial::text() const {
@@ -54,10 +55,10 @@ std::string Trial::text() const {
   for (const Bytes size : sizes) list += fmt::format("{}{}", list.empty() ? "" : ", ", size.count());
   return fmt::format(
       "{{collective: {}, algorithm: {}, ranks: {}, channels: {}, threads: {}, sockets: {}, window: {}, "
-      "chunk: {}, wait: {}, buffers: {}, sizes: [{}], duration: {:.0f}us}}",
+      "chunk: {}, wait: {}, buffers: {}, sizes: [{}], duration: {:.0f}us, working-set: {}}}",
       name(collective), name(algorithm), ranks, channels, threads, sockets, window, chunk.count(),
       wait_names[static_cast<std::size_t>(wait)], buffer_kind_names[static_cast<std::size_t>(buffers)], list,
-      duration.us());
+      duration.us(), working_set.count());
 }
 
 Trial Trial::from_text(const std::string& text) {
@@ -81,6 +82,7 @@ MeasuredCase Trial::blank_case(Bytes size) const {
     note("window", std::to_string(window));
     note("chunk", to_string(chunk));
   }
+  if (working_set != Trial().working_set) note("working_set", to_string(working_set));
   if (wait == Wait::spin) note("wait", "spin");
   if (buffers == BufferKind::gpu) note("buffers", "gpu");
   return result;
@@ -108,8 +110,11 @@ Value Trial::scenario(const Value& topology) const {
   } else {
     set("nccl.env.NCCL_ALGO", name(algorithm));
   }
-  // A thread that sleeps while it waits holds no core for another to wait out.
-  if (wait == Wait::poll) set("costs.network.tcp.stall_chance", 0);
+  if (wait == Wait::poll) {
+    set("job.overlap_requests", true);
+    // A thread that sleeps while it waits holds no core for another to wait out.
+    set("costs.network.tcp.stall_chance", 0);
+  }
   return document;
 }
 

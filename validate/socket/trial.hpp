@@ -27,6 +27,9 @@ struct Trial {
   BufferKind buffers = BufferKind::host;
   std::vector<Bytes> sizes;
   Time duration;  // of the timed calls of one size
+  /// Calls take turns over copies of the buffers that add up to this, so that no size is flattered by a
+  /// cache.
+  Bytes working_set = 64_MiB;
 
   /// Sets the field of that name, and checks its bounds.
   void set(std::string_view key, const Value& value);

@@ -47,8 +47,7 @@ void Pinning::pin_worker(std::thread& thread) {
   pin(thread.native_handle(), cores_[cores_.size() == 1 ? 0 : 1 + workers_++ % (cores_.size() - 1)]);
 }
 
-Worker::Worker(std::function<void()> job, Doorbell& doorbell, Pinning& pinning)
-    : job_(std::move(job)), doorbell_(doorbell), thread_(&Worker::serve, this) {
+Worker::Worker(Doorbell& doorbell, Pinning& pinning) : doorbell_(doorbell), thread_(&Worker::serve, this) {
   try {
     pinning.pin_worker(thread_);
   } catch (...) {
@@ -57,33 +56,42 @@ Worker::Worker(std::function<void()> job, Doorbell& doorbell, Pinning& pinning)
   }
 }
 
-void Worker::start() {
+Worker::Ticket Worker::start(std::function<void()> job, Time patience) {
   {
     const std::lock_guard lock(mutex_);
-    busy_ = true;
+    jobs_.push_back({std::move(job), patience});
   }
+  const Ticket ticket = ++started_;
   called_.notify_one();
+  return ticket;
 }
 
-bool Worker::busy() const {
-  if (busy_) return true;
-  if (failure_) std::rethrow_exception(failure_);
-  return false;
+bool Worker::has_finished(Ticket ticket) const {
+  if (failed_) std::rethrow_exception(failure_);
+  return finished_ >= ticket;
+}
+
+std::optional<Worker::Job> Worker::next_job() {
+  std::unique_lock lock(mutex_);
+  called_.wait(lock, [&] { return !jobs_.empty() || stopping_; });
+  if (stopping_) return std::nullopt;
+  Job job = std::move(jobs_.front());
+  jobs_.pop_front();
+  return job;
 }
 
 void Worker::serve() {
-  for (;;) {
-    {
-      std::unique_lock lock(mutex_);
-      called_.wait(lock, [&] { return busy_ || stopping_; });
-      if (stopping_) return;
+  try {
+    while (const std::optional<Job> job = next_job()) {
+      job->run();
+      ++finished_;
+      doorbell_.ring();
+      for (const Stopwatch idle; started_ == finished_ && idle.elapsed() < job->patience;)
+        std::this_thread::yield();
     }
-    try {
-      job_();
-    } catch (...) {
-      failure_ = std::current_exception();
-    }
-    busy_ = false;
+  } catch (...) {
+    failure_ = std::current_exception();
+    failed_ = true;
     doorbell_.ring();
   }
 }

@@ -2,9 +2,12 @@
 
 #include <atomic>
 #include <condition_variable>
+#include <cstdint>
+#include <deque>
 #include <exception>
 #include <functional>
 #include <mutex>
+#include <optional>
 #include <thread>
 #include <vector>
 
@@ -41,29 +44,42 @@ class Pinning {
   std::size_t workers_ = 0;
 };
 
-/// A thread that sleeps until the proxy starts it, does its job once, and rings.
+/// A thread that does the proxy's jobs in order, and rings after each.
 class Worker {
  public:
-  Worker(std::function<void()> job, Doorbell& doorbell, Pinning& pinning);
-  /// Waits for a job that is under way.
+  /// Counts the jobs up to and including one.
+  using Ticket = std::int64_t;
+
+  Worker(Doorbell& doorbell, Pinning& pinning);
+  /// Waits for a job that is under way, and drops the others.
   ~Worker() { stop(); }
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;
 
-  void start();
-  /// Throws what the job threw.
-  bool busy() const;
+  /// After the job, the thread looks for another for `patience` before it sleeps.
+  Ticket start(std::function<void()> job, Time patience = {});
+  /// Throws what a job threw.
+  bool has_finished(Ticket ticket) const;
 
  private:
+  struct Job {
+    std::function<void()> run;
+    Time patience;
+  };
+
+  /// Empty once the worker is stopped.
+  std::optional<Job> next_job();
   void serve();
   void stop();
 
-  std::function<void()> job_;
   Doorbell& doorbell_;
   std::mutex mutex_;
   std::condition_variable called_;
-  std::atomic<bool> busy_ = false;
+  std::deque<Job> jobs_;
   bool stopping_ = false;
+  std::atomic<Ticket> started_ = 0;
+  std::atomic<Ticket> finished_ = 0;
+  std::atomic<bool> failed_ = false;
   std::exception_ptr failure_;
   std::thread thread_;
 };

@@ -34,7 +34,7 @@ std::string failure_of(Action action) {
 }
 
 void complete(Link& link) {
-  while (!link.idle()) {
+  while (!link.retire()) {
     if (!link.progress()) std::this_thread::yield();
   }
 }
@@ -137,6 +137,39 @@ TEST_CASE("requests are striped over the sockets from a cursor that carries on")
     std::string got(expected[socket].size(), ' ');
     far[socket].move_all(Direction::receive, std::as_writable_bytes(std::span(got)));
     CHECK(got == expected[socket]);
+  }
+}
+
+TEST_CASE("a link that spins moves one request at a time, and one that polls queues them") {
+  for (const Wait wait : {Wait::spin, Wait::poll}) {
+    auto control = connected(patient);
+    auto data = connected(patient);
+    std::vector<Stream> streams;
+    streams.push_back(std::move(control.first));
+    streams.push_back(std::move(data.first));
+    std::string first(2, ' ');
+    std::string second(2, ' ');
+    Doorbell doorbell;
+    Pinning unpinned({});
+    Link link(Direction::receive, std::move(streams), {1, 1, 1, 64_KiB}, wait, doorbell, unpinned);
+    const auto send = [](Stream& stream, std::string text) {
+      stream.move_all(Direction::send, std::as_writable_bytes(std::span(text)));
+    };
+    const auto announce = [&](std::string& payload) {
+      link.post(std::as_writable_bytes(std::span(payload)));
+      send(control.second, {"\0\0\0\x02", 4});
+      while (link.awaited() != nullptr) link.progress();
+    };
+    announce(first);
+    REQUIRE(link.can_post() == (wait == Wait::poll));
+    if (wait == Wait::spin) continue;
+    announce(second);
+    CHECK_FALSE(link.retire());
+    send(data.second, "aabb");
+    complete(link);
+    complete(link);
+    CHECK(first == "aa");
+    CHECK(second == "bb");
   }
 }
 

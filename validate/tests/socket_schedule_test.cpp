@@ -5,8 +5,8 @@
 #include <future>
 
 #include "sim/system.hpp"
+#include "validate/data/test_data.hpp"
 #include "validate/host.hpp"
-#include "validate/socket/pattern.hpp"
 #include "validate/socket/sockets.hpp"
 
 namespace collsim::net {
@@ -50,11 +50,11 @@ TEST_CASE("staging every request in a slot gives the right data too") {
     const auto take_part = [&](Group group) {
       StagedMemory memory;
       Proxy proxy(group, memory, {system.plan().sockets().value()});
-      const Pattern pattern(call, group.ranks(), group.rank(), memory, proxy.load(*schedule));
-      pattern.fill_input();
-      proxy.run();
+      const TestData data(call, group.ranks(), group.rank(), memory, proxy.load(*schedule, 2).back());
+      data.fill_input();
+      proxy.run(1);
       group.barrier();
-      return pattern.find_fault().value_or("right");
+      return data.find_fault().value_or("right");
     };
     std::vector<std::future<std::string>> others;
     const auto start_others = [&](const UniqueId& id) {
@@ -99,14 +99,14 @@ TEST_CASE("a transfer among three ranks is skipped, with the reason") {
 TEST_CASE("the check finds data that is missing or in the wrong place") {
   const auto memory = make_host_memory();
   const Memory::Areas areas = memory->reserve(1_KiB, 1_KiB, {}, 1);
-  const Pattern pattern({Collective::broadcast, 1_KiB}, 2, 0, *memory, areas);
-  pattern.fill_input();
-  pattern.clear_output();
-  CHECK(pattern.find_fault() == "element 0 of rank 0 is 0, and should be 1");
+  const TestData data({Collective::broadcast, 1_KiB}, 2, 0, *memory, areas);
+  data.fill_input();
+  data.clear_output();
+  CHECK(data.find_fault() == "element 0 of rank 0 is 0, and should be 1");
   std::memcpy(areas.output, areas.input, 1024);
-  CHECK_FALSE(pattern.find_fault());
+  CHECK_FALSE(data.find_fault());
   std::memcpy(areas.output + 512, areas.input, 64);
-  CHECK(pattern.find_fault().value().starts_with("element 128 "));
+  CHECK(data.find_fault().value().starts_with("element 128 "));
 }
 
 TEST_CASE("on host buffers only a step that adds passes over memory") {
@@ -116,7 +116,7 @@ TEST_CASE("on host buffers only a step that adds passes over memory") {
   const Call call{Collective::all_reduce, 4_MiB};
   const auto memory = make_host_memory();
   const Program program =
-      compile(*make_schedule(system.layout(), call, system.plan().choose(call)), 0, *memory);
+      compile(*make_schedule(system.layout(), call, system.plan().choose(call)), 0, *memory, 1).front();
   Bytes passed;
   for (const Program::Action& action : program.lanes.at(0).at(0).actions)
     passed += action.size * std::ssize(action.targets);

@@ -7,9 +7,9 @@
 #include <stdexcept>
 
 #include "model/units/text.hpp"
-#include "validate/socket/memory.hpp"
+#include "validate/data/memory.hpp"
 
-namespace collsim::net {
+namespace collsim {
 namespace {
 
 constexpr Bytes huge_page = 2_MiB;
@@ -75,4 +75,4 @@ class HostMemory final : public Memory {
 
 std::unique_ptr<Memory> make_host_memory() { return std::make_unique<HostMemory>(); }
 
-}  // namespace collsim::net
+}  // namespace collsim

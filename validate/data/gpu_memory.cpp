@@ -3,9 +3,9 @@
 #include <vector>
 
 #include "validate/cuda/staging.hpp"
-#include "validate/socket/memory.hpp"
+#include "validate/data/memory.hpp"
 
-namespace collsim::net {
+namespace collsim {
 namespace {
 
 template <class Buffer>
@@ -60,4 +60,4 @@ class GpuMemory final : public Memory {
 
 std::unique_ptr<Memory> make_gpu_memory(int gpu) { return std::make_unique<GpuMemory>(gpu); }
 
-}  // namespace collsim::net
+}  // namespace collsim

@@ -4,14 +4,14 @@
 #include <string>
 
 #include "model/collective.hpp"
-#include "validate/socket/memory.hpp"
+#include "validate/data/memory.hpp"
 
-namespace collsim::net {
+namespace collsim {
 
-/// A rank's test data: whole numbers that vary with the address, and whose sums are exact in any order.
-class Pattern {
+/// Fills a rank's input with test values, and checks its output, from the host.
+class TestData {
  public:
-  Pattern(const Call& call, int ranks, int rank, Memory& memory, Memory::Areas areas)
+  TestData(const Call& call, int ranks, int rank, Memory& memory, Memory::Areas areas)
       : call_(call), ranks_(ranks), rank_(rank), memory_(memory), areas_(areas) {}
 
   void fill_input() const;
@@ -28,4 +28,4 @@ class Pattern {
   Memory::Areas areas_;
 };
 
-}  // namespace collsim::net
+}  // namespace collsim

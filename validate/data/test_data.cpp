@@ -1,21 +1,16 @@
-#include "validate/socket/pattern.hpp"
+#include "validate/data/test_data.hpp"
 
 #include <fmt/core.h>
 
 #include <vector>
 
 #include "model/schedule/span.hpp"
+#include "validate/data/test_value.hpp"
 
-namespace collsim::net {
+namespace collsim {
 namespace {
 
 constexpr Bytes element = element_size(DataType::float32);
-
-/// From 1 to 1024, by Fibonacci hashing. The weights of 128 ranks add up to 8256, and 8256 x 1024 < 2^24.
-float value_at(std::int64_t index, int weight) {
-  const auto base = static_cast<int>((static_cast<std::uint64_t>(index) * 0x9e3779b97f4a7c15U) >> 54U) + 1;
-  return static_cast<float>(base * weight);
-}
 
 /// Visits a buffer piece by piece, with room for the piece, its offset, and its first element in the call.
 template <class Visit>
@@ -32,34 +27,36 @@ void each_piece(const Span& span, Visit visit) {
 
 }  // namespace
 
-void Pattern::fill_input() const {
-  const int weight = reduces(call_.collective) ? rank_ + 1 : 1;
+void TestData::fill_input() const {
+  // Data that is only moved has an address of its own in the call, so it need not depend on the rank.
+  const int as_rank = reduces(call_.collective) ? rank_ : 0;
   each_piece(input_span(call_, ranks_, rank_),
              [&](std::span<float> values, Bytes offset, std::int64_t index) {
-               for (float& value : values) value = value_at(index++, weight);
+               for (float& value : values) value = test_value(index++, as_rank, 1);
                memory_.write(areas_.input + offset.count(), values);
              });
 }
 
-void Pattern::clear_output() const {
+void TestData::clear_output() const {
   each_piece(output_span(call_, ranks_, rank_), [&](std::span<float> zeros, Bytes offset, std::int64_t) {
     memory_.write(areas_.output + offset.count(), zeros);
   });
 }
 
-std::optional<std::string> Pattern::find_fault() const {
-  const int weight = reduces(call_.collective) ? ranks_ * (ranks_ + 1) / 2 : 1;
+std::optional<std::string> TestData::find_fault() const {
+  const int summed = reduces(call_.collective) ? ranks_ : 1;
   std::optional<std::string> fault;
   each_piece(output_span(call_, ranks_, rank_),
              [&](std::span<float> values, Bytes offset, std::int64_t first) {
                memory_.read(areas_.output + offset.count(), values);
                for (std::int64_t i = 0; i < std::ssize(values) && !fault; ++i) {
-                 if (values[i] == value_at(first + i, weight)) continue;
+                 const float right = test_value(first + i, 0, summed);
+                 if (values[i] == right) continue;
                  fault = fmt::format("element {} of rank {} is {}, and should be {}", offset / element + i,
-                                     rank_, values[i], value_at(first + i, weight));
+                                     rank_, values[i], right);
                }
              });
   return fault;
 }
 
-}  // namespace collsim::net
+}  // namespace collsim

@@ -6,7 +6,7 @@
 
 #include "model/units/units.hpp"
 
-namespace collsim::net {
+namespace collsim {
 
 /// Where a rank keeps its buffers, and what copies and adds there.
 class Memory {
@@ -40,4 +40,4 @@ std::unique_ptr<Memory> make_host_memory();
 /// Buffers on a GPU, with pinned slots.
 std::unique_ptr<Memory> make_gpu_memory(int gpu);
 
-}  // namespace collsim::net
+}  // namespace collsim

@@ -105,7 +105,8 @@ class Simulation {
 
 Timing run_loops(const System& system, std::span<const Schedule* const> schedules,
                  const SimulationOptions& options) {
-  {
+  // Socket threads that compete for cores drift apart over many calls, and the pace changes as they do.
+  if (schedules.size() == 1 || !system.plan().sockets()) {
     Simulation simulation(system, schedules, options.exact);
     Timing timing = simulation.run(options.progress);
     if (!simulation.stopped_too_soon()) return timing;

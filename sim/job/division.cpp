@@ -30,8 +30,7 @@ Timing predict_crew(const System& job, const Division& division, const Division:
   // The shortcuts shrink one schedule, and the others can follow only if they are cut the same way.
   if (!alike) return simulate_own_choices(job.with_subsets(subsets, false), call, options);
   // A period of more than one machine counts the cluster's, so the crew must leave none out.
-  const bool regular = crew.regular && (crew.in_a_row || !first.layout().paired_rings) &&
-                       (!job.cluster().fabric || division.uses_machines_alike());
+  const bool regular = crew.regular && (crew.in_a_row || !first.layout().paired_rings);
   return predict(job.with_subsets(subsets, regular), call, choice, options);
 }
 
@@ -51,16 +50,8 @@ Division::Division(const Scenario& scenario, const RankSets& members, int number
   }
 }
 
-/// Members that are joined by the machines that they share, or by anything else that could make them differ.
+/// Members that are joined by the machines that they share.
 std::vector<std::vector<int>> Division::find_bundles() const {
-  const Cluster& cluster = scenario_.cluster;
-  const auto leaves_machine = [&](const std::vector<int>& ranks) {
-    return seats_[ranks.front()].machine != seats_[ranks.back()].machine;
-  };
-  if (cluster.loopback || (!scenario_.job.late_starts.empty() && !scenario_.workload) ||
-      (cluster.fabric && std::ranges::any_of(members_, leaves_machine))) {
-    return {everyone().members};
-  }
   std::vector<int> leaders = everyone().members;
   const auto leader_of = [&](int member) {
     while (leaders[member] != member) member = leaders[member] = leaders[leaders[member]];
@@ -121,11 +112,25 @@ Division::Crew Division::everyone() const {
   return crew;
 }
 
-bool Division::uses_machines_alike() const {
+bool Division::has_one_kind_of_crew() const {
   const Crew& crew = crews_.front();
   std::int64_t own = 0;
   for (const int member : crew.members) own += std::ssize(members_[member]);
-  return crews_.size() == 1 && crew.regular && crew.ranks / own * crew.machines == machines_;
+  return crews_.size() == 1 && crew.ranks / own * crew.machines == machines_;
+}
+
+std::vector<Division::Crew> Division::independent_crews(const System& job) const {
+  const Cluster& cluster = scenario_.cluster;
+  if (cluster.loopback || (!scenario_.job.late_starts.empty() && !scenario_.workload)) return {everyone()};
+  const Crew& first = crews_.front();
+  if (!cluster.fabric || first.machines == machines_ ||
+      std::ranges::max(crews_, {}, &Crew::machines).machines == 1)
+    return crews_;
+  // Crews meet in the fabric, but only within the stretch after which both they and its leaves repeat.
+  Crew stretch = everyone();
+  if (const std::optional<int> period = job.period(); period && has_one_kind_of_crew() && first.in_a_row)
+    stretch.members = members_on_first(std::lcm(*period, first.machines));
+  return {stretch};
 }
 
 std::vector<int> Division::members_on_first(int machines) const {
@@ -169,7 +174,8 @@ Timing predict_together(const System& system, const Division& division, const Ca
   Stats stats;
   double total_us = 0;
   double ranks = 0;
-  for (const Division::Crew& crew : options.exact ? std::vector{division.everyone()} : division.crews()) {
+  for (const Division::Crew& crew :
+       options.exact ? std::vector{division.everyone()} : division.independent_crews(system)) {
     const Timing timing = predict_crew(system, division, crew, call, options);
     if (!slowest || timing.time > slowest->time) slowest = timing;
     for (std::size_t kind = 0; kind < busiest.size(); ++kind) {

@@ -12,7 +12,7 @@ namespace collsim {
 /// Communicators of one job that make each call together. Safe to share between threads.
 class Division {
  public:
-  /// Communicators that share no link with any outside them.
+  /// Communicators that share no machine with any outside them.
   struct Crew {
     std::vector<int> members;
     std::int64_t ranks = 0;  // with those of the crews that are just like it, and so are not listed
@@ -27,8 +27,10 @@ class Division {
 
   const std::vector<Crew>& crews() const { return crews_; }
   Crew everyone() const;
-  /// Whether each of the job's machines is used as the first one is.
-  bool uses_machines_alike() const;
+  /// Whether the job's machines are all covered by crews like the first.
+  bool has_one_kind_of_crew() const;
+  /// Crews that can be simulated each by itself, and that stand for all members.
+  std::vector<Crew> independent_crews(const System& job) const;
   /// The members that have a rank on one of the job's first so many machines.
   std::vector<int> members_on_first(int machines) const;
   /// Planned when it is first asked for, since most members are stood in for by another.

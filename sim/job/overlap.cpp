@@ -8,6 +8,28 @@
 
 namespace collsim {
 
+namespace {
+
+/// The machines after which a call's traffic repeats, on hardware that does.
+int period_of(const GroupCall& call, const System& system) {
+  const Division& division = *call.division;
+  const Division::Crew& crew = division.crews().front();
+  const int machines = system.layout().machines;
+  if (!division.has_one_kind_of_crew()) return machines;
+  // Shifting part of the job along a fabric would move its ends to other leaves.
+  bool shifts = crew.regular && (!system.cluster().fabric || crew.machines == machines);
+  bool paired = false;
+  for (const int member : crew.members) {
+    const Plan& plan = division.subset(member)->plan;
+    shifts = shifts && symmetry_of(call.call, plan.choose(call.call)) == Symmetry::shift;
+    paired = paired || plan.layout().paired_rings;
+  }
+  if (shifts && crew.machines > 1) return paired ? 2 : 1;
+  return crew.in_a_row ? crew.machines : machines;
+}
+
+}  // namespace
+
 /// Calls of several groups on one set of resources, each from a time of its own.
 class SharedRun {
  public:
@@ -169,30 +191,23 @@ std::optional<Overlap::End> Overlap::take_next_end(Time horizon) {
   return End{members_[first].task, origin() + end_of(first)};
 }
 
-/// The machines after which the hardware and every call of the episode repeat.
+/// The machines after which the hardware and every call of the episode repeat, if that is fewer than all.
 std::optional<int> Overlap::common_period() {
-  std::optional<int> period = options_.exact || system_.cluster().loopback ? std::nullopt : system_.period();
-  for (const int index : member_calls_) {
-    const Division& division = *calls_[index].division;
-    for (const int member : division.crews().front().members) {
-      if (period && division.subset(member)->plan.layout().paired_rings) period = std::lcm(*period, 2);
-    }
-  }
-  const auto repeats = [&](int index) {
-    const GroupCall& call = calls_[index];
-    const Division::Crew& crew = call.division->crews().front();
-    if (!period || !call.division->uses_machines_alike()) return false;
-    if (crew.machines == 1) return true;
-    if (crew.machines % *period != 0 || (*period > 1 && !crew.in_a_row)) return false;
-    return std::ranges::all_of(crew.members, [&](int member) {
-      const Plan& plan = call.division->subset(member)->plan;
-      return symmetry_of(call.call, plan.choose(call.call)) == Symmetry::shift;
-    });
+  if (options_.exact) return std::nullopt;
+  const int machines = system_.layout().machines;
+  int period = system_.cluster().loopback ? machines : system_.period().value_or(machines);
+  for (const int index : member_calls_) period = std::lcm(period, period_of(calls_[index], system_));
+  // A crew is then either folded onto the period, or lies whole inside it.
+  const auto fits = [&](int index) {
+    const Division::Crew& crew = calls_[index].division->crews().front();
+    return (period == 1 || crew.in_a_row) && (crew.machines % period == 0 || period % crew.machines == 0);
   };
-  if (std::ranges::all_of(member_calls_, repeats)) return period;
+  if (period < machines && machines % period == 0 && std::ranges::all_of(member_calls_, fits)) return period;
   for (const int index : member_calls_) {
-    if (!repeats(index)) unfolded_.insert(index);
+    if (period_of(calls_[index], system_) == machines || (period < machines && !fits(index)))
+      unfolded_.insert(index);
   }
+  simulated_every_rank_ = true;
   return std::nullopt;
 }
 

@@ -23,7 +23,7 @@ class SharedRun;
 
 /// Times the collectives of a workload that meet on their links, by simulating them together. An episode
 /// lasts while any of them runs. Unless `options.exact`, one that repeats an earlier one is not simulated
-/// again, and one that is the same on every machine is simulated on the first.
+/// again, and one that repeats from machine to machine is simulated on the first few.
 class Overlap {
  public:
   struct End {
@@ -40,7 +40,8 @@ class Overlap {
   std::optional<End> take_next_end(Time horizon);
 
   Stats stats() const;
-  /// The calls that could not be simulated on the first machine alone.
+  /// Whether some episode had no period, and the calls that were the reason, if any were.
+  bool simulated_every_rank() const { return simulated_every_rank_; }
   const std::set<int>& unfolded() const { return unfolded_; }
 
  private:
@@ -75,6 +76,7 @@ class Overlap {
 
   std::unique_ptr<SharedRun> run_;
   Stats dropped_;
+  bool simulated_every_rank_ = false;
   std::set<int> unfolded_;
 };
 

@@ -208,17 +208,18 @@ StepTimes list_choices(const Scenario& scenario, const Repertoire& repertoire) {
 void warn_of_unfolded(const System& system, const Repertoire& repertoire, const Overlap& overlap,
                       Warnings& warnings) {
   constexpr int many_ranks = 256;
-  if (overlap.unfolded().empty() || system.layout().ranks() < many_ranks) return;
+  if (!overlap.simulated_every_rank() || system.layout().ranks() < many_ranks) return;
   const std::vector<Operation>& operations = system.scenario().workload->operations;
   std::vector<std::string_view> names;
   for (int index = 0; index < std::ssize(operations); ++index) {
     const std::optional<int>& call = repertoire.call_of(index);
     if (call && overlap.unfolded().contains(*call)) names.emplace_back(operations[index].name);
   }
-  warnings.add(
-      fmt::format("overlapping collectives were simulated on every rank, which is slow, because of {}",
-                  system.period() ? fmt::format("what differs between nodes in {}", fmt::join(names, ", "))
-                                  : system.asymmetry()));
+  const std::string reason = !system.period() ? system.asymmetry()
+                             : names.empty()
+                                 ? "groups whose patterns do not repeat together"
+                                 : fmt::format("what differs between nodes in {}", fmt::join(names, ", "));
+  warnings.add("overlapping collectives were simulated on every rank, which is slow, because of " + reason);
 }
 
 StepTimes time_step(const System& system, const Repertoire& repertoire, const RunOptions& options,
@@ -244,7 +245,7 @@ StepTimes time_step(const System& system, const Repertoire& repertoire, const Ru
     result.timing = alone[*call];
     add_caveats(system.with_subsets({calls[*call].division->subset(0)}, false), {result}, warnings);
   }
-  if (!options.exact) warn_of_unfolded(system, repertoire, overlap, warnings);
+  warn_of_unfolded(system, repertoire, overlap, warnings);
   return step;
 }
 

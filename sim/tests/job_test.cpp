@@ -163,6 +163,23 @@ TEST_CASE("the shortcuts keep split groups within 2% of --exact") {
   }
 }
 
+TEST_CASE("groups within a period of the fabric stand for the others") {
+  const std::string scenario = R"(
+topology: {preset: hgx-a100, nodes: 12, fabric: {nodes_per_leaf: 2, oversubscription: 2, routing: adaptive}}
+job: {gpus_per_node: 2}
+workload:
+  groups: {expert: 6, data: {stride: 2}}
+  operations:
+    weights: {collective: all_gather, size: 48M, group: data, stream: side}
+    tokens: {collective: alltoallv, size: 12M, group: expert, traffic: {skew: 1}, repeat: 2}
+)";
+  const StepTimes quick = step_of({scenario});
+  const StepTimes exact = step_of({scenario}, true);
+  CHECK(quick.time > quick.without_sharing);
+  CHECK(quick.time.us() == about(exact.time.us(), 0.02));
+  CHECK(quick.stats.transfers * 3 < exact.stats.transfers * 2);
+}
+
 TEST_CASE("an overlap that repeats is simulated once, and on one node") {
   const auto events = [](int nodes, int layers) {
     return step_of({fmt::format(R"(

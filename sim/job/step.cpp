@@ -243,7 +243,8 @@ StepTimes time_step(const System& system, const Repertoire& repertoire, const Ru
     if (!call) continue;
     CallResult& result = step.operations[index].alone.value();
     result.timing = alone[*call];
-    add_caveats(system.with_subsets({calls[*call].division->subset(0)}, false), {result}, warnings);
+    add_caveats(system.with_subsets({calls[*call].division->subset(0)}, /*regular=*/true), {result},
+                warnings);
   }
   warn_of_unfolded(system, repertoire, overlap, warnings);
   return step;

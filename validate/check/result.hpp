@@ -1,0 +1,73 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/collective.hpp"
+#include "model/input/diagnostics.hpp"
+#include "model/nccl/choice.hpp"
+#include "sim/engine/limit.hpp"
+#include "validate/measurement/assumption.hpp"
+
+namespace collsim {
+
+enum class Verdict { normal, slow, fast };
+inline constexpr std::array<std::string_view, 3> verdict_names{"normal", "slow", "fast"};
+constexpr std::string_view name(Verdict value) { return verdict_names[static_cast<std::size_t>(value)]; }
+
+/// One row of a log, beside what a healthy cluster would print.
+struct CheckedPoint {
+  Call call;
+  Time measured;
+  Time predicted;
+  Time fastest;  // the expected range
+  Time slowest;
+  Algorithm algorithm = Algorithm::ring;  // of the prediction
+  Protocol protocol = Protocol::simple;
+  bool judged = false;  // the verdict rests on it
+  bool wrong = false;   // nccl-tests found wrong data
+
+  Verdict standing() const {
+    return measured > slowest ? Verdict::slow : measured < fastest ? Verdict::fast : Verdict::normal;
+  }
+};
+
+/// A suspect that was simulated for a slow run.
+struct Cause {
+  std::string cause;   // "NICs unused"
+  std::string detail;  // the severity that comes nearest: "2 of 8 NICs a node"
+  std::string evidence;
+  std::string next_step;
+  int place = 1;        // from 1; causes that the data cannot tell apart share one
+  bool fits = false;    // it reproduces the curve within our error
+  bool in_log = false;  // the log itself shows it
+  double misfit = 0;    // the typical share by which its curve misses the log's
+  /// Its time at each of the run's points that was simulated.
+  std::vector<std::optional<Time>> curve;
+};
+
+/// What `sim check` makes of one run of nccl-tests.
+struct CheckedRun {
+  Location where;
+  Collective collective = Collective::all_reduce;
+  int ranks = 0;
+  int nodes = 0;
+  std::string machine;  // the topology's name
+  std::vector<Assumption> assumptions;
+  std::vector<CheckedPoint> points;  // in the log's order
+
+  Verdict verdict = Verdict::normal;
+  double slowdown = 1;  // measured over predicted time: the median of the judged points
+  std::string summary;  // the verdict's reason, as a sentence
+  /// What limits a healthy run at the largest size.
+  Limit bottleneck = Limit::latency;
+  std::string bottleneck_name;
+  std::vector<std::string> doubts;  // why the verdict is less sure than usual
+  std::vector<std::string> notes;
+  std::vector<Cause> causes;  // likeliest first; none unless it is slow
+};
+
+}  // namespace collsim

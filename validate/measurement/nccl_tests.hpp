@@ -8,6 +8,7 @@
 
 #include "model/collective.hpp"
 #include "model/input/value.hpp"
+#include "model/nccl/debug_log.hpp"
 #include "model/nccl/version.hpp"
 
 namespace collsim {
@@ -37,6 +38,7 @@ struct TestRun {
   std::optional<int> iterations;
   std::optional<Version> nccl;
   std::map<std::string, std::string> env;  // NCCL's variables only
+  DebugLog log;                            // what NCCL printed among the run's lines
   bool cuda_graph = false;
   /// Whether the table has these headings. Before 2.13 they differ from test to test.
   bool op_heading = true;

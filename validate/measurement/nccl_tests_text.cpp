@@ -3,44 +3,17 @@
 #include <algorithm>
 #include <cmath>
 
+#include "model/input/log_lines.hpp"
 #include "model/units/text.hpp"
-#include "validate/measurement/log_lines.hpp"
 #include "validate/measurement/nccl_tests.hpp"
 
 namespace collsim {
 namespace {
 
-using WordSpan = std::span<const std::string>;
-
 std::optional<std::int64_t> whole_number(std::string_view word, double least, double most) {
   const auto number = parse_number(word);
   if (!number || *number != std::floor(*number) || *number < least || *number > most) return std::nullopt;
   return static_cast<std::int64_t>(*number);
-}
-
-/// The words after a phrase. Its first word may have a prefix glued to it.
-std::optional<WordSpan> after(WordSpan words, std::initializer_list<std::string_view> phrase) {
-  const auto found =
-      std::search(words.begin(), words.end(), phrase.begin(), phrase.end(),
-                  [](std::string_view word, std::string_view wanted) { return word.ends_with(wanted); });
-  return found == words.end() ? std::nullopt
-                              : std::optional(WordSpan(found + std::ssize(phrase), words.end()));
-}
-
-std::string word_after(WordSpan words, std::initializer_list<std::string_view> phrase) {
-  const auto rest = after(words, phrase);
-  return rest && !rest->empty() ? rest->front() : "";
-}
-
-std::optional<int> count_after(WordSpan words, std::initializer_list<std::string_view> phrase) {
-  const auto count = whole_number(word_after(words, phrase), 0, 1e9);
-  return count ? std::optional(static_cast<int>(*count)) : std::nullopt;
-}
-
-std::string join(WordSpan words) {
-  std::string text;
-  for (const std::string& word : words) text += (text.empty() ? "" : " ") + word;
-  return text;
 }
 
 /// Reads `size count type [redop]`, and returns the words after them.
@@ -84,7 +57,7 @@ class TextReader {
   void read(const LogLine& line) {
     line_ = line.number;
     if (!read_row(line.program)) read_header(line.program);
-    read_nccl_message(line.nccl.empty() ? line.program : line.nccl);
+    lines_.push_back(line);
   }
 
   std::vector<TestRun> finish() {
@@ -109,6 +82,10 @@ class TextReader {
                     fmt::format("this row is cut short, or its algbw is not size / time, so it is left out{}",
                                 broken_rows_ > 1 ? fmt::format(" with {} more", broken_rows_ - 1) : ""));
     }
+    run_.log = read_debug_log(lines_);
+    lines_.clear();
+    if (run_.log.version) run_.nccl = run_.log.version;
+    run_.env = run_.log.env;
     if (stage_ != Stage::nothing) runs_.push_back(std::move(run_));
     run_ = {};
     stage_ = Stage::nothing;
@@ -187,19 +164,11 @@ class TextReader {
       run_.gpu = join(device->subspan(2));
   }
 
-  void read_nccl_message(WordSpan words) {
-    if (const auto version = parse_version(word_after(words, {"NCCL", "version"}))) run_.nccl = version;
-    const auto value = after(words, {"set", "by", "environment", "to"});
-    if (!value || value->empty() || !words.front().starts_with("NCCL_")) return;
-    std::string text = join(*value);
-    if (text.ends_with('.')) text.pop_back();
-    run_.env.emplace(words.front(), std::move(text));
-  }
-
   const std::string& file_;
   Warnings& warnings_;
   std::vector<TestRun> runs_;
   TestRun run_;
+  std::vector<LogLine> lines_;  // of that run
   Stage stage_ = Stage::nothing;
   std::optional<TestRow> unfinished_;
   int line_ = 0;

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "model/input/value.hpp"
+#include "model/topology/catalog.hpp"
+#include "model/topology/cluster.hpp"
+
+namespace collsim {
+
+/// The model in a product's name, as "NVIDIA A100-SXM4-40GB"; null if the catalog lacks it.
+const GpuModel* recognise_gpu(std::string_view product);
+
+/// What is known of one host.
+struct HostClues {
+  std::string gpu;  // a product's or a model's name
+  int gpus = 8;     // in use, which may be fewer than it has
+  std::optional<NetworkKind> network;
+  std::optional<bool> nvswitch;  // if unknown, exactly four GPUs are taken for a board without one
+};
+
+/// The topology that comes nearest, as a scenario writes it: `preset`, and `gpu`, `gpus` or `nvlink` where
+/// the preset's differ. The network stays the preset's. Empty if the GPU is unknown. Errors will name
+/// `where`.
+std::optional<Value> nearest_preset(const HostClues& clues, const Location& where);
+
+}  // namespace collsim

@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "sim/fabric_links.hpp"
+#include "sim/record/link_meters.hpp"
 
 namespace collsim {
 namespace {
@@ -92,20 +93,29 @@ Resource& Hardware::resource(int machine, Crossing crossing) {
   return resources.links[crossing.link * 2 + (crossing.forward ? 0 : 1)];
 }
 
-void Hardware::add_leg(Route& route, Resource& resource, Pace pace, Time per_message) const {
-  add_sharer(resource, pace * lockstep_);
-  route.push_back({&resource, pace, per_message});
+void Hardware::cross_link(Route& route, int machine, Crossing crossing, double load, double efficiency,
+                          Time per_message) {
+  Resource& link = resource(machine, crossing);
+  const Rate capacity = machine_at(machine).links[crossing.link].delivered();
+  const Pace pace = Pace(capacity * efficiency) * load;
+  add_sharer(link, pace * lockstep_);
+  route.push_back({&link, pace, per_message});
+  // A folded tree has only a part of the traffic of the nodes that it leaves out.
+  if (meters_ == nullptr || !folding_.keeps(index_of(machine) * system_.layout().ranks_per_machine())) return;
+  meters_->attach(route, link, load, [&] {
+    return LinkLoad{
+        describe(index_of(machine), crossing), link.kind(), index_of(machine), crossing, {}, capacity};
+  });
 }
 
 void Hardware::cross_nvlink(Route& route, Place from, Place to, double load, double efficiency) {
   for (const Crossing crossing :
        require(system_.graph(from.machine).nvlink_path(from.device, to.device), device(from), device(to))) {
-    add_leg(route, resource(from.machine, crossing),
-            Pace(machine_at(from.machine).links[crossing.link].delivered() * efficiency) * load);
+    cross_link(route, from.machine, crossing, load, efficiency);
   }
 }
 
-void Hardware::cross_host(Route& route, Place from, Place to, double load) {
+void Hardware::cross_host(Route& route, Place from, Place to, double load, double efficiency) {
   const CostProfile& costs = system_.costs();
   const Machine& machine = machine_at(from.machine);
   const Path path =
@@ -121,14 +131,14 @@ void Hardware::cross_host(Route& route, Place from, Place to, double load) {
   for (const Crossing crossing : path) {
     const Link& link = machine.links[crossing.link];
     if (link.kind == LinkKind::port || link.kind == LinkKind::internal) continue;
-    const double efficiency = link.kind == LinkKind::c2c            ? costs.host.c2c_efficiency
-                              : link.kind == LinkKind::cpu_link     ? costs.host.cpu_link_efficiency
-                              : forwarded && is_root_port(crossing) ? costs.pcie.root_complex_efficiency
-                                                                    : costs.pcie.efficiency;
-    add_leg(route, resource(from.machine, crossing), Pace(link.delivered() * efficiency) * load);
+    const double of_link = link.kind == LinkKind::c2c            ? costs.host.c2c_efficiency
+                           : link.kind == LinkKind::cpu_link     ? costs.host.cpu_link_efficiency
+                           : forwarded && is_root_port(crossing) ? costs.pcie.root_complex_efficiency
+                                                                 : costs.pcie.efficiency;
+    cross_link(route, from.machine, crossing, load, of_link * efficiency);
   }
   for (const Place end : {from, to}) {
-    if (is_cpu(end.device)) use_memory(route, end, load);
+    if (is_cpu(end.device)) use_memory(route, end, load / efficiency);
   }
 }
 
@@ -138,15 +148,16 @@ void Hardware::use_memory(Route& route, Place cpu, double load) {
   route.push_back({&resources_of(cpu.machine).memories[cpu.device], Pace(rate) * load});
 }
 
-void Hardware::cross_port(Route& route, Place port, bool outward, double load, Time per_message) {
+void Hardware::cross_port(Route& route, Place port, bool outward, double load, double efficiency,
+                          Time per_message) {
   const std::vector<Link>& links = machine_at(port.machine).links;
   const auto cable = std::ranges::find(links, port.device, &Link::a);
   const Crossing crossing{static_cast<LinkId>(cable - links.begin()), !outward};
-  add_leg(route, resource(port.machine, crossing), Pace(cable->delivered()) * load, per_message);
+  cross_link(route, port.machine, crossing, load, efficiency, per_message);
 }
 
-int Hardware::cross_fabric(Route& route, Place from, Place to, double load, std::uint64_t flow,
-                           double presence) {
+int Hardware::cross_fabric(Route& route, Place from, Place to, double load, double efficiency,
+                           std::uint64_t flow, double presence) {
   const Cluster& cluster = system_.cluster();
   const auto leaf_of = [&](int machine, DeviceId port) {
     const int node =
@@ -161,9 +172,13 @@ int Hardware::cross_fabric(Route& route, Place from, Place to, double load, std:
     if (leg.link.from == first) leg.link.from = leaf_of(index_of(from.machine), from.device);
     if (leg.link.to == last) leg.link.to = leaf_of(index_of(to.machine), to.device);
     Resource& resource = fabric_->use(leg.link);
-    const Pace pace = Pace(leg.rate) * load;
+    const Pace pace = Pace(leg.rate * efficiency) * load;
     add_sharer(resource, pace * (lockstep_ * presence));
     route.push_back({&resource, pace});
+    if (meters_ == nullptr) continue;
+    meters_->attach(route, resource, load * leg.share, [&] {
+      return LinkLoad{cluster.fabric->name(leg.link), Limit::fabric, {}, {}, leg.link, leg.rate * leg.share};
+    });
   }
   return path.switches;
 }
@@ -221,6 +236,13 @@ std::string Hardware::describe(int machine, DeviceId device) const {
   return fmt::format("{}{}/{}", cluster.nodes_per_machine > 1 ? "domain" : "node", machine, name);
 }
 
+std::string Hardware::describe(int machine, Crossing crossing) const {
+  const Link& link = machine_at(machine).links[crossing.link];
+  if (link.kind == LinkKind::port) return describe(machine, link.a) + (crossing.forward ? " in" : " out");
+  return describe(machine, crossing.forward ? link.a : link.b) + " -> " +
+         machine_at(machine).devices[crossing.forward ? link.b : link.a].name;
+}
+
 ByLimit<std::optional<Load>> Hardware::busiest(Time end) const {
   ByLimit<std::optional<Load>> loads;
   const auto consider = [&](const Resource& resource, auto name) {
@@ -233,11 +255,7 @@ ByLimit<std::optional<Load>> Hardware::busiest(Time end) const {
     const MachineResources& resources = entry.second;
     for (std::size_t i = 0; i < resources.links.size(); ++i) {
       consider(resources.links[i], [&] {
-        const Link& link = machine_at(machine).links[i / 2];
-        const bool forward = i % 2 == 0;
-        if (link.kind == LinkKind::port) return describe(machine, link.a) + (forward ? " in" : " out");
-        return describe(machine, forward ? link.a : link.b) + " -> " +
-               machine_at(machine).devices[forward ? link.b : link.a].name;
+        return describe(machine, Crossing{static_cast<LinkId>(i / 2), i % 2 == 0});
       });
     }
     for (DeviceId id = 0; id < std::ssize(resources.memories); ++id)

@@ -16,6 +16,7 @@
 namespace collsim {
 
 class FabricLinks;
+class LinkMeters;
 struct FabricDamage;
 
 /// A device of one of the cluster's machines.
@@ -35,6 +36,9 @@ class Hardware {
   /// its connections count on their links only while that has entered.
   Hardware& turn_to(const System& communicator, double lockstep, Folding folding, Crowd* crowd);
 
+  /// From now on, routes count their bytes there.
+  void measure_with(LinkMeters& meters) { meters_ = &meters; }
+
   const System& system() const { return system_; }
   const Device& device(Place place) const { return machine_at(place.machine).devices[place.device]; }
   Place gpu_of(int rank) const;
@@ -44,18 +48,19 @@ class Hardware {
   Place nvswitch_of(Place gpu) const;
   const GpuCosts& gpu_costs(int rank) const;
 
-  // Each of these adds legs to a route. `load` is the bytes that they carry for each byte of payload.
+  // Each of these adds legs to a route. `load` is the bytes that they carry for each byte of payload, and
+  // `efficiency` the share of a link's rate that those bytes get.
 
-  /// Over NVLink, of which payload gets the given share.
   void cross_nvlink(Route& route, Place from, Place to, double load, double efficiency);
   /// Over PCIe, C2C and the links between CPUs. A CPU at either end stands for its memory.
-  void cross_host(Route& route, Place from, Place to, double load);
+  void cross_host(Route& route, Place from, Place to, double load, double efficiency = 1);
   void use_memory(Route& route, Place cpu, double load);
   /// Out of or into a NIC's port.
-  void cross_port(Route& route, Place port, bool outward, double load, Time per_message);
+  void cross_port(Route& route, Place port, bool outward, double load, double efficiency, Time per_message);
   /// Between the switches from one port to another, as ECMP hashes `flow`, which has data on its way for the
   /// given share of the time. Returns the number of switches.
-  int cross_fabric(Route& route, Place from, Place to, double load, std::uint64_t flow, double presence);
+  int cross_fabric(Route& route, Place from, Place to, double load, double efficiency, std::uint64_t flow,
+                   double presence);
 
   /// Whether any route so far crosses the link with these ends, or any of these links.
   bool crosses(int machine, const Link& link) const;
@@ -91,15 +96,18 @@ class Hardware {
   /// Made on first use, so that machines that are not simulated cost nothing.
   MachineResources& resources_of(int machine);
   Resource& resource(int machine, Crossing crossing);
-  void add_leg(Route& route, Resource& resource, Pace pace, Time per_message = {}) const;
+  void cross_link(Route& route, int machine, Crossing crossing, double load, double efficiency,
+                  Time per_message = {});
   Cores& cores(const std::string& owner, int count);
   std::string describe(int machine, DeviceId device) const;
+  std::string describe(int machine, Crossing crossing) const;
 
   System system_;
 
   double lockstep_;
   Folding folding_;
   Crowd* crowd_ = nullptr;
+  LinkMeters* meters_ = nullptr;
   std::map<int, MachineResources> machines_;
   std::map<Proxy, Resource> proxies_;
   std::map<std::string, Cores> cores_;   // by name

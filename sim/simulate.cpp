@@ -8,6 +8,7 @@
 
 #include "sim/gpu/call_loop.hpp"
 #include "sim/gpu/call_run.hpp"
+#include "sim/record/recorder.hpp"
 
 namespace collsim {
 namespace {
@@ -103,8 +104,29 @@ class Simulation {
   std::vector<int> ranks_;
 };
 
-Timing run_loops(const System& system, std::span<const Schedule* const> schedules,
-                 const SimulationOptions& options) {
+/// A loop's calls overlap and it may be cut short, so the record is of a call by itself.
+CallRecord record_lone_call(const System& system, std::span<const Schedule* const> schedules,
+                            const RecordLimits& limits) {
+  EventLoop loop;
+  Recorder recorder(limits);
+  Hardware hardware(system);
+  hardware.measure_with(recorder.meters());
+  std::deque<CallRun> runs;
+  std::deque<CallLoop> hosts;
+  for (std::size_t i = 0; i < schedules.size(); ++i) {
+    const System communicator = system.communicator(i);
+    CallRun& run = runs.emplace_back(hardware, loop, communicator, *schedules[i]);
+    recorder.watch(run, communicator, *schedules[i]);
+    Job job = job_of(communicator);
+    job.iterations = 1;
+    hosts.emplace_back(job, run.launch_costs(), Time(), Measure::first_call, /*exact=*/true);
+  }
+  for (std::size_t i = 0; i < runs.size(); ++i) runs[i].start(hosts[i]);
+  return recorder.record(loop);
+}
+
+Timing time_loops(const System& system, std::span<const Schedule* const> schedules,
+                  const SimulationOptions& options) {
   // Socket threads that compete for cores drift apart over many calls, and the pace changes as they do.
   if (schedules.size() == 1 || !system.plan().sockets()) {
     Simulation simulation(system, schedules, options.exact);
@@ -112,6 +134,14 @@ Timing run_loops(const System& system, std::span<const Schedule* const> schedule
     if (!simulation.stopped_too_soon()) return timing;
   }
   return Simulation(system, schedules, /*exact=*/true).run(options.progress);
+}
+
+Timing run_loops(const System& system, std::span<const Schedule* const> schedules,
+                 const SimulationOptions& options) {
+  Timing timing = time_loops(system, schedules, options);
+  if (options.record != nullptr)
+    timing.record = std::make_shared<CallRecord>(record_lone_call(system, schedules, *options.record));
+  return timing;
 }
 
 }  // namespace

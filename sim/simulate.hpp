@@ -9,6 +9,8 @@
 
 namespace collsim {
 
+struct RecordLimits;
+
 /// Counters that another thread may watch during a long run.
 struct Progress {
   std::atomic<std::int64_t> events = 0;
@@ -19,6 +21,7 @@ struct Progress {
 struct SimulationOptions {
   bool exact = false;  // no shortcuts
   Progress* progress = nullptr;
+  const RecordLimits* record = nullptr;  // for record_call
 };
 
 /// No event is left, yet work is. The message says who waits for whom.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -8,6 +9,8 @@
 #include "sim/engine/limit.hpp"
 
 namespace collsim {
+
+struct CallRecord;
 
 /// What was really simulated. A transfer is one slice on one connection.
 struct Stats {
@@ -37,6 +40,7 @@ struct Timing {
   ByLimit<Time> path{};
   ByLimit<std::optional<Load>> busiest;
   Stats stats;
+  std::shared_ptr<const CallRecord> record;  // if one was asked for
 };
 
 }  // namespace collsim

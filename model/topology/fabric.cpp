@@ -197,7 +197,7 @@ FabricPath Fabric::spread_path(SwitchId from, SwitchId to) const {
       }
       for (const auto& [next_pool, rate] : onward) {
         next[next_pool].share += inflow.share * ratio(rate, total);
-        path.legs.push_back({{pool, next_pool}, total / inflow.share});
+        path.legs.push_back({{pool, next_pool}, total / inflow.share, inflow.share * ratio(rate, total)});
       }
     }
     tier = std::move(next);

@@ -20,7 +20,8 @@ struct FabricLink {
 
 struct FabricLeg {
   FabricLink link;
-  Rate rate;  // at which a flow that has the link to itself goes, counting its bytes on other legs too
+  Rate rate;         // at which a flow that has the link to itself goes, counting its bytes on other legs too
+  double share = 1;  // of the flow's bytes that take this leg
 };
 
 struct FabricPath {

@@ -21,6 +21,7 @@ class CallRun {
   /// Has each idle kernel ask for its next call.
   void start(Launcher& launcher);
   const std::deque<LaneProcess>& lanes() const { return lanes_; }
+  std::deque<LaneProcess>& lanes() { return lanes_; }
 
  private:
   Wiring wiring_;

@@ -129,6 +129,8 @@ void LaneProcess::resume() {
     if (size > granule_) first_out = now + overhead + (finish.at - now).scaled(ratio(granule_, size));
     trail_inputs(finish.limit, overhead + std::min(size, granule_) * pace);
   }
+  if (observer_ != nullptr) [[unlikely]]
+    report_step(now, finish.limit);
   for (Port& port : receiving()) {
     if (port.direct && port.message->size != size)
       throw std::logic_error("bytes were lost between two ranks");
@@ -147,6 +149,12 @@ void LaneProcess::resume() {
   }
   load_step();
   wake();
+}
+
+void LaneProcess::report_step(Time start, Limit limit) {
+  for (const Port& port : receiving())
+    observer_->received(port.message->arrival.at() - port.message->head_start, port.message->arrival.at());
+  observer_->stepped(lane_, step_, start, clock_.at(), limit);
 }
 
 /// A pass that started on the head of a message cannot end before its tail has come and been handled.

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "model/schedule/schedule.hpp"
+#include "sim/gpu/lane_observer.hpp"
 #include "sim/transport/wiring.hpp"
 
 namespace collsim {
@@ -21,6 +22,7 @@ class LaneProcess final : public Process {
   const Lane& lane() const { return lane_; }
   std::int64_t transfers() const { return transfers_; }
 
+  void watch(LaneObserver& observer) { observer_ = &observer; }
   /// Begins the lane's part of the next call.
   void start(const Stamp& stamp);
   void wake() override;
@@ -53,6 +55,7 @@ class LaneProcess final : public Process {
     return {outputs_.data() + step_.sends.first, static_cast<std::size_t>(step_.sends.count)};
   }
   void load_step();
+  void report_step(Time start, Limit limit);
   double effort() const;
   void trail_inputs(Limit& limit, Time lag);
 
@@ -66,6 +69,7 @@ class LaneProcess final : public Process {
   const Lane& lane_;
   const GpuCosts& costs_;
   Block& block_;
+  LaneObserver* observer_ = nullptr;
   bool shares_sm_ = true;
   Pace pace_;     // of a plain copy by the lane's warps
   Pace sm_pace_;  // and by the whole SM

@@ -3,6 +3,8 @@
 #include <cmath>
 #include <utility>
 
+#include "sim/record/record.hpp"
+
 namespace collsim {
 namespace {
 
@@ -25,6 +27,9 @@ Timing extend(const Sample& shorter, const Sample& longer, std::int64_t full) {
     total += timing.path[i] = along(shorter.timing.path[i], longer.timing.path[i]);
   }
   for (Time& part : timing.path) part = part.scaled(ratio(timing.time, total));
+  if (timing.record)
+    timing.record =
+        std::make_shared<CallRecord>(extend_record(*shorter.timing.record, *timing.record, reach));
   return timing;
 }
 

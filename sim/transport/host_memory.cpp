@@ -6,14 +6,14 @@ End host_buffer_end(Wiring& wiring, const Connection& connection, Place cpu, Sid
   Hardware& hardware = wiring.hardware();
   const PcieCosts& pcie = wiring.costs().pcie;
   const double load = wire_factor(connection.protocol);
-  const double link_load = load / (connection.protocol == Protocol::ll ? pcie.ll_efficiency : 1);
+  const double small_writes = connection.protocol == Protocol::ll ? pcie.ll_efficiency : 1;
   End end;
   if (wiring.system().job().executor == Executor::threads) return end;  // They work in host memory already.
   if (side == Side::sender) {
-    hardware.cross_host(end.route, hardware.gpu_of(connection.from), cpu, link_load);
+    hardware.cross_host(end.route, hardware.gpu_of(connection.from), cpu, load, small_writes);
     end.fastest = Pace(pcie.channel_write_rate) * load;
   } else {
-    hardware.cross_host(end.route, cpu, hardware.gpu_of(connection.to), link_load);
+    hardware.cross_host(end.route, cpu, hardware.gpu_of(connection.to), load, small_writes);
     end.fastest = Pace(pcie.channel_read_rate) * load;
   }
   return end;

@@ -50,7 +50,7 @@ void cross_nic(Route& route, Wiring& wiring, const NetworkEnds& staged, const Ho
   for (const DeviceId id : ports) {
     const Place port{buffer.machine, id};
     if (sends) wiring.hardware().cross_host(route, buffer, port, part);
-    wiring.hardware().cross_port(route, port, sends, part / efficiency, per_message);
+    wiring.hardware().cross_port(route, port, sends, part, efficiency, per_message);
     if (!sends) wiring.hardware().cross_host(route, port, buffer, part);
   }
 }
@@ -69,7 +69,7 @@ Time one_way_latency(const System& system) {
 }
 
 FabricRoutes route_over_fabric(Wiring& wiring, const Connection& connection, const NetworkEnds& staged,
-                               const Hop& hop, double load, int flows) {
+                               const Hop& hop, double load, double efficiency, int flows) {
   const Cluster& cluster = wiring.system().cluster();
   const NetworkCosts& costs = wiring.costs().network(wiring.system().plan().network_kind());
   FabricRoutes found{{}, one_way_latency(wiring.system())};
@@ -92,7 +92,7 @@ FabricRoutes route_over_fabric(Wiring& wiring, const Connection& connection, con
       switches = std::max(
           switches, wiring.hardware().cross_fabric(route, {staged.source.machine, outs[pair % outs.size()]},
                                                    {staged.destination.machine, ins[pair % ins.size()]},
-                                                   load / static_cast<double>(pairs), flow,
+                                                   load / static_cast<double>(pairs), efficiency, flow,
                                                    1 / static_cast<double>(found.routes.size())));
     }
   }

@@ -129,7 +129,7 @@ Ends connect_rdma(Wiring& wiring, const Connection& connection, const Hop& hop) 
   const int flows = plan.network_kind() == NetworkKind::tcpxo ? plan.settings().tcpxo_flows : 1;
   parts.fastest = Pace(network.connection_rate * flows) * load;
   const bool verbs = uses_verbs(plan.network_kind());
-  parts.fabric = route_over_fabric(wiring, connection, staged, hop, load / network.efficiency,
+  parts.fabric = route_over_fabric(wiring, connection, staged, hop, load, network.efficiency,
                                    verbs ? plan.settings().ib_queue_pairs : flows);
   parts.split = verbs && plan.settings().ib_split_data.value_or(plan.settings().release.version.minor < 20);
   for (const Leg& leg : parts.wire) {

@@ -55,7 +55,7 @@ struct FabricRoutes {
 };
 /// Each of `flows` queue pairs or sockets is hashed apart, on each port of a fused NIC.
 FabricRoutes route_over_fabric(Wiring& wiring, const Connection& connection, const NetworkEnds& staged,
-                               const Hop& hop, double load, int flows);
+                               const Hop& hop, double load, double efficiency, int flows);
 Time proxy_time_per_request(const Wiring& wiring, Side side);
 /// The sending proxy's time for each byte on the wire, to see that LL and LL128 lines in host memory are
 /// complete.

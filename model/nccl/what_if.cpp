@@ -89,7 +89,8 @@ Time estimate_what_if(const Communicator& comm, const Call& call, Algorithm algo
 
 Choice divide_what_if(const Communicator& comm, const Call& call, Algorithm algorithm, Protocol protocol) {
   const bool all_reduce = algorithm == Algorithm::hierarchical_all_reduce;
-  const int channels = count_channels(comm, all_reduce ? call.size / comm.nodes : call.size / 2, protocol);
+  const Bytes at_a_time = call.size / (all_reduce ? comm.nodes : 2);
+  const int channels = count_channels(comm, at_a_time, protocol);
   // A hierarchical all-to-all deals the other nodes to the channels, and cuts blocks only if channels are
   // left.
   const int groups =
@@ -100,10 +101,11 @@ Choice divide_what_if(const Communicator& comm, const Call& call, Algorithm algo
                 .chunk = slot_payload(comm, protocol),
                 .warps = 20,
                 .network_protocol = protocol};
-  // The chains pass chunks on whole, so a share must hold many more than they have links.
-  const double enough = 8 * comm.ranks_per_node();
-  while (all_reduce && choice.chunk >= 128_KiB && ratio(call.size / channels, choice.chunk) < enough)
-    choice.chunk = round_down(choice.chunk / 2, 16_B);
+  // Chunks move on whole, so what is sent at a time must be several, and a share many more than a chain has
+  // links.
+  Bytes largest = at_a_time / channels / 4;
+  if (all_reduce) largest = std::min(largest, (call.size / channels).scaled(1 / (8 * comm.ranks_per_node())));
+  while (choice.chunk >= 128_KiB && choice.chunk > largest) choice.chunk = round_down(choice.chunk / 2, 16_B);
   choice.network_chunk = choice.chunk;
   choice.channels = groups * static_cast<int>(choice.shares.size());
   return choice;

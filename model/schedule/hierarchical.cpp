@@ -17,8 +17,7 @@ class HierarchicalAllReduce final : public Schedule {
   HierarchicalAllReduce(const Layout& layout, const Call& call, const Choice& choice, const Folding& folding)
       : Schedule(call, choice, layout.ranks(), folding),
         nodes_(layout.nodes()),
-        round_size_(hierarchical_round(layout, choice)),
-        folded_(std::ssize(kept_ranks()) < ranks()) {
+        round_size_(hierarchical_round(layout, choice)) {
     for (int node = 0; node < nodes_; ++node) {
       if (!folding.keeps(layout.machine_start(node))) continue;
       for (int channel = 0; channel < share_count(); ++channel) add_node(layout, channel, node);
@@ -32,9 +31,9 @@ class HierarchicalAllReduce final : public Schedule {
     const std::int64_t chunks = ceil_div(part, choice().chunk);
     const auto turn =
         static_cast<int>(index % steps_in_a_round / chunks) + (lane.role == down ? nodes_ - 1 : 0);
-    // A node that stands for all must receive what it sends, so none of its parts is the short last one.
-    const int owner = folded_ ? 0 : (lane.place + 2 * nodes_ - turn - 1) % nodes_;
-    const Span data = round.part(part * owner, part)
+    const int owner = (lane.place + 2 * nodes_ - turn - 1) % nodes_;
+    // The last parts overlap those before them instead of being short, so that every node does the same.
+    const Span data = round.part(std::min(part * owner, round.size - part), part)
                           .part(choice().chunk * (index % steps_in_a_round % chunks), choice().chunk);
 
     const auto inputs = static_cast<int>(lane.inputs.size());
@@ -57,7 +56,7 @@ class HierarchicalAllReduce final : public Schedule {
   enum Role { up, down, leader };
 
   int turns(const Lane& lane) const { return lane.role == leader ? 2 * nodes_ - 1 : nodes_; }
-  Bytes part_of(Bytes round) const { return round_up(ceil_div(round, nodes_), 16_B); }
+  Bytes part_of(Bytes round) const { return std::min(round, round_up(ceil_div(round, nodes_), 16_B)); }
 
   void add_node(const Layout& layout, int channel, int node) {
     const auto chain_of = [&](int of) -> const auto& {
@@ -106,7 +105,6 @@ class HierarchicalAllReduce final : public Schedule {
 
   int nodes_;
   Bytes round_size_;
-  bool folded_;
 };
 
 }  // namespace

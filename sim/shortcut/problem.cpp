@@ -45,6 +45,11 @@ std::int64_t Problem::rounds_to_fill() const {
     case Algorithm::ring: return has_root(call.collective) ? buffer_slots + layout.ranks() : 1;
     case Algorithm::pat: return 1;
     case Algorithm::tree: return buffer_slots + 2 * (per_node + levels);
+    case Algorithm::collnet_chain: return buffer_slots + 2 * per_node;
+    // A round of these fills the windows several times.
+    case Algorithm::hierarchical_all_reduce: return 2 + per_node / layout.nodes();
+    case Algorithm::ring_alltoall:
+    case Algorithm::bruck: return 2;
     default: return buffer_slots + 2 * levels;
   }
 }

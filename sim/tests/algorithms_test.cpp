@@ -147,7 +147,8 @@ TEST_CASE("shortcuts stay within 2% of the exact time for SHARP and the what-ifs
     const std::string rest = fmt::format(
         "{{sizes: {}, job: {{iterations: 3}}, nccl: {{env: {{NCCL_MAX_NCHANNELS: 2, NCCL_BUFFSIZE: 524288, "
         "NCCL_PROTO: Simple}}}}}}",
-        trial < ways.size() ? 1 + random() % 1'000'000 : 100'000'000 + random() % 100'000'000);
+        trial < ways.size() ? 1 + random() % (std::size_t{1} << random() % 20)
+                            : 100'000'000 + random() % 100'000'000);
     INFO(ways[trial % ways.size()], " ", cluster(nodes, gpus), " ", rest);
     const Case job{cluster(nodes, gpus), ways[trial % ways.size()], rest};
     CHECK(job.us() == within(0.02, job.us(true)));

@@ -84,7 +84,14 @@ Algorithm wired_like(Algorithm algorithm) {
 }
 
 Time estimate_what_if(const Communicator& comm, const Call& call, Algorithm algorithm, Protocol protocol) {
-  return estimate(comm, course_of(comm, algorithm), call.size, protocol);
+  Course course = course_of(comm, algorithm);
+  // Each way of a chain has half of a block's warps, which bound LL and LL128. The two ways take turns once a
+  // round outgrows the chain's buffers.
+  const double per_node = comm.ranks_per_node();
+  const bool by_turns =
+      algorithm == Algorithm::hierarchical_all_reduce && per_node > 1 && comm.nodes > 2 * per_node;
+  if (by_turns && protocol != Protocol::simple) course.load *= 2;
+  return estimate(comm, course, call.size, protocol);
 }
 
 Choice divide_what_if(const Communicator& comm, const Call& call, Algorithm algorithm, Protocol protocol) {
@@ -101,11 +108,11 @@ Choice divide_what_if(const Communicator& comm, const Call& call, Algorithm algo
                 .chunk = slot_payload(comm, protocol),
                 .warps = 20,
                 .network_protocol = protocol};
-  // Chunks move on whole, so what is sent at a time must be several, and a share many more than a chain has
-  // links.
-  Bytes largest = at_a_time / channels / 4;
-  if (all_reduce) largest = std::min(largest, (call.size / channels).scaled(1 / (8 * comm.ranks_per_node())));
-  while (choice.chunk >= 128_KiB && choice.chunk > largest) choice.chunk = round_down(choice.chunk / 2, 16_B);
+  // An all-reduce passes chunks on whole. So a leader's turn must have several, and a share many more than a
+  // chain has links.
+  const Bytes largest = std::min(at_a_time / 4, call.size.scaled(1 / (8 * comm.ranks_per_node()))) / channels;
+  while (all_reduce && choice.chunk >= 128_KiB && choice.chunk > largest)
+    choice.chunk = round_down(choice.chunk / 2, 16_B);
   choice.network_chunk = choice.chunk;
   choice.channels = groups * static_cast<int>(choice.shares.size());
   return choice;

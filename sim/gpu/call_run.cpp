@@ -27,7 +27,11 @@ std::vector<Time> count_launch_costs(const HostCosts& host, const Schedule& sche
 
 /// Channels that start together and run the same steps meet on their links.
 double lockstep(const System& system, const Schedule& schedule) {
-  return takes_peers_in_turn(schedule.choice().algorithm) ? 0 : system.costs().channels.lockstep;
+  const Algorithm algorithm = schedule.choice().algorithm;
+  if (takes_peers_in_turn(algorithm)) return 0;
+  // Its chains carry data up in one half of a round and down in the other.
+  const double active = algorithm == Algorithm::hierarchical_all_reduce ? 0.5 : 1;
+  return system.costs().channels.lockstep * active;
 }
 
 /// Our own code has costs only for what it can run.

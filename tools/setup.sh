@@ -20,7 +20,7 @@ build  fmt/core.h                      libfmt-dev          fmt
 build  CLI/CLI.hpp                     libcli11-dev        cli11
 build  nlohmann/json.hpp               nlohmann-json3-dev  nlohmann_json
 test   doctest/doctest.h               doctest-dev         doctest
-test   mpicxx                          libopenmpi-dev      openmpi-mpicxx
+test   mpicxx                          libopenmpi-dev      openmpi
 test   mpirun                          openmpi-bin         openmpi
 lint   clang-format-14                 clang-format-14     clang-format-14
 lint   clang-tidy                      clang-tidy          clang-tools

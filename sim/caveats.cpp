@@ -107,10 +107,10 @@ void add_fabric_caveats(const System& system, const Results& results, Warnings& 
 void add_symmetry_caveat(const System& system, Warnings& warnings) {
   constexpr int noticeable_ranks = 64;  // Fewer take no time either way.
   const std::string asymmetry = system.asymmetry();
-  if (asymmetry.empty() || system.layout().ranks() < noticeable_ranks || system.layout().machines == 1)
+  if (asymmetry.empty() || system.scenario().ranks() < noticeable_ranks || system.layout().machines == 1)
     return;
   warnings.add(fmt::format("with {}, no node can stand for the others, so all {} ranks were simulated",
-                           asymmetry, system.layout().ranks()));
+                           asymmetry, system.scenario().ranks()));
 }
 
 void add_nvls_caveats(const Settings& settings, Warnings& warnings) {

@@ -18,6 +18,10 @@ Time time_alone(const Operation& operation, const OperationTimes& times) {
   return times.alone ? times.alone->timing.value().time : operation.compute;
 }
 
+Json result_alone(const Workload& workload, const Operation& operation, const OperationTimes& times) {
+  return results_to_json({times.alone.value()}, workload.groups[operation.group].size()).at(0);
+}
+
 Json operation_to_json(const StepTimes& step, std::size_t index) {
   const Operation& operation = step.workload->operations[index];
   const OperationTimes& times = step.operations[index];
@@ -31,10 +35,22 @@ Json operation_to_json(const StepTimes& step, std::size_t index) {
   if (!times.alone) return json;
   const Group& group = step.workload->groups[operation.group];
   json.update({{"group", group.name}, {"communicators", group.members.size()}, {"ranks", group.size()}});
-  Json call = results_to_json({*times.alone}, group.size()).at(0);
+  Json call = result_alone(*step.workload, operation, times);
   call.erase("time_us");
   json.update(call);
   return json;
+}
+
+/// The `results` that every document of `sim run` has: here, each collective by itself.
+Json results_alone(const StepTimes& step) {
+  Json results = Json::array();
+  for (std::size_t i = 0; i < step.operations.size(); ++i) {
+    if (!step.operations[i].alone) continue;
+    const Operation& operation = step.workload->operations[i];
+    results.push_back(result_alone(*step.workload, operation, step.operations[i]));
+    results.back()["operation"] = operation.name;
+  }
+  return results;
 }
 
 Table tabulate(const StepTimes& step) {
@@ -145,7 +161,7 @@ Report report_step(const System& system, const StepTimes& step) {
                       step.timed ? "predicted" : "NCCL's choices", tabulate(step).to_text(),
                       step.timed ? summarize(system, step) : ""),
           {{"ranks", system.layout().ranks()},
-           {"results", Json::array()},
+           {"results", results_alone(step)},
            {"workload", json},
            {"culprit", step.culprit ? culprit_to_json(*step.culprit) : Json()},
            {"stats", stats_to_json(step.stats)}},

@@ -28,9 +28,8 @@ TEST_CASE("a workload names the fault that slows it, and has a time for each see
   const auto faulty = sim_json("run" + buckets + "--set faults=[{node:\t1,cable:\tnet0,speed:\t25%}]");
   CHECK(mentions(faulty["culprit"]["name"].get<std::string>(), "net0"));
   CHECK(faulty["culprit"]["healthy_time_us"] == sim_json("run" + buckets)["workload"]["time_us"]);
-  const auto step =
-      sim_json("run" + buckets +
-               "--set topology.fabric={nodes_per_leaf:\t1,wiring:\ttop_of_rack,seeds:\t3}")["workload"];
+  const auto step = sim_json(
+      "run" + buckets + "--set topology.fabric={nodes_per_leaf:\t1,routing:\tecmp,seeds:\t3}")["workload"];
   CHECK(step["seeds"]["count"] == 3);
   CHECK(step["seeds"]["median"]["time_us"] == step["time_us"]);
 }

@@ -97,9 +97,10 @@ void Hardware::cross_link(Route& route, int machine, Crossing crossing, double l
                           Time per_message) {
   Resource& link = resource(machine, crossing);
   const Rate capacity = machine_at(machine).links[crossing.link].delivered();
+  load *= folding_.channel_weight();
   const Pace pace = Pace(capacity * efficiency) * load;
   add_sharer(link, pace * lockstep_);
-  route.push_back({&link, pace, per_message});
+  route.push_back({&link, pace, per_message.scaled(folding_.channel_weight())});
   // A folded tree has only a part of the traffic of the nodes that it leaves out.
   if (meters_ == nullptr || !folding_.keeps(index_of(machine) * system_.layout().ranks_per_machine())) return;
   meters_->attach(route, link, load, [&] {
@@ -145,7 +146,8 @@ void Hardware::cross_host(Route& route, Place from, Place to, double load, doubl
 void Hardware::use_memory(Route& route, Place cpu, double load) {
   const Rate rate = device(cpu).as<Cpu>().memory * system_.costs().host.memory_efficiency;
   // Memory sees each byte at several stages of its way, and those are not in lockstep.
-  route.push_back({&resources_of(cpu.machine).memories[cpu.device], Pace(rate) * load});
+  route.push_back(
+      {&resources_of(cpu.machine).memories[cpu.device], Pace(rate) * (load * folding_.channel_weight())});
 }
 
 void Hardware::cross_port(Route& route, Place port, bool outward, double load, double efficiency,

@@ -105,7 +105,19 @@ class Predictor {
     });
   }
 
-  Timing over_rounds(const Problem& problem) {
+  /// NVLSTree's channels differ only in which of the two trees they take. Fewer and fatter ones fill a tree
+  /// more slowly, so the longer the pipeline, the fewer will do.
+  Problem with_fewer_channels(const Problem& problem) const {
+    const bool worth_it =
+        problem.layout.ranks() >= 64 && std::ssize(problem.choice.shares) >= 16 && problem.rounds() >= 2;
+    const bool plain_network = !system_.cluster().fabric && !system_.plan().sockets();
+    if (problem.choice.algorithm != Algorithm::nvls_tree || !worth_it || !plain_network) return problem;
+    const std::int64_t fills = problem.rounds() / problem.rounds_to_fill();
+    return problem.with_channels(fills >= 3 ? 2 : fills >= 1 ? 4 : 8);
+  }
+
+  Timing over_rounds(const Problem& whole) {
+    const Problem problem = with_fewer_channels(whole);
     return extrapolate(problem.rounds_to_fill(), problem.rounds(),
                        [&](std::int64_t rounds) { return simulate(problem.with_rounds(rounds)); });
   }

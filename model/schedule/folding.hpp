@@ -22,6 +22,10 @@ class Folding {
   /// Every rank runs only the steps that a ring of `length` ranks would have, with chunks of the true size.
   static Folding ring_cut_to(int length);
 
+  /// Each channel stands for so many alike ones, and asks that much more of whatever channels share.
+  void set_channel_weight(double weight) { channel_weight_ = weight; }
+  double channel_weight() const { return channel_weight_; }
+
   /// The ranks that are simulated, ascending.
   std::vector<int> kept_ranks(int ranks) const;
   bool keeps(int rank) const;
@@ -47,6 +51,7 @@ class Folding {
   std::array<Spine, 2> spines_;
   std::map<int, int> weights_;  // by node on a spine
   std::optional<int> ring_length_;
+  double channel_weight_ = 1;
 };
 
 }  // namespace collsim

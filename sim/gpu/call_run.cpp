@@ -17,10 +17,11 @@ std::vector<Time> count_launch_costs(const HostCosts& host, const Schedule& sche
   };
   for (const int rank : schedule.kept_ranks())
     charge(rank, host.launch_per_message * schedule.messages(rank));
+  const Time per_connection = host.launch_per_connection.scaled(schedule.folding().channel_weight());
   for (int index = 0; index < std::ssize(schedule.connections()); ++index) {
     if (!wiring.crosses_network(index)) continue;
-    charge(schedule.connections()[index].from, host.launch_per_connection);
-    charge(schedule.connections()[index].to, host.launch_per_connection);
+    charge(schedule.connections()[index].from, per_connection);
+    charge(schedule.connections()[index].to, per_connection);
   }
   return costs;
 }

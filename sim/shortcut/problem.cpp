@@ -62,6 +62,14 @@ Problem Problem::with_rounds(std::int64_t count) const {
   return shorter;
 }
 
+Problem Problem::with_channels(int count) const {
+  Problem fewer = *this;
+  fewer.choice.shares.resize(count);
+  size_from_shares(fewer);
+  fewer.folding.set_channel_weight(ratio(call.size, fewer.call.size));
+  return fewer;
+}
+
 std::optional<int> Problem::machines_in_a_repeat() const {
   const int per_machine = layout.ranks_per_machine();
   if (choice.algorithm == Algorithm::ring) return static_cast<int>(ceil_div(shortest_ring, per_machine));

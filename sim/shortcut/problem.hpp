@@ -23,6 +23,9 @@ struct Problem {
   /// Keeps the true last round.
   Problem with_rounds(std::int64_t count) const;
 
+  /// The first so many channels, which stand for all.
+  Problem with_channels(int count) const;
+
   /// If time grows in a straight line with the machines: the fewest by which the pattern of its steps
   /// repeats.
   std::optional<int> machines_in_a_repeat() const;

@@ -104,7 +104,8 @@ FabricRoutes route_over_fabric(Wiring& wiring, const Connection& connection, con
 Time proxy_time_per_request(const Wiring& wiring, Side side) {
   const Call& call = wiring.schedule().call();
   const bool consumes = side == Side::receiver && call.collective == Collective::transfer;
-  return wiring.costs().network(wiring.system().plan().network_kind()).request +
+  const Time request = wiring.costs().network(wiring.system().plan().network_kind()).request;
+  return request.scaled(wiring.schedule().folding().channel_weight()) +
          (consumes ? call.transfer.serial_cost : Time());
 }
 

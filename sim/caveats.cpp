@@ -109,8 +109,9 @@ void add_symmetry_caveat(const System& system, Warnings& warnings) {
   const std::string asymmetry = system.asymmetry();
   if (asymmetry.empty() || system.scenario().ranks() < noticeable_ranks || system.layout().machines == 1)
     return;
-  warnings.add(fmt::format("with {}, no node can stand for the others, so all {} ranks were simulated",
-                           asymmetry, system.scenario().ranks()));
+  warnings.add(fmt::format(
+      "with {}, the nodes are not all alike: many or all of them were simulated, which takes longer",
+      asymmetry));
 }
 
 void add_nvls_caveats(const Settings& settings, Warnings& warnings) {

@@ -97,8 +97,11 @@ void blame(const System& system, std::vector<CallResult>& results, const RunOpti
   if (!slowed.empty()) blame_hidden(system, slowed, options);
 }
 
-/// Wires a call without running it, to see where its routes go.
+/// Wires a call without running it, to see where its routes go. One that is too large for that counts as
+/// crossing.
 bool routes_cross(const System& system, const Call& call, const Choice& choice, const Fault& fault) {
+  constexpr std::int64_t most_lanes = 200'000;
+  if (system.layout().ranks() * most_lanes_a_rank(system.layout(), call, choice) > most_lanes) return true;
   const auto schedule = make_schedule(system.layout(), call, choice);
   EventLoop loop;
   Hardware hardware(system, 0);

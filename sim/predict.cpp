@@ -7,6 +7,7 @@
 #include "sim/job/division.hpp"
 #include "sim/shortcut/extrapolation.hpp"
 #include "sim/shortcut/problem.hpp"
+#include "sim/shortcut/thinning.hpp"
 
 namespace collsim {
 namespace {
@@ -26,7 +27,7 @@ class Predictor {
   Timing predict(const Problem& problem) {
     Timing timing = options_.exact || problem.layout.ranks() == 1 ? simulate(problem)
                     : period_                                     ? over_machines(problem)
-                                                                  : over_steps_of_ring(problem);
+                                                                  : over_unlike_machines(problem);
     timing.stats = stats_;
     return timing;
   }
@@ -88,16 +89,48 @@ class Predictor {
     return timing;
   }
 
-  /// On unlike machines a ring still takes the pace of its slowest part within a few dozen steps.
+  Timing over_unlike_machines(const Problem& problem) {
+    const std::optional<int> repeat = problem.machines_in_a_repeat();
+    // In a group of sends, the machines of a stretch share their links to the other switches.
+    const bool ring = problem.choice.algorithm == Algorithm::ring;
+    const bool may_thin = repeat && system_.has_all_ranks() && !system_.cluster().loopback &&
+                          (ring || !system_.cluster().fabric);
+    if (!may_thin) return over_steps_of_ring(problem);
+    const Thinning thinning(
+        system_, has_root(problem.call.collective) ? std::optional(problem.call.root) : std::nullopt);
+    const int grain = ring ? 2 : std::lcm(*repeat, 2);
+    const int unit =
+        static_cast<int>(ceil_div(std::max({thinning.fewest_machines(), *repeat, 4}), grain)) * grain;
+    const int machines = problem.layout.machines;
+    const int rest = machines % grain;
+    // A ring's work grows with the square of its machines if it is thinned, and in proportion if it is cut.
+    const bool cheaper_to_cut = can_cut(problem) && std::int64_t{unit} * unit > machines / 2;
+    if (cheaper_to_cut) return over_steps_of_ring(problem);
+    return extrapolate(unit, machines - rest, [&](std::int64_t count) {
+      if (count + rest == machines) return over_rounds(problem);
+      const System thinned = thinning.with_machines(static_cast<int>(count) + rest);
+      Problem smaller = problem.on_part(thinned.layout(), iterations_);
+      smaller.call.root = thinned.rank_of(problem.call.root).value_or(0);
+      Predictor inner(thinned, options_);
+      Timing timing = inner.over_rounds(smaller);
+      stats_ += inner.stats_;
+      return timing;
+    });
+  }
+
+  /// Ranks far from a ring's slowest part end the last call early, by a quarter of a lap on average. A ring
+  /// that is cut short does not show that, so the loop must be long enough to hide it.
+  bool can_cut(const Problem& problem) const {
+    const int laps = iterations_ * (problem.call.collective == Collective::all_reduce ? 2 : 1);
+    return problem.is_closed_ring() && problem.chunks_are_alike(iterations_) &&
+           (laps >= 20 || system_.scenario().workload);
+  }
+
+  /// A ring takes the pace of its slowest part within a few dozen steps.
   Timing over_steps_of_ring(const Problem& problem) {
+    if (!can_cut(problem)) return over_rounds(problem);
     const int ranks = problem.layout.ranks();
     const int per_machine = problem.layout.ranks_per_machine();
-    // Ranks far from that part end the last call early, by a quarter of a lap on average, and this does not
-    // see it.
-    const int laps = iterations_ * (problem.call.collective == Collective::all_reduce ? 2 : 1);
-    const bool mean_is_near_slowest = laps >= 20 || system_.scenario().workload;
-    if (!problem.is_closed_ring() || !problem.chunks_are_alike(iterations_) || !mean_is_near_slowest)
-      return over_rounds(problem);
     return extrapolate(ceil_div(shortest_ring, per_machine) * per_machine, ranks, [&](std::int64_t length) {
       Problem cut = problem;
       if (length < ranks) cut.folding = Folding::ring_cut_to(static_cast<int>(length));
@@ -126,6 +159,7 @@ class Predictor {
     const auto& [layout, call, choice, folding] = problem;
     LaneBudget(system_).spend(layout, call, choice, folding);
     Timing timing = collsim::simulate(system_, *make_schedule(layout, call, choice, folding), options_);
+
     stats_ += timing.stats;
     return timing;
   }
@@ -146,7 +180,17 @@ Timing predict(const System& system, const Call& call, const Choice& choice,
 }
 
 Bottleneck find_bottleneck(const Timing& timing, const Choice& choice) {
-  const auto kind = static_cast<Limit>(std::ranges::max_element(timing.path) - timing.path.begin());
+  auto kind = static_cast<Limit>(std::ranges::max_element(timing.path) - timing.path.begin());
+  // A part that is never idle sets the pace, although its queue may be a small share of the wait for each
+  // credit.
+  double fullest = 0.95;
+  const bool waits = kind == Limit::window || kind == Limit::latency;
+  for (std::size_t i = 0; waits && i < limit_names.size(); ++i) {
+    const std::optional<Load>& load = timing.busiest[i];
+    if (!load || load->utilisation <= fullest) continue;
+    fullest = load->utilisation;
+    kind = static_cast<Limit>(i);
+  }
   if (const std::optional<Load>& busiest = timing.busiest[kind]) return {kind, busiest->name};
   switch (kind) {
     case Limit::launch: return {kind, "kernel launch"};

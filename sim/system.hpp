@@ -45,6 +45,7 @@ class System {
   /// are `regular` if each has the same GPUs of the same machines, and those repeat as the job's do.
   System with_subsets(Subsets subsets, bool regular) const;
   std::size_t communicators() const { return std::max<std::size_t>(subsets_.size(), 1); }
+  bool has_all_ranks() const { return subsets_.empty(); }
   /// One of them by itself.
   System communicator(std::size_t index) const {
     return subsets_.size() > 1 ? with_subsets({subsets_[index]}, regular_) : *this;

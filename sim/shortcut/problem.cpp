@@ -79,10 +79,16 @@ std::optional<int> Problem::machines_in_a_repeat() const {
 }
 
 Problem Problem::with_machines(int count, int iterations) const {
-  Problem smaller = *this;
-  if (count == layout.machines) return smaller;
-  smaller.layout.machines = count;
+  if (count == layout.machines) return *this;
+  Layout fewer = layout;
+  fewer.machines = count;
+  Problem smaller = on_part(std::move(fewer), iterations);
   smaller.call.root %= layout.ranks_per_machine();
+  return smaller;
+}
+
+Problem Problem::on_part(Layout fewer, int iterations) const {
+  Problem smaller{std::move(fewer), call, choice, folding};
   if (is_ring_all_reduce(*this)) {
     const int ranks = smaller.layout.ranks();
     for (Bytes& share : smaller.choice.shares) {

@@ -31,6 +31,8 @@ struct Problem {
   std::optional<int> machines_in_a_repeat() const;
   /// Every message and chunk keeps its size.
   Problem with_machines(int count, int iterations) const;
+  /// The same for some of its machines, which `fewer` lays out.
+  Problem on_part(Layout fewer, int iterations) const;
 
   /// A ring whose ranks all run the same steps, in a number that grows with the ring.
   bool is_closed_ring() const;

@@ -108,7 +108,7 @@ class Simulation {
 CallRecord record_lone_call(const System& system, std::span<const Schedule* const> schedules,
                             const RecordLimits& limits) {
   EventLoop loop;
-  Recorder recorder(limits);
+  CallRecorder recorder(limits);
   Hardware hardware(system);
   hardware.measure_with(recorder.meters());
   std::deque<CallRun> runs;

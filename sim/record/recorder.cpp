@@ -36,11 +36,11 @@ std::string_view transport_of(const Plan& plan, const Schedule& schedule, const 
 
 }  // namespace
 
-void Recorder::watch(CallRun& run, const System& communicator, const Schedule& schedule) {
+void CallRecorder::watch(CallRun& run, const System& communicator, const Schedule& schedule) {
   communicators_.push_back({&run, communicator, &schedule});
 }
 
-CallRecord Recorder::record(EventLoop& loop) {
+CallRecord CallRecorder::record(EventLoop& loop) {
   timeline_.size = communicators_.front().schedule->call().size;
   timeline_.interval = first_interval;
   if (limits_.slices > 0) choose_lanes();
@@ -61,7 +61,7 @@ CallRecord Recorder::record(EventLoop& loop) {
   return record;
 }
 
-void Recorder::choose_lanes() {
+void CallRecorder::choose_lanes() {
   std::set<int> ranks;
   std::set<int> channels;
   for (const Communicator& communicator : communicators_) {
@@ -86,8 +86,8 @@ void Recorder::choose_lanes() {
   }
 }
 
-void Recorder::watch_lanes(const Communicator& communicator, const std::set<int>& ranks,
-                           const std::set<int>& channels) {
+void CallRecorder::watch_lanes(const Communicator& communicator, const std::set<int>& ranks,
+                               const std::set<int>& channels) {
   const System& system = communicator.system;
   std::map<std::array<int, 3>, int> rows;  // by rank, channel and batch
   for (LaneProcess& process : communicator.run->lanes()) {
@@ -107,7 +107,7 @@ void Recorder::watch_lanes(const Communicator& communicator, const std::set<int>
   }
 }
 
-void Recorder::note_shortcuts(const Communicator& communicator) {
+void CallRecorder::note_shortcuts(const Communicator& communicator) {
   const Schedule& schedule = *communicator.schedule;
   const int all = communicator.system.layout().ranks();
   const auto kept = static_cast<int>(schedule.kept_ranks().size());
@@ -125,7 +125,7 @@ void Recorder::note_shortcuts(const Communicator& communicator) {
                         kept == 1 ? "rank" : count_of(kept, "rank"), kept == 1 ? "s" : "", all));
 }
 
-void Recorder::stepped(const Lane& lane, const Step& step, Time start, Time end, Limit limit) {
+void CallRecorder::stepped(const Lane& lane, const Step& step, Time start, Time end, Limit limit) {
   const std::vector<Arrival> arrivals = std::exchange(arrivals_, {});
   last_end_ = std::max(last_end_, end);
   if (is_full()) return;
@@ -157,7 +157,7 @@ void Recorder::stepped(const Lane& lane, const Step& step, Time start, Time end,
 }
 
 /// The length of the call is not known ahead, so the intervals double whenever there are too many.
-void Recorder::sample_links() {
+void CallRecorder::sample_links() {
   const Time instant = timeline_.interval * std::ssize(work_done_);
   std::vector<Time>& done = work_done_.emplace_back();
   for (const LinkMeters::Meter* meter : sampled_)
@@ -168,7 +168,7 @@ void Recorder::sample_links() {
   timeline_.interval = timeline_.interval * 2;
 }
 
-void Recorder::add_counters() {
+void CallRecorder::add_counters() {
   if (sampled_.empty()) return;
   while (timeline_.interval * (std::ssize(work_done_) - 1) < timeline_.end) sample_links();
   std::vector<std::size_t> order(sampled_.size());

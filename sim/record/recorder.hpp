@@ -12,9 +12,9 @@
 namespace collsim {
 
 /// Writes down one simulated call.
-class Recorder final : private LaneObserver {
+class CallRecorder final : private LaneObserver {
  public:
-  explicit Recorder(const RecordLimits& limits) : limits_(limits) {}
+  explicit CallRecorder(const RecordLimits& limits) : limits_(limits) {}
 
   /// For the hardware, before anything is wired to it.
   LinkMeters& meters() { return meters_; }

@@ -1,5 +1,6 @@
 #include "validate/socket/program.hpp"
 
+#include <algorithm>
 #include <stdexcept>
 
 namespace collsim::net {
@@ -10,6 +11,19 @@ std::byte* locate(std::byte* buffer, const Span& span, Bytes address) {
   const Bytes offset = address - span.offset;
   return buffer +
          (span.count == 1 ? offset : span.size * (offset / span.stride) + offset % span.stride).count();
+}
+
+/// Lets steps that only send pass the steps just before them that only receive. No step reads what another
+/// wrote, and the wire then has work while a round's last results are copied out.
+void send_ahead(std::vector<Program::Action>& actions) {
+  const auto only_receives = [](const Program::Action& action) { return action.sends.empty(); };
+  const auto only_sends = [](const Program::Action& action) { return action.receives.empty(); };
+  for (auto end = actions.begin(); end != actions.end();) {
+    const auto receives = std::find_if(end, actions.end(), only_receives);
+    const auto sends = std::find_if_not(receives, actions.end(), only_receives);
+    end = std::find_if_not(sends, actions.end(), only_sends);
+    std::rotate(receives, sends, end);
+  }
 }
 
 class Compiler {
@@ -36,6 +50,8 @@ class Compiler {
       Program::Strand& strand = program_.lanes[lane->channel].emplace_back(Program::Strand{lane->batch});
       for (std::int64_t index = 0; index < lane->steps; ++index)
         strand.actions.push_back(translate(*lane, schedule_.step(*lane, index)));
+      // A copy that the host starts and waits for leaves a longer gap than a kernel's step does.
+      if (!in_place_) send_ahead(strand.actions);
     }
     return std::move(program_);
   }

@@ -40,8 +40,10 @@ class StagedMemory final : public Memory {
 };
 
 TEST_CASE("staging every request in a slot gives the right data too") {
-  for (const Trial& trial : {Trial{.ranks = 3}, Trial{.algorithm = Algorithm::tree, .ranks = 4},
-                             Trial{.collective = Collective::alltoall, .ranks = 3}}) {
+  for (const Trial& trial :
+       {Trial{.ranks = 3}, Trial{.collective = Collective::all_gather},
+        Trial{.collective = Collective::reduce_scatter}, Trial{.algorithm = Algorithm::tree, .ranks = 4},
+        Trial{.collective = Collective::alltoall, .ranks = 3}}) {
     Warnings warnings;
     const Scenario scenario = read_scenario(trial.scenario(loopback_topology(trial.ranks, 2)), warnings);
     const System system(scenario, warnings);

@@ -34,7 +34,7 @@ const Value& one_of(const Value& entry, const Keys& keys, std::string_view purpo
 }
 
 /// What is wrong. Rejects any key but those that name the part.
-const Value& read_effect(const Value& entry, Keys part, const Keys& effects) {
+Value read_effect(const Value& entry, Keys part, const Keys& effects) {
   part.insert(part.end(), effects.begin(), effects.end());
   entry.allow_keys(part);
   return one_of(entry, effects, "what is wrong");

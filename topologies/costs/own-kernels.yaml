@@ -6,14 +6,14 @@ format: 1
 costs:
   own:
     kernels:
-      kernel_gap: 1.47us
-      p2p_batch: 0.646us
-      empty_slice: 1.03us
-      sm_rate: 34.6GB/s
-      p2p_warp_rate: 2.31GB/s
-      memory_copy: 2100GB/s
-      extra_load: 0.244
-      extra_store: 0.152
-      nvlink_efficiency: 0.596
-      ll: {hop: 0.229us, slice: 0.565us, warp_rate: 0.675GB/s}
-      simple: {hop: 0.292us, slice: 1.09us, warp_rate: 4.74GB/s}
+      kernel_gap: 1.52us
+      p2p_batch: 0.641us
+      empty_slice: 0.953us
+      sm_rate: 36.1GB/s
+      p2p_warp_rate: 2.61GB/s
+      memory_copy: 2130GB/s
+      extra_load: 0.257
+      extra_store: 0.156
+      nvlink_efficiency: 0.726
+      ll: {hop: 0.252us, slice: 0.552us, warp_rate: 0.679GB/s}
+      simple: {hop: 0.128us, slice: 1.14us, warp_rate: 3.65GB/s}

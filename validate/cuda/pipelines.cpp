@@ -84,11 +84,10 @@ void run_setting(Bench& bench, const std::string& case_name, const PipelineSetti
   queues.reserve(gpus);
   for (int gpu = 0; gpu < gpus; ++gpu) queues.emplace_back(gpu);
 
-  // On one GPU the ranks share its memory, and every byte that is sent is written there and read again.
   const cuda::DeviceInfo gpu = cuda::device_info(0);
-  const Rate share_of_memory = Rate::from_bytes_per_second(gpu.memory_bytes_per_second) / 2 / setting.ranks;
-  result.scenario =
-      pipeline_scenario(setting, gpu.compute_capability, placement.peer_rate.value_or(share_of_memory));
+  const Rate memory = Rate::from_bytes_per_second(gpu.memory_bytes_per_second);
+  result.scenario = pipeline_scenario(setting, gpu.compute_capability,
+                                      placement.peer_rate.value_or(share_of_memory(setting, memory)));
   Warnings warnings;
   const Scenario scenario = read_scenario(result.scenario, warnings);
   const System system(scenario, warnings);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "model/input/yaml.hpp"
+#include "model/schedule/span.hpp"
 
 namespace collsim {
 namespace {
@@ -26,6 +27,19 @@ std::string steering(const PipelineSetting& setting) {
 }
 
 }  // namespace
+
+/// Each rank reads its input and writes its output, and every byte that is sent is written and read again.
+Rate share_of_memory(const PipelineSetting& setting, Rate memory) {
+  const Call call{setting.collective, 1_MiB * setting.ranks};
+  const double buffers = ratio(
+      input_span(call, setting.ranks, 0).bytes() + output_span(call, setting.ranks, 0).bytes(), call.size);
+  const double passes =
+      (setting.collective == Collective::all_reduce ? 2 : 1) * wire_factor(setting.protocol);
+  const double mean_sent = passes * (setting.ranks - 1) / setting.ranks;
+  // The ranks inside a chain send both ways, and those at its ends only one.
+  const double most_sent = setting.algorithm == Algorithm::tree && setting.ranks > 2 ? passes : mean_sent;
+  return memory * (most_sent / (setting.ranks * (buffers + 2 * mean_sent)));
+}
 
 Value pipeline_scenario(const PipelineSetting& setting, int compute_capability, Rate link_rate) {
   // The kernel's senders always write to the receiver.

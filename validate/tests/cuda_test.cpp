@@ -100,6 +100,16 @@ class Interpreter {
   std::map<std::size_t, std::uint32_t> steps_done_;
 };
 
+TEST_CASE("ranks on one GPU share its memory with their buffers") {
+  // Each of two ranks moves 2 of buffers and twice the 1 that it sends: 1 of 8 in all. An all-to-all sends
+  // 0.5 of 6.
+  const auto gigabytes = [](Collective collective, Algorithm algorithm) {
+    return share_of_memory({collective, algorithm, Protocol::simple, 2, 1}, 2400_GBps).gigabytes();
+  };
+  CHECK(gigabytes(Collective::all_reduce, Algorithm::ring) == doctest::Approx(300));
+  CHECK(gigabytes(Collective::alltoall, Algorithm::p2p) == doctest::Approx(200));
+}
+
 TEST_CASE("the step tables of each pipeline compute its collective") {
   using enum Collective;
   for (const Protocol protocol : {Protocol::ll, Protocol::simple}) {

@@ -17,6 +17,7 @@ find_package(fmt REQUIRED)
 find_package(Threads REQUIRED)
 
 enable_testing()
+include(tools/cmake/embed.cmake)
 include(tools/cmake/layers.cmake)
 
 add_subdirectory(model)

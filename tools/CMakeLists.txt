@@ -2,6 +2,8 @@ find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 collsim_layer(tools "^cli/main\\.cpp$" "^batch/mpi_module\\.cpp$" "^cmake/" "^bench/")
+collsim_embed(collsim_tools FUNCTION page_files HEADER tools/report/page.hpp
+  FOLDER "${CMAKE_CURRENT_SOURCE_DIR}/report/page" PATTERNS *.html *.css *.js)
 target_link_libraries(collsim_tools PUBLIC collsim_validate nlohmann_json::nlohmann_json PRIVATE CLI11::CLI11 ${CMAKE_DL_LIBS})
 set_source_files_properties(cli/cli.cpp PROPERTIES COMPILE_DEFINITIONS "COLLSIM_VERSION=\"${PROJECT_VERSION}\"")
 

@@ -1,5 +1,6 @@
 #include "sim/caveats.hpp"
 #include "sim/culprit.hpp"
+#include "tools/cli/page_flag.hpp"
 #include "tools/cli/progress_meter.hpp"
 #include "tools/cli/scenario_flags.hpp"
 #include "tools/report/run_report.hpp"
@@ -23,8 +24,9 @@ Report predict_step(const System& system, const RunOptions& options, Warnings& w
   return report_step(system, step);
 }
 
-Report predict_calls(const System& system, const RunOptions& options, Warnings& warnings) {
-  std::vector<CallResult> results = run_calls(system, system.scenario().calls, options);
+Report predict_calls(const System& system, const RunOptions& options, Warnings& warnings,
+                     std::vector<CallResult>& results) {
+  results = run_calls(system, system.scenario().calls, options);
   find_culprits(system, results, options, warnings);
   add_caveats(system, results, warnings);
   return report_run(system, results);
@@ -37,14 +39,19 @@ ExitStatus run(Invocation& invocation) {
     invocation.warnings.add(sweep->where(), "only `sim sweep` runs these");
   const Scenario scenario = read_scenario(document, invocation.warnings, Scope::whole_job);
   const System system(scenario, invocation.warnings);
+  RequestedPage page("run", invocation);
+  std::vector<CallResult> results;
   const Report report = [&] {
     ProgressMeter meter(invocation.err, scenario.workload ? "operations" : "sizes");
     const RunOptions options{
         {invocation.has("--exact"), meter.progress()}, invocation.has("--plan-only"), job_count(invocation)};
-    const auto answer = scenario.startup ? predict_startup : scenario.workload ? predict_step : predict_calls;
-    return answer(system, options, invocation.warnings);
+    if (scenario.startup) return predict_startup(system, options, invocation.warnings);
+    if (scenario.workload) return predict_step(system, options, invocation.warnings);
+    return predict_calls(system, options, invocation.warnings, results);
   }();
   print(report, format, invocation.warnings, invocation.out);
+  if (page) page.add_system(system, results, {{invocation.has("--exact")}, false, job_count(invocation)});
+  page.write(report, invocation.warnings);
   return exit_done;
 }
 
@@ -58,7 +65,8 @@ Command run_command() {
   sim run --topology hgx-a100 --nodes 4 --set topology.network.nics_per_node=2)",
           scenario_flags({{"--exact", "", "Simulate every slice of every call, with no shortcut"},
                           {"--plan-only", "", "Show NCCL's choices, with no simulation and no times"},
-                          startup_flag()}),
+                          startup_flag(),
+                          html_flag()}),
           run};
 }
 

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "tools/batch/dealer.hpp"
+#include "tools/cli/page_flag.hpp"
 #include "tools/cli/progress_meter.hpp"
 #include "tools/cli/scenario_flags.hpp"
 #include "tools/report/sweep_report.hpp"
@@ -49,6 +50,7 @@ ExitStatus sweep(Invocation& invocation) {
     return exit_done;
   }
 
+  RequestedPage page("sweep", invocation);
   const std::vector<std::string> records = [&] {
     ProgressMeter meter(invocation.err, "points");
     options.progress = meter.progress();
@@ -58,8 +60,11 @@ ExitStatus sweep(Invocation& invocation) {
   }();
   Warnings already_given;
   const Scenario baseline = read_scenario(document, already_given, Scope::whole_job);
-  const Report report = report_sweep(System(baseline, already_given), grid, records, invocation.warnings);
+  const System system(baseline, already_given);
+  const Report report = report_sweep(system, grid, records, invocation.warnings);
   print(report, format, invocation.warnings, invocation.out);
+  if (page) page.add_sweep(grid, system, options);
+  page.write(report, invocation.warnings);
   if (std::all_of(records.begin() + 1, records.end(), error_in))
     throw InputError("no point of the sweep can run");
   return exit_done;
@@ -70,6 +75,7 @@ std::vector<Flag> sweep_flags() {
       {{"--vary", "KEY=A,B,...", "Values of a scenario key; KEY+KEY sets several alike", true},
        {"--exact", "", "Simulate every slice of every call, with no shortcut"},
        startup_flag(),
+       html_flag(),
        {"--output", "FILE", "Keep each point here as it finishes, and skip those that it has already"},
        {"-o", "FILE", "Short for --output; before the name of a reduction, for --op", true}});
   std::ranges::find(flags, "-o,--op", &Flag::names)->names = "--op";

@@ -3,6 +3,7 @@
 #include <ostream>
 
 #include "model/input/output_file.hpp"
+#include "tools/cli/page_flag.hpp"
 #include "tools/cli/scenario_flags.hpp"
 #include "tools/cli/validation_target.hpp"
 #include "tools/report/validate_report.hpp"
@@ -42,6 +43,7 @@ ExitStatus validate(const ValidationTarget& target, Invocation& invocation) {
   const Value calibration = invocation.has("--calibration") ? invocation.value("--calibration") : Value();
   if (!calibration.is_null()) check_calibration(calibration);
 
+  const RequestedPage page("validate", invocation);
   Measurements measurements;
   std::exception_ptr failure;
   try {
@@ -58,7 +60,9 @@ ExitStatus validate(const ValidationTarget& target, Invocation& invocation) {
   }
   const auto predictions =
       predict_cases(measurements.cases, calibration, job_count(invocation), invocation.warnings);
-  print(report_validation(measurements, predictions), format, invocation.warnings, invocation.out);
+  const Report report = report_validation(measurements, predictions);
+  print(report, format, invocation.warnings, invocation.out);
+  page.write(report, invocation.warnings);
   if (failure) std::rethrow_exception(failure);
   const auto wrong = std::ranges::count(measurements.cases, CaseStatus::wrong, &MeasuredCase::status);
   if (wrong > 0) throw std::runtime_error(fmt::format("{} of the cases gave wrong data", wrong));
@@ -77,6 +81,7 @@ Command validate_command() {
     std::vector<Flag> flags{{"--quick", "", "A few cases, in under 20 s"},
                             {"-o,--output", "FILE", "Keep the measurements, for sim calibrate"},
                             {"--calibration", "FILE", "Predict with this cost profile"},
+                            html_flag(),
                             {"--format", "FORMAT", "table, json or csv (default table)"}};
     flags.insert(flags.end(), target.flags.begin(), target.flags.end());
     group.subcommands.push_back({target.name, target.summary,

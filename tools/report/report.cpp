@@ -59,15 +59,18 @@ Report::Report(std::string text, Json document, Json records)
       document_(std::make_shared<Json>(std::move(document))),
       records_(std::make_shared<Json>(std::move(records))) {}
 
+Json Report::document(const Warnings& warnings) const {
+  Json document{{"format", json_format}, {"warnings", warnings.messages()}};
+  document.update(*document_);
+  return document;
+}
+
 void print(const Report& report, Format format, const Warnings& warnings, std::ostream& out) {
   switch (format) {
     case Format::table: out << report.text_; break;
     case Format::csv: out << to_csv(*report.records_); break;
-    case Format::json: {
-      Json document{{"format", json_format}, {"warnings", warnings.messages()}};
-      document.update(*report.document_);
-      out << document.dump(1, ' ', false, Json::error_handler_t::replace) << '\n';
-    }
+    case Format::json:
+      out << report.document(warnings).dump(1, ' ', false, Json::error_handler_t::replace) << '\n';
   }
 }
 

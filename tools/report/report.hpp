@@ -24,6 +24,9 @@ class Report {
   /// `bottleneck_kind`.
   Report(std::string text, Json document, Json records);
 
+  const std::string& text() const { return text_; }
+  Json document(const Warnings& warnings) const;
+
   friend void print(const Report& report, Format format, const Warnings& warnings, std::ostream& out);
 
  private:

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "tools/cli/command.hpp"
+#include "tools/report/page.hpp"
+
+namespace collsim {
+
+Flag html_flag();
+
+/// The page that --html asks for.
+class RequestedPage : public Page {
+ public:
+  /// Throws InputError, before any work is done, for a file that cannot or should not be written.
+  RequestedPage(std::string_view command, const Invocation& invocation);
+
+  explicit operator bool() const { return path_.has_value(); }
+  /// Does nothing without the flag.
+  void write(const Report& report, const Warnings& warnings) const;
+
+ private:
+  std::optional<std::string> path_;
+};
+
+}  // namespace collsim

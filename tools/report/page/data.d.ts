@@ -1,0 +1,232 @@
+// What the page reads: a command's JSON document, and the detail that page.cpp adds to it.
+
+interface Choice {
+  algorithm: string;
+  protocol: string;
+  channels: number;
+}
+
+interface Bottleneck {
+  kind: string;
+  name: string;
+}
+
+interface Culprit {
+  name: string;
+  healthy_time_us: number;
+}
+
+interface Result extends Choice {
+  collective: string;
+  size_bytes: number;
+  time_us?: number;
+  algbw_GBps?: number;
+  busbw_GBps?: number;
+  bottleneck?: Bottleneck;
+  seeds?: Record<"best" | "worst", { time_us: number; busbw_GBps: number }>;
+  culprit?: Culprit;
+  what_if?: boolean;
+  gain?: number | null;
+}
+
+type TimedResult = Result & Required<Pick<Result, "time_us" | "algbw_GBps" | "busbw_GBps" | "bottleneck">>;
+
+interface Startup {
+  time_us: number;
+  init_us: number;
+  phases_us: Record<string, number>;
+}
+
+interface Operation {
+  name: string;
+  stream: string;
+  runs: number;
+  alone_us?: number;
+  in_company_us?: number;
+  exposed_us?: number;
+}
+
+interface CollectiveOperation extends Result {
+  group: string;
+  communicators: number;
+  ranks: number;
+}
+
+interface Workload {
+  operations: Operation[];
+}
+
+interface TimedWorkload extends Workload {
+  time_us: number;
+  compute_us: number;
+  communication_us: number;
+  exposed_us: number;
+  time_without_sharing_us: number;
+  timeline?: { operation: string; repetition: number; start_us: number; end_us: number }[];
+}
+
+interface RunDocument {
+  results: Result[];
+  culprit?: Culprit | null;
+  workload?: Workload | TimedWorkload;
+  startup?: Startup;
+}
+
+interface SweepPoint {
+  ranks: number | null;
+  mean_gain: number | null;
+  error: string | null;
+  results: TimedResult[];
+  workload?: TimedWorkload;
+  startup?: Startup;
+}
+
+interface SweepDocument {
+  baseline: SweepPoint;
+  points: SweepPoint[];
+}
+
+interface SweepAxis {
+  heading: string;
+  labels: string[];
+}
+
+/** The last axis changes fastest. */
+interface SweepGrid {
+  axes: SweepAxis[];
+  points: { label: string; steps: number[] }[];
+}
+
+interface Case {
+  name: string;
+  status: "ok" | "wrong" | "skipped";
+  settings: Record<string, string | number>;
+  size_bytes: number;
+  measured_us: number | null;
+  predicted_us: number | null;
+  spread: number;
+  note: string;
+}
+
+interface ValidateDocument {
+  hardware: Record<string, string | number>;
+  cases: Case[];
+}
+
+interface Device {
+  name: string;
+  kind: "gpu" | "cpu" | "switch" | "nvswitch" | "nic" | "port";
+  host: number;
+  about: string;
+  children: number[];
+}
+
+/** For a kind with a parent, that is `b`. */
+interface Link {
+  kind: "nvlink" | "pcie" | "c2c" | "cpu_link" | "port" | "internal";
+  a: number;
+  b: number;
+  about: string;
+  health: number;
+}
+
+interface MachineType {
+  devices: Device[];
+  links: Link[];
+}
+
+interface Machine {
+  number: number;
+  type: string;
+  gpus: number[];
+  cables: [link: number, leaf: number][];
+}
+
+interface Fabric {
+  switches: { id: number; tier: number; name: string }[];
+  trunks: { a: number; b: number; about: string }[];
+}
+
+interface Load {
+  name: string;
+  busy: number;
+  bytes: number;
+  GBps: number;
+  capacity_GBps: number;
+}
+
+type Slice = [
+  rank: number,
+  channel: number,
+  lane: number,
+  start_us: number,
+  end_us: number,
+  bytes: number,
+  action: string,
+  limit: string,
+  wait: "none" | "launch" | "data" | "slot",
+  waited_us: number,
+];
+
+interface Timeline {
+  slices: Slice[];
+  messages: [from: number, to: number, transport: string][];
+  interval_us: number;
+  counters: { name: string; busy: number[] }[];
+  end_us: number;
+  notes: string[];
+}
+
+interface RecordedCall extends TimedResult {
+  /** "MACHINE:LINK>" is from `a` to `b`, "MACHINE:LINK<" is back, and "FROM>TO" is between switches. */
+  loads: Record<string, Load | undefined>;
+  /** One of each kind. */
+  busiest: (Load & { kind: string })[];
+  links_note?: string;
+  timeline: Timeline;
+}
+
+/** Of a large cluster, a part. */
+interface SystemDetail {
+  about: string[];
+  noun: "node" | "domain";
+  machines_in_job: number;
+  types: Record<string, MachineType>;
+  machines: Machine[];
+  fabric?: Fabric;
+  calls: RecordedCall[];
+}
+
+interface PageOf<Command, Document> {
+  command: Command;
+  document: Document & { warnings: string[] };
+  systems: SystemDetail[];
+}
+
+type PageData =
+  | PageOf<"run", RunDocument>
+  | (PageOf<"sweep", SweepDocument> & { grid: SweepGrid })
+  | PageOf<"validate", ValidateDocument>;
+
+// What the modules share.
+
+type TipRow = [label: string, value: string, key?: Element];
+
+interface Tip {
+  title: string;
+  rows: (TipRow | false | undefined)[];
+}
+
+type TableColumn<Row> = [heading: string, cell: (row: Row) => string | undefined, look?: "number" | "prose"];
+
+type Tile = [label: string, value: string, note: string];
+
+/** What a command's module makes of its document. */
+interface View {
+  headline: string;
+  tone?: "good" | "bad";
+  about?: string[];
+  tiles: Tile[];
+  cards: (HTMLElement | false)[];
+  table: HTMLElement;
+}

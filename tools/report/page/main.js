@@ -1,0 +1,100 @@
+// Lays out the page from its data.
+import { card, html } from "./dom.js";
+import { countText } from "./numbers.js";
+import { callsView, startupView } from "./run.js";
+import { sweepView } from "./sweep.js";
+import { systemCards } from "./system.js";
+import { watchMarks } from "./tips.js";
+import { validateView } from "./validate.js";
+import { workloadView } from "./workload.js";
+
+/** @type {(page: PageData) => View} */
+const viewOf = (page) => {
+  switch (page.command) {
+    case "sweep":
+      return sweepView(page.document, page.grid);
+    case "validate":
+      return validateView(page.document);
+    case "run": {
+      const { workload, startup, culprit } = page.document;
+      return workload
+        ? workloadView(workload, culprit)
+        : startup
+          ? startupView(startup)
+          : callsView(page.document);
+    }
+  }
+};
+
+function themeSwitch() {
+  const buttons = ["auto", "light", "dark"].map((theme) => {
+    const button = html("button", { type: "button", "aria-pressed": String(theme === "auto") }, theme);
+    button.addEventListener("click", () => {
+      document.documentElement.dataset.theme = theme;
+      for (const other of buttons) other.setAttribute("aria-pressed", String(other === button));
+    });
+    return button;
+  });
+  return html("div", { class: "themes", role: "group", "aria-label": "Colours" }, buttons);
+}
+
+/** @param {Tile} tile */
+const drawTile = ([label, value, note]) =>
+  html(
+    "div",
+    {},
+    html("dt", {}, label),
+    html("dd", { class: value.length > 16 ? "value long" : "value" }, value),
+    html("dd", {}, note),
+  );
+
+/** @param {string[]} warnings */
+const warningsBox = (warnings) =>
+  warnings.length > 0 &&
+  html(
+    "section",
+    { class: "warnings" },
+    html("h2", {}, countText(warnings.length, "warning")),
+    html(
+      "ul",
+      {},
+      warnings.map((text) => html("li", {}, text)),
+    ),
+  );
+
+/** @param {string} id */
+const part = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
+
+export function showPage() {
+  /** @type {PageData} */
+  const page = JSON.parse(part("data").textContent ?? "");
+  const view = viewOf(page);
+  const about = view.about ?? page.systems[0]?.about ?? [];
+  // Without scripts, the page is this text.
+  const printed = part("printed");
+  document.title = `${view.headline} · collsim`;
+  printed.replaceWith(
+    html(
+      "article",
+      {},
+      html("nav", {}, html("b", {}, "collsim"), html("code", {}, `sim ${page.command}`), themeSwitch()),
+      html(
+        "header",
+        { class: view.tone },
+        html("h1", {}, view.headline),
+        about.map((line) => html("p", {}, line)),
+      ),
+      view.tiles.length > 0 && html("dl", { class: "tiles" }, view.tiles.map(drawTile)),
+      warningsBox(page.document.warnings),
+      view.cards,
+      page.systems.map((system) => systemCards(system, page.command === "sweep" ? "the baseline" : "")),
+      card(
+        "Figures",
+        "",
+        view.table,
+        html("details", {}, html("summary", {}, "As printed in the terminal"), printed.cloneNode(true)),
+      ),
+    ),
+  );
+  watchMarks(part("tip"));
+}

@@ -1,0 +1,181 @@
+// The page of `sim run`, for calls and for start-up.
+import { atSize, curvePair } from "./curves.js";
+import { card } from "./dom.js";
+import { countText, digits, groupBy, highest, percentText, rateText, sizeText, timeText } from "./numbers.js";
+import { barList, figureTable, ifKnown, tipRows } from "./tables.js";
+
+/** @type {(result: Result) => result is TimedResult} */
+export const isTimed = (result) => result.time_us !== undefined;
+/** @param {Result} call */
+export const callText = (call) => `${call.collective} of ${sizeText(call.size_bytes)}`;
+/** @param {Choice} choice */
+export const choiceText = (choice) =>
+  `${choice.algorithm}, ${choice.protocol}, ${countText(choice.channels, "channel")}`;
+/** @param {Bottleneck} bottleneck */
+export const limitText = ({ kind, name }) => `${kind} (${name})`;
+/** @type {(result: TimedResult) => import("./curves.js").Sample} */
+export const sampleOf = (result) => ({
+  size: result.size_bytes,
+  us: result.time_us,
+  rate: result.busbw_GBps,
+});
+
+/** @type {(results: (Choice & {size_bytes: number, bottleneck?: Bottleneck})[]) => import("./curves.js").Strip[]} */
+export const choiceStrips = (results) => [
+  {
+    name: "algorithm",
+    ruled: true,
+    cells: results.map((one) => ({ size: one.size_bytes, label: one.algorithm })),
+  },
+  {
+    name: "protocol",
+    ruled: true,
+    cells: results.map((one) => ({ size: one.size_bytes, label: one.protocol })),
+  },
+  {
+    name: "limit",
+    cells: results.map((one) => ({ size: one.size_bytes, label: one.bottleneck?.kind ?? "" })),
+  },
+];
+
+/** @type {TableColumn<Result>[]} */
+const resultColumns = [
+  ["Time", (result) => ifKnown(result.time_us, timeText), "number"],
+  ["algbw", (result) => ifKnown(result.algbw_GBps, rateText), "number"],
+  ["busbw", (result) => ifKnown(result.busbw_GBps, rateText), "number"],
+  [
+    "Over seeds",
+    ({ seeds }) => seeds && `${digits(seeds.worst.busbw_GBps)} to ${rateText(seeds.best.busbw_GBps)}`,
+    "number",
+  ],
+  ["Algorithm", (result) => result.algorithm + (result.what_if ? " (what-if)" : "")],
+  ["Protocol", (result) => result.protocol],
+  ["Channels", (result) => String(result.channels), "number"],
+  ["Limit", (result) => ifKnown(result.bottleneck, limitText)],
+  ["Culprit", (result) => result.culprit?.name],
+];
+
+/** @type {(collective: string, results: TimedResult[]) => HTMLElement | false} */
+const curvesCard = (collective, results) => {
+  const samples = results.map((result) => {
+    const { seeds } = result;
+    return {
+      ...sampleOf(result),
+      range: seeds && /** @type {[number, number]} */ ([seeds.best.time_us, seeds.worst.time_us]),
+    };
+  });
+  const pair = curvePair({
+    series: [{ name: "predicted", style: 1, look: "line", samples }],
+    strips: choiceStrips(results),
+    rangeName: "best to worst seed of ECMP",
+    tip: (size) => ({
+      title: `${collective}, ${sizeText(size)}`,
+      rows: tipRows(atSize(results, size, (result) => result.size_bytes) ?? results[0], resultColumns),
+    }),
+  });
+  return (
+    results.length > 1 &&
+    card(`${collective} by size`, "Dashed lines mark where the algorithm or the protocol changes.", pair)
+  );
+};
+
+/** @type {(culprit: Culprit | null | undefined) => Tile[]} */
+export const culpritTiles = (culprit) =>
+  culprit ? [["Costliest fault", culprit.name, `${timeText(culprit.healthy_time_us)} with no fault`]] : [];
+
+/** @type {(results: TimedResult[]) => Pick<View, "headline" | "tiles">} */
+const summarizeCalls = (results) => {
+  const groups = groupBy(results, (result) => result.collective);
+  /** @param {TimedResult[]} some */
+  const largestOf = (some) => highest(some, (result) => result.size_bytes);
+  if (groups.length > 1) {
+    const largest = groups.map(([, some]) => largestOf(some));
+    const [slowest, fastest] = [-1, 1].map((sign) => highest(largest, (result) => sign * result.busbw_GBps));
+    return {
+      headline: `At the largest size, bus bandwidth goes from ${rateText(slowest.busbw_GBps)} for ${slowest.collective} to ${rateText(fastest.busbw_GBps)} for ${fastest.collective}`,
+      tiles: largest.map((one) => [
+        one.collective,
+        rateText(one.busbw_GBps),
+        `${sizeText(one.size_bytes)} in ${timeText(one.time_us)}; limit: ${one.bottleneck.kind}`,
+      ]),
+    };
+  }
+  const largest = largestOf(results);
+  const smallest = highest(results, (result) => -result.size_bytes);
+  const peak = highest(results, (result) => result.busbw_GBps);
+  return {
+    headline: `${callText(largest)} takes ${timeText(largest.time_us)}, at ${rateText(largest.busbw_GBps)} of bus bandwidth`,
+    tiles: [
+      [
+        results.length > 1 ? "Peak bus bandwidth" : "Bus bandwidth",
+        rateText(peak.busbw_GBps),
+        `at ${sizeText(peak.size_bytes)}`,
+      ],
+      [
+        results.length > 1 ? "Latency" : "Time",
+        timeText(smallest.time_us),
+        `at ${sizeText(smallest.size_bytes)}`,
+      ],
+      [
+        `Algorithm at ${sizeText(largest.size_bytes)}`,
+        largest.algorithm,
+        largest.what_if
+          ? "a what-if that NCCL would not run"
+          : `${largest.protocol}, ${countText(largest.channels, "channel")}`,
+      ],
+      [`Limit at ${sizeText(largest.size_bytes)}`, largest.bottleneck.kind, largest.bottleneck.name],
+    ],
+  };
+};
+
+/** @type {(run: RunDocument) => View} */
+export const callsView = ({ results, culprit }) => {
+  const timed = results.filter(isTimed);
+  const { headline, tiles } =
+    timed.length > 0
+      ? summarizeCalls(timed)
+      : { headline: "NCCL's choices, with no simulation and no times", tiles: [] };
+  return {
+    headline,
+    tiles: [...tiles, ...culpritTiles(culprit)],
+    cards: groupBy(timed, (result) => result.collective).map(([collective, some]) =>
+      curvesCard(collective, some),
+    ),
+    table: figureTable(results, [
+      ["Collective", (one) => one.collective],
+      ["Size", (one) => sizeText(one.size_bytes), "number"],
+      ...resultColumns,
+    ]),
+  };
+};
+
+/** @type {(startup: Startup) => View} */
+export const startupView = (startup) => {
+  const phases = Object.entries(startup.phases_us);
+  /** @type {TableColumn<[string, number]>[]} */
+  const columns = [
+    ["Time", ([, us]) => timeText(us), "number"],
+    ["Share", ([, us]) => percentText(us / startup.time_us), "number"],
+  ];
+  const [longest, longestUs] = highest(phases, ([, us]) => us);
+  const bars = phases.map((phase) => ({
+    label: phase[0],
+    value: phase[1],
+    text: timeText(phase[1]),
+    style: "s1",
+    tip: () => ({ title: phase[0], rows: tipRows(phase, columns) }),
+  }));
+  return {
+    headline: `Start-up takes an estimated ${timeText(startup.time_us)}`,
+    tiles: [
+      [
+        "In ncclCommInitRank",
+        timeText(startup.init_us),
+        `${percentText(startup.init_us / startup.time_us)} of the whole`,
+      ],
+      ["Longest phase", longest, timeText(longestUs)],
+    ],
+    cards: [card("Phases", "", barList(bars))],
+    table: figureTable(phases, [["Phase", ([name]) => name], ...columns]),
+  };
+};

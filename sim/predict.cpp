@@ -62,26 +62,27 @@ class Predictor {
   }
 
   /// Folding a tree makes every node as late as the latest of its height, which misjudges the time to fill it
-  /// by a few percent. Unless the pipeline is long, that error is measured on a tree with fewer levels and
-  /// taken out.
+  /// by a few percent. Unless the pipeline is long and costly to simulate, that error is measured on a tree
+  /// with fewer levels and taken out.
   Timing folded_tree(const Problem& problem) {
     constexpr int fewest_nodes = 16;
     constexpr std::int64_t cheap_steps = 50'000;
-    const bool long_pipeline = problem.rounds() >= 2 * problem.rounds_to_fill();
+
     const std::int64_t steps_a_machine =
         problem.layout.ranks_per_machine() * std::ssize(problem.choice.shares) * (problem.rounds() + 4);
     int fewer = problem.layout.machines;
     while (fewer >= 2 * fewest_nodes && fewer * steps_a_machine > cheap_steps) fewer = (fewer + 1) / 2;
+    const bool as_folded =
+        problem.rounds() >= 2 * problem.rounds_to_fill() && fewer * steps_a_machine > 4 * cheap_steps;
     // The spines of the two trees, and the smaller tree twice, must come to less than the whole.
-    if (problem.layout.machines <= (long_pipeline ? 2 * fewest_nodes : 2 * fewer))
-      return over_rounds(problem);
+    if (problem.layout.machines <= (as_folded ? 2 * fewest_nodes : 2 * fewer)) return over_rounds(problem);
 
     const auto on_spines = [&](Problem whole) {
       whole.folding = Folding::by_tree_height(whole.layout);
       return over_rounds(whole);
     };
     Timing timing = on_spines(problem);
-    if (long_pipeline) return timing;
+    if (as_folded) return timing;
     const Problem lower = problem.with_machines(fewer, iterations_);
     const double correction = ratio(over_rounds(lower).time, on_spines(lower).time);
     timing.time = timing.time.scaled(correction);
@@ -151,7 +152,9 @@ class Predictor {
 
   Timing over_rounds(const Problem& whole) {
     const Problem problem = with_fewer_channels(whole);
-    return extrapolate(problem.rounds_to_fill(), problem.rounds(),
+    // Back pressure from one slow place takes longer to reach all of a tree.
+    const int patience = !period_ && symmetry_of(problem.call, problem.choice) == Symmetry::tree ? 2 : 1;
+    return extrapolate(patience * problem.rounds_to_fill(), problem.rounds(),
                        [&](std::int64_t rounds) { return simulate(problem.with_rounds(rounds)); });
   }
 

@@ -74,8 +74,9 @@ std::optional<int> Problem::machines_in_a_repeat() const {
   const int per_machine = layout.ranks_per_machine();
   if (choice.algorithm == Algorithm::ring) return static_cast<int>(ceil_div(shortest_ring, per_machine));
   if (choice.algorithm != Algorithm::p2p || !has_blocks(call.collective) || call.traffic) return std::nullopt;
-  // Enough peers to give every channel one more batch.
-  return static_cast<int>(ceil_div(std::int64_t{layout.p2p_channels} * p2p_rounds_per_batch, per_machine));
+  // Enough peers to give every channel one more batch, or with few channels several.
+  const int peers = std::max(layout.p2p_channels, 16) * p2p_rounds_per_batch;
+  return static_cast<int>(ceil_div(peers, per_machine));
 }
 
 Problem Problem::with_machines(int count, int iterations) const {

@@ -12,6 +12,15 @@ RUNS = 3
 NODES = 16
 CHANNELS = 8
 SIZE = 1 << 30
+LARGE = 128  # nodes
+HUGE = 16384
+
+RING = {"nccl.env.NCCL_ALGO": "Ring", "nccl.env.NCCL_PROTO": "Simple"}
+ALIKE = {"ring": RING, "tree": {"nccl.env.NCCL_ALGO": "Tree"}, "all-to-all": {"collective": "alltoall"}}
+UNLIKE = {
+    "ring with one slow link": {**RING, "faults": "{node: 5, cable: net2, speed: 25%}"},
+    "ring, ECMP on 2:1": {**RING, "topology.fabric": "{nodes_per_leaf: 16, oversubscription: 2, routing: ecmp}"},
+}
 
 
 @dataclass
@@ -40,21 +49,40 @@ def run_sim(programs: Path, flags: list[str]) -> Run:
     return fastest([str(programs / "sim"), "run", "--topology", "hgx-h100", "--jobs", "1", *flags])
 
 
-def compare_ring(programs: Path) -> None:
+def one_gibibyte(nodes: int, calls: int, settings: dict[str, str]) -> list[str]:
+    flags = f"--nodes {nodes} -b {SIZE} -e {SIZE} -n {calls} --format json".split()
+    return flags + [f"--set={key}={value}" for key, value in settings.items()]
+
+
+def compare_ring(programs: Path) -> float:
+    """Returns SimGrid's transfers a second."""
     peer = fastest([str(programs / "simgrid_ring"), str(NODES), str(CHANNELS), str(SIZE)])
     peer_transfers, peer_seconds, _ = map(float, peer.output.split())
-    settings = {"ALGO": "Ring", "PROTO": "Simple", "MAX_NCHANNELS": CHANNELS}
-    flags = f"--nodes {NODES} -b {SIZE} -e {SIZE} -n 1 --exact --format json".split()
-    flags += [f"--set=nccl.env.NCCL_{name}={value}" for name, value in settings.items()]
-    ours = run_sim(programs, flags)
+    settings = {**RING, "nccl.env.NCCL_MAX_NCHANNELS": str(CHANNELS)}
+    ours = run_sim(programs, [*one_gibibyte(NODES, 1, settings), "--exact"])
     transfers = json.loads(ours.output)["stats"]["transfers"]
 
-    print(f"1 GiB ring all-reduce, {8 * NODES} GPUs, {CHANNELS} channels, one call")
+    print(f"1 GiB ring all-reduce, {8 * NODES} GPUs, {CHANNELS} channels, one call, --exact")
     for name, count, seconds in (("SimGrid", peer_transfers, peer_seconds), ("sim", transfers, ours.seconds)):
         print(f"  {name:8}{count:>12,.0f} transfers {seconds:8.3f} s {count / seconds:>14,.0f} a second")
     print(
         f"  sim moves {transfers / ours.seconds / (peer_transfers / peer_seconds):.0f} times as many a second"
     )
+    return peer_transfers / peer_seconds
+
+
+def compare_at_scale(programs: Path, peer_rate: float) -> None:
+    ranks = 8 * LARGE
+    peer_seconds = ranks * CHANNELS * 2 * (ranks - 1) / peer_rate
+    print(f"1 GiB. At its rate above, SimGrid would take {peer_seconds:.0f} s for that ring on {ranks:,} GPUs")
+    print(f"  {'':40}{'one call':>32}{'20 calls':>32}")
+    cases = [(nodes, name) for nodes in (LARGE, HUGE) for name in ALIKE] + [(LARGE, name) for name in UNLIKE]
+    for nodes, name in cases:
+        row = f"  {8 * nodes:>7,} GPUs, {name:26}"
+        for calls in (1, 20):
+            run = run_sim(programs, one_gibibyte(nodes, calls, (ALIKE | UNLIKE)[name]))
+            row += f"{run.seconds:9.3f} s {run.megabytes:4.0f} MB {peer_seconds / run.seconds:6,.0f} times"
+        print(row, flush=True)
 
 
 def time_sweeps(programs: Path) -> None:
@@ -66,5 +94,5 @@ def time_sweeps(programs: Path) -> None:
 
 
 if __name__ == "__main__":
-    compare_ring(Path(sys.argv[1]))
+    compare_at_scale(Path(sys.argv[1]), compare_ring(Path(sys.argv[1])))
     time_sweeps(Path(sys.argv[1]))

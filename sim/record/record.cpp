@@ -30,6 +30,24 @@ std::optional<std::string> describe_coverage(const System& system, const std::ve
   return fmt::format("The links of {} {}s stand for all {}.", listed.size(), noun, used);
 }
 
+std::vector<std::string> describe_shrinking(const System& system, const Call& call,
+                                            const Timeline& timeline) {
+  std::vector<std::string> notes;
+  if (timeline.size != call.size) {
+    notes.push_back(fmt::format(
+        "This is a call of {} in place of {}: the same slices at the same pace, but fewer of them.",
+        to_string(timeline.size), to_string(call.size)));
+  }
+  if (timeline.ranks < system.layout().ranks()) {
+    notes.push_back(fmt::format("Each rank runs the steps that {} ranks would need, in place of {}.",
+                                timeline.ranks, system.layout().ranks()));
+  }
+  if (!notes.empty()) notes.emplace_back("--exact simulates the whole call.");
+  if (system.split() != nullptr)
+    notes.emplace_back("Of groups that share no node, only the slowest may be shown.");
+  return notes;
+}
+
 }  // namespace
 
 CallRecord record_call(const System& system, const CallResult& result, const RecordLimits& limits,
@@ -47,13 +65,10 @@ CallRecord record_call(const System& system, const CallResult& result, const Rec
   std::ranges::stable_sort(record.links, std::greater(), &LinkLoad::busy);
   record.links_note = describe_coverage(system, record.links);
 
-  Timeline& timeline = record.timeline;
-  if (limits.slices > 0 && timeline.size != result.call.size) {
-    timeline.notes.insert(
-        timeline.notes.begin(),
-        fmt::format(
-            "This is a call of {} in place of {}: the same slices at the same pace, but fewer of them.",
-            to_string(timeline.size), to_string(result.call.size)));
+  std::vector<std::string>& notes = record.timeline.notes;
+  if (limits.slices > 0) {
+    const std::vector<std::string> first = describe_shrinking(system, result.call, record.timeline);
+    notes.insert(notes.begin(), first.begin(), first.end());
   }
   return record;
 }
@@ -62,7 +77,7 @@ CallRecord extend_record(const CallRecord& shorter, const CallRecord& longer, do
   std::map<std::string_view, const LinkLoad*> before;
   const std::set<int> machines = machines_of(shorter.links);
   // The last machine of a shorter cluster ends a chain, which it does not in a longer one.
-  const bool grew = machines.size() < machines_of(longer.links).size();
+  const bool grew = !machines.empty() && *machines.rbegin() < *machines_of(longer.links).rbegin();
   for (const LinkLoad& link : shorter.links) {
     if (!grew || link.machine != *machines.rbegin()) before[link.name] = &link;
   }

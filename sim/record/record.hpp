@@ -28,9 +28,9 @@ struct LinkLoad {
 };
 
 /// Why a lane stood still before a slice.
-enum class Wait { none, launch, data, slot };
-inline constexpr std::array<std::string_view, 4> wait_names{"none", "launch", "data", "slot"};
-constexpr std::string_view name(Wait wait) { return wait_names[static_cast<std::size_t>(wait)]; }
+enum class SliceWait { none, launch, data, slot };
+inline constexpr std::array<std::string_view, 4> slice_wait_names{"none", "launch", "data", "slot"};
+constexpr std::string_view name(SliceWait wait) { return slice_wait_names[static_cast<std::size_t>(wait)]; }
 
 /// One pass of a lane. The slices of a lane never overlap; those of a channel's lanes do.
 struct Slice {
@@ -42,9 +42,14 @@ struct Slice {
   Bytes bytes;
   std::string_view action;  // after NCCL's primitives: "send", "recvReduceCopySend"
   Limit limit;              // what set its pace
-  Wait wait = Wait::none;
+  SliceWait wait = SliceWait::none;
   Time waited;
 };
+
+constexpr std::string_view name(Transport transport) {
+  constexpr std::array<std::string_view, 4> names{"nvlink", "pcie", "shm", "net"};
+  return names[static_cast<std::size_t>(transport)];
+}
 
 /// From the end of one slice to another that takes it in. LL and LL128 start on it before it has `arrived`.
 struct SliceMessage {
@@ -63,7 +68,9 @@ struct LinkCounter {
 
 /// One call on idle hardware, with the host starting to launch it at zero.
 struct Timeline {
-  Bytes size;                 // of the call that it shows, which a shortcut may have made smaller
+  // Of the call that it shows, which shortcuts may have made smaller.
+  Bytes size;
+  int ranks = 0;
   std::vector<Slice> slices;  // by start
   std::vector<SliceMessage> messages;
   Time interval;
@@ -75,7 +82,7 @@ struct Timeline {
 
 /// The most that a timeline holds. With no slices, there is none.
 struct RecordLimits {
-  int slices = 40'000;
+  int slices = 40'000;  // and about twice as many messages
   int ranks = 32;
   int channels = 64;
   int counters = 96;

@@ -29,9 +29,8 @@ std::string_view action_of(const Step& step) {
 std::string_view transport_of(const Plan& plan, const Schedule& schedule, const Connection& connection) {
   if (connection.crosses_nvswitch()) return "nvls";
   if (connection.kind == Connection::Kind::sharp) return "sharp";
-  constexpr std::array<std::string_view, 4> names{"nvlink", "pcie", "shm", "net"};
-  const Hop hop = plan.hop(schedule.choice().algorithm, connection.channel, connection.from, connection.to);
-  return names[static_cast<std::size_t>(hop.transport)];
+  return name(
+      plan.hop(schedule.choice().algorithm, connection.channel, connection.from, connection.to).transport);
 }
 
 }  // namespace
@@ -41,7 +40,9 @@ void CallRecorder::watch(CallRun& run, const System& communicator, const Schedul
 }
 
 CallRecord CallRecorder::record(EventLoop& loop) {
-  timeline_.size = communicators_.front().schedule->call().size;
+  const Schedule& schedule = *communicators_.front().schedule;
+  timeline_.size = schedule.call().size;
+  timeline_.ranks = schedule.folding().ring_length().value_or(schedule.ranks());
   timeline_.interval = first_interval;
   if (limits_.slices > 0) choose_lanes();
   while (loop.next_time() != Time::never()) {
@@ -112,10 +113,9 @@ void CallRecorder::note_shortcuts(const Communicator& communicator) {
   const int all = communicator.system.layout().ranks();
   const auto kept = static_cast<int>(schedule.kept_ranks().size());
   std::vector<std::string>& notes = timeline_.notes;
-  const std::optional<int>& cut = schedule.folding().ring_length();
-  if (cut || schedule.ranks() < all) {
-    notes.push_back(fmt::format("Each rank runs the steps that {} ranks would need, in place of {}.",
-                                cut.value_or(schedule.ranks()), all));
+  if (schedule.folding().channel_weight() > 1) {
+    notes.push_back(fmt::format("{} channels stand for all {}, each with their load on the links.",
+                                schedule.choice().shares.size(), schedule.choice().channels));
   }
   if (kept == schedule.ranks()) return;
   notes.push_back(
@@ -135,7 +135,7 @@ void CallRecorder::stepped(const Lane& lane, const Step& step, Time start, Time 
   slice.waited = start - std::exchange(*watched.row_end, end);
   if (slice.waited > Time()) {
     const bool for_data = std::ranges::find(arrivals, start, &Arrival::first_byte) != arrivals.end();
-    slice.wait = for_data ? Wait::data : watched.started ? Wait::slot : Wait::launch;
+    slice.wait = for_data ? SliceWait::data : watched.started ? SliceWait::slot : SliceWait::launch;
   }
   watched.started = true;
 

@@ -50,7 +50,9 @@ class CallRecorder final : private LaneObserver {
   void stepped(const Lane& lane, const Step& step, Time start, Time end, Limit limit) override;
   void sample_links();
   void add_counters();
-  bool is_full() const { return std::ssize(timeline_.slices) >= limits_.slices; }
+  bool is_full() const {
+    return std::max(std::ssize(timeline_.slices), std::ssize(timeline_.messages) / 2) >= limits_.slices;
+  }
 
   RecordLimits limits_;
   LinkMeters meters_;

@@ -77,7 +77,7 @@ TEST_CASE("a timeline has every slice in order, and a message for each that was 
   for (const Slice& slice : timeline.slices) {
     Time& end = ends[{slice.rank, slice.channel, slice.lane}];
     CHECK(slice.start - slice.waited == end);
-    CHECK((slice.wait == Wait::launch) == (end == Time()));
+    CHECK((slice.wait == SliceWait::launch) == (end == Time()));
     end = slice.end;
   }
   for (const SliceMessage& message : timeline.messages) {

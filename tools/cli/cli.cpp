@@ -15,6 +15,7 @@ namespace {
 constexpr const char* overview = R"(Examples:
   sim run --topology hgx-h100 --nodes 2 --collective all_reduce -b 8 -e 8G -f 2
   sim run scenarios/hgx-h100-all-reduce.yaml --set topology.nodes=4
+  sim explain --topology hgx-h100 --nodes 2
   sim topo hgx-b200
   sim tune scenarios/tune-ethernet.yaml
   sim validate sockets --quick
@@ -76,7 +77,7 @@ int invoke(const CLI::App& parser, const Command& command, Invocation& invocatio
 }
 
 int dispatch(std::vector<std::string> arguments, Invocation& invocation) {
-  const std::vector commands{run_command(),  sweep_command(),    tune_command(),
+  const std::vector commands{run_command(),  explain_command(),  sweep_command(),    tune_command(),
                              topo_command(), validate_command(), calibrate_command()};
   CLI::App app("Predicts how long NCCL collectives take, and what limits them.", "sim");
   app.footer(overview)->set_version_flag("--version", "collsim " COLLSIM_VERSION);

@@ -50,6 +50,7 @@ struct Command {
 };
 
 Command run_command();
+Command explain_command();
 Command sweep_command();
 Command tune_command();
 Command topo_command();

@@ -1,11 +1,16 @@
+#include <ostream>
+
+#include "model/input/output_file.hpp"
 #include "sim/caveats.hpp"
 #include "sim/culprit.hpp"
+#include "tools/cli/one_call.hpp"
 #include "tools/cli/page_flag.hpp"
 #include "tools/cli/progress_meter.hpp"
 #include "tools/cli/scenario_flags.hpp"
 #include "tools/report/run_report.hpp"
 #include "tools/report/startup_report.hpp"
 #include "tools/report/step_report.hpp"
+#include "tools/report/trace_file.hpp"
 
 namespace collsim {
 namespace {
@@ -18,9 +23,12 @@ Report predict_startup(const System& system, const RunOptions& options, Warnings
                         estimate_startup(system, scenario.startup.value(), choices, options.exact, warnings));
 }
 
-Report predict_step(const System& system, const RunOptions& options, Warnings& warnings) {
+Report predict_step(Invocation& invocation, const System& system, const RunOptions& options) {
+  Warnings& warnings = invocation.warnings;
   StepTimes step = run_step(system, options, warnings);
   step.culprit = find_culprit_of_step(system, step.time, options, warnings);
+  if (invocation.has("--trace"))
+    write_file_atomically(invocation.all("--trace").back(), trace_of_step(step, RecordLimits().slices));
   return report_step(system, step);
 }
 
@@ -32,12 +40,38 @@ Report predict_calls(const System& system, const RunOptions& options, Warnings& 
   return report_run(system, results);
 }
 
+/// The call to trace, if there is one.
+std::optional<Call> read_trace_flags(const Invocation& invocation, const Value& document,
+                                     const Scenario& scenario) {
+  const bool sized = invocation.has("--trace-size");
+  if (!invocation.has("--trace")) {
+    if (sized) throw InputError({"--trace-size"}, "needs --trace FILE");
+    return std::nullopt;
+  }
+  if (invocation.has("--plan-only"))
+    throw InputError({"--plan-only"}, "simulates nothing, so there is nothing to trace");
+  if (scenario.startup) throw InputError({"--trace"}, "shows a call or a workload, and not start-up");
+  if (!scenario.workload) return call_in_focus(invocation, document, "--trace-size");
+  if (sized)
+    throw InputError({"--trace-size"}, "does not apply to a workload, whose trace shows the whole step");
+  return std::nullopt;
+}
+
+void trace_call(Invocation& invocation, const System& system, const Call& call) {
+  const bool exact = invocation.has("--exact");
+  const CallResult result = run_call(system, call, system.plan().choose(call), {exact});
+  write_trace(invocation, result, record_call(system, result, {}, exact).timeline);
+  if (system.scenario().calls.size() > 1 && !invocation.has("--trace-size"))
+    invocation.err << "  --trace-size picks another size.\n";
+}
+
 ExitStatus run(Invocation& invocation) {
   const Format format = output_format(invocation);
   const Value document = job_document(invocation);
   if (const Value* sweep = document.find("sweep"))
     invocation.warnings.add(sweep->where(), "only `sim sweep` runs these");
   const Scenario scenario = read_scenario(document, invocation.warnings, Scope::whole_job);
+  const std::optional<Call> traced = read_trace_flags(invocation, document, scenario);
   const System system(scenario, invocation.warnings);
   RequestedPage page("run", invocation);
   std::vector<CallResult> results;
@@ -46,12 +80,13 @@ ExitStatus run(Invocation& invocation) {
     const RunOptions options{
         {invocation.has("--exact"), meter.progress()}, invocation.has("--plan-only"), job_count(invocation)};
     if (scenario.startup) return predict_startup(system, options, invocation.warnings);
-    if (scenario.workload) return predict_step(system, options, invocation.warnings);
+    if (scenario.workload) return predict_step(invocation, system, options);
     return predict_calls(system, options, invocation.warnings, results);
   }();
   print(report, format, invocation.warnings, invocation.out);
   if (page) page.add_system(system, results, {{invocation.has("--exact")}, false, job_count(invocation)});
   page.write(report, invocation.warnings);
+  if (traced) trace_call(invocation, system, *traced);
   return exit_done;
 }
 
@@ -66,6 +101,8 @@ Command run_command() {
           scenario_flags({{"--exact", "", "Simulate every slice of every call, with no shortcut"},
                           {"--plan-only", "", "Show NCCL's choices, with no simulation and no times"},
                           startup_flag(),
+                          trace_flag(),
+                          {"--trace-size", "SIZE", "The size to trace (default the largest)"},
                           html_flag()}),
           run};
 }

@@ -13,7 +13,18 @@ std::string printable(std::string text) {
   return text;
 }
 
-std::string Table::to_text() const {
+std::string shell_word(const std::string& text) {
+  const auto plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 ||
+           std::string_view("_,.:/+-=").find(static_cast<char>(c)) != std::string_view::npos;
+  };
+  if (!text.empty() && std::ranges::all_of(text, plain)) return text;
+  std::string word = "'";
+  for (const char c : text) word += c == '\'' ? std::string("'\\''") : std::string(1, c);
+  return word + "'";
+}
+
+std::string Table::lay_out(char heading_lead) const {
   std::vector<std::string> headings;
   std::vector<std::string> units;
   std::vector<std::size_t> widths;
@@ -32,10 +43,10 @@ std::string Table::to_text() const {
                                  : fmt::format(" {:<{}} ", printable(cells[i]), widths[i]);
     }
     line.erase(line.find_last_not_of(' ') + 1);
-    if (line != "#") text += line + '\n';
+    if (line.size() > 1) text += line + '\n';
   };
-  add_line('#', headings);
-  add_line('#', units);
+  add_line(heading_lead, headings);
+  add_line(heading_lead, units);
   for (const auto& row : rows) add_line(' ', row);
   return text;
 }

@@ -18,17 +18,6 @@ constexpr double beyond_model_error = 1.1;
 
 std::string comment(const std::string& text) { return "# " + printable(text) + '\n'; }
 
-std::string shell_word(const std::string& text) {
-  const auto plain = [](unsigned char c) {
-    return std::isalnum(c) != 0 ||
-           std::string_view("_,.:/+-").find(static_cast<char>(c)) != std::string_view::npos;
-  };
-  if (!text.empty() && std::ranges::all_of(text, plain)) return text;
-  std::string word = "'";
-  for (const char c : text) word += c == '\'' ? std::string("'\\''") : std::string(1, c);
-  return word + "'";
-}
-
 const std::vector<CallResult>& final_results(const Tuning& tuning) {
   return tuning.table ? tuning.table->results : tuning.best.results;
 }

@@ -1,0 +1,83 @@
+#include "sim/explain/explain.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <ostream>
+
+#include "model/input/output_file.hpp"
+#include "sim/study/trial.hpp"
+#include "tools/cli/one_call.hpp"
+#include "tools/cli/progress_meter.hpp"
+#include "tools/cli/scenario_flags.hpp"
+#include "tools/report/explain_report.hpp"
+#include "tools/report/table.hpp"
+#include "tools/report/trace_file.hpp"
+
+namespace collsim {
+namespace {
+
+ExitStatus run_explain(Invocation& invocation) {
+  const Format format = output_format(invocation);
+  const Value document = scenario_document(invocation);
+  if (const Value* sweep = document.find("sweep"))
+    invocation.warnings.add(sweep->where(), "only `sim sweep` runs these");
+  const Scenario scenario = read_scenario(document, invocation.warnings, Scope::whole_job);
+  if (scenario.workload) {
+    document.at("workload")
+        .fail(
+            "`sim explain` takes one collective. `sim run` shows where this step's time goes, and draws it "
+            "with "
+            "--trace; to explain one of its operations, give its `collective` and `sizes` in place of the "
+            "workload");
+  }
+  if (scenario.startup)
+    document.at("startup").fail("`sim explain` takes a collective; `sim run` shows the phases of start-up");
+  const Call call = call_in_focus(invocation, document, "--size");
+  if (largest_calls(scenario.calls).size() > 1)
+    invocation.warnings.add(
+        fmt::format("this explains {}; --collective picks another", name(call.collective)));
+
+  const System system(scenario, invocation.warnings);
+  const Explanation explanation = [&] {
+    ProgressMeter meter(invocation.err, "simulations so far");
+    return explain(
+        document, system, call, {{invocation.has("--exact"), meter.progress()}, false, job_count(invocation)},
+        invocation.has("--trace") ? RecordLimits() : RecordLimits{.slices = 0}, invocation.warnings);
+  }();
+  print(report_explanation(system, explanation), format, invocation.warnings, invocation.out);
+  if (invocation.has("--trace")) write_trace(invocation, explanation.call.pick, explanation.record.timeline);
+  return exit_done;
+}
+
+}  // namespace
+
+Call call_in_focus(const Invocation& invocation, Value document, const std::string& flag) {
+  if (invocation.has(flag)) document.put("sizes", invocation.value(flag));
+  Warnings given_before;
+  return largest_calls(read_scenario(document, given_before, Scope::whole_job).calls).front();
+}
+
+Flag trace_flag() {
+  return {"--trace", "FILE", "Write one call's slices and link loads for ui.perfetto.dev"};
+}
+
+void write_trace(Invocation& invocation, const CallResult& result, const Timeline& timeline) {
+  const std::string path = invocation.all("--trace").back();
+  write_file_atomically(path, trace_of_call(result, timeline));
+  invocation.err << fmt::format("Wrote {} for ui.perfetto.dev: one {}.\n", printable(path), title_of(result));
+  for (const std::string& note : timeline.notes) invocation.err << "  " << note << '\n';
+}
+
+Command explain_command() {
+  return {"explain", "Show how NCCL runs a call, where its time goes, and what to change",
+          R"(  sim explain scenarios/without-gpudirect.yaml
+  sim explain --topology hgx-h100 --nodes 4
+  sim explain --topology hgx-b200 --gpus-per-node 2 --size 64M --trace call.json)",
+          scenario_flags({{"--size", "SIZE", "The size to explain in depth (default the largest)"},
+                          trace_flag(),
+                          {"--exact", "", "Simulate every slice of every call, with no shortcut"}}),
+          run_explain};
+}
+
+}  // namespace collsim

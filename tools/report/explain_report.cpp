@@ -1,0 +1,162 @@
+#include "tools/report/explain_report.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <nlohmann/json.hpp>
+
+#include "sim/study/gain.hpp"
+#include "sim/study/grid.hpp"
+#include "tools/report/routes_report.hpp"
+#include "tools/report/run_report.hpp"
+#include "tools/report/table.hpp"
+
+namespace collsim {
+namespace {
+
+Json result_to_json(const CallResult& result, int ranks) { return results_to_json({result}, ranks).front(); }
+
+Json rival_to_json(const Rival& rival) {
+  Json json{{"algorithm", name(rival.candidate.algorithm)},
+            {"protocol", name(rival.candidate.protocol)},
+            {"channels", rival.channels},
+            {"nccl_estimate_us", rival.candidate.estimate.us()},
+            {"time_us", rival.time ? Json(rival.time->us()) : Json()}};
+  if (!rival.why_not.empty()) json["cannot_run"] = rival.why_not;
+  return json;
+}
+
+Json contest_to_json(const Contest& contest, int ranks, bool contested) {
+  Json json = result_to_json(contest.pick, ranks);
+  json["pick_loses"] = contested ? Json(contest.loss()) : Json();
+  if (const Rival* winner = contest.winner()) json["fastest"] = rival_to_json(*winner);
+  return json;
+}
+
+Json time_to_json(const Timing& timing) {
+  Json list = Json::array();
+  for (std::size_t index = 0; index < time_use_names.size(); ++index) {
+    const auto use = static_cast<TimeUse>(index);
+    Json parts = Json::object();
+    for (std::size_t limit = 0; limit < limit_names.size(); ++limit) {
+      if (use_of(static_cast<Limit>(limit)) == use && timing.path[limit] > Time())
+        parts[std::string(limit_names[limit]) + "_us"] = timing.path[limit].us();
+    }
+    list.push_back(
+        {{"name", time_use_names[index]}, {"time_us", time_in(timing, use).us()}, {"parts", parts}});
+  }
+  return list;
+}
+
+Json link_to_json(const LinkLoad& link) {
+  return {{"name", link.name},
+          {"kind", name(link.kind)},
+          {"bytes", link.bytes.count()},
+          {"rate_GBps", link.rate.gigabytes()},
+          {"capacity_GBps", link.capacity.gigabytes()},
+          {"utilisation", link.utilisation}};
+}
+
+Json wire_to_json(const WireRate& wire) {
+  return {{"kind", name(wire.kind)},
+          {"per", wire.per},
+          {"links", wire.links},
+          {"rate_GBps", wire.rate.gigabytes()},
+          {"capacity_GBps", wire.capacity.gigabytes()}};
+}
+
+Json change_to_json(const Remedy& change, int ranks) {
+  Json json{{"name", change.description}, {"kind", Remedy::kind_names[static_cast<std::size_t>(change.kind)]},
+            {"gain", change.gain},        {"set", Json::array()},
+            {"flags", flags_of(change)},  {"shell", exports_of(change)},
+            {"caveats", change.caveats}};
+  for (const auto& [key, value] : change.edits) json["set"].push_back(fmt::format("{}={}", key, value));
+  json.update(result_to_json(change.result, ranks));
+  return json;
+}
+
+template <class Item, class Convert>
+Json list_of(const std::vector<Item>& items, Convert convert) {
+  Json list = Json::array();
+  for (const Item& item : items) list.push_back(convert(item));
+  return list;
+}
+
+/// The rows of every list, each under the name of its section.
+Json to_records(const Json& document) {
+  Json records = Json::array();
+  for (const char* section : {"call", "peak", "wire", "time", "candidates", "sizes", "links", "changes"}) {
+    const Json& part = document[section];
+    if (part.is_null()) continue;
+    for (const Json& row : part.is_array() ? part : Json::array({part})) {
+      records.push_back({{"section", section}});
+      records.back().update(row);
+    }
+  }
+  return records;
+}
+
+}  // namespace
+
+std::string flags_of(const Remedy& change) {
+  std::vector<std::string> flags;
+  flags.reserve(change.edits.size());
+  for (const auto& [key, value] : change.edits)
+    flags.push_back("--set " + shell_word(fmt::format("{}={}", key, value)));
+  return fmt::format("{}", fmt::join(flags, " "));
+}
+
+std::string exports_of(const Remedy& change) {
+  std::string exported;
+  std::string unset;
+  for (const auto& [key, value] : change.edits) {
+    const std::optional<std::string_view> variable = variable_of(key);
+    if (!variable) continue;
+    if (value.empty()) {
+      unset += fmt::format(" {}", *variable);
+    } else {
+      exported += fmt::format(" {}={}", *variable, shell_word(value));
+    }
+  }
+  return (unset.empty() ? "" : "unset" + unset + (exported.empty() ? "" : "; ")) +
+         (exported.empty() ? "" : "export" + exported);
+}
+
+Time time_in(const Timing& timing, TimeUse use) {
+  Time total;
+  for (std::size_t limit = 0; limit < limit_names.size(); ++limit) {
+    if (use_of(static_cast<Limit>(limit)) == use) total += timing.path[limit];
+  }
+  return total;
+}
+
+Report report_explanation(const System& system, const Explanation& explanation) {
+  const int ranks = system.layout().ranks();
+  const std::optional<Knee>& knee = explanation.knee;
+  const std::optional<std::string>& note = explanation.record.links_note;
+  const Json document{
+      {"ranks", ranks},
+      {"call", contest_to_json(explanation.call, ranks, true)},
+      {"peak", knee ? Json{{"busbw_GBps", knee->peak.gigabytes()},
+                           {"size_bytes", knee->peak_size.count()},
+                           {"size_at_90_percent_bytes", knee->size.count()},
+                           {"largest_tried_bytes", knee->largest.count()}}
+                    : Json()},
+      {"wire", list_of(explanation.wire, wire_to_json)},
+      {"time", time_to_json(explanation.call.pick.timing.value())},
+      {"candidates", list_of(explanation.call.rivals, rival_to_json)},
+      {"sizes", list_of(explanation.sizes,
+                        [&](const Contest& contest) {
+                          return contest_to_json(
+                              contest, ranks,
+                              explanation.rivals_at_all_sizes ||
+                                  contest.pick.call.size == explanation.call.pick.call.size);
+                        })},
+      {"links", list_of(explanation.record.links, link_to_json)},
+      {"links_note", note ? Json(*note) : Json()},
+      {"changes",
+       list_of(explanation.changes, [&](const Remedy& change) { return change_to_json(change, ranks); })},
+      {"routes", routes_to_json(explanation.routes)}};
+  return {explanation_to_text(system, explanation), document, to_records(document)};
+}
+
+}  // namespace collsim

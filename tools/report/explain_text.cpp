@@ -1,0 +1,329 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cctype>
+#include <cmath>
+#include <utility>
+
+#include "model/topology/wording.hpp"
+#include "model/traffic.hpp"
+#include "model/units/text.hpp"
+#include "sim/study/gain.hpp"
+#include "tools/report/explain_report.hpp"
+#include "tools/report/routes_report.hpp"
+#include "tools/report/run_report.hpp"
+#include "tools/report/table.hpp"
+
+namespace collsim {
+namespace {
+
+constexpr std::size_t most_link_rows = 12;
+
+std::string microseconds(Time time) { return fmt::format("{:.2f}", time.us()); }
+std::string gigabytes(Rate rate) { return fmt::format("{:.{}f}", rate.gigabytes(), rate < 10_GBps ? 2 : 1); }
+std::string percent(double share) { return fmt::format("{:.0f}%", 100 * share); }
+std::string bar(double share) { return {std::string(std::lround(20 * std::clamp(share, 0.0, 1.0)), '#')}; }
+
+/// To three figures: "1.87GiB".
+std::string roughly(Bytes size) {
+  double amount = size.real();
+  for (const char* unit : {"B", "KiB", "MiB", "GiB"}) {
+    if (amount < 999.5) return fmt::format("{:.3g}{}", amount, unit);
+    amount /= 1024;
+  }
+  return fmt::format("{:.3g}TiB", amount);
+}
+
+std::string exactly(Bytes size) {
+  return size < 10_KiB || size % 1_KiB == Bytes()
+             ? to_string(size)
+             : fmt::format("{} (about {})", to_string(size), roughly(size));
+}
+
+template <class Chosen>
+std::string pair_of(const Chosen& chosen) {
+  return fmt::format("{}/{}", name(chosen.algorithm), name(chosen.protocol));
+}
+
+/// Indented, and broken into lines.
+std::string paragraph(const std::string& text, std::size_t indent = 2) {
+  constexpr std::size_t width = 110;
+  const std::string safe = printable(text);
+  std::string lines;
+  std::string line;
+  for (const std::string_view word : split(safe, ' ')) {
+    if (!line.empty() && indent + line.size() + word.size() >= width)
+      lines += std::string(indent, ' ') + std::exchange(line, "") + '\n';
+    line.append(line.empty() ? "" : " ").append(word);
+  }
+  return lines + std::string(indent, ' ') + line + '\n';
+}
+
+std::string_view meaning_of(Limit limit) {
+  constexpr ByLimit<std::string_view> meanings{
+      {"hops between GPUs and nodes", "launching and starting kernels", "the SMs' copying", "NVLink", "PCIe",
+       "CPU links", "host memory", "the NICs", "the links between switches", "credits and windows",
+       "the limit of a TCP flow", "the socket threads", "the proxy thread", "the CPU cores"}};
+  return meanings[limit];
+}
+
+std::string summarise(const System& system, const Explanation& explanation) {
+  const CallResult& pick = explanation.call.pick;
+  const Timing& timing = pick.timing.value();
+  std::string text =
+      fmt::format("\n{} of {} takes {} us: busbw {} GB/s, with {} on {}.\n", name(pick.call.collective),
+                  exactly(pick.call.size), microseconds(timing.time),
+                  gigabytes(bus_bandwidth(pick, system.layout().ranks())), pair_of(pick.choice),
+                  count_of(pick.choice.channels, "channel"));
+  const Bottleneck bottleneck = bottleneck_of(pick);
+  text += paragraph(
+      fmt::format("The limit is {} ({}), with {} of the time.", name(bottleneck.kind), bottleneck.name,
+                  percent(timing.time > Time() ? ratio(timing.path[bottleneck.kind], timing.time) : 0)),
+      0);
+  if (const Rival* winner = explanation.call.winner()) {
+    text += fmt::format("This pick takes {} longer than {} would.\n", percent(explanation.call.loss()),
+                        pair_of(winner->candidate));
+  }
+  if (explanation.sizes.size() > 1) text += "--size explains another size.\n";
+  return text;
+}
+
+std::string describe_changes(const std::vector<Remedy>& changes, int ranks) {
+  if (changes.empty()) return "";
+  std::string text = "\nWhat would gain most, each simulated by itself\n";
+  std::vector<std::string> idle;
+  for (const Remedy& change : changes) {
+    if (change.gain < least_gain) {
+      idle.push_back(change.topic);
+      continue;
+    }
+    constexpr std::size_t indent = 10;
+    text +=
+        fmt::format("  {:>5.2f}x  {}: {} us, busbw {} GB/s, then limited by {}\n", change.gain,
+                    printable(change.description), microseconds(change.result.timing.value().time),
+                    gigabytes(bus_bandwidth(change.result, ranks)), name(bottleneck_of(change.result).kind));
+    text += std::string(indent, ' ') +
+            printable(change.kind == Remedy::Kind::setting ? exports_of(change) : flags_of(change)) + '\n';
+    for (const std::string& caveat : change.caveats) text += paragraph("Note: " + caveat, indent);
+  }
+  if (!idle.empty()) text += paragraph(fmt::format("Tried, and under 2% faster: {}.", fmt::join(idle, ", ")));
+  const auto helps = [](const Remedy& change) {
+    return change.kind == Remedy::Kind::setting && change.gain >= least_gain;
+  };
+  if (std::ranges::any_of(changes, helps))
+    text += "  A setting may slow other sizes. `sim tune` weighs them all, and combines settings.\n";
+  return text;
+}
+
+std::string describe_time(const Timing& timing) {
+  if (timing.time == Time()) return "";
+  Table table{{{""}, {"us", "", true}, {"share", "", true}, {""}, {"for"}}};
+  for (std::size_t index = 0; index < time_use_names.size(); ++index) {
+    const auto use = static_cast<TimeUse>(index);
+    std::vector<Limit> limits;
+    for (std::size_t i = 0; i < limit_names.size(); ++i) {
+      if (use_of(static_cast<Limit>(i)) == use && timing.path[i] * 200 >= timing.time)
+        limits.push_back(static_cast<Limit>(i));
+    }
+    std::ranges::stable_sort(limits, std::greater(), [&](Limit limit) { return timing.path[limit]; });
+    std::vector<std::string> parts;
+    parts.reserve(limits.size());
+    for (const Limit limit : limits) {
+      parts.push_back(std::string(meaning_of(limit)) +
+                      (limits.size() > 1 ? " " + percent(ratio(timing.path[limit], timing.time)) : ""));
+    }
+    const Time time = time_in(timing, use);
+    table.rows.push_back({std::string(time_use_names[index]), microseconds(time),
+                          percent(ratio(time, timing.time)), bar(ratio(time, timing.time)),
+                          fmt::format("{}", fmt::join(parts, ", "))});
+  }
+  return "\nWhere the time goes, along the critical path\n" + table.to_plain_text();
+}
+
+std::string describe_knee(const Knee& knee) {
+  return paragraph(fmt::format(
+      "busbw reaches 90% of its peak of {} GB/s at {}.{}", gigabytes(knee.peak), to_string(knee.size),
+      knee.size * 2 > knee.largest
+          ? fmt::format(" It is still rising at {}, the largest size tried.", to_string(knee.largest))
+          : ""));
+}
+
+std::string describe_bandwidth(const System& system, const Explanation& explanation) {
+  const CallResult& pick = explanation.call.pick;
+  if (pick.call.size == Bytes()) return "";
+  const int ranks = system.layout().ranks();
+  const Rate busbw = bus_bandwidth(pick, ranks);
+  Table table{{{""}, {"GB/s", "", true}, {""}},
+              {{"algbw", gigabytes(pick.call.size / pick.timing.value().time), "size over time"},
+               {"busbw", gigabytes(busbw),
+                fmt::format("algbw x {:.3g}, as nccl-tests reckons it whatever the algorithm",
+                            bus_factor(pick.call, ranks))}}};
+  std::vector<std::string_view> outrun;
+  for (const WireRate& wire : explanation.wire) {
+    const std::string ports = wire.kind == Limit::nic ? " in " + count_of(wire.links, "port") : "";
+    table.rows.push_back(
+        {std::string(name(wire.kind)), gigabytes(wire.rate),
+         fmt::format("on the wire, one way, at the busiest {}: {} of {} GB/s{}", wire.per,
+                     percent(ratio(wire.rate, wire.capacity)), gigabytes(wire.capacity), ports)});
+    if (wire.per != "link" && busbw > wire.rate * 1.05) outrun.push_back(meaning_of(wire.kind));
+  }
+  std::string text = "\nBandwidth\n" + table.to_plain_text();
+  if (!outrun.empty() && !is_point_to_point(pick.call.collective) &&
+      pick.choice.algorithm != Algorithm::ring) {
+    text += paragraph(
+        fmt::format("busbw assumes a ring, and {} sends less over {}. To test the links, set NCCL_ALGO=Ring.",
+                    name(pick.choice.algorithm), fmt::join(outrun, " and ")));
+  }
+  return explanation.knee ? text + describe_knee(*explanation.knee) : text;
+}
+
+std::string describe_candidates(const System& system, const Contest& contest) {
+  const CallResult& pick = contest.pick;
+  if (system.layout().ranks() == 1) return "";
+  if (contest.rivals.empty())
+    return fmt::format("\nCandidates\n  None: NCCL runs {} as sends and receives.\n",
+                       name(pick.call.collective));
+  const bool what_if = is_what_if(pick.choice.algorithm);
+  Table table{{{"algorithm"},
+               {"protocol"},
+               {"channels", "", true},
+               {what_if ? "estimate" : "NCCL's estimate", "us", true},
+               {"simulated", "us", true},
+               {"busbw", "GB/s", true},
+               {""}}};
+  for (const Rival& rival : contest.rivals) {
+    std::string remark = &rival == contest.winner() ? "fastest" : rival.why_not;
+    if (&rival == &contest.rivals.front()) {
+      remark = std::string(what_if ? "the pick" : "NCCL's pick") +
+               (contest.winner() != nullptr ? ", loses " + percent(contest.loss()) : ", loses nothing");
+    }
+    table.rows.push_back(
+        {std::string(name(rival.candidate.algorithm)), std::string(name(rival.candidate.protocol)),
+         std::to_string(rival.channels), microseconds(rival.candidate.estimate),
+         rival.time ? microseconds(*rival.time) : "-",
+         rival.time ? gigabytes(bus_bandwidth({.call = pick.call, .timing = Timing{*rival.time}},
+                                              system.layout().ranks()))
+                    : "-",
+         remark});
+  }
+  const Settings& settings = system.plan().settings();
+  const bool narrowed = settings.given.contains("NCCL_ALGO") || settings.given.contains("NCCL_PROTO");
+  return fmt::format("\nCandidates{}\n", narrowed ? " that NCCL_ALGO and NCCL_PROTO leave" : "") +
+         table.to_plain_text();
+}
+
+/// One row for each run of sizes with the same pick, limit and faster rival.
+std::string describe_sizes(const Explanation& explanation, int ranks) {
+  const std::vector<Contest>& sizes = explanation.sizes;
+  if (sizes.size() == 1) return "";
+  const auto story = [](const Contest& contest) {
+    const Rival* winner = contest.winner();
+    return std::array{pair_of(contest.pick.choice), std::string(name(bottleneck_of(contest.pick).kind)),
+                      winner != nullptr ? pair_of(winner->candidate) : ""};
+  };
+  const auto span = [](const std::string& from, const std::string& to) {
+    return from == to ? from : from + " - " + to;
+  };
+  const bool any_loss =
+      std::ranges::any_of(sizes, [](const Contest& contest) { return contest.winner() != nullptr; });
+  Table table{{{"sizes"}, {"pick"}, {"busbw", "GB/s"}, {"limit"}}};
+  if (any_loss) table.columns.insert(table.columns.end(), {{"loses"}, {"to"}});
+  for (auto first = sizes.begin(); first != sizes.end();) {
+    const auto end =
+        std::find_if(first, sizes.end(), [&](const Contest& other) { return story(other) != story(*first); });
+    const CallResult& last = std::prev(end)->pick;
+    const auto [least, most] = std::ranges::minmax_element(first, end, {}, &Contest::loss);
+    const auto [pick, limit, winner] = story(*first);
+    table.rows.push_back(
+        {span(roughly(first->pick.call.size), roughly(last.call.size)), pick,
+         span(gigabytes(bus_bandwidth(first->pick, ranks)), gigabytes(bus_bandwidth(last, ranks))), limit});
+    if (any_loss)
+      table.rows.back().insert(
+          table.rows.back().end(),
+          {winner.empty() ? "" : span(percent(least->loss()), percent(most->loss())), winner});
+    first = end;
+  }
+  std::string text = "\nBy size\n" + table.to_plain_text();
+  if (explanation.call.rivals.size() < 2) return text;
+  if (!explanation.rivals_at_all_sizes)
+    return text + "  This job is slow to simulate, so the other candidates ran only at the size above.\n";
+  return text +
+         (any_loss
+              ? "  A loss is a difference of two predictions, so measure a small one before you act on it.\n"
+              : "  At no size is another candidate more than 2% faster.\n");
+}
+
+/// Links whose names differ only in their numbers, and whose loads are the same.
+bool are_alike(const LinkLoad& a, const LinkLoad& b) {
+  const auto letters = [](std::string text) {
+    std::erase_if(text, [](unsigned char c) { return std::isdigit(c) != 0; });
+    return text;
+  };
+  const auto near = [](double factor) { return std::abs(factor - 1) < 0.01; };
+  return near(ratio(a.bytes, b.bytes)) && near(ratio(a.capacity, b.capacity)) &&
+         letters(a.name) == letters(b.name);
+}
+
+std::string describe_links(const CallRecord& record) {
+  if (record.links.empty()) return "";
+  std::vector<std::pair<const LinkLoad*, int>> groups;
+  int others = 0;
+  for (const LinkLoad& link : record.links) {
+    const auto group =
+        std::ranges::find_if(groups, [&](const auto& known) { return are_alike(*known.first, link); });
+    if (group != groups.end()) {
+      ++group->second;
+      if (link.name < group->first->name) group->first = &link;
+    } else if (groups.size() < most_link_rows) {
+      groups.emplace_back(&link, 1);
+    } else {
+      ++others;
+    }
+  }
+  Table table{{{"kind"},
+               {"link"},
+               {"alike", "", true},
+               {"carries", "", true},
+               {"rate", "GB/s", true},
+               {"of", "GB/s", true},
+               {"busy", "", true},
+               {""}}};
+  for (const auto& [link, count] : groups) {
+    table.rows.push_back({std::string(name(link->kind)), link->name, std::to_string(count),
+                          roughly(link->bytes), gigabytes(link->rate), gigabytes(link->capacity),
+                          percent(link->utilisation), bar(link->utilisation)});
+  }
+  std::string text = "\nLoad on the links, in one call\n" + table.to_plain_text();
+  if (others > 0) text += fmt::format("  --format json lists {} more, none of them busier.\n", others);
+  return text + paragraph("Overhead keeps a link busy for longer than its bytes alone would." +
+                          (record.links_note ? " " + *record.links_note : ""));
+}
+
+/// The busiest of each other kind of part that matters.
+std::string describe_other_parts(const Timing& timing) {
+  std::string text;
+  for (const Limit limit : {Limit::host_memory, Limit::proxy_thread, Limit::socket_thread, Limit::cpu_cores,
+                            Limit::tcp_flow, Limit::window}) {
+    const std::optional<Load>& load = timing.busiest[limit];
+    if (load && load->utilisation >= 0.1)
+      text += fmt::format("{}{}, {}", text.empty() ? "Also busy: " : "; ", load->name,
+                          percent(load->utilisation));
+  }
+  return text.empty() ? "" : paragraph(text + ".");
+}
+
+}  // namespace
+
+std::string explanation_to_text(const System& system, const Explanation& explanation) {
+  const int ranks = system.layout().ranks();
+  const CallResult& pick = explanation.call.pick;
+  return describe_system(system) + summarise(system, explanation) +
+         describe_changes(explanation.changes, ranks) + describe_time(pick.timing.value()) +
+         describe_bandwidth(system, explanation) + describe_candidates(system, explanation.call) +
+         describe_sizes(explanation, ranks) + describe_links(explanation.record) +
+         describe_other_parts(pick.timing.value()) +
+         describe_routes(system, explanation.routes, pick.choice.algorithm);
+}
+
+}  // namespace collsim

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+
+#include "sim/job/step.hpp"
+#include "sim/record/record.hpp"
+
+// Traces in Chrome's JSON format, which Perfetto reads.
+
+namespace collsim {
+
+/// "all_reduce of 8GiB, NVLSTree/Simple".
+std::string title_of(const CallResult& result);
+
+/// A process for each rank, with a thread for each lane of each channel, and one for the links' counters.
+std::string trace_of_call(const CallResult& result, const Timeline& timeline);
+
+/// A thread for each stream of a workload, with the first `most_tasks` that were issued.
+std::string trace_of_step(const StepTimes& step, int most_tasks);
+
+}  // namespace collsim

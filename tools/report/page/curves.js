@@ -1,5 +1,5 @@
 // Bandwidth and time against size.
-import { caption, drawing, fitted, html, legend, svg, swatch, textWidth } from "./dom.js";
+import { caption, drawing, fitted, html, legend, shorten, svg, swatch } from "./dom.js";
 import { brief, extent, highest, linearScale, logScale, sizeText, timeText } from "./numbers.js";
 import { navigable, withTip } from "./tips.js";
 
@@ -56,7 +56,7 @@ export const seriesKey = ({ style, look }) =>
     "svg",
     { width: 22, height: 12, class: "key", "aria-hidden": "true" },
     look !== "points" && svg("path", { d: "M0,6H22", class: `curve ${look} s${style}` }),
-    look !== "dashes" && marker(11, 6, style, look),
+    (look !== "dashes" || style > 0) && marker(11, 6, style, look),
   );
 
 /**
@@ -132,10 +132,10 @@ const drawStrip = (strip, row, plot, x) => {
           rx: 3,
           class: "strip",
         }),
-        textWidth(label) < to - from - 3 && caption((from + to) / 2, y + 12.5, label, "middle", "ink"),
+        caption((from + to) / 2, y + 12.5, shorten(label, to - from - 3), "middle", "ink"),
         run > 0 &&
           !!strip.ruled &&
-          svg("path", { d: `M${from},${plot.top}V${plot.bottom}`, class: "switch" }),
+          svg("path", { d: `M${from},${plot.top}V${plot.bottom}`, class: "change" }),
       ];
     }),
   ];
@@ -169,15 +169,19 @@ const drawCurves = ({ series, tip, strips = [] }, ofTime, title, width) => {
       svg("path", { d: `M${[...fast, ...slow.reverse()].join("L")}Z`, class: `${look} s${style}` })
     );
   });
-  const lines = series.map(
+  // The first lies on top.
+  const lines = [...series].reverse().map(
     ({ samples, style, look }) =>
       look !== "points" &&
-      svg("path", { d: `M${samples.map((one) => place(one)).join("L")}`, class: `curve ${look} s${style}` }),
+      svg("path", {
+        d: `M${samples.map((one) => place(one)).join("L")}`,
+        class: `curve ${look} s${style}`,
+      }),
   );
   const markers = series.flatMap(({ samples, style, look }) => {
     const every = look === "points" ? 1 : Math.ceil((samples.length * 11) / (plot.right - plot.left));
     const marked =
-      look === "dashes" && samples.length > 1
+      look === "dashes" && style === 0 && samples.length > 1
         ? []
         : samples.filter((_, i) => (samples.length - 1 - i) % every === 0);
     return marked.map((sample) => marker(x.at(sample.size), y.at(valueOf(sample)), style, look));

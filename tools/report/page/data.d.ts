@@ -91,7 +91,6 @@ interface SweepAxis {
   labels: string[];
 }
 
-/** The last axis changes fastest. */
 interface SweepGrid {
   axes: SweepAxis[];
   points: { label: string; steps: number[] }[];

@@ -119,7 +119,7 @@ export const card = (title, note, ...children) =>
     ...children,
   );
 
-/** @param {[Element, string][]} entries A swatch and its meaning. */
+/** @param {[Element | null, string][]} entries A swatch and its meaning. */
 export const legend = (entries) =>
   html(
     "ul",

@@ -5,7 +5,7 @@ import { navigable, withTip } from "./tips.js";
 
 /**
  * @typedef {{start: number, end: number, style: string, label?: string, tip: () => Tip}} LaneBar
- * @typedef {{label: string, bars: LaneBar[]}} Lane
+ * @typedef {{label: string, bars: LaneBar[], seamless?: boolean}} Lane
  */
 
 /** @type {(title: string, lanes: Lane[], end: number, pitch: number, width: number, zoom: number) => HTMLElement} */
@@ -29,15 +29,16 @@ const drawLanes = (title, lanes, end, pitch, width, zoom) => {
   const bars = lanes.flatMap((lane, row) =>
     lane.bars.flatMap((bar) => {
       const [left, length] = [x.at(bar.start), x.at(bar.end) - x.at(bar.start)];
+      const seam = lane.seamless ? 0 : Math.min(length / 6, 1);
       const box = {
         x: left,
         y: row * pitch + 1.5,
-        width: Math.max(length - Math.min(length / 6, 1), 0.6),
+        width: Math.max(length - seam, 0.6),
         height: pitch - 3,
       };
       const fits = !!bar.label && textWidth(bar.label) < length - 6;
       return [
-        withTip(svg("rect", { ...box, rx: Math.min(length / 6, 2), class: `span ${bar.style}` }), bar.tip),
+        withTip(svg("rect", { ...box, rx: seam, class: `span ${bar.style}` }), bar.tip),
         fits && caption(left + length / 2, (row + 0.5) * pitch + 4, bar.label ?? "", "middle", "on-colour"),
       ];
     }),

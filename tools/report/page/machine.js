@@ -8,6 +8,7 @@ import { machineWire, partBox, plainWire, uprightWire } from "./wires.js";
 
 const boxHeight = 26;
 const tierPitch = 64;
+const trackPitch = 9;
 
 /** @param {Box} box */
 const middleOf = (box) => box.x + box.width / 2;
@@ -52,9 +53,9 @@ export const hostName = ({ devices }, ids) =>
  * @param {MachineType} type
  * @param {number[]} roots
  * @param {number} room
- * @param {number} top
+ 
  */
-function layOutHost({ devices }, roots, room, top) {
+function layOutHost({ devices }, roots, room) {
   /** @type {(id: number) => number[]} */
   const leavesOf = (id) => (devices[id].children.length > 0 ? devices[id].children.flatMap(leavesOf) : [id]);
   /** @type {(id: number) => number} */
@@ -76,7 +77,7 @@ function layOutHost({ devices }, roots, room, top) {
   const place = (id, depth) => {
     const { kind, children } = devices[id];
     const tier = kind === "port" ? endTier + 1 : kind === "gpu" || kind === "nic" ? endTier : depth;
-    const box = { x, y: top + tier * tierPitch, width: 0, height: boxHeight };
+    const box = { x, y: tier * tierPitch, width: 0, height: boxHeight };
     boxes.set(id, box);
     for (const child of children) place(child, depth + 1);
     if (children.length === 0) x += unit * weightOf(id);
@@ -89,12 +90,58 @@ function layOutHost({ devices }, roots, room, top) {
   return { boxes, width: x - rootGap, unit };
 }
 
+/**
+ * A link between parts of one tier runs along a track of its own, the shortest nearest.
+ * @param {Link[]} links
+ * @param {Map<number, Box>} boxes
+ */
+function layOutBrackets(links, boxes) {
+  /** @param {number} id */
+  const boxOf = (id) => /** @type {Box} */ (boxes.get(id));
+  const level = links.filter(({ a, b }) => boxes.has(a) && boxes.get(a)?.y === boxes.get(b)?.y);
+  /** @type {(link: Link, id: number) => number} */
+  const reachFrom = ({ a, b }, id) => boxOf(a === id ? b : a).x - boxOf(id).x;
+  /** @type {(link: Link, id: number) => number} */
+  const endOf = (link, id) => {
+    // The shortest links leave from the corners, so that those of one part do not cross.
+    const own = level
+      .filter(({ a, b }) => a === id || b === id)
+      .sort((one, other) => 1 / reachFrom(one, id) - 1 / reachFrom(other, id));
+    return boxOf(id).x + (boxOf(id).width * (own.indexOf(link) + 1)) / (own.length + 1);
+  };
+  const spans = level.map((link) => ({
+    link,
+    ends: extent([endOf(link, link.a), endOf(link, link.b)]),
+    track: -1,
+  }));
+  spans.sort((one, other) => one.ends[1] - one.ends[0] - (other.ends[1] - other.ends[0]));
+  for (const span of spans) {
+    const beside = spans.filter(
+      ({ link, ends }) => link.kind === span.link.kind && ends[0] < span.ends[1] && span.ends[0] < ends[1],
+    );
+    const taken = new Set(beside.map(({ track }) => track));
+    while (taken.has(span.track)) ++span.track;
+  }
+  return { tracks: new Map(spans.map(({ link, track }) => [link, track])), endOf };
+}
+
+/** @type {(from: number, to: number, y: number, level: number) => string} */
+const bracket = (from, to, y, level) => {
+  const [dx, dy] = [Math.sign(to - from) * 6, Math.sign(level - y) * 6];
+  return `M${from},${y}V${level - dy}q0,${dy} ${dx},${dy}H${to - dx}q${dx},0 ${dx},${-dy}V${y}`;
+};
+
 /** @type {(system: SystemDetail, machine: Machine, ids: number[], call: RecordedCall | undefined, room: number) => SVGElement} */
 export const drawHost = (system, machine, ids, call, room) => {
   const type = system.types[machine.type];
   const { devices, links } = type;
   const roots = ids.filter((id) => devices[id].kind === "cpu");
-  const { boxes, width, unit } = layOutHost(type, roots, room, Math.min(4 + 16 * (roots.length - 1), 64));
+  const { boxes, width, unit } = layOutHost(type, roots, room);
+  const { tracks, endOf } = layOutBrackets(links, boxes);
+  const overhead = [...tracks]
+    .filter(([link]) => devices[link.a].kind === "cpu")
+    .map(([, track]) => 14 + track * trackPitch);
+  for (const box of boxes.values()) box.y += Math.max(1, ...overhead);
   const floor = extent([...boxes.values()].map(bottomOf))[1];
   const hub = devices.findIndex(({ kind }) => kind === "nvswitch");
   if (hub >= 0)
@@ -116,24 +163,12 @@ export const drawHost = (system, machine, ids, call, room) => {
         ? uprightWire(wire, x, a.y, bottomOf(b), labelled)
         : uprightWire(wire, x, bottomOf(a), b.y, labelled);
     }
-    const [from, to] = [middleOf(a), middleOf(b)];
-    const reach = Math.abs(to - from) / width;
-    const inset = Math.sign(to - from) * (1 - reach) * Math.min(a.width, b.width) * 0.4;
-    const [start, end] = [from + inset, to - inset];
-    if (link.kind !== "nvlink") {
-      const crest =
-        a.y - (link.kind === "cpu_link" ? a.y - 4 : 18) * (roots.length > 2 ? 0.25 + 0.85 * reach : 0.8);
-      return plainWire(
-        wire,
-        `M${start},${a.y}V${crest + 5}Q${start},${crest} ${start + Math.sign(inset) * 5},${crest}H${end - Math.sign(inset) * 5}Q${end},${crest} ${end},${crest + 5}V${b.y}`,
-      );
-    }
-    const depth = floor + 20 + 130 * reach;
-    height = Math.max(height, floor + 0.75 * (depth - floor) + 4);
-    return plainWire(
-      wire,
-      `M${start},${bottomOf(a)}V${floor}C${start},${depth} ${end},${depth} ${end},${floor}V${bottomOf(b)}`,
-    );
+    const [below, track] = [link.kind === "nvlink", tracks.get(link) ?? 0];
+    const [y, level] = below
+      ? [bottomOf(a), floor + 14 + track * trackPitch]
+      : [a.y, a.y - 10 - track * trackPitch];
+    height = Math.max(height, level + 2);
+    return plainWire(wire, bracket(endOf(link, link.a), endOf(link, link.b), y, level));
   });
   const parts = [...boxes].map(([id, box]) =>
     deviceBox(type, machine, id, box, shortNames ? splitName(devices[id].name)[1] : undefined),

@@ -2,7 +2,7 @@
 import { legend, swatch } from "./dom.js";
 import { laneChart } from "./lanes.js";
 import { groupBy, percentText, sizeText, timeText } from "./numbers.js";
-import { loadStyle } from "./wires.js";
+import { loadLegend, loadStyle } from "./wires.js";
 
 /** A slice is of the first kind that its action matches. */
 const sliceKinds = [
@@ -46,6 +46,7 @@ export function pipelineChart({ slices, messages, counters, interval_us: interva
   ).map(([label, some]) => ({ label, bars: some }));
   const links = counters.map(({ name, busy }) => ({
     label: name,
+    seamless: true,
     bars: busy.flatMap((share, i) => {
       const [start, end] = [i * interval, Math.min((i + 1) * interval, last)];
       /** @type {() => Tip} */
@@ -63,5 +64,6 @@ export function pipelineChart({ slices, messages, counters, interval_us: interva
   return [
     laneChart("Slices against time", [...lanes, ...links], last, lanes.length > 12 ? 14 : 22),
     legend(used.map(({ style, meaning }) => [swatch(style), meaning])),
+    links.length > 0 && loadLegend(),
   ];
 }

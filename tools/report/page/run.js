@@ -92,7 +92,7 @@ const summarizeCalls = (results) => {
     const largest = groups.map(([, some]) => largestOf(some));
     const [slowest, fastest] = [-1, 1].map((sign) => highest(largest, (result) => sign * result.busbw_GBps));
     return {
-      headline: `At the largest size, bus bandwidth goes from ${rateText(slowest.busbw_GBps)} for ${slowest.collective} to ${rateText(fastest.busbw_GBps)} for ${fastest.collective}`,
+      headline: `At the largest size, predicted bus bandwidth goes from ${rateText(slowest.busbw_GBps)} for ${slowest.collective} to ${rateText(fastest.busbw_GBps)} for ${fastest.collective}`,
       tiles: largest.map((one) => [
         one.collective,
         rateText(one.busbw_GBps),
@@ -104,7 +104,7 @@ const summarizeCalls = (results) => {
   const smallest = highest(results, (result) => -result.size_bytes);
   const peak = highest(results, (result) => result.busbw_GBps);
   return {
-    headline: `${callText(largest)} takes ${timeText(largest.time_us)}, at ${rateText(largest.busbw_GBps)} of bus bandwidth`,
+    headline: `${callText(largest)} is predicted to take ${timeText(largest.time_us)}, at ${rateText(largest.busbw_GBps)} of bus bandwidth`,
     tiles: [
       [
         results.length > 1 ? "Peak bus bandwidth" : "Bus bandwidth",
@@ -112,7 +112,7 @@ const summarizeCalls = (results) => {
         `at ${sizeText(peak.size_bytes)}`,
       ],
       [
-        results.length > 1 ? "Latency" : "Time",
+        results.length > 1 ? "Time of the smallest size" : "Time",
         timeText(smallest.time_us),
         `at ${sizeText(smallest.size_bytes)}`,
       ],

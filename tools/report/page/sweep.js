@@ -6,7 +6,7 @@ import { countText, gainText, groupBy, highest, rateText, sizeText, timeText } f
 import { callText, choiceText, limitText, sampleOf } from "./run.js";
 import { barList, figureTable, ifKnown, tipRows } from "./tables.js";
 
-/** @typedef {SweepPoint & {label: string, cells: string[]}} Variant A point, with its label on each axis. */
+/** @typedef {SweepPoint & {label: string, steps: number[], cells: string[]}} Variant A point, with its label on each axis. */
 
 /** @type {(point: SweepPoint) => TimedResult | undefined} */
 const largestResult = ({ results }) =>
@@ -52,23 +52,28 @@ const gainCell = (point, call) => {
 };
 
 /**
- * The last axis across and the others down, for a choice of calls.
+ * One axis across and the others down, for a choice of calls.
  * @type {(points: Variant[], axes: SweepAxis[], calls: TimedResult[]) => HTMLElement}
  */
 const heatOfAxes = (points, axes, calls) => {
-  const across = axes[axes.length - 1];
+  const fitsAcross = 12;
+  const across =
+    axes.length === 2
+      ? axes[1]
+      : highest([...axes].reverse(), ({ labels }) => (labels.length <= fitsAcross ? labels.length : 0));
+  /** @type {<T>(byAxis: T[]) => T[]} */
+  const down = (byAxis) => byAxis.filter((_, axis) => axes[axis] !== across);
   const options = calls.length > 1 ? ["all sizes (geometric mean)", ...calls.map(callText)] : ["all"];
   return chooser("Gain at", options, (option) => {
-    const cells = points.map((point) => gainCell(point, calls[option - 1]));
-    const best = highest(cells, ({ gain }) => gain ?? 0);
-    best.best = !!best.gain;
-    const width = across.labels.length;
-    const rows = Array.from({ length: points.length / width }, (_, row) => ({
-      labels: points[row * width].cells.slice(0, -1),
-      cells: cells.slice(row * width, (row + 1) * width),
+    const rows = groupBy(points, ({ steps }) => String(down(steps))).map(([, row]) => ({
+      labels: down(row[0].cells),
+      cells: row.map((point) => gainCell(point, calls[option - 1])),
     }));
+    const cells = rows.flatMap((row) => row.cells);
+    const best = highest(cells, ({ gain }) => gain ?? 0).gain;
+    for (const cell of cells) cell.best = !!best && !!cell.gain && gainText(cell.gain) === gainText(best);
     return heatMap({
-      rowKeys: axes.slice(0, -1).map(({ heading }) => heading),
+      rowKeys: down(axes).map(({ heading }) => heading),
       columnKey: across.heading,
       columns: across.labels,
       rows,
@@ -178,11 +183,13 @@ const summarizeSweep = (baseline, ranked, all) => {
     comparable ? gainText(point.mean_gain ?? 1) : rateText(largestResult(point)?.busbw_GBps ?? 0);
   const call = largestResult(baseline);
   const mean = baseline.results.length > 1 ? `, as the mean of ${baseline.results.length} sizes` : "";
+  const tied = ranked.filter((point) => score(point) === score(best)).length - 1;
+  const winner = tied > 0 ? `${best.label} (tied with ${tied} more)` : best.label;
   const headline = !comparable
-    ? `${best.label} has the highest bus bandwidth, ${score(best)}`
+    ? `${winner} has the highest bus bandwidth, ${score(best)}`
     : (best.mean_gain ?? 1) < 1.005
-      ? "No point is faster than the baseline"
-      : `${best.label} is fastest: ${score(best)} the baseline's speed${mean}`;
+      ? `No point is faster than the baseline${mean}`
+      : `${winner} is fastest: ${score(best)} the baseline's speed${mean}`;
   return {
     headline,
     tiles: [
@@ -208,10 +215,10 @@ const summarizeSweep = (baseline, ranked, all) => {
 
 /** @type {(sweep: SweepDocument, grid: SweepGrid) => View} */
 export const sweepView = (sweep, { axes, points: places }) => {
-  const baseline = { ...sweep.baseline, label: "baseline", cells: ["(baseline)"] };
+  const baseline = { ...sweep.baseline, label: "baseline", steps: [], cells: ["(baseline)"] };
   const points = sweep.points.map((point, i) => ({
     ...point,
-    label: places[i].label,
+    ...places[i],
     cells: places[i].steps.map((step, axis) => axes[axis].labels[step]),
   }));
   const ran = points.filter(({ error }) => error === null);

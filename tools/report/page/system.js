@@ -48,7 +48,8 @@ const topologyFigures = (system, call) => {
   const { noun, machines, machines_in_job: all } = system;
   const simulated = machines.filter((machine) => !call || hasLoads(machine, call));
   const offered = simulated.length > 0 ? simulated : machines;
-  const first = offered.indexOf(highest(offered, (machine) => urgency(system, machine, call)));
+  const limiting = offered.find(({ number }) => call?.bottleneck.name.startsWith(`${noun}${number}/`));
+  const first = offered.indexOf(limiting ?? highest(offered, (machine) => urgency(system, machine, call)));
   const title =
     machines.length < all
       ? `The network, with ${machines.length} of the job's ${all} ${noun}s`
@@ -81,7 +82,7 @@ const callCards = (system, call, whose) => {
       "Load on the links",
       `${subject} ${call.links_note ?? ""}`,
       topologyFigures(system, call),
-      loadLegend(),
+      loadLegend(Object.values(system.types).some(({ links }) => links.some(({ health }) => health < 1))),
       busiest.length > 0 &&
         html("figure", {}, html("figcaption", {}, "The busiest link of each kind"), barList(busiest, 1)),
     ),
@@ -101,6 +102,6 @@ export const systemCards = (system, whose) => {
   return html(
     "div",
     { class: "inside" },
-    chooser("Look inside the call", options, (i) => callCards(system, system.calls[i], whose)),
+    chooser("Inside the call", options, (i) => callCards(system, system.calls[i], whose)),
   );
 };

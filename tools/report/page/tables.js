@@ -46,7 +46,13 @@ export function barList(bars, longest = extent(bars.map(({ value }) => value))[1
   const rows = bars.map(({ label, value, text, style, tip }) => {
     const bar = html("span", { class: `bar ${style}`, style: `width: ${(100 * value) / (longest || 1)}%` });
     return withTip(
-      html("li", {}, html("span", {}, label), html("span", {}, bar), html("span", { class: "number" }, text)),
+      html(
+        "li",
+        {},
+        html("span", {}, label),
+        html("span", { class: "track" }, bar),
+        html("span", { class: "number" }, text),
+      ),
       tip,
     );
   });

@@ -132,7 +132,7 @@ const caseCard = (name, cases) => {
   /** @param {number} page */
   const view = (page) =>
     curvePair({
-      rateName: "Size over time",
+      rateName: "Algorithm bandwidth",
       series: pages[page].flatMap(([settings, some], i) => [
         { name: settings, style: i + 1, look: "dashes", samples: samplesOf(some, "predicted_us") },
         { name: settings, style: i + 1, look: "points", samples: samplesOf(some, "measured_us") },
@@ -155,7 +155,7 @@ const caseCard = (name, cases) => {
   );
   return (
     pages.length > 0 &&
-    card(name, "Points are measured, and dashed lines predicted.", chooser("Settings", options, view))
+    card(name, "Solid points are measured, and dashed lines predicted.", chooser("Settings", options, view))
   );
 };
 

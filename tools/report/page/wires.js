@@ -67,7 +67,12 @@ const wireMark = (wire, reach, ...strokes) =>
  * @type {(wire: Wire, path: string) => SVGElement}
  */
 export const plainWire = (wire, path) =>
-  wireMark(wire, path, svg("path", { d: path, class: `stroke ${loadStyle(busyOf(wire))}` }));
+  wireMark(
+    wire,
+    path,
+    svg("path", { d: path, class: "casing" }),
+    svg("path", { d: path, class: `stroke ${loadStyle(busyOf(wire))}` }),
+  );
 
 /**
  * An arrow for each way that is used, between the heights of `a` and `b`.
@@ -120,13 +125,14 @@ export const machineWire = (system, machine, id, call) => {
 export const hasLoads = (machine, call) =>
   !call.links_note || Object.keys(call.loads).some((place) => place.startsWith(`${machine.number}:`));
 
-export function loadLegend() {
+/** @param {boolean} faults Whether any link has one. */
+export function loadLegend(faults = false) {
   const width = 100 / loadSteps;
   /** @type {[Element, string][]} */
   const steps = Array.from({ length: loadSteps }, (_, step) => [
     swatch(`load${step}`),
     `${step * width}–${(step + 1) * width}%`,
   ]);
-  steps[loadSteps - 1][1] += " of the time busy";
-  return legend([[swatch("idle"), "no load"], ...steps]);
+  if (faults) steps.push([swatch("fault"), "has a fault"]);
+  return legend([[null, "Time that a link is busy:"], [swatch("idle"), "none"], ...steps]);
 }

@@ -66,7 +66,7 @@ export const workloadView = (workload, culprit) => {
   const { time_us: time, exposed_us: exposed, communication_us: communication } = workload;
   const worst = highest(workload.operations, (operation) => operation.exposed_us ?? 0);
   return {
-    headline: `A step takes ${timeText(time)}, and ${percentText(exposed / (time || 1))} of it is communication that compute does not hide`,
+    headline: `A step is predicted to take ${timeText(time)}, ${percentText(exposed / (time || 1))} of it waiting for communication`,
     tiles: [
       [
         "Step",

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <cctype>
 #include <map>
 #include <tuple>
 
@@ -19,8 +20,11 @@ std::string dot_string(std::string_view text) {
       case '"': result += "\\\""; break;
       case '\\': result += "\\\\"; break;
       case '\n': result += "\\n"; break;
-      case '&': result += "&amp;"; break;  // Graphviz expands entities in labels
-      default: result += letter;
+      case '&':
+        result += "&amp;";
+        break;  // Graphviz expands entities in labels
+      // Graphviz copies control characters into SVG, which forbids them.
+      default: result += std::iscntrl(static_cast<unsigned char>(letter)) != 0 ? ' ' : letter;
     }
   }
   return result + '"';

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
 #include <ostream>
 
 #include "model/units/text.hpp"
@@ -21,13 +22,23 @@ void flatten(const Json& object, const std::string& prefix, Json& flat) {
   }
 }
 
+/// Whether a spreadsheet would run it. Some drop leading blanks first, and some take full-width signs too.
+bool looks_like_formula(std::string_view text) {
+  constexpr std::array<std::string_view, 8> signs{"=", "+", "-", "@", "\uFF1D", "\uFF0B", "\uFF0D", "\uFF20"};
+  const std::string_view rest = text.substr(std::min(text.find_first_not_of(" \t\r\n"), text.size()));
+  const bool signed_text =
+      std::ranges::any_of(signs, [&](std::string_view sign) { return rest.starts_with(sign); });
+  return (signed_text || text.find_first_of("\t\r\n") == 0) && !parse_number(text);
+}
+
 std::string csv_cell(const Json& value) {
   if (value.is_null()) return "";
   if (value.is_number() || value.is_boolean()) return value.dump();
-  std::string text = value.is_string() ? value.get<std::string>() : value.dump();
-  // A spreadsheet would run text that starts like a formula.
-  if (text.find_first_of("=+-@\t\r") == 0 && !parse_number(text)) text.insert(0, 1, '\'');
-  if (text.find_first_of(",\"\r\n") == std::string::npos) return text;
+  std::string text = value.is_string() ? value.get<std::string>()
+                                       : value.dump(-1, ' ', false, Json::error_handler_t::replace);
+  if (looks_like_formula(text)) text.insert(0, 1, '\'');
+  // Spreadsheets also split at a bare semicolon or tab, and what follows could be a formula.
+  if (text.find_first_of(",;\t\"\r\n") == std::string::npos) return text;
   std::string quoted = "\"";
   for (const char c : text) quoted.append(c == '"' ? 2 : 1, c);
   return quoted + '"';

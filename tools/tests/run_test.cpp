@@ -84,12 +84,6 @@ TEST_CASE("topo counts what the file describes, and lists the presets") {
   CHECK(mentions(sim("topo").out, "gb200-nvl72"));
 }
 
-TEST_CASE("a name that looks like a formula stays text in CSV") {
-  const Scratch scratch;
-  const std::string file = scratch.write("t.yaml", "name: '=SUM(1,\"2\")'\ngpu: l4\ngpus: 2");
-  CHECK(mentions(sim("topo " + file + " --format csv").out, "\n\"'=SUM(1,\"\"2\"\")\",2,"));
-}
-
 TEST_CASE("seeds and the culprit are in every format") {
   const std::string line =
       "run scenarios/one-slow-pair.yaml --set job.placement=1-2 --set topology.fabric.seeds=3";

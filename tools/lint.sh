@@ -11,12 +11,13 @@ cd "$root"
 
 files() { git ls-files -z --cached --others --exclude-standard -- "$@"; }
 
-say "clang-format, shellcheck, ruff and mypy"
+say "clang-format, shellcheck, ruff, mypy and tsc"
 files '*.cpp' '*.hpp' '*.cu' '*.cuh' | xargs -0 clang-format-14 --dry-run --Werror
 files '*.sh' .ci/run | xargs -0 shellcheck --external-sources
 files '*.py' | xargs -0 ruff check --quiet --no-cache
 files '*.py' | xargs -0 ruff format --quiet --no-cache --diff
 files '*.py' ':!*/tests/*' | xargs -0 mypy --strict --no-error-summary --cache-dir "$build_dir/mypy"
+tsc --project tools/report/page
 
 say "clang-tidy"
 files '*.cpp' | xargs -0 -n 1 -P "$(nproc)" clang-tidy --quiet --extra-arg=-Wno-unknown-warning-option -p "$build_dir" 2> >(grep -v " generated.$" >&2)

@@ -22,10 +22,12 @@ build  nlohmann/json.hpp               nlohmann-json3-dev  nlohmann_json
 test   doctest/doctest.h               doctest-dev         doctest
 test   mpicxx                          libopenmpi-dev      openmpi
 test   mpirun                          openmpi-bin         openmpi
+test   python3                         python3             python
 lint   clang-format-14                 clang-format-14     clang-format-14
 lint   clang-tidy                      clang-tidy          clang-tools
 lint   shellcheck                      shellcheck          shellcheck
 lint   python3                         python3-venv        python
+lint   tsc                             node-typescript     typescript
 bench  simgrid/s4u.hpp                 libsimgrid-dev      -
 bench  python3                         python3             python
 TABLE
@@ -76,6 +78,16 @@ require() {
     echo "  conda create -p $conda_prefix -c conda-forge ${everything[*]}" >&2
     exit 1
   fi
+}
+
+# The test of the HTML pages is skipped without Chromium, which neither Ubuntu nor conda-forge packages.
+try_to_install_chromium() {
+  local as_root=()
+  if command -v chromium >/dev/null || [[ $(apt-cache show chromium 2>/dev/null) != *Version:* ]]; then return 0; fi
+  if ((EUID != 0)); then as_root=(sudo -n); fi
+  say "installing with apt: chromium"
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends chromium >&2 ||
+    say "Chromium could not be installed, so the test of the HTML pages is skipped"
 }
 
 # Builds the given targets, optimised. COLLSIM_WERROR=ON makes warnings errors until it is set to OFF:

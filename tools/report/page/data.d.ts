@@ -112,6 +112,60 @@ interface ValidateDocument {
   cases: Case[];
 }
 
+type Verdict = "normal" | "slow" | "fast";
+
+interface CheckedPoint {
+  size_bytes: number;
+  measured_us: number;
+  predicted_us: number;
+  expected_min_us: number;
+  expected_max_us: number;
+  measured_busbw_GBps: number;
+  predicted_busbw_GBps: number;
+  standing: Verdict;
+  judged: boolean;
+  wrong: boolean;
+}
+
+interface Cause {
+  cause: string;
+  detail: string;
+  evidence: string;
+  next_step: string;
+  place: number;
+  tied: boolean;
+  fits: boolean;
+  in_log: boolean;
+}
+
+interface CheckedRun {
+  file: string;
+  line: number;
+  collective: string;
+  ranks: number;
+  nodes: number;
+  machine: string;
+  verdict: Verdict;
+  slowdown: number;
+  summary: string;
+  wrong_data: boolean;
+  bottleneck: Bottleneck;
+  assumptions: { assumed: string; set_with: string }[];
+  doubts: string[];
+  notes: string[];
+  points: CheckedPoint[];
+  causes: Cause[];
+}
+
+interface CheckDetail {
+  /** By point. */
+  choices: { algorithm: string; protocol: string }[];
+  /** By cause and point: the time, if it was simulated. */
+  curves: (number | null)[][];
+  /** Its place in `systems`. */
+  system?: number;
+}
+
 interface Device {
   name: string;
   kind: "gpu" | "cpu" | "switch" | "nvswitch" | "nic" | "port";
@@ -194,6 +248,8 @@ interface SystemDetail {
   machines: Machine[];
   fabric?: Fabric;
   calls: RecordedCall[];
+  /** By "COLLECTIVE SIZE": the least and the most that healthy runs take, over the predicted time. */
+  ranges?: Record<string, [number, number] | undefined>;
 }
 
 interface PageOf<Command, Document> {
@@ -205,6 +261,7 @@ interface PageOf<Command, Document> {
 type PageData =
   | PageOf<"run", RunDocument>
   | (PageOf<"sweep", SweepDocument> & { grid: SweepGrid })
+  | (PageOf<"check", { runs: CheckedRun[] }> & { runs: CheckDetail[] })
   | PageOf<"validate", ValidateDocument>;
 
 // What the modules share.

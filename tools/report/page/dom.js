@@ -57,7 +57,7 @@ const ruler = document.createElement("canvas").getContext("2d");
  */
 export function textWidth(text) {
   if (!ruler) return 7 * text.length;
-  ruler.font = "11px system-ui, sans-serif";
+  ruler.font = "11px Inter, system-ui, sans-serif";
   return ruler.measureText(text).width;
 }
 
@@ -80,13 +80,16 @@ export function shorten(text, width) {
 export function fitted(draw) {
   const frame = html("div", { class: "frame" });
   let drawnFor = 0;
-  new ResizeObserver(() =>
-    requestAnimationFrame(() => {
-      if (frame.clientWidth === drawnFor || frame.clientWidth === 0) return;
-      drawnFor = frame.clientWidth;
-      frame.replaceChildren(draw(drawnFor));
-    }),
-  ).observe(frame);
+  /** @param {number} width */
+  const redraw = (width) => {
+    if (width === drawnFor || width === 0 || !frame.isConnected) return;
+    drawnFor = width;
+    frame.replaceChildren(draw(width));
+  };
+  new ResizeObserver(() => requestAnimationFrame(() => redraw(frame.clientWidth))).observe(frame);
+  // Paper is laid out only after this, so its width is that of A4 less the margins.
+  addEventListener("beforeprint", () => redraw(frame.closest(".pair") ? 330 : 690));
+  addEventListener("afterprint", () => redraw(frame.clientWidth));
   return frame;
 }
 

@@ -1,4 +1,5 @@
 // Lays out the page from its data.
+import { checkView } from "./check.js";
 import { card, html } from "./dom.js";
 import { countText } from "./numbers.js";
 import { callsView, startupView } from "./run.js";
@@ -8,20 +9,27 @@ import { watchMarks } from "./tips.js";
 import { validateView } from "./validate.js";
 import { workloadView } from "./workload.js";
 
+/** @type {(view: View, system: SystemDetail, whose: string) => View} */
+const withSystem = (view, system, whose) => ({
+  ...view,
+  about: system.about,
+  cards: [...view.cards, systemCards(system, whose)],
+});
+
 /** @type {(page: PageData) => View} */
 const viewOf = (page) => {
+  const [system] = page.systems;
   switch (page.command) {
+    case "check":
+      return checkView(page.document.runs, page.runs, page.systems);
     case "sweep":
-      return sweepView(page.document, page.grid);
+      return withSystem(sweepView(page.document, page.grid), system, "the baseline");
     case "validate":
       return validateView(page.document);
     case "run": {
       const { workload, startup, culprit } = page.document;
-      return workload
-        ? workloadView(workload, culprit)
-        : startup
-          ? startupView(startup)
-          : callsView(page.document);
+      if (workload) return withSystem(workloadView(workload, culprit), system, "");
+      return withSystem(startup ? startupView(startup) : callsView(page.document, system.ranges), system, "");
     }
   }
 };
@@ -69,7 +77,7 @@ export function showPage() {
   /** @type {PageData} */
   const page = JSON.parse(part("data").textContent ?? "");
   const view = viewOf(page);
-  const about = view.about ?? page.systems[0]?.about ?? [];
+
   // Without scripts, the page is this text.
   const printed = part("printed");
   document.title = `${view.headline} · collsim`;
@@ -82,12 +90,12 @@ export function showPage() {
         "header",
         { class: view.tone },
         html("h1", {}, view.headline),
-        about.map((line) => html("p", {}, line)),
+        view.about?.map((line) => html("p", {}, line)),
       ),
       view.tiles.length > 0 && html("dl", { class: "tiles" }, view.tiles.map(drawTile)),
       warningsBox(page.document.warnings),
       view.cards,
-      page.systems.map((system) => systemCards(system, page.command === "sweep" ? "the baseline" : "")),
+
       card(
         "Figures",
         "",

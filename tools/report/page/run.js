@@ -20,23 +20,13 @@ export const sampleOf = (result) => ({
   rate: result.busbw_GBps,
 });
 
-/** @type {(results: (Choice & {size_bytes: number, bottleneck?: Bottleneck})[]) => import("./curves.js").Strip[]} */
-export const choiceStrips = (results) => [
-  {
-    name: "algorithm",
+/** @type {(results: Pick<Result, "size_bytes" | "algorithm" | "protocol">[]) => import("./curves.js").Strip[]} */
+export const choiceStrips = (results) =>
+  /** @type {const} */ (["algorithm", "protocol"]).map((name) => ({
+    name,
     ruled: true,
-    cells: results.map((one) => ({ size: one.size_bytes, label: one.algorithm })),
-  },
-  {
-    name: "protocol",
-    ruled: true,
-    cells: results.map((one) => ({ size: one.size_bytes, label: one.protocol })),
-  },
-  {
-    name: "limit",
-    cells: results.map((one) => ({ size: one.size_bytes, label: one.bottleneck?.kind ?? "" })),
-  },
-];
+    cells: results.map((one) => ({ size: one.size_bytes, label: one[name] })),
+  }));
 
 /** @type {TableColumn<Result>[]} */
 const resultColumns = [
@@ -55,27 +45,43 @@ const resultColumns = [
   ["Culprit", (result) => result.culprit?.name],
 ];
 
-/** @type {(collective: string, results: TimedResult[]) => HTMLElement | false} */
-const curvesCard = (collective, results) => {
-  const samples = results.map((result) => {
-    const { seeds } = result;
-    return {
-      ...sampleOf(result),
-      range: seeds && /** @type {[number, number]} */ ([seeds.best.time_us, seeds.worst.time_us]),
-    };
-  });
+/** @type {(collective: string, results: TimedResult[], ranges: SystemDetail["ranges"]) => HTMLElement | false} */
+const curvesCard = (collective, results, ranges) => {
+  /** @type {(result: TimedResult) => [number, number] | undefined} */
+  const rangeOf = ({ seeds, size_bytes: size, time_us: us }) => {
+    if (seeds) return [seeds.best.time_us, seeds.worst.time_us];
+    const factors = ranges?.[`${collective} ${size}`];
+    return factors && [us * factors[0], us * factors[1]];
+  };
   const pair = curvePair({
-    series: [{ name: "predicted", style: 1, look: "line", samples }],
-    strips: choiceStrips(results),
-    rangeName: "best to worst seed of ECMP",
-    tip: (size) => ({
-      title: `${collective}, ${sizeText(size)}`,
-      rows: tipRows(atSize(results, size, (result) => result.size_bytes) ?? results[0], resultColumns),
-    }),
+    series: [
+      {
+        name: "predicted",
+        style: 1,
+        look: "line",
+        samples: results.map((result) => ({ ...sampleOf(result), range: rangeOf(result) })),
+      },
+    ],
+    strips: [
+      ...choiceStrips(results),
+      { name: "limit", cells: results.map((one) => ({ size: one.size_bytes, label: one.bottleneck.kind })) },
+    ],
+    rangeName: results[0].seeds ? "best to worst seed of ECMP" : "expected range of healthy runs",
+    tip: (size) => {
+      const result = atSize(results, size, (one) => one.size_bytes) ?? results[0];
+      const range = rangeOf(result);
+      return {
+        title: `${collective}, ${sizeText(size)}`,
+        rows: [
+          ...tipRows(result, resultColumns),
+          range && ["Range", `${timeText(range[0])} to ${timeText(range[1])}`],
+        ],
+      };
+    },
   });
   return (
     results.length > 1 &&
-    card(`${collective} by size`, "Dashed lines mark where the algorithm or the protocol changes.", pair)
+    card(`${collective} by size`, "A dashed line parts two sizes that differ in algorithm or protocol.", pair)
   );
 };
 
@@ -128,8 +134,8 @@ const summarizeCalls = (results) => {
   };
 };
 
-/** @type {(run: RunDocument) => View} */
-export const callsView = ({ results, culprit }) => {
+/** @type {(run: RunDocument, ranges: SystemDetail["ranges"]) => View} */
+export const callsView = ({ results, culprit }, ranges) => {
   const timed = results.filter(isTimed);
   const { headline, tiles } =
     timed.length > 0
@@ -139,7 +145,7 @@ export const callsView = ({ results, culprit }) => {
     headline,
     tiles: [...tiles, ...culpritTiles(culprit)],
     cards: groupBy(timed, (result) => result.collective).map(([collective, some]) =>
-      curvesCard(collective, some),
+      curvesCard(collective, some, ranges),
     ),
     table: figureTable(results, [
       ["Collective", (one) => one.collective],

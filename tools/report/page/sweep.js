@@ -188,7 +188,7 @@ const summarizeSweep = (baseline, ranked, all) => {
   const headline = !comparable
     ? `${winner} has the highest bus bandwidth, ${score(best)}`
     : (best.mean_gain ?? 1) < 1.005
-      ? `No point is faster than the baseline${mean}`
+      ? `No point is faster than the baseline, and the worst has ${score(worst)} its speed${mean}`
       : `${winner} is fastest: ${score(best)} the baseline's speed${mean}`;
   return {
     headline,

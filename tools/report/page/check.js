@@ -1,0 +1,227 @@
+// The page of `sim check`.
+import { atSize, curvePair } from "./curves.js";
+import { card, chooser, html } from "./dom.js";
+import { countText, digits, highest, rateText, sizeText, timeText } from "./numbers.js";
+import { choiceStrips } from "./run.js";
+import { systemCards } from "./system.js";
+import { figureTable, tipRows } from "./tables.js";
+
+const drawnCauses = 2;
+
+/** @param {CheckedRun} run */
+const jobText = (run) => `${run.collective} on ${countText(run.ranks, "GPU")}`;
+/** @param {CheckedRun} run */
+const sourceText = (run) => (run.line > 0 ? `${run.file}:${run.line}` : run.file);
+/** @param {CheckedRun} run */
+const verdictText = (run) => (run.wrong_data ? `${run.verdict}, with wrong data` : run.verdict);
+/** @param {CheckedRun} run */
+const isUnhealthy = (run) => run.verdict === "slow" || run.wrong_data;
+/** @param {string} text */
+const sentence = (text) => `${text.charAt(0).toUpperCase()}${text.slice(1)}.`;
+/** @type {(point: CheckedPoint, us: number) => number} */
+const busbwAt = (point, us) => (point.predicted_busbw_GBps * point.predicted_us) / us;
+
+/** @param {CheckedPoint} point */
+const expectedText = (point) =>
+  `${digits(busbwAt(point, point.expected_max_us))} to ${rateText(busbwAt(point, point.expected_min_us))}`;
+
+/** @type {TableColumn<CheckedPoint>[]} */
+const checkedColumns = [
+  ["Measured", (point) => timeText(point.measured_us), "number"],
+  ["Predicted", (point) => timeText(point.predicted_us), "number"],
+  ["Ratio", (point) => (point.measured_us / point.predicted_us).toFixed(2), "number"],
+  ["busbw", (point) => rateText(point.measured_busbw_GBps), "number"],
+  ["Expected busbw", expectedText, "number"],
+  ["Standing", (point) => (point.wrong ? `${point.standing}, WRONG DATA` : point.standing)],
+  ["In the verdict", (point) => (point.judged ? "yes" : "")],
+];
+
+/** @type {(run: CheckedRun, detail: CheckDetail) => HTMLElement} */
+const measuredCard = (run, { choices, curves }) => {
+  /** @type {(point: CheckedPoint, us: number) => import("./curves.js").Sample} */
+  const sample = (point, us) => ({ size: point.size_bytes, us, rate: busbwAt(point, us) });
+  const suspects = run.causes.slice(0, drawnCauses).map(({ cause }, i) => ({
+    name: `with ${cause}`,
+    style: 3 + i,
+    look: /** @type {const} */ ("dashes"),
+    samples: run.points.flatMap((point, at) => (curves[i][at] ? sample(point, curves[i][at] ?? 0) : [])),
+  }));
+  const pair = curvePair({
+    series: [
+      {
+        name: "predicted",
+        style: 1,
+        look: "line",
+        samples: run.points.map((point) => ({
+          ...sample(point, point.predicted_us),
+          range: [point.expected_min_us, point.expected_max_us],
+        })),
+      },
+      ...suspects,
+      {
+        name: "measured",
+        style: 2,
+        look: "points",
+        samples: run.points.map((point) => sample(point, point.measured_us)),
+      },
+    ],
+    strips: [
+      ...choiceStrips(run.points.map(({ size_bytes }, i) => ({ size_bytes, ...choices[i] }))),
+      {
+        name: "measured",
+        cells: run.points.map((point) => ({ size: point.size_bytes, label: point.standing })),
+      },
+    ],
+    tip: (size) => ({
+      title: `${run.collective}, ${sizeText(size)}`,
+      rows: [
+        ...tipRows(atSize(run.points, size, (point) => point.size_bytes) ?? run.points[0], checkedColumns),
+        ...suspects.map(({ name, samples }) => {
+          const found = atSize(samples, size, (one) => one.size);
+          return found && /** @type {TipRow} */ ([name, timeText(found.us)]);
+        }),
+      ],
+    }),
+  });
+  return card(
+    `${jobText(run)}: ${verdictText(run)}`,
+    `${sentence(run.summary)} The algorithms and protocols are those of the prediction.`,
+    pair,
+  );
+};
+
+/** @param {Cause} cause */
+const causeItem = (cause) =>
+  html(
+    "li",
+    { value: cause.place },
+    html("b", {}, cause.cause),
+    cause.detail && `: ${cause.detail}`,
+    [cause.tied && "tied", cause.in_log && "the log shows it", !cause.fits && "does not fit by itself"].map(
+      (tag) => tag && html("span", { class: "tag" }, tag),
+    ),
+    html("p", {}, sentence(cause.evidence)),
+    html("p", {}, "To confirm: ", html("code", {}, cause.next_step)),
+  );
+
+/** @param {CheckedRun} run */
+function groundsCard({ assumptions, doubts, notes }) {
+  const items = [
+    ...doubts.map((doubt) => html("li", {}, html("b", {}, "Less sure: "), doubt)),
+    ...assumptions.map(({ assumed, set_with }) =>
+      html("li", {}, html("b", {}, "Assumed: "), `${assumed} `, html("code", {}, set_with)),
+    ),
+    ...notes.map((note) => html("li", {}, html("b", {}, "Note: "), note)),
+  ];
+  return items.length > 0 && card("What the verdict rests on", "", html("ul", { class: "remarks" }, items));
+}
+
+/** @type {(run: CheckedRun) => Pick<View, "headline" | "tiles" | "about">} */
+const summarizeRun = (run) => {
+  const largest = highest(run.points, (point) => point.size_bytes);
+  const likeliest = run.causes.filter(({ place }) => place === 1);
+  const how = { normal: "is normal", slow: "is slow", fast: "is faster than expected" }[run.verdict];
+  const [limit, cause] = /** @type {Tile[]} */ ([
+    ["Limit when healthy", run.bottleneck.kind, run.bottleneck.name],
+    [
+      likeliest.some(({ fits }) => fits) ? "Likeliest cause" : "Nearest suspect, which does not fit",
+      likeliest[0]?.cause,
+      likeliest.length > 1
+        ? `tied with ${likeliest
+            .slice(1)
+            .map((one) => one.cause)
+            .join(", ")}`
+        : likeliest[0]?.detail,
+    ],
+  ]);
+  return {
+    headline: run.wrong_data
+      ? `This ${jobText(run)} gave wrong data`
+      : `This ${jobText(run)} ${how}: ${run.slowdown.toFixed(2)} times the predicted time`,
+    about: [`${sourceText(run)}; held against ${countText(run.nodes, "node")} of ${run.machine}`],
+    tiles: [
+      [
+        "Verdict",
+        run.verdict,
+        run.doubts.length > 0
+          ? "less sure than usual; see below"
+          : `rests on ${countText(run.points.filter(({ judged }) => judged).length, "size")}`,
+      ],
+      ["Measured bus bandwidth", rateText(largest.measured_busbw_GBps), `at ${sizeText(largest.size_bytes)}`],
+      ["Predicted", rateText(largest.predicted_busbw_GBps), `expect ${expectedText(largest)}`],
+      likeliest.length > 0 ? cause : limit,
+    ],
+  };
+};
+
+/** @type {(runs: CheckedRun[]) => Pick<View, "headline" | "tiles" | "about">} */
+const summarizeRuns = (runs) => {
+  const unhealthy = runs.filter(isUnhealthy).length;
+  const wrong = runs.filter((run) => run.wrong_data).length;
+  const fault = wrong > 0 ? "slow or gave wrong data" : "slow";
+  return {
+    headline:
+      unhealthy > 0
+        ? `${unhealthy} of ${runs.length} runs ${unhealthy > 1 ? "are" : "is"} ${fault}`
+        : `None of the ${runs.length} runs is slow`,
+    about: [],
+    tiles: ["Slow", "Normal", "Fast"].map((label) => [
+      label,
+      String(runs.filter(({ verdict }) => verdict === label.toLowerCase()).length),
+      "",
+    ]),
+  };
+};
+
+/** @type {(runs: CheckedRun[], details: CheckDetail[], systems: SystemDetail[]) => View} */
+export const checkView = (runs, details, systems) => {
+  /** @param {number} i */
+  const cardsOf = (i) => {
+    const [run, system] = [runs[i], systems[details[i].system ?? -1]];
+    return [
+      measuredCard(run, details[i]),
+      run.causes.length > 0 &&
+        card(
+          "Suspects, likeliest first",
+          "Each was simulated, and is ranked by how well it reproduces the curve.",
+          html("ol", { class: "remarks" }, run.causes.map(causeItem)),
+        ),
+      groundsCard(run),
+      system && systemCards(system, "if healthy"),
+    ];
+  };
+  const list = figureTable(runs, [
+    ["Log", sourceText],
+    ["Job", jobText],
+    ["Machine", (run) => run.machine],
+    ["Verdict", verdictText],
+    ["Over predicted time", (run) => run.slowdown.toFixed(2), "number"],
+    [
+      "Likeliest cause",
+      (run) =>
+        run.causes
+          .filter(({ place, fits }) => place === 1 && fits)
+          .map(({ cause }) => cause)
+          .join(", or "),
+      "prose",
+    ],
+  ]);
+  const options = runs.map((run) => `${sourceText(run)}: ${jobText(run)}, ${verdictText(run)}`);
+  const worst = runs.indexOf(highest(runs, (run) => (isUnhealthy(run) ? run.slowdown : 0)));
+  const rows = runs.flatMap((run) =>
+    run.points.map((point) => ({ ...point, source: runs.length > 1 ? sourceText(run) : "" })),
+  );
+  return {
+    ...(runs.length > 1 ? summarizeRuns(runs) : summarizeRun(runs[0])),
+    tone: runs.some(isUnhealthy) ? "bad" : "good",
+    cards: [
+      runs.length > 1 && card("Runs", "", list),
+      html("div", { class: "inside" }, chooser("Run", options, cardsOf, worst)),
+    ],
+    table: figureTable(rows, [
+      ["Log", (row) => row.source],
+      ["Size", (row) => sizeText(row.size_bytes), "number"],
+      ...checkedColumns,
+    ]),
+  };
+};

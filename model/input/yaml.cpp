@@ -12,7 +12,6 @@
 namespace collsim {
 namespace {
 
-constexpr Bytes largest_file = 16_MiB;
 // Aliases let a small file stand for a huge or endless document.
 constexpr int most_values = 500'000;
 constexpr int deepest_nesting = 64;
@@ -83,7 +82,20 @@ class Converter {
 
 }  // namespace
 
-std::string read_input_file(const std::string& path, const Location& named_at) {
+std::string read_input(std::istream& stream, const std::string& name, const Location& named_at, Bytes most) {
+  std::string text;
+  std::array<char, 1 << 16> block{};
+  while (stream.read(block.data(), block.size()) || stream.gcount() > 0) {
+    text.append(block.data(), static_cast<std::size_t>(stream.gcount()));
+    if (std::ssize(text) > most.count()) {
+      throw InputError(
+          named_at, fmt::format("cannot read {}: it is larger than the limit of {} MiB", name, most / 1_MiB));
+    }
+  }
+  return text;
+}
+
+std::string read_input_file(const std::string& path, const Location& named_at, Bytes most) {
   const auto refuse = [&](const std::string& why) {
     return InputError(named_at, fmt::format("cannot read {}: {}", path, why));
   };
@@ -91,15 +103,7 @@ std::string read_input_file(const std::string& path, const Location& named_at) {
   if (std::filesystem::is_directory(path, ignored)) throw refuse("it is a folder");
   std::ifstream file(path, std::ios::binary);
   if (!file) throw refuse(std::generic_category().message(errno));
-  std::string text;
-  std::array<char, 1 << 16> block{};
-  while (file.read(block.data(), block.size()) || file.gcount() > 0) {
-    text.append(block.data(), static_cast<std::size_t>(file.gcount()));
-    if (std::ssize(text) > largest_file.count()) {
-      throw refuse(fmt::format("it is larger than the limit of {} MiB", largest_file / 1_MiB));
-    }
-  }
-  return text;
+  return read_input(file, path, named_at, most);
 }
 
 Value parse_yaml(std::string_view text, const std::string& file, const std::string& key) {

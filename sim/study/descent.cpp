@@ -32,10 +32,10 @@ class Descent {
     std::size_t leader = 0;
     do {
       settle([&] { return leader = faster_than(leader); }, leader);
-      if (!verdicts_[leader].score) return {{verdicts_[leader]}, verdicts_.size()};
+      if (!appraisals_[leader].score) return {{appraisals_[leader]}, appraisals_.size()};
       settle([&] { return cheapest(); }, cheapest());
     } while (faster_than(leader) != leader);
-    return {finalists(leader), verdicts_.size()};
+    return {finalists(leader), appraisals_.size()};
   }
 
  private:
@@ -63,20 +63,20 @@ class Descent {
       positions_.push_back(position);
       fresh.push_back(space_.environment(position));
     }
-    for (Verdict& verdict : judge_.judge(fresh)) verdicts_.push_back(std::move(verdict));
+    for (Appraisal& appraisal : judge_.judge(fresh)) appraisals_.push_back(std::move(appraisal));
   }
 
   /// The best so far if it is clearly better than the leader. Keeping to the limits comes before speed.
   std::size_t faster_than(std::size_t leader) const {
-    const auto rank = [](const Verdict& verdict, double handicap = 1) {
-      return std::tuple(verdict.objection.has_value(), verdict.excess,
-                        verdict.score.value_or(HUGE_VAL) * handicap);
+    const auto rank = [](const Appraisal& appraisal, double handicap = 1) {
+      return std::tuple(appraisal.objection.has_value(), appraisal.excess,
+                        appraisal.score.value_or(HUGE_VAL) * handicap);
     };
-    const auto best = std::ranges::min_element(verdicts_, {}, rank);
-    return rank(*best, worth_a_move) < rank(verdicts_[leader]) ? best - verdicts_.begin() : leader;
+    const auto best = std::ranges::min_element(appraisals_, {}, rank);
+    return rank(*best, worth_a_move) < rank(appraisals_[leader]) ? best - appraisals_.begin() : leader;
   }
 
-  std::size_t cheapest() const { return cheapest_of_the_best(verdicts_).value(); }
+  std::size_t cheapest() const { return cheapest_of_the_best(appraisals_).value(); }
 
   std::optional<Position> stepped(std::optional<Position> from, std::size_t knob, int steps) const {
     if (!from) return from;
@@ -116,16 +116,17 @@ class Descent {
   }
 
   /// A forced algorithm or protocol may lose at sizes between the samples, so its unforced twin comes too.
-  std::vector<Verdict> finalists(std::size_t leader) {
+  std::vector<Appraisal> finalists(std::size_t leader) {
     std::vector<Position> chosen{space_.defaults(), positions_[cheapest()], positions_[leader]};
     Position& unforced = chosen.emplace_back(chosen[1]);
     for (std::size_t knob = 0; knob < knobs_.size(); ++knob) {
       if (!knobs_[knob].in_force) unforced[knob] = knobs_[knob].start;
     }
     visit(chosen);
-    std::vector<Verdict> list;
+    std::vector<Appraisal> list;
     for (std::size_t i = 0; i < positions_.size(); ++i) {
-      if (verdicts_[i].score && std::ranges::count(chosen, positions_[i]) > 0) list.push_back(verdicts_[i]);
+      if (appraisals_[i].score && std::ranges::count(chosen, positions_[i]) > 0)
+        list.push_back(appraisals_[i]);
     }
     return list;
   }
@@ -134,7 +135,7 @@ class Descent {
   const std::vector<Knob>& knobs_;
   Judge& judge_;
   std::vector<Position> positions_;
-  std::vector<Verdict> verdicts_;  // one for each position
+  std::vector<Appraisal> appraisals_;  // one for each position
 };
 
 }  // namespace

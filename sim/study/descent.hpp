@@ -6,7 +6,7 @@ namespace collsim {
 
 struct Shortlist {
   /// The settings worth predicting at every size. If none is within the limits, only the one nearest to them.
-  std::vector<Verdict> finalists;
+  std::vector<Appraisal> finalists;
   std::size_t tried = 0;
 };
 

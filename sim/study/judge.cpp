@@ -28,11 +28,11 @@ std::vector<Call> representative_calls(const std::vector<Call>& calls) {
   return samples;
 }
 
-double score_of(const std::vector<Time>& times, const Verdict& verdict) {
+double score_of(const std::vector<Time>& times, const Appraisal& appraisal) {
   double logarithms = 0;
   for (const Time time : times) logarithms += std::log(std::max(time, Time::from_whole_ps(1)).us());
   return std::exp(logarithms / static_cast<double>(times.size())) *
-         (verdict.crowded || verdict.forces_busy_tree ? clear_win : 1);
+         (appraisal.crowded || appraisal.forces_busy_tree ? clear_win : 1);
 }
 
 int most_channels(const Plan& plan, const std::vector<Call>& calls) {
@@ -67,26 +67,26 @@ Judge::Judge(const Scenario& scenario, const SearchSpace& space, TuneLimits limi
   }
 }
 
-Verdict Judge::examine(const Trial& trial, const Environment& environment) const {
+Appraisal Judge::examine(const Trial& trial, const Environment& environment) const {
   const Plan& plan = trial.plan();
-  Verdict verdict{environment, space_.objection(trial, environment)};
-  if (verdict.objection) return verdict;
+  Appraisal appraisal{environment, space_.objection(trial, environment)};
+  if (appraisal.objection) return appraisal;
   const SocketPlan sockets = plan.sockets().value_or(SocketPlan());
-  Footprint& footprint = verdict.footprint;
+  Footprint& footprint = appraisal.footprint;
   footprint = {std::max(sockets.threads, usual_threads_),
                SearchSpace::changes(environment),
                busy_threads(plan, scenario_.cluster, scenario_.calls),
                most_channels(plan, scenario_.calls),
                plan.settings().buffer.value_or(4_MiB).count(),
                sockets.sockets};
-  verdict.crowded = sockets.crowded;
+  appraisal.crowded = sockets.crowded;
   const auto forced = environment.find("NCCL_ALGO");
-  verdict.forces_busy_tree = plan.sockets() && forced != environment.end() &&
-                             lower_case(forced->second).find("tree") != std::string::npos &&
-                             2 * footprint.cores > cores_of_node(scenario_.cluster);
-  verdict.excess = std::max(0, footprint.cores - limits_.cores.value_or(footprint.cores)) +
-                   std::max(0, footprint.channels - limits_.channels);
-  return verdict;
+  appraisal.forces_busy_tree = plan.sockets() && forced != environment.end() &&
+                               lower_case(forced->second).find("tree") != std::string::npos &&
+                               2 * footprint.cores > cores_of_node(scenario_.cluster);
+  appraisal.excess = std::max(0, footprint.cores - limits_.cores.value_or(footprint.cores)) +
+                     std::max(0, footprint.channels - limits_.channels);
+  return appraisal;
 }
 
 Judge::Key Judge::key_of(const Plan& plan, std::size_t sample, const Choice& choice) const {
@@ -104,15 +104,15 @@ Judge::Key Judge::key_of(const Plan& plan, std::size_t sample, const Choice& cho
           choice.messages ? choice.messages->most_parts : 0};
 }
 
-std::vector<Verdict> Judge::judge(const std::vector<Environment>& environments) {
-  std::vector<Verdict> verdicts(environments.size());
+std::vector<Appraisal> Judge::judge(const std::vector<Environment>& environments) {
+  std::vector<Appraisal> appraisals(environments.size());
   std::vector<std::unique_ptr<const Trial>> trials(environments.size());
   parallel_for(environments.size(), options_.jobs, [&](std::size_t i) {
     try {
       trials[i] = std::make_unique<const Trial>(scenario_, environments[i]);
-      verdicts[i] = examine(*trials[i], environments[i]);
+      appraisals[i] = examine(*trials[i], environments[i]);
     } catch (const InputError& error) {
-      verdicts[i] = {environments[i], error.what()};
+      appraisals[i] = {environments[i], error.what()};
     }
   });
 
@@ -125,7 +125,7 @@ std::vector<Verdict> Judge::judge(const std::vector<Environment>& environments) 
   std::vector<Work> work;
   std::vector<std::vector<Key>> keys(environments.size());
   for (std::size_t i = 0; i < environments.size(); ++i) {
-    if (verdicts[i].objection || verdicts[i].excess > 0) continue;
+    if (appraisals[i].objection || appraisals[i].excess > 0) continue;
     for (std::size_t sample = 0; sample < samples_.size(); ++sample) {
       Choice choice = trials[i]->plan().choose(samples_[sample]);
       const auto [entry, is_new] =
@@ -144,24 +144,24 @@ std::vector<Verdict> Judge::judge(const std::vector<Environment>& environments) 
   for (std::size_t i = 0; i < environments.size(); ++i) {
     std::vector<Time> times;
     for (const Key& key : keys[i]) times.push_back(times_.at(key));
-    if (!times.empty()) verdicts[i].score = score_of(times, verdicts[i]);
+    if (!times.empty()) appraisals[i].score = score_of(times, appraisals[i]);
   }
-  return verdicts;
+  return appraisals;
 }
 
-void Judge::rescore(Verdict& verdict, std::span<const CallResult> results) {
+void Judge::rescore(Appraisal& appraisal, std::span<const CallResult> results) {
   std::vector<Time> times;
   for (const CallResult& result : results) times.push_back(result.timing.value().time);
-  verdict.score = score_of(times, verdict);
+  appraisal.score = score_of(times, appraisal);
 }
 
-std::optional<std::size_t> cheapest_of_the_best(std::span<const Verdict> verdicts) {
+std::optional<std::size_t> cheapest_of_the_best(std::span<const Appraisal> appraisals) {
   double best = HUGE_VAL;
-  for (const Verdict& verdict : verdicts) best = std::min(best, verdict.score.value_or(best));
+  for (const Appraisal& appraisal : appraisals) best = std::min(best, appraisal.score.value_or(best));
   std::optional<std::size_t> pick;
-  const auto rank = [&](std::size_t i) { return std::tie(verdicts[i].footprint, verdicts[i].score); };
-  for (std::size_t i = 0; i < verdicts.size(); ++i) {
-    if (!verdicts[i].score || *verdicts[i].score > best * as_fast) continue;
+  const auto rank = [&](std::size_t i) { return std::tie(appraisals[i].footprint, appraisals[i].score); };
+  for (std::size_t i = 0; i < appraisals.size(); ++i) {
+    if (!appraisals[i].score || *appraisals[i].score > best * as_fast) continue;
     if (!pick || rank(i) < rank(*pick)) pick = i;
   }
   return pick;

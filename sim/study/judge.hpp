@@ -30,7 +30,7 @@ struct Footprint {
 };
 
 /// What is known of one environment.
-struct Verdict {
+struct Appraisal {
   Environment environment;
   std::optional<std::string> objection;
   Footprint footprint;
@@ -49,15 +49,15 @@ class Judge {
  public:
   Judge(const Scenario& scenario, const SearchSpace& space, TuneLimits limits, const RunOptions& options);
 
-  std::vector<Verdict> judge(const std::vector<Environment>& environments);
+  std::vector<Appraisal> judge(const std::vector<Environment>& environments);
   /// Replaces a score with that of the results given.
-  static void rescore(Verdict& verdict, std::span<const CallResult> results);
+  static void rescore(Appraisal& appraisal, std::span<const CallResult> results);
 
  private:
   /// The call, and all that the searched variables can change about how it runs.
   using Key = std::array<std::int64_t, 15>;
 
-  Verdict examine(const Trial& trial, const Environment& environment) const;
+  Appraisal examine(const Trial& trial, const Environment& environment) const;
   Key key_of(const Plan& plan, std::size_t sample, const Choice& choice) const;
 
   const Scenario& scenario_;
@@ -73,6 +73,6 @@ class Judge {
 inline constexpr double as_fast = 1.02;
 
 /// The index of the cheapest among those as fast as the best; the first of equals. None if none has a score.
-std::optional<std::size_t> cheapest_of_the_best(std::span<const Verdict> verdicts);
+std::optional<std::size_t> cheapest_of_the_best(std::span<const Appraisal> appraisals);
 
 }  // namespace collsim

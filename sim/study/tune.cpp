@@ -17,7 +17,7 @@ Setting predict_all(const Scenario& scenario, const Environment& environment, co
           busy_threads(trial.plan(), scenario.cluster, scenario.calls)};
 }
 
-[[noreturn]] void refuse(const Verdict& nearest, const TuneLimits& limits) {
+[[noreturn]] void refuse(const Appraisal& nearest, const TuneLimits& limits) {
   if (nearest.objection) throw InputError("no setting can be proposed: " + *nearest.objection);
   if (nearest.footprint.channels > limits.channels) {
     throw InputError({"--max-channels"},
@@ -30,7 +30,7 @@ Setting predict_all(const Scenario& scenario, const Environment& environment, co
 }
 
 /// Says why the scenario's own setting was no candidate, since the proposal may then be slower.
-void note_exclusion(const Verdict& written, const TuneLimits& limits, std::vector<std::string>& notes) {
+void note_exclusion(const Appraisal& written, const TuneLimits& limits, std::vector<std::string>& notes) {
   const Footprint& footprint = written.footprint;
   if (footprint.channels > limits.channels) {
     notes.push_back(fmt::format("The baseline uses {} channels, past the limit of {}.", footprint.channels,
@@ -47,14 +47,14 @@ void note_exclusion(const Verdict& written, const TuneLimits& limits, std::vecto
 }
 
 /// Predicts each finalist at every size, and keeps the cheapest of the best.
-Setting confirm(const Scenario& scenario, std::vector<Verdict> finalists, const Setting& baseline,
+Setting confirm(const Scenario& scenario, std::vector<Appraisal> finalists, const Setting& baseline,
                 const RunOptions& options) {
   std::vector<Setting> settings;
-  for (Verdict& verdict : finalists) {
-    settings.push_back(verdict.environment == baseline.environment
+  for (Appraisal& appraisal : finalists) {
+    settings.push_back(appraisal.environment == baseline.environment
                            ? baseline
-                           : predict_all(scenario, verdict.environment, options));
-    Judge::rescore(verdict, settings.back().results);
+                           : predict_all(scenario, appraisal.environment, options));
+    Judge::rescore(appraisal, settings.back().results);
   }
   return settings[cheapest_of_the_best(finalists).value()];
 }
@@ -74,7 +74,7 @@ Tuning tune(const Scenario& scenario, const Environment& written, const TuneOpti
   const SearchSpace space(scenario, written, limits.channels, options.tuner_table);
   Judge judge(scenario, space, limits, options);
   Shortlist shortlist = descend(space, judge, {space.defaults(), space.nearest(as_written.plan())});
-  const Verdict own = judge.judge({written}).front();
+  const Appraisal own = judge.judge({written}).front();
   if (!shortlist.finalists.front().score) refuse(shortlist.finalists.front(), limits);
   if (own.score) shortlist.finalists.insert(shortlist.finalists.begin(), own);
   tuning.best = confirm(scenario, shortlist.finalists, tuning.baseline, options);

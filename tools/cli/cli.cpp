@@ -16,11 +16,13 @@ constexpr const char* overview = R"(Examples:
   sim run --topology hgx-h100 --nodes 2 --collective all_reduce -b 8 -e 8G -f 2
   sim run scenarios/hgx-h100-all-reduce.yaml --set topology.nodes=4
   sim explain --topology hgx-h100 --nodes 2
+  sim check all_reduce_perf.log
   sim topo hgx-b200
   sim tune scenarios/tune-ethernet.yaml
   sim validate sockets --quick
 
-`sim COMMAND --help` has more. Exit status: 0 done, 1 failed, 2 bad input or usage.)";
+`sim COMMAND --help` has more. Exit status: 0 done, 1 failed, 2 bad input or usage,
+3 `check` found a slow run.)";
 
 std::string key_of(const Flag& flag) { return std::string(split(flag.names, ',').back()); }
 
@@ -77,8 +79,8 @@ int invoke(const CLI::App& parser, const Command& command, Invocation& invocatio
 }
 
 int dispatch(std::vector<std::string> arguments, Invocation& invocation) {
-  const std::vector commands{run_command(),  explain_command(),  sweep_command(),    tune_command(),
-                             topo_command(), validate_command(), calibrate_command()};
+  const std::vector commands{run_command(),  explain_command(), sweep_command(),    tune_command(),
+                             topo_command(), check_command(),   validate_command(), calibrate_command()};
   CLI::App app("Predicts how long NCCL collectives take, and what limits them.", "sim");
   app.footer(overview)->set_version_flag("--version", "collsim " COLLSIM_VERSION);
   for (const Command& command : commands) declare(app, command);

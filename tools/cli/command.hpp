@@ -13,7 +13,7 @@ namespace collsim {
 
 class Team;
 
-enum ExitStatus { exit_done = 0, exit_failed = 1, exit_bad_input = 2 };
+enum ExitStatus { exit_done = 0, exit_failed = 1, exit_bad_input = 2, exit_unhealthy = 3 };
 
 struct Flag {
   /// "-b,--minbytes", or "SCENARIO" for a positional argument. The last name is the one to look it up by.
@@ -54,6 +54,7 @@ Command explain_command();
 Command sweep_command();
 Command tune_command();
 Command topo_command();
+Command check_command();
 Command validate_command();
 Command calibrate_command();
 

@@ -77,13 +77,18 @@ std::pair<std::string, std::string> split_assignment(const std::string& text, co
   return {text.substr(0, equals), text.substr(equals + 1)};
 }
 
-Value scenario_document(Invocation& invocation) {
-  Value document = invocation.has("SCENARIO") ? load_yaml(invocation.all("SCENARIO").front()) : Value();
+Value partial_scenario(const Invocation& invocation, std::string_view file_flag) {
+  Value document = invocation.has(file_flag) ? load_yaml(invocation.all(file_flag).front()) : Value();
   apply_shorthands(document, invocation);
   for (const std::string& assignment : invocation.all("--set")) {
     const auto [key, text] = split_assignment(assignment, "--set");
     set_scenario_key(document, key, parse_flag_value(text, "--set", key));
   }
+  return document;
+}
+
+Value scenario_document(Invocation& invocation) {
+  Value document = partial_scenario(invocation, "SCENARIO");
   if (!invocation.has("SCENARIO") && document.find("topology") == nullptr) {
     throw InputError(
         "give a scenario file, or a machine with --topology, as in `sim run --topology hgx-h100`");

@@ -12,6 +12,8 @@ std::vector<Flag> scenario_flags(std::vector<Flag> own);
 
 /// The scenario file, if there is one, with the flags laid over it.
 Value scenario_document(Invocation& invocation);
+/// The same where the file has another flag, and the result may lack a topology.
+Value partial_scenario(const Invocation& invocation, std::string_view file_flag);
 
 /// For the commands that can estimate start-up: the flag, and the document with that flag laid over it too.
 Flag startup_flag();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <optional>
 #include <string>
@@ -55,7 +56,8 @@ struct CheckedRun {
   Collective collective = Collective::all_reduce;
   int ranks = 0;
   int nodes = 0;
-  std::string machine;  // the topology's name
+  std::string machine;   // the topology's name
+  std::string platform;  // whose measured error sets the ranges
   std::vector<Assumption> assumptions;
   std::vector<CheckedPoint> points;  // in the log's order
 
@@ -68,6 +70,8 @@ struct CheckedRun {
   std::vector<std::string> doubts;  // why the verdict is less sure than usual
   std::vector<std::string> notes;
   std::vector<Cause> causes;  // likeliest first; none unless it is slow
+
+  bool has_wrong_data() const { return std::ranges::any_of(points, &CheckedPoint::wrong); }
 };
 
 }  // namespace collsim

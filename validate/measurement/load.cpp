@@ -1,10 +1,14 @@
 #include "validate/measurement/load.hpp"
 
+#include <iostream>
+
 #include "model/input/yaml.hpp"
 #include "validate/measurement/measurement_file.hpp"
 
 namespace collsim {
 namespace {
+
+constexpr Bytes largest_log = 256_MiB;  // NCCL_DEBUG=INFO prints some 50 KiB a rank.
 
 bool starts_as_json(std::string_view text) {
   const std::size_t first = text.find_first_not_of(" \t\r\n\xEF\xBB\xBF");  // with a byte order mark
@@ -13,8 +17,10 @@ bool starts_as_json(std::string_view text) {
 
 }  // namespace
 
-MeasuredFile load_measured_file(const std::string& path, const Location& named_at, Warnings& warnings) {
-  const std::string text = read_input_file(path, named_at);
+MeasuredFile load_measured_file(const std::string& given, const Location& named_at, Warnings& warnings) {
+  const std::string path = given == "-" ? "standard input" : given;
+  const std::string text = given == "-" ? read_input(std::cin, path, named_at, largest_log)
+                                        : read_input_file(path, named_at, largest_log);
   MeasuredFile file{path};
   if (starts_as_json(text)) {
     const Value document = parse_yaml(text, path);

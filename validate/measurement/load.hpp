@@ -12,7 +12,7 @@ struct MeasuredFile {
   std::vector<TestRun> runs;               // from nccl-tests
 };
 
-/// Tells the kind from the content. Throws InputError if it is neither.
-MeasuredFile load_measured_file(const std::string& path, const Location& named_at, Warnings& warnings);
+/// Tells the kind from the content. Throws InputError if it is neither. The path `-` is standard input.
+MeasuredFile load_measured_file(const std::string& given, const Location& named_at, Warnings& warnings);
 
 }  // namespace collsim

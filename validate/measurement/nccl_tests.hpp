@@ -23,7 +23,7 @@ struct TestRow {
   Time time;
   Rate algbw;
   Rate busbw;
-  bool wrong = false;
+  bool wrong = false;  // in either half
   /// Whether the in-place half was checked too. Known only if the out-of-place half was.
   std::optional<bool> checked_in_place;
 };
@@ -43,8 +43,10 @@ struct TestRun {
   /// Whether the table has these headings. Before 2.13 they differ from test to test.
   bool op_heading = true;
   bool root_heading = true;
-  /// Why its times are not those of the plain timed loop; empty if they are.
+  /// Why its times are not those of one communicator's calls; empty if they are.
   std::string unusual;
+  /// How it departs from the plain loop of calls, which matters little at large sizes; empty if it does not.
+  std::string other_loop;
   std::vector<TestRow> rows;  // without those of size 0, which time an empty call
 };
 

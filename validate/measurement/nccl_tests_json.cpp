@@ -35,10 +35,10 @@ void read_config(const Value& config, TestRun& run) {
   run.gpus_per_thread = count(config, "ngpus", most_per_process);
   run.iterations = count(config, "iterations", 1'000'000'000);
   run.cuda_graph = number(config, "graph") > 0;
-  if (number(config, "aggregated_iterations") > 1) run.unusual = "it groups several calls in one (-m)";
+  if (number(config, "aggregated_iterations") > 1) run.other_loop = "it groups several calls in one (-m)";
   const Value& blocking = part(config, "blocking_collectives");
   if (number(config, "blocking_collectives") > 0 || (blocking.is_scalar() && blocking.as_text() == "true"))
-    run.unusual = "it waits after each call (-z)";
+    run.other_loop = "it waits after each call (-z)";
   // The list has one entry for each process.
   const int per_process =
       count(config, "nthreads", most_per_process).value_or(1) * run.gpus_per_thread.value_or(1);
@@ -70,8 +70,10 @@ void read_result(const Value& result, TestRun& run) {
   row.busbw = Rate::from_gigabytes(number(times, "bus_bw").value_or(0));
   if (const auto wrong = number(times, "nwrong")) {
     row.wrong = *wrong > 0;
-    if (const Value& in_place = part(result, "in_place"); !in_place.is_null())
+    if (const Value& in_place = part(result, "in_place"); !in_place.is_null()) {
       row.checked_in_place = number(in_place, "nwrong").has_value();
+      row.wrong = row.wrong || number(in_place, "nwrong") > 0;
+    }
   }
   run.rows.push_back(row);
 }

@@ -47,6 +47,7 @@ bool read_row_times(WordSpan words, TestRow& row) {
   row.busbw = Rate::from_gigabytes(*busbw);
   row.wrong = check && *check >= 1;  // Before 2.13 this column is a rounding error, far below 1.
   if (check && words.size() >= 8) row.checked_in_place = std::ranges::count(words, "N/A") == 0;
+  if (words.size() == 8 && parse_number(words[7]) >= 1) row.wrong = true;
   return true;
 }
 
@@ -143,7 +144,7 @@ class TextReader {
       run_.root_heading = after(words, {"root"}).has_value();
       if (after(words, {"cputime"})) run_.unusual = "it shows the time to enqueue (-C)";
     } else if (after(words, {"Blocking", "Enabled:"})) {
-      run_.unusual = "it waits after each call (-z)";
+      run_.other_loop = "it waits after each call (-z)";
     } else if (count_after(words, {"Rank"}) && count_after(words, {"Pid"})) {
       if (stage_ == Stage::table) reach(Stage::options);
       read_device(words);
@@ -154,7 +155,7 @@ class TextReader {
     run_.gpus_per_thread = count_after(words, {"nGpus"});
     run_.iterations = count_after(after(words, {"warmup", "iters:"}).value_or(words), {"iters:"});
     run_.cuda_graph = count_after(words, {"graph:"}) > 0;
-    if (count_after(words, {"agg", "iters:"}) > 1) run_.unusual = "it groups several calls in one (-m)";
+    if (count_after(words, {"agg", "iters:"}) > 1) run_.other_loop = "it groups several calls in one (-m)";
   }
 
   void read_device(WordSpan words) {

@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <filesystem>
-#include <set>
+#include <map>
+#include <numeric>
 
 #include "model/scenario.hpp"
 
@@ -56,27 +58,28 @@ std::vector<Collective> collectives_that_fit(const TestRun& run) {
   return {all_reduce, sendrecv};
 }
 
-Collective infer_collective(const TestRun& run, const Value& scenario, Warnings& warnings) {
+Collective infer_collective(const TestRun& run, const Value& scenario, std::vector<Assumption>& assumptions) {
   const std::vector<Collective> fitting = collectives_that_fit(run);
   const auto assume = [&](Collective collective, std::string_view why) {
-    warnings.add({run.where.file},
-                 fmt::format("the test is not named; taken as {}, {}", name(collective), why));
+    assumptions.push_back(
+        {fmt::format("the test is not named; taken as {}, {}", name(collective), why), "--collective"});
     return collective;
   };
   if (fitting.size() == 1) return assume(fitting.front(), "which alone prints such rows");
+  std::optional<Collective> asked;
+  const Value* list = scenario.find("collective");
+  for (const Value& item : list != nullptr ? list->items() : std::span<const Value>()) {
+    const auto collective = item.as_enum<Collective>(collective_names);
+    if (!asked && std::ranges::count(fitting, collective) > 0) asked = collective;
+  }
+  if (asked && list->where().file.starts_with("--")) return assume(*asked, "from the command line");
   const std::string file = squeezed(std::filesystem::path(run.where.file).filename().string());
   for (const Collective collective : fitting) {
     if (file.find(squeezed(name(collective))) != std::string::npos)
       return assume(collective, "from the file's name");
   }
-  if (const Value* asked = scenario.find("collective")) {
-    for (const Value& item : asked->items()) {
-      const auto collective = item.as_enum<Collective>(collective_names);
-      if (std::ranges::count(fitting, collective) > 0) return assume(collective, "from the scenario");
-    }
-  }
-  return assume(fitting[0],
-                fmt::format("though {0} prints such rows too (--collective {0})", name(fitting[1])));
+  if (asked) return assume(*asked, "from the scenario");
+  return assume(fitting[0], fmt::format("though {} prints such rows too", name(fitting[1])));
 }
 
 /// Empty for a test that the model lacks.
@@ -92,47 +95,102 @@ struct Placement {
   int ranks() const { return nodes * gpus_per_node; }
 };
 
-bool rows_allow(const TestRow& row, Collective collective, int ranks) {
-  return has_blocks(collective) ? blocks_of(row) == ranks
-                                : has_bus_factor(row, bus_factor(collective, ranks));
-}
+/// Finds the nodes and GPUs of a run, and tells the job what that took.
+class PlacementFinder {
+ public:
+  PlacementFinder(const TestRun& run, UnclearRanks unclear, TestJob& job)
+      : run_(run), row_(fastest_row(run)), unclear_(unclear), job_(job) {}
 
-/// Empty if the list of ranks is missing, or is only a part.
-std::optional<Placement> listed_placement(const TestRun& run, Collective collective) {
-  const auto ranks = static_cast<int>(run.hosts.size());
-  if (ranks == 0 || !rows_allow(fastest_row(run), collective, ranks)) return std::nullopt;
-  const auto nodes = static_cast<int>(std::set(run.hosts.begin(), run.hosts.end()).size());
-  if (ranks % nodes != 0 || std::ranges::count(run.hosts, run.hosts.front()) != ranks / nodes) {
-    throw InputError(
-        run.where,
-        fmt::format("found {} ranks spread unevenly over {} hosts, expected as many on each", ranks, nodes));
+  /// Empty if the list of ranks is missing, or is only a part. A node has `most` GPUs at most.
+  std::optional<Placement> listed(int most) {
+    const auto ranks = static_cast<int>(run_.hosts.size());
+    if (ranks == 0 || !allows(ranks)) return std::nullopt;
+    std::map<std::string_view, int> on_host;
+    for (const std::string& host : run_.hosts) ++on_host[host];
+    const auto hosts = static_cast<int>(on_host.size());
+    int each = 0;
+    for (const auto& [host, count] : on_host) each = std::gcd(each, count);
+    if (each * hosts != ranks) {
+      const std::string found = fmt::format("{} ranks spread unevenly over {} hosts", ranks, hosts);
+      if (unclear_ == UnclearRanks::refuse)
+        throw InputError(run_.where, fmt::format("found {}, expected as many on each", found));
+      return guess({ranks / each, each}, "the log has " + found, "--nodes, --gpus-per-node");
+    }
+    // Containers on different nodes often have one name.
+    if (unclear_ == UnclearRanks::guess && each > most && each % most == 0) {
+      return guess({ranks / most, most},
+                   fmt::format("a host has {} ranks, and this machine {} GPUs", each, most), "--topology");
+    }
+    return Placement{hosts, each};
   }
-  return Placement{nodes, ranks / nodes};
-}
 
-/// The scenario's placement if the rows allow it, or else the only one of such nodes that they allow.
-Placement infer_placement(const TestRun& run, Collective collective, Placement given, Warnings& warnings) {
-  constexpr int most_nodes = 16'384;
-  const TestRow& row = fastest_row(run);
-  const auto assume = [&](Placement placement, std::string_view source) {
-    warnings.add({run.where.file}, fmt::format("the ranks are not all listed; taken as {} x {} GPUs, from {}",
-                                               placement.nodes, placement.gpus_per_node, source));
+  /// NCCL's own count, the scenario's placement, or else one of such nodes that the rows allow.
+  Placement inferred(Placement given) {
+    constexpr int most_nodes = 16'384;
+    const std::string unlisted = "the ranks are not all listed";
+    const auto from = [&](Placement placement, std::string_view source) {
+      return assume(placement, unlisted, fmt::format(", from {}", source), "--nodes, --gpus-per-node");
+    };
+    if (const DebugLog& log = run_.log; log.ranks && log.gpus_per_node > 0 && allows(*log.ranks)) {
+      const int each = std::min(*log.gpus_per_node, given.gpus_per_node);
+      if (*log.ranks % each == 0) return from({*log.ranks / each, each}, "NCCL's lines");
+    }
+    if (allows(given.ranks())) return from(given, "the scenario");
+    std::vector<Placement> allowed;
+    for (int gpus = 1; gpus < given.gpus_per_node; ++gpus) allowed.push_back({1, gpus});
+    for (int nodes = 1; nodes <= most_nodes; ++nodes) allowed.push_back({nodes, given.gpus_per_node});
+    std::erase_if(allowed, [&](Placement placement) { return !allows(placement.ranks()); });
+    if (allowed.size() == 1)
+      return from(allowed.front(), has_blocks(job_.collective) ? "size / count" : "busbw / algbw");
+    if (unclear_ == UnclearRanks::guess) {
+      if (const auto placement = likeliest(allowed, given.gpus_per_node))
+        return guess(*placement, unlisted, "--nodes, --gpus-per-node");
+    }
+    throw InputError(
+        run_.where,
+        fmt::format("{}, and the rows are not those of {} on the scenario's {} ranks; give --nodes "
+                    "and --gpus-per-node",
+                    unlisted, name(job_.collective), given.ranks()));
+  }
+
+ private:
+  bool allows(int ranks) const {
+    return has_blocks(job_.collective) ? blocks_of(row_) == ranks
+                                       : has_bus_factor(row_, bus_factor(job_.collective, ranks));
+  }
+
+  /// Of several, one whose nodes are a power of two. Of none, the fullest nodes that the rows allow.
+  std::optional<Placement> likeliest(const std::vector<Placement>& allowed, int most) const {
+    constexpr int most_nodes = 1024;
+    for (const Placement placement : allowed) {
+      if (std::has_single_bit(static_cast<unsigned>(placement.nodes))) return placement;
+    }
+    if (!allowed.empty()) return allowed[allowed.size() / 2];
+    for (int gpus = most - 1; gpus > 0; --gpus) {
+      for (int nodes = 2; nodes <= most_nodes; ++nodes) {
+        if (allows(nodes * gpus)) return Placement{nodes, gpus};
+      }
+    }
+    return std::nullopt;
+  }
+
+  Placement assume(Placement placement, std::string_view why, std::string_view source, std::string flag) {
+    job_.assumptions.push_back(
+        {fmt::format("{}; taken as {} x {} GPUs{}", why, placement.nodes, placement.gpus_per_node, source),
+         std::move(flag)});
     return placement;
-  };
-  if (rows_allow(row, collective, given.ranks())) return assume(given, "the scenario");
-  std::vector<Placement> allowed;
-  for (int gpus = 1; gpus < given.gpus_per_node; ++gpus) allowed.push_back({1, gpus});
-  for (int nodes = 1; nodes <= most_nodes; ++nodes) allowed.push_back({nodes, given.gpus_per_node});
-  std::erase_if(allowed,
-                [&](Placement placement) { return !rows_allow(row, collective, placement.ranks()); });
-  if (allowed.size() == 1)
-    return assume(allowed.front(), has_blocks(collective) ? "size / count" : "busbw / algbw");
-  throw InputError(
-      run.where,
-      fmt::format("the ranks are not all listed, and the rows are not those of {} on the scenario's {} "
-                  "ranks; give --nodes and --gpus-per-node",
-                  name(collective), given.ranks()));
-}
+  }
+
+  Placement guess(Placement placement, std::string_view why, std::string flag) {
+    job_.ranks_guessed = true;
+    return assume(placement, why, "", std::move(flag));
+  }
+
+  const TestRun& run_;
+  const TestRow& row_;
+  UnclearRanks unclear_;
+  TestJob& job_;
+};
 
 void check_gpu(const TestRun& run, const Cluster& cluster, Warnings& warnings) {
   const std::string& model = cluster.machine.devices[cluster.machine.all<Gpu>().front()].as<Gpu>().model;
@@ -191,34 +249,48 @@ MeasuredCase case_of_row(const TestRow& row, Collective collective, ScenarioEdit
 
 }  // namespace
 
-std::vector<MeasuredCase> cases_of_run(const TestRun& run, const Value& scenario, Warnings& warnings) {
-  const std::optional<Collective> named = named_collective(run.program);
-  std::string obstacle = run.unusual;
-  if (obstacle.empty() && run.rows.empty()) obstacle = "it has no complete row";
-  if (!named && run.program.find("_perf") != std::string::npos)
-    obstacle = fmt::format("the model has no {}", quote(run.program));
-  if (!obstacle.empty()) {
-    warnings.add(run.where, "this run is left out, as " + obstacle);
-    return {};
-  }
+std::string obstacle_to(const TestRun& run) {
+  if (!run.unusual.empty()) return run.unusual;
+  if (!named_collective(run.program) && run.program.find("_perf") != std::string::npos)
+    return fmt::format("the model has no {}", quote(run.program));
+  return run.rows.empty() ? "it has no complete row" : "";
+}
+
+TestJob job_of_run(const TestRun& run, const Value& scenario, UnclearRanks unclear, Warnings& warnings) {
   if (const Value* algorithm = scenario.find("algorithm"))
     warnings.add(algorithm->where(), "has no effect: a log shows what NCCL ran");
   if (run.cuda_graph)
     warnings.add({run.where.file}, "ran in a CUDA graph (-G), whose launches cost less than the model's");
 
-  const Collective collective = named ? *named : infer_collective(run, scenario, warnings);
+  TestJob job;
+  const std::optional<Collective> named = named_collective(run.program);
+  job.collective = named ? *named : infer_collective(run, scenario, job.assumptions);
   const Cluster cluster = read_cluster(scenario.at("topology"), warnings);
   check_gpu(run, cluster, warnings);
-  std::optional<Placement> placement = listed_placement(run, collective);
+  PlacementFinder finder(run, unclear, job);
+  std::optional<Placement> placement = finder.listed(cluster.gpus_per_node());
   if (!placement) {
-    const Value* job = scenario.find("job");
-    const Job stated = read_job(job != nullptr ? *job : Value(), cluster);
-    const int nodes = Scenario{cluster, stated}.nodes();
-    placement = infer_placement(run, collective, {nodes, stated.gpus_per_node}, warnings);
+    const Value* written = scenario.find("job");
+    const Job stated = read_job(written != nullptr ? *written : Value(), cluster);
+    placement = finder.inferred({Scenario{cluster, stated}.nodes(), stated.gpus_per_node});
   }
-  const ScenarioEditor editor{scenario_of_run(run, scenario, cluster, collective, *placement), run.where};
+  job.nodes = placement->nodes;
+  job.scenario = scenario_of_run(run, scenario, cluster, job.collective, *placement);
+  return job;
+}
+
+std::vector<MeasuredCase> cases_of_run(const TestRun& run, const Value& scenario, Warnings& warnings) {
+  if (const std::string obstacle = run.other_loop.empty() ? obstacle_to(run) : run.other_loop;
+      !obstacle.empty()) {
+    warnings.add(run.where, "this run is left out, as " + obstacle);
+    return {};
+  }
+  const TestJob job = job_of_run(run, scenario, UnclearRanks::refuse, warnings);
+  for (const auto& [what, flag] : job.assumptions)
+    warnings.add({run.where.file}, fmt::format("{} ({})", what, flag));
   std::vector<MeasuredCase> cases;
-  for (const TestRow& row : run.rows) cases.push_back(case_of_row(row, collective, editor));
+  for (const TestRow& row : run.rows)
+    cases.push_back(case_of_row(row, job.collective, {job.scenario, run.where}));
   return cases;
 }
 

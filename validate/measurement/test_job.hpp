@@ -1,5 +1,6 @@
 #pragma once
 
+#include "validate/measurement/assumption.hpp"
 #include "validate/measurement/case.hpp"
 #include "validate/measurement/nccl_tests.hpp"
 
@@ -8,7 +9,24 @@ namespace collsim {
 /// How the names of these cases start.
 inline constexpr std::string_view nccl_tests_prefix = "nccl-tests/";
 
-/// The rows of a run as cases. Each has `scenario`, with all that the run says about its job laid over it.
+/// What a run says about its job.
+struct TestJob {
+  Collective collective = Collective::all_reduce;
+  int nodes = 1;
+  Value scenario;  // the one given, with all that laid over it
+  std::vector<Assumption> assumptions;
+  bool ranks_guessed = false;
+};
+
+/// What to do where the ranks cannot be told from the run, or laid out as it lists them.
+enum class UnclearRanks { refuse, guess };
+
+/// Why the model has nothing to say about a run; empty if it has.
+std::string obstacle_to(const TestRun& run);
+/// For a run with no obstacle.
+TestJob job_of_run(const TestRun& run, const Value& scenario, UnclearRanks unclear, Warnings& warnings);
+
+/// The rows of a run as cases, each with the scenario of its job.
 /// Adds a warning for each thing assumed. A run that the model does not cover gives a warning and no cases.
 std::vector<MeasuredCase> cases_of_run(const TestRun& run, const Value& scenario, Warnings& warnings);
 

@@ -1,0 +1,71 @@
+#include "validate/check/check.hpp"
+
+#include <algorithm>
+
+#include "tools/cli/progress_meter.hpp"
+#include "tools/cli/scenario_flags.hpp"
+#include "tools/report/check_report.hpp"
+#include "validate/measurement/load.hpp"
+
+namespace collsim {
+namespace {
+
+std::vector<Flag> flags() {
+  // Every row of a log gives its own size, type, op and root.
+  constexpr std::array<std::string_view, 10> unused{
+      "SCENARIO",   "--minbytes", "--maxbytes", "--stepfactor",   "--stepbytes",
+      "--datatype", "--op",       "--root",     "--warmup_iters", "--check"};
+  std::vector<Flag> all =
+      scenario_flags({{"LOG", "FILE...", "Output of nccl-tests, as text or JSON; - is standard input", true},
+                      {"--scenario", "FILE", "The cluster that it ran on; flags override it"},
+                      {"--verdict-only", "", "Do not look for the cause of a slow run"}});
+  std::erase_if(
+      all, [&](const Flag& flag) { return std::ranges::count(unused, split(flag.names, ',').back()) > 0; });
+  return all;
+}
+
+std::vector<TestRun> read_logs(Invocation& invocation) {
+  if (!invocation.has("LOG"))
+    throw InputError("give the output of nccl-tests, as in `sim check run.log`, or - for standard input");
+  std::vector<TestRun> runs;
+  for (const std::string& path : invocation.all("LOG")) {
+    const MeasuredFile file = load_measured_file(path, {}, invocation.warnings);
+    if (file.validation)
+      throw InputError({file.path}, "found a file from `sim validate`, expected the output of nccl-tests");
+    runs.insert(runs.end(), file.runs.begin(), file.runs.end());
+  }
+  return runs;
+}
+
+ExitStatus run(Invocation& invocation) {
+  const Format format = output_format(invocation);
+  const std::vector<TestRun> tests = read_logs(invocation);
+  const Value scenario = partial_scenario(invocation, "--scenario");
+  const std::vector<CheckedRun> runs = [&] {
+    ProgressMeter meter(invocation.err, "sizes and suspects");
+    const CheckOptions options{{{false, meter.progress()}, false, job_count(invocation)},
+                               invocation.has("--verdict-only")};
+    return check_runs(tests, scenario, options, invocation.warnings);
+  }();
+  if (runs.empty())
+    throw InputError({tests.front().where.file}, "found no run with times that can be checked");
+  print(report_check(runs), format, invocation.warnings, invocation.out);
+  const auto unhealthy = [](const CheckedRun& one) {
+    return one.verdict == Verdict::slow || one.has_wrong_data();
+  };
+  return std::ranges::any_of(runs, unhealthy) ? exit_unhealthy : exit_done;
+}
+
+}  // namespace
+
+Command check_command() {
+  return {"check", "Say whether a result of nccl-tests is normal, and if not, why",
+          R"(  sim check run.log
+  sim check run.log --set topology.network.speed=200Gb/s
+  mpirun all_reduce_perf -b 8 -e 8G -f 2 | sim check - --scenario cluster.yaml
+
+Exit status 3 means that a run is slow, or has wrong data.)",
+          flags(), run};
+}
+
+}  // namespace collsim

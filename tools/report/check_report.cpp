@@ -1,0 +1,163 @@
+#include "tools/report/check_report.hpp"
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+
+#include "model/topology/wording.hpp"
+#include "tools/report/table.hpp"
+
+namespace collsim {
+namespace {
+
+double busbw(const CheckedRun& run, const CheckedPoint& point, Time time) {
+  return (point.call.size / time).gigabytes() * bus_factor(run.collective, run.ranks);
+}
+
+bool is_tied(const CheckedRun& run, const Cause& cause) {
+  return std::ranges::count(run.causes, cause.place, &Cause::place) > 1;
+}
+
+/// A remark on lines that start with '#', broken at spaces and indented under its label.
+std::string remark(std::string_view label, const std::string& words) {
+  constexpr std::size_t width = 110;
+  std::string text;
+  std::string line = fmt::format("# {}", label);
+  const std::size_t margin = line.size();
+  const std::string clean = printable(words);
+  for (const std::string_view word : split(clean, ' ')) {
+    if (line.size() > margin && line.size() + word.size() >= width) {
+      text += line + '\n';
+      line = "#" + std::string(margin - 1, ' ');
+    }
+    line += fmt::format(" {}", word);
+  }
+  return text + line + '\n';
+}
+
+Table table_of(const CheckedRun& run) {
+  Table table{{{"size", "B", true},
+               {"measured", "us", true},
+               {"predicted", "us", true},
+               {"busbw", "GB/s", true},
+               {"expected busbw", "GB/s", true},
+               {"ratio", "", true},
+               {"judged"},
+               {"outside"}}};
+  for (const CheckedPoint& point : run.points) {
+    const std::string_view outside = point.standing() == Verdict::normal ? "" : name(point.standing());
+    table.rows.push_back(
+        {std::to_string(point.call.size.count()), fmt::format("{:.2f}", point.measured.us()),
+         fmt::format("{:.2f}", point.predicted.us()),
+         fmt::format("{:.2f}", busbw(run, point, point.measured)),
+         fmt::format("{:.2f} - {:.2f}", busbw(run, point, point.slowest), busbw(run, point, point.fastest)),
+         fmt::format("{:.2f}", ratio(point.measured, point.predicted)), point.judged ? "*" : "",
+         fmt::format("{}{}", point.wrong ? "WRONG DATA " : "", outside)});
+  }
+  return table;
+}
+
+std::string text_of(const CheckedRun& run) {
+  std::string text = "# " +
+                     printable(run.where.describe(fmt::format("{} on {}, {} of {}", name(run.collective),
+                                                              count_of(run.ranks, "GPU"),
+                                                              count_of(run.nodes, "node"), run.machine))) +
+                     '\n';
+  for (const auto& [what, flag] : run.assumptions)
+    text += remark("assumed:", fmt::format("{} ({})", what, flag));
+  text += "#\n" + table_of(run).to_text() + "#\n";
+  text += remark("verdict:", fmt::format("{}: {}", name(run.verdict), run.summary));
+  if (run.has_wrong_data()) text += remark("WRONG DATA:", "nccl-tests found errors in the rows so marked");
+  text += remark("healthy limit:", fmt::format("{} ({})", name(run.bottleneck), run.bottleneck_name));
+  for (const std::string& doubt : run.doubts) text += remark("less sure:", doubt);
+  for (const std::string& note : run.notes) text += remark("note:", note);
+  for (const Cause& cause : run.causes) {
+    text += "#\n" +
+            remark(fmt::format("{}.", cause.place),
+                   fmt::format("{}: {}{}{}", cause.cause, cause.detail, is_tied(run, cause) ? " (tied)" : "",
+                               cause.fits ? "" : " (does not fit by itself)"));
+    text += remark("   evidence:", cause.evidence) + remark("   confirm: ", cause.next_step);
+  }
+  return text;
+}
+
+Json json_of(const CheckedRun& run, const CheckedPoint& point) {
+  return {{"size_bytes", point.call.size.count()},
+          {"measured_us", point.measured.us()},
+          {"predicted_us", point.predicted.us()},
+          {"expected_min_us", point.fastest.us()},
+          {"expected_max_us", point.slowest.us()},
+          {"measured_busbw_GBps", busbw(run, point, point.measured)},
+          {"predicted_busbw_GBps", busbw(run, point, point.predicted)},
+          {"standing", name(point.standing())},
+          {"judged", point.judged},
+          {"wrong", point.wrong}};
+}
+
+Json json_of(const CheckedRun& run) {
+  Json assumptions = Json::array();
+  for (const auto& [what, flag] : run.assumptions)
+    assumptions.push_back({{"assumed", what}, {"set_with", flag}});
+  Json points = Json::array();
+  for (const CheckedPoint& point : run.points) points.push_back(json_of(run, point));
+  Json causes = Json::array();
+  for (const Cause& cause : run.causes) {
+    causes.push_back({{"cause", cause.cause},
+                      {"detail", cause.detail},
+                      {"evidence", cause.evidence},
+                      {"next_step", cause.next_step},
+                      {"place", cause.place},
+                      {"tied", is_tied(run, cause)},
+                      {"fits", cause.fits},
+                      {"in_log", cause.in_log},
+                      {"misfit", cause.misfit}});
+  }
+  return {{"file", run.where.file},
+          {"line", run.where.line},
+          {"collective", name(run.collective)},
+          {"ranks", run.ranks},
+          {"nodes", run.nodes},
+          {"machine", run.machine},
+          {"platform", run.platform},
+          {"verdict", name(run.verdict)},
+          {"slowdown", run.slowdown},
+          {"summary", run.summary},
+          {"wrong_data", run.has_wrong_data()},
+          {"bottleneck", {{"kind", name(run.bottleneck)}, {"name", run.bottleneck_name}}},
+          {"assumptions", assumptions},
+          {"doubts", run.doubts},
+          {"notes", run.notes},
+          {"points", points},
+          {"causes", causes}};
+}
+
+}  // namespace
+
+Report report_check(const std::vector<CheckedRun>& runs) {
+  std::string text;
+  Json documents = Json::array();
+  Json records = Json::array();
+  for (const CheckedRun& run : runs) {
+    text += (text.empty() ? "" : "\n") + text_of(run);
+    for (const CheckedPoint& point : run.points) {
+      Json record{{"run", documents.size()},
+                  {"collective", name(run.collective)},
+                  {"ranks", run.ranks},
+                  {"verdict", name(run.verdict)}};
+      record.update(json_of(run, point));
+      records.push_back(std::move(record));
+    }
+    documents.push_back(json_of(run));
+  }
+  if (runs.size() > 1) {
+    const auto count = [&](Verdict verdict) {
+      return std::ranges::count(runs, verdict, &CheckedRun::verdict);
+    };
+    text += fmt::format("\n# {} runs: {} normal, {} slow, {} fast\n", runs.size(), count(Verdict::normal),
+                        count(Verdict::slow), count(Verdict::fast));
+  }
+  return {text, {{"runs", documents}}, records};
+}
+
+}  // namespace collsim

@@ -1,0 +1,223 @@
+#include <fmt/core.h>
+
+#include <cmath>
+#include <iostream>
+#include <random>
+
+#include "model/collective.hpp"
+#include "tools/tests/program.hpp"
+
+namespace collsim {
+namespace {
+
+using nlohmann::json;
+
+/// A simulated all-reduce, to be printed as nccl-tests would.
+struct Sweep {
+  int nodes = 1;
+  std::string flags;  // of `sim run`
+  std::string gpu = "NVIDIA H100 80GB HBM3";
+  std::string sizes = "-b 1K -e 4G -f 4";
+  double slowdown = 1;
+  double noise = 0;
+  std::string nccl_lines;
+
+  std::string table() const {
+    std::mt19937 random(7);
+    std::string text;
+    const json run = sim_json(fmt::format("run --topology hgx-h100 --nodes {} {} {}", nodes, sizes, flags));
+    for (const json& result : run["results"]) {
+      const double draw = static_cast<double>(random()) / std::mt19937::max();
+      const double time = result["time_us"].get<double>() * slowdown * (1 + noise * (2 * draw - 1));
+      const auto size = result["size_bytes"].get<std::int64_t>();
+      const double algbw = static_cast<double>(size) / time / 1e3;
+      text += fmt::format("{0} {1} float sum -1 {2:.2f} {3:.2f} {4:.2f} 0 {2:.2f} {3:.2f} {4:.2f} 0\n", size,
+                          size / 4, time, algbw, algbw * bus_factor(Collective::all_reduce, 8 * nodes));
+    }
+    return text;
+  }
+
+  std::string header() const {
+    std::string text = "# nThread 1 nGpus 1 minBytes 1024 warmup iters: 5 iters: 20 validation: 1\n";
+    for (int rank = 0; rank < 8 * nodes; ++rank)
+      text += fmt::format("#  Rank {} Group 0 Pid 9 on host{} device {} [0x10] {}\n", rank, rank / 8,
+                          rank % 8, gpu);
+    for (const std::string_view line : split(nccl_lines, '\n')) {
+      if (!line.empty()) text += fmt::format("host0:9:9 [0] NCCL INFO {}\n", line);
+    }
+    return text;
+  }
+
+  std::string log() const { return header() + table(); }
+};
+
+struct Checked {
+  Checked(const std::string& log, const std::string& flags = "") {
+    const Scratch scratch;
+    outcome = sim(fmt::format("check {} {} --format json", scratch.write("run.log", log), flags));
+    REQUIRE_MESSAGE(!outcome.out.empty(), outcome.err);
+    runs = json::parse(outcome.out)["runs"];
+    run = runs.at(0);
+  }
+
+  bool says(const char* field, std::string_view part) const { return mentions(run.at(field).dump(), part); }
+  json cause(std::size_t index) const { return run["causes"].at(index); }
+
+  Outcome outcome;
+  json runs;
+  json run;
+};
+
+TEST_CASE("check reads the job from the log, and states what it assumes") {
+  const Checked checked(Sweep{.nodes = 2, .noise = 0.03}.log());
+  CHECK(checked.outcome.status == 0);
+  CHECK(checked.run["collective"] == "all_reduce");
+  CHECK(checked.run["ranks"] == 16);
+  CHECK(checked.run["machine"] == "hgx-h100");
+  CHECK(checked.run["verdict"] == "normal");
+  CHECK(checked.run["causes"].empty());
+  CHECK(checked.says("assumptions", "8 x 400Gb/s infiniband"));
+  CHECK(checked.says("assumptions", "topology.network.speed"));
+  REQUIRE(checked.run["points"].size() == 12);
+  for (const json& point : checked.run["points"]) {
+    CHECK(point["measured_us"].get<double>() ==
+          doctest::Approx(point["predicted_us"].get<double>()).epsilon(0.04));
+    CHECK(point["expected_min_us"] < point["predicted_us"]);
+    CHECK(point["expected_max_us"] > point["predicted_us"]);
+    CHECK(point["judged"] == (point["size_bytes"] >= 1 << 30));
+  }
+}
+
+TEST_CASE("check's verdict rests on the large sizes") {
+  const Sweep small{.sizes = "-b 1K -e 1M -f 4", .slowdown = 4};
+  const Checked slow_start(small.log() + Sweep{.sizes = "-b 256M -e 4G"}.table());
+  CHECK(slow_start.run["verdict"] == "normal");
+  CHECK(slow_start.says("notes", "6 sizes from 1KiB to 1MiB"));
+  CHECK(slow_start.run["doubts"].empty());
+  CHECK(Checked(small.log(), "--verdict-only").says("doubts", "no size of 64MiB or more"));
+
+  const Checked both(Sweep{.slowdown = 1.5}.log() + Sweep{.slowdown = 0.6}.log(), "--verdict-only");
+  CHECK(both.outcome.status == 3);
+  CHECK(both.run["verdict"] == "slow");
+  CHECK(both.run["causes"].empty());
+  CHECK(both.runs.at(1)["verdict"] == "fast");
+}
+
+TEST_CASE("check finds a planted fault under noise") {
+  const std::vector<std::tuple<int, std::string, std::string>> faults{
+      {1, "--set topology.p2p=false", "peer-to-peer off"},
+      {1, "--set nccl.env.NCCL_NVLS_ENABLE=0", "NVLS off"},
+      {1, "--set nccl.env.NCCL_MAX_CTAS=4", "too few channels"},
+      {1, "--set faults.nvlink=gpu5 --set faults.speed=37%", "one slow link"},
+      {2, "--set topology.network.gdr=false", "GPUDirect off"},
+      {2, "--set nccl.env.NCCL_IB_DISABLE=1", "TCP in place of RDMA"},
+      {2, "--set topology.network.nics_per_node=2", "NICs unused"}};
+  for (const auto& [nodes, flags, cause] : faults) {
+    const Checked checked(
+        Sweep{.nodes = nodes, .flags = flags, .sizes = "-b 16K -e 1G -f 4", .noise = 0.04}.log());
+    const std::string& planted = cause;
+    INFO(planted);
+    CHECK(checked.outcome.status == 3);
+    CHECK(checked.cause(0)["cause"] == planted);
+    CHECK(checked.cause(0)["fits"] == true);
+  }
+}
+
+TEST_CASE("check shows a tie where one size cannot tell causes apart") {
+  const Checked checked(Sweep{.nodes = 2, .sizes = "-b 1G -e 1G", .slowdown = 2.4}.log());
+  CHECK(checked.cause(0)["tied"] == true);
+  CHECK(checked.cause(1)["place"] == 1);
+  CHECK(checked.says("doubts", "the network is assumed"));
+}
+
+TEST_CASE("check says so when no suspect fits") {
+  // Nothing that slows a link or a channel makes a call of 1 KiB eight times as long.
+  const Checked checked(Sweep{.slowdown = 8}.log());
+  CHECK(checked.says("notes", "none of the usual suspects"));
+  for (const json& cause : checked.run["causes"]) CHECK(cause["fits"] == false);
+}
+
+TEST_CASE("what NCCL logs is evidence, and lowers no expectation") {
+  const Sweep sockets{.nodes = 2,
+                      .flags = "--set nccl.env.NCCL_IB_DISABLE=1",
+                      .sizes = "-b 16M -e 256M -f 4",
+                      .nccl_lines = "NCCL_IB_DISABLE set by environment to 1.\nUsing network Socket"};
+  const std::string log = sockets.log();
+  const Checked checked(log);
+  CHECK(checked.run["verdict"] == "slow");
+  REQUIRE(checked.run["causes"].size() == 1);
+  CHECK(checked.cause(0)["cause"] == "TCP in place of RDMA");
+  CHECK(checked.cause(0)["in_log"] == true);
+  CHECK(mentions(checked.cause(0)["evidence"].get<std::string>(), "NCCL_IB_DISABLE=1"));
+  CHECK(Checked(log, sockets.flags).run["verdict"] == "normal");
+
+  const Checked ring(
+      Sweep{.flags = "--set nccl.env.NCCL_ALGO=Ring",
+            .nccl_lines = "NCCL_ALGO set by environment to Ring\nNCCL_MAX_NCHANNELS set by environment to 32"}
+          .log());
+  CHECK(ring.run["verdict"] == "normal");
+  CHECK(ring.says("assumptions", "NCCL_ALGO=Ring"));
+  CHECK(ring.says("notes", "NCCL_MAX_NCHANNELS=32"));
+}
+
+TEST_CASE("NCCL's lines rule suspects out") {
+  const Checked checked(
+      Sweep{.nodes = 2,
+            .flags = "--set topology.network.gdr=false",
+            .sizes = "-b 1G -e 1G",
+            .nccl_lines = "Using network IB\nChannel 00/0 : 7[7] -> 8[0] [send] via NET/IB/0/GDRDMA"}
+          .log());
+  CHECK(checked.says("notes", "rule out: GPUDirect off, TCP"));
+  CHECK_FALSE(checked.says("causes", "GPUDirect off"));
+}
+
+TEST_CASE("check answers for a bare table, on standard input") {
+  std::istringstream table(Sweep{.nodes = 2, .sizes = "-b 1G -e 4G"}.table());
+  std::streambuf* const keyboard = std::cin.rdbuf(table.rdbuf());
+  const Outcome outcome = sim("check -");
+  std::cin.rdbuf(keyboard);
+  std::cin.clear();
+  CHECK(outcome.status == 0);
+  CHECK(mentions(outcome.out, "all_reduce on 16 GPUs, 2 nodes of hgx-h100"));
+  CHECK(mentions(outcome.out, "less sure: the log does not name the GPU"));
+}
+
+TEST_CASE("check joins runs of one size, and is less sure of PCIe hosts") {
+  const auto one = [](const char* sizes) {
+    return Sweep{.gpu = "NVIDIA L40S", .sizes = sizes, .slowdown = 20}.log();
+  };
+  const Checked checked(one("-b 64M -e 64M") + one("-b 128M -e 128M"), "--verdict-only");
+  CHECK(checked.runs.size() == 1);
+  CHECK(checked.run["points"].size() == 2);
+  CHECK(checked.says("doubts", "PCIe"));
+}
+
+TEST_CASE("check reports wrong data in either half of a row") {
+  std::string log = Sweep{.sizes = "-b 1G -e 2G"}.log();
+  log.replace(log.size() - 2, 1, "17");
+  const Checked checked(log);
+  CHECK(checked.outcome.status == 3);
+  CHECK(checked.run["verdict"] == "normal");
+  CHECK(checked.run["wrong_data"] == true);
+  CHECK(mentions(checked.outcome.err, "WRONG DATA in 1 row, first at 2GiB"));
+}
+
+TEST_CASE("check lays flags over a scenario, and warns of those that the log overrules") {
+  const Scratch scratch;
+  const std::string log = scratch.write(
+      "run.log",
+      Sweep{.nodes = 2, .flags = "--set topology.network.speed=100Gb/s", .sizes = "-b 1G -e 1G"}.log());
+  const std::string line =
+      fmt::format("check {} --verdict-only --scenario {}", log,
+                  scratch.write("cluster.yaml", "topology: {preset: hgx-h100, nodes: 64}"));
+  CHECK(sim(line).status == 3);
+  const Outcome outcome = sim(line + " --set topology.network.speed=100Gb/s --nodes 4");
+  CHECK(outcome.status == 0);
+  CHECK(mentions(outcome.err, "--nodes: has no effect, as the log shows '2'"));
+
+  expect_refusal("check", "give the output of nccl-tests");
+  expect_refusal("check " + scratch.write("empty.log", Sweep().header()), "no complete row");
+}
+
+}  // namespace
+}  // namespace collsim

@@ -1,0 +1,286 @@
+#include "validate/check/diagnosis.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "model/units/text.hpp"
+#include "sim/parallel.hpp"
+#include "validate/check/range.hpp"
+#include "validate/check/stand_in.hpp"
+
+namespace collsim {
+namespace {
+
+/// A change that slows the largest size by less is no cause.
+constexpr double least_effect = 1.05;
+/// One that misses the largest size by more is not worth a curve.
+constexpr double farthest_miss = 1.6;
+/// Misfits are in half-widths of the expected range. Healthy runs scatter by about this much, so a smaller
+/// difference between two causes proves nothing.
+constexpr double usual_misfit = 0.35;
+
+/// One rung, set beside the log.
+struct Fit {
+  Suspect suspect;
+  std::string detail;
+  std::vector<Time> times;  // at the probes
+  double misfit = 0;        // the root mean square of their positions in the range
+  double score = 0;         // that, with a handicap for the freedom of its ladder
+  bool fits = false;
+};
+
+/// Finds the rung of a ladder that comes nearest to a run.
+class Climber {
+ public:
+  /// `beneath` is what the log shows of other suspects.
+  Climber(const StandIn& stand_in, const CheckedRun& run, const ExpectedRange& range, const Ladder& ladder,
+          KeyChanges beneath)
+      : stand_in_(stand_in), run_(run), range_(range), ladder_(ladder), beneath_(std::move(beneath)) {}
+
+  /// A suspect that the log shows is worth a fit however far off it is.
+  std::optional<Fit> best(bool shown) {
+    const CheckedPoint& largest = probe(0);
+    const std::vector<Time> without =
+        shown || beneath_.empty() ? std::vector{largest.predicted} : stand_in_.times_with(beneath_, 1);
+    if (without.empty()) return std::nullopt;
+    std::map<int, Fit> tried;
+    Time target = largest.measured;
+    // The largest size alone is noisy, so a second climb aims at where the first curve says it should be.
+    for (int climb = 0; climb < 2; ++climb) {
+      const int rung = nearest(target);
+      const Time time = largest_time(rung);
+      const bool far = std::abs(std::log(ratio(time, target))) > std::log(farthest_miss);
+      if (tried.contains(rung) || time == Time::never() || (far && !shown)) break;
+      if (ratio(time, without.front()) < least_effect && !shown) break;
+      std::vector<Time> times = stand_in_.times_with(change_of(rung), stand_in_.probes().size());
+      if (times.empty() || ratio(median_effect(times), largest.predicted) < least_effect) break;
+      target = time.scaled(judged_shortfall(times));
+      tried.emplace(rung, fit_of(rung, std::move(times)));
+    }
+    if (tried.empty()) return std::nullopt;
+    return std::ranges::min_element(tried, {}, [](const auto& entry) { return entry.second.score; })->second;
+  }
+
+ private:
+  const CheckedPoint& probe(std::size_t i) const { return run_.points[stand_in_.probes()[i]]; }
+
+  KeyChanges change_of(int rung) const {
+    KeyChanges change = beneath_;
+    change.insert(change.end(), ladder_.rungs[rung].change.begin(), ladder_.rungs[rung].change.end());
+    return change;
+  }
+
+  Time largest_time(int rung) {
+    const auto [entry, is_new] = largest_.try_emplace(rung, Time::never());
+    if (is_new) {
+      for (const Time time : stand_in_.times_with(change_of(rung), 1)) entry->second = time;
+    }
+    return entry->second;
+  }
+
+  /// Bisects a short ladder. On a long one the time is near geometric, so it is interpolated.
+  int nearest(Time target) {
+    const int last = static_cast<int>(ladder_.rungs.size()) - 1;
+    int low = 0;
+    int high = last;
+    int next = last / 2;
+    while (high - low > 1) {
+      const int rung = std::clamp(next, low + 1, high - 1);
+      const double miss = std::log2(ratio(target, largest_time(rung)));
+      (miss > 0 ? low : high) = rung;
+      const double rungs_away = miss * ladder_.rungs_per_doubling;
+      if (ladder_.rungs_per_doubling > 0 && std::abs(rungs_away) < 0.5) return rung;
+      // Where the link is not yet the limit, a rung changes nothing and says little.
+      const bool flat = ratio(largest_time(rung), probe(0).predicted) < least_effect;
+      next = ladder_.rungs_per_doubling > 0 && !flat ? rung + static_cast<int>(std::lround(rungs_away))
+                                                     : (low + high) / 2;
+    }
+    const auto miss = [&](int rung) { return std::abs(std::log(ratio(largest_time(rung), target))); };
+    return miss(high) < miss(low) ? high : low;
+  }
+
+  /// A figure for each judged probe, from its point and its simulated time.
+  std::vector<double> over_judged(const std::vector<Time>& times, const auto& figure) const {
+    std::vector<double> figures;
+    for (std::size_t i = 0; i < times.size(); ++i) {
+      if (probe(i).judged) figures.push_back(figure(probe(i), times[i]));
+    }
+    return figures;
+  }
+
+  double judged_shortfall(const std::vector<Time>& times) const {
+    return median_of(
+        over_judged(times, [](const CheckedPoint& point, Time time) { return ratio(point.measured, time); }));
+  }
+
+  Time median_effect(const std::vector<Time>& times) const {
+    return probe(0).predicted.scaled(median_of(over_judged(
+        times, [](const CheckedPoint& point, Time time) { return ratio(time, point.predicted); })));
+  }
+
+  /// The root mean square of the probes' positions in a range, with the small sizes' far misses cut short.
+  double misfit_in(const ExpectedRange& range, const std::vector<Time>& times) const {
+    constexpr double farthest = 3;
+    double sum = 0;
+    for (std::size_t i = 0; i < times.size(); ++i) {
+      const double off = std::abs(range.position(probe(i).call.size, probe(i).measured, times[i]));
+      sum += std::pow(probe(i).judged ? off : std::min(off, farthest), 2);
+    }
+    return std::sqrt(sum / static_cast<double>(times.size()));
+  }
+
+  Fit fit_of(int rung, std::vector<Time> times) const {
+    // Over TCP the model is as weak as it is there, whatever the healthy platform.
+    const ExpectedRange own = ladder_.suspect == Suspect::tcp ? ExpectedRange(Platform::sockets) : range_;
+    const Verdict verdict = verdict_on(over_judged(times, [&](const CheckedPoint& point, Time time) {
+      return own.position(point.call.size, point.measured, time);
+    }));
+    const double misfit = misfit_in(range_, times);
+    // A ladder of many rungs can match any large size by chance: Occam's factor, spread over the probes.
+    const double handicap =
+        std::pow(static_cast<double>(ladder_.rungs.size()), 1 / static_cast<double>(times.size() + 8));
+    const bool fits = verdict == Verdict::normal && misfit_in(own, times) <= 1.5;
+    constexpr double exact = 0.02;  // so that the handicap also parts two perfect fits
+    return {ladder_.suspect, ladder_.rungs[rung].detail,           std::move(times),
+            misfit,          std::hypot(misfit, exact) * handicap, fits};
+  }
+
+  const StandIn& stand_in_;
+  const CheckedRun& run_;
+  const ExpectedRange& range_;
+  const Ladder& ladder_;
+  KeyChanges beneath_;
+  std::map<int, Time> largest_;  // by rung; never if it cannot run
+};
+
+/// What the log shows takes the place of guesses at it, but for the NICs and the speed of a fallback to TCP.
+std::vector<Ladder> ladders_in_view_of(const Clues& clues, const System& system) {
+  std::vector<Ladder> ladders = ladders_for(system);
+  std::erase_if(ladders, [&](const Ladder& ladder) {
+    return clues.ruled_out.contains(ladder.suspect) ||
+           (clues.shown.contains(ladder.suspect) && ladder.suspect != Suspect::tcp);
+  });
+  for (const auto& [suspect, clue] : clues.shown)
+    ladders.push_back({suspect, {{"as in the log", clue.change}}});
+  return ladders;
+}
+
+/// The best fit of each suspect, likeliest first.
+std::vector<Fit> find_fits(const StandIn& stand_in, const Clues& clues, const ExpectedRange& range,
+                           const CheckedRun& run, const RunOptions& options) {
+  const std::vector<Ladder> ladders = ladders_in_view_of(clues, stand_in.system());
+  std::vector<std::optional<Fit>> found(ladders.size());
+  if (options.progress != nullptr) options.progress->total += static_cast<int>(ladders.size());
+  parallel_for(ladders.size(), options.jobs, [&](std::size_t i) {
+    const Suspect suspect = ladders[i].suspect;
+    KeyChanges beneath;
+    for (const auto& [other, clue] : clues.shown) {
+      if (other != suspect) beneath.insert(beneath.end(), clue.change.begin(), clue.change.end());
+    }
+    // A setting in the log that costs nothing by itself is not to be blamed for what the others cost.
+    const bool shown = clues.shown.contains(suspect);
+    if (!shown || beneath.empty() || Climber(stand_in, run, range, ladders[i], {}).best(shown))
+      found[i] = Climber(stand_in, run, range, ladders[i], beneath).best(shown);
+    if (options.progress != nullptr) ++options.progress->done;
+  });
+
+  std::vector<Fit> fits;
+  for (std::optional<Fit>& fit : found) {
+    if (fit) fits.push_back(std::move(*fit));
+  }
+  std::ranges::sort(fits, {}, [&](const Fit& fit) {
+    return std::tuple(!clues.shown.contains(fit.suspect), !fit.fits, fit.score, fit.suspect, fit.detail);
+  });
+  std::set<Suspect> seen;
+  std::erase_if(fits, [&](const Fit& fit) { return !seen.insert(fit.suspect).second; });
+  return fits;
+}
+
+Cause cause_of(const Fit& fit, const StandIn& stand_in, const Clues& clues, const CheckedRun& run) {
+  Cause cause{.cause = std::string(name(fit.suspect)),
+              .detail = fit.detail,
+              .next_step = std::string(next_step(fit.suspect)),
+              .fits = fit.fits,
+              .in_log = clues.shown.contains(fit.suspect)};
+  cause.curve.resize(run.points.size());
+  std::vector<double> misses;
+  for (std::size_t i = 0; i < fit.times.size(); ++i) {
+    cause.curve[stand_in.probes()[i]] = fit.times[i];
+    misses.push_back(std::abs(ratio(fit.times[i], run.points[stand_in.probes()[i]].measured) - 1));
+  }
+  cause.misfit = median_of(misses);
+
+  const CheckedPoint& largest = run.points[stand_in.probes().front()];
+  const auto busbw = [&](Time time) {
+    return (largest.call.size / time).gigabytes() * bus_factor(run.collective, run.ranks);
+  };
+  if (cause.in_log) cause.evidence = fmt::format("the log shows {}; ", clues.shown.at(fit.suspect).detail);
+  const bool with_others = clues.shown.size() > (cause.in_log ? 1 : 0);
+  cause.evidence += fmt::format(
+      "simulated{}, it gives {:.1f} GB/s at {} where the log has {:.1f}, and over {} it is off by {:.0f}% at "
+      "the "
+      "median and {:.0f}% at most",
+      with_others ? " with what else the log shows" : "", busbw(fit.times.front()),
+      to_string(largest.call.size), busbw(largest.measured),
+      misses.size() == 1 ? "1 size" : fmt::format("{} sizes", misses.size()), 100 * cause.misfit,
+      100 * std::ranges::max(misses));
+  return cause;
+}
+
+/// People force Ring to test a fabric, and a log without NCCL's lines does not say so.
+void note_forced_ring(const StandIn& stand_in, const ExpectedRange& range, CheckedRun& run) {
+  const CheckedPoint& largest = run.points[stand_in.probes().front()];
+  if (run.nodes == 1 || largest.algorithm == Algorithm::ring || is_point_to_point(run.collective)) return;
+  for (const Time time : stand_in.times_with({{"nccl.env.NCCL_ALGO", "Ring"}}, 1)) {
+    if (ratio(time, largest.predicted) < least_effect ||
+        std::abs(range.position(largest.call.size, largest.measured, time)) > 1)
+      return;
+    run.doubts.push_back(
+        fmt::format("{} is expected, and a healthy Ring would be about this slow; if Ring was forced, add "
+                    "--set nccl.env.NCCL_ALGO=Ring",
+                    name(largest.algorithm)));
+  }
+}
+
+}  // namespace
+
+void diagnose(const Expectation& expectation, const RunOptions& options, CheckedRun& run) {
+  constexpr std::size_t fewest_listed = 3;
+  const Clues& clues = expectation.clues;
+  const StandIn stand_in(*expectation.healthy, run.points, options);
+  const ExpectedRange range(platform_of(expectation.healthy->system));
+  const std::vector<Fit> fits = find_fits(stand_in, clues, range, run, options);
+  note_forced_ring(stand_in, range, run);
+
+  const Fit* leader = nullptr;  // of the causes that share the last place
+  for (const Fit& fit : fits) {
+    Cause cause = cause_of(fit, stand_in, clues, run);
+    const bool log_explains_it = !run.causes.empty() && run.causes.front().in_log && run.causes.front().fits;
+    if (!cause.in_log && (log_explains_it || (!cause.fits && run.causes.size() >= fewest_listed))) break;
+    const bool tied = leader != nullptr && run.causes.back().in_log == cause.in_log &&
+                      leader->fits == fit.fits && fit.misfit <= std::hypot(leader->misfit, usual_misfit);
+    cause.place = tied ? run.causes.back().place : static_cast<int>(run.causes.size()) + 1;
+    if (!tied) leader = &fit;
+    run.causes.push_back(std::move(cause));
+  }
+
+  if (std::ranges::none_of(run.causes, &Cause::fits)) {
+    run.notes.emplace_back(
+        "none of the usual suspects reproduces this curve: there may be several faults, other jobs on the "
+        "machines, or hardware other than assumed");
+  }
+  std::vector<std::string_view> cleared;
+  for (const Suspect suspect : clues.ruled_out) cleared.push_back(name(suspect));
+  if (!cleared.empty())
+    run.notes.push_back(fmt::format("NCCL's lines rule out: {}", fmt::join(cleared, ", ")));
+  if (const int ranks = stand_in.system().layout().ranks(); ranks < run.ranks) {
+    run.notes.push_back(fmt::format(
+        "the suspects were simulated on {} of the {} GPUs, and their cost scaled up", ranks, run.ranks));
+  }
+}
+
+}  // namespace collsim

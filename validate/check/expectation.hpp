@@ -1,0 +1,41 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "sim/simulate.hpp"
+#include "validate/check/clues.hpp"
+#include "validate/measurement/test_job.hpp"
+
+namespace collsim {
+
+/// A scenario document, read and planned. The system refers to the scenario, so this stays put.
+struct PlannedScenario {
+  PlannedScenario(Value written, Warnings& warnings);
+  PlannedScenario(const PlannedScenario&) = delete;
+  PlannedScenario& operator=(const PlannedScenario&) = delete;
+
+  Time time_of(const Call& call, Progress* progress) const;
+
+  Value document;
+  Scenario scenario;
+  System system;
+};
+
+/// The healthy job that a run is held against.
+struct Expectation {
+  Collective collective = Collective::all_reduce;
+  std::unique_ptr<const PlannedScenario> healthy;
+  std::vector<Assumption> assumptions;
+  std::vector<std::string> doubts;
+  bool network_assumed = false;
+  Clues clues;
+};
+
+/// From what the run states, else from the user's scenario, which may be empty, else from what is usual.
+Expectation expectation_for(TestRun run, const Value& scenario, Warnings& warnings);
+
+Call call_of(const TestRow& row, Collective collective);
+
+}  // namespace collsim

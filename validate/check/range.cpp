@@ -1,0 +1,53 @@
+#include "validate/check/range.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "model/input/builtin.hpp"
+#include "model/input/yaml.hpp"
+
+namespace collsim {
+
+Platform platform_of(const System& system) {
+  const Plan& plan = system.plan();
+  if (plan.ring_search().type_intra > PathType::c2c) return Platform::pcie;
+  if (plan.layout().nodes() == 1) return Platform::nvlink;
+  const NetworkKind kind = plan.network_kind();
+  return uses_sockets(kind) || kind == NetworkKind::tcpxo ? Platform::sockets : Platform::rdma;
+}
+
+ExpectedRange::ExpectedRange(Platform platform) {
+  constexpr std::string_view file = "accuracy/ranges.yaml";
+  const auto files = builtin_files();
+  const Value document =
+      parse_yaml(std::ranges::find(files, file, &BuiltinFile::name)->text, std::string(file));
+  const Value& entry = document.at("platforms").at(platform_names[static_cast<std::size_t>(platform)]);
+  sweeps_ = entry.at("sweeps").as_int(1, 1'000'000);
+  slow_sweeps_ = entry.at("slow").as_int(0, sweeps_);
+  worst_ = entry.at("worst").as_number(0, 1000);
+  for (const Value& band : entry.at("bands").items()) {
+    bands_.push_back({band.at("from").as_bytes(), band.at("least").as_number(0.01, 0.99),
+                      band.at("most").as_number(1.01, 100)});
+  }
+}
+
+const ExpectedRange::Band& ExpectedRange::at(Bytes size) const {
+  return *std::prev(std::ranges::upper_bound(bands_, size, {}, &Band::from));
+}
+
+double ExpectedRange::position(Bytes size, Time measured, Time predicted) const {
+  const double off = std::log(ratio(measured, predicted));
+  return off / std::abs(std::log(off > 0 ? at(size).most : at(size).least));
+}
+
+double median_of(std::vector<double> numbers) {
+  std::ranges::sort(numbers);
+  return (numbers[(numbers.size() - 1) / 2] + numbers[numbers.size() / 2]) / 2;
+}
+
+Verdict verdict_on(std::vector<double> positions) {
+  const double middle = median_of(std::move(positions));
+  return middle > 1 ? Verdict::slow : middle < -1 ? Verdict::fast : Verdict::normal;
+}
+
+}  // namespace collsim

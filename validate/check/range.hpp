@@ -1,0 +1,52 @@
+#pragma once
+
+#include <array>
+#include <string_view>
+#include <vector>
+
+#include "sim/system.hpp"
+#include "validate/check/result.hpp"
+
+namespace collsim {
+
+/// From here up bandwidth decides a time, and our error is least.
+inline constexpr Bytes large_size = 64_MiB;
+
+/// The kinds of job whose errors differ most.
+enum class Platform { nvlink, rdma, sockets, pcie };
+inline constexpr std::array<std::string_view, 4> platform_names{"nvlink", "rdma", "sockets", "pcie"};
+
+Platform platform_of(const System& system);
+
+/// How far healthy runs on one platform lie from our predictions: topologies/accuracy/ranges.yaml.
+class ExpectedRange {
+ public:
+  struct Band {
+    Bytes from;
+    double least;  // measured over predicted time
+    double most;
+  };
+
+  explicit ExpectedRange(Platform platform);
+
+  const Band& at(Bytes size) const;
+  /// Where a time lies in the range round a prediction: -1 at its fast end, 0 on it and 1 at its slow end.
+  double position(Bytes size, Time measured, Time predicted) const;
+  /// The published sweeps of the platform, those of them that would be called slow, and the most that one is.
+  int sweeps() const { return sweeps_; }
+  int slow_sweeps() const { return slow_sweeps_; }
+  double worst() const { return worst_; }
+
+ private:
+  std::vector<Band> bands_;
+  int sweeps_ = 0;
+  int slow_sweeps_ = 0;
+  double worst_ = 1;
+};
+
+/// Of at least one number.
+double median_of(std::vector<double> numbers);
+/// The verdict on the positions of the judged sizes.
+Verdict verdict_on(std::vector<double> positions);
+
+}  // namespace collsim

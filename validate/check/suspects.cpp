@@ -1,0 +1,261 @@
+#include "validate/check/suspects.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "model/input/yaml.hpp"
+#include "model/topology/fabric.hpp"
+#include "model/topology/tree.hpp"
+#include "model/topology/wording.hpp"
+#include "model/units/text.hpp"
+
+namespace collsim {
+namespace {
+
+using enum Suspect;
+
+struct Wording {
+  std::string_view name;
+  std::string_view next_step;
+};
+
+constexpr auto wordings = std::to_array<Wording>({
+    {"GPUDirect off",
+     "run with NCCL_DEBUG=INFO and `grep 'via NET'`: each line should end in GDRDMA. If not, look for the "
+     "module with `lsmod | grep peermem`, and at NCCL_NET_GDR_LEVEL"},
+    {"TCP in place of RDMA",
+     "run with NCCL_DEBUG=INFO and `grep 'Using network'`: Socket is TCP. Then see that `ibv_devinfo` (on "
+     "EFA, "
+     "`fi_info -p efa`) works inside the job's container, and look at NCCL_IB_DISABLE and NCCL_NET"},
+    {"NICs unused",
+     "run with NCCL_DEBUG=INFO and `grep 'NET/.* Using'`: every node should list all its NICs. Compare with "
+     "`ibstat`, and look at NCCL_IB_HCA and NCCL_SOCKET_IFNAME"},
+    {"one slow link",
+     "halve the list of nodes, or of GPUs, until one stands out. There run `ibstat`, `nvidia-smi nvlink -s` "
+     "and "
+     "`sudo lspci -vv | grep -E 'LnkSta:|ACSCtl'`; SrcValid+ means that ACS sends traffic through the CPU"},
+    {"peer-to-peer off",
+     "`nvidia-smi topo -p2p r` should print OK for each pair, and NCCL_DEBUG=INFO should show `via P2P`, not "
+     "`via SHM`. Look at NCCL_P2P_DISABLE and NCCL_P2P_LEVEL"},
+    {"NVLS off",
+     "run with NCCL_DEBUG=INFO and `grep -i nvls`: it should count some nvls channels. Look at "
+     "NCCL_NVLS_ENABLE, "
+     "NCCL_ALGO and `systemctl status nvidia-fabricmanager`"},
+    {"too few channels",
+     "run with NCCL_DEBUG=INFO and `grep 'coll channels'`, and compare with `sim run --plan-only`. Look for "
+     "NCCL_MAX_NCHANNELS and NCCL_MAX_CTAS in `env` and /etc/nccl.conf"},
+    {"oversubscription",
+     "run on two nodes of one leaf switch, then on two of different leaves; `ibnetdiscover` or `scontrol "
+     "show "
+     "topology` tells which. If only the second is slow, try NCCL_IB_QPS_PER_CONNECTION=4 against "
+     "collisions"},
+    {"untuned sockets",
+     "compare `iperf3 -P 1` with `iperf3 -P 8` between two nodes, read `sysctl net.ipv4.tcp_rmem`, and run "
+     "`sim tune` for NCCL_SOCKET_NTHREADS and NCCL_NSOCKS_PERTHREAD"},
+});
+
+class LadderMaker {
+ public:
+  explicit LadderMaker(const System& system)
+      : system_(system),
+        plan_(system.plan()),
+        machine_(system.cluster().machine_at(plan_.machine_of(0))),
+        ports_(ports_of(system)) {}
+
+  std::vector<Ladder> make() && {
+    if (plan_.layout().machines > 1) {
+      add_transports();
+      add_unused_nics();
+      add_oversubscription();
+      if (plan_.sockets()) add_sockets();
+    }
+    add_slow_links();
+    add_settings();
+    return std::move(ladders_);
+  }
+
+ private:
+  std::vector<Rung>& start(Suspect suspect) { return ladders_.emplace_back(Ladder{suspect}).rungs; }
+
+  void add_transports() {
+    if (plan_.network_kind() == NetworkKind::tcp) return;
+    if (ports_.gdr) start(gdr_off).push_back({"on every node", {{"topology.network.gdr", "false"}}});
+    const auto over = [](int nics, Rate speed) {
+      return Rung{fmt::format("over {} x {}", nics, to_bit_string(speed)),
+                  {{"topology.network.kind", "tcp"},
+                   {"topology.network.gdr", "false"},
+                   {"topology.network.nics_per_node", std::to_string(nics)},
+                   {"topology.network.speed", to_bit_string(speed)}}};
+    };
+    // NCCL falls back to IP over the same NICs, or to the one that manages the node.
+    std::vector<Rung>& rungs = start(tcp);
+    for (int nics = ports_.count; nics > 0; nics /= 2) rungs.push_back(over(nics, ports_.speed));
+    for (const double gigabits : {200, 100, 50, 40, 25, 10, 1}) {
+      if (Rate::from_gigabits(gigabits) < ports_.speed)
+        rungs.push_back(over(1, Rate::from_gigabits(gigabits)));
+    }
+  }
+
+  void add_unused_nics() {
+    std::vector<Rung>& rungs = start(nics_unused);
+    const int step = std::max(1, ports_.count / 8);
+    for (int nics = ports_.count - step; nics > 0; nics -= step) {
+      rungs.push_back({fmt::format("{} of {} in use on a node", nics, ports_.count),
+                       {{"topology.network.nics_per_node", std::to_string(nics)}}});
+    }
+  }
+
+  /// Any thin fabric looks to a job like a share of its ports' rate. A leaf for each node gives that share to
+  /// every hop, and keeps the nodes alike.
+  void add_oversubscription() {
+    const Fabric* fabric = system_.cluster().fabric.get();
+    const bool own_tree = fabric != nullptr && fabric->switches().period();
+    const auto ratios = {1.5, 2.0, 3.0, 4.0, 6.0, 8.0, 12.0, 16.0};
+    if (own_tree) {
+      std::vector<Rung>& rungs = start(oversubscription);
+      for (const double thinning : ratios) {
+        rungs.push_back({fmt::format("{}:1 above the leaves", thinning),
+                         {{"topology.fabric.oversubscription", fmt::to_string(thinning)}}});
+      }
+    }
+    std::vector<Rung>& rungs = start(oversubscription);
+    for (const double thinning : ratios) {
+      rungs.push_back(
+          {fmt::format("{}:1, or colliding flows, between all nodes", thinning),
+           {{"topology.fabric",
+             fmt::format("{{nodes_per_leaf: 1, wiring: top_of_rack, routing: adaptive, oversubscription: {}, "
+                         "speed: {}}}",
+                         thinning, to_bit_string(ports_.speed / thinning))}}});
+    }
+  }
+
+  void add_sockets() {
+    const auto use = [](int threads, int sockets) {
+      return Rung{
+          fmt::format("{} x {} on a connection", count_of(threads, "thread"), count_of(sockets, "socket")),
+          {{"nccl.env.NCCL_SOCKET_NTHREADS", std::to_string(threads)},
+           {"nccl.env.NCCL_NSOCKS_PERTHREAD", std::to_string(sockets)}}};
+    };
+    start(untuned_sockets) = {use(2, 1), use(1, 4), use(1, 2), use(1, 1)};
+    start(untuned_sockets)
+        .push_back({"NCCL's default threads and sockets",
+                    {{"nccl.env.NCCL_SOCKET_NTHREADS", "null"}, {"nccl.env.NCCL_NSOCKS_PERTHREAD", "null"}}});
+    std::vector<Rung>& windows = start(untuned_sockets);
+    for (Bytes window = 1_MiB; window >= 16_KiB; window = window / 2)
+      windows.push_back(
+          {"a TCP window of " + to_string(window), {{"topology.network.window", to_string(window)}}});
+  }
+
+  /// As a fault names it.
+  std::string name_of(DeviceId device) const {
+    const std::string& full = machine_.devices[device].name;
+    return yaml_scalar(system_.cluster().nodes_per_machine > 1 ? full.substr(full.find('/') + 1) : full);
+  }
+
+  void add_slow_link(std::string_view what, DeviceId device, const std::string& part) {
+    const Cluster& cluster = system_.cluster();
+    const int node = plan_.machine_of(0) * cluster.nodes_per_machine + cluster.node_in_machine(device);
+    std::vector<Rung>& rungs = start(slow_link);
+    constexpr int per_halving = 6;
+    ladders_.back().rungs_per_doubling = per_halving;
+    for (int step = 1; step <= 6 * per_halving; ++step) {
+      const double share = 100 * std::exp2(-static_cast<double>(step) / per_halving);
+      rungs.push_back({fmt::format("{} at {:.2g}% of its rate", what, share),
+                       {{"faults", fmt::format("{{node: {}, {}, speed: {:.3f}%}}", node, part, share)}}});
+    }
+  }
+
+  /// One link of each kind that the first ring takes out of a GPU of the first machine.
+  void add_slow_links() {
+    const std::vector<int> ring = plan_.layout().ring(0);
+    const int per_machine = plan_.layout().ranks_per_machine();
+    if (plan_.layout().machines > 1) {
+      const Hop hop = plan_.hop(Algorithm::ring, 0, ring[per_machine - 1], ring[per_machine]);
+      const DeviceId port = hop.send.ports.front();
+      add_slow_link("a NIC's cable or PCIe link", port, "cable: " + name_of(port));
+    }
+    if (per_machine == 1) return;
+    const DeviceId gpu = plan_.gpu_of(ring[0]);
+    if (plan_.hop(Algorithm::ring, 0, ring[0], ring[1]).transport != Transport::nvlink) {
+      add_slow_link("a GPU's PCIe link", gpu, "pcie: " + name_of(gpu));
+    } else if (machine_.all<NvSwitch>().empty()) {
+      add_slow_link("the NVLinks between two GPUs", gpu,
+                    fmt::format("nvlink: [{}, {}]", name_of(gpu), name_of(plan_.gpu_of(ring[1]))));
+    } else {
+      add_slow_link("a GPU's NVLinks", gpu, "nvlink: " + name_of(gpu));
+    }
+  }
+
+  void add_settings() {
+    const bool nvls = plan_.nvls_channels() > 0;
+    if (system_.cluster().p2p && plan_.layout().ranks_per_machine() > 1) {
+      start(p2p_off).push_back({"GPUs talk through host memory",
+                                {{"nccl.env.NCCL_P2P_DISABLE", "1"}, {"nccl.env.NCCL_NVLS_ENABLE", "0"}}});
+      if (nvls) start(p2p_off).push_back({"except for NVLS", {{"nccl.env.NCCL_P2P_DISABLE", "1"}}});
+    }
+    if (nvls) start(nvls_off).push_back({"the switch does not reduce", {{"nccl.env.NCCL_NVLS_ENABLE", "0"}}});
+    for (const bool nvls_too : {true, false}) {
+      if (nvls_too && !nvls) continue;
+      std::vector<Rung>& rungs = start(few_channels);
+      for (const int channels : {24, 16, 12, 8, 6, 4, 3, 2, 1}) {
+        if (channels >= std::max(plan_.channels(), plan_.layout().p2p_channels)) continue;
+        const std::string count = std::to_string(channels);
+        Rung rung{
+            fmt::format("{}{}", count_of(channels, "channel"), nvls && !nvls_too ? ", except for NVLS" : ""),
+            {{"nccl.env.NCCL_MAX_NCHANNELS", count}, {"nccl.env.NCCL_MIN_NCHANNELS", "null"}}};
+        if (nvls_too) rung.change.emplace_back("nccl.env.NCCL_NVLS_NCHANNELS", count);
+        rungs.push_back(std::move(rung));
+      }
+    }
+  }
+
+  const System& system_;
+  const Plan& plan_;
+  const Machine& machine_;
+  PortSummary ports_;
+  std::vector<Ladder> ladders_;
+};
+
+}  // namespace
+
+std::string_view name(Suspect suspect) { return wordings[static_cast<std::size_t>(suspect)].name; }
+std::string_view next_step(Suspect suspect) { return wordings[static_cast<std::size_t>(suspect)].next_step; }
+
+Value changed(Value scenario, const KeyChanges& change) {
+  for (const auto& [key, text] : change) {
+    Value value = parse_flag_value(text, "a suspect", key);
+    if (const Value* faults = scenario.find("faults"); key == "faults" && faults != nullptr) {
+      Value all(Value::Kind::list, faults->where());
+      for (const Value& fault : faults->items()) all.append(fault);
+      all.append(std::move(value));
+      value = std::move(all);
+    }
+    set_scenario_key(scenario, key, std::move(value));
+  }
+  return scenario;
+}
+
+std::vector<Ladder> ladders_for(const System& system) {
+  std::vector<Ladder> ladders = LadderMaker(system).make();
+  std::erase_if(ladders, [](const Ladder& ladder) { return ladder.rungs.empty(); });
+  return ladders;
+}
+
+PortSummary ports_of(const System& system) {
+  const Cluster& cluster = system.cluster();
+  const Machine& machine = cluster.machine_at(system.plan().machine_of(0));
+  const PciTree tree(machine);
+  PortSummary ports;
+  for (const DeviceId port : machine.all<Port>()) {
+    if (cluster.node_in_machine(port) != 0) continue;
+    ++ports.count;
+    ports.speed = std::max(ports.speed, tree.uplink(port)->rate);
+    ports.gdr = ports.gdr || machine.devices[port].as<Port>().gdr;
+  }
+  return ports;
+}
+
+}  // namespace collsim

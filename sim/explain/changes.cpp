@@ -24,7 +24,8 @@ Edit variable(const std::string& name, std::string value) { return {"nccl.env." 
 /// How a knob that takes an amount is spoken of.
 std::pair<std::string, std::string> describe_amount(Knob::Kind kind, std::int64_t amount) {
   const auto counted = [&](std::string_view noun, std::string_view each = "") {
-    return std::pair(fmt::format("{}s{}", noun, each), count_of(static_cast<int>(amount), noun).append(each));
+    return std::pair(fmt::format("more or fewer {}s{}", noun, each),
+                     count_of(static_cast<int>(amount), noun).append(each));
   };
   switch (kind) {
     case Knob::Kind::channels: return counted("channel");
@@ -32,8 +33,8 @@ std::pair<std::string, std::string> describe_amount(Knob::Kind kind, std::int64_
     case Knob::Kind::peer_channels: return counted("channel", " a remote peer");
     case Knob::Kind::threads: return counted("socket thread", " a connection");
     case Knob::Kind::sockets: return counted("socket", " a thread");
-    case Knob::Kind::buffer: return {"buffer size", "Buffers of " + to_string(Bytes(amount))};
-    default: return {"chunk size", "Chunks of " + to_string(Bytes(amount))};
+    case Knob::Kind::buffer: return {"another buffer size", "Buffers of " + to_string(Bytes(amount))};
+    default: return {"another chunk size", "Chunks of " + to_string(Bytes(amount))};
   }
 }
 
@@ -128,8 +129,9 @@ class Proposer {
       force(fmt::format("{}/{}", name(best.algorithm), name(best.protocol)), {*algorithm, *protocol});
   }
 
-  /// Each amount goes one step down, and up in growing steps.
+  /// Each amount goes one step down, and up in growing steps; fewer, if the call is slow to simulate.
   void turn_knobs(const SearchSpace& space) {
+    const bool slow = explanation_.call.pick.timing.value().stats.events > 1'000'000;
     const Position now = space.nearest(system_.plan());
     const Algorithm algorithm = explanation_.call.pick.choice.algorithm;
     const bool nvls = algorithm == Algorithm::nvls || algorithm == Algorithm::nvls_tree;
@@ -137,7 +139,7 @@ class Proposer {
       const Knob& knob = space.knobs()[index];
       if (!knob.in_force || (knob.kind == Knob::Kind::nvls_channels && !nvls)) continue;
       std::set<std::size_t> options;
-      for (const int step : {-1, 1, 2, 4, 8})
+      for (const int step : slow ? std::vector{1, 3} : std::vector{-1, 1, 2, 4, 8})
         options.insert(std::clamp<std::ptrdiff_t>(static_cast<std::ptrdiff_t>(now[index]) + step, 0,
                                                   std::ssize(knob.options) - 1));
       for (const std::size_t option : options) {
@@ -216,11 +218,18 @@ class Proposer {
           {network("nics_per_node", std::to_string(count))});
     }
     const std::string faster = to_bit_string(ports.fastest * 2);
-    add(Kind::hardware, "faster NICs", "NICs of " + faster, {network("speed", faster)});
+    std::string parts = "NICs";
+    std::vector<Edit> edits{network("speed", faster)};
+    if (cluster_.fabric) {  // Its links would follow the NICs' speed unasked.
+      parts += " and switches";
+      edits.push_back({"topology.fabric.speed", faster});
+    }
+    add(Kind::hardware, "faster " + parts, parts + " of " + faster, edits);
     if (const LinkLoad* pcie = busiest(Limit::pcie)) {
       const std::string next = std::to_string(link_of(*pcie).generation + 1);
-      add(Kind::hardware, "faster NICs", fmt::format("NICs of {} on PCIe gen{}", faster, next),
-          {network("speed", faster), {"topology.pcie_gen", next}, network("pcie", "gen" + next)});
+      edits.insert(edits.end(), {{"topology.pcie_gen", next}, network("pcie", "gen" + next)});
+      add(Kind::hardware, "faster " + parts, fmt::format("{} of {}, and PCIe gen{}", parts, faster, next),
+          edits);
     }
     if (uses_sockets(cluster_.network.kind)) {
       add(Kind::hardware, "RDMA", "RDMA (RoCE) in place of TCP", {network("kind", "roce")});
@@ -336,7 +345,12 @@ std::vector<Remedy> try_changes(const Value& document, const System& system, con
       *rival = std::move(change);
     }
   }
-  std::ranges::stable_sort(best, std::greater(), &Remedy::gain);
+  // What must be bought comes after whatever does as well.
+  std::ranges::stable_sort(best, std::greater(), [](const Remedy& change) {
+    return change.kind == Kind::hardware && change.gain >= least_gain
+               ? std::max(change.gain / least_gain, least_gain)
+               : change.gain;
+  });
   return best;
 }
 

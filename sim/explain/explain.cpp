@@ -126,7 +126,13 @@ std::vector<WireRate> find_wire_rates(const Cluster& cluster, const std::vector<
     const auto add = [&](std::string_view per, int part, bool outward) {
       const std::array key{static_cast<int>(load.kind), load.machine.value_or(0), part, outward ? 1 : 0};
       WireRate& sum = sums.try_emplace(key, WireRate{load.kind, per}).first->second;
-      sum = {load.kind, per, sum.links + 1, sum.rate + load.rate, sum.capacity + load.capacity};
+      const auto ports = load.kind == Limit::nic ? cluster.machine_at(key[1]).all<Port>().size() : 0;
+      sum = {load.kind,
+             per,
+             sum.links + 1,
+             static_cast<int>(ports),
+             sum.rate + load.rate,
+             sum.capacity + load.capacity};
     };
     if (load.kind == Limit::nic) {
       add(cluster.nodes_per_machine > 1 ? "domain" : "node", 0, !load.crossing.forward);

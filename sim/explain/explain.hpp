@@ -40,7 +40,8 @@ TimeUse use_of(Limit limit);
 struct WireRate {
   Limit kind;
   std::string_view per;  // "GPU", "node", "domain" or "link"
-  int links = 0;
+  int links = 0;         // that carry anything
+  int fitted_ports = 0;  // for NICs
   Rate rate;
   Rate capacity;
 };

@@ -34,9 +34,8 @@ std::vector<std::string> describe_shrinking(const System& system, const Call& ca
                                             const Timeline& timeline) {
   std::vector<std::string> notes;
   if (timeline.size != call.size) {
-    notes.push_back(fmt::format(
-        "This is a call of {} in place of {}: the same slices at the same pace, but fewer of them.",
-        to_string(timeline.size), to_string(call.size)));
+    notes.push_back(fmt::format("This is a call of {} in place of {}, with fewer slices of the same size.",
+                                to_string(timeline.size), to_string(call.size)));
   }
   if (timeline.ranks < system.layout().ranks()) {
     notes.push_back(fmt::format("Each rank runs the steps that {} ranks would need, in place of {}.",

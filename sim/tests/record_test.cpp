@@ -24,6 +24,18 @@ bool has_note(const Timeline& timeline, std::string_view part) {
                              [&](const std::string& note) { return note.find(part) != std::string::npos; });
 }
 
+/// Returns the record with shortcuts.
+CallRecord check_against_exact(const Case& scenario) {
+  const CallRecord exact = record(scenario, {.slices = 0}, true);
+  CallRecord quick = record(scenario, {.slices = 0});
+  CHECK(!quick.links.empty());
+  for (const LinkLoad& link : quick.links) {
+    CAPTURE(link.name);
+    CHECK(link.bytes.real() == doctest::Approx(link_named(exact, link.name).bytes.real()).epsilon(0.02));
+  }
+  return quick;
+}
+
 const std::string simple_ring = "nccl: {env: {NCCL_ALGO: Ring, NCCL_PROTO: Simple, NCCL_MAX_NCHANNELS: 2}}";
 
 TEST_CASE("a ring's links carry 2 (n - 1) / n of the size, with the protocol's flags") {
@@ -51,14 +63,25 @@ TEST_CASE("shortcuts give the loads that an exact run gives") {
     CAPTURE(call);
     const Case scenario{"{topology: {preset: hgx-h100, nodes: 120}, job: {gpus_per_node: 2, iterations: 1}}",
                         simple_ring, call};
-    const CallRecord exact = record(scenario, {.slices = 0}, true);
-    const CallRecord quick = record(scenario, {.slices = 0});
-    CHECK(!quick.links.empty());
-    for (const LinkLoad& link : quick.links) {
-      CAPTURE(link.name);
-      CHECK(link.bytes.real() == doctest::Approx(link_named(exact, link.name).bytes.real()).epsilon(0.02));
-    }
+    check_against_exact(scenario);
   }
+}
+
+TEST_CASE("so do the shortcuts for unlike machines, for switches and for NVLSTree's channels") {
+  const std::string pairs =
+      "{topology: {preset: hgx-h100, nodes: 120}, job: {gpus_per_node: 2, iterations: 1}, sizes: 4MiB}";
+  const Case last_is_slow{pairs, simple_ring,
+                          "{collective: all_gather, faults: {node: 119, cable: net0, speed: 50%}}"};
+  CHECK(link_named(check_against_exact(last_is_slow), "node119/net0 out").capacity.gigabits() ==
+        doctest::Approx(200));
+  const Case switched{pairs, simple_ring,
+                      "{collective: all_gather, topology: {fabric: {nodes_per_leaf: 2}}}"};
+  CHECK(link_named(check_against_exact(switched), "leaf0 -> spines").kind == Limit::fabric);
+  const Case nvls{
+      "{topology: {preset: hgx-h100, nodes: 8}, job: {iterations: 1}, sizes: 128MiB, nccl: {env: {NCCL_ALGO: "
+      "NVLSTree}}}"};
+  check_against_exact(nvls);
+  CHECK(has_note(record(nvls).timeline, "channels stand for all 16"));
 }
 
 TEST_CASE("a timeline has every slice in order, and a message for each that was sent") {

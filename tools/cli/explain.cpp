@@ -12,7 +12,6 @@
 #include "tools/cli/scenario_flags.hpp"
 #include "tools/report/explain_report.hpp"
 #include "tools/report/table.hpp"
-#include "tools/report/trace_file.hpp"
 
 namespace collsim {
 namespace {
@@ -46,7 +45,8 @@ ExitStatus run_explain(Invocation& invocation) {
         invocation.has("--trace") ? RecordLimits() : RecordLimits{.slices = 0}, invocation.warnings);
   }();
   print(report_explanation(system, explanation), format, invocation.warnings, invocation.out);
-  if (invocation.has("--trace")) write_trace(invocation, explanation.call.pick, explanation.record.timeline);
+  if (invocation.has("--trace"))
+    write_trace(invocation, trace_of_call(explanation.call.pick, explanation.record.timeline));
   return exit_done;
 }
 
@@ -62,11 +62,11 @@ Flag trace_flag() {
   return {"--trace", "FILE", "Write one call's slices and link loads for ui.perfetto.dev"};
 }
 
-void write_trace(Invocation& invocation, const CallResult& result, const Timeline& timeline) {
+void write_trace(Invocation& invocation, const TraceFile& trace) {
   const std::string path = invocation.all("--trace").back();
-  write_file_atomically(path, trace_of_call(result, timeline));
-  invocation.err << fmt::format("Wrote {} for ui.perfetto.dev: one {}.\n", printable(path), title_of(result));
-  for (const std::string& note : timeline.notes) invocation.err << "  " << note << '\n';
+  write_file_atomically(path, trace.text);
+  invocation.err << fmt::format("Wrote {} for ui.perfetto.dev: {}.\n", printable(path), trace.title);
+  for (const std::string& note : trace.notes) invocation.err << "  " << note << '\n';
 }
 
 Command explain_command() {

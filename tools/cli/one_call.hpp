@@ -1,7 +1,7 @@
 #pragma once
 
-#include "sim/record/record.hpp"
 #include "tools/cli/command.hpp"
+#include "tools/report/trace_file.hpp"
 
 // For the commands that look at one of a scenario's calls in detail.
 
@@ -12,6 +12,6 @@ Call call_in_focus(const Invocation& invocation, Value document, const std::stri
 
 Flag trace_flag();
 /// Writes the file that --trace names, and says what it shows.
-void write_trace(Invocation& invocation, const CallResult& result, const Timeline& timeline);
+void write_trace(Invocation& invocation, const TraceFile& trace);
 
 }  // namespace collsim

@@ -1,6 +1,5 @@
 #include <ostream>
 
-#include "model/input/output_file.hpp"
 #include "sim/caveats.hpp"
 #include "sim/culprit.hpp"
 #include "tools/cli/one_call.hpp"
@@ -10,7 +9,6 @@
 #include "tools/report/run_report.hpp"
 #include "tools/report/startup_report.hpp"
 #include "tools/report/step_report.hpp"
-#include "tools/report/trace_file.hpp"
 
 namespace collsim {
 namespace {
@@ -23,12 +21,9 @@ Report predict_startup(const System& system, const RunOptions& options, Warnings
                         estimate_startup(system, scenario.startup.value(), choices, options.exact, warnings));
 }
 
-Report predict_step(Invocation& invocation, const System& system, const RunOptions& options) {
-  Warnings& warnings = invocation.warnings;
-  StepTimes step = run_step(system, options, warnings);
+Report predict_step(const System& system, const RunOptions& options, Warnings& warnings, StepTimes& step) {
+  step = run_step(system, options, warnings);
   step.culprit = find_culprit_of_step(system, step.time, options, warnings);
-  if (invocation.has("--trace"))
-    write_file_atomically(invocation.all("--trace").back(), trace_of_step(step, RecordLimits().slices));
   return report_step(system, step);
 }
 
@@ -48,6 +43,8 @@ std::optional<Call> read_trace_flags(const Invocation& invocation, const Value& 
     if (sized) throw InputError({"--trace-size"}, "needs --trace FILE");
     return std::nullopt;
   }
+  if (invocation.all("--trace") == invocation.all("--html"))
+    throw InputError({"--trace"}, "names the same file as --html");
   if (invocation.has("--plan-only"))
     throw InputError({"--plan-only"}, "simulates nothing, so there is nothing to trace");
   if (scenario.startup) throw InputError({"--trace"}, "shows a call or a workload, and not start-up");
@@ -60,7 +57,7 @@ std::optional<Call> read_trace_flags(const Invocation& invocation, const Value& 
 void trace_call(Invocation& invocation, const System& system, const Call& call) {
   const bool exact = invocation.has("--exact");
   const CallResult result = run_call(system, call, system.plan().choose(call), {exact});
-  write_trace(invocation, result, record_call(system, result, {}, exact).timeline);
+  write_trace(invocation, trace_of_call(result, record_call(system, result, {}, exact).timeline));
   if (system.scenario().calls.size() > 1 && !invocation.has("--trace-size"))
     invocation.err << "  --trace-size picks another size.\n";
 }
@@ -75,18 +72,21 @@ ExitStatus run(Invocation& invocation) {
   const System system(scenario, invocation.warnings);
   RequestedPage page("run", invocation);
   std::vector<CallResult> results;
+  StepTimes step;
   const Report report = [&] {
     ProgressMeter meter(invocation.err, scenario.workload ? "operations" : "sizes");
     const RunOptions options{
         {invocation.has("--exact"), meter.progress()}, invocation.has("--plan-only"), job_count(invocation)};
     if (scenario.startup) return predict_startup(system, options, invocation.warnings);
-    if (scenario.workload) return predict_step(invocation, system, options);
+    if (scenario.workload) return predict_step(system, options, invocation.warnings, step);
     return predict_calls(system, options, invocation.warnings, results);
   }();
   print(report, format, invocation.warnings, invocation.out);
   if (page) page.add_system(system, results, {{invocation.has("--exact")}, false, job_count(invocation)});
   page.write(report, invocation.warnings);
   if (traced) trace_call(invocation, system, *traced);
+  if (scenario.workload && invocation.has("--trace"))
+    write_trace(invocation, trace_of_step(step, RecordLimits().slices));
   return exit_done;
 }
 

@@ -23,13 +23,15 @@ constexpr std::size_t most_link_rows = 12;
 std::string microseconds(Time time) { return fmt::format("{:.2f}", time.us()); }
 std::string gigabytes(Rate rate) { return fmt::format("{:.{}f}", rate.gigabytes(), rate < 10_GBps ? 2 : 1); }
 std::string percent(double share) { return fmt::format("{:.0f}%", 100 * share); }
-std::string bar(double share) { return {std::string(std::lround(20 * std::clamp(share, 0.0, 1.0)), '#')}; }
+std::string bar(double share) {
+  return std::string(20, '#').substr(0, std::lround(20 * std::clamp(share, 0.0, 1.0)));
+}
 
 /// To three figures: "1.87GiB".
 std::string roughly(Bytes size) {
   double amount = size.real();
   for (const char* unit : {"B", "KiB", "MiB", "GiB"}) {
-    if (amount < 999.5) return fmt::format("{:.3g}{}", amount, unit);
+    if (amount < 1023.5) return fmt::format("{:.{}g}{}", amount, amount < 999.5 ? 3 : 4, unit);
     amount /= 1024;
   }
   return fmt::format("{:.3g}TiB", amount);
@@ -161,7 +163,10 @@ std::string describe_bandwidth(const System& system, const Explanation& explanat
                             bus_factor(pick.call, ranks))}}};
   std::vector<std::string_view> outrun;
   for (const WireRate& wire : explanation.wire) {
-    const std::string ports = wire.kind == Limit::nic ? " in " + count_of(wire.links, "port") : "";
+    const std::string ports = wire.kind != Limit::nic ? ""
+                              : wire.links < wire.fitted_ports
+                                  ? fmt::format(" in {} of its {} ports", wire.links, wire.fitted_ports)
+                                  : " in " + count_of(wire.links, "port");
     table.rows.push_back(
         {std::string(name(wire.kind)), gigabytes(wire.rate),
          fmt::format("on the wire, one way, at the busiest {}: {} of {} GB/s{}", wire.per,
@@ -251,7 +256,7 @@ std::string describe_sizes(const Explanation& explanation, int ranks) {
   return text +
          (any_loss
               ? "  A loss is a difference of two predictions, so measure a small one before you act on it.\n"
-              : "  At no size is another candidate more than 2% faster.\n");
+              : "  At no size was another candidate found that is more than 2% faster.\n");
 }
 
 /// Links whose names differ only in their numbers, and whose loads are the same.

@@ -26,6 +26,14 @@ struct Track {
 
 class TraceWriter {
  public:
+  /// Shows what the trace is of, and what it leaves out, as bars across the top.
+  TraceWriter(std::string title, std::vector<std::string> notes, Time end)
+      : title_(std::move(title)), notes_(std::move(notes)) {
+    const int process = add_process("about this trace");
+    add_slice(add_thread(process, "shows"), title_, {}, end);
+    for (const std::string& note : notes_) add_slice(add_thread(process, "note"), note, {}, end);
+  }
+
   int add_process(const std::string& name) {
     const int process = ++numbers_;
     add({{"ph", "M"}, {"name", "process_name"}, {"pid", process}, {"args", {{"name", name}}}});
@@ -71,16 +79,10 @@ class TraceWriter {
          {"args", {{"busy %", percent}}}});
   }
 
-  /// Shows what the trace is of, and what it leaves out, as bars across the top.
-  void add_about(const std::string& title, const std::vector<std::string>& notes, Time end) {
-    const int process = add_process("about this trace");
-    add_slice(add_thread(process, "shows"), title, {}, end);
-    for (const std::string& note : notes) add_slice(add_thread(process, "note"), note, {}, end);
-    about_ = dump({{"format", 1}, {"shows", title}, {"notes", notes}});
-  }
-
-  std::string finish() const {
-    return R"({"displayTimeUnit":"ns","otherData":)" + about_ + R"(,"traceEvents":[)" + events_ + "\n]}\n";
+  TraceFile finish() const {
+    const std::string about = dump({{"format", 1}, {"shows", title_}, {"notes", notes_}});
+    return {title_, notes_,
+            R"({"displayTimeUnit":"ns","otherData":)" + about + R"(,"traceEvents":[)" + events_ + "\n]}\n"};
   }
 
  private:
@@ -95,7 +97,8 @@ class TraceWriter {
     add(event);
   }
 
-  std::string about_;
+  std::string title_;
+  std::vector<std::string> notes_;
   std::string events_;
   int numbers_ = 0;
   int arrows_ = 0;
@@ -135,17 +138,15 @@ void add_counters(TraceWriter& trace, const Timeline& timeline) {
   }
 }
 
-}  // namespace
-
 std::string title_of(const CallResult& result) {
   return fmt::format("{} of {}, {}/{}", name(result.call.collective), to_string(result.call.size),
                      name(result.choice.algorithm), name(result.choice.protocol));
 }
 
-std::string trace_of_call(const CallResult& result, const Timeline& timeline) {
-  TraceWriter trace;
-  trace.add_about("One " + title_of(result) + ", from its launch on idle hardware", timeline.notes,
-                  timeline.end);
+}  // namespace
+
+TraceFile trace_of_call(const CallResult& result, const Timeline& timeline) {
+  TraceWriter trace("one " + title_of(result) + ", launched on idle hardware", timeline.notes, timeline.end);
   add_counters(trace, timeline);
   const std::map<LaneKey, Track> tracks = add_lanes(trace, timeline.slices);
   for (const Slice& slice : timeline.slices) {
@@ -163,14 +164,13 @@ std::string trace_of_call(const CallResult& result, const Timeline& timeline) {
   return trace.finish();
 }
 
-std::string trace_of_step(const StepTimes& step, int most_tasks) {
+TraceFile trace_of_step(const StepTimes& step, int most_tasks) {
   const Workload& workload = *step.workload;
   const auto shown = static_cast<int>(std::min<std::ptrdiff_t>(std::ssize(step.tasks), most_tasks));
   std::vector<std::string> notes;
   if (shown < std::ssize(step.tasks))
     notes.push_back(fmt::format("Only the first {} of {} operations are shown.", shown, step.tasks.size()));
-  TraceWriter trace;
-  trace.add_about("One step of the workload", notes, step.time);
+  TraceWriter trace("one step of the workload", notes, step.time);
   const int process = trace.add_process("streams");
   std::map<std::string, Track> streams;
   for (int task = 0; task < shown; ++task) {

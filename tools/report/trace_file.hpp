@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "sim/job/step.hpp"
 #include "sim/record/record.hpp"
@@ -9,13 +10,16 @@
 
 namespace collsim {
 
-/// "all_reduce of 8GiB, NVLSTree/Simple".
-std::string title_of(const CallResult& result);
+struct TraceFile {
+  std::string title;               // "one all_reduce of 8GiB, NVLSTree/Simple"
+  std::vector<std::string> notes;  // on what it leaves out
+  std::string text;
+};
 
 /// A process for each rank, with a thread for each lane of each channel, and one for the links' counters.
-std::string trace_of_call(const CallResult& result, const Timeline& timeline);
+TraceFile trace_of_call(const CallResult& result, const Timeline& timeline);
 
 /// A thread for each stream of a workload, with the first `most_tasks` that were issued.
-std::string trace_of_step(const StepTimes& step, int most_tasks);
+TraceFile trace_of_step(const StepTimes& step, int most_tasks);
 
 }  // namespace collsim

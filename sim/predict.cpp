@@ -65,17 +65,18 @@ class Predictor {
   /// by a few percent. Unless the pipeline is long and costly to simulate, that error is measured on a tree
   /// with fewer levels and taken out.
   Timing folded_tree(const Problem& problem) {
-    constexpr int fewest_nodes = 16;
-    constexpr std::int64_t cheap_steps = 50'000;
-
+    constexpr int fewest_machines = 16;
+    constexpr std::int64_t cheap_steps = 120'000;
     const std::int64_t steps_a_machine =
         problem.layout.ranks_per_machine() * std::ssize(problem.choice.shares) * (problem.rounds() + 4);
     int fewer = problem.layout.machines;
-    while (fewer >= 2 * fewest_nodes && fewer * steps_a_machine > cheap_steps) fewer = (fewer + 1) / 2;
+    while (fewer >= 2 * fewest_machines && fewer * steps_a_machine > cheap_steps) fewer = (fewer + 1) / 2;
     const bool as_folded =
-        problem.rounds() >= 2 * problem.rounds_to_fill() && fewer * steps_a_machine > 4 * cheap_steps;
-    // The spines of the two trees, and the smaller tree twice, must come to less than the whole.
-    if (problem.layout.machines <= (as_folded ? 2 * fewest_nodes : 2 * fewer)) return over_rounds(problem);
+        problem.rounds() >= 2 * problem.rounds_to_fill() && fewer * steps_a_machine > 2 * cheap_steps;
+    // This is the least exact shortcut, so it has to save much.
+    const bool affordable = problem.layout.machines * steps_a_machine <= 5 * cheap_steps;
+    if (affordable || problem.layout.machines <= 2 * (as_folded ? fewest_machines : fewer))
+      return over_rounds(problem);
 
     const auto on_spines = [&](Problem whole) {
       whole.folding = Folding::by_tree_height(whole.layout);

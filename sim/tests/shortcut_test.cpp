@@ -105,12 +105,12 @@ TEST_CASE("few peers stand for many") {
 TEST_CASE("the spines stand for a deep tree") {
   Clusters clusters(3);
   Comparison comparison;
-  for (int trial = 0; trial < 6; ++trial) {
-    const int nodes = clusters.between(150, 260);
-    comparison.check({clusters.job(nodes, 4, "all_reduce", "NCCL_ALGO: Tree", 3),
-                      fmt::format("{{job: {{iterations: {}}}, sizes: {}K}}", 1 + trial % 2, 700 << trial)});
+  for (const char* size : {"12M", "60M", "1G"}) {
+    comparison.check(
+        {clusters.job(clusters.between(130, 200), 8, "all_reduce", "NCCL_ALGO: Tree", 3),
+         fmt::format("{{topology: {{preset: hgx-h100}}, job: {{iterations: 1}}, sizes: {}}}", size)});
   }
-  CHECK(comparison.saving() > 1.5);
+  CHECK(comparison.saving() > 2);
 }
 
 TEST_CASE("a few channels of NVLSTree stand for all") {

@@ -5,5 +5,6 @@ set -euo pipefail
 source "$(dirname "$0")/setup.sh"
 
 require build test
+try_to_install_chromium
 build sim tests
 ctest --test-dir "$build_dir" --output-on-failure --parallel "$(nproc)" "$@"

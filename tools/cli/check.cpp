@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "tools/cli/page_flag.hpp"
 #include "tools/cli/progress_meter.hpp"
 #include "tools/cli/scenario_flags.hpp"
 #include "tools/report/check_report.hpp"
@@ -18,7 +19,8 @@ std::vector<Flag> flags() {
   std::vector<Flag> all =
       scenario_flags({{"LOG", "FILE...", "Output of nccl-tests, as text or JSON; - is standard input", true},
                       {"--scenario", "FILE", "The cluster that it ran on; flags override it"},
-                      {"--verdict-only", "", "Do not look for the cause of a slow run"}});
+                      {"--verdict-only", "", "Do not look for the cause of a slow run"},
+                      html_flag()});
   std::erase_if(
       all, [&](const Flag& flag) { return std::ranges::count(unused, split(flag.names, ',').back()) > 0; });
   return all;
@@ -39,6 +41,7 @@ std::vector<TestRun> read_logs(Invocation& invocation) {
 
 ExitStatus run(Invocation& invocation) {
   const Format format = output_format(invocation);
+  RequestedPage page("check", invocation);
   const std::vector<TestRun> tests = read_logs(invocation);
   const Value scenario = partial_scenario(invocation, "--scenario");
   const std::vector<CheckedRun> runs = [&] {
@@ -49,7 +52,10 @@ ExitStatus run(Invocation& invocation) {
   }();
   if (runs.empty())
     throw InputError({tests.front().where.file}, "found no run with times that can be checked");
-  print(report_check(runs), format, invocation.warnings, invocation.out);
+  const Report report = report_check(runs);
+  print(report, format, invocation.warnings, invocation.out);
+  if (page) page.add_check(runs, job_count(invocation));
+  page.write(report, invocation.warnings);
   const auto unhealthy = [](const CheckedRun& one) {
     return one.verdict == Verdict::slow || one.has_wrong_data();
   };

@@ -33,7 +33,7 @@ void check_target(const Value& flag, const Invocation& invocation) {
   const auto resolve = [&](const fs::path& any) {
     return fs::weakly_canonical(fs::absolute(any, ignored), ignored);
   };
-  for (const char* other : {"SCENARIO", "--output", "--trace"}) {
+  for (const char* other : {"SCENARIO", "LOG", "--output", "--trace"}) {
     for (const std::string& taken : invocation.all(other)) {
       if (resolve(taken) == resolve(path))
         flag.fail(fmt::format("{} is also given as {}; name another file", path.string(), other));

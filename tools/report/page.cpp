@@ -1,14 +1,19 @@
 #include "tools/report/page.hpp"
 
+#include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 
 #include "model/input/spelling.hpp"
+#include "model/input/yaml.hpp"
 #include "sim/study/sweep.hpp"
 #include "tools/report/page_system.hpp"
 #include "tools/report/run_report.hpp"
+#include "validate/check/expectation.hpp"
+#include "validate/check/range.hpp"
 
 namespace collsim {
 namespace {
@@ -51,6 +56,34 @@ std::string fill(std::string_view form, const std::map<std::string_view, std::st
   return text.append(form);
 }
 
+/// Where healthy runs lie round each prediction, for the kinds of job that the ranges were measured on.
+Json ranges_to_json(const System& system, const std::vector<CallResult>& results) {
+  Json ranges = Json::object();
+  if (system.scenario().faults || system.cluster().fabric || system.job().executor != Executor::nccl)
+    return ranges;
+  const ExpectedRange range(platform_of(system));
+  for (const CallResult& result : results) {
+    const Call& call = result.call;
+    if (is_what_if(result.choice.algorithm) || call.collective == Collective::transfer ||
+        call.collective == Collective::alltoallv)
+      continue;
+    const ExpectedRange::Band& band = range.at(call.size);
+    ranges[fmt::format("{} {}", name(call.collective), call.size.count())] = {band.least, band.most};
+  }
+  return ranges;
+}
+
+Json run_to_json(const CheckedRun& run) {
+  Json json{{"choices", Json::array()}, {"curves", Json::array()}};
+  for (const CheckedPoint& point : run.points)
+    json["choices"].push_back({{"algorithm", name(point.algorithm)}, {"protocol", name(point.protocol)}});
+  for (const Cause& cause : run.causes) {
+    Json& curve = json["curves"].emplace_back(Json::array());
+    for (const std::optional<Time>& time : cause.curve) curve.push_back(time ? Json(time->us()) : Json());
+  }
+  return json;
+}
+
 }  // namespace
 
 Page::Page(std::string_view command)
@@ -61,6 +94,7 @@ Page::~Page() = default;
 void Page::add_system(const System& system, const std::vector<CallResult>& results,
                       const RunOptions& options) {
   Json& json = data_->at("systems").emplace_back(system_to_json(system, results, options));
+  json["ranges"] = ranges_to_json(system, results);
   const std::string comments = describe_system(system);
   for (const std::string_view line : split(comments, '\n')) {
     if (line.starts_with("# ")) json["about"].push_back(line.substr(2));
@@ -82,6 +116,31 @@ void Page::add_sweep(const Sweep& sweep, const System& baseline, const RunOption
   }
   for (const SweepPoint& point : std::span(sweep.points).subspan(1))
     grid["points"].push_back({{"label", point.label}, {"steps", point.steps}});
+}
+
+void Page::add_check(const std::vector<CheckedRun>& runs, int jobs) {
+  constexpr std::size_t most_systems = 6;
+  Json details = Json::array();
+  for (const CheckedRun& run : runs) details.push_back(run_to_json(run));
+  std::vector<std::size_t> order(runs.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater(), [&](std::size_t i) { return runs[i].slowdown; });
+
+  const RunOptions options{{}, false, jobs};
+  std::map<std::string, std::size_t> places;  // of each scenario and call, among the systems
+  for (const std::size_t i : order) {
+    const auto size_of = [](const CheckedPoint& point) { return point.call.size; };
+    const Call& call = std::ranges::max_element(runs[i].points, {}, size_of)->call;
+    const std::string key =
+        fmt::format("{} {} {}", name(call.collective), call.size.count(), to_flow_yaml(runs[i].scenario));
+    if (places.size() < most_systems && places.emplace(key, places.size()).second) {
+      Warnings already_given;
+      const PlannedScenario healthy(runs[i].scenario, already_given);
+      add_system(healthy.system, run_calls(healthy.system, {call}, options), options);
+    }
+    if (places.contains(key)) details[i]["system"] = places.at(key);
+  }
+  (*data_)["runs"] = details;
 }
 
 std::string Page::to_html(const Report& report, const Warnings& warnings) const {

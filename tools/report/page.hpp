@@ -12,6 +12,7 @@
 namespace collsim {
 
 struct CallResult;
+struct CheckedRun;
 struct RunOptions;
 struct Sweep;
 class System;
@@ -27,6 +28,9 @@ class Page {
   void add_system(const System& system, const std::vector<CallResult>& results, const RunOptions& options);
   /// Its grid, and its baseline with the largest call.
   void add_sweep(const Sweep& sweep, const System& baseline, const RunOptions& options);
+
+  /// The choices and the suspects' curves of each run, and the healthy system of the first few.
+  void add_check(const std::vector<CheckedRun>& runs, int jobs);
 
   std::string to_html(const Report& report, const Warnings& warnings) const;
 

@@ -86,10 +86,18 @@ class Browser:
 
     def settle(self):
         """A figure is drawn in the frame after the one that measures its room."""
-        self.evaluate("(async () => { for (let i = 0; i < 3; ++i) await new Promise(requestAnimationFrame); })()")
+        self.evaluate(
+            "(async () => { for (let i = 0; i < 3; ++i) await new Promise(requestAnimationFrame); })()"
+        )
 
     def open(self, path, width=1200, height=900, scheme="light"):
-        self.call("Emulation.setDeviceMetricsOverride", width=width, height=height, deviceScaleFactor=1, mobile=False)
+        self.call(
+            "Emulation.setDeviceMetricsOverride",
+            width=width,
+            height=height,
+            deviceScaleFactor=1,
+            mobile=False,
+        )
         self.call("Emulation.setEmulatedMedia", features=[{"name": "prefers-color-scheme", "value": scheme}])
         self.events.clear()
         self.call("Page.navigate", url=Path(path).resolve().as_uri())

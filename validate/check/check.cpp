@@ -185,6 +185,7 @@ CheckedRun check_run(const TestRun& test, const Value& scenario, const CheckOpti
                  .nodes = system.scenario().nodes(),
                  .machine = system.cluster().name,
                  .platform = std::string(platform_names[static_cast<std::size_t>(platform)]),
+                 .scenario = expectation.healthy->document,
                  .assumptions = expectation.assumptions,
                  .doubts = expectation.doubts};
   std::vector<Call> calls;

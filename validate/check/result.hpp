@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "model/collective.hpp"
-#include "model/input/diagnostics.hpp"
+#include "model/input/value.hpp"
 #include "model/nccl/choice.hpp"
 #include "sim/engine/limit.hpp"
 #include "validate/measurement/assumption.hpp"
@@ -58,6 +58,7 @@ struct CheckedRun {
   int nodes = 0;
   std::string machine;   // the topology's name
   std::string platform;  // whose measured error sets the ranges
+  Value scenario;        // of the healthy cluster
   std::vector<Assumption> assumptions;
   std::vector<CheckedPoint> points;  // in the log's order
 

@@ -90,6 +90,12 @@ const measuredCard = (run, { choices, curves }) => {
   );
 };
 
+/**
+ * With what stands in backquotes as code.
+ * @param {string} text
+ */
+const withCode = (text) => text.split("`").map((piece, i) => (i % 2 === 1 ? html("code", {}, piece) : piece));
+
 /** @param {Cause} cause */
 const causeItem = (cause) =>
   html(
@@ -101,17 +107,17 @@ const causeItem = (cause) =>
       (tag) => tag && html("span", { class: "tag" }, tag),
     ),
     html("p", {}, sentence(cause.evidence)),
-    html("p", {}, "To confirm: ", html("code", {}, cause.next_step)),
+    html("p", {}, "To confirm: ", withCode(`${cause.next_step}.`)),
   );
 
 /** @param {CheckedRun} run */
 function groundsCard({ assumptions, doubts, notes }) {
   const items = [
-    ...doubts.map((doubt) => html("li", {}, html("b", {}, "Less sure: "), doubt)),
+    ...doubts.map((doubt) => html("li", {}, html("b", {}, "Less sure: "), withCode(doubt))),
     ...assumptions.map(({ assumed, set_with }) =>
-      html("li", {}, html("b", {}, "Assumed: "), `${assumed} `, html("code", {}, set_with)),
+      html("li", {}, html("b", {}, "Assumed: "), `${assumed}; set with `, html("code", {}, set_with)),
     ),
-    ...notes.map((note) => html("li", {}, html("b", {}, "Note: "), note)),
+    ...notes.map((note) => html("li", {}, html("b", {}, "Note: "), withCode(note))),
   ];
   return items.length > 0 && card("What the verdict rests on", "", html("ul", { class: "remarks" }, items));
 }

@@ -249,7 +249,7 @@ interface SystemDetail {
   fabric?: Fabric;
   calls: RecordedCall[];
   /** By "COLLECTIVE SIZE": the least and the most that healthy runs take, over the predicted time. */
-  ranges?: Record<string, [number, number] | undefined>;
+  ranges: Record<string, [number, number] | undefined>;
 }
 
 interface PageOf<Command, Document> {

@@ -50,7 +50,7 @@ const curvesCard = (collective, results, ranges) => {
   /** @type {(result: TimedResult) => [number, number] | undefined} */
   const rangeOf = ({ seeds, size_bytes: size, time_us: us }) => {
     if (seeds) return [seeds.best.time_us, seeds.worst.time_us];
-    const factors = ranges?.[`${collective} ${size}`];
+    const factors = ranges[`${collective} ${size}`];
     return factors && [us * factors[0], us * factors[1]];
   };
   const pair = curvePair({

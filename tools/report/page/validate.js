@@ -171,7 +171,7 @@ export const validateView = ({ cases, hardware }) => {
   );
   /** @type {Tile[]} */
   const errorTiles = [
-    ["Median error", percentText(median), "|predicted / measured − 1|"],
+    ["Median error", percentText(median), "of the measured time"],
     [
       "90th percentile",
       percentText(errors[Math.ceil(0.9 * errors.length) - 1]),

@@ -1,0 +1,216 @@
+"""Opens each command's page in headless Chromium. Usage: pages.py SIM [TEST...]
+
+Exits with 77, which ctest shows as skipped, where there is no Chromium.
+"""
+
+import json
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+from browser import Browser, find_chromium
+
+SIM = sys.argv.pop(1)
+AWKWARD = "</script><b>\"x'\\ <!-- &amp; <img src=x> =1+1"
+TWO_NODES = "--topology hgx-h100 --nodes 2 -b 1K -e 64M -f 16"
+
+
+class Pages(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        cls.browser = Browser(CHROMIUM)
+        cls.addClassCleanup(cls.browser.close)
+
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
+        self.page = self.folder / "page.html"
+
+    def write(self, name, text):
+        (self.folder / name).write_text(text)
+        return str(self.folder / name)
+
+    def show(self, line, *more, status=0):
+        """Opens a command's page, tries everything on it, and returns the command's JSON."""
+        arguments = [SIM, *line.split(), *more, "--format", "json", "--html", self.page]
+        outcome = subprocess.run(arguments, capture_output=True, text=True, check=False)
+        self.assertEqual(outcome.returncode, status, outcome.stderr)
+        document = json.loads(outcome.stdout)
+        self.browser.open(self.page, width=360, scheme="dark")
+        self.assertLessEqual(self.browser.evaluate("document.documentElement.scrollWidth"), 360)
+        self.check_drawing()
+        for menu in range(self.count("select")):
+            self.browser.evaluate(
+                f"""(menu => {{
+                  if (!menu) return;
+                  menu.selectedIndex = menu.length - 1;
+                  menu.dispatchEvent(new Event("change"));
+                }})(document.querySelectorAll("select")[{menu}])"""
+            )
+        self.check_drawing()
+        self.browser.open(self.page)
+        self.check_drawing()
+        self.assertEqual(self.texts(".warnings li"), document["warnings"])
+        return document
+
+    def check_drawing(self):
+        self.browser.settle()
+        # Some 300 marks, spread over the page, are asked for their figures.
+        tips = self.browser.evaluate(
+            """[...document.querySelectorAll(".mark")]
+              .filter((_, i, all) => i % Math.ceil(all.length / 300) === 0)
+              .map((mark) => {
+                mark.dispatchEvent(new PointerEvent("pointermove", { bubbles: true }));
+                return document.querySelector("#tip:not([hidden])")?.textContent;
+              })"""
+        )
+        self.assertEqual(self.browser.seen("Runtime.exceptionThrown", "Log.entryAdded"), [])
+        requests = [event["request"]["url"] for event in self.browser.seen("Network.requestWillBeSent")]
+        self.assertEqual([url for url in requests if url != "data:,"], [self.page.resolve().as_uri()])
+        self.assertTrue(all(tips))
+        self.assertEqual(self.count(".frame:empty"), 0)
+        drawn = self.browser.evaluate("document.querySelector('article').innerHTML") + "".join(tips)
+        for slip in ("NaN", "undefined", "Infinity", "[object"):
+            self.assertFalse(slip in drawn, drawn[max(drawn.find(slip) - 200, 0) :][:300])
+
+    def texts(self, selector):
+        return self.browser.evaluate(
+            f"[...document.querySelectorAll({json.dumps(selector)})].map(e => e.textContent)"
+        )
+
+    def count(self, selector):
+        return self.browser.evaluate(f"document.querySelectorAll({json.dumps(selector)}).length")
+
+    def tip(self):
+        return "".join(self.texts("#tip:not([hidden])"))
+
+    def tip_at(self, selector, index=0):
+        self.browser.hover(selector, index)
+        return self.tip()
+
+    def test_run(self):
+        results = self.show(f"run {TWO_NODES}")["results"]
+        self.assertEqual(self.count(".figures tbody tr"), len(results))
+        self.assertIn(f"{results[-1]['busbw_GBps']:.0f} GB/s", self.texts("h1")[0])
+        choices = [[result[key] for result in results] for key in ("algorithm", "protocol")]
+        switches = sum(a != b for row in choices for a, b in zip(row, row[1:], strict=False))
+        self.assertEqual(self.count(".change"), 2 * switches)
+        self.assertEqual(self.count(".band"), 2)
+        self.assertIn(f"{results[0]['time_us']:.1f} µs", self.tip_at(".column"))
+        self.assertRegex(self.tip_at(".wire .head"), r"\d% busy.* GB/s of ")
+        self.assertIn("rank 0, channel", self.tip_at(".span"))
+        self.assertEqual(self.tip_at("h1"), "")
+
+    def test_keyboard(self):
+        self.show(f"run {TWO_NODES}")
+        for _ in range(4):  # past the three colour schemes
+            self.browser.press("Tab", 9)
+        self.assertIn("all_reduce, 1 KiB", self.tip())
+        self.browser.press("ArrowRight", 39)
+        self.assertIn("all_reduce, 16 KiB", self.tip())
+        self.browser.press("Escape", 27)
+        self.assertEqual(self.tip(), "")
+
+    def test_colours_follow_the_system_until_switched(self):
+        def is_dark():
+            colour = self.browser.evaluate("getComputedStyle(document.body).backgroundColor")
+            return int(colour.removeprefix("rgb(").split(",")[0]) < 128
+
+        self.show("run --topology pcie --set topology.gpus=2 --set sizes=[0]")
+        for scheme in ("light", "dark"):
+            self.browser.open(self.page, scheme=scheme)
+            self.assertEqual(is_dark(), scheme == "dark")
+            for button, dark in ((1, False), (2, True), (0, scheme == "dark")):
+                self.browser.evaluate(f"document.querySelectorAll('.themes button')[{button}].click()")
+                self.assertEqual(is_dark(), dark)
+        self.browser.call("Emulation.setEmulatedMedia", media="print")
+        self.assertEqual(self.browser.evaluate("getComputedStyle(document.body).colorScheme"), "light")
+
+    def test_topologies(self):
+        self.show("run --topology gb200-nvl72 --nodes 18 -b 1M -e 1M")
+        self.assertEqual(self.count(".topology .part.gpu"), 72 + 4)
+        self.show("run --topology dgx1-v100 -b 16M -e 16M")
+        self.assertEqual(self.count(".topology .stroke:not(.idle)"), 16)  # the edges of the cube mesh
+        fabric = "topology.fabric={nodes_per_leaf: 2, routing: ecmp, seeds: 2}"
+        self.show("run --topology hgx-h100 --nodes 4 --collective alltoall -b 1M -e 2M --set", fabric)
+        self.assertEqual(sum(name.startswith("leaf") for name in self.texts(".part.fabric")), 16)
+        self.assertTrue(any(text.startswith("fabric: ") for text in self.texts(".bars li")))
+        self.show("run scenarios/which-fault-first.yaml --plan-only")
+        self.assertGreater(self.count(".faulty"), 0)
+
+    def test_workload_and_startup(self):
+        workload = self.show("run scenarios/gradient-buckets.yaml --nodes 1")["workload"]
+        self.assertEqual(self.count(".span"), len(workload["timeline"]))
+        self.assertIn("forward", self.tip_at(".span"))
+        startup = self.show("run --topology gh200-4 --nodes 2 --startup")["startup"]
+        self.assertEqual(self.count(".bars li"), len(startup["phases_us"]))
+
+    def test_sweeps(self):
+        line = "sweep --topology hgx-a100 -b 64K -e 4M -f 64 --vary nccl.env.NCCL_ALGO=Ring,Tree,NVLS"
+        points = self.show(line)["points"]
+        gains = [f"{result['gain']:.2f}×" for point in points[:2] for result in point["results"]]
+        self.assertEqual(self.texts(".heat td"), [*gains, "–", "–"])
+        self.assertIn("Cannot run", self.tip_at(".heat td", -1))
+        for more in ("nccl.env.NCCL_PROTO=LL,Simple", "job.gpus_per_node=4,8"):
+            line += f" --vary {more}"
+            points = self.show(line)["points"]
+            gains = [f"{point['mean_gain']:.2f}×" if point["mean_gain"] else "–" for point in points]
+            self.assertCountEqual(self.texts(".heat td"), gains)
+        # With three keys the longest runs across, so the second cell is Tree's first point.
+        self.assertEqual(self.texts(".heat td")[1], gains[4])
+
+    def test_validate(self):
+        cases = self.show("validate sockets --collective transfer --sizes 1K,64K --duration 10ms")["cases"]
+        self.assertEqual(self.count(".dot"), len(cases))
+        self.assertRegex(self.tip_at(".dot", -1), "64 KiB.*Measured.*Predicted")
+
+    def test_check(self):
+        predicted = self.show(f"run {TWO_NODES}")["results"]
+
+        def log(name, slowdown):
+            lines = ["# nThread 1 nGpus 1 minBytes 1024 warmup iters: 5 iters: 20 validation: 1"]
+            for rank in range(16):
+                lines.append(
+                    f"#  Rank {rank} Pid 9 on h{rank // 8} device {rank % 8} [0x10] NVIDIA H100 80GB HBM3"
+                )
+            for result in predicted:
+                size, time = result["size_bytes"], result["time_us"] * slowdown
+                figures = f"{time:.2f} {size / time / 1e3:.2f} {size / time / 1e3 * 15 / 8:.2f} 0"
+                lines.append(f"{size} {size // 4} float sum -1 {figures} {figures}")
+            return self.write(name, "\n".join(lines) + "\n")
+
+        normal, slow = log("<b>normal.log", 1), log("slow.log", 3)
+        self.show("check", normal)
+        self.assertIn("is normal", self.texts("h1")[0])
+        self.assertEqual(self.count(".band"), 2)
+        self.assertEqual(self.count(".frame .marker.points"), 2 * len(predicted))
+        self.assertRegex(self.tip_at(".column"), "Measured.*Expected busbw")
+        causes = self.show("check", normal, slow, status=3)["runs"][1]["causes"]
+        self.assertEqual(self.texts("h1"), ["1 of 2 runs is slow"])
+        self.assertEqual(self.texts("ol.remarks b"), [cause["cause"] for cause in causes])
+
+    def test_names_stay_text(self):
+        devices = [{"gpu": None, "name": AWKWARD}, "gpu"]
+        topology = {"name": AWKWARD, "gpu": "l4", "numa_nodes": [{"devices": devices}]}
+        operations = {"op": {"collective": "all_reduce", "size": "1MiB", "stream": AWKWARD}}
+        points = [{"name": AWKWARD, "nccl.env.NCCL_PROTO": "LL"}]
+        for command, keys, selector in (
+            ("run", {"sizes": ["1MiB"], "nccl": {"env": {"NCCL_<b>": AWKWARD}}}, ".part.gpu"),
+            ("run", {"workload": {"operations": operations}}, ".span"),
+            ("sweep", {"sizes": ["1MiB"], "sweep": {"points": points}}, ".heat td"),
+        ):
+            self.show(command, self.write("s.json", json.dumps({"topology": topology, **keys})))
+            self.assertIn(AWKWARD, self.texts("header p")[0])
+            self.assertIn(AWKWARD, self.tip_at(selector))
+            self.assertEqual(self.count("img, b:not(nav b)"), 0)
+
+
+if __name__ == "__main__":
+    CHROMIUM = find_chromium()
+    if CHROMIUM is None:
+        print("skipped: Chromium is not installed")
+        sys.exit(77)
+    unittest.main()

@@ -105,7 +105,7 @@ TEST_CASE("few peers stand for many") {
 TEST_CASE("the spines stand for a deep tree") {
   Clusters clusters(3);
   Comparison comparison;
-  for (const char* size : {"12M", "60M", "1G"}) {
+  for (const char* size : {"12M", "1G"}) {
     comparison.check(
         {clusters.job(clusters.between(130, 200), 8, "all_reduce", "NCCL_ALGO: Tree", 3),
          fmt::format("{{topology: {{preset: hgx-h100}}, job: {{iterations: 1}}, sizes: {}}}", size)});

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace collsim {
 namespace {
@@ -26,13 +27,23 @@ std::vector<Time> count_launch_costs(const HostCosts& host, const Schedule& sche
   return costs;
 }
 
+/// A link of a tree serves two directions of two trees. A lone chunk meets only those of its own, and a
+/// pipeline that is as long as the tree is deep meets all.
+double active_in_tree(const Layout& layout, const Choice& choice) {
+  if (choice.shares.empty()) return 1;
+  const double depth = static_cast<double>(layout.ranks()) / layout.nodes() + std::log2(layout.nodes());
+  const auto followers = static_cast<double>(ceil_div(choice.shares.front(), choice.chunk) - 1);
+  return 0.25 + 0.75 * std::min(1.0, followers / depth);
+}
+
 /// Channels that start together and run the same steps meet on their links.
 double lockstep(const System& system, const Schedule& schedule) {
   const Algorithm algorithm = schedule.choice().algorithm;
   if (takes_peers_in_turn(algorithm)) return 0;
+  const double all_active = system.costs().channels.lockstep;
+  if (algorithm == Algorithm::tree) return all_active * active_in_tree(system.layout(), schedule.choice());
   // Its chains carry data up in one half of a round and down in the other.
-  const double active = algorithm == Algorithm::hierarchical_all_reduce ? 0.5 : 1;
-  return system.costs().channels.lockstep * active;
+  return algorithm == Algorithm::hierarchical_all_reduce ? all_active / 2 : all_active;
 }
 
 /// Our own code has costs only for what it can run.

@@ -195,7 +195,7 @@ void read_node_fault(const Value& entry, const Value& part, const Cluster& clust
       is_gdr ? read_effect(entry, {"node"}, {"gdr"}) : read_effect(entry, {"node", part.key()}, effects);
   const IndexRanges nodes = cluster.nodes() == 1 && entry.find("node") == nullptr
                                 ? IndexRanges{{0, 0}}
-                                : read_ranges(entry.at("node"), cluster.nodes(), "node");
+                                : read_nodes(entry.at("node"), cluster);
   for (const int node : expand(nodes)) {
     for (const LinkDamage& damage : NodeParts(cluster, node).damage(part, effect))
       fault.links.push_back(damage);

@@ -53,7 +53,7 @@ std::vector<int> scatter(const Cluster& cluster, const Value& placement) {
 }
 
 std::vector<int> read_listed_nodes(const Value& placement, const Cluster& cluster) {
-  std::vector<int> nodes = expand(read_ranges(placement, cluster.nodes(), "node"));
+  std::vector<int> nodes = expand(read_nodes(placement, cluster));
   std::set<int> machines;
   for (std::size_t i = 0; i < nodes.size(); ++i) {
     const int machine = nodes[i] / cluster.nodes_per_machine;

@@ -9,7 +9,9 @@
 #include "model/input/builtin.hpp"
 #include "model/input/yaml.hpp"
 #include "model/nccl/env_value.hpp"
+#include "model/nccl/settings_file.hpp"
 #include "model/nccl/what_if.hpp"
+#include "model/topology/inspection.hpp"
 #include "model/traffic.hpp"
 #include "model/units/text.hpp"
 #include "model/workload/workload.hpp"
@@ -247,15 +249,20 @@ Scenario read_scenario(const Value& document, Warnings& warnings, Scope scope) {
   document.allow_keys({"format", "topology", "job", "nccl", "collective", "dtype", "op", "root", "sizes",
                        "transfer", "algorithm", "traffic", "calibration", "costs", "faults", "sweep",
                        "startup", "workload"});
-  Scenario scenario{read_cluster(document.at("topology"), warnings)};
+  const Value& topology = document.at("topology");
+  Inspection inspection = inspect_cluster(load_topology_source(topology), topology.where(), warnings);
+  accept_for_simulation(inspection, warnings);
+  Scenario scenario{std::move(inspection.cluster)};
   scenario.job = read_job(section(document, "job"), scenario.cluster);
   const Value* startup = document.find("startup");
   if (startup != nullptr && startup->is_scalar() && !startup->as_bool()) startup = nullptr;
   Value nccl = section(document, "nccl");
+  auto settings_file = take_settings_file(nccl, inspection.log, warnings);
   const auto runtime_connect =
       startup != nullptr ? take_variable(nccl, "NCCL_RUNTIME_CONNECT") : std::nullopt;
   const std::optional<Value> split = take_split(nccl, warnings);
   scenario.nccl = read_settings(nccl, warnings);
+  scenario.nccl.file = std::move(settings_file);
   if (startup != nullptr) {
     require_scope(*startup, scope);
     scenario.startup = read_startup(*startup, scenario);
@@ -302,6 +309,7 @@ void set_scenario_key(Value& document, std::string_view key, Value value) {
     if (key == "topology") {
       map.merge(spell_out_topology(value));
     } else {
+      if (const Value* fabric = map.find("fabric")) map.put("fabric", spell_out_fabric(*fabric));
       map.set(key.substr(key.find('.') + 1), std::move(value));
     }
   }

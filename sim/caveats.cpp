@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "model/nccl/rails.hpp"
+#include "model/nccl/settings_file.hpp"
 #include "model/topology/fabric.hpp"
 #include "model/topology/tree.hpp"
 
@@ -155,6 +156,7 @@ void add_caveats(const System& system, const Results& results, Warnings& warning
   for (const CallResult& result : results) {
     if (result.timing || is_what_if(result.choice.algorithm)) add_algorithm_caveats(system, result, warnings);
   }
+  compare_with_log(plan, warnings);
   if (results.empty() || !results.front().timing) return;
   if (plan.ring_search().type_intra >= PathType::phb) {
     warnings.add(

@@ -118,6 +118,11 @@ std::optional<LoggedDevice> parse_device(const LogLine& line) {
   return device;
 }
 
+/// The rule under the tree or, where that is torn, the first of the paths that follow it.
+bool ends_tree(WordSpan words) {
+  return words.front().starts_with("=====") || (words.size() > 1 && words[1].starts_with(":GPU/"));
+}
+
 /// Adds the items whose key is new.
 template <class Item, class Key, class KeyOf>
 void add_new(std::vector<Item>& items, std::set<Key>& seen, const std::vector<Item>& more, KeyOf key_of) {
@@ -156,7 +161,7 @@ void LoggedPlanReader::read_tree(const LogLine& line, Part& part) {
   if (after(line.nccl, {"===", "System"})) {
     devices.clear();
     part.tree = Part::Tree::open;
-  } else if (part.tree == Part::Tree::open && line.nccl.front().starts_with("=====")) {
+  } else if (part.tree == Part::Tree::open && ends_tree(line.nccl)) {
     part.tree = Part::Tree::whole;
   } else if (part.tree == Part::Tree::open) {
     const auto device = parse_device(line);

@@ -3,6 +3,7 @@
 #include <array>
 #include <bitset>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -13,6 +14,8 @@
 #include "model/nccl/release.hpp"
 
 namespace collsim {
+
+struct SettingsFile;
 
 /// What NCCL_ALGO or NCCL_PROTO lets one collective use.
 struct Allowed {
@@ -108,6 +111,8 @@ struct Settings {
 
   /// The modelled variables that were given, each as the user wrote it.
   std::map<std::string, Value, std::less<>> given;
+  /// The one that `nccl.file` names; null if none.
+  std::shared_ptr<const SettingsFile> file;
 
   /// Where a variable was given; nowhere if it was not.
   Location where(std::string_view variable) const;

@@ -82,7 +82,7 @@ TEST_CASE("a virtual interface under two NUMA nodes is two ports of one NIC") {
   const Read refitted = read_xml(cpus, "nodes: 2\nnetwork: {kind: roce, nics_per_node: 2, speed: 100Gb/s}");
   CHECK(refitted.parent("nic1") == "cpu1");
   CHECK(refitted.get<Port>("net1").gdr);
-  CHECK(refitted.warnings.messages().empty());
+  CHECK(!refitted.warned("network"));
 }
 
 TEST_CASE("several hosts in one file are one node") {
@@ -101,19 +101,55 @@ TEST_CASE("more NVLinks than a GPU has are cut down") {
   CHECK(read.warned("gives 36 NVLinks"));
 }
 
+TEST_CASE("a hint file is filled in from the nearest preset") {
+  const std::string devices = pci("0:9:0.0", "", "class='0x030200' device='0x2335'") +
+                              pci("0:8:0.0", "", "class='0x030200' device='0x2335'") +
+                              pci("0:7:0.0", "", "class='0x020700'");
+  const std::string cpus = cpu(0, pci("0:1:0.0", devices));
+  const Read read = read_xml(cpus, "nodes: 2");
+  CHECK(read.id("gpu1") < read.id("gpu0"));  // by bus id
+  CHECK(read.get<Gpu>("gpu0").model == "h200");
+  CHECK(read.uplink("net0").rate.gigabits() == 400);
+  CHECK(read.warned("topology.nvlink: {switch: 18} is assumed, as in the preset hgx-h200"));
+  CHECK(read.warned("topology.network.speed: 400Gb/s is assumed"));
+  CHECK(!read.warned("topology.gpu"));
+  check_round_trip(read.cluster);
+
+  const Read told =
+      read_xml(cpus, "nodes: 2\nnvlink: {mesh: 6}\nnetwork: {speed: 200Gb/s}\ncpu: {memory: 99GB/s}");
+  CHECK(summarize(told.cluster).nvlinks_per_gpu == 6);
+  CHECK(told.uplink("net0").rate.gigabits() == 200);
+  CHECK(told.get<Cpu>("cpu0") == Cpu{CpuVendor::intel, 6, 143, 0, 12, 99_GBps});
+  CHECK(!told.warned("nvlink"));
+  CHECK(!told.warned("speed"));
+}
+
+TEST_CASE("a hint file with no classes goes by the instance that it names") {
+  const Read read = read_xml("<!-- for p4de.24xlarge --><cpu numaid='0'><pci busid='0:1:0.0'/></cpu>");
+  CHECK(read.cluster.network.kind == NetworkKind::efa);
+  CHECK(read.warned("topology.like: aws-p4d is assumed"));
+}
+
+TEST_CASE("NVLinks that target their own GPU are taken as bridges between neighbours") {
+  const Read read = read_xml(cpu(0, gpu(0, 0, to_gpu(0, 12)) + gpu(1, 1, to_gpu(1, 12))));
+  CHECK(summarize(read.cluster).nvlinks_per_gpu == 12);
+  CHECK(read.warned("{pairs: {0-1: 12}} is assumed"));
+}
+
 TEST_CASE("an XML file that cannot be used says what it lacks") {
   const auto refused = [](const std::string& text, const std::string& words, const std::string& more = "") {
     check_refused(TemporaryFile(text).key() + more, words);
   };
   const std::string good = system_of(cpu(0, gpu(0, 0)));
-  refused(system_of(cpu(0, pci("0:1:0.0", "", "class='0x030200'"))), "hint file");
+  refused(system_of(cpu(0, pci("0:1:0.0", ""))), "does not say what its devices are");
   refused(system_of(cpu(0, gpu(0, 0, "<xgmi/>"))), "AMD");
-  refused(system_of(cpu(0, gpu(0, 0, to_gpu(0, 12)))), "lacks the peer");
+
   refused(system_of(cpu(0, gpu(0, 0) + gpu(1, 0))), "two GPUs have the rank 0");
   refused(system_of(cpu(0, gpu(0, 0, "<nvlink count='x'/>"))), ":4: nvlink.count: found");
   refused(good.substr(0, good.find("</cpu>")), "ends inside <cpu>");
   refused("<graphs/>", "graph dump");
-  refused(good, "--format yaml", "gpu: b200");
+  refused(good, "--format yaml", "gpus: 2");
+  refused(good, "states every PCIe link", "pcie: gen5");
 }
 
 }  // namespace

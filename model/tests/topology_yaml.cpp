@@ -130,7 +130,6 @@ TEST_CASE("paths follow the hardware") {
 TEST_CASE("a bad topology says where and why") {
   check_refused("hgx-h10", "hgx-h100");
   check_refused("gpu: h100\ngpus: 2\nnvlnk: {mesh: 1}", "test.yaml:3: nvlnk: unknown key");
-  check_refused(TemporaryFile("\tGPU0\tGPU1\nGPU0\t X \tSYS\n").key(), "nvidia-smi");
   check_refused("gpus: 2", "the GPU needs a model");
   check_refused("{gpu: h100, gpus: 2, nodes: 2}", "has no NIC");
   check_refused("{gpu: h100, gpus: 2, pcie: gen9}", "gen1 to gen6");

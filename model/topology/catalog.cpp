@@ -101,6 +101,10 @@ const CpuModel& nearest_cpu_model(CpuVendor vendor, int family, int model) {
   return *nearest;
 }
 
+int usual_numa_per_socket(CpuVendor vendor, int numa_nodes) {
+  return vendor == CpuVendor::intel || vendor == CpuVendor::amd ? std::clamp((numa_nodes + 1) / 2, 1, 4) : 1;
+}
+
 Rate pcie_rate(int generation, int lanes) {
   // Gb/s of one lane: 8b/10b coding, then 128b/130b, then 242 data bytes in a flit of 256.
   static constexpr std::array<double, newest_pcie_generation> lane{

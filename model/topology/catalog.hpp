@@ -47,6 +47,9 @@ std::span<const CpuModel> cpu_models();
 /// The vendor's model with these ids, or else the closest one below them.
 const CpuModel& nearest_cpu_model(CpuVendor vendor, int family, int model);
 
+/// Files do not say which NUMA nodes share a socket. An x86 server seldom has more than two sockets.
+int usual_numa_per_socket(CpuVendor vendor, int numa_nodes);
+
 inline constexpr int newest_pcie_generation = 6;
 /// After line coding, before packet headers.
 Rate pcie_rate(int generation, int lanes);

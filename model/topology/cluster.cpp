@@ -7,11 +7,12 @@
 #include "model/input/ranges.hpp"
 #include "model/input/yaml.hpp"
 #include "model/topology/blueprint.hpp"
+#include "model/topology/describe.hpp"
 #include "model/topology/fabric.hpp"
-#include "model/topology/nccl_xml.hpp"
+#include "model/topology/inspection.hpp"
 #include "model/topology/network.hpp"
 #include "model/topology/nic_placement.hpp"
-#include "model/topology/source.hpp"
+#include "model/topology/slurm.hpp"
 #include "model/topology/tree.hpp"
 #include "model/topology/wording.hpp"
 #include "model/topology/yaml_reader.hpp"
@@ -92,32 +93,29 @@ void warn_of_narrow_slots(const Cluster& cluster, Warnings& warnings) {
   }
 }
 
-void warn_of_guessed_network(const TopologySource& source, const Cluster& cluster, Warnings& warnings) {
-  const auto states_kind = [](const Value& network) { return network.find("kind") != nullptr; };
-  if (!source.xml || cluster.machines == 1 || std::ranges::any_of(source.network_changes, states_kind))
-    return;
-  Rate fastest;
-  for (const Link& link : cluster.machine.links) {
-    if (link.kind == LinkKind::port) fastest = std::max(fastest, link.rate);
-  }
-  warnings.add(
-      Location{source.xml->where().file},
-      fmt::format("the file does not state the kind of network; from its interfaces (up to {}), {} is "
-                  "assumed. Set topology.network.kind to say otherwise",
-                  to_bit_string(fastest), name_of(cluster.network.kind)));
-}
+using AssumedList = std::vector<Inspection::Assumed>;
 
 /// A cluster whose nodes are all as `source` says.
-Cluster read_type(const TopologySource& source, const Location& where, int nodes, Warnings& warnings) {
+Cluster read_type(const TopologySource& source, const Location& where, int nodes, AssumedList& assumed,
+                  Warnings& warnings) {
   const Value& keys = source.keys;
-  Blueprint blueprint = source.xml ? read_nccl_xml(*source.xml, warnings)
-                                   : read_yaml_hardware(keys, source.own_network, warnings);
+  auto [blueprint, costs, gaps] =
+      source.sketch ? complete_sketch(source, warnings)
+                    : CompletedSketch{read_yaml_hardware(keys, source.own_network, warnings)};
+  for (const TopologyAssumption& gap : gaps) {
+    const Inspection::Assumed added{gap, source.sketch->where.file};
+    if (std::ranges::count(assumed, added) == 0) assumed.push_back(added);
+  }
   apply_network(blueprint, source.own_network, source.network_changes, warnings);
 
   Cluster cluster{.name = source.name, .network = blueprint.network, .where = where};
   if (const Value* name = keys.find("name")) cluster.name = name->as_text();
   if (const Value* description = keys.find("description")) cluster.description = description->as_text();
-  if (const Value* costs = keys.find("costs")) cluster.costs = *costs;
+  cluster.costs = costs;
+  if (const Value* own = keys.find("costs")) {
+    if (costs.is_null()) cluster.costs = *own;
+    cluster.costs.merge(*own);
+  }
   if (const Value* loopback = keys.find("loopback")) read_loopback(*loopback, blueprint, cluster);
   const Value* p2p = keys.find("p2p");
   cluster.p2p = p2p != nullptr ? p2p->as_bool() : !blueprint.geforce || !blueprint.nvlinks.empty();
@@ -126,7 +124,7 @@ Cluster read_type(const TopologySource& source, const Location& where, int nodes
 
   check_reachable(blueprint, cluster);
   warn_of_narrow_slots(cluster, warnings);
-  warn_of_guessed_network(source, cluster, warnings);
+
   return cluster;
 }
 
@@ -154,9 +152,11 @@ int count_nodes(const Value& keys) {
 }
 
 Cluster read_other_type(const Value& entry, const TopologySource& base, const Cluster& cluster,
-                        Warnings& warnings) {
-  Cluster type = read_type(load_node_type(entry, base, name_of(cluster.network.kind)), entry.where(),
-                           cluster.nodes(), warnings);
+                        AssumedList& assumed, Warnings& warnings) {
+  const TopologySource source = load_node_type(entry, base, name_of(cluster.network.kind));
+  if (source.sketch && source.sketch != base.sketch && !source.sketch->obstacle.empty())
+    throw InputError(source.sketch->obstacle);
+  Cluster type = read_type(source, entry.where(), cluster.nodes(), assumed, warnings);
   if (cluster.loopback || type.loopback) entry.fail("the nodes of a loopback topology are all one GPU");
   if (type.network.kind != cluster.network.kind)
     entry.fail(fmt::format("all nodes share one network, which is {}", name_of(cluster.network.kind)));
@@ -173,7 +173,8 @@ Cluster read_other_type(const Value& entry, const TopologySource& base, const Cl
   return type;
 }
 
-void read_node_types(const Value& types, const TopologySource& base, Cluster& cluster, Warnings& warnings) {
+void read_node_types(const Value& types, const TopologySource& base, Cluster& cluster, AssumedList& assumed,
+                     Warnings& warnings) {
   const int per_machine = cluster.nodes_per_machine;
   int next_node = count_own_nodes(base.keys);
   for (const Value& entry : types.items()) {
@@ -181,13 +182,33 @@ void read_node_types(const Value& types, const TopologySource& base, Cluster& cl
     const IndexRanges ranges = count > 0 ? IndexRanges{{next_node, next_node + count - 1}}
                                          : read_ranges(entry.at("at"), cluster.nodes(), "node");
     next_node += count;
-    const int type = cluster.add_type(read_other_type(entry, base, cluster, warnings));
+    const int type = cluster.add_type(read_other_type(entry, base, cluster, assumed, warnings));
     for (const IndexRange& range : ranges) {
       if (range.first % per_machine != 0 || range.size() % per_machine != 0)
         entry.fail(fmt::format("a type takes whole NVLink domains, which hold {} nodes", per_machine));
       cluster.set_type(range.first / per_machine, range.size() / per_machine, type);
     }
   }
+}
+
+FileCounts count_as_described(const TopologySource& source, const Cluster& cluster) {
+  const TopologySummary summary = summarize(cluster);
+  if (!source.sketch) return {summary.gpus, summary.nics, summary.numa_nodes, summary.nvlinks_per_gpu};
+  FileCounts counts = source.sketch->counts;
+  for (std::optional<int>* count : {&counts.gpus, &counts.nics, &counts.numa_nodes}) {
+    if (*count) **count *= cluster.nodes_per_machine;
+  }
+  if (is_overridden(source, "gpus")) counts.gpus = summary.gpus;
+  if (is_overridden(source, "network.nics_per_node")) counts.nics = summary.nics;
+  if (is_overridden(source, "nvlink")) counts.nvlinks_per_gpu = summary.nvlinks_per_gpu;
+  return counts;
+}
+
+/// Unless the topology counts its nodes, it has one for each host of Slurm's file.
+void count_nodes_from(const SlurmTopology& slurm, Value& keys) {
+  if (keys.find("nodes") != nullptr) return;
+  const auto own = std::max<std::ptrdiff_t>(1, std::ssize(slurm.hosts()) - (count_nodes(keys) - 1));
+  keys.put("nodes", {Value::Kind::scalar, keys.at("fabric").where(), std::to_string(own)});
 }
 
 }  // namespace
@@ -229,13 +250,49 @@ void Cluster::set_type(int first_machine, int count, int number) {
   if (after != number) types_from[end] = after;
 }
 
-Cluster read_cluster(const Value& topology, Warnings& warnings) {
-  const TopologySource source = load_topology_source(topology);
-  Cluster cluster = read_type(source, topology.where(), count_nodes(source.keys), warnings);
-  if (const Value* types = source.keys.find("node_types")) read_node_types(*types, source, cluster, warnings);
-  if (const Value* fabric = source.keys.find("fabric"); fabric != nullptr && !is_none(*fabric))
+Inspection inspect_cluster(TopologySource source, const Location& where, Warnings& warnings) {
+  if (const Value* fabric = source.keys.find("fabric"); fabric != nullptr && is_none(*fabric))
+    source.keys.erase("fabric");
+  std::optional<SlurmTopology> slurm;
+  if (const Value* fabric = source.keys.find("fabric"); fabric != nullptr && fabric->find("file") != nullptr)
+    count_nodes_from(slurm.emplace(fabric->at("file"), warnings), source.keys);
+
+  Inspection found;
+  Cluster& cluster = found.cluster =
+      read_type(source, where, count_nodes(source.keys), found.assumed, warnings);
+  if (const Value* types = source.keys.find("node_types"))
+    read_node_types(*types, source, cluster, found.assumed, warnings);
+  if (const Value* fabric = source.keys.find("fabric"); slurm) {
+    std::vector<TopologyAssumption> gaps;
+    const Value written = slurm->to_fabric(*fabric, cluster, gaps, warnings);
+    const auto hosts = std::span(slurm->hosts()).first(cluster.nodes());
+    cluster.fabric =
+        std::make_shared<const Fabric>(written, cluster, warnings, std::vector(hosts.begin(), hosts.end()));
+    for (const TopologyAssumption& gap : gaps) found.assumed.push_back({gap, fabric->at("file").as_path()});
+  } else if (fabric != nullptr) {
     cluster.fabric = std::make_shared<const Fabric>(*fabric, cluster, warnings);
-  return cluster;
+  }
+  found.counts = count_as_described(source, cluster);
+  if (source.sketch) found.obstacle = source.sketch->obstacle;
+  if (source.sketch && source.sketch->origin == Sketch::Origin::log) found.log = source.sketch->where.file;
+  return found;
+}
+
+void accept_for_simulation(const Inspection& inspection, Warnings& warnings) {
+  if (!inspection.obstacle.empty()) throw InputError(inspection.obstacle);
+  for (const Inspection::Assumed& assumed : inspection.assumed) {
+    const bool between_nodes = assumed.key.starts_with("network.") || assumed.key.starts_with("fabric.") ||
+                               assumed.key == "nodes_per_domain";
+    if (assumed.minor || (between_nodes && inspection.cluster.machines == 1)) continue;
+    warnings.add({assumed.file},
+                 fmt::format("topology.{}: {} is assumed, {}", assumed.key, assumed.value, assumed.reason));
+  }
+}
+
+Cluster read_cluster(const Value& topology, Warnings& warnings) {
+  Inspection inspection = inspect_cluster(load_topology_source(topology), topology.where(), warnings);
+  accept_for_simulation(inspection, warnings);
+  return std::move(inspection.cluster);
 }
 
 }  // namespace collsim

@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "model/input/hostlist.hpp"
 #include "model/units/text.hpp"
 
 namespace collsim {
@@ -19,6 +20,27 @@ Routing usual_routing(NetworkKind kind) {
 }
 
 }  // namespace
+
+IndexRanges read_nodes(const Value& value, const Cluster& cluster) {
+  if (!cluster.fabric || cluster.fabric->hosts().empty()) return read_ranges(value, cluster.nodes(), "node");
+  const std::vector<std::string>& hosts = cluster.fabric->hosts();
+  std::map<std::string_view, std::size_t> numbers;
+  for (const std::string& host : hosts) numbers.emplace(host, numbers.size());
+  Value list(Value::Kind::list, value.where());
+  for (const Value& item : value.items()) {
+    if (item.as_text().find_first_not_of("0123456789,- ") == std::string::npos) {
+      list.append(item);
+      continue;
+    }
+    for (const std::string& host : expand_hostlist(item.as_text(), hosts.size(), item.where())) {
+      if (!numbers.contains(host))
+        item.fail(
+            fmt::format("{} is not among the fabric's hosts, {}", quote(host), quote(to_hostlist(hosts))));
+      list.append({Value::Kind::scalar, item.where(), std::to_string(numbers.at(host))});
+    }
+  }
+  return read_ranges(list, cluster.nodes(), "node");
+}
 
 std::uint64_t mix(std::uint64_t hash, std::int64_t number) {
   // The finaliser of SplitMix64 (Steele, Lea and Flood, 2014).
@@ -79,10 +101,14 @@ bool FabricDamage::hits(SwitchId a, SwitchId b, int link) const {
   return link < links && (joins(a, b) || joins(b, a));
 }
 
-Fabric::Fabric(const Value& fabric, const Cluster& cluster, Warnings& warnings)
-    : routing_(usual_routing(cluster.network.kind)), where_(fabric.where()) {
+Fabric::Fabric(const Value& fabric, const Cluster& cluster, Warnings& warnings,
+               std::vector<std::string> hosts)
+    : hosts_(std::make_shared<const std::vector<std::string>>(std::move(hosts))),
+      routing_(usual_routing(cluster.network.kind)),
+      where_(fabric.where()) {
   const bool written_out = fabric.find("switches") != nullptr;
-  std::vector<std::string_view> keys{"switches", "oversubscription", "speed", "routing", "seed", "seeds"};
+  std::vector<std::string_view> keys{"file", "switches", "oversubscription", "speed", "routing",
+                                     "seed", "seeds"};
   if (!written_out)
     keys.insert(keys.begin(), {"nodes_per_leaf", "tiers", "wiring", "spines", "nodes_per_pod"});
   fabric.allow_keys(keys);

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "model/input/ranges.hpp"
 #include "model/topology/switches.hpp"
 
 namespace collsim {
@@ -43,10 +44,13 @@ struct FabricDamage {
 class Fabric {
  public:
   /// Reads a topology's `fabric`, for a cluster that is otherwise complete.
-  Fabric(const Value& fabric, const Cluster& cluster, Warnings& warnings);
+  Fabric(const Value& fabric, const Cluster& cluster, Warnings& warnings,
+         std::vector<std::string> hosts = {});
   Fabric damaged(std::vector<FabricDamage> damage) const;
 
   const Switches& switches() const { return *switches_; }
+  /// The name of each node, if the fabric came from a file that has names.
+  const std::vector<std::string>& hosts() const { return *hosts_; }
   Routing routing() const { return routing_; }
   /// ECMP is tried with so many seeds, counting up from the first.
   int first_seed() const { return first_seed_; }
@@ -73,6 +77,7 @@ class Fabric {
   void require_path(SwitchId from, SwitchId to) const;
 
   std::shared_ptr<const Switches> switches_;
+  std::shared_ptr<const std::vector<std::string>> hosts_;
   Routing routing_;
   int first_seed_ = 1;
   int seeds_ = 1;
@@ -80,6 +85,8 @@ class Fabric {
   Location where_;
 };
 
+/// Nodes by number or, if the fabric has names for them, by a list of those as Slurm writes it.
+IndexRanges read_nodes(const Value& value, const Cluster& cluster);
 /// Folds one more number into a hash.
 std::uint64_t mix(std::uint64_t hash, std::int64_t number);
 /// The rail of each of a machine's ports, by device.

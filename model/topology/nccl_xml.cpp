@@ -6,7 +6,12 @@
 #include <map>
 #include <set>
 
+#include "model/topology/importers.hpp"
+#include "model/topology/nccl_xml_nvlinks.hpp"
 #include "model/topology/nccl_xml_parts.hpp"
+#include "model/topology/nearest_preset.hpp"
+#include "model/topology/nic_placement.hpp"
+#include "model/units/text.hpp"
 
 namespace collsim {
 namespace {
@@ -16,30 +21,23 @@ using namespace nccl_xml;
 constexpr std::string_view how_to_dump =
     "run any NCCL program on the machine with NCCL_TOPO_DUMP_FILE=topo.xml and use that file";
 
-const XmlElement* find_descendant(const XmlElement& element, std::string_view name) {
-  for (const XmlElement& child : element.children) {
-    if (const XmlElement* found = child.name == name ? &child : find_descendant(child, name)) return found;
-  }
-  return nullptr;
+template <class Test>
+bool has_descendant(const XmlElement& element, Test test) {
+  return std::ranges::any_of(
+      element.children, [&](const XmlElement& child) { return test(child) || has_descendant(child, test); });
 }
 
-void check_is_full_dump(const XmlElement& system) {
-  const auto refuse = [](const XmlElement& element, std::string_view what) {
-    return InputError(element.where(), fmt::format("{}; {}", what, how_to_dump));
-  };
-  if (system.name == "graphs") throw refuse(system, "this is NCCL's graph dump, which holds no hardware");
-  if (system.name == "topology") throw refuse(system, "this is hwloc's XML, which collsim does not read");
-  if (system.name != "system") throw refuse(system, "expected <system>, the root of NCCL's topology XML");
-  const XmlElement* gpu = find_descendant(system, "gpu");
-  if (gpu == nullptr) {
-    throw refuse(system,
-                 "there is no <gpu> element: this is a hint file for NCCL_TOPO_FILE, which lacks the GPU "
-                 "model, the NVLinks and the NIC speeds");
-  }
-  if (gpu->attributes.find("gcn") != nullptr || find_descendant(system, "xgmi") != nullptr) {
-    throw InputError(gpu->where(),
-                     "this is an AMD GPU in RCCL's topology; collsim models NCCL on NVIDIA GPUs only");
-  }
+[[noreturn]] void refuse(const XmlElement& element, std::string_view what) {
+  throw InputError(element.where(), fmt::format("{}; {}", what, how_to_dump));
+}
+
+/// A hint file whose devices have no class serves only if its comments say what it is for.
+Sketch read_bare_hint(const XmlElement& system, std::string_view text) {
+  Sketch sketch{.where = {system.where().file}};
+  if (!recognise_instance(text, sketch))
+    refuse(system, "no <pci> has the class of a GPU, so this hint file does not say what its devices are");
+  sketch.counts.numa_nodes = static_cast<int>(std::ranges::count(system.children, "cpu", &XmlElement::name));
+  return sketch;
 }
 
 std::string bus_id(const XmlElement& element, std::string_view attribute) {
@@ -48,28 +46,33 @@ std::string bus_id(const XmlElement& element, std::string_view attribute) {
 
 class Importer {
  public:
-  explicit Importer(Warnings& warnings) : warnings_(warnings) {}
+  explicit Importer(const XmlElement& system)
+      : system_(system),
+        is_hint_(!has_descendant(system, [](const XmlElement& element) { return element.name == "gpu"; })),
+        sketch_{.where = {system.where().file},
+                .origin = is_hint_ ? Sketch::Origin::other : Sketch::Origin::dump} {}
 
-  Blueprint run(const XmlElement& system) && {
-    for (const std::vector<const XmlElement*>& cpus : group_by_host(system)) add_host(cpus);
-    if (gpus_.empty()) throw InputError(system.where(), "no <gpu> with a rank sits in a <pci> under a <cpu>");
+  Sketch run(std::string_view text) && {
+    for (const std::vector<const XmlElement*>& cpus : group_by_host(system_)) add_host(cpus);
+    if (gpus_.empty())
+      refuse(system_, is_hint_ ? "no <pci> under a <cpu> is a GPU"
+                               : "no <gpu> with a rank sits in a <pci> under a <cpu>");
     number_ranks();
-    for (const FoundGpu& gpu : gpus_) add_nvlinks(gpu);
-    for (const auto& [ends, count] : nvlinks_) {
-      if (count > 0) blueprint_.nvlinks.push_back({ends.first, ends.second, count});
+    count_devices();
+    if (!sketch_.obstacle.empty()) return std::move(sketch_);
+    if (!is_hint_) read_nvlinks(gpus_, sketch_);
+    if (sketch_.counts.nics > left_out_nics_) {
+      sketch_.guess_network(
+          blueprint_.network.kind,
+          fastest_port_ > Rate()
+              ? fmt::format("from the names of its interfaces, of up to {}", to_bit_string(fastest_port_))
+              : "from the PCI class and vendor of its NICs");
     }
-    for (const FoundGpu& gpu : gpus_) clamp_nvlinks(gpu);
-    return std::move(blueprint_);
+    if (is_hint_ && sketch_.gpu.empty() && !recognise_instance(text, sketch_)) guess_gpu();
+    return std::move(sketch_);
   }
 
  private:
-  struct FoundGpu {
-    std::size_t host;
-    PartId id;
-    std::string bus;
-    const XmlElement* element;
-  };
-
   static std::vector<std::vector<const XmlElement*>> group_by_host(const XmlElement& system) {
     std::vector<std::vector<const XmlElement*>> hosts;
     std::map<std::string, std::size_t> numbers;
@@ -87,8 +90,7 @@ class Importer {
   }
 
   Host& host() { return blueprint_.hosts.back(); }
-  Part& part_of(const FoundGpu& gpu) { return blueprint_.hosts[gpu.host].parts[gpu.id]; }
-  Gpu& gpu_of(const FoundGpu& gpu) { return std::get<Gpu>(part_of(gpu).what); }
+  Gpu& gpu_of(const FoundGpu& gpu) { return std::get<Gpu>(blueprint_.hosts[gpu.host].parts[gpu.id].what); }
 
   void add_host(const std::vector<const XmlElement*>& cpus) {
     blueprint_.hosts.emplace_back();
@@ -98,6 +100,8 @@ class Importer {
     for (const XmlElement* cpu : cpus)
       numa_nodes = std::max(numa_nodes, cpu->number("numaid", 0, -1, largest_number) + 1);
     for (const XmlElement* cpu : cpus) add_children(*cpu, host().add(read_cpu(*cpu, numa_nodes)), false);
+    int next_port = seen_.ports_end;
+    for (const PartId id : seen_.hinted_ports) std::get<Port>(host().parts[id].what).index = next_port++;
     for (const auto& [from, target] : seen_.side_links) {
       const auto to = seen_.switches.find(target);
       if (to != seen_.switches.end() && to->second != from) host().side_links.emplace_back(from, to->second);
@@ -123,14 +127,43 @@ class Importer {
     if (const XmlElement* gpu = pci.child("gpu")) {
       add_gpu(*gpu, pci, parent);
     } else if (pci.child("pci") != nullptr) {
-      const PartId id = host().add({PcieSwitch{}, parent, read_pcie_link(pci, warnings_), pci.where()});
+      const PartId id = host().add({PcieSwitch{}, parent, read_pcie_link(pci), pci.where()});
       seen_.switches[bus_id(pci, "busid")] = id;
       add_children(pci, id, true);
     } else if (const XmlElement* nic = pci.child("nic")) {
       add_nic(*nic, pci, parent);
-    } else if (pci.text("class").starts_with("0x03") || pci.text("class").starts_with("0x02")) {
+    } else if (const std::string kind = pci.text("class").substr(0, 4); kind == "0x03" && is_hint_) {
+      add_hinted_gpu(pci, parent);
+    } else if (kind == "0x02" && is_hint_) {
+      add_hinted_nic(pci, parent);
+    } else if (kind == "0x03" || kind == "0x02") {
+      ++(kind == "0x03" ? left_out_gpus_ : left_out_nics_);
       warnings_.add(pci.where(), "this GPU or NIC has no <gpu> or <nic> element, and is left out");
     }
+  }
+
+  void identify(const XmlElement& pci, const GpuModel& model, Gpu& gpu) {
+    gpu.model = model.name;
+    gpu.compute_capability = model.compute_capability;
+    blueprint_.geforce = blueprint_.geforce || model.geforce;
+    sketch_.gpu = gpu.model + (is_pcie_card(pci) ? " PCIe" : "");
+  }
+
+  void add_hinted_gpu(const XmlElement& pci, PartId parent) {
+    if (is_amd_gpu(pci)) throw InputError(pci.where(), std::string(only_nvidia));
+    Gpu gpu{};
+    if (const GpuModel* model = identify_gpu(pci, std::nullopt)) {
+      identify(pci, *model, gpu);
+      gpu.gdr = !model->geforce;
+    }
+    const PartId id = host().add({gpu, parent, read_pcie_link(pci), pci.where()});
+    gpus_.push_back({blueprint_.hosts.size() - 1, id, bus_id(pci, "busid"), &pci});
+  }
+
+  void add_hinted_nic(const XmlElement& pci, PartId parent) {
+    const PartId card = find_or_add_card(pci, parent);
+    seen_.hinted_ports.push_back(host().add({Port{}, card, {LinkKind::port, Rate()}, pci.where()}));
+    if (fastest_port_ == Rate()) blueprint_.network = {guess_network_of_card(pci), read_nic_vendor(pci)};
   }
 
   void add_gpu(const XmlElement& element, const XmlElement& pci, PartId parent) {
@@ -138,20 +171,23 @@ class Importer {
             .index = element.attributes.at("dev").as_int(0, largest_number),
             .gdr = element.number("gdr", 0, 0, 1) == 1};
     if (element.text("rank").empty()) {
+      ++left_out_gpus_;
       warnings_.add(element.where(), "this GPU has no rank, so it is left out, as NCCL leaves it out");
       return;
     }
     gpu.rank = element.number("rank", 0, 0, largest_number);
-    if (const GpuModel* model = identify_gpu(pci, gpu.compute_capability)) {
-      gpu.model = model->name;
-      blueprint_.geforce = blueprint_.geforce || model->geforce;
+    if (is_amd_gpu(pci)) {
+      gpu.model = "AMD " + element.text("gcn");
+      sketch_.obstacle = sketch_.where.describe(std::string(only_nvidia));
+    } else if (const GpuModel* model = identify_gpu(pci, gpu.compute_capability)) {
+      identify(pci, *model, gpu);
     } else if (!gpu.gdr && pci.text("class") == "0x030000") {
       blueprint_.geforce = true;
       warnings_.add(
           Location{pci.where().file},
           "display GPUs with no GPUDirect RDMA are taken as GeForce cards, for which p2p defaults to false");
     }
-    Part part{gpu, parent, read_pcie_link(pci, warnings_), element.where()};
+    Part part{gpu, parent, read_pcie_link(pci), element.where()};
     if (const XmlElement* c2c = element.child("c2c")) {
       const double megabytes =
           c2c->attributes.at("bw").as_number(1, 1e6) * c2c->attributes.at("count").as_int(1, 64);
@@ -167,6 +203,9 @@ class Importer {
       if (net.name != "net" || net.text("dev").empty() || net.number("net", 1, 0, 1) == 0) continue;
       if (!card) card = find_or_add_card(holder, parent);
       Part port = read_net(net, *card);
+      seen_.ports_end = std::max(seen_.ports_end, std::get<Port>(port.what).index + 1);
+      if (is_hint_ && net.number("speed", 0, -largest_number, largest_number) <= 0) port.uplink.rate = Rate();
+      if (!net.text("gdr").empty()) sketch_.states_gdr = true;
       if (!port.name.empty() && !seen_.port_names.insert(port.name).second) {
         port.name +=
             fmt::format("@cpu{}", std::get<Cpu>(host().parts[host().numa_node_of(parent)].what).numa_id);
@@ -187,11 +226,16 @@ class Importer {
     const std::string bus = bus_id(holder, "busid");
     const std::pair key(parent, bus.substr(0, bus.find('.')));
     if (!bus.empty() && seen_.cards.contains(key)) return seen_.cards.at(key);
-    return seen_.cards[key] = host().add({Nic{}, parent, read_pcie_link(holder, warnings_), holder.where()});
+    return seen_.cards[key] = host().add({Nic{}, parent, read_pcie_link(holder), holder.where()});
   }
 
-  /// A dump from a larger job has gaps between its ranks.
+  /// A dump from a larger job has gaps between its ranks. A hint has none, and CUDA goes by bus id.
   void number_ranks() {
+    if (is_hint_) {
+      std::ranges::stable_sort(gpus_, {}, [](const FoundGpu& gpu) { return std::pair(gpu.host, gpu.bus); });
+      for (int rank = 0; rank < std::ssize(gpus_); ++rank)
+        gpu_of(gpus_[rank]).index = gpu_of(gpus_[rank]).rank = rank;
+    }
     const auto rank_of = [&](const FoundGpu& gpu) { return gpu_of(gpu).rank; };
     std::ranges::stable_sort(gpus_, {}, rank_of);
     if (const auto twin = std::ranges::adjacent_find(gpus_, {}, rank_of); twin != gpus_.end()) {
@@ -201,63 +245,26 @@ class Importer {
     for (int rank = 0; rank < std::ssize(gpus_); ++rank) gpu_of(gpus_[rank]).rank = rank;
   }
 
-  void add_nvlinks(const FoundGpu& gpu) {
-    const int rank = gpu_of(gpu).rank;
-    std::map<int, int> to_peers;
-    for (const XmlElement& link : gpu.element->children) {
-      if (link.name != "nvlink") continue;
-      const int count = link.attributes.at("count").as_int(0, 1024);
-      const std::string& far_end = link.attributes.at("tclass").as_text();
-      if (far_end.starts_with("0x068001")) {
-        const Rate rate = nvlink_generation(gpu_of(gpu).compute_capability).rate * count;
-        if (count > 0) part_of(gpu).c2c = part_of(gpu).c2c.value_or(Rate()) + rate;
-        warnings_.add(Location{link.where().file},
-                      "NVLinks between a GPU and its CPU are modelled as a C2C link");
-      } else if (!far_end.starts_with("0x03")) {
-        nvlinks_[{rank, std::nullopt}] += count;
-      } else if (const auto peer = find_peer(gpu, link)) {
-        to_peers[*peer] += count;
-      }
+  void count_devices() {
+    int nics = 0;
+    int numa_nodes = 0;
+    for (const Host& one : blueprint_.hosts) {
+      nics += count_ports(one);
+      numa_nodes += static_cast<int>(one.all<Cpu>().size());
     }
-    for (const auto& [peer, count] : to_peers) {
-      int& agreed = nvlinks_.try_emplace({std::min(rank, peer), std::max(rank, peer)}, count).first->second;
-      if (agreed == count) continue;
-      warnings_.add(gpu.element->where(),
-                    fmt::format("ranks {} and {} state {} and {} NVLinks to each other; the fewer are used",
-                                peer, rank, agreed, count));
-      agreed = std::min(agreed, count);
-    }
+    sketch_.counts = {static_cast<int>(gpus_.size()) + left_out_gpus_, nics + left_out_nics_, numa_nodes};
   }
 
-  /// None for a GPU that was not in the job, and so is not in the dump.
-  std::optional<int> find_peer(const FoundGpu& gpu, const XmlElement& link) {
-    const std::string target = bus_id(link, "target");
-    if (target == gpu.bus) {
-      throw InputError(link.where(),
-                       fmt::format("this NVLink targets its own GPU, so the file lacks the peer; set "
-                                   "target to the peer's busid, or {}",
-                                   how_to_dump));
-    }
-    for (const FoundGpu& peer : gpus_) {
-      if (peer.host == gpu.host && peer.bus == target) return gpu_of(peer).rank;
-    }
-    return std::nullopt;
-  }
-
-  void clamp_nvlinks(const FoundGpu& found) {
-    const Gpu& gpu = gpu_of(found);
-    const int stated = blueprint_.nvlinks_of(gpu.rank);
-    const int most = nvlink_generation(gpu.compute_capability).most_links;
-    if (stated <= most) return;
-    warnings_.add(
-        Location{found.element->where().file},
-        fmt::format("the file gives {} NVLinks to a GPU of compute capability {}, which has at most {}; the "
-                    "rest are left out",
-                    stated, gpu.compute_capability, most));
-    for (NvLinks& links : blueprint_.nvlinks) {
-      if (links.rank == gpu.rank || links.peer == gpu.rank) links.count = links.count * most / stated;
-    }
-    std::erase_if(blueprint_.nvlinks, [](const NvLinks& links) { return links.count == 0; });
+  /// The GPU of a hint file that has no device ids.
+  void guess_gpu() {
+    int generation = blueprint_.hosts.front().parts[gpus_.front().id].uplink.generation;
+    const Cpu& cpu = std::get<Cpu>(host().parts.front().what);
+    // Up to Skylake, whatever a hint file claims.
+    if (cpu.vendor == CpuVendor::intel && cpu.family == 6 && cpu.model <= 85) generation = 3;
+    sketch_.guess_gpu(generation == 3   ? "v100"
+                      : generation == 4 ? "a100"
+                                        : "h100",
+                      "as the file names no known GPU, and this is a common one beside such CPUs and links");
   }
 
   struct SeenOnHost {
@@ -265,21 +272,35 @@ class Importer {
     std::map<std::pair<PartId, std::string>, PartId> cards;  // by parent, and bus id without the function
     std::vector<std::pair<PartId, std::string>> side_links;
     std::set<std::string> port_names;
+    int ports_end = 0;                 // one more than the highest index
+    std::vector<PartId> hinted_ports;  // which come after those
   };
 
-  Warnings& warnings_;
-  Blueprint blueprint_;
+  const XmlElement& system_;
+  bool is_hint_;
+  Sketch sketch_;
+  Blueprint& blueprint_ = sketch_.blueprint;
+  Warnings& warnings_ = sketch_.warnings;
   SeenOnHost seen_;
   std::vector<FoundGpu> gpus_;
-  std::map<std::pair<int, std::optional<int>>, int> nvlinks_;
+  int left_out_gpus_ = 0;
+  int left_out_nics_ = 0;
   Rate fastest_port_;
 };
 
 }  // namespace
 
-Blueprint read_nccl_xml(const XmlElement& system, Warnings& warnings) {
-  check_is_full_dump(system);
-  return Importer(warnings).run(system);
+Sketch read_nccl_xml(const XmlElement& system, std::string_view text) {
+  if (system.name == "graphs") refuse(system, "this is NCCL's graph dump, which holds no hardware");
+  if (system.name == "topology") refuse(system, "this is hwloc's XML, which collsim does not read");
+  if (system.name != "system") refuse(system, "expected <system>, the root of NCCL's topology XML");
+  const auto says_what_it_is = [](const XmlElement& element) {
+    return element.name == "gpu" || element.text("class").starts_with("0x03");
+  };
+  const auto is_pci = [](const XmlElement& element) { return element.name == "pci"; };
+  if (has_descendant(system, is_pci) && !has_descendant(system, says_what_it_is))
+    return read_bare_hint(system, text);
+  return Importer(system).run(text);
 }
 
 }  // namespace collsim

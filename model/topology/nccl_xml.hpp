@@ -1,11 +1,14 @@
 #pragma once
 
-#include "model/topology/blueprint.hpp"
+#include <string_view>
+
+#include "model/topology/sketch.hpp"
 #include "model/topology/xml.hpp"
 
 namespace collsim {
 
-/// Reads what NCCL writes to NCCL_TOPO_DUMP_FILE. The kind of network is a guess from the interfaces' names.
-Blueprint read_nccl_xml(const XmlElement& system, Warnings& warnings);
+/// Reads what NCCL writes to NCCL_TOPO_DUMP_FILE, or a hint for NCCL_TOPO_FILE, which has no <gpu>. The
+/// comments in the file's `text` may name the cloud instance that it is for.
+Sketch read_nccl_xml(const XmlElement& system, std::string_view text);
 
 }  // namespace collsim

@@ -6,6 +6,8 @@
 #include <bit>
 #include <charconv>
 
+#include "model/topology/nearest_preset.hpp"
+#include "model/topology/sketch.hpp"
 #include "model/units/text.hpp"
 
 namespace collsim::nccl_xml {
@@ -41,21 +43,23 @@ int count_threads(const std::string& affinity) {
 }  // namespace
 
 Part read_cpu(const XmlElement& cpu, int numa_nodes) {
+  const int numa_id = cpu.number("numaid", 0, -1, largest_number);  // Linux says -1 when it does not know
+  const int threads = count_threads(cpu.text("affinity"));
+  if (cpu.text("arch").empty())
+    return {.what = Cpu{.numa_id = numa_id, .cores = threads}, .where = cpu.where()};
   const CpuVendor vendor = read_cpu_vendor(cpu);
   const int family = cpu.number("familyid", 0, 0, largest_number);
   const int model_id = cpu.number("modelid", 0, 0, largest_number);
   const CpuModel& model = nearest_cpu_model(vendor, family, model_id);
-  // The file does not say which NUMA nodes share a socket. An x86 server seldom has more than two sockets.
-  const bool splits_sockets = vendor == CpuVendor::intel || vendor == CpuVendor::amd;
-  Cpu node = model.numa_node(splits_sockets ? std::clamp((numa_nodes + 1) / 2, 1, 4) : 1);
+  Cpu node = model.numa_node(usual_numa_per_socket(vendor, numa_nodes));
   node.family = family;
   node.model = model_id;
-  node.numa_id = cpu.number("numaid", 0, -1, largest_number);  // Linux says -1 when it does not know
-  if (const int threads = count_threads(cpu.text("affinity")); threads > 0) node.cores = threads;
+  node.numa_id = numa_id;
+  if (threads > 0) node.cores = threads;
   return {.what = node, .uplink = {LinkKind::cpu_link, model.link()}, .where = cpu.where()};
 }
 
-Wire read_pcie_link(const XmlElement& pci, Warnings& warnings) {
+Wire read_pcie_link(const XmlElement& pci) {
   static constexpr std::array<double, newest_pcie_generation> gigatransfers{2.5, 5, 8, 16, 32, 64};
   const int width = pci.number("link_width", 0, 0, 255);
   const int lanes = width == 0 ? 16 : width;
@@ -64,21 +68,31 @@ Wire read_pcie_link(const XmlElement& pci, Warnings& warnings) {
       std::ranges::find(gigatransfers, parse_number(speed.substr(0, speed.find('G'))).value_or(0));
   if (known != gigatransfers.end())
     return Wire::pcie(static_cast<int>(known - gigatransfers.begin()) + 1, lanes);
-  warnings.add(
-      Location{pci.where().file},
-      fmt::format("PCIe links whose link_speed is {} are taken as gen3, as NCCL takes them; if they are "
-                  "faster, so is the machine",
-                  quote(speed)));
-  return Wire::pcie(3, lanes);
+  Wire unknown = unknown_pcie;
+  unknown.lanes = lanes;
+  return unknown;
 }
 
-const GpuModel* identify_gpu(const XmlElement& pci, int compute_capability) {
+const GpuModel* identify_gpu(const XmlElement& pci, std::optional<int> compute_capability) {
   const auto device = static_cast<int>(parse_hex(pci.text("device")));
   for (const GpuModel& model : gpu_models()) {
     const bool listed = device != 0 && std::ranges::count(model.pci_devices, device) > 0;
-    if (listed && model.compute_capability == compute_capability) return &model;
+    if (listed && compute_capability.value_or(model.compute_capability) == model.compute_capability)
+      return &model;
   }
   return nullptr;
+}
+
+bool is_pcie_card(const XmlElement& pci) {
+  // V100, A100 of 40 and 80 GB, A800, H100 and H100 NVL
+  static constexpr std::array<unsigned, 6> devices{0x1db4, 0x20f1, 0x20b5, 0x20f5, 0x2331, 0x2321};
+  return std::ranges::count(devices, parse_hex(pci.text("device"))) > 0;
+}
+
+bool is_amd_gpu(const XmlElement& pci) {
+  const XmlElement* gpu = pci.child("gpu");
+  return parse_hex(pci.text("vendor")) == 0x1002 ||
+         (gpu != nullptr && (!gpu->text("gcn").empty() || gpu->child("xgmi") != nullptr));
 }
 
 Part read_net(const XmlElement& net, PartId card) {
@@ -96,16 +110,15 @@ Part read_net(const XmlElement& net, PartId card) {
 }
 
 NetworkKind guess_network_kind(const XmlElement& net) {
-  const std::string name = net.text("name");
-  const auto named = [&](std::initializer_list<std::string_view> prefixes) {
-    return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return name.starts_with(prefix); });
-  };
-  if (named({"efa", "rdmap"})) return NetworkKind::efa;
-  if (named({"cxi"})) return NetworkKind::slingshot;
-  // RDMA devices number their ports from 1, and NCCL's socket transport always says 0.
-  if (net.number("port", 0, 0, largest_number) == 0) return NetworkKind::tcp;
-  if (named({"mlx5_bond", "roce", "bnxt_re", "irdma", "ionic"})) return NetworkKind::roce;
-  return name.empty() || named({"mlx", "ib"}) ? NetworkKind::infiniband : NetworkKind::tcp;
+  const NetworkKind kind = rdma_kind_of(net.text("name")).value_or(NetworkKind::tcp);
+  // Verbs devices number their ports from 1, and NCCL's socket transport always says 0.
+  return uses_verbs(kind) && net.number("port", 0, 0, largest_number) == 0 ? NetworkKind::tcp : kind;
+}
+
+NetworkKind guess_network_of_card(const XmlElement& pci) {
+  if (read_nic_vendor(pci) == NicVendor::amazon) return NetworkKind::efa;
+  if (read_nic_vendor(pci) == NicVendor::google) return NetworkKind::tcpx;
+  return pci.text("class").starts_with("0x0207") ? NetworkKind::infiniband : NetworkKind::roce;
 }
 
 NicVendor read_nic_vendor(const XmlElement& pci) {

@@ -11,11 +11,16 @@ inline constexpr int largest_number = 1 << 24;
 
 /// `numa_nodes` is how many the host seems to have.
 Part read_cpu(const XmlElement& cpu, int numa_nodes);
-Wire read_pcie_link(const XmlElement& pci, Warnings& warnings);
+Wire read_pcie_link(const XmlElement& pci);
 /// Null if the device id is unknown, or belongs to another generation than the file states.
-const GpuModel* identify_gpu(const XmlElement& pci, int compute_capability);
+const GpuModel* identify_gpu(const XmlElement& pci, std::optional<int> compute_capability);
+/// Of a model that also comes on a board with NVLink.
+bool is_pcie_card(const XmlElement& pci);
+bool is_amd_gpu(const XmlElement& pci);
 Part read_net(const XmlElement& net, PartId card);
 NetworkKind guess_network_kind(const XmlElement& net);
+/// For a NIC that has no <net>.
+NetworkKind guess_network_of_card(const XmlElement& pci);
 NicVendor read_nic_vendor(const XmlElement& pci);
 /// Whether two nested switches are the two levels of one Broadcom chip, which NCCL merges.
 bool are_one_switch(const XmlElement& upper, const XmlElement& lower);

@@ -66,6 +66,16 @@ const GpuModel* recognise_gpu(std::string_view product) {
   return has_word(product, "v100s") ? find_gpu_model("v100") : nullptr;
 }
 
+std::optional<NetworkKind> rdma_kind_of(std::string_view device) {
+  const auto named = [&](std::initializer_list<std::string_view> prefixes) {
+    return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return device.starts_with(prefix); });
+  };
+  if (named({"efa", "rdmap"})) return NetworkKind::efa;
+  if (named({"cxi"})) return NetworkKind::slingshot;
+  if (named({"mlx5_bond", "roce", "bnxt_re", "irdma", "ionic"})) return NetworkKind::roce;
+  return device.empty() || named({"mlx", "ib"}) ? std::optional(NetworkKind::infiniband) : std::nullopt;
+}
+
 std::optional<Value> nearest_preset(const HostClues& clues, const Location& where) {
   const GpuModel* model = recognise_gpu(clues.gpu);
   if (model == nullptr) return std::nullopt;

@@ -13,6 +13,12 @@ namespace collsim {
 /// The model in a product's name, as "NVIDIA A100-SXM4-40GB"; null if the catalog lacks it.
 const GpuModel* recognise_gpu(std::string_view product);
 
+inline constexpr std::string_view only_nvidia =
+    "these are AMD GPUs, which run RCCL; collsim models NCCL on NVIDIA GPUs only";
+
+/// The network that an RDMA device's name suggests, if any.
+std::optional<NetworkKind> rdma_kind_of(std::string_view device);
+
 /// What is known of one host.
 struct HostClues {
   std::string gpu;  // a product's or a model's name

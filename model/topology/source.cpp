@@ -6,7 +6,9 @@
 #include <filesystem>
 
 #include "model/input/builtin.hpp"
+#include "model/input/text_file.hpp"
 #include "model/input/yaml.hpp"
+#include "model/topology/importers.hpp"
 #include "model/topology/network.hpp"
 #include "model/topology/yaml_parts.hpp"
 #include "model/topology/yaml_reader.hpp"
@@ -37,7 +39,7 @@ void check_keys(const Value& topology) {
   check_format(topology, newest_format);
   std::vector<std::string_view> keys{"format",           "name", "description", "preset",   "file",  "nodes",
                                      "nodes_per_domain", "p2p",  "network",     "loopback", "costs", "fabric",
-                                     "node_types"};
+                                     "node_types",       "like"};
   keys.insert(keys.end(), hardware_keys.begin(), hardware_keys.end());
   topology.allow_keys(keys);
   if (const Value* network = topology.find("network")) check_network_keys(*network);
@@ -55,7 +57,22 @@ Value refine_nvlink(const Value& old, const Value& change) {
 /// A fat tree and switches written out replace each other, and anything else changes what there is.
 bool refines_fabric(const Value& old, const Value& change) {
   if (!old.is_map() || !change.is_map()) return false;
-  return change.find(old.find("switches") != nullptr ? "nodes_per_leaf" : "switches") == nullptr;
+  if (old.find("file") != nullptr) return change.find("nodes_per_leaf") == nullptr;
+  return change.find("file") == nullptr &&
+         change.find(old.find("switches") != nullptr ? "nodes_per_leaf" : "switches") == nullptr;
+}
+
+/// An imported tree stays as it is, and only an imported file has gaps to fill.
+void check_fits_source(const Value& entry, const TopologySource& source) {
+  const std::string& key = entry.key();
+  if (!source.sketch) {
+    if (key == "like")
+      entry.fail("this goes beside an imported 'file', whose gaps it fills; here, use 'preset'");
+  } else if (key == "sockets" || key == "numa_nodes" || key == "side_links" || key == "hosts" ||
+             (key == "gpus" && !source.sketch->blueprint.hosts.empty())) {
+    entry.fail(
+        "an imported file fixes this; convert it with 'sim topo FILE --format yaml' and change the result");
+  }
 }
 
 /// Makes way for a new tree, which says where its own NICs are. The network so far only supplies their
@@ -85,10 +102,7 @@ void lay_over(TopologySource& source, const Value& topology) {
   }
   for (const Value& entry : topology.entries()) {
     const std::string& key = entry.key();
-    if (source.xml && std::ranges::count(hardware_keys, key) > 0) {
-      entry.fail(
-          "an XML file fixes this; convert it with 'sim topo FILE --format yaml' and change the result");
-    }
+    check_fits_source(entry, source);
     const Value* old = keys.find(key);
     if (key == "network" && has_tree) {
       source.own_network.merge(entry);
@@ -98,7 +112,14 @@ void lay_over(TopologySource& source, const Value& topology) {
       keys.put(key, yaml_parts::refine_model(*old, entry));
     } else if (old != nullptr && key == "nvlink") {
       keys.put(key, refine_nvlink(*old, entry));
-    } else if (old != nullptr && (key == "costs" || (key == "fabric" && refines_fabric(*old, entry)))) {
+    } else if (key == "fabric") {
+      const Value fabric = spell_out_fabric(entry);
+      if (old != nullptr && refines_fabric(*old, fabric)) {
+        keys.put(key, *old).merge(fabric);
+      } else {
+        keys.put(key, fabric);
+      }
+    } else if (old != nullptr && key == "costs") {
       keys.put(key, *old).merge(entry);
     } else {
       keys.put(key, entry);
@@ -106,10 +127,17 @@ void lay_over(TopologySource& source, const Value& topology) {
   }
 }
 
-bool looks_like_nvidia_smi_matrix(std::string_view text) {
-  return std::ranges::any_of(split(text, '\n'), [](std::string_view line) {
-    return line.starts_with("GPU0") && trim(line.substr(4)).starts_with('X');
-  });
+/// Its comments may quote a log or a matrix, so that it would pass for one.
+bool is_own_yaml(std::string_view text) {
+  const auto first_keys = {"preset:", "file:", "topology:", "gpus:", "numa_nodes:", "hosts:"};
+  const auto names_hardware = [&](std::string_view line) {
+    return std::ranges::any_of(first_keys, [&](const char* key) { return line.starts_with(key); });
+  };
+  try {
+    return std::ranges::any_of(split(text, '\n'), names_hardware) && parse_yaml(text, "").is_map();
+  } catch (const InputError&) {
+    return false;
+  }
 }
 
 TopologySource load(const Value& topology, int depth);
@@ -130,17 +158,18 @@ TopologySource load_preset(const Value& name, int depth) {
 
 TopologySource load_file(const Value& name, int depth) {
   const std::string path = name.as_path();
-  const std::string text = read_input_file(path, name.where());
+  const std::string bytes = read_input_file(path, name.where());
   const std::string stem = std::filesystem::path(path).stem().string();
-  if (looks_like_xml(text)) return {.name = stem, .xml = parse_xml(text, path)};
-  if (looks_like_nvidia_smi_matrix(text)) {
-    throw InputError(
-        Location{path},
-        "this is the matrix of 'nvidia-smi topo -m', which collsim does not read; run any NCCL program "
-        "with NCCL_TOPO_DUMP_FILE=topo.xml and use that file");
-  }
+  const std::string text = plain_text(bytes, path);
+  if (auto sketch = is_own_yaml(text) ? std::nullopt : import_topology(bytes, text, path))
+    return load_topology_source(std::move(*sketch), stem, Value());
   const Value document = parse_yaml(text, path);
-  if (!document.is_map()) document.expected("a topology in collsim's YAML or NCCL's XML");
+  if (!document.is_map()) {
+    document.expected(
+        "a topology: collsim's YAML, NCCL's XML, an NCCL_DEBUG=INFO log, the matrix of 'nvidia-smi topo -m' "
+        "from the "
+        "row of GPU0 on, or Slurm's topology.conf");
+  }
   if (const Value* of_scenario = document.find("topology")) return load(*of_scenario, depth + 1);
   return named(load(document, depth + 1), stem, document);
 }
@@ -170,7 +199,11 @@ TopologySource load(const Value& topology, int depth) {
   if (preset != nullptr && file != nullptr) file->fail("'preset' is set too; keep one of the two");
   if (preset == nullptr && file == nullptr) {
     const Value* network = topology.find("network");
-    return {.name = "custom", .keys = topology, .own_network = network != nullptr ? *network : Value()};
+    TopologySource source{
+        .name = "custom", .keys = topology, .own_network = network != nullptr ? *network : Value()};
+    for (const Value& entry : topology.entries()) check_fits_source(entry, source);
+    if (const Value* fabric = topology.find("fabric")) source.keys.put("fabric", spell_out_fabric(*fabric));
+    return source;
   }
   TopologySource source = preset != nullptr ? load_preset(*preset, depth) : load_file(*file, depth);
   lay_over(source, topology);
@@ -181,9 +214,42 @@ TopologySource load(const Value& topology, int depth) {
 
 TopologySource load_topology_source(const Value& topology) { return load(topology, 0); }
 
+TopologySource load_topology_source(Sketch sketch, std::string name, const Value& changes) {
+  TopologySource source{.name = std::move(name), .keys = sketch.keys};
+  source.sketch = std::make_shared<const Sketch>(std::move(sketch));
+  check_keys(changes);
+  for (const char* key : {"preset", "file"}) {
+    if (const Value* other = changes.find(key)) other->fail("the machine is given already");
+  }
+  lay_over(source, changes);
+  return source;
+}
+
+bool is_overridden(const TopologySource& source, std::string_view key) {
+  if (constexpr std::string_view prefix = "network."; key.starts_with(prefix)) {
+    return std::ranges::any_of(source.network_changes, [&](const Value& change) {
+      return change.find(key.substr(prefix.size())) != nullptr;
+    });
+  }
+  const Value* stated = source.keys.find(key);
+  if (stated == nullptr) return key == "pcie" && is_overridden(source, "pcie_gen");
+  if (stated->where().file == source.sketch->where.file) return false;  // the sketch's own
+  if (!stated->is_map()) return true;
+  // A map may refine what is assumed, as `gpu: {gdr: false}` does, and leave the rest so.
+  const auto names = {"model", "compute_capability", "vendor", "switch", "mesh", "pairs"};
+  return std::ranges::any_of(names, [&](const char* name) { return stated->find(name) != nullptr; });
+}
+
+Value spell_out_fabric(const Value& fabric) {
+  if (!fabric.is_scalar() || is_none(fabric)) return fabric;
+  Value map(Value::Kind::map, fabric.where());
+  map.put("file", fabric);
+  return map;
+}
+
 TopologySource load_node_type(const Value& entry, const TopologySource& base, std::string_view network_kind) {
   std::vector<std::string_view> keys{
-      "at", "count", "name", "description", "preset", "file", "nodes_per_domain", "p2p", "network"};
+      "at", "count", "name", "description", "preset", "file", "like", "nodes_per_domain", "p2p", "network"};
   keys.insert(keys.end(), hardware_keys.begin(), hardware_keys.end());
   entry.allow_keys(keys);
   Value topology = entry;

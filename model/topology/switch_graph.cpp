@@ -19,8 +19,7 @@
 namespace collsim {
 namespace {
 
-constexpr int most_switches = 4096;
-constexpr int unreached = most_switches;
+constexpr int unreached = most_graph_switches;
 
 struct ListedSwitch {
   std::string name;
@@ -193,11 +192,11 @@ class GraphReader {
   }
 
   std::shared_ptr<const Switches> run() && {
-    if (entries_.size() > most_switches) {
+    if (entries_.size() > most_graph_switches) {
       fabric_.at("switches")
           .fail(fmt::format("the list is past the limit of {} switches; describe a fat tree by "
                             "its nodes_per_leaf instead",
-                            most_switches));
+                            most_graph_switches));
     }
     for (const Value& entry : entries_) names_.emplace_back(entry.key());
     listed_.resize(entries_.size());

@@ -79,6 +79,7 @@ std::vector<Rate> port_rates(const Cluster& type);
 /// `2` or `2:1`.
 double read_oversubscription(const Value& value);
 
+inline constexpr int most_graph_switches = 4096;  // of a graph that is written out
 inline constexpr int most_parallel_links = 1 << 16;
 
 std::shared_ptr<const Switches> read_fat_tree(const Value& fabric, const Cluster& cluster,

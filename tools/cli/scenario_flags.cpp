@@ -18,12 +18,14 @@ struct Shorthand {
   const char* help;
 };
 
-constexpr std::array<Shorthand, 15> shorthands{{
-    {"--topology", "NAME", "topology", "A preset or a topology file; `sim topo` lists the presets"},
+constexpr auto shorthands = std::to_array<Shorthand>({
+    {"--topology", "NAME", "topology", "A preset, or any file that `sim topo` reads"},
+    {"--fabric", "FILE", "topology.fabric.file", "Slurm's topology.conf, for the switches between the nodes"},
     {"--nodes", "N", "topology.nodes", "Nodes (default 1)"},
     {"--gpus-per-node", "N", "job.gpus_per_node", "GPUs used on each node (default all)"},
     {"--collective", "NAME", "collective", "One, or several with commas (default all_reduce)"},
     {"--nccl", "VERSION", "nccl.version", "NCCL release (default the newest known)"},
+    {"--nccl-file", "FILE", "nccl.file", "Settings from an nccl.conf, a shell script or an NCCL log"},
     {"--calibration", "FILE", "calibration", "A cost profile"},
     {"-b,--minbytes", "SIZE", "sizes.min", "Smallest size (default 8)"},
     {"-e,--maxbytes", "SIZE", "sizes.max", "Largest size (default 8G)"},
@@ -34,7 +36,7 @@ constexpr std::array<Shorthand, 15> shorthands{{
     {"-d,--datatype", "TYPE", "dtype", "Element type (default float)"},
     {"-o,--op", "OP", "op", "Reduction (default sum)"},
     {"-r,--root", "RANK", "root", "Root rank (default 0)"},
-}};
+});
 
 void apply_shorthands(Value& document, const Invocation& invocation) {
   // Either kind of step on the command line replaces the other kind in the file.

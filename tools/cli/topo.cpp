@@ -1,27 +1,58 @@
+#include <sys/wait.h>
+
+#include <array>
+#include <cstdio>
 #include <ostream>
 
 #include "model/input/yaml.hpp"
 #include "model/scenario.hpp"
 #include "model/topology/describe.hpp"
+#include "model/topology/importers.hpp"
 #include "tools/cli/scenario_flags.hpp"
 #include "tools/report/topology_report.hpp"
 
 namespace collsim {
 namespace {
 
-Cluster named_cluster(Invocation& invocation) {
+/// What nvidia-smi prints; nothing if it is missing, fails or hangs, as it does on a GPU in trouble.
+std::string ask_nvidia_smi(const std::string& arguments, Warnings& warnings) {
+  constexpr int not_found = 127;
+  FILE* pipe = popen(("timeout -k 1 20 nvidia-smi " + arguments + " 2>/dev/null").c_str(), "r");
+  if (pipe == nullptr) return "";
+  std::string text(1 << 20, '\0');
+  text.resize(std::fread(text.data(), 1, text.size(), pipe));
+  const int status = pclose(pipe);
+  if (status != 0 && WEXITSTATUS(status) != not_found) warnings.add("'nvidia-smi " + arguments + "' failed");
+  return status == 0 ? text : "";
+}
+
+Sketch detect(Invocation& invocation) {
+  if (invocation.has("--sysfs")) return detect_topology(invocation.all("--sysfs").back(), {});
+  return detect_topology(
+      "/sys", {ask_nvidia_smi("--query-gpu=pci.bus_id,name --format=csv,noheader", invocation.warnings),
+               ask_nvidia_smi("topo -m", invocation.warnings)});
+}
+
+Inspection inspect(Invocation& invocation, bool detects) {
   Value document;
-  document.put("topology", {Value::Kind::scalar, {}, invocation.all("TOPOLOGY").front()});
+  document.put("topology", detects ? Value(Value::Kind::map, {"--detect"})
+                                   : Value(Value::Kind::scalar, {}, invocation.all("TOPOLOGY").front()));
   for (const std::string& assignment : invocation.all("--set")) {
     const auto [key, text] = split_assignment(assignment, "--set");
     set_scenario_key(document, key.starts_with("topology.") ? key : "topology." + key,
                      parse_flag_value(text, "--set", key));
   }
-  return read_cluster(document.at("topology"), invocation.warnings);
+  const Value& topology = document.at("topology");
+  return inspect_cluster(detects ? load_topology_source(detect(invocation), "detected", topology)
+                                 : load_topology_source(topology),
+                         topology.where(), invocation.warnings);
 }
 
 ExitStatus topo(Invocation& invocation) {
-  if (!invocation.has("TOPOLOGY")) {
+  const bool detects = invocation.has("--detect") || invocation.has("--sysfs");
+  if (detects && invocation.has("TOPOLOGY"))
+    throw InputError({"--detect"}, "reads this machine, so name no topology");
+  if (!detects && !invocation.has("TOPOLOGY")) {
     if (invocation.has("--set")) throw InputError({"--set"}, "name the topology that it applies to");
     print(report_presets(), output_format(invocation), invocation.warnings, invocation.out);
     return exit_done;
@@ -29,13 +60,19 @@ ExitStatus topo(Invocation& invocation) {
   static constexpr std::array<std::string_view, 5> formats{"table", "json", "csv", "yaml", "dot"};
   const std::string_view format =
       formats[invocation.has("--format") ? invocation.value("--format").as_index(formats) : 0];
-  const Cluster cluster = named_cluster(invocation);
+  const Inspection inspection = inspect(invocation, detects);
+  if (!inspection.obstacle.empty()) {
+    if (format == "yaml") throw InputError(inspection.obstacle);
+    invocation.warnings.add(inspection.obstacle + ". Their PCIe tree is shown, without xGMI");
+  }
   if (format == "yaml") {
-    invocation.out << to_yaml(cluster);
+    invocation.out << list_assumptions(inspection, "# ") << to_yaml(inspection.cluster);
   } else if (format == "dot") {
-    invocation.out << to_dot(cluster);
+    invocation.out << list_assumptions(inspection, "// ") << to_dot(inspection.cluster);
   } else {
-    print(report_topology(cluster), output_format(invocation), invocation.warnings, invocation.out);
+    if (format == "csv" && inspection.obstacle.empty())
+      accept_for_simulation(inspection, invocation.warnings);
+    print(report_topology(inspection), output_format(invocation), invocation.warnings, invocation.out);
   }
   return exit_done;
 }
@@ -47,8 +84,13 @@ Command topo_command() {
           "Show, convert or draw a topology; with none, list the presets",
           R"(  sim topo hgx-h100
   sim topo topo.xml --format yaml > machine.yaml
+  sim topo nvidia-smi-topo.txt --set gpu=h200
+  sim topo --detect
   sim topo hgx-a100 --set network.nics_per_node=2 --format dot | dot -Tsvg > machine.svg)",
-          {{"TOPOLOGY", "NAME", "A preset, a YAML topology or an NCCL XML dump"},
+          {{"TOPOLOGY", "NAME",
+            "A preset, YAML, NCCL's XML or log, `nvidia-smi topo -m` or Slurm's topology.conf"},
+           {"--detect", "", "Read this machine, from sysfs and nvidia-smi"},
+           {"--sysfs", "FOLDER", "Detect from this tree in place of /sys, and without nvidia-smi"},
            {"--set", "KEY=VALUE", "Set a key as a scenario's `topology` would", true},
            {"--format", "FORMAT", "table, json, csv, yaml or dot (default table)"}},
           topo};

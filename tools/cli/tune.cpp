@@ -1,6 +1,7 @@
 #include <cctype>
 
 #include "model/input/output_file.hpp"
+#include "model/nccl/settings_file.hpp"
 #include "tools/cli/progress_meter.hpp"
 #include "tools/cli/scenario_flags.hpp"
 #include "tools/report/table.hpp"
@@ -15,12 +16,12 @@ bool is_variable_name(const std::string& name) {
 }
 
 /// The scenario's variables, modelled or not. They go into a script or an nccl.conf, one to a line.
-Environment written_environment(const Value& document) {
-  const Value* nccl = document.find("nccl");
-  const Value* env = nccl != nullptr ? nccl->find("env") : nullptr;
+Environment written_environment(const Value& document, const Settings& settings) {
+  Value env = settings.file ? settings.file->nccl.at("env") : Value();
+  if (const Value* nccl = document.find("nccl"); nccl != nullptr && nccl->find("env") != nullptr)
+    env.merge(nccl->at("env"));
   Environment environment;
-  if (env == nullptr) return environment;
-  for (const Value& entry : env->entries()) {
+  for (const Value& entry : env.entries()) {
     if (entry.is_null() || entry.as_text().empty()) continue;
     if (!is_variable_name(entry.key())) entry.fail("a variable's name has only letters, digits and '_'");
     if (printable(entry.as_text()) != entry.as_text()) entry.expected("one line with no control characters");
@@ -52,7 +53,7 @@ ExitStatus run_tune(Invocation& invocation) {
   const System system(scenario, invocation.warnings);
   const Tuning tuning = [&] {
     ProgressMeter meter(invocation.err, "simulations so far");
-    return tune(scenario, written_environment(document),
+    return tune(scenario, written_environment(document, scenario.nccl),
                 {{{false, meter.progress()}, false, job_count(invocation)},
                  limit_of(invocation, "--max-cores", 1'000'000),
                  limit_of(invocation, "--max-channels", 64),

@@ -1,7 +1,9 @@
 #include "tools/report/topology_report.hpp"
 
+#include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include "model/input/hostlist.hpp"
 #include "model/topology/describe.hpp"
 #include "model/topology/fabric.hpp"
 #include "tools/report/table.hpp"
@@ -9,14 +11,13 @@
 namespace collsim {
 namespace {
 
+Json count_to_json(std::optional<int> count) { return count ? Json(*count) : Json(); }
+
 Json type_to_json(const Cluster& type, int nodes) {
   const TopologySummary summary = summarize(type);
-  return {{"name", type.name},
-          {"gpus", summary.gpus},
-          {"nics", summary.nics},
-          {"numa_nodes", summary.numa_nodes},
-          {"hosts", summary.hosts},
-          {"nvlinks_per_gpu", summary.nvlinks_per_gpu ? Json(*summary.nvlinks_per_gpu) : Json()},
+  return {{"name", type.name},      {"gpus", summary.gpus},
+          {"nics", summary.nics},   {"numa_nodes", summary.numa_nodes},
+          {"hosts", summary.hosts}, {"nvlinks_per_gpu", count_to_json(summary.nvlinks_per_gpu)},
           {"nodes", nodes}};
 }
 
@@ -35,21 +36,61 @@ Json fabric_to_json(const Fabric& fabric) {
           {"links", link_ends / 2}};
 }
 
+/// The hosts of each run of nodes on one leaf.
+std::string list_hosts(const Cluster& cluster) {
+  if (!cluster.fabric || cluster.fabric->hosts().empty()) return "";
+  const std::span<const std::string> hosts = cluster.fabric->hosts();
+  const auto leaf_of = [&](int node) { return cluster.fabric->switches().leaf_of({node, 0}); };
+  std::string text = "\nHosts:\n";
+  for (int first = 0, last = 0; first < cluster.nodes(); first = ++last) {
+    while (last + 1 < cluster.nodes() && leaf_of(last + 1) == leaf_of(first)) ++last;
+    text += fmt::format("  {}: {}\n", to_string(IndexRanges{{first, last}}),
+                        printable(to_hostlist(hosts.subspan(first, last - first + 1))));
+  }
+  return text;
+}
+
 }  // namespace
 
-Report report_topology(const Cluster& cluster) {
+std::string list_assumptions(const Inspection& inspection, std::string_view prefix) {
+  if (inspection.assumed.empty()) return "";
+  std::string text =
+      fmt::format("{}Assumed; to say otherwise, set the key under `topology` or with --set:\n", prefix);
+  for (const TopologyAssumption& assumed : inspection.assumed)
+    text += fmt::format("{}  {}\n", prefix,
+                        printable(fmt::format("{}: {}, {}", assumed.key, assumed.value, assumed.reason)));
+  return text;
+}
+
+Report report_topology(const Inspection& inspection) {
+  const Cluster& cluster = inspection.cluster;
+  const FileCounts& counts = inspection.counts;
+  const Json as_described{{"gpus", count_to_json(counts.gpus)},
+                          {"nics", count_to_json(counts.nics)},
+                          {"numa_nodes", count_to_json(counts.numa_nodes)},
+                          {"nvlinks_per_gpu", count_to_json(counts.nvlinks_per_gpu)}};
   Json types = Json::array();
   for (int type = 0; type < cluster.type_count(); ++type) {
     const int nodes = total_size(nodes_of_type(cluster, type));
-    if (nodes > 0) types.push_back(type_to_json(cluster.type(type), nodes));
+    if (nodes == 0) continue;
+    types.push_back(type_to_json(cluster.type(type), nodes));
+    if (type == 0) types.back().update(as_described);
   }
   Json document = type_to_json(cluster, cluster.nodes());
+  document.update(as_described);
+  document["assumed"] = Json::array();
+  for (const Inspection::Assumed& assumed : inspection.assumed)
+    document["assumed"].push_back(
+        {{"key", assumed.key}, {"value", assumed.value}, {"reason", assumed.reason}, {"file", assumed.file}});
   if (cluster.type_count() > 1) document["node_types"] = types;
   if (cluster.fabric) {
     document["fabric"] = fabric_to_json(*cluster.fabric);
     for (Json& type : types) type["fabric"] = document["fabric"];
+    if (!cluster.fabric->hosts().empty()) document["fabric"]["hosts"] = cluster.fabric->hosts();
   }
-  return {to_tree_text(cluster), document, types};
+  const std::string assumed = list_assumptions(inspection, "");
+  return {to_tree_text(cluster) + list_hosts(cluster) + (assumed.empty() ? "" : "\n" + assumed), document,
+          types};
 }
 
 Report report_presets() {

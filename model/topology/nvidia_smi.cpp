@@ -1,0 +1,215 @@
+// The PCIe tree and the NVLinks that the matrix of `nvidia-smi topo -m` implies.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+#include <set>
+
+#include "model/input/spelling.hpp"
+#include "model/topology/importers.hpp"
+#include "model/topology/nearest_preset.hpp"
+#include "model/topology/nvidia_smi_matrix.hpp"
+
+namespace collsim {
+namespace {
+
+using Distance = SmiMatrix::Distance;
+using Group = std::vector<int>;  // rows of the matrix
+
+/// The threads in "0-31,64-95"; 0 if the text is damaged.
+int count_threads(const std::string& cpus) {
+  int threads = 0;
+  for (const std::string_view range : split(cpus, ',')) {
+    const auto first = parse_count(split(range, '-').front());
+    const auto last = parse_count(split(range, '-').back());
+    if (!first || !last || *first > *last || *last > 4095) return 0;
+    threads = std::min(threads + *last - *first + 1, 4096);
+  }
+  return threads;
+}
+
+class TreeBuilder {
+ public:
+  TreeBuilder(const SmiMatrix& matrix, const std::string& file) : matrix_(matrix), file_(file) {}
+
+  Host run() && {
+    Group all(matrix_.rows.size());
+    std::iota(all.begin(), all.end(), 0);
+    const std::vector<Group> nodes = divide(all, Distance::node);
+    const std::vector<int> ids = numa_ids(nodes);
+    for (std::size_t i = 0; i < nodes.size(); ++i) {
+      Cpu cpu{.numa_id = ids[i]};
+      // Damage to a list of CPUs tends to lengthen a range, as when "32-63" loses its first digit.
+      for (const int row : nodes[i]) {
+        const int threads = count_threads(matrix_.rows[row].cpus);
+        if (threads > 0 && (cpu.cores == 0 || threads < cpu.cores)) cpu.cores = threads;
+      }
+      const PartId node = host_.add({.what = cpu, .where = where(nodes[i].front())});
+      for (const Group& branch : divide(nodes[i], Distance::pxb)) add_branch(branch, node);
+    }
+    return std::move(host_);
+  }
+
+ private:
+  Location where(int row) const { return {file_, matrix_.rows[row].line}; }
+  Distance distance(int a, int b) const { return matrix_.rows[a].cells[b].distance; }
+
+  /// Whether two GPUs, whose distance NVLink hides, have the same CPUs as far as the matrix tells.
+  bool share_cpus(int a, int b) const {
+    const SmiMatrix::Row& one = matrix_.rows[a];
+    const SmiMatrix::Row& other = matrix_.rows[b];
+    if (a >= matrix_.gpus || b >= matrix_.gpus) return false;
+    return one.numa_node && other.numa_node ? one.numa_node == other.numa_node : one.cpus == other.cpus;
+  }
+
+  bool can_merge(const Group& a, const Group& b, Distance within) const {
+    bool near = false;
+    for (const int one : a) {
+      for (const int other : b) {
+        const Distance between = distance(one, other);
+        if (between != Distance::unknown && between > within) return false;
+        near = near || between <= within || (within == Distance::node && share_cpus(one, other));
+      }
+    }
+    return near;
+  }
+
+  /// The groups of devices that are no further from one another than this.
+  std::vector<Group> divide(const Group& devices, Distance within) const {
+    std::vector<Group> groups;
+    for (const int device : devices) groups.push_back({device});
+    for (std::size_t i = 0; i < groups.size(); ++i) {
+      for (std::size_t j = i + 1; j < groups.size(); ++j) {
+        if (!can_merge(groups[i], groups[j], within)) continue;
+        groups[i].insert(groups[i].end(), groups[j].begin(), groups[j].end());
+        std::ranges::sort(groups[i]);
+        groups.erase(groups.begin() + static_cast<std::ptrdiff_t>(j));
+        j = i;  // The larger group may now reach one that it passed.
+      }
+    }
+    return groups;
+  }
+
+  /// Those that the matrix states, and the lowest free ones for the rest.
+  std::vector<int> numa_ids(const std::vector<Group>& nodes) const {
+    std::vector<std::optional<int>> stated;
+    std::set<int> taken;
+    for (const Group& node : nodes) {
+      const std::optional<int> id = matrix_.rows[node.front()].numa_node;
+      stated.push_back(id && taken.insert(*id).second ? id : std::nullopt);
+    }
+    std::vector<int> ids;
+    int next = 0;
+    for (const std::optional<int> id : stated) {
+      while (taken.contains(next)) ++next;
+      ids.push_back(id ? *id : next++);
+    }
+    return ids;
+  }
+
+  PartId add_switch(const Group& below, PartId parent) {
+    return host_.add({PcieSwitch{}, parent, unknown_pcie, where(below.front())});
+  }
+
+  /// PIX is one switch, and PXB a switch of switches.
+  void add_branch(const Group& branch, PartId node) {
+    if (branch.size() == 1) return add_device(branch.front(), node);
+    const std::vector<Group> groups = divide(branch, Distance::pix);
+    const PartId top = add_switch(branch, node);
+    for (const Group& group : groups) {
+      const PartId parent = groups.size() > 1 ? add_switch(group, top) : top;
+      for (const int row : group) add_device(row, parent);
+    }
+  }
+
+  void add_device(int row, PartId parent) {
+    if (row < matrix_.gpus) {
+      host_.add({Gpu{.index = row, .rank = row}, parent, unknown_pcie, where(row)});
+      return;
+    }
+    const PartId card = host_.add({Nic{}, parent, unknown_pcie, where(row)});
+    host_.add({Port{.index = row - matrix_.gpus},
+               card,
+               {LinkKind::port, Rate()},
+               where(row),
+               matrix_.rows[row].name});
+  }
+
+  const SmiMatrix& matrix_;
+  const std::string& file_;
+  Host host_;
+};
+
+void read_nvlinks(const SmiMatrix& matrix, Sketch& sketch) {
+  constexpr int most_on_a_gpu = 18;
+  std::vector<NvLinks>& wiring = sketch.blueprint.nvlinks;
+  std::set<int> counts;
+  for (int rank = 0; rank < matrix.gpus; ++rank) {
+    for (int peer = rank + 1; peer < matrix.gpus; ++peer) {
+      const int count = matrix.rows[rank].cells[peer].nvlinks;
+      counts.insert(count);
+      if (count > 0) wiring.push_back({rank, peer, count});
+    }
+  }
+  sketch.states_nvlinks = !wiring.empty() || (matrix.shows_nvlink && matrix.gpus > 1);
+  if (!sketch.states_nvlinks) return;
+  // The matrix shows a switch as it would a mesh, but no GPU has the links for such a mesh.
+  if (const int each = *counts.begin(); counts.size() == 1 && each * (matrix.gpus - 1) > most_on_a_gpu) {
+    wiring.clear();
+    for (int rank = 0; rank < matrix.gpus; ++rank) wiring.push_back({rank, {}, each});
+  } else if (matrix.gpus == 2 && each >= 6) {
+    sketch.assumed.push_back({"nvlink", nvlink_key(wiring), "though two GPUs on an NVSwitch look the same"});
+  }
+  std::set<int> totals;
+  for (int rank = 0; rank < matrix.gpus; ++rank) totals.insert(sketch.blueprint.nvlinks_of(rank));
+  if (totals.size() == 1) sketch.counts.nvlinks_per_gpu = *totals.begin();
+}
+
+void guess_network(const SmiMatrix& matrix, Sketch& sketch) {
+  std::map<NetworkKind, int> votes;
+  for (const SmiMatrix::Row& row : std::span(matrix.rows).subspan(matrix.gpus))
+    ++votes[rdma_kind_of(row.name).value_or(NetworkKind::infiniband)];
+  if (votes.empty()) return;
+  const auto most = std::ranges::max_element(votes, {}, [](const auto& vote) { return vote.second; });
+  sketch.guess_network(most->first, "from the NICs' names, in which RoCE often looks like InfiniBand");
+}
+
+}  // namespace
+
+std::optional<Sketch> read_nvidia_smi_matrix(std::span<const LogLine> lines, const std::string& file) {
+  Sketch sketch{.where = {file}};
+  const std::optional<SmiMatrix> matrix = parse_smi_matrix(lines, file, sketch.warnings);
+  if (!matrix) return std::nullopt;
+  sketch.blueprint.hosts.push_back(TreeBuilder(*matrix, file).run());
+  read_nvlinks(*matrix, sketch);
+  guess_network(*matrix, sketch);
+
+  const int nics = static_cast<int>(matrix->rows.size()) - matrix->gpus;
+  std::set<int> numa_nodes;
+  int nvlinks = 0;
+  for (int rank = 0; rank < matrix->gpus; ++rank) {
+    if (const auto id = matrix->rows[rank].numa_node) numa_nodes.insert(*id);
+    nvlinks = std::max(nvlinks, sketch.blueprint.nvlinks_of(rank));
+  }
+  sketch.counts.gpus = matrix->gpus;
+  if (matrix->has_header || nics == 0 || matrix->rows.back().line > matrix->rows.front().line)
+    sketch.counts.nics = nics;
+  if (matrix->has_header && !numa_nodes.empty())
+    sketch.counts.numa_nodes = static_cast<int>(numa_nodes.size());
+  if (!sketch.counts.nics)
+    sketch.warnings.add(
+        {file}, fmt::format("there is no header; the {} columns after the GPUs' are taken as NICs", nics));
+
+  if (const GpuModel* model = recognise_gpu(matrix->product)) {
+    sketch.guess_gpu(std::string(model->name), "from " + quote(matrix->product) + " beside the matrix");
+  } else {
+    sketch.guess_gpu(usual_gpu(nvlinks),
+                     fmt::format("as the matrix names no GPU, and this is a common one with {} NVLinks",
+                                 nvlinks > 0 ? std::to_string(nvlinks) : "no"));
+  }
+  return sketch;
+}
+
+}  // namespace collsim

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/topology/sketch.hpp"
+
+namespace collsim {
+
+bool looks_like_slurm_topology(std::string_view text);
+
+/// Slurm's topology.conf, of switches or of blocks.
+class SlurmTopology {
+ public:
+  /// `file` holds the path.
+  SlurmTopology(const Value& file, Warnings& warnings);
+
+  /// In the order of the file. A host's place here is its node's number.
+  const std::vector<std::string>& hosts() const { return hosts_; }
+  /// A topology's `fabric` with `switches` in place of its `file`, for as many hosts as the cluster has
+  /// nodes.
+  Value to_fabric(const Value& fabric, const Cluster& cluster, std::vector<TopologyAssumption>& assumed,
+                  Warnings& warnings) const;
+
+ private:
+  struct Entry {
+    std::string name;
+    Location where;
+    bool is_block = false;
+    int first_host = 0;
+    int hosts = 0;
+    std::vector<std::string> switches;
+  };
+
+  void check_blocks(const Cluster& cluster, Warnings& warnings) const;
+
+  Location where_;
+  std::vector<Entry> entries_;
+  std::vector<std::string> hosts_;
+};
+
+}  // namespace collsim

@@ -1,0 +1,84 @@
+"""Checks `sim topo` on a folder of users' files, which are not part of the project.
+
+Usage: check_samples.py SIM FOLDER
+
+Each file must be read and agree with the folder's expected.json or logged-plans.json. Setting the key of each
+assumption to the value shown must then take it off the list, and change nothing else.
+"""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+FOLDERS = ("nccl-xml", "nvidia-smi-topo", "nccl-log", "slurm")
+COUNTS = ("gpus", "nics", "numa_nodes", "nvlinks_per_gpu", "hosts")
+Json = dict[str, Any]
+
+
+class Mismatch(Exception):
+    pass
+
+
+def run(sim: str, *arguments: str) -> str:
+    done = subprocess.run([sim, *arguments], capture_output=True, text=True, timeout=120, check=False)
+    if done.returncode != 0:
+        raise Mismatch(done.stderr.strip())
+    return done.stdout
+
+
+def expect(what: str, found: object, expected: object) -> None:
+    if found != expected:
+        raise Mismatch(f"{what} is {found}, expected {expected}")
+
+
+def check_overrides(sim: str, path: Path, shown: Json) -> None:
+    flags = [f"--set={assumed['key']}={assumed['value']}" for assumed in shown["assumed"]]
+    if not flags:
+        return
+    still = json.loads(run(sim, "topo", str(path), "--format=json", *flags))["assumed"]
+    expect("what is assumed once every key is set", still, [])
+    before, after = (run(sim, "topo", str(path), "--format=yaml", *more).splitlines() for more in ([], flags))
+    changed = [line for line in set(before) ^ set(after) if not line.startswith("#")]
+    expect("what setting those keys changes", changed, [])
+
+
+def check_log(sim: str, path: Path, shown: Json, logged: Json) -> None:
+    expect("nodes", shown["nodes"], logged["nodes"])
+    planned = json.loads(run(sim, "run", f"--topology={path}", "--plan-only", "-b1M", "-e1M", "--format=json"))
+    expect("ranks", planned["ranks"], logged["ranks"])
+    channels = logged["coll_channels"] or planned["plan"]["channels"]
+    warned = any("differs in the channels" in warning for warning in planned["warnings"])
+    expect("the warning that the channels differ", warned, channels != planned["plan"]["channels"])
+
+
+def check(sim: str, path: Path, expected: Json, logged: Json | None) -> None:
+    shown = json.loads(run(sim, "topo", str(path), "--format=json"))
+    for count in COUNTS:
+        if count in expected:
+            expect(count, shown[count], expected[count])
+    check_overrides(sim, path, shown)
+    if logged is not None:
+        check_log(sim, path, shown, logged)
+
+
+def main() -> int:
+    sim, root = sys.argv[1], Path(sys.argv[2])
+    expected = json.loads((root / "expected.json").read_text())
+    plans = {plan["file"]: plan for plan in json.loads((root / "logged-plans.json").read_text())["plans"]}
+    paths = [path for folder in FOLDERS for path in sorted((root / folder).iterdir())]
+    failures = 0
+    for path in paths:
+        name = path.relative_to(root).as_posix()
+        try:
+            check(sim, path, expected.get(name, {}), plans.get(name))
+        except Mismatch as mismatch:
+            failures += 1
+            print(f"{name}: {mismatch}")
+    print(f"{len(paths) - failures} of {len(paths)} samples agree")
+    return 1 if failures or not paths else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -253,7 +253,7 @@ class Proposer {
       add(Kind::setting, "turning PXN off", "Each GPU sends through its own NIC",
           {variable("NCCL_PXN_DISABLE", "1")});
     } else if (cluster_.network.kind == NetworkKind::infiniband && !has_root(call.collective) &&
-               !system_.plan().collnet_chain_search()) {
+               call.strategy == Strategy::nccl && !system_.plan().collnet_chain_search()) {
       const Edit enable = variable("NCCL_COLLNET_ENABLE", "1");
       if (cluster_.network.sharp) return add(Kind::setting, "SHARP", "Use the switches' SHARP", {enable});
       add(Kind::hardware, "SHARP", "Switches that reduce (SHARP)", {network("sharp", "true"), enable});

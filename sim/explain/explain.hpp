@@ -84,7 +84,7 @@ struct Explanation {
   CallRecord record;
   std::vector<WireRate> wire;
   std::optional<Knee> knee;     // none on one GPU
-  std::vector<Remedy> changes;  // the best of each topic, by gain, those without any too
+  std::vector<Remedy> changes;  // the best of each topic, gains first
 };
 
 /// `system` is of `document`, to which each change is made. `limits` is for the record's timeline.

@@ -145,7 +145,8 @@ std::string describe_time(const Timing& timing) {
 
 std::string describe_knee(const Knee& knee) {
   return paragraph(fmt::format(
-      "busbw reaches 90% of its peak of {} GB/s at {}.{}", gigabytes(knee.peak), to_string(knee.size),
+      "busbw peaks at {} GB/s (at {}), and reaches 90% of that at {}.{}", gigabytes(knee.peak),
+      to_string(knee.peak_size), to_string(knee.size),
       knee.size * 2 > knee.largest
           ? fmt::format(" It is still rising at {}, the largest size tried.", to_string(knee.largest))
           : ""));
@@ -177,8 +178,9 @@ std::string describe_bandwidth(const System& system, const Explanation& explanat
   if (!outrun.empty() && !is_point_to_point(pick.call.collective) &&
       pick.choice.algorithm != Algorithm::ring) {
     text += paragraph(
-        fmt::format("busbw assumes a ring, and {} sends less over {}. To test the links, set NCCL_ALGO=Ring.",
-                    name(pick.choice.algorithm), fmt::join(outrun, " and ")));
+        fmt::format("busbw assumes a ring, and {} sends less over {}.{}", name(pick.choice.algorithm),
+                    fmt::join(outrun, " and "),
+                    is_what_if(pick.choice.algorithm) ? "" : " To test the links, set NCCL_ALGO=Ring."));
   }
   return explanation.knee ? text + describe_knee(*explanation.knee) : text;
 }

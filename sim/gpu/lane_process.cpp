@@ -46,9 +46,8 @@ LaneProcess::LaneProcess(EventLoop& loop, const Schedule& schedule, const Lane& 
       sm_pace_(schedule.ranks() == 1 ? Pace() : Pace(costs_.sm_rate) * wire_factor(lane.protocol)),
       granule_(turn_of_warp(lane.protocol).scaled(lane.warps)) {
   const auto port = [&](int connection, Side side) {
-    Port made{wiring.take_end(connection, lane.rank, side)};
-    const Route route = std::move(made.route);
-    made.legs.assign(route.begin(), route.end());
+    const End end = wiring.take_end(connection, lane.rank, side);
+    Port made{end, {end.route.begin(), end.route.end()}};
     made.direct = schedule.connections()[connection].kind == Connection::Kind::direct;
     return made;
   };

@@ -36,8 +36,8 @@ class LaneProcess final : public Process {
   template <class T, std::size_t count>
   using Inline = boost::container::small_vector<T, count>;
 
-  struct Port : End {
-    Inline<Leg, 2> legs;    // in place of `route`
+  struct Port : EndTerms {
+    Inline<Leg, 2> legs;
     std::int64_t next = 0;  // message number, which carries on from call to call
     bool direct = true;
     bool opens_call = true;            // of an output, until it has sent in this call

@@ -5,7 +5,7 @@ namespace collsim {
 End switch_end(Wiring& wiring, const Connection& connection, int rank, Side side) {
   Hardware& hardware = wiring.hardware();
   const GpuCosts& gpu = hardware.gpu_costs(rank);
-  End end{.latency = gpu.switch_hop};
+  End end{{.latency = gpu.switch_hop}};
   // Staging is a local copy. The head alone drives the switch: it loads from a reduction and stores to a
   // multicast.
   const bool reduction = connection.kind == Connection::Kind::reduction;

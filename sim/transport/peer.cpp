@@ -12,7 +12,7 @@ Ends connect_peers(Wiring& wiring, const Connection& connection, const Hop& hop)
 
   Fifo* fifo = &wiring.add_fifo(connection.window);
   // A credit is a bare flag, as an LL line is.
-  Ends ends{{fifo, {}, {}, gpu.of(connection.protocol).hop}, {fifo, {}, {}, gpu.of(Protocol::ll).hop}};
+  Ends ends{{{fifo, {}, gpu.of(connection.protocol).hop}}, {{fifo, {}, gpu.of(Protocol::ll).hop}}};
   // LL and LL128 receivers poll their own memory, so only Simple can be read from afar.
   const bool read = hop.read && connection.protocol == Protocol::simple;
   End& mover = read ? ends.receiver : ends.sender;

@@ -40,7 +40,7 @@ Ends Wiring::connect(int index) {
   const Connection& connection = schedule_.connections()[index];
   if (connection.crosses_nvswitch()) {
     Fifo* fifo = &add_fifo(connection.window);
-    return {{fifo}, {fifo}};
+    return {{{fifo}}, {{fifo}}};
   }
   const Hop hop =
       system().plan().hop(schedule_.choice().algorithm, connection.channel, connection.from, connection.to);

@@ -11,12 +11,10 @@
 
 namespace collsim {
 
-/// A lane's end of a connection.
-struct End {
+/// How a lane uses its end of a connection.
+struct EndTerms {
   Fifo* fifo = nullptr;
-  /// What the lane's own stores or loads cross. Empty if the buffer is in its GPU's memory.
-  Route route;
-  /// The lane moves data no faster than this over that route.
+  /// The lane moves data no faster than this.
   Pace fastest;
   /// Until the other side sees a message or a credit.
   Time latency;
@@ -24,6 +22,11 @@ struct End {
   bool pooled = false;
   /// What taking a message adds to a pass, in plain copies: TCPX lands in fragments that the kernel gathers.
   double extra_effort = 0;
+};
+
+struct End : EndTerms {
+  /// What the lane's own stores or loads cross. Empty if the buffer is in its GPU's memory.
+  Route route;
 };
 
 struct Ends {

@@ -136,8 +136,37 @@ Timing time_loops(const System& system, std::span<const Schedule* const> schedul
   return Simulation(system, schedules, /*exact=*/true).run(options.progress);
 }
 
+/// Holds a simulation back until it fits in memory beside those of the other threads.
+class LaneLease {
+ public:
+  LaneLease(Progress* progress, std::span<const Schedule* const> schedules) : progress_(progress) {
+    if (progress_ == nullptr) return;
+    for (const Schedule* schedule : schedules) lanes_ += std::ssize(schedule->lanes());
+    for (;;) {
+      std::int64_t others = progress_->lanes;
+      if (others > 0 && others + lanes_ > lane_limit) {
+        progress_->lanes.wait(others);
+      } else if (progress_->lanes.compare_exchange_weak(others, others + lanes_)) {
+        return;
+      }
+    }
+  }
+  LaneLease(const LaneLease&) = delete;
+  LaneLease& operator=(const LaneLease&) = delete;
+  ~LaneLease() {
+    if (progress_ == nullptr) return;
+    progress_->lanes -= lanes_;
+    progress_->lanes.notify_all();
+  }
+
+ private:
+  Progress* progress_;
+  std::int64_t lanes_ = 0;
+};
+
 Timing run_loops(const System& system, std::span<const Schedule* const> schedules,
                  const SimulationOptions& options) {
+  const LaneLease lease(options.progress, schedules);
   Timing timing = time_loops(system, schedules, options);
   if (options.record != nullptr)
     timing.record = std::make_shared<CallRecord>(record_lone_call(system, schedules, *options.record));

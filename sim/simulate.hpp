@@ -11,11 +11,12 @@ namespace collsim {
 
 struct RecordLimits;
 
-/// Counters that another thread may watch during a long run.
+/// Counters that the threads of a long run share, and that another may watch.
 struct Progress {
   std::atomic<std::int64_t> events = 0;
   std::atomic<int> done = 0;
   std::atomic<int> total = 0;
+  std::atomic<std::int64_t> lanes = 0;  // being simulated now, at about 1 kB each
 };
 
 struct SimulationOptions {

@@ -20,9 +20,11 @@ ProgressMeter::ProgressMeter(std::ostream& stream, std::string unit)
           const seconds interval = std::clamp(elapsed / 2, seconds(2), seconds(30));
           if (sleeper.wait_for(lock, stop, interval, [&] { return stop.stop_requested(); })) return;
           elapsed += interval;
-          stream << fmt::format("{} s: {} of {} {} done, {} million events\n", elapsed.count(),
+          const double gigabytes = static_cast<double>(progress_.lanes) / 1e6;
+          stream << fmt::format("{} s: {} of {} {} done, {} million events{}\n", elapsed.count(),
                                 progress_.done.load(), progress_.total.load(), unit,
-                                progress_.events / 1'000'000);
+                                progress_.events / 1'000'000,
+                                gigabytes < 0.2 ? "" : fmt::format(", in about {:.1f} GB", gigabytes));
         }
       }) {}
 

@@ -6,6 +6,7 @@
 #include "model/nccl/settings_file.hpp"
 #include "model/topology/fabric.hpp"
 #include "model/topology/tree.hpp"
+#include "sim/shortcut/repetition.hpp"
 
 namespace collsim {
 namespace {
@@ -85,8 +86,9 @@ void add_port_caveats(const System& system, Warnings& warnings) {
 
 void add_fabric_caveats(const System& system, const Results& results, Warnings& warnings) {
   const Fabric* fabric = system.cluster().fabric.get();
-  const bool crossed = std::ranges::any_of(results, [](const CallResult& result) {
-    return result.timing && result.timing->busiest[Limit::fabric];
+  const bool crossed = std::ranges::any_of(results, [&](const CallResult& result) {
+    return result.timing && (result.timing->busiest[Limit::fabric] ||
+                             find_repetition(system, result.call, result.choice).mean_fabric);
   });
   const bool hashed = crossed && fabric->routing() == Routing::ecmp;
   if (crossed) warnings.add("times across several switches have not been compared with a measured sweep");
@@ -105,14 +107,14 @@ void add_fabric_caveats(const System& system, const Results& results, Warnings& 
   }
 }
 
-void add_symmetry_caveat(const System& system, Warnings& warnings) {
+void add_symmetry_caveat(const System& system, const CallResult& result, Warnings& warnings) {
   constexpr int noticeable_ranks = 64;  // Fewer take no time either way.
-  const std::string asymmetry = system.asymmetry();
-  if (asymmetry.empty() || system.scenario().ranks() < noticeable_ranks || system.layout().machines == 1)
-    return;
+  if (system.scenario().ranks() < noticeable_ranks || system.layout().machines == 1) return;
+  const std::string obstacle = find_repetition(system, result.call, result.choice).obstacle;
+  if (obstacle.empty()) return;
   warnings.add(fmt::format(
       "with {}, the nodes are not all alike: many or all of them were simulated, which takes longer",
-      asymmetry));
+      obstacle));
 }
 
 void add_nvls_caveats(const Settings& settings, Warnings& warnings) {
@@ -158,7 +160,7 @@ void add_caveats(const System& system, const Results& results, Warnings& warning
   }
   compare_with_log(plan, warnings);
   if (results.empty() || !results.front().timing) return;
-  if (plan.ring_search().type_intra >= PathType::phb) {
+  if (plan.ring_search().type_intra >= PathType::phb && plan.layout().ranks() > plan.layout().nodes()) {
     warnings.add(
         "GPUs here reach each other through a CPU, where servers differ widely: some measured ones are "
         "several "
@@ -167,7 +169,7 @@ void add_caveats(const System& system, const Results& results, Warnings& warning
   add_socket_caveats(plan, results, warnings);
   add_tcpxo_caveat(plan, warnings);
   add_port_caveats(system, warnings);
-  add_symmetry_caveat(system, warnings);
+  for (const CallResult& result : results) add_symmetry_caveat(system, result, warnings);
   add_fabric_caveats(system, results, warnings);
   if (any_uses(results, {Algorithm::nvls, Algorithm::nvls_tree})) add_nvls_caveats(plan.settings(), warnings);
   if (any_uses(results, {Algorithm::pat}))

@@ -158,27 +158,36 @@ void Hardware::cross_port(Route& route, Place port, bool outward, double load, d
   cross_link(route, port.machine, crossing, load, efficiency, per_message);
 }
 
-int Hardware::cross_fabric(Route& route, Place from, Place to, double load, double efficiency,
-                           std::uint64_t flow, double presence) {
+double Hardware::cross_fabric(Route& route, Place from, Place to, double load, double efficiency,
+                              std::uint64_t flow, double presence) {
   const Cluster& cluster = system_.cluster();
   const auto leaf_of = [&](int machine, DeviceId port) {
     const int node =
         machine * cluster.nodes_per_machine + cluster.type(cluster.type_of(machine)).node_in_machine(port);
     return cluster.fabric->leaf_of({node, system_.rail_of(machine, port)});
   };
-  const SwitchId first = leaf_of(from.machine, from.device);
-  const SwitchId last = leaf_of(to.machine, to.device);
+  const std::optional<MeanFabric>& mean = folding_.mean_fabric();
+  if (mean && mean->tiers.empty()) return mean->switches;
+  const SwitchId first = leaf_of(mean ? 0 : from.machine, from.device);
+  const SwitchId last = leaf_of(mean ? mean->tiers.back().machines : to.machine, to.device);
   const FabricPath path = fabric_->path(first, last, flow);
-  for (FabricLeg leg : path.legs) {
+  for (std::size_t index = 0; index < path.legs.size(); ++index) {
+    FabricLeg leg = path.legs[index];
     // The path is the true one, but a machine that is not simulated has the leaf of the one that is.
     if (leg.link.from == first) leg.link.from = leaf_of(index_of(from.machine), from.device);
     if (leg.link.to == last) leg.link.to = leaf_of(index_of(to.machine), to.device);
+    double leg_load = load;
+    if (mean) {
+      const std::size_t tier = std::min(index, path.legs.size() - 1 - index);
+      const bool changes_leaf = tier == 0 && first != leaf_of(0, to.device);
+      leg_load *= mean->tiers[tier].machines * (changes_leaf ? 1 : mean->tiers[tier].share);
+    }
     Resource& resource = fabric_->use(leg.link);
-    const Pace pace = Pace(leg.rate * efficiency) * load;
+    const Pace pace = Pace(leg.rate * efficiency) * leg_load;
     add_sharer(resource, pace * (lockstep_ * presence));
     route.push_back({&resource, pace});
     if (meters_ == nullptr) continue;
-    meters_->attach(route, resource, load * leg.share, [&] {
+    meters_->attach(route, resource, leg_load * leg.share, [&] {
       return LinkLoad{cluster.fabric->name(leg.link), Limit::fabric, {}, {}, leg.link, leg.rate * leg.share};
     });
   }

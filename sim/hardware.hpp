@@ -59,8 +59,8 @@ class Hardware {
   void cross_port(Route& route, Place port, bool outward, double load, double efficiency, Time per_message);
   /// Between the switches from one port to another, as ECMP hashes `flow`, which has data on its way for the
   /// given share of the time. Returns the number of switches.
-  int cross_fabric(Route& route, Place from, Place to, double load, double efficiency, std::uint64_t flow,
-                   double presence);
+  double cross_fabric(Route& route, Place from, Place to, double load, double efficiency, std::uint64_t flow,
+                      double presence);
 
   /// Whether any route so far crosses the link with these ends, or any of these links.
   bool crosses(int machine, const Link& link) const;

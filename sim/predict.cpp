@@ -7,6 +7,7 @@
 #include "sim/job/division.hpp"
 #include "sim/shortcut/extrapolation.hpp"
 #include "sim/shortcut/problem.hpp"
+#include "sim/shortcut/repetition.hpp"
 #include "sim/shortcut/thinning.hpp"
 
 namespace collsim {
@@ -16,13 +17,12 @@ namespace {
 /// simulation.
 class Predictor {
  public:
-  Predictor(const System& system, const SimulationOptions& options)
+  Predictor(const System& system, const SimulationOptions& options, Repetition repetition)
       : system_(system),
         options_(options),
-        iterations_(system.scenario().workload ? 1 : system.job().iterations) {
-    if (!system.cluster().loopback) period_ = system.period();
-    if (period_ && system.layout().paired_rings) period_ = std::lcm(*period_, 2);
-  }
+        iterations_(system.scenario().workload ? 1 : system.job().iterations),
+        period_(repetition.period),
+        mean_fabric_(std::move(repetition.mean_fabric)) {}
 
   Timing predict(const Problem& problem) {
     Timing timing = options_.exact || problem.layout.ranks() == 1 ? simulate(problem)
@@ -52,12 +52,12 @@ class Predictor {
     const Layout& layout = problem.layout;
     const int period = period_.value();
     const Symmetry symmetry = symmetry_of(problem.call, problem.choice);
-    if (symmetry == Symmetry::tree && !system_.cluster().fabric && layout.machines == layout.nodes())
-      return folded_tree(problem);
+    if (symmetry == Symmetry::tree && layout.machines == layout.nodes()) return folded_tree(problem);
     if (symmetry == Symmetry::shift && layout.machines > period && layout.machines % period == 0 &&
         problem.chunks_are_alike(iterations_)) {
       problem.folding = Folding::by_period(layout, period);
     }
+    problem.folding.set_mean_fabric(mean_fabric_);
     return over_rounds(problem);
   }
 
@@ -113,7 +113,7 @@ class Predictor {
       const System thinned = thinning.with_machines(static_cast<int>(count) + rest);
       Problem smaller = problem.on_part(thinned.layout(), iterations_);
       smaller.call.root = thinned.rank_of(problem.call.root).value_or(0);
-      Predictor inner(thinned, options_);
+      Predictor inner(thinned, options_, {});
       Timing timing = inner.over_rounds(smaller);
       stats_ += inner.stats_;
       return timing;
@@ -145,7 +145,7 @@ class Predictor {
   Problem with_fewer_channels(const Problem& problem) const {
     const bool worth_it =
         problem.layout.ranks() >= 64 && std::ssize(problem.choice.shares) >= 16 && problem.rounds() >= 2;
-    const bool plain_network = !system_.cluster().fabric && !system_.plan().sockets();
+    const bool plain_network = (period_ || !system_.cluster().fabric) && !system_.plan().sockets();
     if (problem.choice.algorithm != Algorithm::nvls_tree || !worth_it || !plain_network) return problem;
     const std::int64_t fills = problem.rounds() / problem.rounds_to_fill();
     return problem.with_channels(fills >= 3 ? 2 : fills >= 1 ? 4 : 8);
@@ -171,7 +171,8 @@ class Predictor {
   const System& system_;
   const SimulationOptions& options_;
   int iterations_;
-  std::optional<int> period_;  // the machines after which both the hardware and NCCL's use of it repeat
+  std::optional<int> period_;
+  std::optional<MeanFabric> mean_fabric_;
   Stats stats_;
 };
 
@@ -180,7 +181,8 @@ class Predictor {
 Timing predict(const System& system, const Call& call, const Choice& choice,
                const SimulationOptions& options) {
   if (system.split() != nullptr) return predict_together(system, *system.split(), call, options);
-  return Predictor(system, options).predict({system.layout(), call, choice});
+  return Predictor(system, options, find_repetition(system, call, choice))
+      .predict({system.layout(), call, choice});
 }
 
 Bottleneck find_bottleneck(const Timing& timing, const Choice& choice) {

@@ -43,10 +43,10 @@ std::optional<int> System::period() const {
   if (!asymmetry().empty()) return std::nullopt;
   if (!cluster().fabric) return 1;
   const int per_machine = cluster().nodes_per_machine;
-  return std::lcm(cluster().fabric->switches().period().value(), per_machine) / per_machine;
+  return std::lcm(cluster().fabric->switches().tiers().front().nodes, per_machine) / per_machine;
 }
 
-std::string System::asymmetry() const {
+std::string System::unlike_nodes() const {
   if (scenario_->faults) return scenario_->faults->list.size() == 1 ? "a fault" : "faults";
   if (cluster().type_count() > 1) return "nodes of several types";
   const std::vector<int>& nodes = job().nodes;
@@ -54,14 +54,15 @@ std::string System::asymmetry() const {
     if (nodes[i] != i) return "a placement that is not packed";
   }
   if (scenario_->nodes() % cluster().nodes_per_machine != 0) return "an NVLink domain that is not full";
-  if (!regular_ && (!cluster().fabric || cluster().fabric->routing() != Routing::ecmp))
-    return "groups that differ from node to node";
-  const Fabric* fabric = cluster().fabric.get();
-  if (fabric == nullptr) return "";
-  if (fabric->routing() == Routing::ecmp) return "ECMP routing";
-  const std::optional<int> per_leaf = fabric->switches().period();
-  if (!per_leaf) return "a fabric other than a fat tree of two tiers";
-  return scenario_->nodes() % *per_leaf == 0 ? "" : "a leaf that the job does not fill";
+  if (cluster().fabric && cluster().fabric->routing() == Routing::ecmp) return "ECMP routing";
+  return regular_ ? "" : "groups that differ from node to node";
+}
+
+std::string System::asymmetry() const {
+  if (std::string unlike = unlike_nodes(); !unlike.empty() || !cluster().fabric) return unlike;
+  const std::vector<Tier> tiers = cluster().fabric->switches().tiers();
+  if (tiers.size() != 1) return "a fabric other than a fat tree of two tiers";
+  return scenario_->nodes() % tiers.front().nodes == 0 ? "" : "a leaf that the job does not fill";
 }
 
 }  // namespace collsim

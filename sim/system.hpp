@@ -62,6 +62,8 @@ class System {
   std::optional<int> period() const;
   /// Why there is no period, in a few words: "ECMP routing". Empty if there is one.
   std::string asymmetry() const;
+  /// The same, where the reason is not the shape of the fabric.
+  std::string unlike_nodes() const;
 
   const Scenario& scenario() const { return *scenario_; }
   const Cluster& cluster() const { return scenario_->cluster; }

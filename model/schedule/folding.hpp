@@ -3,11 +3,23 @@
 #include <array>
 #include <map>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "model/nccl/layout.hpp"
 
 namespace collsim {
+
+/// The fabric as the average connection between two machines finds it, which makes all machines alike.
+struct MeanFabric {
+  struct Crossing {
+    int machines;  // that share the tier's links up
+    double share;  // of their traffic that takes them
+  };
+
+  double switches = 1;
+  std::vector<Crossing> tiers;  // from the leaves up; none if their links hold nothing up
+};
 
 /// The part of a schedule that is simulated for the whole. By default, all of it.
 class Folding {
@@ -25,6 +37,9 @@ class Folding {
   /// Each channel stands for so many alike ones, and asks that much more of whatever channels share.
   void set_channel_weight(double weight) { channel_weight_ = weight; }
   double channel_weight() const { return channel_weight_; }
+  /// If it has tiers, one machine must stand for all.
+  void set_mean_fabric(std::optional<MeanFabric> mean) { mean_fabric_ = std::move(mean); }
+  const std::optional<MeanFabric>& mean_fabric() const { return mean_fabric_; }
 
   /// The ranks that are simulated, ascending.
   std::vector<int> kept_ranks(int ranks) const;
@@ -52,6 +67,7 @@ class Folding {
   std::map<int, int> weights_;  // by node on a spine
   std::optional<int> ring_length_;
   double channel_weight_ = 1;
+  std::optional<MeanFabric> mean_fabric_;
 };
 
 }  // namespace collsim

@@ -111,8 +111,11 @@ class FatTree final : public Switches {
     return {node % shape_.nodes_per_leaf, unit % shape_.units_per_pod * pods_ + unit / shape_.units_per_pod};
   }
 
-  std::optional<int> period() const override {
-    return shape_.tiers == 2 ? std::optional(shape_.nodes_per_leaf) : std::nullopt;
+  std::vector<Tier> tiers() const override {
+    const auto [at_leaves, at_spines] = shape_.oversubscription;
+    std::vector<Tier> found{{shape_.nodes_per_leaf, at_leaves}};
+    if (shape_.tiers == 3) found.push_back({nodes_per_pod(), at_leaves * at_spines});
+    return found;
   }
 
   std::string summary() const override {

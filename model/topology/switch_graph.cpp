@@ -93,7 +93,7 @@ class SwitchGraph final : public Switches {
     return {before, *leaf};
   }
 
-  std::optional<int> period() const override { return std::nullopt; }
+  std::vector<Tier> tiers() const override { return {}; }
   std::string summary() const override {
     return fmt::format("{} switch{}", count(), count() == 1 ? "" : "es");
   }

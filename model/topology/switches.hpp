@@ -32,6 +32,12 @@ struct Egress {
   Rate rate;
 };
 
+/// Consecutive nodes whose traffic to all others shares some links up.
+struct Tier {
+  int nodes;
+  double oversubscription;  // the rate of their ports over that of those links
+};
+
 /// How the switches of a fabric are wired. A leaf is a switch that has nodes on it.
 class Switches {
  public:
@@ -57,8 +63,8 @@ class Switches {
 
   /// Nodes in the order of this key have their neighbours far away.
   virtual std::pair<int, int> scatter_key(int node) const = 0;
-  /// The nodes after which the wiring repeats, if it does.
-  virtual std::optional<int> period() const = 0;
+  /// Leaves and then pods, if the wiring repeats.
+  virtual std::vector<Tier> tiers() const = 0;
 
   /// "2-tier rail-optimised fat tree, 2:1".
   virtual std::string summary() const = 0;

@@ -1,8 +1,10 @@
 #include <doctest/doctest.h>
 #include <fmt/core.h>
 
+#include <chrono>
 #include <cmath>
 #include <random>
+#include <thread>
 
 #include "sim/tests/case.hpp"
 
@@ -156,11 +158,59 @@ TEST_CASE("one leaf stands for all where routing is adaptive") {
   CHECK(comparison.saving() > 5);
 }
 
+TEST_CASE("one node stands for all in a large job on an adaptive fat tree") {
+  Clusters clusters(5);
+  Comparison comparison;
+  for (int trial = 0; trial < 12; ++trial) {
+    const int nodes = clusters.between(33, 50);
+    const std::string fabric =
+        fmt::format("topology: {{preset: hgx-h100, fabric: {{nodes_per_leaf: 4, wiring: {}, {}}}}}",
+                    clusters.one_of({"rail", "top_of_rack"}),
+                    clusters.one_of({"oversubscription: 2", "nodes_per_pod: 8, oversubscription: [1, 4]"}));
+    comparison.check(
+        {trial % 2 == 0 ? clusters.ring(nodes, 2) : clusters.job(nodes, 2, "alltoall", "", 26), fabric});
+  }
+  CHECK(comparison.saving() > 10);
+}
+
+TEST_CASE("a tree is folded on a fat tree unless it may fill the links between switches") {
+  const std::string tree =
+      "{topology: {preset: hgx-h100, nodes: 200, fabric: {nodes_per_leaf: 16, nodes_per_pod: 64}}, "
+      "job: {gpus_per_node: 4, iterations: 1}, nccl: {env: {NCCL_ALGO: Tree}}, sizes: 24M}";
+  Comparison comparison;
+  comparison.check({tree, "topology: {fabric: {oversubscription: 2}}"});
+  CHECK(comparison.saving() > 1);
+  CHECK(Case{tree, "{topology: {fabric: {oversubscription: 8}}, sizes: 1K}"}.warns("a tree that may fill"));
+}
+
+TEST_CASE("a simulation waits until it fits in memory beside the others") {
+  const Case small{"{topology: hgx-h100, sizes: 1K}"};
+  Progress progress;
+  progress.lanes = std::int64_t{1} << 40;
+  std::jthread waiting([&] { run_calls(small.system, small.scenario.calls, {{false, &progress}}); });
+  std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  CHECK(progress.done == 0);
+  progress.lanes = 0;
+  progress.lanes.notify_all();
+  waiting.join();
+  CHECK(progress.done == 1);
+  CHECK(progress.lanes == 0);
+}
+
+TEST_CASE("a GPU that is alone in its node reaches none through a CPU") {
+  CHECK_FALSE(Case{"{topology: hgx-h100, job: {gpus_per_node: 1}, sizes: 1K}"}.warns("through a CPU"));
+  CHECK(Case{"{topology: {preset: pcie, gpu: l4, gpus: 4}, sizes: 1K}"}.warns("through a CPU"));
+}
+
 TEST_CASE("the work does not grow with the cluster") {
   for (const char* call :
        {"nccl: {env: {NCCL_ALGO: Ring}}", "collective: alltoall", "nccl: {env: {NCCL_ALGO: Tree}}"}) {
-    const Case huge{"{topology: {preset: hgx-h100, nodes: 16384}, job: {iterations: 1}, sizes: 2M}", call};
-    CHECK(huge.timing().stats.events < 1'000'000);
+    for (const char* fabric :
+         {"none", "{nodes_per_leaf: 32, nodes_per_pod: 1024, oversubscription: [1, 7]}"}) {
+      const Case huge{"{topology: {preset: hgx-h100, nodes: 16384}, job: {iterations: 1}, sizes: 2M}", call,
+                      fmt::format("topology: {{fabric: {}}}", fabric)};
+      CHECK(huge.timing().stats.events < 1'000'000);
+    }
   }
 }
 

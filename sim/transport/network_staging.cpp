@@ -85,7 +85,7 @@ FabricRoutes route_over_fabric(Wiring& wiring, const Connection& connection, con
     const Place gpu = wiring.hardware().gpu_of(rank);
     flow = mix(mix(flow, gpu.machine), gpu.device);
   }
-  int switches = 1;
+  double switches = 1;
   for (Route& route : found.routes) {
     for (std::size_t pair = 0; pair < pairs; ++pair) {
       flow = mix(flow, 0);
@@ -97,7 +97,7 @@ FabricRoutes route_over_fabric(Wiring& wiring, const Connection& connection, con
     }
   }
   if (switches == 1) found.routes = {};
-  found.latency += costs.switch_hop * (switches - 1);
+  found.latency += costs.switch_hop.scaled(switches - 1);
   return found;
 }
 

@@ -112,7 +112,7 @@ class LadderMaker {
   /// every hop, and keeps the nodes alike.
   void add_oversubscription() {
     const Fabric* fabric = system_.cluster().fabric.get();
-    const bool own_tree = fabric != nullptr && fabric->switches().period();
+    const bool own_tree = fabric != nullptr && fabric->switches().tiers().size() == 1;
     const auto ratios = {1.5, 2.0, 3.0, 4.0, 6.0, 8.0, 12.0, 16.0};
     if (own_tree) {
       std::vector<Rung>& rungs = start(oversubscription);

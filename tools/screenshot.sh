@@ -16,7 +16,7 @@ sys.path.insert(0, sys.argv[1])
 from browser import Browser, find_chromium
 
 browser = Browser(find_chromium() or sys.exit("Chromium is not installed"))
-browser.open(Path(sys.argv[2], "page.html"), width=1160, height=1319)
+browser.open(Path(sys.argv[2], "page.html"), width=1160, height=1308)
 Path(sys.argv[2], "page.png").write_bytes(browser.screenshot())
 browser.close()
 PYTHON

@@ -37,7 +37,7 @@ say() { echo "collsim: $*" >&2; }
 
 use_conda_packages() {
   [[ -d $conda_prefix/bin ]] || return 0
-  export PATH=$conda_prefix/bin:$PATH CMAKE_PREFIX_PATH=$conda_prefix
+  export PATH=$conda_prefix/bin:$PATH CMAKE_PREFIX_PATH=$conda_prefix CONDA_PREFIX=$conda_prefix
 }
 
 is_present() {

@@ -24,7 +24,7 @@ constexpr std::size_t most_nodes = 32;
 constexpr std::size_t most_leaves = 32;
 constexpr int most_upper_switches = 16;
 constexpr RecordLimits timeline_limits{
-    .slices = 1500, .ranks = 8, .channels = 1, .counters = 3, .intervals = 120};
+    .slices = 3000, .ranks = 8, .channels = 1, .counters = 3, .intervals = 120};
 
 double rounded(double value) { return std::round(value * 1000) / 1000; }
 

@@ -68,7 +68,7 @@ function layOutHost({ devices }, roots, room) {
   /** @param {number} id */
   const weightOf = (id) => (devices[id].kind === "port" && leaves.length > 24 ? 0.42 : 1);
   const [rootGap, weight] = [14, leaves.reduce((sum, id) => sum + weightOf(id), 0)];
-  const unit = Math.min(Math.max((room - 2 - rootGap * (roots.length - 1)) / weight, 46), 130);
+  const unit = Math.min(Math.max((room - 2 - rootGap * (roots.length - 1)) / weight, 40), 130);
   const endTier = 1 + Math.max(...roots.map(switchesBelow));
   /** @type {Map<number, Box>} */
   const boxes = new Map();

@@ -19,5 +19,11 @@ files '*.py' | xargs -0 ruff format --quiet --no-cache --diff
 files '*.py' ':!*/tests/*' | xargs -0 mypy --strict --no-error-summary --cache-dir "$build_dir/mypy"
 tsc --project tools/report/page
 
+# No compiler sees two classes of one name in different files, and the linker then mixes their functions.
+# shellcheck disable=SC2016
+twice=$(files '*.hpp' '*.cuh' | xargs -0 awk '/^namespace / { space = $2 }
+  /^(class|struct) [A-Za-z]+ (final |: |[{])/ { print space "::" $2 }' | sort | uniq -d)
+[[ -z $twice ]] || { say "defined in two headers: $twice"; exit 1; }
+
 say "clang-tidy"
 files '*.cpp' | xargs -0 -n 1 -P "$(nproc)" clang-tidy --quiet --extra-arg=-Wno-unknown-warning-option -p "$build_dir" 2> >(grep -v " generated.$" >&2)

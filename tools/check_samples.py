@@ -46,7 +46,9 @@ def check_overrides(sim: str, path: Path, shown: Json) -> None:
 
 def check_log(sim: str, path: Path, shown: Json, logged: Json) -> None:
     expect("nodes", shown["nodes"], logged["nodes"])
-    planned = json.loads(run(sim, "run", f"--topology={path}", "--plan-only", "-b1M", "-e1M", "--format=json"))
+    planned = json.loads(
+        run(sim, "run", f"--topology={path}", "--plan-only", "-b1M", "-e1M", "--format=json")
+    )
     expect("ranks", planned["ranks"], logged["ranks"])
     channels = logged["coll_channels"] or planned["plan"]["channels"]
     warned = any("differs in the channels" in warning for warning in planned["warnings"])

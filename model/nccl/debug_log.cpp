@@ -85,7 +85,7 @@ class Reader {
     if (!value || value->empty()) return;
     std::string text = join(*value);
     if (text.ends_with('.')) text.pop_back();
-    log_.env.emplace(words.front(), std::move(text));
+    if (log_.env.emplace(words.front(), text).first->second != text) log_.varying.insert(words.front());
   }
 
   void read_rank_of_test(WordSpan words) {

@@ -84,8 +84,9 @@ struct LoggedPlan {
 struct DebugLog {
   int messages = 0;  // lines of NCCL's own
   std::optional<Version> version;
-  std::map<std::string, std::string> env;
-  std::vector<std::string> warnings;  // "NCCL WARN" lines, each once
+  std::map<std::string, std::string> env;  // the first value of each
+  std::set<std::string> varying;           // those that have others too, on another rank or in another run
+  std::vector<std::string> warnings;       // "NCCL WARN" lines, each once
 
   std::set<int> communicator_sizes;
   std::optional<int> ranks;

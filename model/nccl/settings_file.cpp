@@ -206,6 +206,9 @@ SettingsFile read_settings_file(const Value& name, Warnings& warnings) {
     if (env.entries().size() < most_variables)
       env.put(variable, {Value::Kind::scalar, {file.path, 0, variable}, value});
   }
+  for (const std::string& variable : log.varying)
+    warnings.add({file.path, 0, variable},
+                 "the log has several values; the first is used, " + quote(log.env.at(variable)));
   file.log = std::move(log);
   return file;
 }

@@ -1,3 +1,5 @@
+// Recognises a file by its content, and holds what the importers share.
+
 #include "model/topology/importers.hpp"
 
 #include <fmt/format.h>

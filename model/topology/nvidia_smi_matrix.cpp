@@ -177,9 +177,9 @@ class Parser {
 
   std::string name_of_nic(std::size_t index) const {
     const std::size_t nic = index - gpus_.size();
-    const std::string label = nic < nics_.size()        ? nics_[nic].label
-                              : index < columns_.size() ? columns_[index]
-                                                        : "";
+    std::string label = nic < nics_.size()        ? nics_[nic].label
+                        : index < columns_.size() ? columns_[index]
+                                                  : "";
     if (!label.empty() && !number_after(label, "NIC")) return label;
     const auto name = nic_names_.find(fmt::format("NIC{}", nic));
     return name != nic_names_.end() ? name->second : "";

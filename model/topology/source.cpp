@@ -68,6 +68,8 @@ void check_fits_source(const Value& entry, const TopologySource& source) {
   if (!source.sketch) {
     if (key == "like")
       entry.fail("this goes beside an imported 'file', whose gaps it fills; here, use 'preset'");
+  } else if (key == "like" && source.sketch->origin == Sketch::Origin::dump) {
+    entry.fail("a dump takes nothing from a preset");
   } else if (key == "sockets" || key == "numa_nodes" || key == "side_links" || key == "hosts" ||
              (key == "gpus" && !source.sketch->blueprint.hosts.empty())) {
     entry.fail(

@@ -1,6 +1,6 @@
 // Reads a machine from Linux's sysfs, into the XML that NCCL would make of it.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include <utility>
+
 #include "model/input/hostlist.hpp"
 #include "model/topology/describe.hpp"
 #include "model/topology/fabric.hpp"
@@ -56,9 +58,13 @@ std::string list_assumptions(const Inspection& inspection, std::string_view pref
   if (inspection.assumed.empty()) return "";
   std::string text =
       fmt::format("{}Assumed; to say otherwise, set the key under `topology` or with --set:\n", prefix);
-  for (const TopologyAssumption& assumed : inspection.assumed)
+  const std::string* file = &inspection.assumed.front().file;
+  for (const Inspection::Assumed& assumed : inspection.assumed) {
+    if (*std::exchange(file, &assumed.file) != assumed.file)
+      text += fmt::format("{}And for {}:\n", prefix, printable(assumed.file));
     text += fmt::format("{}  {}\n", prefix,
                         printable(fmt::format("{}: {}, {}", assumed.key, assumed.value, assumed.reason)));
+  }
   return text;
 }
 

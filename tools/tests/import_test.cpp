@@ -164,6 +164,8 @@ TEST_CASE("import: a log gives its settings, and its plan is set beside ours") {
                  "channels: the log has 3, and this run 1"));
   CHECK(!mentions(sim(run + path + " --nccl-file none").err, "differs"));
   CHECK(mentions(sim(run + path + " --nodes 2").err, "is not compared"));
+  const std::string two_runs = scratch.write("two", short_log + replaced(short_log, "to 3.", "to 5."));
+  CHECK(mentions(sim(run + two_runs).err, "NCCL_MAX_NCHANNELS: the log has several values"));
   expect_refusal("topo " + scratch.write("log", log_of("\ncudaDriverVersion 1")), "shows no ranks");
 }
 

@@ -2,6 +2,7 @@
 
 #include <iostream>
 
+#include "model/input/text_file.hpp"
 #include "model/input/yaml.hpp"
 #include "validate/measurement/measurement_file.hpp"
 
@@ -11,7 +12,7 @@ namespace {
 constexpr Bytes largest_log = 256_MiB;  // NCCL_DEBUG=INFO prints some 50 KiB a rank.
 
 bool starts_as_json(std::string_view text) {
-  const std::size_t first = text.find_first_not_of(" \t\r\n\xEF\xBB\xBF");  // with a byte order mark
+  const std::size_t first = text.find_first_not_of(" \t\n");
   return first != std::string_view::npos && text[first] == '{';
 }
 
@@ -19,8 +20,9 @@ bool starts_as_json(std::string_view text) {
 
 MeasuredFile load_measured_file(const std::string& given, const Location& named_at, Warnings& warnings) {
   const std::string path = given == "-" ? "standard input" : given;
-  const std::string text = given == "-" ? read_input(std::cin, path, named_at, largest_log)
-                                        : read_input_file(path, named_at, largest_log);
+  const std::string text = plain_text(given == "-" ? read_input(std::cin, path, named_at, largest_log)
+                                                   : read_input_file(path, named_at, largest_log),
+                                      path);
   MeasuredFile file{path};
   if (starts_as_json(text)) {
     const Value document = parse_yaml(text, path);
@@ -33,11 +35,10 @@ MeasuredFile load_measured_file(const std::string& given, const Location& named_
     file.runs = read_nccl_tests_text(text, path, warnings);
   }
   if (file.validation || !file.runs.empty()) return file;
+  require_text(text, path);
   throw InputError({path},
-                   text.find('\0') != std::string::npos
-                       ? "found UTF-16 or binary data, expected text in UTF-8"
-                       : "found no measurements, expected the output of nccl-tests (text, or JSON from "
-                         "its -J) or a file from `sim validate -o`");
+                   "found no measurements, expected the output of nccl-tests (text, or JSON from "
+                   "its -J) or a file from `sim validate -o`");
 }
 
 }  // namespace collsim

@@ -1,18 +1,20 @@
-"""Checks `sim topo` on a folder of users' files, which are not part of the project.
+"""Checks `sim topo` and `sim check` on a folder of users' files, which are not part of the project.
 
 Usage: check_samples.py SIM FOLDER
 
 Each file must be read and agree with the folder's expected.json or logged-plans.json. Setting the key of each
 assumption to the value shown must then take it off the list, and change nothing else.
+Output of nccl-tests must get a verdict on as many ranks as it lists, unless it has no complete row.
 """
 
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
 from typing import Any
 
-FOLDERS = ("nccl-xml", "nvidia-smi-topo", "nccl-log", "slurm")
+FOLDERS = ("nccl-xml", "nvidia-smi-topo", "nccl-log", "slurm", "nccl-tests")
 COUNTS = ("gpus", "nics", "numa_nodes", "nvlinks_per_gpu", "hosts")
 Json = dict[str, Any]
 
@@ -55,7 +57,23 @@ def check_log(sim: str, path: Path, shown: Json, logged: Json) -> None:
     expect("the warning that the channels differ", warned, channels != planned["plan"]["channels"])
 
 
+def check_result(sim: str, path: Path) -> None:
+    done = subprocess.run(
+        [sim, "check", str(path), "--format=json"], capture_output=True, text=True, timeout=120, check=False
+    )
+    if path.name.startswith("failed") and "no complete row" in done.stderr:
+        return
+    if done.returncode not in (0, 3):
+        raise Mismatch(done.stderr.strip())
+    listed = set(re.findall(r"Rank +(\d+) .*Pid", path.read_text()))
+    for checked in json.loads(done.stdout)["runs"] if listed else []:
+        expect("ranks", checked["ranks"], len(listed))
+
+
 def check(sim: str, path: Path, expected: Json, logged: Json | None) -> None:
+    if path.parent.name == "nccl-tests":
+        check_result(sim, path)
+        return
     shown = json.loads(run(sim, "topo", str(path), "--format=json"))
     for count in COUNTS:
         if count in expected:
@@ -69,7 +87,9 @@ def main() -> int:
     sim, root = sys.argv[1], Path(sys.argv[2])
     expected = json.loads((root / "expected.json").read_text())
     plans = {plan["file"]: plan for plan in json.loads((root / "logged-plans.json").read_text())["plans"]}
-    paths = [path for folder in FOLDERS for path in sorted((root / folder).iterdir())]
+    paths = [
+        path for folder in FOLDERS for path in sorted((root / folder).iterdir()) if path.suffix != ".tsv"
+    ]
     failures = 0
     for path in paths:
         name = path.relative_to(root).as_posix()

@@ -37,7 +37,7 @@ RANGES_HEADER = f"""\
 # expected ranges from this. Written by `tools/score_check.py ranges`.
 #
 # The sweeps are those of docs/accuracy.md and larger ones from the same sources: the firm ones, and for
-# sockets and PCIe, which have few or none, the loose ones too. In each band of sizes every sweep weighs the
+# TCP and PCIe, which have few or none, the loose ones too. In each band of sizes every sweep weighs the
 # same, but those whose largest sizes are over twice as slow as predicted are left out. The range runs between
 # the quartiles, which a few odd clusters cannot move, and holds 1. Each end is then moved out by a factor of
 # {MARGIN}, for the other half of the sweeps and because the default costs were fitted to them.
@@ -142,18 +142,22 @@ def print_ranges(arguments: argparse.Namespace) -> bool:
         lambda sweep: check(arguments.sim, sweep["scenario"], [sweep["points"]], "--verdict-only")[0], sweeps
     )
     print(RANGES_HEADER)
-    for platform in ("nvlink", "rdma", "sockets", "pcie"):
+    for platform in ("nvlink", "rdma", "tcpx", "tcp", "pcie"):
         own = [
             run
             for sweep, run in zip(sweeps, runs, strict=True)
-            if run["platform"] == platform and (sweep["grade"] == "firm" or platform in ("sockets", "pcie"))
+            if run["platform"] == platform
+            and (sweep["grade"] == "firm" or platform not in ("nvlink", "rdma"))
         ]
         kept = [run["points"] for run in own if run["slowdown"] <= 2]
         bands = {}
         for start, end in zip(BANDS, [*list(BANDS)[1:], math.inf], strict=True):
             ratios = [[ratio_of(p) for p in points if start <= p["size_bytes"] < end] for points in kept]
             ratios = [sweep for sweep in ratios if sweep]
-            bands[start] = min(percentile(ratios, 0.25), 1) / MARGIN, max(percentile(ratios, 0.75), 1) * MARGIN
+            bands[start] = (
+                min(percentile(ratios, 0.25), 1) / MARGIN,
+                max(percentile(ratios, 0.75), 1) * MARGIN,
+            )
         slow = sum(is_past(run, bands) for run in own)
         print(f"  {platform}:\n    sweeps: {len(own)}\n    slow: {slow}")
         print(f"    worst: {max(run['slowdown'] for run in own):.2f}\n    bands:")
@@ -162,10 +166,12 @@ def print_ranges(arguments: argparse.Namespace) -> bool:
     return True
 
 
-def plant(cause: str, draw: random.Random) -> tuple[Json, dict[str, Any]]:
+def plant(cause: str, draw: random.Random, fixed_nodes: int | None) -> tuple[Json, dict[str, Any]]:
     """A healthy scenario, and the keys that give it the fault. Many are forms that `check` does not try."""
     inside = cause in ("peer-to-peer off", "NVLS off", "too few channels", "one slow link")
     nodes = draw.choice([1, 1, 2] if inside else [4] if cause == "oversubscription" else [2, 2, 3, 4])
+    if fixed_nodes and cause != "NVLS off":  # which costs nothing on many
+        nodes = fixed_nodes
     preset = draw.choice(["hgx-h100", "hgx-b200"] if cause == "NVLS off" else ["hgx-h100", "hgx-a100"])
     collective = draw.choice(["all_reduce", "all_reduce", "all_gather", "reduce_scatter", "alltoall"])
     scenario: Json = {
@@ -182,16 +188,28 @@ def plant(cause: str, draw: random.Random) -> tuple[Json, dict[str, Any]]:
         "GPUDirect off": [{"topology.network.gdr": False}, {"faults": [{"node": node, "gdr": False}]}],
         "TCP in place of RDMA": [
             {"nccl.env.NCCL_IB_DISABLE": 1},
-            {"topology.network": {"kind": "tcp", "nics_per_node": 1, "speed": draw.choice(["25Gb/s", "100Gb/s"])}},
+            {
+                "topology.network": {
+                    "kind": "tcp",
+                    "nics_per_node": 1,
+                    "speed": draw.choice(["25Gb/s", "100Gb/s"]),
+                }
+            },
         ],
         "NICs unused": [
             {"topology.network.nics_per_node": draw.choice([1, 2, 4])},
-            {"nccl.env.NCCL_IB_HCA": ",".join(f"net{nic}" for nic in draw.sample(range(8), draw.choice([1, 2, 4])))},
+            {
+                "nccl.env.NCCL_IB_HCA": ",".join(
+                    f"net{nic}" for nic in draw.sample(range(8), draw.choice([1, 2, 4]))
+                )
+            },
         ],
         "one slow link": [
             {"faults": [{"node": node, **link, "speed": speed}]}
             for link in (
-                [{"nvlink": f"gpu{part}"}] if nodes == 1 else [{"cable": f"net{part}"}, {"pcie": f"net{part}"}]
+                [{"nvlink": f"gpu{part}"}]
+                if nodes == 1
+                else [{"cable": f"net{part}"}, {"pcie": f"net{part}"}]
             )
         ],
         "peer-to-peer off": [{"topology.p2p": False}, {"nccl.env.NCCL_P2P_DISABLE": 1}],
@@ -207,7 +225,10 @@ def plant(cause: str, draw: random.Random) -> tuple[Json, dict[str, Any]]:
                 "job.placement": draw.choice(["packed", "scattered"]),
             }
         ],
-        "untuned sockets": [{"nccl.env": {}}, {"nccl.env": {"NCCL_SOCKET_NTHREADS": 1, "NCCL_NSOCKS_PERTHREAD": 1}}],
+        "untuned sockets": [
+            {"nccl.env": {}},
+            {"nccl.env": {"NCCL_SOCKET_NTHREADS": 1, "NCCL_NSOCKS_PERTHREAD": 1}},
+        ],
     }
     return scenario, draw.choice(forms[cause])
 
@@ -235,13 +256,15 @@ def score_causes(arguments: argparse.Namespace) -> bool:
         draw = random.Random(f"{arguments.seed} {number}")
         cause = CAUSES[number % len(CAUSES)]
         while True:  # until the fault costs something
-            scenario, fault = plant(cause, draw)
+            scenario, fault = plant(cause, draw, arguments.nodes)
             sizes = [3 * 512 << shift for shift in range(0, 22 + draw.choice([0, 1]))]
             if simulate(scenario, fault, sizes[-1:])[0] > 1.25 * simulate(scenario, {}, sizes[-1:])[0]:
                 break
         bias = draw.gauss(0, 0.02)
         times = [time * math.exp(bias + draw.gauss(0, 0.05)) for time in simulate(scenario, fault, sizes)]
-        causes: list[Json] = check(arguments.sim, scenario, [list(zip(sizes, times, strict=True))])[0]["causes"]
+        causes: list[Json] = check(arguments.sim, scenario, [list(zip(sizes, times, strict=True))])[0][
+            "causes"
+        ]
         if cause not in [found["cause"] for found in causes[:2]]:
             listed = [f"{found['place']}. {found['cause']}" for found in causes] or "nothing"
             print(f"missed {json.dumps(fault)} in {json.dumps(scenario)}: listed {listed}")
@@ -249,16 +272,19 @@ def score_causes(arguments: argparse.Namespace) -> bool:
 
     trials = in_parallel(trial, range(arguments.each * len(CAUSES)))
     first, first_two = (
-        sum(cause in [found["cause"] for found in causes[:count]] for cause, causes in trials) for count in (1, 2)
+        sum(cause in [found["cause"] for found in causes[:count]] for cause, causes in trials)
+        for count in (1, 2)
     )
     ties = [sum(found["place"] == 1 for found in causes) for _, causes in trials if causes]
     print(f"of {len(trials)} planted faults, {first} are listed first and {first_two} first or second")
-    print(f"the first place is shared in {sum(tie > 1 for tie in ties)}, and has {statistics.mean(ties):.1f} causes on average and {max(ties)} at most")
+    print(f"the first place is tied in {sum(tie > 1 for tie in ties)}, among {max(ties)} causes at most")
     return first_two >= 0.9 * len(trials)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     commands = parser.add_subparsers(required=True)
     for name, work in (("verdicts", score_verdicts), ("causes", score_causes), ("ranges", print_ranges)):
         command = commands.add_parser(name)
@@ -266,6 +292,7 @@ def main() -> None:
         command.add_argument("sim")
         if name == "causes":
             command.add_argument("--each", type=int, default=4, help="faults of each cause")
+            command.add_argument("--nodes", type=int, help="in place of 1 to 4")
             command.add_argument("--seed", type=int, default=1)
         else:
             command.add_argument("sweeps", type=Path)

@@ -42,6 +42,15 @@ std::string describe_link(const Link& link) {
   return "no limit";
 }
 
+std::string describe_size(Bytes size) {
+  double amount = size.real();
+  for (const char* unit : {"B", "KiB", "MiB", "GiB"}) {
+    if (amount < 1023.5) return fmt::format("{:.{}g}{}", amount, amount < 999.5 ? 3 : 4, unit);
+    amount /= 1024;
+  }
+  return fmt::format("{:.3g}TiB", amount);
+}
+
 std::string describe_rate(Rate rate) {
   return rate < 100_GBps ? fmt::format("{:.3g} GB/s", rate.gigabytes())
                          : fmt::format("{:.0f} GB/s", rate.gigabytes());

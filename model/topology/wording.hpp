@@ -10,6 +10,8 @@ namespace collsim {
 std::string describe_device(const Device& device);
 /// "PCIe gen5 x16, 63 GB/s".
 std::string describe_link(const Link& link);
+/// To three figures: "1.87GiB".
+std::string describe_size(Bytes size);
 std::string describe_rate(Rate rate);
 /// "1 GPU", "8 GPUs".
 std::string count_of(int count, std::string_view noun);

@@ -27,20 +27,10 @@ std::string bar(double share) {
   return std::string(20, '#').substr(0, std::lround(20 * std::clamp(share, 0.0, 1.0)));
 }
 
-/// To three figures: "1.87GiB".
-std::string roughly(Bytes size) {
-  double amount = size.real();
-  for (const char* unit : {"B", "KiB", "MiB", "GiB"}) {
-    if (amount < 1023.5) return fmt::format("{:.{}g}{}", amount, amount < 999.5 ? 3 : 4, unit);
-    amount /= 1024;
-  }
-  return fmt::format("{:.3g}TiB", amount);
-}
-
 std::string exactly(Bytes size) {
   return size < 10_KiB || size % 1_KiB == Bytes()
              ? to_string(size)
-             : fmt::format("{} (about {})", to_string(size), roughly(size));
+             : fmt::format("{} (about {})", to_string(size), describe_size(size));
 }
 
 template <class Chosen>
@@ -243,7 +233,7 @@ std::string describe_sizes(const Explanation& explanation, int ranks) {
     const auto [least, most] = std::ranges::minmax_element(first, end, {}, &Contest::loss);
     const auto [pick, limit, winner] = story(*first);
     table.rows.push_back(
-        {span(roughly(first->pick.call.size), roughly(last.call.size)), pick,
+        {span(describe_size(first->pick.call.size), describe_size(last.call.size)), pick,
          span(gigabytes(bus_bandwidth(first->pick, ranks)), gigabytes(bus_bandwidth(last, ranks))), limit});
     if (any_loss)
       table.rows.back().insert(
@@ -298,7 +288,7 @@ std::string describe_links(const CallRecord& record) {
                {""}}};
   for (const auto& [link, count] : groups) {
     table.rows.push_back({std::string(name(link->kind)), link->name, std::to_string(count),
-                          roughly(link->bytes), gigabytes(link->rate), gigabytes(link->capacity),
+                          describe_size(link->bytes), gigabytes(link->rate), gigabytes(link->capacity),
                           percent(link->utilisation), bar(link->utilisation)});
   }
   std::string text = "\nLoad on the links, in one call\n" + table.to_plain_text();

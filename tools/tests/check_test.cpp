@@ -113,8 +113,11 @@ TEST_CASE("check finds a planted fault under noise") {
       {2, "--set nccl.env.NCCL_IB_DISABLE=1", "TCP in place of RDMA"},
       {2, "--set topology.network.nics_per_node=2", "NICs unused"}};
   for (const auto& [nodes, flags, cause] : faults) {
-    const Checked checked(
-        Sweep{.nodes = nodes, .flags = flags, .sizes = "-b 16K -e 1G -f 4", .noise = 0.04}.log());
+    const Checked checked(Sweep{.nodes = nodes,
+                                .flags = flags,
+                                .sizes = nodes == 1 ? "-b 16K -e 1G -f 4" : "-b 64K -e 256M -f 16",
+                                .noise = 0.04}
+                              .log());
     const std::string& planted = cause;
     INFO(planted);
     CHECK(checked.outcome.status == 3);
@@ -124,7 +127,7 @@ TEST_CASE("check finds a planted fault under noise") {
 }
 
 TEST_CASE("check shows a tie where one size cannot tell causes apart") {
-  const Checked checked(Sweep{.nodes = 2, .sizes = "-b 1G -e 1G", .slowdown = 2.4}.log());
+  const Checked checked(Sweep{.nodes = 2, .sizes = "-b 128M -e 128M", .slowdown = 2.4}.log());
   CHECK(checked.cause(0)["tied"] == true);
   CHECK(checked.cause(1)["place"] == 1);
   CHECK(checked.says("doubts", "the network is assumed"));
@@ -140,7 +143,7 @@ TEST_CASE("check says so when no suspect fits") {
 TEST_CASE("what NCCL logs is evidence, and lowers no expectation") {
   const Sweep sockets{.nodes = 2,
                       .flags = "--set nccl.env.NCCL_IB_DISABLE=1",
-                      .sizes = "-b 16M -e 256M -f 4",
+                      .sizes = "-b 16M -e 64M -f 4",
                       .nccl_lines = "NCCL_IB_DISABLE set by environment to 1.\nUsing network Socket"};
   const std::string log = sockets.log();
   const Checked checked(log);
@@ -160,11 +163,17 @@ TEST_CASE("what NCCL logs is evidence, and lowers no expectation") {
   CHECK(ring.says("notes", "NCCL_MAX_NCHANNELS=32"));
 }
 
+TEST_CASE("check names the setting under which a slow run would be normal") {
+  const Checked checked(Sweep{.flags = "--set nccl.env.NCCL_ALGO=Ring", .sizes = "-b 4G -e 4G"}.log());
+  CHECK(checked.run["verdict"] == "slow");
+  CHECK(checked.says("doubts", "would be normal with --set nccl.env.NCCL_ALGO=Ring"));
+}
+
 TEST_CASE("NCCL's lines rule suspects out") {
   const Checked checked(
       Sweep{.nodes = 2,
             .flags = "--set topology.network.gdr=false",
-            .sizes = "-b 1G -e 1G",
+            .sizes = "-b 64M -e 64M",
             .nccl_lines = "Using network IB\nChannel 00/0 : 7[7] -> 8[0] [send] via NET/IB/0/GDRDMA"}
           .log());
   CHECK(checked.says("notes", "rule out: GPUDirect off, TCP"));

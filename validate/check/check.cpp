@@ -74,9 +74,9 @@ class Predictions {
   std::map<std::string, std::map<Key, CallResult>> known_;
 };
 
-std::string describe_sizes(Bytes least, Bytes most) {
-  return least == most ? "at " + to_string(most)
-                       : fmt::format("from {} to {}", to_string(least), to_string(most));
+std::string describe_span(Bytes least, Bytes most) {
+  return least == most ? "at " + describe_size(most)
+                       : fmt::format("from {} to {}", describe_size(least), describe_size(most));
 }
 
 /// The verdict rests on the sizes within a factor of 8 of the largest, and of those on the large ones.
@@ -103,7 +103,7 @@ void judge(const ExpectedRange& range, CheckedRun& run) {
   run.slowdown = median_of(slowdowns);
   run.summary =
       fmt::format("{} a call takes {:.2f} times as long as predicted, and healthy runs take {:.2f} to {:.2f}",
-                  describe_sizes(least, largest), run.slowdown, median_of(fastest), median_of(slowest));
+                  describe_span(least, largest), run.slowdown, median_of(fastest), median_of(slowest));
   if (largest < large_size) {
     run.doubts.push_back(
         fmt::format("the log has no size of {} or more, and smaller ones vary widely between "
@@ -126,7 +126,7 @@ void add_doubts(const TestRun& test, const Expectation& expectation, const Expec
                     "at up to {:.1f} times the predicted time",
                     range.sweeps(), range.slow_sweeps(), range.worst()));
   }
-  if (platform == Platform::sockets)
+  if (platform == Platform::tcp)
     run.doubts.emplace_back(
         "TCP's speed depends on the hosts' CPUs and kernels; `sim calibrate` fits it to yours");
   if (test.nccl && *test.nccl < Version{2, 12, 0})
@@ -148,12 +148,12 @@ void add_notes(const Expectation& expectation, CheckedRun& run) {
     run.notes.push_back(
         fmt::format("{} {} {} well past the range; that is often NCCL's choice of algorithm, or busy CPUs",
                     count_of(static_cast<int>(lagging.size()), "size"),
-                    describe_sizes(*lagging.begin(), *lagging.rbegin()), lagging.size() == 1 ? "is" : "are"));
+                    describe_span(*lagging.begin(), *lagging.rbegin()), lagging.size() == 1 ? "is" : "are"));
   }
   if (run.verdict == Verdict::fast) {
     run.notes.emplace_back(
-        "the hardware is probably better than assumed, or the run used what the model lacks, such as "
-        "registered buffers or a tuner plugin");
+        "the hardware is probably better than assumed, as with faster NICs or NVLink bridges, or the run "
+        "used what the model lacks, such as registered buffers or a tuner plugin");
   }
   if (run.verdict == Verdict::normal &&
       (run.bottleneck == Limit::proxy_thread || run.bottleneck == Limit::tcp_flow ||
@@ -189,10 +189,8 @@ CheckedRun check_run(const TestRun& test, const Value& scenario, const CheckOpti
                  .assumptions = expectation.assumptions,
                  .doubts = expectation.doubts};
   std::vector<Call> calls;
-  for (const TestRow& row : test.rows) {
-    calls.push_back(call_of(row, run.collective));
-    calls.back().root %= run.ranks;  // The ranks may be a guess.
-  }
+  calls.reserve(test.rows.size());
+  for (const TestRow& row : test.rows) calls.push_back(call_of(row, expectation));
   const std::vector<CallResult> results = predictions.of(*expectation.healthy, calls);
   add_caveats(system, results, warnings);
 

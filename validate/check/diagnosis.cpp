@@ -6,8 +6,10 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
+#include <tuple>
 
-#include "model/units/text.hpp"
+#include "model/topology/wording.hpp"
 #include "sim/parallel.hpp"
 #include "validate/check/range.hpp"
 #include "validate/check/stand_in.hpp"
@@ -22,6 +24,9 @@ constexpr double farthest_miss = 1.6;
 /// Misfits are in half-widths of the expected range. Healthy runs scatter by about this much, so a smaller
 /// difference between two causes proves nothing.
 constexpr double usual_misfit = 0.35;
+
+/// Small sizes stray far in healthy runs too, so a curve that fits may leave the range at some.
+constexpr double widest_fit = 1.5;
 
 /// One rung, set beside the log.
 struct Fit {
@@ -57,7 +62,7 @@ class Climber {
       if (tried.contains(rung) || time == Time::never() || (far && !shown)) break;
       if (ratio(time, without.front()) < least_effect && !shown) break;
       std::vector<Time> times = stand_in_.times_with(change_of(rung), stand_in_.probes().size());
-      if (times.empty() || ratio(median_effect(times), largest.predicted) < least_effect) break;
+      if (times.empty() || judged_effect(times) < least_effect) break;
       target = time.scaled(judged_shortfall(times));
       tried.emplace(rung, fit_of(rung, std::move(times)));
     }
@@ -117,9 +122,9 @@ class Climber {
         over_judged(times, [](const CheckedPoint& point, Time time) { return ratio(point.measured, time); }));
   }
 
-  Time median_effect(const std::vector<Time>& times) const {
-    return probe(0).predicted.scaled(median_of(over_judged(
-        times, [](const CheckedPoint& point, Time time) { return ratio(time, point.predicted); })));
+  double judged_effect(const std::vector<Time>& times) const {
+    return median_of(over_judged(
+        times, [](const CheckedPoint& point, Time time) { return ratio(time, point.predicted); }));
   }
 
   /// The root mean square of the probes' positions in a range, with the small sizes' far misses cut short.
@@ -135,7 +140,7 @@ class Climber {
 
   Fit fit_of(int rung, std::vector<Time> times) const {
     // Over TCP the model is as weak as it is there, whatever the healthy platform.
-    const ExpectedRange own = ladder_.suspect == Suspect::tcp ? ExpectedRange(Platform::sockets) : range_;
+    const ExpectedRange own = ladder_.suspect == Suspect::tcp ? ExpectedRange(Platform::tcp) : range_;
     const Verdict verdict = verdict_on(over_judged(times, [&](const CheckedPoint& point, Time time) {
       return own.position(point.call.size, point.measured, time);
     }));
@@ -143,7 +148,7 @@ class Climber {
     // A ladder of many rungs can match any large size by chance: Occam's factor, spread over the probes.
     const double handicap =
         std::pow(static_cast<double>(ladder_.rungs.size()), 1 / static_cast<double>(times.size() + 8));
-    const bool fits = verdict == Verdict::normal && misfit_in(own, times) <= 1.5;
+    const bool fits = verdict == Verdict::normal && misfit_in(own, times) <= widest_fit;
     constexpr double exact = 0.02;  // so that the handicap also parts two perfect fits
     return {ladder_.suspect, ladder_.rungs[rung].detail,           std::move(times),
             misfit,          std::hypot(misfit, exact) * handicap, fits};
@@ -225,25 +230,27 @@ Cause cause_of(const Fit& fit, const StandIn& stand_in, const Clues& clues, cons
       "the "
       "median and {:.0f}% at most",
       with_others ? " with what else the log shows" : "", busbw(fit.times.front()),
-      to_string(largest.call.size), busbw(largest.measured),
-      misses.size() == 1 ? "1 size" : fmt::format("{} sizes", misses.size()), 100 * cause.misfit,
-      100 * std::ranges::max(misses));
+      describe_size(largest.call.size), busbw(largest.measured),
+      count_of(static_cast<int>(misses.size()), "size"), 100 * cause.misfit, 100 * std::ranges::max(misses));
   return cause;
 }
 
-/// People force Ring to test a fabric, and a log without NCCL's lines does not say so.
-void note_forced_ring(const StandIn& stand_in, const ExpectedRange& range, CheckedRun& run) {
+/// Says which healthy jobs would print the same at the largest size.
+void add_lookalikes(const StandIn& stand_in, const Expectation& expectation, const ExpectedRange& range,
+                    CheckedRun& run) {
   const CheckedPoint& largest = run.points[stand_in.probes().front()];
-  if (run.nodes == 1 || largest.algorithm == Algorithm::ring || is_point_to_point(run.collective)) return;
-  for (const Time time : stand_in.times_with({{"nccl.env.NCCL_ALGO", "Ring"}}, 1)) {
-    if (ratio(time, largest.predicted) < least_effect ||
-        std::abs(range.position(largest.call.size, largest.measured, time)) > 1)
-      return;
-    run.doubts.push_back(
-        fmt::format("{} is expected, and a healthy Ring would be about this slow; if Ring was forced, add "
-                    "--set nccl.env.NCCL_ALGO=Ring",
-                    name(largest.algorithm)));
+  std::vector<std::string> flags;
+  for (const auto& [flag, change] :
+       innocent_changes(stand_in.system(), largest.algorithm, expectation.network_assumed)) {
+    for (const Time time : stand_in.times_with(change, 1)) {
+      const double position = range.position(largest.call.size, largest.measured, time);
+      if (ratio(time, largest.predicted) >= least_effect && std::abs(position) <= 1) flags.push_back(flag);
+    }
   }
+  if (!flags.empty())
+    run.doubts.push_back(
+        fmt::format("the largest size would be normal with {}; add that if it is how the job ran",
+                    fmt::join(flags, " or ")));
 }
 
 }  // namespace
@@ -254,15 +261,16 @@ void diagnose(const Expectation& expectation, const RunOptions& options, Checked
   const StandIn stand_in(*expectation.healthy, run.points, options);
   const ExpectedRange range(platform_of(expectation.healthy->system));
   const std::vector<Fit> fits = find_fits(stand_in, clues, range, run, options);
-  note_forced_ring(stand_in, range, run);
+  if (clues.shown.empty()) add_lookalikes(stand_in, expectation, range, run);
 
+  const double scatter = usual_misfit * (stand_in.is_smaller() ? 1.5 : 1);  // Scaling up adds an error.
   const Fit* leader = nullptr;  // of the causes that share the last place
   for (const Fit& fit : fits) {
     Cause cause = cause_of(fit, stand_in, clues, run);
     const bool log_explains_it = !run.causes.empty() && run.causes.front().in_log && run.causes.front().fits;
     if (!cause.in_log && (log_explains_it || (!cause.fits && run.causes.size() >= fewest_listed))) break;
     const bool tied = leader != nullptr && run.causes.back().in_log == cause.in_log &&
-                      leader->fits == fit.fits && fit.misfit <= std::hypot(leader->misfit, usual_misfit);
+                      leader->fits == fit.fits && fit.misfit <= std::hypot(leader->misfit, scatter);
     cause.place = tied ? run.causes.back().place : static_cast<int>(run.causes.size()) + 1;
     if (!tied) leader = &fit;
     run.causes.push_back(std::move(cause));
@@ -277,9 +285,9 @@ void diagnose(const Expectation& expectation, const RunOptions& options, Checked
   for (const Suspect suspect : clues.ruled_out) cleared.push_back(name(suspect));
   if (!cleared.empty())
     run.notes.push_back(fmt::format("NCCL's lines rule out: {}", fmt::join(cleared, ", ")));
-  if (const int ranks = stand_in.system().layout().ranks(); ranks < run.ranks) {
+  if (stand_in.is_smaller()) {
     run.notes.push_back(fmt::format(
-        "the suspects were simulated on {} of the {} GPUs, and their cost scaled up", ranks, run.ranks));
+        "the suspects were simulated on {} of the {} GPUs, and their cost scaled up", stand_in.system().layout().ranks(), run.ranks));
   }
 }
 

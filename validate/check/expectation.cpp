@@ -86,8 +86,10 @@ class ExpectationMaker {
  private:
   bool outruns(const Expectation& expectation) const {
     const TestRow& row = *std::ranges::max_element(run_.rows, {}, &TestRow::size);
-    const Time predicted = expectation.healthy->time_of(call_of(row, expectation.collective), nullptr);
-    return ExpectedRange(platform_of(expectation.healthy->system)).position(row.size, row.time, predicted) <
+    const System& system = expectation.healthy->system;
+    const Call call = call_of(row, expectation);
+    const Time predicted = run_calls(system, {call}, {}).front().timing.value().time;
+    return ExpectedRange(platform_of(system)).position(row.size, row.time, predicted) <
            -1;
   }
 
@@ -149,6 +151,9 @@ class ExpectationMaker {
     Expectation expectation{job.collective, std::make_unique<PlannedScenario>(job.scenario, warnings),
                             std::move(job.assumptions)};
     if (job.ranks_guessed) expectation.doubts.emplace_back("the nodes and their GPUs are a guess");
+    if (job.other_collective)
+      expectation.doubts.push_back(
+          fmt::format("if the test was {0}, give --collective {0}", name(*job.other_collective)));
     assume_network(expectation);
     assume_software(expectation);
     return expectation;
@@ -186,7 +191,7 @@ class ExpectationMaker {
     if (!logged.empty()) {
       assumed.push_back({fmt::format("what the log sets is meant, so the expected times are with {}",
                                      fmt::join(logged, " ")),
-                         "`sim run` shows the times without"});
+                         "`sim sweep --vary` shows what each does"});
     } else if (lacks("nccl.env")) {
       assumed.push_back({"NCCL's settings should be its defaults", "--set nccl.env.NAME=VALUE"});
     }
@@ -209,10 +214,6 @@ PlannedScenario::PlannedScenario(Value written, Warnings& warnings)
       scenario(read_scenario(document, warnings)),
       system(scenario, warnings) {}
 
-Time PlannedScenario::time_of(const Call& call, Progress* progress) const {
-  return run_call(system, call, system.plan().choose(call), {.progress = progress}).timing.value().time;
-}
-
 Expectation expectation_for(TestRun run, const Value& scenario, Warnings& warnings) {
   Clues clues = take_suspect_settings(run, scenario);
   Expectation expectation = ExpectationMaker(run, scenario).make(warnings);
@@ -221,9 +222,10 @@ Expectation expectation_for(TestRun run, const Value& scenario, Warnings& warnin
   return expectation;
 }
 
-Call call_of(const TestRow& row, Collective collective) {
-  return {collective, row.size, row.type, row.op.value_or(ReduceOp::sum),
-          has_root(collective) ? row.root.value_or(0) : 0};
+Call call_of(const TestRow& row, const Expectation& expectation) {
+  // The ranks may be a guess.
+  const int root = row.root.value_or(0) % expectation.healthy->system.layout().ranks();
+  return {expectation.collective, row.size, row.type, row.op.value_or(ReduceOp::sum), has_root(expectation.collective) ? root : 0};
 }
 
 }  // namespace collsim

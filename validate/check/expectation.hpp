@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "sim/simulate.hpp"
+
 #include "validate/check/clues.hpp"
 #include "validate/measurement/test_job.hpp"
 
@@ -16,7 +16,7 @@ struct PlannedScenario {
   PlannedScenario(const PlannedScenario&) = delete;
   PlannedScenario& operator=(const PlannedScenario&) = delete;
 
-  Time time_of(const Call& call, Progress* progress) const;
+  
 
   Value document;
   Scenario scenario;
@@ -36,6 +36,6 @@ struct Expectation {
 /// From what the run states, else from the user's scenario, which may be empty, else from what is usual.
 Expectation expectation_for(TestRun run, const Value& scenario, Warnings& warnings);
 
-Call call_of(const TestRow& row, Collective collective);
+Call call_of(const TestRow& row, const Expectation& expectation);
 
 }  // namespace collsim

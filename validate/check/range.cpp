@@ -10,10 +10,11 @@ namespace collsim {
 
 Platform platform_of(const System& system) {
   const Plan& plan = system.plan();
-  if (plan.ring_search().type_intra > PathType::c2c) return Platform::pcie;
+  if (plan.layout().ranks() > 1 && plan.ring_search().type_intra > PathType::c2c) return Platform::pcie;
   if (plan.layout().nodes() == 1) return Platform::nvlink;
   const NetworkKind kind = plan.network_kind();
-  return uses_sockets(kind) || kind == NetworkKind::tcpxo ? Platform::sockets : Platform::rdma;
+  if (kind == NetworkKind::tcp) return Platform::tcp;
+  return kind == NetworkKind::tcpx || kind == NetworkKind::tcpxo ? Platform::tcpx : Platform::rdma;
 }
 
 ExpectedRange::ExpectedRange(Platform platform) {

@@ -13,8 +13,8 @@ namespace collsim {
 inline constexpr Bytes large_size = 64_MiB;
 
 /// The kinds of job whose errors differ most.
-enum class Platform { nvlink, rdma, sockets, pcie };
-inline constexpr std::array<std::string_view, 4> platform_names{"nvlink", "rdma", "sockets", "pcie"};
+enum class Platform { nvlink, rdma, tcpx, tcp, pcie };
+inline constexpr std::array<std::string_view, 5> platform_names{"nvlink", "rdma", "tcpx", "tcp", "pcie"};
 
 Platform platform_of(const System& system);
 

@@ -31,7 +31,8 @@ KeyChanges shrinking(const System& system, Collective collective) {
   const Layout& layout = system.layout();
   KeyChanges change;
   if (layout.ranks() > cheap_ranks / 2) {
-    const int calls = has_root(collective) ? 4 : layout.ranks() > cheap_ranks ? 1 : 2;
+    // Ranks far from a fault end the last call early, which a few calls make up for.
+    const int calls = has_root(collective) ? 4 : layout.ranks_per_machine() > cheap_ranks ? 1 : 3;
     change.emplace_back("job.iterations", std::to_string(std::min(system.job().iterations, calls)));
   }
   // NCCL treats two nodes unlike any more. Whole NVLink domains are too large to keep four of.
@@ -62,14 +63,13 @@ std::vector<std::size_t> pick_probes(const std::vector<CheckedPoint>& points, in
   return probes;
 }
 
-/// The call that is as far from latency on fewer ranks. Except in a tree, that keeps each rank's part.
-Call scaled_call(const CheckedPoint& point, int ranks, int fewer) {
-  Call call = point.call;
-  if (fewer == ranks) return call;
-  call.root %= fewer;
-  if (has_blocks(call.collective) || (point.algorithm == Algorithm::ring && !has_root(call.collective)))
-    call.size = round_up(ceil_div(call.size, ranks), element_size(call.type)) * fewer;
-  return call;
+/// The part of a change that NCCL would plan otherwise for, and that does not name the stand-in's nodes.
+KeyChanges seen_by_nccl(KeyChanges change) {
+  std::erase_if(change, [](const auto& entry) {
+    const std::string& key = entry.first;
+    return key == "faults" || key.starts_with("job.") || key.starts_with("topology.fabric");
+  });
+  return change;
 }
 
 }  // namespace
@@ -80,10 +80,9 @@ KeyChanges economies(const System& system, const Call& call) {
   KeyChanges change;
   const Choice choice = system.plan().choose(call);
   // Rings and all-to-all are extrapolated from a few nodes already.
-  if (system.layout().ranks() <= quick_ranks ||
+  if (system.layout().ranks() <= quick_ranks || call.size < large_size ||
       (choice.algorithm != Algorithm::tree && choice.algorithm != Algorithm::nvls_tree))
     return change;
-  if (call.size < large_size) return change;
   change.emplace_back("job.iterations", "1");
   // A tree of NVLink domains is too low to fold and too wide to simulate. Its rate does not depend on its
   // height.
@@ -95,29 +94,50 @@ KeyChanges economies(const System& system, const Call& call) {
   return change;
 }
 
-StandIn::StandIn(const PlannedScenario& healthy, const std::vector<CheckedPoint>& points,
-                 const RunOptions& options)
-    : points_(points), progress_(options.progress) {
+StandIn::StandIn(const PlannedScenario& healthy, const std::vector<CheckedPoint>& points, const RunOptions& options)
+    : real_(healthy), points_(points), progress_(options.progress) {
   Warnings unwanted;
   healthy_ = std::make_unique<PlannedScenario>(
       changed(healthy.document, shrinking(healthy.system, points.front().call.collective)), unwanted);
-  const int ranks = system().layout().ranks();
-  probes_ = pick_probes(points, ranks);
-  for (const std::size_t probe : probes_)
-    calls_.push_back(scaled_call(points[probe], healthy.system.layout().ranks(), ranks));
-  times_.resize(calls_.size());
-  parallel_for(calls_.size(), options.jobs,
-               [&](std::size_t i) { times_[i] = healthy_->time_of(calls_[i], progress_); });
+  probes_ = pick_probes(points, system().layout().ranks());
+  times_.resize(probes_.size());
+  parallel_for(probes_.size(), options.jobs, [&](std::size_t i) { times_[i] = estimate(system(), real_.system.plan(), i); });
+}
+
+bool StandIn::is_smaller() const { return system().layout().ranks() < real_.system.layout().ranks(); }
+
+Time StandIn::estimate(const System& small, const Plan& real, std::size_t probe) const {
+  Call call = points_[probes_[probe]].call;
+  const auto time_of = [&](const Choice& choice) {
+    return run_call(small, call, choice, {.progress = progress_}).timing.value().time;
+  };
+  if (!is_smaller()) return time_of(small.plan().choose(call));
+
+  // A tree takes much the same time on any number of ranks. The others take a step for each, on its part.
+  const Choice wanted = real.choose(call);
+  const int ranks = real.layout().ranks();
+  const int fewer = small.layout().ranks();
+  const bool by_parts = has_blocks(call.collective) || (wanted.algorithm == Algorithm::ring && !has_root(call.collective));
+  if (by_parts) call.size = round_up(ceil_div(call.size, ranks), element_size(call.type)) * fewer;
+  call.root %= fewer;
+  const bool possible = std::ranges::any_of(small.plan().candidates(call), [&](const Candidate& candidate) {
+    return candidate.algorithm == wanted.algorithm && candidate.protocol == wanted.protocol;
+  });
+  const Time time = time_of(possible ? small.plan().choose(call, wanted.algorithm, wanted.protocol) : small.plan().choose(call));
+  return by_parts ? time.scaled((ranks - 1.0) / (fewer - 1.0)) : time;
 }
 
 std::vector<Time> StandIn::times_with(const KeyChanges& change, std::size_t count) const {
   try {
     Warnings unwanted;
     const PlannedScenario faulty(changed(healthy_->document, change), unwanted);
+    std::optional<PlannedScenario> replanned;
+    if (const KeyChanges seen = seen_by_nccl(change); is_smaller() && !seen.empty())
+      replanned.emplace(changed(real_.document, seen), unwanted);
+    const Plan& real = (replanned ? *replanned : real_).system.plan();
     std::vector<Time> times;
     for (std::size_t i = 0; i < count; ++i)
-      times.push_back(
-          points_[probes_[i]].predicted.scaled(ratio(faulty.time_of(calls_[i], progress_), times_[i])));
+      times.push_back(points_[probes_[i]].predicted.scaled(ratio(estimate(faulty.system, real, i), times_[i])));
     return times;
   } catch (const InputError&) {
     return {};  // As with NVLS off under NCCL_ALGO=NVLS. The job did run, so this is not what it had.

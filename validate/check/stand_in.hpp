@@ -22,18 +22,22 @@ class StandIn {
   StandIn(const PlannedScenario& healthy, const std::vector<CheckedPoint>& points, const RunOptions& options);
 
   const System& system() const { return healthy_->system; }
+  bool is_smaller() const;
   /// The points that it can time, largest first.
   const std::vector<std::size_t>& probes() const { return probes_; }
   /// The real job's time with a change, at so many of the probes. Empty if it could not run so.
   std::vector<Time> times_with(const KeyChanges& change, std::size_t count) const;
 
  private:
+  /// Roughly the real job's time at a probe, from a small one that makes the choice of the real one's plan.
+  Time estimate(const System& small, const Plan& real, std::size_t probe) const;
+
+  const PlannedScenario& real_;
   const std::vector<CheckedPoint>& points_;
   Progress* progress_;
   std::unique_ptr<const PlannedScenario> healthy_;
   std::vector<std::size_t> probes_;
-  std::vector<Call> calls_;  // for each probe, as are the healthy times
-  std::vector<Time> times_;
+  std::vector<Time> times_;  // the healthy estimate at each
 };
 
 }  // namespace collsim

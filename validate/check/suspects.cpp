@@ -1,13 +1,16 @@
 #include "validate/check/suspects.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <set>
 
 #include "model/input/yaml.hpp"
 #include "model/topology/fabric.hpp"
+#include "model/topology/nearest_preset.hpp"
 #include "model/topology/tree.hpp"
 #include "model/topology/wording.hpp"
 #include "model/units/text.hpp"
@@ -69,7 +72,7 @@ class LadderMaker {
     if (plan_.layout().machines > 1) {
       add_transports();
       add_unused_nics();
-      add_oversubscription();
+      add_thin_fabrics();
       if (plan_.sockets()) add_sockets();
     }
     add_slow_links();
@@ -80,9 +83,18 @@ class LadderMaker {
  private:
   std::vector<Rung>& start(Suspect suspect) { return ladders_.emplace_back(Ladder{suspect}).rungs; }
 
+  int node_of(int rank) const {
+    const Cluster& cluster = system_.cluster();
+    return plan_.machine_of(rank) * cluster.nodes_per_machine + cluster.node_in_machine(plan_.gpu_of(rank));
+  }
+
   void add_transports() {
     if (plan_.network_kind() == NetworkKind::tcp) return;
-    if (ports_.gdr) start(gdr_off).push_back({"on every node", {{"topology.network.gdr", "false"}}});
+    if (ports_.gdr) {
+      start(gdr_off).push_back({"on every node", {{"topology.network.gdr", "false"}}});
+      const int last = node_of(plan_.layout().ranks() - 1);
+      start(gdr_off).push_back({"on one node", {{"faults", fmt::format("{{node: {}, gdr: false}}", last)}}});
+    }
     const auto over = [](int nics, Rate speed) {
       return Rung{fmt::format("over {} x {}", nics, to_bit_string(speed)),
                   {{"topology.network.kind", "tcp"},
@@ -108,28 +120,40 @@ class LadderMaker {
     }
   }
 
-  /// Any thin fabric looks to a job like a share of its ports' rate. A leaf for each node gives that share to
-  /// every hop, and keeps the nodes alike.
-  void add_oversubscription() {
-    const Fabric* fabric = system_.cluster().fabric.get();
-    const bool own_tree = fabric != nullptr && fabric->switches().tiers().size() == 1;
-    const auto ratios = {1.5, 2.0, 3.0, 4.0, 6.0, 8.0, 12.0, 16.0};
-    if (own_tree) {
-      std::vector<Rung>& rungs = start(oversubscription);
-      for (const double thinning : ratios) {
-        rungs.push_back({fmt::format("{}:1 above the leaves", thinning),
-                         {{"topology.fabric.oversubscription", fmt::to_string(thinning)}}});
-      }
-    }
+  void add_oversubscription(std::string_view where, const auto& change_for) {
     std::vector<Rung>& rungs = start(oversubscription);
-    for (const double thinning : ratios) {
-      rungs.push_back(
-          {fmt::format("{}:1, or colliding flows, between all nodes", thinning),
-           {{"topology.fabric",
-             fmt::format("{{nodes_per_leaf: 1, wiring: top_of_rack, routing: adaptive, oversubscription: {}, "
-                         "speed: {}}}",
-                         thinning, to_bit_string(ports_.speed / thinning))}}});
+    for (const double thinning : {1.5, 2.0, 3.0, 4.0, 6.0, 8.0, 12.0, 16.0})
+      rungs.push_back({fmt::format("{}:1, or colliding flows, {}", thinning, where), change_for(thinning)});
+  }
+
+  /// A thin fabric looks to a job like a share of its ports' rate, on the hops that leave a leaf.
+  void add_thin_fabrics() {
+    if (const Fabric* own = system_.cluster().fabric.get(); own != nullptr && own->switches().tiers().size() == 1) {
+      add_oversubscription("above the scenario's leaves", [](double thinning) {
+        return KeyChanges{{"topology.fabric.oversubscription", fmt::to_string(thinning)}};
+      });
     }
+    const auto leaves_of = [&](int nodes, const KeyChanges& placement) {
+      return [&, nodes, placement](double thinning) {
+        KeyChanges change = placement;
+        // Slower links in place of fewer, so that any ratio gives a whole number of them.
+        change.emplace_back("topology.fabric",
+                            fmt::format("{{nodes_per_leaf: {}, wiring: top_of_rack, routing: adaptive, "
+                                        "oversubscription: {}, speed: {}}}",
+                                        nodes, thinning, to_bit_string(ports_.speed / thinning)));
+        return change;
+      };
+    };
+    add_oversubscription("between all nodes", leaves_of(1, {}));
+    const int nodes = system_.scenario().nodes();
+    if (nodes < 4 || system_.cluster().nodes_per_machine > 1) return;
+    const int half = (nodes + 1) / 2;
+    std::vector<int> in_turn(nodes);
+    for (int i = 0; i < nodes; ++i) in_turn[i] = i / 2 + i % 2 * half;
+    add_oversubscription("between two halves of the job",
+                         leaves_of(half, {{"job.placement", fmt::format("[0-{}]", nodes - 1)}}));
+    add_oversubscription("with neighbouring nodes on different leaves",
+                         leaves_of(half, {{"job.placement", fmt::format("[{}]", fmt::join(in_turn, ","))}}));
   }
 
   void add_sockets() {
@@ -140,9 +164,14 @@ class LadderMaker {
            {"nccl.env.NCCL_NSOCKS_PERTHREAD", std::to_string(sockets)}}};
     };
     start(untuned_sockets) = {use(2, 1), use(1, 4), use(1, 2), use(1, 1)};
-    start(untuned_sockets)
-        .push_back({"NCCL's default threads and sockets",
-                    {{"nccl.env.NCCL_SOCKET_NTHREADS", "null"}, {"nccl.env.NCCL_NSOCKS_PERTHREAD", "null"}}});
+    const KeyChanges unset{{"nccl.env.NCCL_SOCKET_NTHREADS", "null"},
+                           {"nccl.env.NCCL_NSOCKS_PERTHREAD", "null"}};
+    start(untuned_sockets).push_back({"NCCL's default threads and sockets", unset});
+    if (system_.cluster().network.vendor != NicVendor::other) {
+      Rung hidden{"no socket threads, as when a container hides the NIC's vendor from NCCL", unset};
+      hidden.change.emplace_back("topology.network.vendor", "other");
+      start(untuned_sockets).push_back(std::move(hidden));
+    }
     std::vector<Rung>& windows = start(untuned_sockets);
     for (Bytes window = 1_MiB; window >= 16_KiB; window = window / 2)
       windows.push_back(
@@ -168,14 +197,20 @@ class LadderMaker {
     }
   }
 
-  /// One link of each kind that the first ring takes out of a GPU of the first machine.
+  /// Links of each kind that the rings take out of the first machine and its GPUs.
   void add_slow_links() {
     const std::vector<int> ring = plan_.layout().ring(0);
     const int per_machine = plan_.layout().ranks_per_machine();
     if (plan_.layout().machines > 1) {
-      const Hop hop = plan_.hop(Algorithm::ring, 0, ring[per_machine - 1], ring[per_machine]);
-      const DeviceId port = hop.send.ports.front();
-      add_slow_link("a NIC's cable or PCIe link", port, "cable: " + name_of(port));
+      // Small calls use the first channels only, so it matters whether the slow port is one of theirs.
+      std::set<DeviceId> ports;
+      for (const int channel : {0, plan_.ring_search().channels / 2}) {
+        const std::vector<int> order = plan_.layout().ring(channel);
+        ports.insert(plan_.hop(Algorithm::ring, channel, order[per_machine - 1], order[per_machine])
+                         .send.ports.front());
+      }
+      for (const DeviceId port : ports)
+        add_slow_link("a NIC's cable or PCIe link", port, "cable: " + name_of(port));
     }
     if (per_machine == 1) return;
     const DeviceId gpu = plan_.gpu_of(ring[0]);
@@ -242,6 +277,29 @@ std::vector<Ladder> ladders_for(const System& system) {
   std::vector<Ladder> ladders = LadderMaker(system).make();
   std::erase_if(ladders, [](const Ladder& ladder) { return ladder.rungs.empty(); });
   return ladders;
+}
+
+std::vector<Rung> innocent_changes(const System& system, Algorithm expected, bool network_assumed) {
+  std::vector<Rung> changes;
+  if (expected != Algorithm::p2p && !system.plan().settings().given.contains("NCCL_ALGO")) {
+    for (const Algorithm forced : {Algorithm::ring, Algorithm::tree, Algorithm::nvls}) {
+      const std::string word(name(forced));
+      if (forced != expected)
+        changes.push_back({"--set nccl.env.NCCL_ALGO=" + word, {{"nccl.env.NCCL_ALGO", word}}});
+    }
+  }
+  if (!network_assumed) return changes;
+  const Machine& machine = system.cluster().machine;
+  const std::string& gpu = machine.devices[machine.all<Gpu>().front()].as<Gpu>().model;
+  const std::optional<Value> usual = nearest_preset({.gpu = gpu}, {});
+  if (!usual) return changes;
+  for (const NetworkKind kind : {NetworkKind::efa, NetworkKind::tcpx, NetworkKind::tcpxo}) {
+    const std::string preset =
+        nearest_preset({.gpu = gpu, .network = kind}, {}).value().at("preset").as_text();
+    if (preset != usual->at("preset").as_text())
+      changes.push_back({"--topology " + preset, {{"topology.preset", preset}}});
+  }
+  return changes;
 }
 
 PortSummary ports_of(const System& system) {

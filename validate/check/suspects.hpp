@@ -47,6 +47,10 @@ struct Ladder {
 /// The forms of every suspect that this job can have.
 std::vector<Ladder> ladders_for(const System& system);
 
+/// What slows a healthy job and does not show in a plain log: a forced algorithm, or a cloud's network. The
+/// detail of each is the flag that states it.
+std::vector<Rung> innocent_changes(const System& system, Algorithm expected, bool network_assumed);
+
 /// The ports of the job's first node.
 struct PortSummary {
   int count = 0;

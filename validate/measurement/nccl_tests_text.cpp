@@ -16,6 +16,21 @@ std::optional<std::int64_t> whole_number(std::string_view word, double least, do
   return static_cast<std::int64_t>(*number);
 }
 
+/// mpirun's --tag-output puts "[1,0]<stdout>:" before each piece of a row that is flushed.
+Words without_tags(const Words& words) {
+  constexpr std::string_view tag_end = "]<stdout>:";
+  Words clean;
+  for (std::string_view word : words) {
+    for (std::size_t end = word.find(tag_end); end != std::string_view::npos; end = word.find(tag_end)) {
+      const std::size_t start = std::min(word.rfind('[', end), end);
+      if (start > 0) clean.emplace_back(word.substr(0, start));
+      word.remove_prefix(end + tag_end.size());
+    }
+    if (!word.empty()) clean.emplace_back(word);
+  }
+  return clean;
+}
+
 /// Reads `size count type [redop]`, and returns the words after them.
 std::optional<WordSpan> read_row_head(WordSpan words, TestRow& row) {
   for (; words.size() >= 3; words = words.subspan(1)) {
@@ -57,7 +72,7 @@ class TextReader {
 
   void read(const LogLine& line) {
     line_ = line.number;
-    if (!read_row(line.program)) read_header(line.program);
+    if (!read_row(without_tags(line.program))) read_header(line.program);
     lines_.push_back(line);
   }
 

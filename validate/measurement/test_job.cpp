@@ -58,10 +58,10 @@ std::vector<Collective> collectives_that_fit(const TestRun& run) {
   return {all_reduce, sendrecv};
 }
 
-Collective infer_collective(const TestRun& run, const Value& scenario, std::vector<Assumption>& assumptions) {
+Collective infer_collective(const TestRun& run, const Value& scenario, TestJob& job) {
   const std::vector<Collective> fitting = collectives_that_fit(run);
   const auto assume = [&](Collective collective, std::string_view why) {
-    assumptions.push_back(
+    job.assumptions.push_back(
         {fmt::format("the test is not named; taken as {}, {}", name(collective), why), "--collective"});
     return collective;
   };
@@ -79,6 +79,7 @@ Collective infer_collective(const TestRun& run, const Value& scenario, std::vect
       return assume(collective, "from the file's name");
   }
   if (asked) return assume(*asked, "from the scenario");
+  job.other_collective = fitting[1];
   return assume(fitting[0], fmt::format("though {} prints such rows too", name(fitting[1])));
 }
 
@@ -264,7 +265,7 @@ TestJob job_of_run(const TestRun& run, const Value& scenario, UnclearRanks uncle
 
   TestJob job;
   const std::optional<Collective> named = named_collective(run.program);
-  job.collective = named ? *named : infer_collective(run, scenario, job.assumptions);
+  job.collective = named ? *named : infer_collective(run, scenario, job);
   const Cluster cluster = read_cluster(scenario.at("topology"), warnings);
   check_gpu(run, cluster, warnings);
   PlacementFinder finder(run, unclear, job);

@@ -16,6 +16,7 @@ struct TestJob {
   Value scenario;  // the one given, with all that laid over it
   std::vector<Assumption> assumptions;
   bool ranks_guessed = false;
+  std::optional<Collective> other_collective;  // that prints the same rows, if nothing tells the two apart
 };
 
 /// What to do where the ranks cannot be told from the run, or laid out as it lists them.

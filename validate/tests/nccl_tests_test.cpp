@@ -165,5 +165,15 @@ TEST_CASE("a measurement file reads back as it was written") {
   CHECK_FALSE(read.cases.at(1).measured);
 }
 
+TEST_CASE("a launcher's tags may stand inside a row") {
+  Warnings warnings;
+  const auto runs = read_nccl_tests_text(
+      "[1,0]<stdout>:4096 1024 float sum -1[1,0]<stdout>: 20.48 0.20 0.35 0[1,0]<stdout>: 20.48 0.20 0.35 "
+      "3\n",
+      "run.log", warnings);
+  CHECK(runs.at(0).rows.at(0).time == Time::from_us(20.48));
+  CHECK(runs.at(0).rows.at(0).wrong);
+}
+
 }  // namespace
 }  // namespace collsim

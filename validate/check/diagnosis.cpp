@@ -286,8 +286,9 @@ void diagnose(const Expectation& expectation, const RunOptions& options, Checked
   if (!cleared.empty())
     run.notes.push_back(fmt::format("NCCL's lines rule out: {}", fmt::join(cleared, ", ")));
   if (stand_in.is_smaller()) {
-    run.notes.push_back(fmt::format(
-        "the suspects were simulated on {} of the {} GPUs, and their cost scaled up", stand_in.system().layout().ranks(), run.ranks));
+    run.notes.push_back(
+        fmt::format("the suspects were simulated on {} of the {} GPUs, and their cost scaled up",
+                    stand_in.system().layout().ranks(), run.ranks));
   }
 }
 

@@ -89,8 +89,7 @@ class ExpectationMaker {
     const System& system = expectation.healthy->system;
     const Call call = call_of(row, expectation);
     const Time predicted = run_calls(system, {call}, {}).front().timing.value().time;
-    return ExpectedRange(platform_of(system)).position(row.size, row.time, predicted) <
-           -1;
+    return ExpectedRange(platform_of(system)).position(row.size, row.time, predicted) < -1;
   }
 
   int gpus_on_first_host() const {
@@ -225,7 +224,8 @@ Expectation expectation_for(TestRun run, const Value& scenario, Warnings& warnin
 Call call_of(const TestRow& row, const Expectation& expectation) {
   // The ranks may be a guess.
   const int root = row.root.value_or(0) % expectation.healthy->system.layout().ranks();
-  return {expectation.collective, row.size, row.type, row.op.value_or(ReduceOp::sum), has_root(expectation.collective) ? root : 0};
+  return {expectation.collective, row.size, row.type, row.op.value_or(ReduceOp::sum),
+          has_root(expectation.collective) ? root : 0};
 }
 
 }  // namespace collsim

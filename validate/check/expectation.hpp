@@ -4,7 +4,6 @@
 #include <string>
 #include <vector>
 
-
 #include "validate/check/clues.hpp"
 #include "validate/measurement/test_job.hpp"
 
@@ -15,8 +14,6 @@ struct PlannedScenario {
   PlannedScenario(Value written, Warnings& warnings);
   PlannedScenario(const PlannedScenario&) = delete;
   PlannedScenario& operator=(const PlannedScenario&) = delete;
-
-  
 
   Value document;
   Scenario scenario;

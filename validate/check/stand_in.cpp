@@ -94,14 +94,16 @@ KeyChanges economies(const System& system, const Call& call) {
   return change;
 }
 
-StandIn::StandIn(const PlannedScenario& healthy, const std::vector<CheckedPoint>& points, const RunOptions& options)
+StandIn::StandIn(const PlannedScenario& healthy, const std::vector<CheckedPoint>& points,
+                 const RunOptions& options)
     : real_(healthy), points_(points), progress_(options.progress) {
   Warnings unwanted;
   healthy_ = std::make_unique<PlannedScenario>(
       changed(healthy.document, shrinking(healthy.system, points.front().call.collective)), unwanted);
   probes_ = pick_probes(points, system().layout().ranks());
   times_.resize(probes_.size());
-  parallel_for(probes_.size(), options.jobs, [&](std::size_t i) { times_[i] = estimate(system(), real_.system.plan(), i); });
+  parallel_for(probes_.size(), options.jobs,
+               [&](std::size_t i) { times_[i] = estimate(system(), real_.system.plan(), i); });
 }
 
 bool StandIn::is_smaller() const { return system().layout().ranks() < real_.system.layout().ranks(); }
@@ -117,13 +119,15 @@ Time StandIn::estimate(const System& small, const Plan& real, std::size_t probe)
   const Choice wanted = real.choose(call);
   const int ranks = real.layout().ranks();
   const int fewer = small.layout().ranks();
-  const bool by_parts = has_blocks(call.collective) || (wanted.algorithm == Algorithm::ring && !has_root(call.collective));
+  const bool by_parts =
+      has_blocks(call.collective) || (wanted.algorithm == Algorithm::ring && !has_root(call.collective));
   if (by_parts) call.size = round_up(ceil_div(call.size, ranks), element_size(call.type)) * fewer;
   call.root %= fewer;
   const bool possible = std::ranges::any_of(small.plan().candidates(call), [&](const Candidate& candidate) {
     return candidate.algorithm == wanted.algorithm && candidate.protocol == wanted.protocol;
   });
-  const Time time = time_of(possible ? small.plan().choose(call, wanted.algorithm, wanted.protocol) : small.plan().choose(call));
+  const Time time = time_of(possible ? small.plan().choose(call, wanted.algorithm, wanted.protocol)
+                                     : small.plan().choose(call));
   return by_parts ? time.scaled((ranks - 1.0) / (fewer - 1.0)) : time;
 }
 
@@ -137,7 +141,8 @@ std::vector<Time> StandIn::times_with(const KeyChanges& change, std::size_t coun
     const Plan& real = (replanned ? *replanned : real_).system.plan();
     std::vector<Time> times;
     for (std::size_t i = 0; i < count; ++i)
-      times.push_back(points_[probes_[i]].predicted.scaled(ratio(estimate(faulty.system, real, i), times_[i])));
+      times.push_back(
+          points_[probes_[i]].predicted.scaled(ratio(estimate(faulty.system, real, i), times_[i])));
     return times;
   } catch (const InputError&) {
     return {};  // As with NVLS off under NCCL_ALGO=NVLS. The job did run, so this is not what it had.

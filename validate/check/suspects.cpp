@@ -128,7 +128,8 @@ class LadderMaker {
 
   /// A thin fabric looks to a job like a share of its ports' rate, on the hops that leave a leaf.
   void add_thin_fabrics() {
-    if (const Fabric* own = system_.cluster().fabric.get(); own != nullptr && own->switches().tiers().size() == 1) {
+    if (const Fabric* own = system_.cluster().fabric.get();
+        own != nullptr && own->switches().tiers().size() == 1) {
       add_oversubscription("above the scenario's leaves", [](double thinning) {
         return KeyChanges{{"topology.fabric.oversubscription", fmt::to_string(thinning)}};
       });

@@ -4,6 +4,7 @@
 #include <map>
 #include <numeric>
 
+#include "model/topology/fabric.hpp"
 #include "sim/predict.hpp"
 
 namespace collsim {
@@ -14,6 +15,18 @@ bool cut_alike(const Choice& a, const Choice& b) {
     return std::tie(c.algorithm, c.protocol, c.shares, c.chunk, c.warps, c.network_protocol, c.network_chunk);
   };
   return cut(a) == cut(b);
+}
+
+/// The machines of the leaves or pods that the job fills and that no crew of this size leaves, if there are
+/// any.
+std::optional<int> enclosure(const System& job, int crew_machines) {
+  if (!job.unlike_nodes().empty()) return std::nullopt;
+  const int per_machine = job.cluster().nodes_per_machine;
+  for (const Tier& tier : job.cluster().fabric->switches().tiers()) {
+    if (tier.nodes % (crew_machines * per_machine) == 0 && job.scenario().nodes() % tier.nodes == 0)
+      return tier.nodes / per_machine;
+  }
+  return std::nullopt;
 }
 
 Timing predict_crew(const System& job, const Division& division, const Division::Crew& crew, const Call& call,
@@ -128,7 +141,8 @@ std::vector<Division::Crew> Division::independent_crews(const System& job) const
     return crews_;
   // Crews meet in the fabric, but only within the stretch after which both they and its leaves repeat.
   Crew stretch = everyone();
-  if (const std::optional<int> period = job.period(); period && has_one_kind_of_crew() && first.in_a_row)
+  const std::optional<int> period = job.period() ? job.period() : enclosure(job, first.machines);
+  if (period && has_one_kind_of_crew() && first.in_a_row)
     stretch.members = members_on_first(std::lcm(*period, first.machines));
   return {stretch};
 }

@@ -70,10 +70,9 @@ std::optional<MeanFabric> for_ring(int machines, const Call& call, const std::ve
 }
 
 /// NCCL's order of peers soon mixes near ones with far ones, so a tier carries a steady part of all traffic.
-std::optional<MeanFabric> for_all_to_all(int machines, const std::vector<Fence>& fences) {
+MeanFabric for_all_to_all(int machines, const std::vector<Fence>& fences) {
   MeanFabric mean{1 + 2.0 * static_cast<double>(fences.size())};
   for (const Fence& fence : fences) {
-    if (machines < 4 * fence.machines && fence.exits < fence.machines) return std::nullopt;
     mean.tiers.push_back({fence.machines, static_cast<double>(machines - fence.machines) / (machines - 1)});
   }
   return mean;
@@ -88,7 +87,8 @@ std::optional<MeanFabric> find_mean_fabric(const System& system, const Call& cal
   if (ring || choice.algorithm == Algorithm::hierarchical_all_reduce)
     return keeps_rails ? for_ring(system.layout().machines, call, fences) : std::nullopt;
   const bool direct = choice.algorithm == Algorithm::p2p && call.collective == Collective::alltoall;
-  return direct ? for_all_to_all(system.layout().machines, fences) : std::nullopt;
+  if (!direct) return std::nullopt;
+  return for_all_to_all(system.layout().machines, fences);
 }
 
 }  // namespace

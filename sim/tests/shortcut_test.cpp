@@ -166,11 +166,22 @@ TEST_CASE("one node stands for all in a large job on an adaptive fat tree") {
     const std::string fabric =
         fmt::format("topology: {{preset: hgx-h100, fabric: {{nodes_per_leaf: 4, wiring: {}, {}}}}}",
                     clusters.one_of({"rail", "top_of_rack"}),
-                    clusters.one_of({"oversubscription: 2", "nodes_per_pod: 8, oversubscription: [1, 4]"}));
+                    clusters.one_of({"oversubscription: 2", "nodes_per_pod: 16, oversubscription: [1, 4]"}));
     comparison.check(
         {trial % 2 == 0 ? clusters.ring(nodes, 2) : clusters.job(nodes, 2, "alltoall", "", 26), fabric});
   }
   CHECK(comparison.saving() > 10);
+}
+
+TEST_CASE("the groups of one leaf or pod stand for all on three tiers") {
+  Comparison comparison;
+  for (const int ranks : {4, 8}) {
+    comparison.check(
+        {"{topology: {preset: hgx-h100, nodes: 24, fabric: {nodes_per_leaf: 2, nodes_per_pod: 4, "
+         "oversubscription: 2}}, job: {gpus_per_node: 2, iterations: 2}, collective: alltoall, sizes: 8M}",
+         fmt::format("nccl: {{env: {{NCCL_TESTS_SPLIT: DIV {}}}}}", ranks)});
+  }
+  CHECK(comparison.saving() > 4);
 }
 
 TEST_CASE("a tree is folded on a fat tree unless it may fill the links between switches") {

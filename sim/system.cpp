@@ -47,12 +47,20 @@ std::optional<int> System::period() const {
 }
 
 std::string System::unlike_nodes() const {
-  if (scenario_->faults) return scenario_->faults->list.size() == 1 ? "a fault" : "faults";
-  if (cluster().type_count() > 1) return "nodes of several types";
+  const int machines = static_cast<int>(ceil_div(scenario_->nodes(), cluster().nodes_per_machine));
+  if (scenario_->faults) {
+    const std::vector<Fault>& faults = scenario_->faults->list;
+    const auto is_met = [&](const Fault& fault) {
+      return fault.links.empty() ||
+             std::ranges::min(fault.links, {}, &LinkDamage::machine).machine < machines;
+    };
+    if (std::ranges::any_of(faults, is_met)) return faults.size() == 1 ? "a fault" : "faults";
+  }
   const std::vector<int>& nodes = job().nodes;
   for (int i = 0; i < std::ssize(nodes); ++i) {
     if (nodes[i] != i) return "a placement that is not packed";
   }
+  if (cluster().type_of(0) != 0 || cluster().end_of_run(0) < machines) return "nodes of several types";
   if (scenario_->nodes() % cluster().nodes_per_machine != 0) return "an NVLink domain that is not full";
   if (cluster().fabric && cluster().fabric->routing() == Routing::ecmp) return "ECMP routing";
   return regular_ ? "" : "groups that differ from node to node";

@@ -226,6 +226,10 @@ TEST_CASE("only even hardware and routes have a period") {
   CHECK(period("{nodes_per_leaf: 2}", "job: {placement: scattered}") == 0);
   CHECK(period("none", faults("{rank: 0, late: 1us}")) == 0);
   CHECK(period("none", "topology: {node_types: [{at: 1, preset: hgx-h200}]}") == 0);
+  // What lies outside the job does not count.
+  CHECK(period("none", "{topology: {node_types: [{at: 7, preset: hgx-h200}]}, job: {nodes: 7}}") == 1);
+  CHECK(period("none", "{faults: {node: 7, gdr: false}, job: {nodes: 7}}") == 1);
+  CHECK(period("none", "{faults: {node: 6, gdr: false}, job: {nodes: 7}}") == 0);
 }
 
 /// Mixed nodes on some fabric, with a fault, in some placement.

@@ -42,6 +42,8 @@ class Simulation {
  public:
   Simulation(const System& system, std::span<const Schedule* const> schedules, bool exact)
       : hardware_(system), in_workload_(system.scenario().workload != nullptr) {
+    if (!in_workload_ && !system.job().late_starts.empty())
+      latest_ = std::ranges::max(system.job().late_starts, {}, &LateStart::delay);
     for (std::size_t i = 0; i < schedules.size(); ++i) {
       const Schedule& schedule = *schedules[i];
       const System communicator = system.communicator(i);
@@ -93,12 +95,17 @@ class Simulation {
     for (std::size_t i = 0; i < limit_names.size() && ending.at() > Time(); ++i) {
       timing.path[i] = ending.spent(static_cast<Limit>(i)).scaled(ratio(timing.time, ending.at()));
     }
+    if (latest_ && latest_->delay * 2 > ending.spent(Limit::launch) &&
+        latest_->delay <= ending.spent(Limit::launch))
+      timing.busiest[Limit::launch] =
+          Load{fmt::format("rank {} starts late", latest_->rank), latest_->delay, 0};
     return timing;
   }
 
   EventLoop loop_;
   Hardware hardware_;
   bool in_workload_;
+  std::optional<LateStart> latest_;
   std::deque<CallRun> runs_;
   std::deque<CallLoop> loops_;
   std::vector<int> ranks_;

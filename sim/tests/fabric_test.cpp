@@ -156,6 +156,8 @@ TEST_CASE("a late start is spread over the timed calls") {
   const std::string calls = "{topology: hgx-h100, job: {iterations: 10}, sizes: 4MiB}";
   const std::string late = faults("{rank: 7, late: 2ms}");
   CHECK(Case{ring, calls, late}.us() == about(Case{ring, calls}.us() + 200, 0.02));
+  const CallResult held_up = Case{ring, calls, late}.run();
+  CHECK(find_bottleneck(held_up.timing.value(), held_up.choice).name == "rank 7 starts late");
   const Case behind_the_root{calls, late, "{collective: broadcast, sizes: 1KiB}"};
   CHECK(behind_the_root.us() == about(behind_the_root.us(true), 0.02));
 }

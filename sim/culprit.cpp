@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "model/faults.hpp"
+#include "model/nccl/rails.hpp"
 #include "sim/job/step.hpp"
 #include "sim/transport/wiring.hpp"
 
@@ -133,6 +134,11 @@ bool is_met(const System& actual, const std::vector<CallResult>& results, const 
   // Only one communicator is traced.
   if (actual.scenario().workload || actual.split() != nullptr) return true;
   if (!fault.late_starts.empty() || std::ranges::any_of(results, blames)) return true;
+  // SHARP crosses the links between switches, but has no routes over them here.
+  const auto is_reduced_in_switches = [&](const CallResult& result) {
+    return uses_sharp(actual.layout(), result.choice.algorithm);
+  };
+  if (fault.fabric && std::ranges::any_of(results, is_reduced_in_switches)) return true;
   const Counterfactual sound(actual, [&](const Fault& other) { return other.index != fault.index; });
   std::set<std::tuple<Collective, Algorithm, Protocol, int>> tried;
   for (auto result = results.rbegin(); result != results.rend(); ++result) {

@@ -222,6 +222,9 @@ StartupTimes estimate_startup(const System& system, const Startup& startup,
   warnings.add(
       "start-up time is an estimate: its costs come from logs of at most 16 ranks or are guesses, real hosts "
       "differ several times over, and every process is taken to start at the same instant");
+  if (system.scenario().faults)
+    warnings.add(
+        "faults change start-up time only where they change what NCCL connects; a late rank is not counted");
   const Plan& plan = system.plan();
   const StartupCosts& costs = system.costs().startup;
   const StartupRules& rules = plan.settings().release.startup;

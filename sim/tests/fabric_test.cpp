@@ -162,6 +162,14 @@ TEST_CASE("a late start is spread over the timed calls") {
   CHECK(behind_the_root.us() == about(behind_the_root.us(true), 0.02));
 }
 
+TEST_CASE("a fault of the fabric is not called idle where SHARP crosses it") {
+  const Case sharp{
+      "{topology: {preset: hgx-h100, nodes: 4, network: {sharp: true}, fabric: {nodes_per_leaf: 2}}, "
+      "nccl: {env: {NCCL_COLLNET_ENABLE: 1}}, sizes: 256M}",
+      faults("{switch: all, speed: 10%}")};
+  CHECK_FALSE(Verdict(sharp).finds_no_traffic());
+}
+
 TEST_CASE("the culprit is the fault that it helps most to mend") {
   const auto judge = [](const std::string& list) {
     return Verdict(

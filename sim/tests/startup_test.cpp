@@ -75,6 +75,12 @@ costs: {startup: {connect_network: 1ms}})";
   CHECK(estimate({instant, cluster(5, "2.19"), ring, "collective: alltoall"})[Phase::first_use] == 16'000_us);
 }
 
+TEST_CASE("start-up says that it leaves faults out") {
+  Case late{instant, cluster(2, "2.27"), "faults: {rank: 3, late: 1s}"};
+  estimate_startup(late.system, late.scenario.startup.value(), {}, false, late.warnings);
+  CHECK(late.warns("a late rank is not counted"));
+}
+
 TEST_CASE("the longest chain of an all-gather takes as long as all its messages") {
   std::mt19937 random(5);
   for (int trial = 0; trial < 12; ++trial) {

@@ -167,7 +167,7 @@ double Hardware::cross_fabric(Route& route, Place from, Place to, double load, d
     return cluster.fabric->leaf_of({node, system_.rail_of(machine, port)});
   };
   const std::optional<MeanFabric>& mean = folding_.mean_fabric();
-  if (mean && mean->tiers.empty()) return mean->switches;
+  if (mean && !folding_.period()) return mean->switches;
   const SwitchId first = leaf_of(mean ? 0 : from.machine, from.device);
   const SwitchId last = leaf_of(mean ? mean->tiers.back().machines : to.machine, to.device);
   const FabricPath path = fabric_->path(first, last, flow);
@@ -180,7 +180,8 @@ double Hardware::cross_fabric(Route& route, Place from, Place to, double load, d
     if (mean) {
       const std::size_t tier = std::min(index, path.legs.size() - 1 - index);
       const bool changes_leaf = tier == 0 && first != leaf_of(0, to.device);
-      leg_load *= mean->tiers[tier].machines * (changes_leaf ? 1 : mean->tiers[tier].share);
+      leg_load *=
+          mean->tiers[tier].machines * (changes_leaf ? 1 : mean->tiers[tier].share) / *folding_.period();
     }
     Resource& resource = fabric_->use(leg.link);
     const Pace pace = Pace(leg.rate * efficiency) * leg_load;
@@ -191,7 +192,7 @@ double Hardware::cross_fabric(Route& route, Place from, Place to, double load, d
       return LinkLoad{cluster.fabric->name(leg.link), Limit::fabric, {}, {}, leg.link, leg.rate * leg.share};
     });
   }
-  return path.switches;
+  return mean ? mean->switches : path.switches;
 }
 
 bool Hardware::crosses(int machine, const Link& link) const {

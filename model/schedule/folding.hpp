@@ -18,7 +18,7 @@ struct MeanFabric {
   };
 
   double switches = 1;
-  std::vector<Crossing> tiers;  // from the leaves up; none if their links hold nothing up
+  std::vector<Crossing> tiers;  // from the leaves up
 };
 
 /// The part of a schedule that is simulated for the whole. By default, all of it.
@@ -37,7 +37,7 @@ class Folding {
   /// Each channel stands for so many alike ones, and asks that much more of whatever channels share.
   void set_channel_weight(double weight) { channel_weight_ = weight; }
   double channel_weight() const { return channel_weight_; }
-  /// If it has tiers, one machine must stand for all.
+  /// Without a period it only adds latency, so its links must then hold nothing up.
   void set_mean_fabric(std::optional<MeanFabric> mean) { mean_fabric_ = std::move(mean); }
   const std::optional<MeanFabric>& mean_fabric() const { return mean_fabric_; }
 
@@ -53,6 +53,7 @@ class Folding {
   /// For an edge of one of the two trees with an end that is not kept: the lower end of the edge of the spine
   /// that the missing end copies.
   int twin_of_child(int tree, int child, int parent) const;
+  const std::optional<int>& period() const { return period_; }
   const std::optional<int>& ring_length() const { return ring_length_; }
 
  private:

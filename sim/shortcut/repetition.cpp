@@ -65,6 +65,7 @@ std::optional<MeanFabric> for_ring(int machines, const Call& call, const std::ve
     if (fence.exits < 1) return std::nullopt;
     const std::int64_t crossings = ceil_div(machines, fence.machines) - (has_root(call.collective) ? 1 : 0);
     mean.switches += 2.0 * static_cast<double>(crossings) / machines;
+    mean.tiers.push_back({fence.machines, 1.0 / fence.machines});
   }
   return mean;
 }

@@ -11,6 +11,8 @@
 namespace collsim {
 namespace {
 
+constexpr int fewest_machines = 32;  // Fewer take no time either way.
+
 /// A tier of switches, as the job sees it.
 struct Fence {
   int machines;  // in a row, that share their links up
@@ -20,7 +22,6 @@ struct Fence {
 /// The tiers that the job's traffic crosses. None unless it is a large job on a fat tree whose leaves hold
 /// whole machines.
 std::vector<Fence> find_fences(const System& system) {
-  constexpr int fewest_machines = 32;  // Fewer take no time either way.
   const Cluster& cluster = system.cluster();
   const int machines = system.layout().machines;
   const int per_machine = cluster.nodes_per_machine;
@@ -105,6 +106,7 @@ Repetition find_repetition(const System& system, const Call& call, const Choice&
   const std::vector<Fence> fences = find_fences(system);
   if (symmetry_of(call, choice) == Symmetry::tree && system.cluster().fabric) {
     if (!fences.empty() && lets_trees_pass(system, fences)) return {pair};
+    if (layout.machines <= fewest_machines) return {};
     return {.obstacle = "a tree that may fill the links between switches"};
   }
   if (!fences.empty()) {

@@ -192,6 +192,8 @@ TEST_CASE("a tree is folded on a fat tree unless it may fill the links between s
   comparison.check({tree, "topology: {fabric: {oversubscription: 2}}"});
   CHECK(comparison.saving() > 1);
   CHECK(Case{tree, "{topology: {fabric: {oversubscription: 8}}, sizes: 1K}"}.warns("a tree that may fill"));
+  CHECK_FALSE(
+      Case{tree, "{topology: {nodes: 16, fabric: {oversubscription: 8}}, sizes: 1K}"}.warns("not all alike"));
 }
 
 TEST_CASE("a simulation waits until it fits in memory beside the others") {

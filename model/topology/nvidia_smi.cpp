@@ -83,7 +83,7 @@ class TreeBuilder {
     for (std::size_t i = 0; i < groups.size(); ++i) {
       for (std::size_t j = i + 1; j < groups.size(); ++j) {
         if (!can_merge(groups[i], groups[j], within)) continue;
-        groups[i].insert(groups[i].end(), groups[j].begin(), groups[j].end());
+        for (const int device : groups[j]) groups[i].push_back(device);
         std::ranges::sort(groups[i]);
         groups.erase(groups.begin() + static_cast<std::ptrdiff_t>(j));
         j = i;  // The larger group may now reach one that it passed.

@@ -73,8 +73,10 @@ class Predictor {
     while (fewer >= 2 * fewest_machines && fewer * steps_a_machine > cheap_steps) fewer = (fewer + 1) / 2;
     const bool as_folded =
         problem.rounds() >= 2 * problem.rounds_to_fill() && fewer * steps_a_machine > 2 * cheap_steps;
-    // This is the least exact shortcut, so it has to save much.
-    const bool affordable = problem.layout.machines * steps_a_machine <= 5 * cheap_steps;
+    // This is the least exact shortcut, so it has to save much. Steps cost more once the ranks outgrow the
+    // cache.
+    const std::int64_t budget = problem.layout.ranks() <= 1200 ? 5 * cheap_steps : 3 * cheap_steps / 2;
+    const bool affordable = problem.layout.machines * steps_a_machine <= budget;
     if (affordable || problem.layout.machines <= 2 * (as_folded ? fewest_machines : fewer))
       return over_rounds(problem);
 

@@ -9,6 +9,7 @@ namespace {
 /// periodic.
 constexpr double estimate_tolerance = 0.002;
 constexpr double period_tolerance = 0.01;
+constexpr std::size_t many_threads = 64;
 
 }  // namespace
 
@@ -85,9 +86,12 @@ void CallLoop::conclude() {
   }
   const Time estimate = Time::from_us(
       (measure_ == Measure::slowest_thread ? most_us : total_us / total_weight) / job_.iterations);
-  const bool periodic = calls_ended_ > 1 && all_started &&
-                        std::abs(ratio(estimate, previous_estimate_) - 1) < estimate_tolerance &&
-                        ratio(longest, shortest) - 1 < period_tolerance;
+  const double spread = ratio(longest, shortest) - 1;
+  const bool settled = std::abs(ratio(estimate, previous_estimate_) - 1) < estimate_tolerance;
+  // Many threads that all end this call as they ended the one before will do so again.
+  const bool same_pattern = latest.size() >= many_threads && spread < period_tolerance / 2;
+  const bool periodic =
+      calls_ended_ > 1 && all_started && spread < period_tolerance && (settled || same_pattern);
   previous_estimate_ = estimate;
   if (calls_ended_ == job_.iterations || (periodic && !exact_)) answer_ = estimate;
 }

@@ -81,11 +81,11 @@ class Predictor {
       return over_rounds(problem);
 
     const auto on_spines = [&](Problem whole) {
-      whole.folding = Folding::by_tree_height(whole.layout);
+      whole.folding = Folding::by_tree_height(whole.layout, /*one_spine=*/false);
       return over_rounds(whole);
     };
+    if (as_folded) return over_rounds(problem.on_fewest_spines());
     Timing timing = on_spines(problem);
-    if (as_folded) return timing;
     const Problem lower = problem.with_machines(fewer, iterations_);
     const double correction = ratio(over_rounds(lower).time, on_spines(lower).time);
     timing.time = timing.time.scaled(correction);

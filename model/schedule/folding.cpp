@@ -21,8 +21,9 @@ Folding Folding::by_period(const Layout& layout, int machines) {
   return folding;
 }
 
-Folding Folding::by_tree_height(const Layout& layout) {
+Folding Folding::by_tree_height(const Layout& layout, bool one_spine) {
   Folding folding;
+  folding.one_spine_ = one_spine;
   folding.ranks_per_machine_ = layout.ranks_per_machine();
   for (const int tree : {0, 1}) {
     Spine& spine = folding.spines_[tree];
@@ -30,7 +31,7 @@ Folding Folding::by_tree_height(const Layout& layout) {
     while (const std::optional<int> parent = layout.node_tree(tree, node).parent) node = *parent;
     spine.heights.resize(layout.nodes());
     spine.nodes.resize(measure_heights(layout, tree, node, spine.heights) + 1);
-    for (;;) {
+    while (folding.tree_of_twin(tree) == tree) {
       spine.nodes[spine.heights[node]] = node;
       folding.weights_[node] = 0;
       const std::vector<int> children = layout.node_tree(tree, node).children;
@@ -41,8 +42,9 @@ Folding Folding::by_tree_height(const Layout& layout) {
   // Nearly every node is a leaf in one of the trees, so its height in the other tells it apart.
   const auto& [first, second] = folding.spines_;
   for (int node = 0; node < layout.nodes(); ++node) {
-    const Spine& taller = first.heights[node] >= second.heights[node] ? first : second;
-    ++folding.weights_[taller.nodes[taller.heights[node]]];
+    const int taller = first.heights[node] >= second.heights[node] ? 0 : 1;
+    ++folding.weights_[folding.spines_[folding.tree_of_twin(taller)]
+                           .nodes[folding.spines_[taller].heights[node]]];
   }
   return folding;
 }
@@ -71,9 +73,8 @@ bool Folding::keeps(int rank) const {
 }
 
 int Folding::twin_of_child(int tree, int child, int parent) const {
-  const Spine& spine = spines_[tree];
-  const int height = spine.heights[parent / ranks_per_machine_] - 1;
-  return spine.nodes[height] * ranks_per_machine_ + child % ranks_per_machine_;
+  const int height = spines_[tree].heights[parent / ranks_per_machine_] - 1;
+  return spines_[tree_of_twin(tree)].nodes[height] * ranks_per_machine_ + child % ranks_per_machine_;
 }
 
 }  // namespace collsim

@@ -30,7 +30,8 @@ class Folding {
   /// that are the same when every rank is shifted by that many machines.
   static Folding by_period(const Layout& layout, int machines);
   /// The nodes on the longest path down each of NCCL's two trees, its spine, stand for all of their height.
-  static Folding by_tree_height(const Layout& layout);
+  /// With `one_spine`, the first tree's stands for both, which needs channels with equal shares.
+  static Folding by_tree_height(const Layout& layout, bool one_spine);
   /// Every rank runs only the steps that a ring of `length` ranks would have, with chunks of the true size.
   static Folding ring_cut_to(int length);
 
@@ -53,6 +54,8 @@ class Folding {
   /// For an edge of one of the two trees with an end that is not kept: the lower end of the edge of the spine
   /// that the missing end copies.
   int twin_of_child(int tree, int child, int parent) const;
+  /// The tree that that edge is in.
+  int tree_of_twin(int tree) const { return one_spine_ ? 0 : tree; }
   const std::optional<int>& period() const { return period_; }
   const std::optional<int>& ring_length() const { return ring_length_; }
 
@@ -65,6 +68,7 @@ class Folding {
   int ranks_per_machine_ = 1;
   std::optional<int> period_;
   std::array<Spine, 2> spines_;
+  bool one_spine_ = false;
   std::map<int, int> weights_;  // by node on a spine
   std::optional<int> ring_length_;
   double channel_weight_ = 1;

@@ -76,14 +76,14 @@ class Nvls final : public Schedule {
 
   /// `lane` leads from the switch back to the switch. Below the root of a tree it is cut in two.
   void add_head(const Layout& layout, Lane lane) {
-    const auto links_of = [&](int rank) {
-      return layout.head_tree(lane.channel, layout.node_of(rank), lane.place);
+    const auto links_of = [&](int channel, int rank) {
+      return layout.head_tree(channel, layout.node_of(rank), lane.place);
     };
     const auto edge_above = [&](int child) {
-      return connect_to_parent(lane.channel, child, Layout::head_tree_of(lane.channel),
-                               [&](int of) { return links_of(of).parent.value(); });
+      return connect_to_parent(lane.channel, child, 1,
+                               [&](int on, int of) { return links_of(on, of).parent.value(); });
     };
-    const TreeLinks links = layout.nodes() > 1 ? links_of(lane.rank) : TreeLinks{};
+    const TreeLinks links = layout.nodes() > 1 ? links_of(lane.channel, lane.rank) : TreeLinks{};
     for (const int child : links.children) {
       const Edge edge = edge_above(child);
       lane.inputs.push_back(edge.up);

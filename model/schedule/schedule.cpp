@@ -57,14 +57,16 @@ int Schedule::connect(int channel, int from, int to, Protocol protocol, int wind
   return entry->second;
 }
 
-Schedule::Edge Schedule::connect_to_parent(int channel, int child, int tree,
-                                           const std::function<int(int)>& parent_of) {
-  const int parent = parent_of(child);
+Schedule::Edge Schedule::connect_to_parent(int channel, int child, int run,
+                                           const std::function<int(int, int)>& parent_of) {
+  const int parent = parent_of(channel, child);
   const Edge edge{connect(channel, child, parent, choice_.protocol),
                   connect(channel, parent, child, choice_.protocol)};
   if (!folding_.keeps(child) || !folding_.keeps(parent)) {
+    const int tree = channel / run % 2;
+    const int twin_channel = channel - run * (tree - folding_.tree_of_twin(tree));
     const Edge twin =
-        connect_to_parent(channel, folding_.twin_of_child(tree, child, parent), tree, parent_of);
+        connect_to_parent(twin_channel, folding_.twin_of_child(tree, child, parent), run, parent_of);
     connections_[edge.up].twin = twin.up;
     connections_[edge.down].twin = twin.down;
   }

@@ -128,8 +128,9 @@ class Schedule {
     int up;
     int down;
   };
-  /// `tree` says which of NCCL's two it is, and `parent_of` gives any rank's parent in it.
-  Edge connect_to_parent(int channel, int child, int tree, const std::function<int(int)>& parent_of);
+  /// Channels take NCCL's two trees by turns, `run` in a row each. `parent_of(channel, rank)` gives any
+  /// rank's parent.
+  Edge connect_to_parent(int channel, int child, int run, const std::function<int(int, int)>& parent_of);
   int add(const Connection& connection);
   void add(Lane lane) { lanes_.push_back(std::move(lane)); }
   void limit_window(int connection, int window);

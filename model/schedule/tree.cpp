@@ -27,8 +27,8 @@ class Tree final : public Schedule {
   void add_rank(const Layout& layout, int channel, int rank) {
     const TreeLinks links = layout.tree(channel, rank);
     const auto edge_above = [&](int child) {
-      return connect_to_parent(channel, child, layout.tree_of(channel),
-                               [&](int of) { return layout.tree(channel, of).parent.value(); });
+      return connect_to_parent(channel, child, static_cast<int>(layout.shape_of(0).chains.size()),
+                               [&](int on, int of) { return layout.tree(on, of).parent.value(); });
     };
     const Protocol protocol = choice().protocol;
     std::vector<int> from_children;

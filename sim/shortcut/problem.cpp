@@ -62,6 +62,15 @@ Problem Problem::with_rounds(std::int64_t count) const {
   return shorter;
 }
 
+Problem Problem::on_fewest_spines() const {
+  const auto [least, most] = std::ranges::minmax(choice.shares);
+  const bool equal = ratio(most, least) < 1.01;
+  Problem folded{layout, call, choice, Folding::by_tree_height(layout, equal)};
+  if (equal) std::ranges::fill(folded.choice.shares, most);
+  size_from_shares(folded);
+  return folded;
+}
+
 Problem Problem::with_channels(int count) const {
   Problem fewer = *this;
   fewer.choice.shares.resize(count);

@@ -23,6 +23,8 @@ struct Problem {
   /// Keeps the true last round.
   Problem with_rounds(std::int64_t count) const;
 
+  /// A tree with a long pipeline, folded. Shares that are nearly equal are made so.
+  Problem on_fewest_spines() const;
   /// The first so many channels, which stand for all.
   Problem with_channels(int count) const;
 

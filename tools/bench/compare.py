@@ -19,7 +19,10 @@ RING = {"nccl.env.NCCL_ALGO": "Ring", "nccl.env.NCCL_PROTO": "Simple"}
 ALIKE = {"ring": RING, "tree": {"nccl.env.NCCL_ALGO": "Tree"}, "all-to-all": {"collective": "alltoall"}}
 UNLIKE = {
     "ring with one slow link": {**RING, "faults": "{node: 5, cable: net2, speed: 25%}"},
-    "ring, ECMP on 2:1": {**RING, "topology.fabric": "{nodes_per_leaf: 16, oversubscription: 2, routing: ecmp}"},
+    "ring, ECMP on 2:1": {
+        **RING,
+        "topology.fabric": "{nodes_per_leaf: 16, oversubscription: 2, routing: ecmp}",
+    },
 }
 
 
@@ -74,7 +77,9 @@ def compare_ring(programs: Path) -> float:
 def compare_at_scale(programs: Path, peer_rate: float) -> None:
     ranks = 8 * LARGE
     peer_seconds = ranks * CHANNELS * 2 * (ranks - 1) / peer_rate
-    print(f"1 GiB. At its rate above, SimGrid would take {peer_seconds:.0f} s for that ring on {ranks:,} GPUs")
+    print(
+        f"1 GiB. At its rate above, SimGrid would take {peer_seconds:.0f} s for that ring on {ranks:,} GPUs"
+    )
     print(f"  {'':40}{'one call':>32}{'20 calls':>32}")
     cases = [(nodes, name) for nodes in (LARGE, HUGE) for name in ALIKE] + [(LARGE, name) for name in UNLIKE]
     for nodes, name in cases:

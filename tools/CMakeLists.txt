@@ -18,8 +18,7 @@ endif()
 if(COLLSIM_MPI AND MPI_CXX_FOUND)
   add_library(collsim_mpi MODULE batch/mpi_module.cpp)
   set_target_properties(collsim_mpi PROPERTIES
-    PREFIX "" OUTPUT_NAME collsim-mpi LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}"
-    CXX_COMPILER_LAUNCHER "")
+    PREFIX "" OUTPUT_NAME collsim-mpi LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
   target_link_libraries(collsim_mpi PRIVATE collsim_options MPI::MPI_CXX)
   add_dependencies(sim collsim_mpi)
 endif()

@@ -1,7 +1,7 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
-collsim_layer(tools "^cli/main\\.cpp$" "^batch/mpi_module\\.cpp$" "^cmake/" "^bench/")
+collsim_layer(tools "^cli/main\\.cpp$" "^batch/mpi_module\\.cpp$" "^cmake/" "^bench/" "^fuzz/")
 collsim_embed(collsim_tools FUNCTION page_files HEADER tools/report/page.hpp
   FOLDER "${CMAKE_CURRENT_SOURCE_DIR}/report/page" PATTERNS *.html *.css *.js)
 target_link_libraries(collsim_tools PUBLIC collsim_validate nlohmann_json::nlohmann_json PRIVATE CLI11::CLI11 ${CMAKE_DL_LIBS})
@@ -22,6 +22,8 @@ if(COLLSIM_MPI AND MPI_CXX_FOUND)
   target_link_libraries(collsim_mpi PRIVATE collsim_options MPI::MPI_CXX)
   add_dependencies(sim collsim_mpi)
 endif()
+
+add_subdirectory(fuzz)
 
 find_library(SIMGRID_LIBRARY simgrid)
 if(SIMGRID_LIBRARY)

@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(collsim VERSION 0.1.0 LANGUAGES CXX)
 
 option(COLLSIM_WERROR "Treat compiler warnings as errors" OFF)
+option(COLLSIM_UNITY "Compile the files of a folder as one" ON)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)

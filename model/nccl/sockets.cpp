@@ -17,7 +17,7 @@ constexpr const char* threads_variable = "NCCL_SOCKET_NTHREADS";
 constexpr const char* sockets_variable = "NCCL_NSOCKS_PERTHREAD";
 constexpr const char* piece_variable = "NCCL_DYNAMIC_CHUNK_SIZE";
 constexpr const char* flows_variable = "NCCL_FASTRAK_NUM_FLOWS";
-constexpr int most_threads = 16;
+constexpr int most_socket_threads = 16;
 
 void limit_sockets(SocketPlan& plan, int most, const Settings& settings, Warnings& warnings) {
   if (plan.threads * plan.sockets_per_thread > most) {
@@ -35,9 +35,10 @@ SocketPlan plan_socket(const Settings& settings, NicVendor vendor, Warnings& war
   const int usual_threads = vendor == NicVendor::amazon ? 2 : vendor == NicVendor::google ? 4 : 0;
   SocketPlan plan{settings.socket_threads.value_or(usual_threads),
                   settings.sockets_per_thread.value_or(vendor == NicVendor::amazon ? 8 : 1)};
-  if (plan.threads > most_threads) {
-    plan.threads = most_threads;
-    warnings.add(settings.where(threads_variable), fmt::format("NCCL uses at most {} threads", most_threads));
+  if (plan.threads > most_socket_threads) {
+    plan.threads = most_socket_threads;
+    warnings.add(settings.where(threads_variable),
+                 fmt::format("NCCL uses at most {} threads", most_socket_threads));
   }
   if (plan.threads == 0 && settings.sockets_per_thread) {
     warnings.add(settings.where(sockets_variable),
@@ -68,7 +69,7 @@ SocketPlan plan_tcpx(const Settings& settings, Warnings& warnings) {
     warnings.add(settings.where(variable), fmt::format("TCPX takes 1 to {}, and falls back to 1", most));
     return 1;
   };
-  SocketPlan plan{within(settings.socket_threads, most_threads, threads_variable),
+  SocketPlan plan{within(settings.socket_threads, most_socket_threads, threads_variable),
                   within(settings.sockets_per_thread, most_sockets, sockets_variable)};
   if (plan.threads > most_sockets) {
     throw InputError(settings.where(threads_variable),

@@ -10,13 +10,13 @@ namespace collsim {
 namespace {
 
 /// Of 8 ranks.
-Scenario read(const std::string& yaml) {
+Scenario read_job(const std::string& yaml) {
   Warnings warnings;
   return read_scenario(parse_yaml("topology: hgx-a100\n" + yaml, "s.yaml"), warnings, Scope::whole_job);
 }
 
 RankSets split(const std::string& variable, const std::string& job = "{}") {
-  return read("job: " + job + "\nnccl: {env: {" + variable + "}}").split;
+  return read_job("job: " + job + "\nnccl: {env: {" + variable + "}}").split;
 }
 
 /// The labels of what a task waits for.
@@ -61,7 +61,7 @@ TEST_CASE("groups are cut by size and stride") {
 }
 
 TEST_CASE("a name means the same repetition, an earlier one, or the last") {
-  const Workload workload = *read(R"(
+  const Workload workload = *read_job(R"(
 workload:
   operations:
     batches:
@@ -86,7 +86,7 @@ workload:
 
 TEST_CASE("a bad workload is refused") {
   const auto refuses = [](const std::string& operations, const char* part) {
-    expect_input_error([&] { read("workload: {operations: {" + operations + "}}"); }, {part});
+    expect_input_error([&] { read_job("workload: {operations: {" + operations + "}}"); }, {part});
   };
   refuses("a: {compute: 1us, after: b}, b: {compute: 1us}",
           "a cycle: a waits for b, which waits for a (before it on its stream)");
@@ -101,7 +101,7 @@ TEST_CASE("a bad workload is refused") {
   refuses("a: {stream: s}", "compute, collective");
   refuses("a: {operations: {a: {compute: 1us}}}", "is taken");
   refuses("a: {repeat: 1000, operations: {b: {compute: 1us, repeat: 1000}}}", "more than 100000");
-  expect_input_error([] { read("sizes: [8]\nworkload: {operations: {a: {compute: 1us}}}"); },
+  expect_input_error([] { read_job("sizes: [8]\nworkload: {operations: {a: {compute: 1us}}}"); },
                      {"no meaning beside"});
 }
 

@@ -13,7 +13,7 @@ namespace collsim {
 namespace {
 
 constexpr int most_parts = 1024;
-constexpr int most_gpus = 1024;
+constexpr int most_gpus_in_machine = 1024;
 
 void append_subtree(const Host& host, PartId root, std::vector<PartId>& order) {
   order.push_back(root);
@@ -98,9 +98,9 @@ class Assembler {
   }
 
   void take_rank(int rank, DeviceId gpu, const Location& where) {
-    if (std::ssize(by_rank_) > most_gpus) {
-      throw InputError(
-          where, fmt::format("{} GPUs in one machine are past the limit of {}", by_rank_.size(), most_gpus));
+    if (std::ssize(by_rank_) > most_gpus_in_machine) {
+      throw InputError(where, fmt::format("{} GPUs in one machine are past the limit of {}", by_rank_.size(),
+                                          most_gpus_in_machine));
     }
     if (rank >= std::ssize(by_rank_) || by_rank_[rank]) {
       throw InputError(

@@ -6,7 +6,7 @@
 namespace collsim {
 namespace {
 
-constexpr auto gpus = std::to_array<GpuModel>({
+constexpr auto gpu_catalog = std::to_array<GpuModel>({
     {"p100", 60, 3, {0x15f8, 0x15f9}},
     {"v100", 70, 3, {0x1db1, 0x1db4, 0x1db5, 0x1db8}},
     {"t4", 75, 3, {0x1eb8}},
@@ -38,7 +38,7 @@ constexpr auto gpus = std::to_array<GpuModel>({
 
 // Each vendor's rows are in the order of their ids. Rates are nominal: memory is channels x MT/s x 8 bytes,
 // and the socket link is links x GT/s x 2 bytes.
-constexpr auto cpus = std::to_array<CpuModel>({
+constexpr auto cpu_catalog = std::to_array<CpuModel>({
     {"broadwell", CpuVendor::intel, 6, 79, 40, 76.8, 38.4},          // 4 x 2400; 2 QPI x 9.6
     {"skylake", CpuVendor::intel, 6, 85, 48, 128, 41.6},             // 6 x 2666; 2 UPI x 10.4
     {"ice-lake", CpuVendor::intel, 6, 106, 64, 204.8, 67.2},         // 8 x 3200; 3 UPI x 11.2
@@ -56,11 +56,11 @@ constexpr auto cpus = std::to_array<CpuModel>({
 
 }  // namespace
 
-std::span<const GpuModel> gpu_models() { return gpus; }
+std::span<const GpuModel> gpu_models() { return gpu_catalog; }
 
 const GpuModel* find_gpu_model(std::string_view name) {
-  const auto* model = std::ranges::find(gpus, name, &GpuModel::name);
-  return model == gpus.end() ? nullptr : model;
+  const auto* model = std::ranges::find(gpu_catalog, name, &GpuModel::name);
+  return model == gpu_catalog.end() ? nullptr : model;
 }
 
 NvLinkGeneration nvlink_generation(int compute_capability) {
@@ -91,11 +91,11 @@ Cpu CpuModel::numa_node(int nodes_per_socket) const {
           .memory = Rate::from_gigabytes(memory_gigabytes / nodes_per_socket)};
 }
 
-std::span<const CpuModel> cpu_models() { return cpus; }
+std::span<const CpuModel> cpu_models() { return cpu_catalog; }
 
 const CpuModel& nearest_cpu_model(CpuVendor vendor, int family, int model) {
-  const CpuModel* nearest = std::ranges::find(cpus, vendor, &CpuModel::vendor);
-  for (const CpuModel& cpu : cpus) {
+  const CpuModel* nearest = std::ranges::find(cpu_catalog, vendor, &CpuModel::vendor);
+  for (const CpuModel& cpu : cpu_catalog) {
     if (cpu.vendor == vendor && std::pair(cpu.family, cpu.model) <= std::pair(family, model)) nearest = &cpu;
   }
   return *nearest;

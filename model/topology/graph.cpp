@@ -21,11 +21,11 @@ using Adjacency =
 using Edge = Adjacency::edge_descriptor;
 using Vertex = Adjacency::vertex_descriptor;
 
-enum class Medium { nvlink, host };
-
 }  // namespace
 
 struct MachineGraph::Graph {
+  enum class Medium { nvlink, host };
+
   const Machine& machine;
   PciTree tree;
   Adjacency adjacency;
@@ -80,7 +80,7 @@ std::optional<Path> MachineGraph::nvlink_path(DeviceId from, DeviceId to) const 
   const auto on_the_way = [&](DeviceId device) {
     return device == from || device == to || graph_->machine.devices[device].is<NvSwitch>();
   };
-  return graph_->find(Medium::nvlink, from, to, [&](const Link& link) {
+  return graph_->find(Graph::Medium::nvlink, from, to, [&](const Link& link) {
     return link.kind == LinkKind::nvlink && on_the_way(link.a) && on_the_way(link.b);
   });
 }
@@ -90,7 +90,7 @@ std::optional<Path> MachineGraph::host_path(DeviceId from, DeviceId to) const {
   const PciTree& tree = graph_->tree;
   const bool under_one_switch = tree.root_port_device(from) == tree.root_port_device(to);
   const bool ends_at_cpu = machine.devices[from].is<Cpu>() || machine.devices[to].is<Cpu>();
-  return graph_->find(Medium::host, from, to, [&](const Link& link) {
+  return graph_->find(Graph::Medium::host, from, to, [&](const Link& link) {
     if (link.kind == LinkKind::nvlink) return false;
     if (is_side_link(machine, link)) return !ends_at_cpu;
     // Leaving each GPU only one of its two links also keeps paths from passing through it.

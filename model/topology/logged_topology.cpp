@@ -202,7 +202,7 @@ void read_scale(const DebugLog& log, Sketch& sketch) {
          log.ranks ? fmt::format("for {} ranks", *log.ranks) : "as the log does not count the ranks"});
 }
 
-void read_gpu(const DebugLog& log, const std::string& of_tree, Sketch& sketch) {
+void read_logged_gpu(const DebugLog& log, const std::string& of_tree, Sketch& sketch) {
   const std::string lack = log.gpu.empty() ? "the log names no GPU" : quote(log.gpu) + " is not a known GPU";
   if (log.gpu.find("AMD") != std::string::npos) throw InputError(sketch.where, std::string(only_nvidia));
   if (recognise_gpu(log.gpu) != nullptr) {
@@ -251,7 +251,7 @@ std::optional<Sketch> read_logged_topology(std::span<const LogLine> lines, const
     gpu_of_tree = tree.move_into(sketch);
   read_scale(log, sketch);
   read_network(log, sketch);
-  read_gpu(log, gpu_of_tree, sketch);
+  read_logged_gpu(log, gpu_of_tree, sketch);
   if (log.nvls && (*log.nvls || log.nodes > 1)) sketch.nvswitch = log.nvls;
   // What a setting has turned off says nothing of the hardware.
   const bool turned_off = log.env.contains("NCCL_P2P_DISABLE") || log.env.contains("NCCL_P2P_LEVEL");

@@ -98,7 +98,7 @@ class Importer {
     // A dump leaves out the NUMA nodes that hold no GPU or NIC.
     int numa_nodes = 1;
     for (const XmlElement* cpu : cpus)
-      numa_nodes = std::max(numa_nodes, cpu->number("numaid", 0, -1, largest_number) + 1);
+      numa_nodes = std::max(numa_nodes, cpu->number("numaid", 0, -1, largest_attribute) + 1);
     for (const XmlElement* cpu : cpus) add_children(*cpu, host().add(read_cpu(*cpu, numa_nodes)), false);
     int next_port = seen_.ports_end;
     for (const PartId id : seen_.hinted_ports) std::get<Port>(host().parts[id].what).index = next_port++;
@@ -168,14 +168,14 @@ class Importer {
 
   void add_gpu(const XmlElement& element, const XmlElement& pci, PartId parent) {
     Gpu gpu{.compute_capability = element.attributes.at("sm").as_int(30, 999),
-            .index = element.attributes.at("dev").as_int(0, largest_number),
+            .index = element.attributes.at("dev").as_int(0, largest_attribute),
             .gdr = element.number("gdr", 0, 0, 1) == 1};
     if (element.text("rank").empty()) {
       ++left_out_gpus_;
       warnings_.add(element.where(), "this GPU has no rank, so it is left out, as NCCL leaves it out");
       return;
     }
-    gpu.rank = element.number("rank", 0, 0, largest_number);
+    gpu.rank = element.number("rank", 0, 0, largest_attribute);
     if (is_amd_gpu(pci)) {
       gpu.model = "AMD " + element.text("gcn");
       sketch_.obstacle = sketch_.where.describe(std::string(only_nvidia));
@@ -204,7 +204,8 @@ class Importer {
       if (!card) card = find_or_add_card(holder, parent);
       Part port = read_net(net, *card);
       seen_.ports_end = std::max(seen_.ports_end, std::get<Port>(port.what).index + 1);
-      if (is_hint_ && net.number("speed", 0, -largest_number, largest_number) <= 0) port.uplink.rate = Rate();
+      if (is_hint_ && net.number("speed", 0, -largest_attribute, largest_attribute) <= 0)
+        port.uplink.rate = Rate();
       if (!net.text("gdr").empty()) sketch_.states_gdr = true;
       if (!port.name.empty() && !seen_.port_names.insert(port.name).second) {
         port.name +=

@@ -43,13 +43,13 @@ int count_threads(const std::string& affinity) {
 }  // namespace
 
 Part read_cpu(const XmlElement& cpu, int numa_nodes) {
-  const int numa_id = cpu.number("numaid", 0, -1, largest_number);  // Linux says -1 when it does not know
+  const int numa_id = cpu.number("numaid", 0, -1, largest_attribute);  // Linux says -1 when it does not know
   const int threads = count_threads(cpu.text("affinity"));
   if (cpu.text("arch").empty())
     return {.what = Cpu{.numa_id = numa_id, .cores = threads}, .where = cpu.where()};
   const CpuVendor vendor = read_cpu_vendor(cpu);
-  const int family = cpu.number("familyid", 0, 0, largest_number);
-  const int model_id = cpu.number("modelid", 0, 0, largest_number);
+  const int family = cpu.number("familyid", 0, 0, largest_attribute);
+  const int model_id = cpu.number("modelid", 0, 0, largest_attribute);
   const CpuModel& model = nearest_cpu_model(vendor, family, model_id);
   Cpu node = model.numa_node(usual_numa_per_socket(vendor, numa_nodes));
   node.family = family;
@@ -96,15 +96,15 @@ bool is_amd_gpu(const XmlElement& pci) {
 }
 
 Part read_net(const XmlElement& net, PartId card) {
-  Port port{.index = net.number("dev", 0, 0, largest_number),
-            .number = net.number("port", 0, 0, largest_number),
+  Port port{.index = net.number("dev", 0, 0, largest_attribute),
+            .number = net.number("port", 0, 0, largest_attribute),
             .guid = net.text("guid"),
             .gdr = net.number("gdr", 0, 0, 1) == 1};
   if (port.guid.empty()) port.guid = fmt::format("{:#x}", port.index);
   if (!net.text("latency").empty()) {
     port.stated_latency = Time::from_us(net.attributes.at("latency").as_number(0, 1e6));
   }
-  const int megabits = net.number("speed", 0, -largest_number, largest_number);
+  const int megabits = net.number("speed", 0, -largest_attribute, largest_attribute);
   const Rate speed = Rate::from_bytes_per_second((megabits > 0 ? megabits : 10'000) * 1e6 / 8);
   return {port, card, {LinkKind::port, speed}, net.where(), net.text("name")};
 }
@@ -112,7 +112,7 @@ Part read_net(const XmlElement& net, PartId card) {
 NetworkKind guess_network_kind(const XmlElement& net) {
   const NetworkKind kind = rdma_kind_of(net.text("name")).value_or(NetworkKind::tcp);
   // Verbs devices number their ports from 1, and NCCL's socket transport always says 0.
-  return uses_verbs(kind) && net.number("port", 0, 0, largest_number) == 0 ? NetworkKind::tcp : kind;
+  return uses_verbs(kind) && net.number("port", 0, 0, largest_attribute) == 0 ? NetworkKind::tcp : kind;
 }
 
 NetworkKind guess_network_of_card(const XmlElement& pci) {

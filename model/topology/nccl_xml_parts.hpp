@@ -7,7 +7,7 @@
 /// What single elements of NCCL's topology XML mean, after NCCL 2.30's src/graph/xml.cc and topo.cc.
 namespace collsim::nccl_xml {
 
-inline constexpr int largest_number = 1 << 24;
+inline constexpr int largest_attribute = 1 << 24;
 
 /// `numa_nodes` is how many the host seems to have.
 Part read_cpu(const XmlElement& cpu, int numa_nodes);

@@ -142,7 +142,7 @@ class TreeBuilder {
   Host host_;
 };
 
-void read_nvlinks(const SmiMatrix& matrix, Sketch& sketch) {
+void read_matrix_nvlinks(const SmiMatrix& matrix, Sketch& sketch) {
   constexpr int most_on_a_gpu = 18;
   std::vector<NvLinks>& wiring = sketch.blueprint.nvlinks;
   std::set<int> counts;
@@ -183,7 +183,7 @@ std::optional<Sketch> read_nvidia_smi_matrix(std::span<const LogLine> lines, con
   const std::optional<SmiMatrix> matrix = parse_smi_matrix(lines, file, sketch.warnings);
   if (!matrix) return std::nullopt;
   sketch.blueprint.hosts.push_back(TreeBuilder(*matrix, file).run());
-  read_nvlinks(*matrix, sketch);
+  read_matrix_nvlinks(*matrix, sketch);
   guess_network(*matrix, sketch);
 
   const int nics = static_cast<int>(matrix->rows.size()) - matrix->gpus;

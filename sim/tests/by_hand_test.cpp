@@ -5,7 +5,7 @@
 namespace collsim {
 namespace {
 
-doctest::Approx about(double us) { return doctest::Approx(us).epsilon(1e-3); }
+doctest::Approx exactly(double us) { return doctest::Approx(us).epsilon(1e-3); }
 
 const std::string four_gpus = "{topology: {preset: hgx-h100}, job: {gpus_per_node: 4}}";
 const std::string two_nodes = "{topology: {preset: hgx-h100, nodes: 2}, job: {gpus_per_node: 1}}";
@@ -20,18 +20,18 @@ std::string hopper(const std::string& costs) { return "costs: {gpu: {hopper: " +
 TEST_CASE("a tiny ring all-reduce takes 2(n-1) hops") {
   const Case ring{frictionless, four_gpus, forced("Ring", "LL"), hopper("{kernel_gap: 5us, ll: {hop: 2us}}"),
                   "sizes: 64"};
-  CHECK(ring.us() == about(5 + 6 * 2));
+  CHECK(ring.us() == exactly(5 + 6 * 2));
   CHECK(ring.bottleneck() == Limit::latency);
   CHECK(ring.timing().stats.transfers == 4 * 6);
 }
 
 TEST_CASE("a large ring all-reduce puts 2(n-1)/n of the message on each link") {
   const Case ring{frictionless, four_gpus, forced("Ring", "Simple"), "sizes: 900MB"};
-  CHECK(ring.us(true) == about(1.5 * 900e6 / 450e3));
+  CHECK(ring.us(true) == exactly(1.5 * 900e6 / 450e3));
   CHECK(ring.bottleneck() == Limit::nvlink);
   // LL sends a flag for every word.
   CHECK(Case{frictionless, four_gpus, forced("Ring", "LL"), "sizes: 90MB"}.us(true) ==
-        about(2 * 1.5 * 90e6 / 450e3));
+        exactly(2 * 1.5 * 90e6 / 450e3));
 }
 
 TEST_CASE("one channel is as fast as its SM") {
@@ -39,7 +39,7 @@ TEST_CASE("one channel is as fast as its SM") {
   const Case ring{
       frictionless,  four_gpus, forced("Ring", "Simple"), one_channel, hopper("{simple: {warp_rate: 1GB/s}}"),
       "sizes: 64MiB"};
-  CHECK(ring.us(true) == about(7 * (16_MiB).real() / 16e3));
+  CHECK(ring.us(true) == exactly(7 * (16_MiB).real() / 16e3));
   CHECK(ring.bottleneck() == Limit::channel);
 }
 
@@ -50,7 +50,7 @@ TEST_CASE("a broadcast is a pipeline of chunks + n - 2 chunk times") {
                    one_channel,
                    "{collective: broadcast, sizes: 5MiB}",
                    "job: {gpus_per_thread: 4}"};
-  CHECK(chain.us(true) == about((10 + 2) * (512_KiB).real() / 450e3));
+  CHECK(chain.us(true) == exactly((10 + 2) * (512_KiB).real() / 450e3));
 }
 
 TEST_CASE("a tiny tree all-reduce goes up the chain and back") {
@@ -58,10 +58,10 @@ TEST_CASE("a tiny tree all-reduce goes up the chain and back") {
   const Case tree{frictionless,         four_gpus,
                   forced("Tree", "LL"), hopper("{ll: {hop: 2us}}"),
                   "sizes: 4",           "job: {gpus_per_thread: 4}"};
-  CHECK(tree.us() == about(2 * 3 * 2));
+  CHECK(tree.us() == exactly(2 * 3 * 2));
   // With a thread each, the mean of the ranks' 3, 4, 5 and 6 hops is printed.
   CHECK(Case{frictionless, four_gpus, forced("Tree", "LL"), hopper("{ll: {hop: 2us}}"), "sizes: 4"}.us() ==
-        about(4.5 * 2));
+        exactly(4.5 * 2));
 }
 
 TEST_CASE("a tree over two nodes sends the message once each way") {
@@ -101,7 +101,7 @@ TEST_CASE("eight slots a round trip bound a connection") {
 TEST_CASE("a thread that launches on four GPUs pays four launches a call") {
   const Case job{frictionless, four_gpus, "{sizes: 64, job: {gpus_per_thread: 4, iterations: 20}}",
                  "costs: {host: {launch: 5us}}"};
-  CHECK(job.us() == about(20));
+  CHECK(job.us() == exactly(20));
   CHECK(job.bottleneck() == Limit::launch);
 }
 
@@ -120,8 +120,8 @@ TEST_CASE("without GPUDirect the data crosses the switch's uplink twice") {
 
 TEST_CASE("one rank copies, and no bytes cost a launch") {
   const std::string lone = "{topology: hgx-h100, job: {gpus_per_node: 1}, costs: {host: {launch: 3us}}}";
-  CHECK(Case{frictionless, lone, hopper("{memory_copy: 1000GB/s}"), "sizes: 1GB"}.us() == about(1003));
-  CHECK(Case{frictionless, lone, "{sizes: 0, job: {gpus_per_node: 8, iterations: 20}}"}.us() == about(3));
+  CHECK(Case{frictionless, lone, hopper("{memory_copy: 1000GB/s}"), "sizes: 1GB"}.us() == exactly(1003));
+  CHECK(Case{frictionless, lone, "{sizes: 0, job: {gpus_per_node: 8, iterations: 20}}"}.us() == exactly(3));
 }
 
 /// Two ranks that each receive before they send.

@@ -1,11 +1,17 @@
 #pragma once
 
+#include <doctest/doctest.h>
+
 #include <string>
 
 #include "model/input/yaml.hpp"
 #include "sim/caveats.hpp"
 
 namespace collsim {
+
+inline doctest::Approx about(double value, double tolerance = 0.01) {
+  return doctest::Approx(value).epsilon(tolerance);
+}
 
 /// A scenario, read and planned. Each of `layers` is YAML laid over the ones before it.
 struct Case {

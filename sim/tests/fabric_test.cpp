@@ -11,8 +11,6 @@
 namespace collsim {
 namespace {
 
-doctest::Approx about(double value, double epsilon = 0.01) { return doctest::Approx(value).epsilon(epsilon); }
-
 /// One GPU and so one NIC of 50 GB/s on each node.
 std::string thin_nodes(int nodes, const std::string& fabric = "none") {
   return fmt::format("{{topology: {{preset: hgx-h100, nodes: {}, fabric: {}}}, job: {{gpus_per_node: 1}}}}",
@@ -21,7 +19,7 @@ std::string thin_nodes(int nodes, const std::string& fabric = "none") {
 
 /// Each node of the first half sends to one of the second, in 2,000 us if nothing is in its way.
 const std::string one_way = "{collective: transfer, transfer: {channels: 1, chunk: 100kB}, sizes: 100MB}";
-const std::string ring = "{nccl: {env: {NCCL_ALGO: Ring, NCCL_PROTO: Simple}}, sizes: 64MiB}";
+const std::string large_ring = "{nccl: {env: {NCCL_ALGO: Ring, NCCL_PROTO: Simple}}, sizes: 64MiB}";
 
 std::string faults(const std::string& list) { return "faults: [" + list + "]"; }
 
@@ -126,7 +124,7 @@ TEST_CASE("a fault that NCCL cannot see changes only the time") {
   CHECK(sent("{switch: all, background: 20%}") == about(2500));
 
   const std::string one_node = "{topology: hgx-h100, sizes: 900MB}";
-  const Case slow{frictionless, ring, one_node, faults("{nvlink: gpu3, speed: 50%}")};
+  const Case slow{frictionless, large_ring, one_node, faults("{nvlink: gpu3, speed: 50%}")};
   CHECK(slow.system.plan().channels() == Case{one_node}.system.plan().channels());
   CHECK(slow.us() == about(2 * 7 / 8.0 * 900e6 / 225e3));
 }
@@ -155,8 +153,8 @@ TEST_CASE("a fault that NCCL sees changes the plan of every node") {
 TEST_CASE("a late start is spread over the timed calls") {
   const std::string calls = "{topology: hgx-h100, job: {iterations: 10}, sizes: 4MiB}";
   const std::string late = faults("{rank: 7, late: 2ms}");
-  CHECK(Case{ring, calls, late}.us() == about(Case{ring, calls}.us() + 200, 0.02));
-  const CallResult held_up = Case{ring, calls, late}.run();
+  CHECK(Case{large_ring, calls, late}.us() == about(Case{large_ring, calls}.us() + 200, 0.02));
+  const CallResult held_up = Case{large_ring, calls, late}.run();
   CHECK(find_bottleneck(held_up.timing.value(), held_up.choice).name == "rank 7 starts late");
   const Case behind_the_root{calls, late, "{collective: broadcast, sizes: 1KiB}"};
   CHECK(behind_the_root.us() == about(behind_the_root.us(true), 0.02));
@@ -173,7 +171,7 @@ TEST_CASE("a fault of the fabric is not called idle where SHARP crosses it") {
 TEST_CASE("the culprit is the fault that it helps most to mend") {
   const auto judge = [](const std::string& list) {
     return Verdict(
-        Case{frictionless, thin_nodes(4, "{nodes_per_leaf: 2}"), ring, "sizes: 1GiB", faults(list)});
+        Case{frictionless, thin_nodes(4, "{nodes_per_leaf: 2}"), large_ring, "sizes: 1GiB", faults(list)});
   };
   const std::string slow = "{node: 1, cable: net0, speed: 50%}";
   const Verdict two = judge(slow + ", {node: 2, cable: net0, speed: 25%}");
@@ -200,7 +198,7 @@ TEST_CASE("faults that stop the job, and slips in them, are refused") {
   const auto refused = [](const std::string& list, std::string_view words) {
     expect_input_error(
         [&] {
-          Case{thin_nodes(2, "{nodes_per_leaf: 1}"), "topology: {network: {nics_per_node: 1}}", ring,
+          Case{thin_nodes(2, "{nodes_per_leaf: 1}"), "topology: {network: {nics_per_node: 1}}", large_ring,
                faults(list)}
               .run();
         },

@@ -9,10 +9,6 @@
 namespace collsim {
 namespace {
 
-doctest::Approx about(double value, double tolerance = 0.01) {
-  return doctest::Approx(value).epsilon(tolerance);
-}
-
 /// Two nodes with one NIC of 50 GB/s each. A ring all-reduce of 500 MB between two ranks sends that much each
 /// way, in 10 ms.
 const std::string one_nic = R"(

@@ -17,7 +17,7 @@ constexpr std::array<std::string_view, 9> job_flags{"SCENARIO",        "--topolo
                                                     "--gpus-per-node", "--collective", "--nccl",
                                                     "--ngpus",         "--iters",      "--set"};
 
-std::vector<Flag> flags() {
+std::vector<Flag> calibrate_flags() {
   std::vector<Flag> all = scenario_flags({});
   std::erase_if(all, [](const Flag& flag) {
     const std::string_view name = split(flag.names, ',').back();
@@ -59,7 +59,7 @@ Value read_document(Invocation& invocation, const std::vector<MeasuredFile>& fil
   return document;
 }
 
-ExitStatus run(Invocation& invocation) {
+ExitStatus run_calibrate(Invocation& invocation) {
   const Format format = output_format(invocation);
   if (!invocation.has("--measured"))
     throw InputError("give the measurements to fit, with --measured FILE...");
@@ -100,7 +100,7 @@ Command calibrate_command() {
           R"(  sim calibrate --topology hgx-h100 --measured logs/*.log -o profile.yaml
   sim calibrate --measured sockets.json kernels.json nccl.json -o profile.yaml
   sim run --topology hgx-h100 --nodes 4 --calibration profile.yaml)",
-          flags(), run};
+          calibrate_flags(), run_calibrate};
 }
 
 }  // namespace collsim

@@ -11,7 +11,7 @@
 namespace collsim {
 namespace {
 
-std::vector<Flag> flags() {
+std::vector<Flag> check_flags() {
   // Every row of a log gives its own size, type, op and root.
   constexpr std::array<std::string_view, 10> unused{
       "SCENARIO",   "--minbytes", "--maxbytes", "--stepfactor",   "--stepbytes",
@@ -39,7 +39,7 @@ std::vector<TestRun> read_logs(Invocation& invocation) {
   return runs;
 }
 
-ExitStatus run(Invocation& invocation) {
+ExitStatus run_check(Invocation& invocation) {
   const Format format = output_format(invocation);
   RequestedPage page("check", invocation);
   const std::vector<TestRun> tests = read_logs(invocation);
@@ -71,7 +71,7 @@ Command check_command() {
   mpirun all_reduce_perf -b 8 -e 8G -f 2 | sim check - --scenario cluster.yaml
 
 Exit status 3 means that a run is slow, or has wrong data.)",
-          flags(), run};
+          check_flags(), run_check};
 }
 
 }  // namespace collsim

@@ -5,7 +5,7 @@
 namespace collsim {
 namespace {
 
-bool run(Invocation& invocation, const Recorder& recorder) {
+bool run_kernels(Invocation& invocation, const Recorder& recorder) {
   if (serve_as_ipc_peer()) return false;
   validate_kernels({.quick = invocation.has("--quick"), .peer_arguments = {"validate", "kernels"}}, recorder);
   return true;
@@ -14,7 +14,10 @@ bool run(Invocation& invocation, const Recorder& recorder) {
 }  // namespace
 
 ValidationTarget kernels_target() {
-  return {"kernels", "CUDA probes, all-to-all five ways, and the simulator's schedules as kernels", {}, run};
+  return {"kernels",
+          "CUDA probes, all-to-all five ways, and the simulator's schedules as kernels",
+          {},
+          run_kernels};
 }
 
 }  // namespace collsim

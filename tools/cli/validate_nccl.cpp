@@ -7,7 +7,7 @@
 namespace collsim {
 namespace {
 
-bool run(Invocation& invocation, const Recorder& recorder) {
+bool run_nccl(Invocation& invocation, const Recorder& recorder) {
   NcclOptions options{.quick = invocation.has("--quick"), .loopback = invocation.has("--loopback")};
   const auto list = [&](const std::string& flag) {
     return parse_flag_value("[" + (invocation.has(flag) ? invocation.all(flag).back() : "") + "]", flag, {});
@@ -44,7 +44,7 @@ ValidationTarget nccl_target() {
            {"--collective", "NAMES", "... or with these collectives"},
            {"--sizes", "LIST", "As 1M,64M (default from 1K in steps of 4)"},
            {"--timeout", "SECONDS", "Give up when a size takes longer (default 60)"}},
-          run};
+          run_nccl};
 }
 
 }  // namespace collsim

@@ -188,7 +188,7 @@ bool run_launched(const Invocation& invocation, net::Launch launch, const Record
   return false;
 }
 
-bool run(Invocation& invocation, const Recorder& recorder) {
+bool run_sockets(Invocation& invocation, const Recorder& recorder) {
   if (invocation.has("--connect")) {
     connect(invocation);
     return false;
@@ -238,7 +238,7 @@ ValidationTarget sockets_target() {
        {"--connect", "ID", "Join the root that printed this id"},
        {"--id-file", "FILE", "Where the root puts the id; under mpirun or srun, the others read it there"},
        {"--link-speed", "RATE", "For the prediction, in place of the speed that the interface states"}},
-      run};
+      run_sockets};
 }
 
 }  // namespace collsim

@@ -24,6 +24,17 @@ if(doctest_FOUND)
   add_custom_target(tests)
 endif()
 
+# Most of a file's compile time goes to the standard headers, so the files of a folder are compiled as one.
+function(collsim_group_by_folder target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${COLLSIM_UNITY} UNITY_BUILD_MODE GROUP)
+  foreach(source IN LISTS ARGN)
+    cmake_path(ABSOLUTE_PATH source)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME group)
+    set_source_files_properties("${source}" PROPERTIES UNITY_GROUP "${group}")
+  endforeach()
+endfunction()
+
 # Builds the current folder as collsim_<name>, and its tests/ as <name>_tests.
 # The other arguments are patterns of sources that belong to programs of their own.
 function(collsim_layer name)
@@ -32,11 +43,13 @@ function(collsim_layer name)
     list(FILTER sources EXCLUDE REGEX "${pattern}")
   endforeach()
   add_library(collsim_${name} STATIC ${sources})
+  collsim_group_by_folder(collsim_${name} ${sources})
   target_link_libraries(collsim_${name} PUBLIC collsim_options)
 
   file(GLOB tests CONFIGURE_DEPENDS tests/*.cpp)
   if(doctest_FOUND AND tests)
     add_executable(${name}_tests EXCLUDE_FROM_ALL ${tests})
+    collsim_group_by_folder(${name}_tests ${tests})
     target_link_libraries(${name}_tests PRIVATE collsim_${name} collsim_test_main)
     add_dependencies(tests ${name}_tests)
     add_test(NAME ${name} COMMAND ${name}_tests WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")

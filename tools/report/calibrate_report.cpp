@@ -21,7 +21,7 @@ constexpr std::array<Subset, 3> subsets{{{"held-out sizes", "held_out_sizes", Ro
                                          {"held-out settings", "held_out_settings", Role::held_out_setting},
                                          {"all, refitted", "all", std::nullopt}}};
 
-std::string percent(double share) { return fmt::format("{:.1f}", 100 * share); }
+std::string in_percent(double share) { return fmt::format("{:.1f}", 100 * share); }
 
 Json errors_to_json(const Errors& errors) {
   return {{"median", errors.median}, {"p90", errors.p90}, {"worst", errors.worst}};
@@ -57,9 +57,9 @@ std::string accuracy_table(const Dataset& dataset, const Calibration& calibratio
       const auto found = accuracy(dataset, calibration, group, subset.role);
       if (!found) continue;
       table.rows.push_back({name, refitted ? subset.label : "all", std::to_string(found->points),
-                            percent(found->before.median), percent(found->before.worst),
-                            percent(found->after.median), percent(found->after.p90),
-                            percent(found->after.worst)});
+                            in_percent(found->before.median), in_percent(found->before.worst),
+                            in_percent(found->after.median), in_percent(found->after.p90),
+                            in_percent(found->after.worst)});
     }
   };
   for (std::size_t group = 0; group < dataset.groups.size(); ++group) add(dataset.groups[group], group);
@@ -75,7 +75,7 @@ std::string costs_table(const Calibration& calibration) {
   for (const FittedCost& cost : calibration.costs) {
     if (!cost.uncertainty) continue;
     table.rows.push_back({cost.key, cost.text(cost.start), cost.text(cost.value),
-                          "+-" + percent(*cost.uncertainty) + "%", cost.at_bound ? "at its bound" : ""});
+                          "+-" + in_percent(*cost.uncertainty) + "%", cost.at_bound ? "at its bound" : ""});
   }
   return table.rows.empty() ? "# These points determine no cost.\n" : table.to_text();
 }
@@ -152,7 +152,7 @@ void add_fit_caveats(const Dataset& dataset, const Calibration& calibration, War
     warnings.add(
         {dataset.groups[group]},
         fmt::format("the median error is still {}%: the times are noisy, or the scenario is not what ran",
-                    percent(error)));
+                    in_percent(error)));
   }
   std::vector<std::string_view> far;
   for (const FittedCost& cost : calibration.costs) {

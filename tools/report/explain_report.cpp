@@ -82,7 +82,7 @@ Json list_of(const std::vector<Item>& items, Convert convert) {
 }
 
 /// The rows of every list, each under the name of its section.
-Json to_records(const Json& document) {
+Json sections_to_records(const Json& document) {
   Json records = Json::array();
   for (const char* section : {"call", "peak", "wire", "time", "candidates", "sizes", "links", "changes"}) {
     const Json& part = document[section];
@@ -156,7 +156,7 @@ Report report_explanation(const System& system, const Explanation& explanation) 
       {"changes",
        list_of(explanation.changes, [&](const Remedy& change) { return change_to_json(change, ranks); })},
       {"routes", routes_to_json(explanation.routes)}};
-  return {explanation_to_text(system, explanation), document, to_records(document)};
+  return {explanation_to_text(system, explanation), document, sections_to_records(document)};
 }
 
 }  // namespace collsim

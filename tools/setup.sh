@@ -6,7 +6,8 @@ build_dir=$root/build
 conda_prefix=$root/.deps/conda
 python_prefix=$root/.deps/python
 
-# Purpose, how to tell that it is there (a command or a header), Debian's package, conda-forge's ("-" for none).
+# Purpose, how to tell that it is there (a command, a header or a Python module), Debian's package, and
+# conda-forge's ("-" for none).
 dependencies() {
   cat <<'TABLE'
 build  c++                             g++                 cxx-compiler
@@ -22,7 +23,10 @@ build  nlohmann/json.hpp               nlohmann-json3-dev  nlohmann_json
 test   doctest/doctest.h               doctest-dev         doctest
 test   mpicxx                          libopenmpi-dev      openmpi
 test   mpirun                          openmpi-bin         openmpi
+test   dot                             graphviz            graphviz
 test   python3                         python3             python
+test   python:yaml                     python3-yaml        pyyaml
+test   python:jsonschema               python3-jsonschema  jsonschema
 lint   clang-format-14                 clang-format-14     clang-format-14
 lint   clang-tidy                      clang-tidy          clang-tools
 lint   shellcheck                      shellcheck          shellcheck
@@ -40,12 +44,19 @@ use_conda_packages() {
   export PATH=$conda_prefix/bin:$PATH CMAKE_PREFIX_PATH=$conda_prefix CONDA_PREFIX=$conda_prefix
 }
 
+# conda-forge's compiler does not look at the system's libraries, so the two sources of packages never mix.
+only_conda() { [[ -d $conda_prefix/bin || ${COLLSIM_CONDA:-} == ON ]]; }
+
 is_present() {
-  [[ $1 == */* || $1 == *.h ]] || { command -v "$1" >/dev/null; return; }
-  # conda-forge's compiler does not look at the system's libraries.
-  local folders=(/usr/include /usr/local/include) folder
-  [[ -d $conda_prefix/bin ]] && folders=("$conda_prefix/include")
-  for folder in "${folders[@]}"; do [[ -e $folder/$1 ]] && return 0; done
+  local prefixes=(/usr /usr/local) prefix
+  if only_conda; then prefixes=("$conda_prefix"); fi
+  for prefix in "${prefixes[@]}"; do
+    case $1 in
+      python:*) "$prefix/bin/python3" -c "import ${1#python:}" 2>/dev/null && return 0 ;;
+      */* | *.h) [[ -e $prefix/include/$1 ]] && return 0 ;;
+      *) [[ -x $prefix/bin/$1 ]] || { ! only_conda && command -v "$1" >/dev/null; } && return 0 ;;
+    esac
+  done
   return 1
 }
 
@@ -55,6 +66,7 @@ require() {
   use_conda_packages
   while read -r purpose probe debian conda; do
     [[ " $* " == *" $purpose "* ]] || continue
+    if [[ $conda == - ]] && only_conda; then continue; fi
     is_present "$probe" || missing+=("$debian")
     [[ $conda == - ]] || everything+=("$conda")
   done < <(dependencies)
@@ -62,7 +74,7 @@ require() {
 
   if ((EUID != 0)) && sudo -n true 2>/dev/null; then as_root=(sudo); fi
   installer=$(command -v micromamba mamba conda | head -n 1) || true
-  if [[ ! -d $conda_prefix/bin ]] && command -v apt-get >/dev/null && ((EUID == 0 || ${#as_root[@]} > 0)); then
+  if ! only_conda && command -v apt-get >/dev/null && ((EUID == 0 || ${#as_root[@]} > 0)); then
     say "installing with apt: ${missing[*]}"
     "${as_root[@]}" apt-get update -qq >&2
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
@@ -83,18 +95,20 @@ require() {
 # The test of the HTML pages is skipped without Chromium, which neither Ubuntu nor conda-forge packages.
 try_to_install_chromium() {
   local as_root=()
-  if command -v chromium >/dev/null || [[ $(apt-cache show chromium 2>/dev/null) != *Version:* ]]; then return 0; fi
+  if only_conda || command -v chromium >/dev/null || [[ $(apt-cache show chromium 2>/dev/null) != *Version:* ]]; then return 0; fi
   if ((EUID != 0)); then as_root=(sudo -n); fi
   say "installing with apt: chromium"
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends chromium >&2 ||
     say "Chromium could not be installed, so the test of the HTML pages is skipped"
 }
 
-# Builds the given targets, optimised. COLLSIM_WERROR=ON makes warnings errors until it is set to OFF:
-# the build folder remembers it, since a change rebuilds everything.
+# Builds the given targets, optimised. CMake's options may be set in the environment, as in COLLSIM_CUDA=OFF.
+# The build folder remembers them, since a change can rebuild everything.
 build() {
-  local options=() log
-  if [[ -n ${COLLSIM_WERROR:-} ]]; then options+=("-DCOLLSIM_WERROR=$COLLSIM_WERROR"); fi
+  local options=() option log
+  for option in COLLSIM_CUDA COLLSIM_MPI COLLSIM_UNITY COLLSIM_WERROR; do
+    if [[ -n ${!option:-} ]]; then options+=("-D$option=${!option}"); fi
+  done
   if [[ ! -e $build_dir/CMakeCache.txt ]]; then
     say "building in $build_dir; the first time takes a few minutes"
     options+=(-G Ninja)
@@ -102,7 +116,7 @@ build() {
   fi
   # Configuring each time finds packages that were installed since the last.
   log=$(cmake -S "$root" -B "$build_dir" "${options[@]}" 2>&1) || { echo "$log" >&2; exit 1; }
-  cmake --build "$build_dir" --parallel "$(nproc)" --target "$@" >&2
+  cmake --build "$build_dir" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "$@" >&2
 }
 
 require_python_linters() {

@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.22)
-project(collsim VERSION 0.1.0 LANGUAGES CXX)
+project(collsim VERSION 0.1.0 LANGUAGES CXX
+  DESCRIPTION "Predicts how long NCCL collectives take, and what limits them")
 
 option(COLLSIM_WERROR "Treat compiler warnings as errors" OFF)
 option(COLLSIM_UNITY "Compile the files of a folder as one" ON)
@@ -25,3 +26,4 @@ add_subdirectory(model)
 add_subdirectory(sim)
 add_subdirectory(validate)
 add_subdirectory(tools)
+include(tools/cmake/package.cmake)

@@ -40,11 +40,21 @@ std::optional<Launched> find_launcher() {
   return std::nullopt;
 }
 
+/// Beside the program, as it is built, or where tools/cmake/package.cmake installs it. Both are relative to
+/// the program, so that an installed tree can be moved.
+std::filesystem::path find_mpi_module() {
+  constexpr std::string_view name = "collsim-mpi.so";
+  const std::filesystem::path built = std::filesystem::read_symlink("/proc/self/exe").parent_path();
+  const std::filesystem::path installed = built.parent_path() / "lib/collsim";
+  for (const std::filesystem::path& folder : {built, installed}) {
+    if (std::filesystem::exists(folder / name)) return folder / name;
+  }
+  throw std::runtime_error(fmt::format("this build has no MPI ({} is in neither {} nor {})", name,
+                                       built.string(), installed.string()));
+}
+
 std::unique_ptr<Messenger> load_mpi(int processes) {
-  const std::filesystem::path module =
-      std::filesystem::read_symlink("/proc/self/exe").replace_filename("collsim-mpi.so");
-  if (!std::filesystem::exists(module))
-    throw std::runtime_error(fmt::format("this build has no MPI ({} is missing)", module.string()));
+  const std::filesystem::path module = find_mpi_module();
   // MPI's own plugins need its symbols, and it cannot be unloaded.
   void* handle = dlopen(module.c_str(), RTLD_NOW | RTLD_GLOBAL);
   void* entry = handle != nullptr ? dlsym(handle, "collsim_open_messenger") : nullptr;

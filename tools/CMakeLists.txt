@@ -31,14 +31,4 @@ if(SIMGRID_LIBRARY)
   target_link_libraries(simgrid_ring PRIVATE collsim_options "${SIMGRID_LIBRARY}")
 endif()
 
-add_test(NAME socket_namespaces COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/tests/socket_namespaces.sh" $<TARGET_FILE:sim>)
-set_tests_properties(socket_namespaces PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 180)
-add_test(NAME sweep_mpi COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/tests/sweep_mpi.sh" $<TARGET_FILE:sim>)
-set_tests_properties(sweep_mpi PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 180)
-
-find_package(Python3 QUIET COMPONENTS Interpreter)
-if(Python3_FOUND)
-  add_test(NAME pages COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/tests/pages.py" $<TARGET_FILE:sim>
-    WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
-  set_tests_properties(pages PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 400)
-endif()
+include(tests/scripts.cmake)

@@ -9,15 +9,13 @@
 #include "model/faults.hpp"
 #include "model/nccl/rails.hpp"
 #include "sim/job/step.hpp"
+#include "sim/least_gain.hpp"
 #include "sim/transport/wiring.hpp"
 
 namespace collsim {
 namespace {
 
-/// The shortcuts are good to 2%, so a smaller difference between two runs proves nothing.
-constexpr double least_slowdown = 1.02;
-
-bool is_slower(Time time, Time other) { return time > other.scaled(least_slowdown); }
+bool is_slower(Time time, Time other) { return time > other.scaled(least_gain); }
 
 /// A scenario with only some of its faults.
 struct Counterfactual {

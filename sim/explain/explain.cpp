@@ -8,6 +8,7 @@
 #include "sim/caveats.hpp"
 #include "sim/culprit.hpp"
 #include "sim/explain/changes.hpp"
+#include "sim/explain/proposals.hpp"
 #include "sim/parallel.hpp"
 #include "sim/study/gain.hpp"
 

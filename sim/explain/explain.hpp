@@ -6,12 +6,10 @@
 #include <vector>
 
 #include "sim/explain/routes.hpp"
+#include "sim/least_gain.hpp"
 #include "sim/record/record.hpp"
 
 namespace collsim {
-
-/// The shortcuts are good to 2%, so a smaller gain or loss proves nothing.
-inline constexpr double least_gain = 1.02;
 
 /// An algorithm and protocol that NCCL may use, as NCCL rates it and as it runs here.
 struct Rival {

@@ -4,7 +4,7 @@
 #include "model/nccl/settings_file.hpp"
 #include "tools/cli/progress_meter.hpp"
 #include "tools/cli/scenario_flags.hpp"
-#include "tools/report/table.hpp"
+#include "tools/report/text.hpp"
 #include "tools/report/tune_report.hpp"
 
 namespace collsim {

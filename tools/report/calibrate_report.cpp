@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <nlohmann/json.hpp>
 
 #include <utility>
 
+#include "tools/report/json.hpp"
 #include "tools/report/table.hpp"
 
 namespace collsim {
@@ -126,7 +126,7 @@ Report report_calibration(const Dataset& dataset, const Calibration& calibration
                      {"before", cost.start},
                      {"after", cost.value},
                      {"determined", cost.uncertainty.has_value()},
-                     {"uncertainty", cost.uncertainty ? Json(*cost.uncertainty) : Json()},
+                     {"uncertainty", or_null(cost.uncertainty)},
                      {"at_bound", cost.at_bound}});
   }
   Json groups = Json::array();

@@ -7,13 +7,10 @@
 
 #include "model/topology/wording.hpp"
 #include "tools/report/table.hpp"
+#include "tools/report/text.hpp"
 
 namespace collsim {
 namespace {
-
-double busbw(const CheckedRun& run, const CheckedPoint& point, Time time) {
-  return (point.call.size / time).gigabytes() * bus_factor(run.collective, run.ranks);
-}
 
 bool is_tied(const CheckedRun& run, const Cause& cause) {
   return std::ranges::count(run.causes, cause.place, &Cause::place) > 1;
@@ -21,19 +18,7 @@ bool is_tied(const CheckedRun& run, const Cause& cause) {
 
 /// A remark on lines that start with '#', broken at spaces and indented under its label.
 std::string remark(std::string_view label, const std::string& words) {
-  constexpr std::size_t width = 110;
-  std::string text;
-  std::string line = fmt::format("# {}", label);
-  const std::size_t margin = line.size();
-  const std::string clean = printable(words);
-  for (const std::string_view word : split(clean, ' ')) {
-    if (line.size() > margin && line.size() + word.size() >= width) {
-      text += line + '\n';
-      line = "#" + std::string(margin - 1, ' ');
-    }
-    line += fmt::format(" {}", word);
-  }
-  return text + line + '\n';
+  return wrap(words, fmt::format("# {} ", label), "#" + std::string(label.size() + 2, ' '));
 }
 
 Table table_of(const CheckedRun& run) {
@@ -48,10 +33,9 @@ Table table_of(const CheckedRun& run) {
   for (const CheckedPoint& point : run.points) {
     const std::string_view outside = point.standing() == Verdict::normal ? "" : name(point.standing());
     table.rows.push_back(
-        {std::to_string(point.call.size.count()), fmt::format("{:.2f}", point.measured.us()),
-         fmt::format("{:.2f}", point.predicted.us()),
-         fmt::format("{:.2f}", busbw(run, point, point.measured)),
-         fmt::format("{:.2f} - {:.2f}", busbw(run, point, point.slowest), busbw(run, point, point.fastest)),
+        {std::to_string(point.call.size.count()), microseconds(point.measured), microseconds(point.predicted),
+         fmt::format("{:.2f}", run.busbw(point, point.measured)),
+         fmt::format("{:.2f} - {:.2f}", run.busbw(point, point.slowest), run.busbw(point, point.fastest)),
          fmt::format("{:.2f}", ratio(point.measured, point.predicted)), point.judged ? "*" : "",
          fmt::format("{}{}", point.wrong ? "WRONG DATA " : "", outside)});
   }
@@ -88,8 +72,8 @@ Json json_of(const CheckedRun& run, const CheckedPoint& point) {
           {"predicted_us", point.predicted.us()},
           {"expected_min_us", point.fastest.us()},
           {"expected_max_us", point.slowest.us()},
-          {"measured_busbw_GBps", busbw(run, point, point.measured)},
-          {"predicted_busbw_GBps", busbw(run, point, point.predicted)},
+          {"measured_busbw_GBps", run.busbw(point, point.measured)},
+          {"predicted_busbw_GBps", run.busbw(point, point.predicted)},
           {"standing", name(point.standing())},
           {"judged", point.judged},
           {"wrong", point.wrong}};

@@ -2,13 +2,13 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <nlohmann/json.hpp>
 
 #include "sim/study/gain.hpp"
 #include "sim/study/grid.hpp"
+#include "tools/report/json.hpp"
+#include "tools/report/results.hpp"
 #include "tools/report/routes_report.hpp"
-#include "tools/report/run_report.hpp"
-#include "tools/report/table.hpp"
+#include "tools/report/text.hpp"
 
 namespace collsim {
 namespace {
@@ -20,7 +20,7 @@ Json rival_to_json(const Rival& rival) {
             {"protocol", name(rival.candidate.protocol)},
             {"channels", rival.channels},
             {"nccl_estimate_us", rival.candidate.estimate.us()},
-            {"time_us", rival.time ? Json(rival.time->us()) : Json()}};
+            {"time_us", us_or_null(rival.time)}};
   if (!rival.why_not.empty()) json["cannot_run"] = rival.why_not;
   return json;
 }
@@ -132,7 +132,7 @@ Time time_in(const Timing& timing, TimeUse use) {
 Report report_explanation(const System& system, const Explanation& explanation) {
   const int ranks = system.layout().ranks();
   const std::optional<Knee>& knee = explanation.knee;
-  const std::optional<std::string>& note = explanation.record.links_note;
+
   const Json document{
       {"ranks", ranks},
       {"call", contest_to_json(explanation.call, ranks, true)},
@@ -152,7 +152,7 @@ Report report_explanation(const System& system, const Explanation& explanation) 
                                   contest.pick.call.size == explanation.call.pick.call.size);
                         })},
       {"links", list_of(explanation.record.links, link_to_json)},
-      {"links_note", note ? Json(*note) : Json()},
+      {"links_note", or_null(explanation.record.links_note)},
       {"changes",
        list_of(explanation.changes, [&](const Remedy& change) { return change_to_json(change, ranks); })},
       {"routes", routes_to_json(explanation.routes)}};

@@ -4,23 +4,22 @@
 #include <algorithm>
 #include <cctype>
 #include <cmath>
-#include <utility>
 
 #include "model/topology/wording.hpp"
 #include "model/traffic.hpp"
 #include "model/units/text.hpp"
 #include "sim/study/gain.hpp"
 #include "tools/report/explain_report.hpp"
+#include "tools/report/results.hpp"
 #include "tools/report/routes_report.hpp"
-#include "tools/report/run_report.hpp"
 #include "tools/report/table.hpp"
+#include "tools/report/text.hpp"
 
 namespace collsim {
 namespace {
 
 constexpr std::size_t most_link_rows = 12;
 
-std::string microseconds(Time time) { return fmt::format("{:.2f}", time.us()); }
 std::string gigabytes(Rate rate) { return fmt::format("{:.{}f}", rate.gigabytes(), rate < 10_GBps ? 2 : 1); }
 std::string percent(double share) { return fmt::format("{:.0f}%", 100 * share); }
 std::string bar(double share) {
@@ -40,16 +39,8 @@ std::string pair_of(const Chosen& chosen) {
 
 /// Indented, and broken into lines.
 std::string paragraph(const std::string& text, std::size_t indent = 2) {
-  constexpr std::size_t width = 110;
-  const std::string safe = printable(text);
-  std::string lines;
-  std::string line;
-  for (const std::string_view word : split(safe, ' ')) {
-    if (!line.empty() && indent + line.size() + word.size() >= width)
-      lines += std::string(indent, ' ') + std::exchange(line, "") + '\n';
-    line.append(line.empty() ? "" : " ").append(word);
-  }
-  return lines + std::string(indent, ' ') + line + '\n';
+  const std::string margin(indent, ' ');
+  return wrap(text, margin, margin);
 }
 
 std::string_view meaning_of(Limit limit) {
@@ -199,8 +190,7 @@ std::string describe_candidates(const System& system, const Contest& contest) {
         {std::string(name(rival.candidate.algorithm)), std::string(name(rival.candidate.protocol)),
          std::to_string(rival.channels), microseconds(rival.candidate.estimate),
          rival.time ? microseconds(*rival.time) : "-",
-         rival.time ? gigabytes(bus_bandwidth({.call = pick.call, .timing = Timing{*rival.time}},
-                                              system.layout().ranks()))
+         rival.time ? gigabytes(Rate::from_gigabytes(busbw(pick.call, *rival.time, system.layout().ranks())))
                     : "-",
          remark});
   }

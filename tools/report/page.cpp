@@ -1,7 +1,6 @@
 #include "tools/report/page.hpp"
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <map>
@@ -10,8 +9,9 @@
 #include "model/input/spelling.hpp"
 #include "model/input/yaml.hpp"
 #include "sim/study/sweep.hpp"
+#include "tools/report/json.hpp"
 #include "tools/report/page_system.hpp"
-#include "tools/report/run_report.hpp"
+#include "tools/report/results.hpp"
 #include "validate/check/expectation.hpp"
 #include "validate/check/range.hpp"
 
@@ -27,8 +27,7 @@ std::string escape_html(std::string_view text) {
 /// With no '<', nothing in it can end its element or open a comment.
 std::string script_data(const Json& data) {
   std::string escaped;
-  for (const char c : data.dump(-1, ' ', false, Json::error_handler_t::replace))
-    escaped += c == '<' ? "\\u003c" : std::string(1, c);
+  for (const char c : on_one_line(data)) escaped += c == '<' ? "\\u003c" : std::string(1, c);
   return escaped;
 }
 
@@ -79,7 +78,7 @@ Json run_to_json(const CheckedRun& run) {
     json["choices"].push_back({{"algorithm", name(point.algorithm)}, {"protocol", name(point.protocol)}});
   for (const Cause& cause : run.causes) {
     Json& curve = json["curves"].emplace_back(Json::array());
-    for (const std::optional<Time>& time : cause.curve) curve.push_back(time ? Json(time->us()) : Json());
+    for (const std::optional<Time>& time : cause.curve) curve.push_back(us_or_null(time));
   }
   return json;
 }

@@ -13,7 +13,7 @@
 #include "model/units/text.hpp"
 #include "sim/parallel.hpp"
 #include "sim/record/record.hpp"
-#include "tools/report/run_report.hpp"
+#include "tools/report/results.hpp"
 
 namespace collsim {
 namespace {

@@ -1,11 +1,10 @@
 #include "tools/report/report.hpp"
 
-#include <nlohmann/json.hpp>
-
 #include <algorithm>
 #include <ostream>
 
 #include "model/units/text.hpp"
+#include "tools/report/json.hpp"
 
 namespace collsim {
 namespace {
@@ -34,8 +33,7 @@ bool looks_like_formula(std::string_view text) {
 std::string csv_cell(const Json& value) {
   if (value.is_null()) return "";
   if (value.is_number() || value.is_boolean()) return value.dump();
-  std::string text = value.is_string() ? value.get<std::string>()
-                                       : value.dump(-1, ' ', false, Json::error_handler_t::replace);
+  std::string text = value.is_string() ? value.get<std::string>() : on_one_line(value);
   if (looks_like_formula(text)) text.insert(0, 1, '\'');
   // Spreadsheets also split at a bare semicolon or tab, and what follows could be a formula.
   if (text.find_first_of(",;\t\"\r\n") == std::string::npos) return text;

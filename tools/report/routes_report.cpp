@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <set>
@@ -10,6 +9,7 @@
 #include "model/input/ranges.hpp"
 #include "model/topology/wording.hpp"
 #include "sim/record/record.hpp"
+#include "tools/report/json.hpp"
 #include "tools/report/table.hpp"
 
 namespace collsim {
@@ -162,7 +162,7 @@ std::string describe_own_hops(const Routes& routes, Algorithm algorithm) {
 
 Json to_json(const std::optional<NicEnd>& exit) {
   if (!exit) return {};
-  return {{"nic", exit->nic}, {"gdr", exit->gdr}, {"pxn_rank", exit->relay ? Json(*exit->relay) : Json()}};
+  return {{"nic", exit->nic}, {"gdr", exit->gdr}, {"pxn_rank", or_null(exit->relay)}};
 }
 
 Json to_json(const std::vector<Chain>& chains) {

@@ -9,33 +9,16 @@
 #include "model/traffic.hpp"
 #include "model/units/text.hpp"
 #include "sim/study/gain.hpp"
+#include "tools/report/results.hpp"
 #include "tools/report/table.hpp"
+#include "tools/report/text.hpp"
 
 namespace collsim {
 namespace {
 
-double algbw(const Call& call, Time time) {
-  return call.size == Bytes() ? 0 : (call.size / time).gigabytes();
-}
-double algbw(const CallResult& result) { return algbw(result.call, result.timing->time); }
-
-double busbw(const CallResult& result, int ranks) { return algbw(result) * bus_factor(result.call, ranks); }
-
 /// What all the faults add to a call's time, as a share of the healthy time.
 double slowdown(const CallResult& result) {
   return result.culprit ? ratio(result.timing->time, result.culprit->healthy) - 1 : 0;
-}
-
-Json seeds_to_json(const Call& call, const SeedSpread& seeds, int ranks) {
-  const auto draw = [&](const SeedSpread::Draw& one) {
-    return Json{{"seed", one.seed},
-                {"time_us", one.time.us()},
-                {"busbw_GBps", algbw(call, one.time) * bus_factor(call, ranks)}};
-  };
-  return {{"count", seeds.count},
-          {"best", draw(seeds.best)},
-          {"median", draw(seeds.median)},
-          {"worst", draw(seeds.worst)}};
 }
 
 Json search_to_json(const SearchResult& search) {
@@ -105,13 +88,13 @@ Table tabulate(std::span<const CallResult> results, int ranks) {
                                  std::to_string(call.block(ranks) / element_size(call.type)),
                                  std::string(name(call.type))};
     if (timed) {
-      row.insert(row.end(),
-                 {fmt::format("{:.2f}", result.timing->time.us()), fmt::format("{:.2f}", algbw(result)),
-                  fmt::format("{:.2f}", busbw(result, ranks))});
+      const Time time = result.timing->time;
+      row.insert(row.end(), {microseconds(time), fmt::format("{:.2f}", algbw(call, time)),
+                             fmt::format("{:.2f}", busbw(call, time, ranks))});
     }
     if (result.seeds) {
       for (const Time time : {result.seeds->best.time, result.seeds->worst.time})
-        row.push_back(fmt::format("{:.2f}", algbw(call, time) * bus_factor(call, ranks)));
+        row.push_back(fmt::format("{:.2f}", busbw(call, time, ranks)));
     }
     row.insert(row.end(),
                {std::string(name(result.choice.algorithm)), std::string(name(result.choice.protocol)),
@@ -179,81 +162,6 @@ std::string heading(const CallResult& result) {
 }
 
 }  // namespace
-
-Json culprit_to_json(const Culprit& culprit) {
-  return {{"fault", culprit.fault},
-          {"name", culprit.name},
-          {"mended_time_us", culprit.mended ? Json(culprit.mended->us()) : Json()},
-          {"healthy_time_us", culprit.healthy.us()}};
-}
-
-Json stats_to_json(const Stats& stats) {
-  return {{"calls", stats.calls}, {"transfers", stats.transfers}, {"events", stats.events}};
-}
-
-Json results_to_json(const std::vector<CallResult>& results, int ranks) {
-  Json list = Json::array();
-  for (const CallResult& result : results) {
-    Json entry{{"collective", name(result.call.collective)}, {"size_bytes", result.call.size.count()}};
-    if (result.timing) {
-      entry.update({{"time_us", result.timing->time.us()},
-                    {"algbw_GBps", algbw(result)},
-                    {"busbw_GBps", busbw(result, ranks)}});
-    }
-    entry.update({{"algorithm", name(result.choice.algorithm)},
-                  {"protocol", name(result.choice.protocol)},
-                  {"channels", result.choice.channels}});
-    if (result.timing) {
-      const Bottleneck bottleneck = bottleneck_of(result);
-      entry["bottleneck"] = {{"kind", name(bottleneck.kind)}, {"name", bottleneck.name}};
-    }
-    if (result.seeds) entry["seeds"] = seeds_to_json(result.call, *result.seeds, ranks);
-    if (result.culprit) entry["culprit"] = culprit_to_json(*result.culprit);
-    if (is_what_if(result.choice.algorithm)) entry["what_if"] = true;
-    if (result.call.collective == Collective::alltoallv)
-      entry["hot_rank"] = result.call.traffic->hottest().rank;
-    list.push_back(std::move(entry));
-  }
-  return list;
-}
-
-std::string describe_system(const System& system) {
-  const Cluster& cluster = system.cluster();
-  const Scenario& scenario = system.scenario();
-  const int nodes = scenario.nodes();
-  const int ranks = scenario.ranks();
-  const int per_node = system.job().gpus_per_node;
-  std::vector<std::string_view> types;
-  for (const Allocation& allocation : allocate(cluster, system.job())) {
-    const std::string& type = cluster.type(cluster.type_of(allocation.machine)).name;
-    if (std::ranges::count(types, type) == 0) types.emplace_back(type);
-  }
-  std::string text = fmt::format(
-      "# {}: {}{} {}", printable(fmt::format("{}", fmt::join(types, " and "))),
-      nodes < cluster.nodes() ? fmt::format("{} of ", nodes) : "", count_of(cluster.nodes(), "node"),
-      ranks == nodes * per_node ? "x " + count_of(per_node, "GPU") : "with " + count_of(ranks, "GPU"));
-  if (system.layout().nodes() > 1) text += fmt::format(", {}", name_of(system.plan().network_kind()));
-  text += "; NCCL " + to_string(system.plan().settings().release.version);
-  if (!scenario.workload && !scenario.startup) {
-    text += fmt::format("; {} a thread, {}", count_of(system.job().gpus_per_thread, "GPU"),
-                        count_of(system.job().iterations, "iteration"));
-  }
-  text += '\n';
-  if (!scenario.split.empty()) {
-    text +=
-        fmt::format("# split into {} groups that run at once; sizes and bandwidths are those of one, of {}\n",
-                    scenario.split.size(), count_of(system.layout().ranks(), "rank"));
-  }
-  if (cluster.fabric) {
-    text += fmt::format("# fabric: {}{}\n", cluster.fabric->summary(),
-                        cluster.fabric->seeds() > 1 ? "; times are of the median seed" : "");
-  }
-  if (scenario.faults) {
-    for (const Fault& fault : scenario.faults->list)
-      text += fmt::format("# fault: {}\n", printable(fault.name));
-  }
-  return text;
-}
 
 Report report_run(const System& system, const std::vector<CallResult>& results) {
   const int ranks = system.layout().ranks();

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
-#include "tools/report/run_report.hpp"
+#include "tools/report/results.hpp"
 
 namespace collsim {
 namespace {

@@ -3,13 +3,11 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
-#include "tools/report/run_report.hpp"
-#include "tools/report/sweep_report.hpp"
+#include "tools/report/results.hpp"
+#include "tools/report/text.hpp"
 
 namespace collsim {
 namespace {
-
-std::string microseconds(double us) { return fmt::format("{:.2f}", us); }
 
 double percent(Time part, Time whole) { return whole > Time() ? 100 * ratio(part, whole) : 0; }
 
@@ -70,9 +68,9 @@ Table tabulate(const StepTimes& step) {
     auto& row =
         table.rows.emplace_back(std::vector{operation.name, operation.stream, std::to_string(times.runs)});
     if (step.timed) {
-      row.insert(row.end(), {microseconds(time_alone(operation, times).us()),
-                             microseconds((times.total / times.runs).us()), microseconds(times.longest.us()),
-                             times.alone ? microseconds(times.exposed.us()) : "-"});
+      row.insert(row.end(),
+                 {microseconds(time_alone(operation, times)), microseconds(times.total / times.runs),
+                  microseconds(times.longest), times.alone ? microseconds(times.exposed) : "-"});
     }
     row.emplace_back(times.alone ? name(times.alone->call.collective) : "compute");
     if (times.alone) {
@@ -138,9 +136,10 @@ std::vector<Figure> step_figures(const Json& step) {
   const auto most_exposed =
       std::max_element(step.at("operations").begin(), step.at("operations").end(),
                        [](const Json& a, const Json& b) { return a.at("exposed_us") < b.at("exposed_us"); });
-  return {{{"step", "us", true}, microseconds(step.at("time_us"))},
-          {{"communication", "us", true}, microseconds(step.at("communication_us"))},
-          {{"not hidden", "us", true}, microseconds(step.at("exposed_us"))},
+  const auto time = [&](const char* key) { return microseconds(Time::from_us(step.at(key))); };
+  return {{{"step", "us", true}, time("time_us")},
+          {{"communication", "us", true}, time("communication_us")},
+          {{"not hidden", "us", true}, time("exposed_us")},
           {{"mostly in"}, step.at("exposed_us") > 0 ? most_exposed->at("name").get<std::string>() : "-"}};
 }
 

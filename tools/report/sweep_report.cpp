@@ -2,17 +2,18 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <nlohmann/json.hpp>
 
 #include <cmath>
 #include <map>
 
 #include "model/units/text.hpp"
 #include "sim/study/gain.hpp"
-#include "tools/report/run_report.hpp"
+#include "tools/report/json.hpp"
+#include "tools/report/results.hpp"
 #include "tools/report/startup_report.hpp"
 #include "tools/report/step_report.hpp"
 #include "tools/report/table.hpp"
+#include "tools/report/text.hpp"
 
 namespace collsim {
 namespace {
@@ -56,14 +57,6 @@ struct Finished {
 };
 
 std::string text_at(const Json& object, const char* key) { return object.at(key).get<std::string>(); }
-
-std::string choice_text(std::string_view algorithm, std::string_view protocol, int channels) {
-  return fmt::format("{}/{}/{}", algorithm, protocol, channels);
-}
-
-std::string move_text(std::string_view from, std::string_view to, std::string_view part) {
-  return fmt::format("{}{} ({})", from == to ? "" : fmt::format("{} -> ", from), to, part);
-}
 
 /// The table's columns that name a point, and their cells.
 std::vector<Column> axis_columns(const std::vector<Axis>& axes) {
@@ -150,10 +143,10 @@ class Ranking {
     const Json& bottleneck = result.at("bottleneck");
     cells.insert(cells.end(), {fmt::format("{:.2f}", result.at("time_us").get<double>()),
                                fmt::format("{:.2f}", result.at("busbw_GBps").get<double>()),
-                               choice_text(text_at(result, "algorithm"), text_at(result, "protocol"),
-                                           result.at("channels")),
-                               move_text(text_at(baseline_.largest_result().at("bottleneck"), "kind"),
-                                         text_at(bottleneck, "kind"), text_at(bottleneck, "name"))});
+                               describe_choice(text_at(result, "algorithm"), text_at(result, "protocol"),
+                                               result.at("channels")),
+                               describe_move(text_at(baseline_.largest_result().at("bottleneck"), "kind"),
+                                             text_at(bottleneck, "kind"), text_at(bottleneck, "name"))});
     return cells;
   }
 
@@ -212,9 +205,25 @@ void gather_warnings(const std::vector<Finished>& points, Warnings& warnings) {
   }
 }
 
-template <class T>
-Json or_null(const std::optional<T>& value) {
-  return value ? Json(*value) : Json();
+/// A scenario value with its numbers and booleans typed.
+Json value_to_json(const Value& value) {
+  if (value.is_null()) return {};
+  if (value.is_list()) {
+    Json list = Json::array();
+    for (const Value& item : value.items()) list.push_back(value_to_json(item));
+    return list;
+  }
+  if (value.is_map()) {
+    Json map = Json::object();
+    for (const Value& entry : value.entries()) map[entry.key()] = value_to_json(entry);
+    return map;
+  }
+  const std::string& text = value.as_text();
+  if (const std::string word = lower_case(text); word == "true" || word == "false") return word == "true";
+  const auto number = parse_number(text);
+  if (!number || value.key() == "version") return text;
+  const bool whole = *number == std::floor(*number) && std::abs(*number) < 0x1p53;
+  return whole ? Json(static_cast<std::int64_t>(*number)) : Json(*number);
 }
 
 Json point_to_json(const Finished& point, const Finished& baseline) {
@@ -249,35 +258,6 @@ Json to_records(const Json& points) {
 
 }  // namespace
 
-Json value_to_json(const Value& value) {
-  if (value.is_null()) return {};
-  if (value.is_list()) {
-    Json list = Json::array();
-    for (const Value& item : value.items()) list.push_back(value_to_json(item));
-    return list;
-  }
-  if (value.is_map()) {
-    Json map = Json::object();
-    for (const Value& entry : value.entries()) map[entry.key()] = value_to_json(entry);
-    return map;
-  }
-  const std::string& text = value.as_text();
-  if (const std::string word = lower_case(text); word == "true" || word == "false") return word == "true";
-  const auto number = parse_number(text);
-  if (!number || value.key() == "version") return text;
-  const bool whole = *number == std::floor(*number) && std::abs(*number) < 0x1p53;
-  return whole ? Json(static_cast<std::int64_t>(*number)) : Json(*number);
-}
-
-std::string describe_choice(const Choice& choice) {
-  return choice_text(name(choice.algorithm), name(choice.protocol), choice.channels);
-}
-
-std::string describe_move(const CallResult& before, const CallResult& after) {
-  const Bottleneck to = bottleneck_of(after);
-  return move_text(name(bottleneck_of(before).kind), name(to.kind), to.name);
-}
-
 std::string point_record(const PointResult& point) {
   Json record{{"ranks", point.error ? Json() : Json(point.ranks)},
               {"error", or_null(point.error)},
@@ -285,7 +265,7 @@ std::string point_record(const PointResult& point) {
               {"results", results_to_json(point.results, point.ranks)}};
   if (point.startup) record["startup"] = startup_to_json(*point.startup);
   if (point.step) record["workload"] = step_to_json(*point.step);
-  return record.dump(-1, ' ', false, Json::error_handler_t::replace);
+  return on_one_line(record);
 }
 
 std::optional<std::string> error_in(const std::string& record) {

@@ -15,12 +15,4 @@ std::optional<std::string> error_in(const std::string& record);
 Report report_sweep(const System& baseline, const Sweep& sweep, const std::vector<std::string>& records,
                     Warnings& warnings);
 
-/// A scenario value with its numbers and booleans typed.
-Json value_to_json(const Value& value);
-/// "Ring/Simple/16": algorithm, protocol and channels.
-std::string describe_choice(const Choice& choice);
-/// The bottleneck of `after`, following the kind that `before` had if that is another: "channel -> nic
-/// (...)".
-std::string describe_move(const CallResult& before, const CallResult& after);
-
 }  // namespace collsim

@@ -3,26 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
+
+#include "tools/report/text.hpp"
 
 namespace collsim {
-
-std::string printable(std::string text) {
-  std::ranges::replace_if(
-      text, [](char c) { return std::iscntrl(static_cast<unsigned char>(c)) != 0; }, ' ');
-  return text;
-}
-
-std::string shell_word(const std::string& text) {
-  const auto plain = [](unsigned char c) {
-    return std::isalnum(c) != 0 ||
-           std::string_view("_,.:/+-=").find(static_cast<char>(c)) != std::string_view::npos;
-  };
-  if (!text.empty() && std::ranges::all_of(text, plain)) return text;
-  std::string word = "'";
-  for (const char c : text) word += c == '\'' ? std::string("'\\''") : std::string(1, c);
-  return word + "'";
-}
 
 std::string Table::lay_out(char heading_lead) const {
   std::vector<std::string> headings;

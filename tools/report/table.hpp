@@ -26,12 +26,9 @@ struct Table {
   std::string to_text() const { return lay_out('#'); }
   /// For a table among prose.
   std::string to_plain_text() const { return lay_out(' '); }
+
+ private:
   std::string lay_out(char heading_lead) const;
 };
-
-/// Text with its control characters replaced, so that it stays on its line and cannot steer a terminal.
-std::string printable(std::string text);
-/// Text as one word of a shell command, in quotes where it needs them.
-std::string shell_word(const std::string& text);
 
 }  // namespace collsim

@@ -1,25 +1,24 @@
 #include "tools/report/topology_report.hpp"
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include <utility>
 
 #include "model/input/hostlist.hpp"
 #include "model/topology/describe.hpp"
 #include "model/topology/fabric.hpp"
+#include "tools/report/json.hpp"
 #include "tools/report/table.hpp"
+#include "tools/report/text.hpp"
 
 namespace collsim {
 namespace {
-
-Json count_to_json(std::optional<int> count) { return count ? Json(*count) : Json(); }
 
 Json type_to_json(const Cluster& type, int nodes) {
   const TopologySummary summary = summarize(type);
   return {{"name", type.name},      {"gpus", summary.gpus},
           {"nics", summary.nics},   {"numa_nodes", summary.numa_nodes},
-          {"hosts", summary.hosts}, {"nvlinks_per_gpu", count_to_json(summary.nvlinks_per_gpu)},
+          {"hosts", summary.hosts}, {"nvlinks_per_gpu", or_null(summary.nvlinks_per_gpu)},
           {"nodes", nodes}};
 }
 
@@ -71,10 +70,10 @@ std::string list_assumptions(const Inspection& inspection, std::string_view pref
 Report report_topology(const Inspection& inspection) {
   const Cluster& cluster = inspection.cluster;
   const FileCounts& counts = inspection.counts;
-  const Json as_described{{"gpus", count_to_json(counts.gpus)},
-                          {"nics", count_to_json(counts.nics)},
-                          {"numa_nodes", count_to_json(counts.numa_nodes)},
-                          {"nvlinks_per_gpu", count_to_json(counts.nvlinks_per_gpu)}};
+  const Json as_described{{"gpus", or_null(counts.gpus)},
+                          {"nics", or_null(counts.nics)},
+                          {"numa_nodes", or_null(counts.numa_nodes)},
+                          {"nvlinks_per_gpu", or_null(counts.nvlinks_per_gpu)}};
   Json types = Json::array();
   for (int type = 0; type < cluster.type_count(); ++type) {
     const int nodes = total_size(nodes_of_type(cluster, type));

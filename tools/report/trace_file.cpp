@@ -1,14 +1,13 @@
 #include "tools/report/trace_file.hpp"
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <cmath>
 #include <map>
 
 #include "model/units/text.hpp"
-#include "tools/report/report.hpp"
+#include "tools/report/json.hpp"
 
 namespace collsim {
 namespace {
@@ -80,17 +79,13 @@ class TraceWriter {
   }
 
   TraceFile finish() const {
-    const std::string about = dump({{"format", 1}, {"shows", title_}, {"notes", notes_}});
+    const std::string about = on_one_line({{"format", 1}, {"shows", title_}, {"notes", notes_}});
     return {title_, notes_,
             R"({"displayTimeUnit":"ns","otherData":)" + about + R"(,"traceEvents":[)" + events_ + "\n]}\n"};
   }
 
  private:
-  static std::string dump(const Json& json) {
-    return json.dump(-1, ' ', false, Json::error_handler_t::replace);
-  }
-
-  void add(const Json& event) { events_ += (events_.empty() ? "\n" : ",\n") + dump(event); }
+  void add(const Json& event) { events_ += (events_.empty() ? "\n" : ",\n") + on_one_line(event); }
   void add(Track track, Json event) {
     event["pid"] = track.process;
     event["tid"] = track.thread;

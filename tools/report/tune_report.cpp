@@ -5,15 +5,15 @@
 #include <nlohmann/json.hpp>
 
 #include "model/units/text.hpp"
+#include "sim/least_gain.hpp"
 #include "sim/study/gain.hpp"
-#include "tools/report/run_report.hpp"
-#include "tools/report/sweep_report.hpp"
+#include "tools/report/results.hpp"
 #include "tools/report/table.hpp"
+#include "tools/report/text.hpp"
 
 namespace collsim {
 namespace {
 
-constexpr double noticeable = 1.02;
 constexpr double beyond_model_error = 1.1;
 
 std::string comment(const std::string& text) { return "# " + printable(text) + '\n'; }
@@ -71,9 +71,9 @@ std::vector<std::string> reasons(const Tuning& tuning) {
   };
   const auto [worst, best] = std::ranges::minmax_element(results, {}, gain);
   std::vector<std::string> lines;
-  if (gain(*best) > noticeable) lines.push_back(explain(*best, "gains"));
-  if (gain(*worst) * noticeable < 1) lines.push_back(explain(*worst, "loses"));
-  if (gain(*best) > noticeable && gain(*best) < beyond_model_error)
+  if (gain(*best) > least_gain) lines.push_back(explain(*best, "gains"));
+  if (gain(*worst) * least_gain < 1) lines.push_back(explain(*worst, "loses"));
+  if (gain(*best) > least_gain && gain(*best) < beyond_model_error)
     lines.emplace_back("A gain this small is within the model's error: measure it before you rely on it.");
   return lines;
 }
@@ -100,8 +100,7 @@ std::string size_table(const Tuning& tuning) {
     const std::string was = describe_choice(before.choice);
     const std::string now = describe_choice(after.choice);
     table.rows.push_back({std::string(name(after.call.collective)), std::to_string(after.call.size.count()),
-                          fmt::format("{:.2f}", before.timing.value().time.us()),
-                          fmt::format("{:.2f}", after.timing.value().time.us()),
+                          microseconds(before.timing.value().time), microseconds(after.timing.value().time),
                           fmt::format("{:.2f}x", gain_over({&before, 1}, after).value()),
                           was == now ? now : fmt::format("{} -> {}", was, now),
                           describe_move(before, after)});

@@ -1,13 +1,15 @@
 #include "tools/report/validate_report.hpp"
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <cmath>
 
 #include "model/units/text.hpp"
+#include "tools/report/json.hpp"
 #include "tools/report/table.hpp"
+#include "tools/report/text.hpp"
+#include "validate/statistics.hpp"
 
 namespace collsim {
 namespace {
@@ -35,9 +37,7 @@ std::string_view status_of(const MeasuredCase& measured) {
 }
 
 std::vector<std::string> row_of(const MeasuredCase& measured, const std::optional<Time>& predicted) {
-  const auto time = [](const std::optional<Time>& value) {
-    return value ? fmt::format("{:.2f}", value->us()) : "-";
-  };
+  const auto time = [](const std::optional<Time>& value) { return value ? microseconds(*value) : "-"; };
   const bool timed = measured.measured > Time();
   return {
       measured.name,
@@ -72,7 +72,7 @@ Report report_validation(const Measurements& measurements,
                {"status"}}};
   Json cases = Json::array();
   std::vector<double> errors;
-  const auto microseconds = [](const std::optional<Time>& time) { return time ? Json(time->us()) : Json(); };
+
   for (std::size_t i = 0; i < predictions.size(); ++i) {
     const MeasuredCase& measured = measurements.cases[i];
     table.rows.push_back(row_of(measured, predictions[i]));
@@ -80,8 +80,8 @@ Report report_validation(const Measurements& measurements,
                      {"status", status_of(measured)},
                      {"settings", pairs_to_json(measured.settings)},
                      {"size_bytes", measured.size.count()},
-                     {"measured_us", microseconds(measured.measured)},
-                     {"predicted_us", microseconds(predictions[i])},
+                     {"measured_us", us_or_null(measured.measured)},
+                     {"predicted_us", us_or_null(predictions[i])},
                      {"spread", measured.spread},
                      {"note", measured.note}});
     if (measured.status == CaseStatus::ok && measured.measured > Time() && predictions[i]) {
@@ -90,10 +90,8 @@ Report report_validation(const Measurements& measurements,
   }
   std::string text = "# " + printable(join_pairs(measurements.hardware, ": ", "; ")) + "\n" + table.to_text();
   if (!errors.empty()) {
-    std::ranges::sort(errors);
     text += fmt::format("# error over {} cases: median {:.1f}%, 90th percentile {:.1f}%\n", errors.size(),
-                        (errors[(errors.size() - 1) / 2] + errors[errors.size() / 2]) / 2,
-                        errors[(errors.size() * 9 + 9) / 10 - 1]);
+                        median_of(errors), ninetieth_percentile_of(errors));
   }
   return {text, {{"hardware", pairs_to_json(measurements.hardware)}, {"cases", cases}}, cases};
 }

@@ -14,6 +14,7 @@
 #include "validate/check/diagnosis.hpp"
 #include "validate/check/range.hpp"
 #include "validate/check/stand_in.hpp"
+#include "validate/statistics.hpp"
 
 namespace collsim {
 namespace {

@@ -13,6 +13,7 @@
 #include "sim/parallel.hpp"
 #include "validate/check/range.hpp"
 #include "validate/check/stand_in.hpp"
+#include "validate/statistics.hpp"
 
 namespace collsim {
 namespace {
@@ -220,17 +221,13 @@ Cause cause_of(const Fit& fit, const StandIn& stand_in, const Clues& clues, cons
   cause.misfit = median_of(misses);
 
   const CheckedPoint& largest = run.points[stand_in.probes().front()];
-  const auto busbw = [&](Time time) {
-    return (largest.call.size / time).gigabytes() * bus_factor(run.collective, run.ranks);
-  };
   if (cause.in_log) cause.evidence = fmt::format("the log shows {}; ", clues.shown.at(fit.suspect).detail);
   const bool with_others = clues.shown.size() > (cause.in_log ? 1 : 0);
   cause.evidence += fmt::format(
-      "simulated{}, it gives {:.1f} GB/s at {} where the log has {:.1f}, and over {} it is off by {:.0f}% at "
-      "the "
-      "median and {:.0f}% at most",
-      with_others ? " with what else the log shows" : "", busbw(fit.times.front()),
-      describe_size(largest.call.size), busbw(largest.measured),
+      "simulated{}, it gives {:.1f} GB/s at {} where the log has {:.1f}, and over {} it is off by {:.0f}% "
+      "at the median and {:.0f}% at most",
+      with_others ? " with what else the log shows" : "", run.busbw(largest, fit.times.front()),
+      describe_size(largest.call.size), run.busbw(largest, largest.measured),
       count_of(static_cast<int>(misses.size()), "size"), 100 * cause.misfit, 100 * std::ranges::max(misses));
   return cause;
 }

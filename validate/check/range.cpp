@@ -5,6 +5,7 @@
 
 #include "model/input/builtin.hpp"
 #include "model/input/yaml.hpp"
+#include "validate/statistics.hpp"
 
 namespace collsim {
 
@@ -39,11 +40,6 @@ const ExpectedRange::Band& ExpectedRange::at(Bytes size) const {
 double ExpectedRange::position(Bytes size, Time measured, Time predicted) const {
   const double off = std::log(ratio(measured, predicted));
   return off / std::abs(std::log(off > 0 ? at(size).most : at(size).least));
-}
-
-double median_of(std::vector<double> numbers) {
-  std::ranges::sort(numbers);
-  return (numbers[(numbers.size() - 1) / 2] + numbers[numbers.size() / 2]) / 2;
 }
 
 Verdict verdict_on(std::vector<double> positions) {

@@ -44,8 +44,6 @@ class ExpectedRange {
   double worst_ = 1;
 };
 
-/// Of at least one number.
-double median_of(std::vector<double> numbers);
 /// The verdict on the positions of the judged sizes.
 Verdict verdict_on(std::vector<double> positions);
 

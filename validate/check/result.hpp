@@ -72,6 +72,10 @@ struct CheckedRun {
   std::vector<std::string> notes;
   std::vector<Cause> causes;  // likeliest first; none unless it is slow
 
+  /// In GB/s, if a point took so long.
+  double busbw(const CheckedPoint& point, Time time) const {
+    return (point.call.size / time).gigabytes() * bus_factor(collective, ranks);
+  }
   bool has_wrong_data() const { return std::ranges::any_of(points, &CheckedPoint::wrong); }
 };
 

@@ -31,29 +31,26 @@ constexpr auto wordings = std::to_array<Wording>({
      "module with `lsmod | grep peermem`, and at NCCL_NET_GDR_LEVEL"},
     {"TCP in place of RDMA",
      "run with NCCL_DEBUG=INFO and `grep 'Using network'`: Socket is TCP. Then see that `ibv_devinfo` (on "
-     "EFA, "
-     "`fi_info -p efa`) works inside the job's container, and look at NCCL_IB_DISABLE and NCCL_NET"},
+     "EFA, `fi_info -p efa`) works inside the job's container, and look at NCCL_IB_DISABLE and NCCL_NET"},
     {"NICs unused",
-     "run with NCCL_DEBUG=INFO and `grep 'NET/.* Using'`: every node should list all its NICs. Compare with "
-     "`ibstat`, and look at NCCL_IB_HCA and NCCL_SOCKET_IFNAME"},
+     "run with NCCL_DEBUG=INFO and `grep 'NET/.* Using'`: every node should list all its NICs. Compare "
+     "with `ibstat`, and look at NCCL_IB_HCA and NCCL_SOCKET_IFNAME"},
     {"one slow link",
-     "halve the list of nodes, or of GPUs, until one stands out. There run `ibstat`, `nvidia-smi nvlink -s` "
-     "and "
-     "`sudo lspci -vv | grep -E 'LnkSta:|ACSCtl'`; SrcValid+ means that ACS sends traffic through the CPU"},
+     "halve the list of nodes, or of GPUs, until one stands out. There run `ibstat`, `nvidia-smi nvlink "
+     "-s` and `sudo lspci -vv | grep -E 'LnkSta:|ACSCtl'`; SrcValid+ means that ACS sends traffic through "
+     "the CPU"},
     {"peer-to-peer off",
-     "`nvidia-smi topo -p2p r` should print OK for each pair, and NCCL_DEBUG=INFO should show `via P2P`, not "
-     "`via SHM`. Look at NCCL_P2P_DISABLE and NCCL_P2P_LEVEL"},
+     "`nvidia-smi topo -p2p r` should print OK for each pair, and NCCL_DEBUG=INFO should show `via P2P`, "
+     "not `via SHM`. Look at NCCL_P2P_DISABLE and NCCL_P2P_LEVEL"},
     {"NVLS off",
      "run with NCCL_DEBUG=INFO and `grep -i nvls`: it should count some nvls channels. Look at "
-     "NCCL_NVLS_ENABLE, "
-     "NCCL_ALGO and `systemctl status nvidia-fabricmanager`"},
+     "NCCL_NVLS_ENABLE, NCCL_ALGO and `systemctl status nvidia-fabricmanager`"},
     {"too few channels",
-     "run with NCCL_DEBUG=INFO and `grep 'coll channels'`, and compare with `sim run --plan-only`. Look for "
-     "NCCL_MAX_NCHANNELS and NCCL_MAX_CTAS in `env` and /etc/nccl.conf"},
+     "run with NCCL_DEBUG=INFO and `grep 'coll channels'`, and compare with `sim run --plan-only`. Look "
+     "for NCCL_MAX_NCHANNELS and NCCL_MAX_CTAS in `env` and /etc/nccl.conf"},
     {"oversubscription",
      "run on two nodes of one leaf switch, then on two of different leaves; `ibnetdiscover` or `scontrol "
-     "show "
-     "topology` tells which. If only the second is slow, try NCCL_IB_QPS_PER_CONNECTION=4 against "
+     "show topology` tells which. If only the second is slow, try NCCL_IB_QPS_PER_CONNECTION=4 against "
      "collisions"},
     {"untuned sockets",
      "compare `iperf3 -P 1` with `iperf3 -P 8` between two nodes, read `sysctl net.ipv4.tcp_rmem`, and run "

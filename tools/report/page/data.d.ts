@@ -62,7 +62,7 @@ interface TimedWorkload extends Workload {
   communication_us: number;
   exposed_us: number;
   time_without_sharing_us: number;
-  timeline?: { operation: string; repetition: number; start_us: number; end_us: number }[];
+  timeline?: { operation: string; repetition: number[]; start_us: number; end_us: number }[];
 }
 
 interface RunDocument {

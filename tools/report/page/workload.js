@@ -35,7 +35,7 @@ function streamsCard({ operations, timeline = [], time_us }) {
     const operation = known.get(name) ?? operations[0];
     /** @type {() => Tip} */
     const tip = () => ({
-      title: operation.runs > 1 ? `${name}, run ${repetition + 1}` : name,
+      title: operation.runs > 1 ? `${name}, run ${repetition.map((count) => count + 1).join(".")}` : name,
       rows: [
         ["Starts at", timeText(start)],
         ["Takes", timeText(end - start)],

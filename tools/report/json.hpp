@@ -1,0 +1,25 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include <optional>
+#include <string>
+
+#include "model/units/units.hpp"
+#include "tools/report/report.hpp"
+
+namespace collsim {
+
+template <class T>
+Json or_null(const std::optional<T>& value) {
+  return value ? Json(*value) : Json();
+}
+
+inline Json us_or_null(const std::optional<Time>& time) { return time ? Json(time->us()) : Json(); }
+
+/// Users' names need not be UTF-8, so what is not is replaced.
+inline std::string on_one_line(const Json& json) {
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+}  // namespace collsim

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "sim/run.hpp"
+#include "tools/report/report.hpp"
+
+// How every command speaks of a system and of the calls on it.
+
+namespace collsim {
+
+/// The `results` of any document.
+Json results_to_json(const std::vector<CallResult>& results, int ranks);
+Json culprit_to_json(const Culprit& culprit);
+Json stats_to_json(const Stats& stats);
+/// Lines that start with '#' and say what machine, job and release a result is for.
+std::string describe_system(const System& system);
+
+/// In GB/s, and zero for a call of no bytes.
+double algbw(const Call& call, Time time);
+double busbw(const Call& call, Time time, int ranks);
+
+/// "Ring/Simple/16".
+std::string describe_choice(std::string_view algorithm, std::string_view protocol, int channels);
+std::string describe_choice(const Choice& choice);
+/// A bottleneck, after the kind that it was before if that is another: "channel -> nic (node0/net0 in)".
+std::string describe_move(std::string_view from, std::string_view to, std::string_view part);
+std::string describe_move(const CallResult& before, const CallResult& after);
+
+}  // namespace collsim

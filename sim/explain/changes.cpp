@@ -1,6 +1,7 @@
 #include "sim/explain/changes.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "model/input/yaml.hpp"
 #include "sim/caveats.hpp"
@@ -38,8 +39,8 @@ void simulate_change(Remedy& change, Value document, const Call& call, const Sea
 
 }  // namespace
 
-std::vector<Remedy> try_changes(const Value& document, const System& system, const Explanation& explanation,
-                                const RunOptions& options, const Warnings& known) {
+void try_changes(const Value& document, const System& system, const RunOptions& options,
+                 const Warnings& known, Explanation& explanation) {
   const CallResult& before = explanation.call.pick;
   Scenario one_call = system.scenario();
   one_call.calls = {before.call};
@@ -54,8 +55,10 @@ std::vector<Remedy> try_changes(const Value& document, const System& system, con
     if (options.progress != nullptr) ++options.progress->done;
   });
 
-  std::vector<Remedy> best;
+  std::vector<Remedy>& best = explanation.changes;
+  std::set<std::string> refused;
   for (Remedy& change : tried) {
+    if (!change.result.timing && change.kind == Kind::hardware) refused.insert(change.topic);
     if (!change.result.timing || change.result.timing->time == Time()) continue;
     change.gain = ratio(before.timing.value().time, change.result.timing->time);
     std::erase_if(change.caveats,
@@ -74,7 +77,8 @@ std::vector<Remedy> try_changes(const Value& document, const System& system, con
                ? std::max(change.gain / least_gain, least_gain)
                : change.gain;
   });
-  return best;
+  for (const Remedy& change : best) refused.erase(change.topic);
+  explanation.not_tried.assign(refused.begin(), refused.end());
 }
 
 }  // namespace collsim

@@ -4,9 +4,9 @@
 
 namespace collsim {
 
-/// Simulates the document with each proposed change, and keeps the best of each topic. Those that it cannot
-/// take are left out. `known` has the warnings that the scenario already has.
-std::vector<Remedy> try_changes(const Value& document, const System& system, const Explanation& explanation,
-                                const RunOptions& options, const Warnings& known);
+/// Simulates the document with each proposed change, and fills in `changes` and `not_tried`. `known` has the
+/// warnings that the scenario already has.
+void try_changes(const Value& document, const System& system, const RunOptions& options,
+                 const Warnings& known, Explanation& explanation);
 
 }  // namespace collsim

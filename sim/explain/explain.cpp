@@ -205,7 +205,7 @@ Explanation explain(const Value& document, const System& system, const Call& cal
   found.wire = find_wire_rates(system.cluster(), found.record.links);
   if (system.layout().ranks() == 1) return found;
   found.knee = find_knee(system, picks, {{.progress = options.progress}, false, options.jobs});
-  found.changes = try_changes(document, system, found, options, warnings);
+  try_changes(document, system, options, warnings, found);
   return found;
 }
 

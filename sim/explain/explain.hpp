@@ -83,6 +83,8 @@ struct Explanation {
   std::vector<WireRate> wire;
   std::optional<Knee> knee;     // none on one GPU
   std::vector<Remedy> changes;  // the best of each topic, gains first
+  /// The topics of hardware that no key of this topology can change.
+  std::vector<std::string> not_tried;
 };
 
 /// `system` is of `document`, to which each change is made. `limits` is for the record's timeline.

@@ -41,7 +41,7 @@ std::vector<std::string> describe_shrinking(const System& system, const Call& ca
     notes.push_back(fmt::format("Each rank runs the steps that {} ranks would need, in place of {}.",
                                 timeline.ranks, system.layout().ranks()));
   }
-  if (!notes.empty()) notes.emplace_back("--exact simulates the whole call.");
+  if (!notes.empty()) notes.emplace_back("sim run --exact simulates the whole call.");
   if (system.split() != nullptr)
     notes.emplace_back("Of groups that share no node, only the slowest may be shown.");
   return notes;

@@ -74,7 +74,7 @@ void CallRecorder::choose_lanes() {
   note_shortcuts(communicators_.front());
   const auto keep_first = [&](std::set<int>& numbers, int most, std::string_view noun) {
     if (std::ssize(numbers) <= most) return;
-    timeline_.notes.push_back(fmt::format("Only the first {} of {} are shown.", most,
+    timeline_.notes.push_back(fmt::format("This shows the first {} of {}.", most,
                                           count_of(static_cast<int>(numbers.size()), noun)));
     numbers.erase(std::next(numbers.begin(), most), numbers.end());
   };

@@ -155,6 +155,7 @@ Report report_explanation(const System& system, const Explanation& explanation) 
       {"links_note", or_null(explanation.record.links_note)},
       {"changes",
        list_of(explanation.changes, [&](const Remedy& change) { return change_to_json(change, ranks); })},
+      {"not_tried", explanation.not_tried},
       {"routes", routes_to_json(explanation.routes)}};
   return {explanation_to_text(system, explanation), document, sections_to_records(document)};
 }

@@ -55,8 +55,8 @@ std::string summarise(const System& system, const Explanation& explanation) {
   const CallResult& pick = explanation.call.pick;
   const Timing& timing = pick.timing.value();
   std::string text =
-      fmt::format("\n{} of {} takes {} us: busbw {} GB/s, with {} on {}.\n", name(pick.call.collective),
-                  exactly(pick.call.size), microseconds(timing.time),
+      fmt::format("\n{} of {} is predicted to take {} us: busbw {} GB/s, with {} on {}.\n",
+                  name(pick.call.collective), exactly(pick.call.size), microseconds(timing.time),
                   gigabytes(bus_bandwidth(pick, system.layout().ranks())), pair_of(pick.choice),
                   count_of(pick.choice.channels, "channel"));
   const Bottleneck bottleneck = bottleneck_of(pick);
@@ -68,11 +68,12 @@ std::string summarise(const System& system, const Explanation& explanation) {
     text += fmt::format("This pick takes {} longer than {} would.\n", percent(explanation.call.loss()),
                         pair_of(winner->candidate));
   }
-  if (explanation.sizes.size() > 1) text += "--size explains another size.\n";
+  if (explanation.sizes.size() > 1) text += "To explain another size, give --size.\n";
   return text;
 }
 
-std::string describe_changes(const std::vector<Remedy>& changes, int ranks) {
+std::string describe_changes(const Explanation& explanation, int ranks) {
+  const std::vector<Remedy>& changes = explanation.changes;
   if (changes.empty()) return "";
   std::string text = "\nWhat would gain most, each simulated by itself\n";
   std::vector<std::string> idle;
@@ -90,7 +91,12 @@ std::string describe_changes(const std::vector<Remedy>& changes, int ranks) {
             printable(change.kind == Remedy::Kind::setting ? exports_of(change) : flags_of(change)) + '\n';
     for (const std::string& caveat : change.caveats) text += paragraph("Note: " + caveat, indent);
   }
+  if (idle.size() == changes.size()) text += "  Nothing that was tried.\n";
   if (!idle.empty()) text += paragraph(fmt::format("Tried, and under 2% faster: {}.", fmt::join(idle, ", ")));
+  if (!explanation.not_tried.empty()) {
+    text += paragraph(fmt::format("Not tried, as --set cannot change it in this topology: {}.",
+                                  fmt::join(explanation.not_tried, ", ")));
+  }
   const auto helps = [](const Remedy& change) {
     return change.kind == Remedy::Kind::setting && change.gain >= least_gain;
   };
@@ -235,10 +241,9 @@ std::string describe_sizes(const Explanation& explanation, int ranks) {
   if (explanation.call.rivals.size() < 2) return text;
   if (!explanation.rivals_at_all_sizes)
     return text + "  This job is slow to simulate, so the other candidates ran only at the size above.\n";
-  return text +
-         (any_loss
-              ? "  A loss is a difference of two predictions, so measure a small one before you act on it.\n"
-              : "  At no size was another candidate found that is more than 2% faster.\n");
+  return text + (any_loss ? "  A loss is a difference of two predictions, and middle sizes are the least "
+                            "sure. Measure it first.\n"
+                          : "  At no size was another candidate found that is more than 2% faster.\n");
 }
 
 /// Links whose names differ only in their numbers, and whose loads are the same.
@@ -305,11 +310,10 @@ std::string describe_other_parts(const Timing& timing) {
 std::string explanation_to_text(const System& system, const Explanation& explanation) {
   const int ranks = system.layout().ranks();
   const CallResult& pick = explanation.call.pick;
-  return describe_system(system) + summarise(system, explanation) +
-         describe_changes(explanation.changes, ranks) + describe_time(pick.timing.value()) +
-         describe_bandwidth(system, explanation) + describe_candidates(system, explanation.call) +
-         describe_sizes(explanation, ranks) + describe_links(explanation.record) +
-         describe_other_parts(pick.timing.value()) +
+  return describe_system(system) + summarise(system, explanation) + describe_changes(explanation, ranks) +
+         describe_time(pick.timing.value()) + describe_bandwidth(system, explanation) +
+         describe_candidates(system, explanation.call) + describe_sizes(explanation, ranks) +
+         describe_links(explanation.record) + describe_other_parts(pick.timing.value()) +
          describe_routes(system, explanation.routes, pick.choice.algorithm);
 }
 

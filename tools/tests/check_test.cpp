@@ -140,6 +140,16 @@ TEST_CASE("check says so when no suspect fits") {
   for (const json& cause : checked.run["causes"]) CHECK(cause["fits"] == false);
 }
 
+TEST_CASE("check points out a delay that its first cause does not explain") {
+  const Sweep large{.flags = "--set nccl.env.NCCL_MAX_CTAS=4", .sizes = "-b 4M -e 1G -f 4"};
+  const auto with_small = [&](double slowdown) {
+    const Sweep small{.flags = large.flags, .sizes = "-b 1K -e 1K", .slowdown = slowdown};
+    return Checked(small.log() + large.table());
+  };
+  CHECK(with_small(4).says("notes", "at 1KiB a call takes 4.0 times as long as the first cause explains"));
+  CHECK_FALSE(with_small(1).says("notes", "first cause"));
+}
+
 TEST_CASE("what NCCL logs is evidence, and lowers no expectation") {
   const Sweep sockets{.nodes = 2,
                       .flags = "--set nccl.env.NCCL_IB_DISABLE=1",
@@ -199,6 +209,29 @@ TEST_CASE("check joins runs of one size, and is less sure of PCIe hosts") {
   CHECK(checked.runs.size() == 1);
   CHECK(checked.run["points"].size() == 2);
   CHECK(checked.says("doubts", "PCIe"));
+}
+
+TEST_CASE("check blames nothing on a GPU that it does not know") {
+  const Checked checked(Sweep{.gpu = "AMD Instinct MI300X", .sizes = "-b 1G -e 1G", .slowdown = 1.5}.log());
+  CHECK(checked.run["verdict"] == "slow");
+  CHECK(checked.run["causes"].empty());
+  CHECK(checked.says("notes", "may be normal for its own"));
+}
+
+TEST_CASE("check says that it expects the scenario's faults") {
+  const Sweep faulty{.flags = "--set faults.nvlink=gpu1 --set faults.speed=50%", .sizes = "-b 1G -e 1G"};
+  const Checked checked(faulty.log(), faulty.flags);
+  CHECK(checked.run["verdict"] == "normal");
+  CHECK(checked.says("assumptions", "with the scenario's fault"));
+  CHECK(Checked(faulty.log(), faulty.flags + " --verdict-only --set faults=[]").run["verdict"] == "slow");
+}
+
+TEST_CASE("check asks for the wiring only of a preset") {
+  const Scratch scratch;
+  const std::string log = Sweep{.gpu = "NVIDIA L40S", .sizes = "-b 64M -e 64M", .slowdown = 20}.log();
+  const std::string own = scratch.write("own.yaml", "{gpu: l40s, gpus: 8}");
+  CHECK(Checked(log, "--verdict-only --topology " + own).says("doubts", "such hosts differ widely\""));
+  CHECK(Checked(log, "--verdict-only").says("doubts", "NCCL_TOPO_DUMP_FILE"));
 }
 
 TEST_CASE("check reports wrong data in either half of a row") {

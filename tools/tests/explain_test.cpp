@@ -45,6 +45,22 @@ TEST_CASE("each change, and each candidate, gives its time again in sim run") {
   CHECK(parts == doctest::Approx(before).epsilon(0.001));
 }
 
+TEST_CASE("hardware that the topology cannot change is named as not tried") {
+  const Scratch scratch;
+  const std::string dump = scratch.write("topo.xml", R"(<system version="1">
+<cpu numaid="0" arch="x86_64" vendor="GenuineIntel" familyid="6" modelid="106">
+  <pci busid="0000:01:00.0" class="0x030200" link_speed="16 GT/s" link_width="16">
+    <gpu dev="0" sm="89" rank="0" gdr="1"/></pci>
+  <pci busid="0000:02:00.0" class="0x030200" link_speed="16 GT/s" link_width="16">
+    <gpu dev="1" sm="89" rank="1" gdr="1"/></pci>
+</cpu></system>)");
+  const std::string flags = " -b 64M -e 64M --topology ";
+  CHECK(sim_json("explain" + flags + dump)["not_tried"] == json{"faster PCIe"});
+  const json preset = sim_json("explain" + flags + "pcie --gpus-per-node 2");
+  CHECK(entry_with(preset["changes"], "name", "PCIe gen5")["kind"] == "hardware");
+  CHECK(preset["not_tried"].empty());
+}
+
 TEST_CASE("a pick that loses is named, with the setting that mends it") {
   // NCCL's estimates know nothing of this cost.
   const json found = sim_json(

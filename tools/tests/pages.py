@@ -145,6 +145,7 @@ class Pages(unittest.TestCase):
         workload = self.show("run scenarios/gradient-buckets.yaml --nodes 1")["workload"]
         self.assertEqual(self.count(".span"), len(workload["timeline"]))
         self.assertIn("forward", self.tip_at(".span"))
+        self.assertIn("backward, run 4Starts", self.tip_at(".span", 4))
         startup = self.show("run --topology gh200-4 --nodes 2 --startup")["startup"]
         self.assertEqual(self.count(".bars li"), len(startup["phases_us"]))
 

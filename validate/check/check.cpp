@@ -102,9 +102,10 @@ void judge(const ExpectedRange& range, CheckedRun& run) {
   }
   run.verdict = verdict_on(positions);
   run.slowdown = median_of(slowdowns);
-  run.summary =
-      fmt::format("{} a call takes {:.2f} times as long as predicted, and healthy runs take {:.2f} to {:.2f}",
-                  describe_span(least, largest), run.slowdown, median_of(fastest), median_of(slowest));
+  run.summary = fmt::format(
+      "{} a call takes {:.2f} times as long as predicted, and most healthy runs take "
+      "{:.2f} to {:.2f}",
+      describe_span(least, largest), run.slowdown, median_of(fastest), median_of(slowest));
   if (largest < large_size) {
     run.doubts.push_back(
         fmt::format("the log has no size of {} or more, and smaller ones vary widely between "
@@ -117,9 +118,9 @@ void add_doubts(const TestRun& test, const Expectation& expectation, const Expec
                 CheckedRun& run) {
   const Platform platform = platform_of(expectation.healthy->system);
   if (platform == Platform::pcie) {
-    run.doubts.emplace_back(
-        "the model is weak where GPUs talk over PCIe, as such hosts differ widely; "
-        "NCCL_TOPO_DUMP_FILE=topo.xml and --topology topo.xml give it the real wiring");
+    run.doubts.emplace_back("the model is weak where GPUs talk over PCIe, as such hosts differ widely");
+    if (expectation.machine_is_preset)
+      run.doubts.back() += "; NCCL_TOPO_DUMP_FILE=topo.xml and --topology topo.xml give it the real wiring";
   }
   if (run.verdict == Verdict::slow && range.slow_sweeps() > 0 && run.slowdown <= range.worst()) {
     run.doubts.push_back(
@@ -127,7 +128,7 @@ void add_doubts(const TestRun& test, const Expectation& expectation, const Expec
                     "at up to {:.1f} times the predicted time",
                     range.sweeps(), range.slow_sweeps(), range.worst()));
   }
-  if (platform == Platform::tcp)
+  if (platform == Platform::tcp && expectation.healthy->document.find("calibration") == nullptr)
     run.doubts.emplace_back(
         "TCP's speed depends on the hosts' CPUs and kernels; `sim calibrate` fits it to yours");
   if (test.nccl && *test.nccl < Version{2, 12, 0})
@@ -151,10 +152,14 @@ void add_notes(const Expectation& expectation, CheckedRun& run) {
                     count_of(static_cast<int>(lagging.size()), "size"),
                     describe_span(*lagging.begin(), *lagging.rbegin()), lagging.size() == 1 ? "is" : "are"));
   }
+  if (run.verdict == Verdict::slow && expectation.gpu_unknown) {
+    run.notes.emplace_back(
+        "no cause is sought, as the run is slow only beside other GPUs, and may be normal for its own");
+  }
   if (run.verdict == Verdict::fast) {
     run.notes.emplace_back(
-        "the hardware is probably better than assumed, as with faster NICs or NVLink bridges, or the run "
-        "used what the model lacks, such as registered buffers or a tuner plugin");
+        "the hardware may be better than assumed, as with faster NICs or NVLink bridges; the run may have "
+        "used what the model lacks, such as registered buffers; or the prediction is too slow");
   }
   if (run.verdict == Verdict::normal &&
       (run.bottleneck == Limit::proxy_thread || run.bottleneck == Limit::tcp_flow ||
@@ -211,7 +216,8 @@ CheckedRun check_run(const TestRun& test, const Value& scenario, const CheckOpti
 
   judge(range, run);
   add_doubts(test, expectation, range, run);
-  if (run.verdict == Verdict::slow && !options.verdict_only) diagnose(expectation, options, run);
+  if (run.verdict == Verdict::slow && !options.verdict_only && !expectation.gpu_unknown)
+    diagnose(expectation, options, run);
   add_notes(expectation, run);
   return run;
 }

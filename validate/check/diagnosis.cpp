@@ -232,6 +232,20 @@ Cause cause_of(const Fit& fit, const StandIn& stand_in, const Clues& clues, cons
   return cause;
 }
 
+/// A few small sizes cannot spoil a fit, so it may pass over a delay that every call has.
+void note_unexplained_delay(const Fit& fit, const StandIn& stand_in, CheckedRun& run) {
+  constexpr Bytes small_size = 128_KiB;
+  constexpr double notable = 2.5;
+  const CheckedPoint& smallest = run.points[stand_in.probes().back()];
+  const double excess = ratio(smallest.measured, fit.times.back());
+  if (smallest.call.size > small_size || excess < notable) return;
+  run.notes.push_back(
+      fmt::format("at {} a call takes {:.1f} times as long as the first cause explains; such a delay may "
+                  "come from {}busy CPUs",
+                  describe_size(smallest.call.size), excess,
+                  run.nodes > 1 ? "a network such as TCP or EFA, or from " : ""));
+}
+
 /// Says which healthy jobs would print the same at the largest size.
 void add_lookalikes(const StandIn& stand_in, const Expectation& expectation, const ExpectedRange& range,
                     CheckedRun& run) {
@@ -278,6 +292,7 @@ void diagnose(const Expectation& expectation, const RunOptions& options, Checked
         "none of the usual suspects reproduces this curve: there may be several faults, other jobs on the "
         "machines, or hardware other than assumed");
   }
+  if (!fits.empty() && fits.front().fits) note_unexplained_delay(fits.front(), stand_in, run);
   std::vector<std::string_view> cleared;
   for (const Suspect suspect : clues.ruled_out) cleared.push_back(name(suspect));
   if (!cleared.empty())

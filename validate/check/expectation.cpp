@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "model/faults.hpp"
 #include "model/input/yaml.hpp"
 #include "model/topology/nearest_preset.hpp"
 #include "model/topology/wording.hpp"
@@ -80,6 +81,7 @@ class ExpectationMaker {
     }
     Expectation expectation = on_usual(slowest, why, warnings);
     expectation.doubts.push_back(lack + ", so the machine is a guess from these very times; give --topology");
+    expectation.gpu_unknown = !gpu.empty();
     return expectation;
   }
 
@@ -153,18 +155,32 @@ class ExpectationMaker {
     if (job.other_collective)
       expectation.doubts.push_back(
           fmt::format("if the test was {0}, give --collective {0}", name(*job.other_collective)));
+    expectation.machine_is_preset = is_preset(expectation.healthy->system.cluster());
     assume_network(expectation);
+    assume_faults(expectation);
     assume_software(expectation);
     return expectation;
+  }
+
+  bool is_preset(const Cluster& cluster) const {
+    if (!names_a_machine(given_) || find_key(given_, "topology.preset") != nullptr) return true;
+    const Value& named = given_.at("topology");
+    return named.is_scalar() && named.as_text() == cluster.name;
+  }
+
+  static void assume_faults(Expectation& expectation) {
+    const Scenario& scenario = expectation.healthy->scenario;
+    if (!scenario.faults) return;
+    for (const Fault& fault : scenario.faults->list)
+      expectation.assumptions.push_back(
+          {"the expected times are with the scenario's fault: " + fault.name, "--set 'faults=[]'"});
   }
 
   void assume_network(Expectation& expectation) const {
     const System& system = expectation.healthy->system;
     if (system.layout().machines == 1) return;
-    const Value* named = given_.find("topology");
-    const bool is_preset = !names_a_machine(given_) || find_key(given_, "topology.preset") != nullptr ||
-                           (named->is_scalar() && named->as_text() == system.cluster().name);
-    expectation.network_assumed = is_preset && find_key(given_, "topology.network.speed") == nullptr;
+    expectation.network_assumed =
+        expectation.machine_is_preset && find_key(given_, "topology.network.speed") == nullptr;
     if (expectation.network_assumed) {
       const PortSummary ports = ports_of(system);
       expectation.assumptions.push_back(
@@ -190,9 +206,9 @@ class ExpectationMaker {
     if (!logged.empty()) {
       assumed.push_back({fmt::format("what the log sets is meant, so the expected times are with {}",
                                      fmt::join(logged, " ")),
-                         "`sim sweep --vary` shows what each does"});
+                         "sim sweep --vary shows what each does"});
     } else if (lacks("nccl.env")) {
-      assumed.push_back({"NCCL's settings should be its defaults", "--set nccl.env.NAME=VALUE"});
+      assumed.push_back({"NCCL is meant to run with its defaults", "--set nccl.env.NAME=VALUE"});
     }
   }
 

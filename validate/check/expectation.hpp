@@ -26,7 +26,9 @@ struct Expectation {
   std::unique_ptr<const PlannedScenario> healthy;
   std::vector<Assumption> assumptions;
   std::vector<std::string> doubts;
+  bool machine_is_preset = false;
   bool network_assumed = false;
+  bool gpu_unknown = false;  // the log names one that the model lacks
   Clues clues;
 };
 

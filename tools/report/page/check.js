@@ -115,7 +115,7 @@ function groundsCard({ assumptions, doubts, notes }) {
   const items = [
     ...doubts.map((doubt) => html("li", {}, html("b", {}, "Less sure: "), withCode(doubt))),
     ...assumptions.map(({ assumed, set_with }) =>
-      html("li", {}, html("b", {}, "Assumed: "), `${assumed}; set with `, html("code", {}, set_with)),
+      html("li", {}, html("b", {}, "Assumed: "), `${assumed} (`, html("code", {}, set_with), ")"),
     ),
     ...notes.map((note) => html("li", {}, html("b", {}, "Note: "), withCode(note))),
   ];

@@ -52,7 +52,7 @@ const drawTile = ([label, value, note]) =>
     "div",
     {},
     html("dt", {}, label),
-    html("dd", { class: value.length > 16 ? "value long" : "value" }, value),
+    html("dd", { class: value.length > 13 ? "value long" : "value" }, value),
     html("dd", {}, note),
   );
 

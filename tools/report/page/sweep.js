@@ -6,6 +6,9 @@ import { countText, gainText, groupBy, highest, rateText, sizeText, timeText } f
 import { callText, choiceText, limitText, sampleOf } from "./run.js";
 import { barList, figureTable, ifKnown, tipRows } from "./tables.js";
 
+/** The shortcuts are good to 2%, so a smaller gain proves nothing. */
+const leastGain = 1.02;
+
 /** @typedef {SweepPoint & {label: string, steps: number[], cells: string[]}} Variant A point, with its label on each axis. */
 
 /** @type {(point: SweepPoint) => TimedResult | undefined} */
@@ -187,8 +190,8 @@ const summarizeSweep = (baseline, ranked, all) => {
   const winner = tied > 0 ? `${best.label} (tied with ${tied} more)` : best.label;
   const headline = !comparable
     ? `${winner} has the highest bus bandwidth, ${score(best)}`
-    : (best.mean_gain ?? 1) < 1.005
-      ? `No point is faster than the baseline, and the worst has ${score(worst)} its speed${mean}`
+    : (best.mean_gain ?? 1) < leastGain
+      ? `No point is over 2% faster than the baseline, and the worst has ${score(worst)} its speed${mean}`
       : `${winner} is fastest: ${score(best)} the baseline's speed${mean}`;
   return {
     headline,

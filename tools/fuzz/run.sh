@@ -16,7 +16,8 @@ build_with() {
     exit 1
   fi
   cmake -S "$root" -B "$build_dir" -G Ninja -DCMAKE_CXX_COMPILER=clang++ -DCMAKE_BUILD_TYPE=None \
-    -DCMAKE_CXX_FLAGS="-O1 -gline-tables-only $2" -DCOLLSIM_WERROR=ON -DCOLLSIM_CUDA=OFF -DCOLLSIM_MPI=OFF >/dev/null
+    -DCMAKE_CXX_FLAGS="-O1 -gline-tables-only $2" -DCOLLSIM_WERROR=ON -DCOLLSIM_CUDA=OFF -DCOLLSIM_MPI=OFF \
+    -DCOLLSIM_FUZZ=ON >/dev/null
   cmake --build "$build_dir" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "${@:3}" >&2
 }
 
@@ -51,7 +52,7 @@ fuzz_one() {
   grep -rohE --exclude-dir=tests '"[][A-Za-z0-9_.,:=/+-]{2,32}"' "$root"/model "$root"/validate/{measurement,socket} |
     sort -u >dictionary
   COLLSIM_FUZZ_TARGET=$2 UBSAN_OPTIONS=${UBSAN_OPTIONS:-halt_on_error=1:print_stacktrace=1} "$build_dir/bin/fuzz" \
-    -max_total_time="$1" -max_len=8192 -timeout=20 -dict=dictionary -print_final_stats=1 corpus >log 2>&1 ||
+    -max_total_time="$1" -max_len=8192 -timeout=20 -dict=dictionary -print_funcs=0 -print_final_stats=1 corpus >log 2>&1 ||
     { verdict="FAILED, see $folder/log" && status=1; }
   printf '%-16s %9s executions  %s\n' "$2" "$(awk '/number_of_executed_units/ { print $2 }' log)" "$verdict"
 }
@@ -61,7 +62,8 @@ if [[ ${1:-} == threads ]]; then
   exit
 fi
 [[ ${1:-30} =~ ^[1-9][0-9]*$ ]] || { say "usage: $0 [SECONDS [TARGET...]] | threads"; exit 2; }
-build_with fuzz "-fsanitize=address,undefined,fuzzer-no-link -D_GLIBCXX_ASSERTIONS" fuzz
+# Tracing comparisons takes up to half of the time, and the dictionary finds the same words.
+build_with fuzz "-fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-coverage=trace-cmp -D_GLIBCXX_ASSERTIONS" fuzz
 declare -A seeds
 names=()
 while read -r name patterns; do

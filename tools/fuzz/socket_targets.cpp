@@ -70,7 +70,8 @@ void follower(const std::string& input) {
   });
   Group group = Group::join({address, secret}, 1, {.timeout = timeout});
   const Site site = survey(group, 1, std::nullopt);
-  plan_scenario(Trial::from_text(group.from_root("")).scenario(site.topology));
+  const Value document = Trial::from_text(group.from_root("")).scenario(site.topology);
+  if (is_planned(input)) plan_scenario(document);
 }
 
 /// The input is the bytes of a new connection: a greeting, a message and then requests. '~' stands for zero.
@@ -90,7 +91,7 @@ void wire(const std::string& input) {
   Doorbell doorbell;
   Pinning unpinned({});
   std::vector<std::byte> payload(4);
-  Link link(Direction::receive, std::move(streams), {}, Wait::poll, doorbell, unpinned);
+  net::Link link(Direction::receive, std::move(streams), {}, Wait::poll, doorbell, unpinned);
   for (;;) {  // until the input ends
     link.post(payload);
     while (!link.retire()) link.progress();

@@ -20,6 +20,8 @@ struct Target {
 std::span<const Target> text_targets();
 std::span<const Target> socket_targets();
 
+/// Planning takes far longer than reading, so only one input in eight goes on to it.
+inline bool is_planned(const std::string& input) { return std::hash<std::string>()(input) % 8 == 0; }
 /// Reads a scenario and, if its cluster is small, plans its calls.
 void plan_scenario(const Value& document);
 

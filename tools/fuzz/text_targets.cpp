@@ -7,13 +7,16 @@
 #include <filesystem>
 #include <fstream>
 
+#include "model/cost/calibration.hpp"
 #include "model/input/hostlist.hpp"
 #include "model/input/text_file.hpp"
 #include "model/input/yaml.hpp"
+#include "model/nccl/plan.hpp"
 #include "model/nccl/settings_file.hpp"
+#include "model/scenario.hpp"
 #include "model/topology/describe.hpp"
+#include "model/traffic.hpp"
 #include "model/units/text.hpp"
-#include "sim/system.hpp"
 #include "tools/batch/journal.hpp"
 #include "tools/fuzz/targets.hpp"
 #include "validate/measurement/load.hpp"
@@ -55,12 +58,12 @@ bool is_small(const Cluster& cluster) {
          std::ranges::all_of(cluster.other_types, has_few_devices);
 }
 
-void plan_with(const std::string& input, std::string_view scenario) {
-  save(input);
-  plan_scenario(parse_yaml(scenario, "scenario"));
+void scenario(const std::string& input) {
+  const Value document = save(input);
+  if (is_planned(input)) return plan_scenario(document);
+  Warnings warnings;
+  read_scenario(document, warnings, Scope::whole_job);
 }
-
-void scenario(const std::string& input) { plan_scenario(save(input)); }
 
 void topology(const std::string& input) {
   save(input);
@@ -75,36 +78,53 @@ void topology(const std::string& input) {
   } catch (const InputError& refusal) {
     require(false, fmt::format("a converted topology can be read: {}\n{}", refusal.what(), yaml));
   }
-  plan_scenario(parse_yaml("{topology: {file: input}, sizes: 1MiB}", "scenario"));
+  if (is_planned(input)) plan_scenario(parse_yaml("{topology: {file: input}, sizes: 1MiB}", "scenario"));
 }
 
 void profile(const std::string& input) {
-  plan_with(input, "{topology: {gpu: h100, gpus: 1}, calibration: input, sizes: 1MiB}");
+  Warnings warnings;
+  CostProfile().apply(usable_costs(save(input), {"h100", NetworkKind::tcp}, warnings));
 }
 
 void settings(const std::string& input) {
-  plan_with(input, "{topology: {preset: hgx-h100-4, nodes: 2}, nccl: {file: input}, sizes: 1MiB}");
+  save(input);
+  const Value document = parse_yaml(
+      "{topology: {preset: pcie, gpus: 2, nodes: 2}, nccl: {file: input}, sizes: 1MiB}", "scenario");
+  if (is_planned(input)) return plan_scenario(document);
+  Warnings warnings;
+  Value nccl = document.at("nccl");
+  take_settings_file(nccl, "", warnings);
+  read_settings(nccl, warnings);
 }
 
 void slurm(const std::string& input) {
-  plan_with(input, "{topology: {preset: pcie, gpus: 1, fabric: input}, sizes: 1MiB}");
+  save(input);
+  Warnings warnings;
+  const Value machine =
+      parse_yaml("{gpu: t4, gpus: 1, network: {nics_per_node: 1, speed: 1GB/s}, fabric: input}", "scenario");
+  require(read_cluster(machine, warnings).fabric != nullptr, "Slurm's file gives a fabric");
 }
 
 void traffic(const std::string& input) {
-  plan_with(input,
-            "{topology: {gpu: t4, gpus: 4}, collective: alltoallv, traffic: {file: input}, sizes: 1MiB}");
+  constexpr int ranks = 4;
+  save(input);
+  const Call call{.size = 1_MiB};
+  const auto matrix = read_traffic(parse_yaml("file: input", "scenario"), ranks);
+  const Traffic::Extent last = matrix->message(call, ranks - 1, ranks - 1);
+  require(last.offset + last.size == call.size * ranks, "the messages add up to the call's size");
 }
 
 void measurements(const std::string& input) {
   save(input);
   Warnings warnings;
   const MeasuredFile file = load_measured_file("input", {}, warnings);
-  if (file.validation && !file.validation->cases.empty()) plan_scenario(file.validation->cases[0].scenario);
+  if (is_planned(input) && file.validation && !file.validation->cases.empty())
+    plan_scenario(file.validation->cases[0].scenario);
   const Value machine = parse_yaml("topology: {preset: pcie, gpus: 2}", "scenario");
   for (const TestRun& run : file.runs) {
     if (obstacle_to(run).empty()) job_of_run(run, machine, UnclearRanks::guess, warnings);
     const std::vector<MeasuredCase> cases = cases_of_run(run, machine, warnings);
-    if (!cases.empty()) plan_scenario(cases.back().scenario);
+    if (is_planned(input) && !cases.empty()) plan_scenario(cases.back().scenario);
   }
 }
 
@@ -180,9 +200,10 @@ void plan_scenario(const Value& document) {
   Warnings warnings;
   const Scenario read = read_scenario(document, warnings, Scope::whole_job);
   if (!is_small(read.cluster)) return;
-  const System system(read, warnings);
-  compare_with_log(system.plan(), warnings);
-  for (const Call& call : read.calls) system.plan().choose(call);
+  const Plan plan(read.cluster, read.job, read.nccl, warnings);
+  compare_with_log(plan, warnings);
+  if (!read.split.empty()) return;  // The calls are those of a smaller communicator.
+  for (const Call& call : read.calls) plan.choose(call);
 }
 
 }  // namespace collsim::fuzz

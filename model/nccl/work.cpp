@@ -208,15 +208,15 @@ Bytes slot_payload(const Communicator& comm, Protocol protocol) {
   return round_down(payload, grain(protocol));
 }
 
-std::vector<Bytes> cut(Bytes whole, Bytes piece) {
+std::vector<Bytes> cut(Bytes total, Bytes piece) {
   std::vector<Bytes> pieces;
-  for (Bytes left = whole; left > 0_B; left -= pieces.back()) pieces.push_back(std::min(left, piece));
+  for (Bytes left = total; left > 0_B; left -= pieces.back()) pieces.push_back(std::min(left, piece));
   return pieces;
 }
 
-std::vector<Bytes> deal(Bytes whole, Bytes piece, int channels) {
+std::vector<Bytes> deal(Bytes total, Bytes piece, int channels) {
   std::vector<Bytes> shares;
-  for (Bytes rest = whole; rest > 0_B; rest -= shares.back(), --channels)
+  for (Bytes rest = total; rest > 0_B; rest -= shares.back(), --channels)
     shares.push_back(std::min(rest, round_up(ceil_div(rest, channels), piece)));
   return shares;
 }

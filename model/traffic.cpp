@@ -7,7 +7,8 @@
 #include <numeric>
 #include <random>
 
-#include "model/input/yaml.hpp"
+#include "model/input/text_file.hpp"
+#include "model/units/text.hpp"
 
 namespace collsim {
 namespace {
@@ -16,35 +17,59 @@ namespace {
 constexpr int most_ranks = 2048;
 constexpr double largest_weight = 1e18;
 
-/// A CSV file as a list of rows. Empty lines and those that start with '#' are skipped.
+/// Spreadsheets that write a decimal comma put ';' between cells, and '.' between thousands.
+Value with_decimal_point(const Value& cell) {
+  std::string text = cell.as_text();
+  const std::size_t mark = text.find_first_of(".,");
+  if (mark >= 1 && mark <= 3 && text.size() == mark + 4 && text[0] != '0')
+    cell.fail(quote(text) + " may have decimals or thousands; save the file with ',' between cells");
+  std::ranges::replace(text, ',', '.');
+  return {Value::Kind::scalar, cell.where(), text};
+}
+
+/// The cells of a line, without their quotes, and without the empty ones that a spreadsheet leaves at its
+/// end.
+Value split_row(std::string_view line, const Location& where) {
+  const auto has = [&](char mark) { return line.find(mark) != std::string_view::npos; };
+  const char separator = has(';') ? ';' : has('\t') ? '\t' : has(',') ? ',' : ' ';
+  std::vector<std::string_view> texts = split(line, separator);
+  if (separator == ' ') std::erase(texts, "");
+  while (!texts.empty() && texts.back().empty()) texts.pop_back();
+  Value cells(Value::Kind::list, where);
+  for (std::string_view text : texts) {
+    if (text.size() > 1 && text.starts_with('"') && text.ends_with('"'))
+      text = text.substr(1, text.size() - 2);
+    const Value cell(Value::Kind::scalar, where, std::string(text));
+    cells.append(separator == ';' ? with_decimal_point(cell) : cell);
+  }
+  return cells;
+}
+
+/// A CSV file as a list of lines. Those with no cell and those that start with '#' are skipped.
 Value load_csv(const Value& file) {
   const std::string path = file.as_path();
-  const std::string contents = read_input_file(path, file.where());
-  std::string_view text = contents;
-  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";  // which spreadsheets write
-  if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
+  const std::string text = read_text_file(path, file.where());
+  require_text(text, path);
   Value rows(Value::Kind::list, {path});
   int number = 0;
   for (const std::string_view line : split(text, '\n')) {
     ++number;
-    if (!line.empty() && !line.starts_with('#'))
+    if (line.find_first_not_of(",; ") != std::string_view::npos && !line.starts_with('#'))
       rows.append({Value::Kind::scalar, {path, number}, std::string(line)});
   }
   return rows;
 }
 
-/// A row is a list, or one text with commas.
+/// A row is a list, or a line of CSV.
 void read_row(const Value& row, int ranks, std::vector<double>& weights) {
-  Value cells(Value::Kind::list, row.where());
-  if (row.is_scalar()) {
-    for (const std::string_view cell : split(row.as_text(), ','))
-      cells.append({Value::Kind::scalar, row.where(), std::string(cell)});
+  const Value cells = row.is_scalar() ? split_row(row.as_text(), row.where()) : row;
+  for (const Value& cell : cells.items()) {
+    if (!parse_number(cell.as_text())) cell.expected("a weight; a matrix has no headings and no empty cells");
+    weights.push_back(cell.as_number(0, largest_weight));
   }
-  const std::span<const Value> items = (row.is_scalar() ? cells : row).items();
-  if (std::ssize(items) != ranks)
+  if (std::ssize(cells.items()) != ranks)
     row.fail(fmt::format("found a row of {}, expected a weight for each of the {} receiving ranks",
-                         items.size(), ranks));
-  for (const Value& item : items) weights.push_back(item.as_number(0, largest_weight));
+                         cells.items().size(), ranks));
 }
 
 std::vector<double> read_matrix(const Value& rows, int ranks) {

@@ -100,7 +100,7 @@ std::optional<LoggedDevice> parse_device(const LogLine& line) {
   if (words.size() >= 4 && words[0] == "+" && words[2] == "-" && words[1].ends_with(']')) {
     const auto parts = split(std::string_view(words[1]).substr(0, words[1].size() - 1), '[');
     const auto rate = parse_figure(parts.back());
-    if (!rate || *rate == 0) return std::nullopt;
+    if (!rate || *rate < 0.1) return std::nullopt;  // NCCL prints one decimal
     device.link = parts.front();
     device.rate = Rate::from_gigabytes(*rate);
     words = words.subspan(3);

@@ -186,7 +186,6 @@ constexpr auto unmodelled_variables = std::to_array<std::string_view>({"NCCL_IB_
                                                                        "NCCL_NET_PLUGIN",
                                                                        "NCCL_NET_SHARED_BUFFERS",
                                                                        "NCCL_NET_SHARED_COMMS",
-
                                                                        "NCCL_CUMEM_ENABLE",
                                                                        "NCCL_LOCAL_REGISTER",
                                                                        "NCCL_GRAPH_REGISTER",
@@ -204,7 +203,7 @@ std::string why_unused(const std::string& name) {
   std::vector<std::string_view> known(untimed_variables.begin(), untimed_variables.end());
   known.insert(known.end(), unmodelled_variables.begin(), unmodelled_variables.end());
   for (const Variable& variable : variables) known.push_back(variable.name);
-  const auto nearest = nearest_name(name.starts_with("NCCL_") ? name : "NCCL_" + name, known);
+  const auto nearest = nearest_name(lower_case(name).starts_with("nccl_") ? name : "NCCL_" + name, known);
   const std::string hint = nearest && *nearest != name ? fmt::format("; did you mean {}?", *nearest) : "";
   return "is not modelled, and has no effect here" + hint;
 }

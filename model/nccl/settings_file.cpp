@@ -35,7 +35,12 @@ std::string_view assigned_name(std::string_view word) {
   return word.substr(length).starts_with('=') ? word.substr(0, length) : "";
 }
 
-/// Whether a line is NAME=value as nccl.conf has it, where ';' and the spaces between numbers need no quotes.
+std::string_view without_comment(std::string_view line) {
+  return trim(line.substr(0, std::min(line.find(" #"), line.find("\t#"))));
+}
+
+/// Whether a line is NAME=value as nccl.conf has it, where ';' and the spaces between numbers or in a list
+/// need no quotes.
 bool is_conf_line(std::string_view line) {
   const std::string_view name = assigned_name(line);
   if (name.empty()) return false;
@@ -43,7 +48,8 @@ bool is_conf_line(std::string_view line) {
   if (value.find_first_of("\"'$`\\#&|") != std::string_view::npos || value.ends_with(';')) return false;
   if (value.find(';') != std::string_view::npos && value.find('=') != std::string_view::npos) return false;
   const std::vector<std::string_view> words = split(value, ' ');
-  return words.size() == 1 ||
+  const auto ends_item = [](std::string_view word) { return word.ends_with(',') || word.ends_with(';'); };
+  return std::all_of(words.begin(), words.end() - 1, ends_item) ||
          std::ranges::all_of(words, [](std::string_view word) { return parse_number(word).has_value(); });
 }
 
@@ -55,13 +61,13 @@ class ScriptReader {
   Value read(std::string_view text) && {
     const std::vector<std::string_view> lines = split(text, '\n');
     is_conf_ = std::ranges::all_of(lines, [](std::string_view line) {
-      return line.empty() || line.starts_with('#') || is_conf_line(line);
+      return line.empty() || line.starts_with('#') || is_conf_line(without_comment(line));
     });
     for (std::string_view line : lines) {
       ++where_.line;
       if (line.starts_with("#SBATCH")) line.remove_prefix(1);
-      if (is_conf_line(line) && !continues_) {
-        assign(line);
+      if (is_conf_line(without_comment(line)) && !continues_) {
+        assign(without_comment(line));
       } else {
         read_shell_line(line);
       }
@@ -135,17 +141,25 @@ class ScriptReader {
       for (const std::string_view item : split(list, ',')) assign(item);
     } else if (word.starts_with("--env=")) {
       assign(word.substr(word.find('=') + 1));
-    } else if (concerns_nccl(previous) && name_length(previous) == previous.size() && word.starts_with('=')) {
-      warnings_.add(where_,
-                    fmt::format("with a space before '=', neither NCCL nor a shell sets {}", previous));
     } else if (std::exchange(awaits_value_, false)) {
       assign(previous + "=" + word);
     } else if ((previous == "setenv" || previous == "-genv" || previous == "ENV") &&
                assigned_name(word).empty()) {
       awaits_value_ = true;
     } else {
+      warn_of_near_miss(previous, word);
       assign(word);
     }
+  }
+
+  /// "NAME = value", "NAME= value", "NAME: value" and "NAME value" are meant to set a variable, and do not.
+  void warn_of_near_miss(const std::string& first, const std::string& second) {
+    const std::string name = first.substr(0, name_length(first));
+    const std::string mark = first.substr(name.size());
+    const bool misses =
+        mark.empty() ? second.starts_with('=') || first == command_ : mark == "=" || mark == ":";
+    if (misses && concerns_nccl(name))
+      warnings_.add(where_, fmt::format("this does not set {0}; write {0}=value, with no spaces", name));
   }
 
   void assign(std::string_view word) {
@@ -155,7 +169,8 @@ class ScriptReader {
     if (variables_.size() == most_variables && !variables_.contains(name))
       throw InputError(where_, fmt::format("the file is past the limit of {} variables", most_variables));
     variables_[name] = value;
-    if (!concerns_nccl(name)) return;
+    // In a script, a name in small letters is the script's own.
+    if (!concerns_nccl(name) && !(is_conf_ && lower_case(name).starts_with("nccl_"))) return;
     const Location where{where_.file, where_.line, name};
     if (value.find(unknown) != std::string::npos) {
       warnings_.add(where, "only a shell can work out this value, so it is left out; set it under nccl.env");
@@ -221,7 +236,7 @@ std::shared_ptr<const SettingsFile> take_settings_file(Value& nccl, const std::s
   const Value name =
       nccl.find("file") != nullptr ? nccl.at("file") : Value(Value::Kind::scalar, {}, log_of_topology);
   nccl.erase("file");
-  if (name.is_null() || name.as_text().empty() || name.as_text() == "none") return nullptr;
+  if (name.is_null() || name.as_text().empty() || lower_case(name.as_text()) == "none") return nullptr;
   auto file = std::make_shared<const SettingsFile>(read_settings_file(name, warnings));
   Value merged = file->nccl;
   for (const char* key : {"version", "env"}) {

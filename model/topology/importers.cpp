@@ -70,7 +70,9 @@ bool recognise_instance(std::string_view text, Sketch& sketch) {
 
 std::optional<Sketch> import_topology(std::string_view bytes, std::string_view text,
                                       const std::string& path) {
-  if (looks_like_xml(bytes)) return read_nccl_xml(parse_xml(bytes, path), text);
+  // A declaration may name the encoding of the bytes.
+  if (looks_like_xml(text))
+    return read_nccl_xml(parse_xml(text.starts_with("<?xml") ? bytes : text, path), text);
   if (looks_like_slurm_topology(text)) {
     Sketch sketch{.where = {path}};
     sketch.guess_gpu("h100",

@@ -108,6 +108,7 @@ class TreeReader {
     if (device.link != "PCI") return true;
     if (!above.is<Cpu>() && !above.is<PcieSwitch>()) return false;
     Part part{PcieSwitch{}, parent, pcie_link(device.rate), where_};
+    if (part.uplink.kind != LinkKind::pcie && (device.kind != "NIC" || !above.is<Cpu>())) return false;
     if (device.kind == "NIC") part.what = Nic{};
     if (device.kind == "GPU") part.what = Gpu{.rank = parse_count(device.detail).value_or(-1)};
     path_.emplace_back(device.indent, host_.add(std::move(part)));

@@ -8,6 +8,7 @@
 
 #include "model/topology/nearest_preset.hpp"
 #include "model/topology/sketch.hpp"
+#include "model/topology/yaml_parts.hpp"
 #include "model/units/text.hpp"
 
 namespace collsim::nccl_xml {
@@ -37,7 +38,7 @@ CpuVendor read_cpu_vendor(const XmlElement& cpu) {
 int count_threads(const std::string& affinity) {
   int threads = 0;
   for (const char& digit : affinity) threads += std::popcount(parse_hex({&digit, 1}));
-  return threads;
+  return std::min(threads, yaml_parts::most_cpu_threads);
 }
 
 }  // namespace
@@ -100,6 +101,7 @@ Part read_net(const XmlElement& net, PartId card) {
             .number = net.number("port", 0, 0, largest_attribute),
             .guid = net.text("guid"),
             .gdr = net.number("gdr", 0, 0, 1) == 1};
+  if (const Value* name = net.attributes.find("name")) yaml_parts::read_name(*name);
   if (port.guid.empty()) port.guid = fmt::format("{:#x}", port.index);
   if (!net.text("latency").empty()) {
     port.stated_latency = Time::from_us(net.attributes.at("latency").as_number(0, 1e6));
@@ -110,9 +112,13 @@ Part read_net(const XmlElement& net, PartId card) {
 }
 
 NetworkKind guess_network_kind(const XmlElement& net) {
-  const NetworkKind kind = rdma_kind_of(net.text("name")).value_or(NetworkKind::tcp);
-  // Verbs devices number their ports from 1, and NCCL's socket transport always says 0.
-  return uses_verbs(kind) && net.number("port", 0, 0, largest_attribute) == 0 ? NetworkKind::tcp : kind;
+  // Verbs devices number their ports from 1. NCCL's Socket transport always says 0, and has no GPUDirect.
+  const bool is_numbered = net.number("port", 0, 0, largest_attribute) > 0;
+  const bool has_gdr = net.number("gdr", 0, 0, 1) == 1;
+  const std::optional<NetworkKind> named = rdma_kind_of(net.text("name"));
+  if (named && (!uses_verbs(*named) || is_numbered || has_gdr)) return *named;
+  if (!has_gdr) return NetworkKind::tcp;
+  return is_numbered ? NetworkKind::roce : NetworkKind::tcpx;
 }
 
 NetworkKind guess_network_of_card(const XmlElement& pci) {

@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "model/topology/nic_placement.hpp"
+#include "model/topology/source.hpp"
 #include "model/topology/yaml_parts.hpp"
 
 namespace collsim {
@@ -76,6 +78,19 @@ void warn_of_idle_settings(const Blueprint& blueprint, const Value& network, War
   }
 }
 
+void drop_gdr(Blueprint& blueprint, const Value& network, Warnings& warnings) {
+  const Value* stated = network.find("gdr");
+  for (Host& host : blueprint.hosts) {
+    for (const PartId id : host.all<Port>()) {
+      Part& port = host.parts[id];
+      if (!std::exchange(std::get<Port>(port.what).gdr, false)) continue;
+      warnings.add(
+          stated != nullptr && stated->as_bool() ? stated->where() : Location{port.where.file, 0, "gdr"},
+          "has no effect: NCCL's Socket transport has no GPUDirect; the kinds tcpx and tcpxo do");
+    }
+  }
+}
+
 void read_tcp_path(const Value& network, TcpPath& path) {
   if (const Value* mtu = network.find("mtu")) path.mtu = Bytes(mtu->as_int(576, 65536));
   if (const Value* window = network.find("window")) {
@@ -83,8 +98,7 @@ void read_tcp_path(const Value& network, TcpPath& path) {
     if (path.window < 4_KiB) window->expected("a size of at least 4KiB");
   }
   if (const Value* cap = network.find("flow_cap")) {
-    path.flow_cap =
-        cap->is_scalar() && cap->as_text() == "none" ? std::nullopt : std::optional(cap->as_rate());
+    path.flow_cap = is_none(*cap) ? std::nullopt : std::optional(cap->as_rate());
   }
   if (const Value* loss = network.find("loss")) path.loss = loss->as_number(0, 0.5);
 }
@@ -152,12 +166,8 @@ void apply_network(Blueprint& blueprint, const Value& own, std::span<const Value
   }
   warn_of_idle_settings(blueprint, changes.empty() ? own : changes.back(), warnings);
   if (!changes.empty()) warn_of_idle_tcp_settings(blueprint.network.kind, changes.back(), warnings);
-  if (const Value* gdr = (changes.empty() ? own : changes.back()).find("gdr");
-      gdr != nullptr && gdr->as_bool() && blueprint.network.kind == NetworkKind::tcp) {
-    warnings.add(gdr->where(),
-                 "has no effect: NCCL's Socket transport has no GPUDirect; the kinds tcpx and tcpxo do");
-    for (Host& host : blueprint.hosts) set_gdr(host, false);
-  }
+  if (blueprint.network.kind == NetworkKind::tcp)
+    drop_gdr(blueprint, changes.empty() ? own : changes.back(), warnings);
   blueprint.network.fuse_nearby = fuse != nullptr ? fuse->as_bool()
                                                   : blueprint.network.kind == NetworkKind::efa &&
                                                         has_several_nics_per_gpu(blueprint.hosts.front());

@@ -176,6 +176,19 @@ void guess_network(const SmiMatrix& matrix, Sketch& sketch) {
   sketch.guess_network(most->first, "from the NICs' names, in which RoCE often looks like InfiniBand");
 }
 
+void guess_gpu(int nvlinks, Sketch& sketch) {
+  const std::string usual = usual_gpu(nvlinks);
+  const std::string_view alike = usual == "h100"   ? "b200, b300, h200 and h20 look"
+                                 : usual == "h800" ? "a800 looks"
+                                 : usual == "a100" ? "h100 with NVLink bridges looks"
+                                 : usual == "v100" ? "a40 and other cards with NVLink bridges look"
+                                                   : "t4 and every other card with no NVLink look";
+  sketch.guess_gpu(usual,
+                   fmt::format("which is a guess: the matrix names no GPU, and {} the same. Name the one "
+                               "that 'nvidia-smi -L' shows, as in --set topology.gpu={}",
+                               alike, alike.substr(0, alike.find_first_of(", "))));
+}
+
 }  // namespace
 
 std::optional<Sketch> read_nvidia_smi_matrix(std::span<const LogLine> lines, const std::string& file) {
@@ -205,9 +218,7 @@ std::optional<Sketch> read_nvidia_smi_matrix(std::span<const LogLine> lines, con
   if (const GpuModel* model = recognise_gpu(matrix->product)) {
     sketch.guess_gpu(std::string(model->name), "from " + quote(matrix->product) + " beside the matrix");
   } else {
-    sketch.guess_gpu(usual_gpu(nvlinks),
-                     fmt::format("as the matrix names no GPU, and this is a common one with {} NVLinks",
-                                 nvlinks > 0 ? std::to_string(nvlinks) : "no"));
+    guess_gpu(nvlinks, sketch);
   }
   return sketch;
 }

@@ -268,7 +268,7 @@ class Completer {
         if (spec.find(key) == nullptr) spec.put(key, scalar(number));
       };
       leave_to("numa_per_socket", usual_numa_per_socket(whole.vendor, numa_nodes));
-      if (old.cores > 0) leave_to("cores", std::min(old.cores, 4096));
+      if (old.cores > 0) leave_to("cores", old.cores);
       if (known && model_of(whole) == model) {
         leave_to("family_id", old.family);
         leave_to("model_id", old.model);

@@ -50,6 +50,7 @@ Value parse_pairs(std::string_view line, const Location& where) {
     std::string text(line.substr(0, line.find_first_of(" \t")));
     line = trim(line.substr(text.size()));
     std::erase(text, '"');
+    if (pairs.find(name) != nullptr) key.fail(name + " is set twice in this line");
     pairs.put(name, {Value::Kind::scalar, {where.file, where.line, name}, text});
   }
   return pairs;
@@ -118,6 +119,7 @@ SlurmTopology::SlurmTopology(const Value& file, Warnings& warnings) : where_{fil
                 static_cast<int>(hosts_.size()),
                 0,
                 expand(pairs.find("Switches"), switches_left)};
+    if (entry.name.empty()) pairs.fail("the name is empty");
     if (!names.insert(entry.name).second) pairs.fail(quote(entry.name) + " is defined twice");
     if (names.size() >= most_graph_switches)
       pairs.fail(fmt::format("the file is past the limit of {} switches", most_graph_switches - 1));

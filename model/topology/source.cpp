@@ -169,8 +169,7 @@ TopologySource load_file(const Value& name, int depth) {
   if (!document.is_map()) {
     document.expected(
         "a topology: collsim's YAML, NCCL's XML, an NCCL_DEBUG=INFO log, the matrix of 'nvidia-smi topo -m' "
-        "from the "
-        "row of GPU0 on, or Slurm's topology.conf");
+        "from the row of GPU0 on, or Slurm's topology.conf");
   }
   if (const Value* of_scenario = document.find("topology")) return load(*of_scenario, depth + 1);
   return named(load(document, depth + 1), stem, document);
@@ -276,7 +275,7 @@ TopologySource load_node_type(const Value& entry, const TopologySource& base, st
   return source;
 }
 
-bool is_none(const Value& value) { return value.is_scalar() && value.as_text() == "none"; }
+bool is_none(const Value& value) { return value.is_scalar() && lower_case(value.as_text()) == "none"; }
 
 std::vector<PresetInfo> presets() {
   const Presets all;

@@ -6,6 +6,8 @@
 #include <charconv>
 #include <set>
 
+#include "model/topology/source.hpp"
+
 namespace collsim::yaml_parts {
 namespace {
 
@@ -92,6 +94,12 @@ std::vector<NvLinks> read_wiring(const Value& value, int gpus) {
 
 }  // namespace
 
+std::string read_name(const Value& name) {
+  if (std::ranges::any_of(name.as_text(), [](unsigned char letter) { return letter < ' '; }))
+    name.expected("a name on one line");
+  return name.as_text();
+}
+
 Value refine_model(const Value& general, const Value& particular) {
   if (particular.is_null()) return general;
   if (general.is_null() || !particular.is_map()) return particular;
@@ -132,7 +140,7 @@ Part read_cpu(const Value& value, int pcie_generation) {
   if (const Value* vendor = spec.find("vendor")) cpu.vendor = vendor->as_enum<CpuVendor>(cpu_vendor_names);
   if (const Value* family = spec.find("family_id")) cpu.family = family->as_int(0, largest_number);
   if (const Value* id = spec.find("model_id")) cpu.model = id->as_int(0, largest_number);
-  if (const Value* cores = spec.find("cores")) cpu.cores = cores->as_int(1, 4096);
+  if (const Value* cores = spec.find("cores")) cpu.cores = cores->as_int(1, most_cpu_threads);
   if (const Value* memory = spec.find("memory")) cpu.memory = memory->as_rate();
   const Value* link = spec.find("link");
   return {.what = cpu, .uplink = {LinkKind::cpu_link, link != nullptr ? link->as_rate() : model.link()}};
@@ -154,7 +162,7 @@ Wire read_pcie(const Value& value, const Wire& general) {
 }
 
 void read_nvlinks(const Value& value, Blueprint& blueprint, Warnings& warnings) {
-  if (value.is_scalar() && lower_case(value.as_text()) == "none") return;
+  if (is_none(value)) return;
   const std::string accepted = "{switch: LINKS}, {mesh: LINKS}, {pairs: {0-1: LINKS, ...}} or none";
   if (!value.is_map()) value.expected(accepted);
   value.allow_keys({"switch", "mesh", "pairs", "rate"});

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "model/topology/network.hpp"
+#include "model/topology/source.hpp"
 #include "model/topology/yaml_parts.hpp"
 
 namespace collsim {
@@ -30,11 +31,7 @@ int count_of(const Value& item) { return optional_int(item, "count", 1, 1, most_
 
 std::string name_of(const Value& item) {
   const Value* name = item.find("name");
-  if (name == nullptr) return "";
-  if (std::ranges::any_of(name->as_text(), [](unsigned char letter) { return letter < ' '; })) {
-    name->expected("a name on one line");
-  }
-  return name->as_text();
+  return name != nullptr ? read_name(*name) : "";
 }
 
 /// The bare word `gpu` is short for `{gpu}`.
@@ -49,8 +46,8 @@ class Reader {
  public:
   Reader(const Value& topology, const Value& network, Warnings& warnings)
       : topology_(topology), network_(network), warnings_(warnings), pcie_(read_default_pcie()) {
-    read_cpu(optional_value(topology_, "cpu"),
-             pcie_.generation);  // a slip is an error even if no node uses it
+    // A slip is an error even if no node uses it.
+    read_cpu(optional_value(topology_, "cpu"), pcie_.generation);
   }
 
   Blueprint run() && {
@@ -207,7 +204,7 @@ class Reader {
       item.at("nic").expected("no value here, as in {nic, count: 2, speed: 400Gb/s}");
     }
     const Value* pcie = item.find("pcie");
-    const bool is_virtual = pcie != nullptr && pcie->is_scalar() && lower_case(pcie->as_text()) == "none";
+    const bool is_virtual = pcie != nullptr && is_none(*pcie);
     if (is_virtual && !host().parts[parent].is<Cpu>()) pcie->fail("a NIC on a switch needs a PCIe link");
     const Wire uplink = is_virtual ? Wire{} : pcie_of(item, pcie_of(network_, pcie_));
     const PartId card = host().add({Nic{}, parent, uplink, item.where()});

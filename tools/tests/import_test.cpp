@@ -9,6 +9,7 @@
 #include "model/topology/importers.hpp"
 #include "model/topology/inspection.hpp"
 #include "tools/tests/program.hpp"
+#include "tools/tests/resaved.hpp"
 
 namespace collsim {
 namespace {
@@ -26,18 +27,6 @@ std::string yaml_of(const std::string& arguments) {
   const Outcome outcome = sim("topo " + arguments + " --format yaml");
   REQUIRE_MESSAGE(outcome.status == 0, outcome.err);
   return outcome.out.substr(outcome.out.find("format: 1"));
-}
-
-std::string replaced(std::string text, const std::string& from, const std::string& to) {
-  for (std::size_t at = 0; (at = text.find(from, at)) != std::string::npos; at += to.size())
-    text.replace(at, from.size(), to);
-  return text;
-}
-
-std::string as_utf16(const std::string& text) {
-  std::string bytes = "\xFF\xFE";
-  for (const char letter : text) bytes += {letter, '\0'};
-  return bytes;
 }
 
 const std::string matrix_header = "\tGPU0\tGPU1\tGPU2\tNIC0\tCPU Affinity\tNUMA Affinity\n";
@@ -100,6 +89,18 @@ TEST_CASE("import: a matrix with no NIC gets the preset's, beside its GPUs") {
   CHECK(shown["nics"] == 0);
   CHECK(assumed_in(shown)["network.nics_per_node"] == "3");
   CHECK(assumed_in(shown)["network.slot"] == "switch");
+}
+
+TEST_CASE("import: the GPU of a matrix is called a guess, with two ways to settle it") {
+  const Scratch scratch;
+  const std::string rows = "GPU0 X NV18 NV18\nGPU1 NV18 X NV18\nGPU2 NV18 NV18 X\n";
+  const std::string run = "run --plan-only -b 1M -e 1M --topology " + scratch.write("m", rows);
+  const std::string warning = sim(run).err;
+  for (const char* part : {"h100 is assumed, which is a guess", "h20", "--set topology.gpu=b200"})
+    CHECK_MESSAGE(mentions(warning, part), warning);
+  CHECK(!mentions(sim(run + " --set topology.gpu=b200").err, "guess"));
+  const std::string listed = scratch.write("m", rows + "GPU 0: NVIDIA B200 (UUID: GPU-1)\n");
+  CHECK(assumed_in(sim_json("topo " + listed))["gpu"] == "b200");
 }
 
 TEST_CASE("import: a damaged matrix says what is wrong") {

@@ -164,7 +164,9 @@ class Solver {
     std::erase_if(free, [&](Index k) { return x_[k] == 0 && slopes_.col(k).isZero(0); });
     const MatrixXd known = information(point_weights(predicted_residuals(linear_minimum(free)), noise_));
     while (!free.empty()) {
-      const ArrayXd shares = (x_(free).array() == 0).select(deviations(known, free) / prior_(free), 0);
+      // Evaluated first: Eigen 5's select keeps a dangling reference to an indexed view in its condition.
+      const auto unmoved = (x_(free).array() == 0).eval();
+      const ArrayXd shares = unmoved.select(deviations(known, free) / prior_(free), 0);
       Index worst = 0;
       if (shares.maxCoeff(&worst) <= determined_share) break;
       free.erase(free.begin() + worst);

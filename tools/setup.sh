@@ -84,6 +84,8 @@ require() {
     [[ -d $conda_prefix/conda-meta ]] && verb=install
     "$installer" "$verb" -y -q -p "$conda_prefix" --override-channels -c conda-forge "${everything[@]}" >&2
     use_conda_packages
+    # Until now CMake may have made do with the system's copies of these.
+    [[ ! -e $build_dir/CMakeCache.txt ]] || cmake -U 'MPI*' -U '*Python3*' -U doctest_DIR "$build_dir" >/dev/null
   else
     say "some packages are missing, and there is neither root with apt nor conda to install them. Run one of:"
     echo "  sudo apt-get install ${missing[*]}" >&2

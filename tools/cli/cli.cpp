@@ -83,6 +83,9 @@ int dispatch(std::vector<std::string> arguments, Invocation& invocation) {
                              topo_command(), check_command(),   validate_command(), calibrate_command()};
   CLI::App app("Predicts how long NCCL collectives take, and what limits them.", "sim");
   app.footer(overview)->set_version_flag("--version", "collsim " COLLSIM_VERSION);
+#if CLI11_VERSION_MAJOR * 100 + CLI11_VERSION_MINOR >= 206
+  app.get_formatter()->enable_footer_formatting(false);  // It would wrap the examples as prose.
+#endif
   for (const Command& command : commands) declare(app, command);
   if (arguments.empty()) {
     invocation.err << app.help();

@@ -2,6 +2,8 @@
 # Runs sim from an installed tree that was then moved, and from each package, unpacked. Needs no root.
 # Usage: packages.sh BUILD_FOLDER
 set -euo pipefail
+# shellcheck source=tools/tests/local_mpi.sh
+source "$(dirname "$0")/local_mpi.sh"
 
 fail() { echo "failed: $*"; exit 1; }
 
@@ -13,8 +15,6 @@ manifest=$build/install_manifest.txt
 [[ ! -e $manifest ]] || cp -p "$manifest" manifest
 trap 'rm -f "$manifest"; [[ ! -e $work/manifest ]] || cp -p "$work/manifest" "$manifest"; rm -rf "$work"' EXIT
 
-export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
-export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_oob_tcp_if_include=lo
 sweep=(sweep --topology hgx-a100 -b 1M -e 1M --vary 'job.gpus_per_node=2,4')
 
 check_tree() {
@@ -29,7 +29,7 @@ check_tree() {
   [[ $(ldd "$sim") != *libmpi* ]] || fail "sim itself needs MPI"
 
   [[ -e $build/bin/collsim-mpi.so && $(mpirun --version 2>&1) == *"Open MPI"* ]] || return 0
-  mpirun --quiet --oversubscribe --bind-to none -n 2 "$sim" "${sweep[@]}" >/dev/null 2>mpi.err </dev/null
+  mpirun --bind-to none -n 2 "$sim" "${sweep[@]}" >/dev/null 2>mpi.err </dev/null
   if grep "does all the work" mpi.err; then fail "it does not find its MPI module"; fi
 }
 

@@ -2,6 +2,8 @@
 # Runs `sim sweep` under Open MPI's mpirun, over loopback and shared memory. Usage: sweep_mpi.sh SIM
 # Exits with 77, which ctest shows as skipped, where that or the MPI module is missing.
 set -euo pipefail
+# shellcheck source=tools/tests/local_mpi.sh
+source "$(dirname "$0")/local_mpi.sh"
 
 skip() { echo "skipped: $*"; exit 77; }
 fail() { echo "failed: $*"; tail -n 20 ./*.err; exit 1; }
@@ -13,16 +15,16 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
 
-export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
-export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_oob_tcp_if_include=lo
-mpirun=(mpirun --quiet --oversubscribe --bind-to none)
+mpirun=(mpirun --bind-to none)
+# Open MPI 5 holds back the start of a line of output, and may then print it among the messages.
+[[ $(mpirun --version) == *") "[1-4].* ]] || mpirun+=(--output :raw)
 
-# Runs a command, and keeps its output, its messages without those on progress, and its status under a name.
+# Runs a command, and keeps its output, its messages but for progress and mpirun's own, and its status under a name.
 keep() {
   local name=$1 status=0
   shift
   "$@" >"$name.out" 2>"$name.all" </dev/null || status=$?
-  { grep -vE '^[0-9]+ s: ' "$name.all" || true; echo "status $status"; } >"$name.err"
+  { sed -E '/^[0-9]+ s: /d; /^-{20}/,/^-{20}/d' "$name.all"; echo "status $status"; } >"$name.err"
 }
 said() { grep -q -- "$2" "$1.err" || fail "$1 never said '$2'"; }
 as_one_process() {

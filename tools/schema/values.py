@@ -85,7 +85,7 @@ PREFIX = "(?:[kKmMgGtT][iI]?)?"
 ANYTHING: Schema = {}
 PATH: Schema = {"type": "string"}
 TEXT: Schema = {"type": ["string", "number"]}
-NONE: Schema = {"const": "none"}
+NONE: Schema = {"type": "string", "pattern": "^(?:none|None|NONE)$", "examples": ["none"]}
 FORMAT = ({"const": 1}, "The version of this format")
 
 SWITCH = define(

@@ -31,21 +31,13 @@ from markdown import PAGES, ROOT, Block, blocks, prose
 TESTS = ROOT / "tools/tests"
 # The status of a slow run is an answer, not a failure.
 PRELUDE = """set -euo pipefail
+source local_mpi.sh
 sim() { command sim "$@" || { [[ $? == 3 ]] && [[ $1 == check ]]; }; }
 """
 COMMON_LOG = "simulated_log.py 'NVIDIA H100 80GB HBM3' --topology hgx-h100 --nodes 2 -b 1K -e 1G -f 32"
 # A command that is not marked must stay on this machine and in its folder.
 PROGRAMS = {"sim", "cat", "cp", "dot", "echo", "export", "grep", "mpirun", "sed", "source"}
 REACHES_OUT = re.compile(r"--(connect|listen|id-file|interface|host|hostfile|launch\w*)\b| -H |~|\$\(|`")
-LOOPBACK_MPI = {
-    "OMPI_ALLOW_RUN_AS_ROOT": "1",
-    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
-    "OMPI_MCA_rmaps_base_oversubscribe": "1",
-    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
-    "OMPI_MCA_pml": "ob1",
-    "OMPI_MCA_btl": "self,vader",
-    "OMPI_MCA_oob_tcp_if_include": "lo",
-}
 
 
 class Failure(Exception):
@@ -82,7 +74,7 @@ class Scratch:
     def __init__(self, sim: Path, folder: Path) -> None:
         self.sim, self.folder = sim, folder
         path = os.pathsep.join([str(sim.parent), str(TESTS), os.environ["PATH"]])
-        self.environment = os.environ | LOOPBACK_MPI | {"PATH": path}
+        self.environment = os.environ | {"PATH": path}
         shutil.copytree(ROOT / "scenarios", folder / "scenarios")
         shutil.copytree(TESTS / "samples", folder / "samples")
         for target in ("sockets", "kernels", "nccl"):  # They share a format, and only the first needs no GPU.
@@ -130,13 +122,16 @@ class Scratch:
                 check_words(self.sim, command)
                 if not any(part in command for part in left_out):
                     self.run_shown(command)
-        elif block.language == "console" and not left_out:
+        elif block.language == "console" and left_out:
+            for command in re.findall(r"^\$ (.*)", block.text, re.MULTILINE):
+                check_words(self.sim, command)
+        elif block.language == "console":
             commands = re.findall(r"^\$ ((?:.*\\\n)*.*)\n", block.text, re.MULTILINE)
             outputs = (self.shell(shown, self.run_shown(commands_of(one)[0])) for one in commands)
             text = "".join(f"$ {one}\n{output}" for one, output in zip(commands, outputs, strict=True))
         elif block.language == "yaml" and re.search(r"^topology:", text, re.MULTILINE) and not left_out:
             self.shell("cat > snippet.yaml; sim run snippet.yaml --plan-only", text)
-        elif block.language != "console" and re.search(r"^(\$ )?sim ", block.text, re.MULTILINE):
+        elif block.language in ("bash", "shell") or re.search(r"^(\$ )?sim ", block.text, re.MULTILINE):
             raise Failure("commands belong in a block of `sh` or `console`")
         return text
 
@@ -169,8 +164,8 @@ def anchors(page: Path) -> set[str]:
 
 def check_prose(sim: Path, page: Path) -> Iterator[str]:
     text, name = prose(page), page.relative_to(ROOT)
-    for command in re.findall(r"^    (sim .*)", text, re.MULTILINE):
-        yield f"{name}: `{command}` belongs in a block of `sh`"
+    for command in re.findall(r"^ +((?:\$ )?sim .*)", text, re.MULTILINE):
+        yield f"{name}: `{command}` belongs in a block of `sh` that is not indented"
     for command in re.findall(r"`(sim [^`]*)`", text):
         try:
             check_words(sim, " ".join(command.split()))

@@ -49,7 +49,7 @@ SPELLINGS: list[tuple[bool, str, list[Json]]] = [
     (False, "topology.network.rtt", [60, "60US", "1min"]),
     (True, "topology.network.gdr", [False, "off", "Yes", 1]),
     (False, "topology.network.gdr", [2, "maybe"]),
-    (True, "topology.network.flow_cap", ["none"]),
+    (True, "topology.network.flow_cap", ["none", "None"]),
     (True, "topology.pcie", ["Gen4 x8", "gen4x16", "x8"]),
     (False, "topology.pcie", [4, "4.0", "x8 gen4"]),
     (True, "topology.nvlink", ["none", {"mesh": 1}, {"pairs": {"0-switch": 2}}]),

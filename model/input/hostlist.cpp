@@ -30,7 +30,9 @@ struct Expander {
     const std::string stem = head + std::string(rest.substr(0, open));
     if (stem.size() > longest_name) fail();
     if (open == std::string_view::npos) {
-      if (names.size() == most) throw InputError(where, fmt::format("{} holds too many names", quote(list)));
+      if (names.size() == most)
+        throw InputError(
+            where, fmt::format("{} holds too many names: the limit leaves room for {}", quote(list), most));
       names.push_back(stem);
       return;
     }

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <utility>
 
-#include "model/input/yaml.hpp"
+#include "model/input/input_file.hpp"
 
 namespace collsim {
 namespace {
@@ -41,7 +41,9 @@ std::string plain_text(std::string_view bytes, const std::string& path) {
   const bool is_utf16 = bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF");
   std::string text = is_utf16 ? from_utf16(std::string(bytes), path) : std::string(bytes);
   for (const auto& [odd, plain] : replacements) {
+    if (text.find(odd) == std::string::npos) continue;
     std::string replaced;
+    replaced.reserve(text.size());
     std::size_t start = 0;
     for (std::size_t at = 0; (at = text.find(odd, start)) != std::string::npos; start = at + odd.size())
       replaced.append(text, start, at - start).append(plain);

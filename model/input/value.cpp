@@ -7,6 +7,7 @@
 #include <cmath>
 #include <filesystem>
 
+#include "model/input/input_file.hpp"
 #include "model/units/text.hpp"
 
 namespace collsim {
@@ -133,6 +134,9 @@ void Value::erase(std::string_view key) {
 
 void Value::set(std::string_view path, Value value) {
   const std::vector<std::string_view> keys = split(path, '.');
+  if (keys.size() > deepest_nesting)
+    throw InputError({value.where_.file, value.where_.line},
+                     fmt::format("the key {} is past the limit of {} levels", quote(path), deepest_nesting));
   Value* map = this;
   Location where{value.where_.file, value.where_.line, {}};
   for (const std::string_view key : std::span(keys).first(keys.size() - 1)) {

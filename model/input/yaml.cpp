@@ -1,117 +1,96 @@
 #include "model/input/yaml.hpp"
 
 #include <fmt/core.h>
-#include <yaml-cpp/yaml.h>
+#include <yaml-cpp/emitter.h>
 
-#include <array>
-#include <cerrno>
-#include <filesystem>
-#include <fstream>
-#include <system_error>
+#include <unordered_map>
+
+#include "model/input/yaml_graph.hpp"
 
 namespace collsim {
 namespace {
 
-// Aliases let a small file stand for a huge or endless document.
-constexpr int most_values = 500'000;
-constexpr int deepest_nesting = 64;
+/// A key is found by searching its map.
+constexpr std::size_t most_keys = 20'000;
+/// Every value holds its text and its dotted key, so a long one can be copied many times.
+constexpr Bytes most_text = 128_MiB;
 
+/// Expands aliases, which let a small file stand for a huge or endless document.
 class Converter {
  public:
   Converter(std::string file, bool has_lines) : file_(std::move(file)), has_lines_(has_lines) {}
 
   Value parse(std::string_view text, const std::string& key) {
+    check_document_size(text, file_);
     try {
-      std::vector<YAML::Node> documents = YAML::LoadAll(std::string(text));
-      std::erase_if(documents, [](const YAML::Node& document) { return document.IsNull(); });
-      if (documents.empty()) return {Value::Kind::null, {file_, 0, key}};
-      if (documents.size() > 1) {
-        throw InputError(locate(documents[1].Mark(), key),
-                         "a second YAML document starts here; keep one to a file");
-      }
-      return convert(documents[0], locate(documents[0].Mark(), key), 0);
-    } catch (const YAML::Exception& error) {
-      const bool has_tabs = text.find("\n\t") != std::string_view::npos;
-      throw InputError(
-          locate(error.mark, key),
-          fmt::format("not valid YAML: {}{}", error.msg, has_tabs ? " (indent with spaces, not tabs)" : ""));
+      nodes_ = read_yaml_graph(text);
+    } catch (const YamlProblem& problem) {
+      throw InputError(locate(problem.line, key), problem.message);
     }
+    if (nodes_.empty()) return {Value::Kind::null, {file_, 0, key}};
+    return convert(nodes_.front(), locate(nodes_.front().line, key), 0);
   }
 
  private:
-  Location locate(const YAML::Mark& mark, std::string key) const {
-    return {file_, has_lines_ ? mark.line + 1 : 0, std::move(key)};
-  }
+  Location locate(int line, std::string key) const { return {file_, has_lines_ ? line : 0, std::move(key)}; }
 
-  Value convert(const YAML::Node& node, const Location& where, int depth) {
-    if (++values_ > most_values || depth > deepest_nesting) {
+  void count(const YamlNode& node, const Location& where, int depth) {
+    const auto check = [&](std::int64_t found, std::int64_t most, std::string_view what) {
+      if (found <= most) return;
       throw InputError(
-          Location{file_, where.line},
-          fmt::format("with aliases expanded, the document is past the limit of {} values or {} levels",
-                      most_values, deepest_nesting));
-    }
-    if (node.IsScalar()) return {Value::Kind::scalar, where, node.Scalar()};
-    if (node.IsMap()) return convert_map(node, where, depth);
-    if (!node.IsSequence()) return {Value::Kind::null, where};
-    Value list(Value::Kind::list, where);
-    for (const YAML::Node& item : node) list.append(convert(item, locate(item.Mark(), where.key), depth + 1));
-    return list;
+          locate(where.line, {}),
+          fmt::format("with aliases expanded, the document is past the limit of {} {}", most, what));
+    };
+    text_ += Bytes(std::ssize(node.text) + std::ssize(where.key));
+    check(depth, deepest_nesting, "levels");
+    check(values_++, most_document_values, "values");
+    check(ceil_div(text_, 1_MiB), most_text / 1_MiB, "MiB of keys and text");
   }
 
-  Value convert_map(const YAML::Node& node, const Location& where, int depth) {
+  Value convert(const YamlNode& node, const Location& where, int depth) {
+    count(node, where, depth);
+    if (node.kind == Value::Kind::map) return convert_map(node, where, depth);
+    Value value(node.kind, where, node.text);
+    for (const int item : node.children)
+      value.append(convert(nodes_[item], locate(nodes_[item].line, where.key), depth + 1));
+    return value;
+  }
+
+  Value convert_map(const YamlNode& node, const Location& where, int depth) {
+    if (node.children.size() > 2 * most_keys)
+      throw InputError(where, fmt::format("this map is past the limit of {} keys", most_keys));
     Value map(Value::Kind::map, where);
-    for (const auto& entry : node) {
-      if (!entry.first.IsScalar())
-        throw InputError(locate(entry.first.Mark(), where.key), "a key must be plain text");
-      const std::string& key = entry.first.Scalar();
-      const Location at = locate(entry.first.Mark(), where.key.empty() ? key : where.key + "." + key);
-      if (const Value* earlier = map.find(key)) {
-        throw InputError(at, has_lines_
-                                 ? fmt::format("this key is already set on line {}", earlier->where().line)
-                                 : "this key is set twice");
+    std::unordered_map<std::string_view, int> lines;
+    for (std::size_t i = 0; i < node.children.size(); i += 2) {
+      const YamlNode& key = nodes_[node.children[i]];
+      if (key.kind != Value::Kind::scalar)
+        throw InputError(locate(key.line, where.key), "a key must be plain text");
+      const Location at = locate(key.line, where.key.empty() ? key.text : where.key + "." + key.text);
+      if (const auto [earlier, is_new] = lines.try_emplace(key.text, key.line); !is_new) {
+        throw InputError(at, has_lines_ ? fmt::format("this key is already set on line {}", earlier->second)
+                                        : "this key is set twice");
       }
-      map.put(key, convert(entry.second, at, depth + 1));
+      // The key is known to be new, so an empty map names the entry and saves searching this one.
+      map.append(std::move(Value().put(key.text, convert(nodes_[node.children[i + 1]], at, depth + 1))));
     }
     return map;
   }
 
   std::string file_;
   bool has_lines_;
+  std::vector<YamlNode> nodes_;
   int values_ = 0;
+  Bytes text_;
 };
 
 }  // namespace
-
-std::string read_input(std::istream& stream, const std::string& name, const Location& named_at, Bytes most) {
-  std::string text;
-  std::array<char, 1 << 16> block{};
-  while (stream.read(block.data(), block.size()) || stream.gcount() > 0) {
-    text.append(block.data(), static_cast<std::size_t>(stream.gcount()));
-    if (std::ssize(text) > most.count()) {
-      throw InputError(
-          named_at, fmt::format("cannot read {}: it is larger than the limit of {} MiB", name, most / 1_MiB));
-    }
-  }
-  return text;
-}
-
-std::string read_input_file(const std::string& path, const Location& named_at, Bytes most) {
-  const auto refuse = [&](const std::string& why) {
-    return InputError(named_at, fmt::format("cannot read {}: {}", path, why));
-  };
-  std::error_code ignored;
-  if (std::filesystem::is_directory(path, ignored)) throw refuse("it is a folder");
-  std::ifstream file(path, std::ios::binary);
-  if (!file) throw refuse(std::generic_category().message(errno));
-  return read_input(file, path, named_at, most);
-}
 
 Value parse_yaml(std::string_view text, const std::string& file, const std::string& key) {
   return Converter(file, true).parse(text, key);
 }
 
 Value load_yaml(const std::string& path, const Location& named_at) {
-  return parse_yaml(read_input_file(path, named_at), path);
+  return parse_yaml(read_input_file(path, named_at, largest_document), path);
 }
 
 Value parse_flag_value(std::string_view text, const std::string& flag, const std::string& key) {

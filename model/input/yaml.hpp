@@ -1,16 +1,12 @@
 #pragma once
 
-#include <iosfwd>
 #include <string>
 #include <string_view>
 
+#include "model/input/input_file.hpp"
 #include "model/input/value.hpp"
 
 namespace collsim {
-
-/// The whole of an input file. `named_at` is where its path was given, for the error if it cannot be read.
-std::string read_input_file(const std::string& path, const Location& named_at = {}, Bytes most = 16_MiB);
-std::string read_input(std::istream& stream, const std::string& name, const Location& named_at, Bytes most);
 
 /// Parses YAML or JSON. Rejects repeated keys. `key` prefixes the keys that errors name.
 Value parse_yaml(std::string_view text, const std::string& file, const std::string& key = {});

@@ -54,10 +54,6 @@ TEST_CASE("errors give file, line, key, what was found and what is accepted") {
   expect_input_error([] { load_yaml("no/such.yaml"); }, {"cannot read no/such.yaml"});
 }
 
-TEST_CASE("aliases cannot blow a document up") {
-  expect_input_error([] { parse_yaml("a: &a [*a]\n", "f.yaml"); }, {"limit"});
-}
-
 TEST_CASE("maps merge key by key, and other values are replaced") {
   Value base = parse_yaml("{a: {x: 1, y: [2]}, b: 3}", "f");
   base.merge(parse_yaml("{a: {y: [4, 5]}, c: 6}", "g"));

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <iosfwd>
+#include <string>
+#include <string_view>
+
+#include "model/input/diagnostics.hpp"
+#include "model/units/units.hpp"
+
+namespace collsim {
+
+/// Logs set this: NCCL_DEBUG=INFO prints some 50 KiB a rank.
+inline constexpr Bytes largest_file = 256_MiB;
+/// Of YAML, JSON and XML, which take many times their size once they are parsed.
+inline constexpr Bytes largest_document = 16_MiB;
+inline constexpr int most_document_values = 500'000;
+inline constexpr int deepest_nesting = 64;
+
+/// The whole of a file, a device or a pipe. `named_at` is where its path was given, for the error if it
+/// cannot be read or holds more than `most`.
+std::string read_input_file(const std::string& path, const Location& named_at = {},
+                            Bytes most = largest_file);
+std::string read_input(std::istream& stream, const std::string& name, const Location& named_at,
+                       Bytes most = largest_file);
+
+/// Throws InputError for a text of more than `largest_document`.
+void check_document_size(std::string_view text, const std::string& file);
+
+}  // namespace collsim

@@ -4,8 +4,11 @@
 
 #include "model/nccl/rails.hpp"
 #include "model/nccl/settings_file.hpp"
+#include "model/topology/catalog.hpp"
 #include "model/topology/fabric.hpp"
 #include "model/topology/tree.hpp"
+#include "model/units/text.hpp"
+#include "model/workload/workload.hpp"
 #include "sim/shortcut/repetition.hpp"
 
 namespace collsim {
@@ -25,8 +28,7 @@ void add_socket_caveats(const Plan& plan, const Results& results, Warnings& warn
   if (sockets->crowded) {
     warnings.add(
         "with several socket threads on a channel, some hosts are several times slower than with one; more "
-        "channels "
-        "with a thread each is the safer way to the same rate");
+        "channels with a thread each is the safer way to the same rate");
   }
   if (plan.network_kind() != NetworkKind::tcpx) return;
   if (sockets->threads != 1 || sockets->sockets != 4 || sockets->piece != 512_KiB) {
@@ -50,8 +52,7 @@ void add_tcpxo_caveat(const Plan& plan, Warnings& warnings) {
   if (settings.tcpxo_flows != 2 || settings.buffer != 8_MiB || settings.min_channels != 4) {
     warnings.add(
         "TCPXO has been measured only with Google's profile (NCCL_BUFFSIZE=8388608, NCCL_MIN_NCHANNELS=4, 2 "
-        "flows), and "
-        "Google's checker stops a job that differs: this is an extrapolation");
+        "flows), and Google's checker stops a job that differs: this is an extrapolation");
   }
 }
 
@@ -68,11 +69,10 @@ void add_port_caveats(const System& system, Warnings& warnings) {
          system.plan().hop(Algorithm::ring, channel, ring[last], ring[last + 1]).send.ports) {
       const Link& cable = *tree.uplink(port);
       if (tree.uplink(cable.b)->kind == LinkKind::internal) {
-        warnings.add(
-            fmt::format("traffic between nodes uses virtual interfaces such as {}, whose stated speed may be "
-                        "a guess and which may "
-                        "lead nowhere; NCCL_SOCKET_IFNAME or topology.network picks the real ones",
-                        quote(machine.devices[port].name)));
+        warnings.add(fmt::format(
+            "traffic between nodes uses virtual interfaces such as {}, whose stated speed may be a guess and "
+            "which may lead nowhere; NCCL_SOCKET_IFNAME or topology.network picks the real ones",
+            quote(machine.devices[port].name)));
         return;
       }
       if (cable.rate > Rate::from_gigabits(400)) {
@@ -151,6 +151,17 @@ void add_algorithm_caveats(const System& system, const CallResult& result, Warni
     warnings.add(plan.settings().where("NCCL_ALGO"), "has no effect on a what-if algorithm");
 }
 
+/// Of the job's GPUs that the catalog knows.
+const GpuModel* gpu_with_least_memory(const Scenario& scenario) {
+  const GpuModel* least = nullptr;
+  for (const Allocation& allocation : allocate(scenario.cluster, scenario.job)) {
+    const Device& first = scenario.cluster.machine_at(allocation.machine).devices[allocation.gpus.front()];
+    const GpuModel* model = find_gpu_model(first.as<Gpu>().model);
+    if (model != nullptr && (least == nullptr || model->memory < least->memory)) least = model;
+  }
+  return least;
+}
+
 }  // namespace
 
 void add_caveats(const System& system, const Results& results, Warnings& warnings) {
@@ -163,8 +174,7 @@ void add_caveats(const System& system, const Results& results, Warnings& warning
   if (plan.ring_search().type_intra >= PathType::phb && plan.layout().ranks() > plan.layout().nodes()) {
     warnings.add(
         "GPUs here reach each other through a CPU, where servers differ widely: some measured ones are "
-        "several "
-        "times slower than predicted");
+        "several times slower than predicted");
   }
   add_socket_caveats(plan, results, warnings);
   add_tcpxo_caveat(plan, warnings);
@@ -174,6 +184,28 @@ void add_caveats(const System& system, const Results& results, Warnings& warning
   if (any_uses(results, {Algorithm::nvls, Algorithm::nvls_tree})) add_nvls_caveats(plan.settings(), warnings);
   if (any_uses(results, {Algorithm::pat}))
     warnings.add("times for PAT have not been compared with a measurement");
+}
+
+void add_memory_caveat(const Scenario& scenario, Warnings& warnings) {
+  const GpuModel* gpu = gpu_with_least_memory(scenario);
+  if (gpu == nullptr || scenario.startup || scenario.job.executor != Executor::nccl) return;
+  const std::string memory = fmt::format("one {} has at most {}", gpu->name, to_string(gpu->memory));
+  if (scenario.workload) {
+    for (const Operation& operation : scenario.workload->operations) {
+      if (operation.call && operation.call->size >= gpu->memory)
+        warnings.add(operation.where, "this size does not fit in a GPU: " + memory);
+    }
+    return;
+  }
+  // nccl-tests keeps a buffer to send, one to receive and one to check against, and spares 1 GiB or more.
+  const Bytes room = (gpu->memory - 1_GiB) / 3;
+  std::optional<Bytes> least;
+  for (const Call& call : scenario.calls) {
+    if (call.size > room) least = std::min(call.size, least.value_or(call.size));
+  }
+  if (!least) return;
+  warnings.add(fmt::format("nccl-tests would stop before {}, as its three buffers would not fit: {}",
+                           to_string(*least), memory));
 }
 
 }  // namespace collsim

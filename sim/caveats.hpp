@@ -7,4 +7,7 @@ namespace collsim {
 /// Warns where predictions rest on little or no measurement, or on hardware that varies widely.
 void add_caveats(const System& system, const std::vector<CallResult>& results, Warnings& warnings);
 
+/// Warns of sizes whose buffers would not fit in a GPU. A measured size has fitted, so this stands apart.
+void add_memory_caveat(const Scenario& scenario, Warnings& warnings);
+
 }  // namespace collsim

@@ -1,12 +1,28 @@
 #include "sim/run.hpp"
 
+#include <mutex>
 #include <numeric>
+#include <shared_mutex>
 
 #include "model/topology/fabric.hpp"
 #include "sim/parallel.hpp"
 
 namespace collsim {
 namespace {
+
+/// A prediction that runs out of memory beside others is tried again alone, so that the number of threads
+/// does not decide whether there is an answer. The lock is the process's, as the memory is.
+Timing predict_with_room(const System& system, const Call& call, const Choice& choice,
+                         const SimulationOptions& options) {
+  static std::shared_mutex memory;
+  try {
+    const std::shared_lock beside_others(memory);
+    return predict(system, call, choice, options);
+  } catch (const std::bad_alloc&) {
+    const std::unique_lock alone(memory);
+    return predict(system, call, choice, options);
+  }
+}
 
 /// `timings` has one for each seed.
 void take_median(const System& system, std::vector<Timing> timings, CallResult& result) {
@@ -38,7 +54,7 @@ CallResult run_call(const System& system, const Call& call, const Choice& choice
                     const SimulationOptions& options) {
   std::vector<Timing> timings(count_seeds(system));
   for (int draw = 0; draw < std::ssize(timings); ++draw)
-    timings[draw] = predict(system.with_seed(system.seed() + draw), call, choice, options);
+    timings[draw] = predict_with_room(system.with_seed(system.seed() + draw), call, choice, options);
   CallResult result{call, choice};
   take_median(system, std::move(timings), result);
   return result;
@@ -50,6 +66,7 @@ std::vector<CallResult> run_calls(const System& system, const std::vector<Call>&
   results.reserve(calls.size());
   for (const Call& call : calls) results.push_back({call, system.plan().choose(call)});
   if (options.plan_only) return results;
+  if (options.before_simulating) options.before_simulating(system, calls);
 
   // The largest go first, so that no thread is left alone with one at the end.
   std::vector<std::size_t> order(calls.size());
@@ -62,7 +79,7 @@ std::vector<CallResult> run_calls(const System& system, const std::vector<Call>&
     const std::size_t call = order[i / seeds];
     const auto draw = static_cast<int>(i % seeds);
     timings[call][draw] =
-        predict(system.with_seed(system.seed() + draw), calls[call], results[call].choice, options);
+        predict_with_room(system.with_seed(system.seed() + draw), calls[call], results[call].choice, options);
     if (options.progress != nullptr) ++options.progress->done;
   });
   for (std::size_t i = 0; i < calls.size(); ++i) take_median(system, std::move(timings[i]), results[i]);

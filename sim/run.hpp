@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -10,6 +11,8 @@ namespace collsim {
 struct RunOptions : SimulationOptions {
   bool plan_only = false;
   int jobs = 1;
+  /// Told what `run_calls` is about to simulate, for a caller that does not know beforehand.
+  std::function<void(const System&, const std::vector<Call>&)> before_simulating;
 };
 
 /// How a call's time varies with the seed of ECMP.

@@ -6,6 +6,7 @@
 #include <numeric>
 #include <span>
 
+#include "model/input/usable_memory.hpp"
 #include "sim/gpu/call_loop.hpp"
 #include "sim/gpu/call_run.hpp"
 #include "sim/record/recorder.hpp"
@@ -14,9 +15,12 @@ namespace collsim {
 namespace {
 
 /// About 1 kB each, with their connections.
-constexpr std::int64_t lane_limit = 4'500'000;
+constexpr std::int64_t lane_ceiling = 4'500'000;
 /// How far the times of communicators may differ for all to end their loops together.
 constexpr double together_tolerance = 0.01;
+
+/// Where memory is short, half is left for the program, its threads and the schedules that wait.
+std::int64_t lane_limit() { return std::min(lane_ceiling, usable_memory() / 2000_B); }
 
 /// The job as one of its communicators sees it.
 Job job_of(const System& communicator) {
@@ -151,7 +155,7 @@ class LaneLease {
     for (const Schedule* schedule : schedules) lanes_ += std::ssize(schedule->lanes());
     for (;;) {
       std::int64_t others = progress_->lanes;
-      if (others > 0 && others + lanes_ > lane_limit) {
+      if (others > 0 && others + lanes_ > lane_limit()) {
         progress_->lanes.wait(others);
       } else if (progress_->lanes.compare_exchange_weak(others, others + lanes_)) {
         return;
@@ -184,11 +188,13 @@ Timing run_loops(const System& system, std::span<const Schedule* const> schedule
 
 void LaneBudget::spend(const Layout& layout, const Call& call, const Choice& choice, const Folding& folding) {
   lanes_ += std::ssize(folding.kept_ranks(layout.ranks())) * most_lanes_a_rank(layout, call, choice);
-  if (lanes_ <= lane_limit) return;
+  const std::int64_t limit = lane_limit();
+  if (lanes_ <= limit) return;
+  const std::string memory = limit < lane_ceiling ? " for " + describe_usable_memory() : "";
   const std::string asymmetry = system_.asymmetry();
   throw InputError(
-      fmt::format("{} on {} ranks has {} concurrent streams to simulate, past the limit of {}{}",
-                  name(call.collective), system_.layout().ranks(), lanes_, lane_limit,
+      fmt::format("{} on {} ranks has {} concurrent streams to simulate, past the limit of {}{}{}",
+                  name(call.collective), system_.layout().ranks(), lanes_, limit, memory,
                   asymmetry.empty() ? "" : "; with " + asymmetry + ", no node can stand for the others"));
 }
 

@@ -13,6 +13,7 @@ struct GpuModel {
   std::string_view name;
   int compute_capability;
   int pcie_generation;
+  Bytes memory;                    // of its largest variant, as it is sold; a little less can be used
   std::array<int, 4> pci_devices;  // the ids under NVIDIA's PCI vendor, padded with zeros
   bool geforce = false;            // the driver offers neither peer-to-peer over PCIe nor GPUDirect RDMA
 };

@@ -107,6 +107,7 @@ void reject_too_many(const std::vector<Axis>& axes) {
   for (const Axis& axis : axes) count *= static_cast<double>(lengths.emplace_back(axis.steps.size()));
   if (count <= most_points) return;
   throw InputError(
+      axes.back().where,
       fmt::format("the sweep has {} = {:.0f} points, past the limit of {}; vary fewer keys or values",
                   fmt::join(lengths, " x "), count, most_points));
 }

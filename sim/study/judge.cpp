@@ -14,20 +14,6 @@ constexpr std::size_t samples_per_collective = 6;
 /// How much faster a doubtful setting must be to be worth its risk.
 constexpr double clear_win = 1.25;
 
-/// For each collective, the middle size of each of a few equal runs of its sizes.
-std::vector<Call> representative_calls(const std::vector<Call>& calls) {
-  std::vector<Call> samples;
-  for (const Call& kind : largest_calls(calls)) {
-    std::vector<Call> alike = calls;
-    std::erase_if(alike, [&](const Call& call) { return call.collective != kind.collective; });
-    std::ranges::sort(alike, {}, &Call::size);
-    const std::size_t count = std::min(alike.size(), samples_per_collective);
-    for (std::size_t i = 0; i < count; ++i)
-      samples.push_back(alike[(2 * i + 1) * alike.size() / (2 * count)]);
-  }
-  return samples;
-}
-
 double score_of(const std::vector<Time>& times, const Appraisal& appraisal) {
   double logarithms = 0;
   for (const Time time : times) logarithms += std::log(std::max(time, Time::from_whole_ps(1)).us());
@@ -48,6 +34,19 @@ int most_channels(const Plan& plan, const std::vector<Call>& calls) {
 }
 
 }  // namespace
+
+std::vector<Call> representative_calls(const std::vector<Call>& calls) {
+  std::vector<Call> samples;
+  for (const Call& kind : largest_calls(calls)) {
+    std::vector<Call> alike = calls;
+    std::erase_if(alike, [&](const Call& call) { return call.collective != kind.collective; });
+    std::ranges::sort(alike, {}, &Call::size);
+    const std::size_t count = std::min(alike.size(), samples_per_collective);
+    for (std::size_t i = 0; i < count; ++i)
+      samples.push_back(alike[(2 * i + 1) * alike.size() / (2 * count)]);
+  }
+  return samples;
+}
 
 int cores_of_node(const Cluster& cluster) {
   int cores = 0;

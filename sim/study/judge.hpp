@@ -16,6 +16,9 @@ struct TuneLimits {
 
 int cores_of_node(const Cluster& cluster);
 
+/// For each collective, the middle size of each of a few equal runs of its sizes.
+std::vector<Call> representative_calls(const std::vector<Call>& calls);
+
 /// What a setting takes from the machine and from the user. The lesser is preferred.
 struct Footprint {
   /// First, since more channels are a safer way to a rate than more threads on each. Never below the default.

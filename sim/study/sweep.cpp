@@ -14,6 +14,9 @@
 namespace collsim {
 namespace {
 
+/// The report holds them all, at a few kB each.
+constexpr std::size_t most_results = 400'000;
+
 /// What came of reading one point.
 struct Reading {
   std::optional<std::string> error;
@@ -111,6 +114,7 @@ class RunningPoint {
       result_.ranks = system_.emplace(*scenario_, result_.warnings).layout().ranks();
       if (calls_to_predict(*scenario_) != sweep_.points[index_].calls)
         throw InputError("a file that the scenario names has changed during the sweep");
+      add_memory_caveat(*scenario_, result_.warnings);
       result_.results = run_calls(*system_, scenario_->calls, {{}, /*plan_only=*/true});
       if (scenario_->startup) {
         result_.startup = estimate_startup(*system_, *scenario_->startup, std::exchange(result_.results, {}),
@@ -172,14 +176,45 @@ Sweep lay_out_sweep(Value document, std::vector<Axis> axes, int jobs) {
   Sweep sweep{std::move(document), std::move(axes), {{{.label = "the baseline"}}}};
   for (GridPoint& point : cross(sweep.axes)) sweep.points.push_back({std::move(point)});
   std::vector<Reading> readings(sweep.points.size());
-  parallel_for(readings.size(), jobs, [&](std::size_t i) {
-    readings[i] = read_point(sweep, i);
-    if (i == 0 && readings[i].error) throw InputError(*readings[i].error);
+  readings[0] = read_point(sweep, 0);
+  if (const std::optional<std::string>& error = readings[0].error) throw InputError(*error);
+  std::atomic<std::size_t> results = 0;
+  parallel_for(readings.size() - 1, jobs, [&](std::size_t i) {
+    readings[i + 1] = read_point(sweep, i + 1);
+    if ((results += sweep.points[i + 1].calls) <= most_results) return;
+    throw InputError(sweep.axes.front().where,
+                     fmt::format("with the sizes of its {} points, the sweep is past the limit of {} results",
+                                 readings.size() - 1, most_results));
   });
   reject_bad_values(sweep, readings);
   reject_idle_variables(sweep, readings);
   reject_other_questions(sweep, readings);
   return sweep;
+}
+
+Forecast forecast_points(const Sweep& sweep, std::vector<std::size_t> points, const RunOptions& options) {
+  constexpr std::size_t most_planned = 32;
+  constexpr WorkTime reading_and_planning = std::chrono::milliseconds(5);
+  std::ranges::stable_sort(points, {}, [&](std::size_t i) { return sweep.points[i].effort; });
+  std::vector<Forecast> strata(std::min(points.size(), most_planned));
+  parallel_for(strata.size(), options.jobs, [&](std::size_t i) {
+    const std::size_t first = i * points.size() / strata.size();
+    const std::size_t count = (i + 1) * points.size() / strata.size() - first;
+    try {
+      Warnings given_by_the_run;
+      // The place in the stratum moves on, so as not to meet the same value of a short axis each time.
+      const Scenario scenario =
+          read_scenario(sweep.document_at(points[first + i * i % count]), given_by_the_run, Scope::whole_job);
+      Forecast one = forecast_scenario(System(scenario, given_by_the_run), options.exact);
+      one += {.total = reading_and_planning, .with_shortcuts = reading_and_planning};
+      strata[i] = one.times(static_cast<double>(count));
+    } catch (const InputError&) {
+      strata[i] = {};  // A point that cannot run takes no time.
+    }
+  });
+  Forecast sum;
+  for (const Forecast& stratum : strata) sum += stratum;
+  return sum;
 }
 
 void run_points(const Sweep& sweep, const RunOptions& options, const PointSource& source) {

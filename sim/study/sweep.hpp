@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "sim/forecast/forecast.hpp"
 #include "sim/job/step.hpp"
 #include "sim/run.hpp"
 #include "sim/startup.hpp"
@@ -28,6 +29,9 @@ struct Sweep {
 
 /// Throws InputError for a baseline that cannot be read, and for a key or a value that no point can use.
 Sweep lay_out_sweep(Value document, std::vector<Axis> axes, int jobs);
+
+/// The work of some of the points. If they are many, a few are planned and stand for the others.
+Forecast forecast_points(const Sweep& sweep, std::vector<std::size_t> points, const RunOptions& options);
 
 struct PointResult {
   int ranks = 0;

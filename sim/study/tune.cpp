@@ -101,4 +101,14 @@ Tuning tune(const Scenario& scenario, const Environment& written, const TuneOpti
   return tuning;
 }
 
+Forecast forecast_tuning(const System& system, bool tuner_table) {
+  constexpr double settings_tried = 25;  // that differ in how they run a call
+  constexpr double finalists = 3;        // with the baseline
+  constexpr double ways_in_a_table = 10;
+  const std::vector<Call>& calls = system.scenario().calls;
+  Forecast forecast = forecast_calls(system, representative_calls(calls), false).times(settings_tried);
+  return forecast +=
+         forecast_calls(system, calls, false).times(finalists + (tuner_table ? ways_in_a_table : 0));
+}
+
 }  // namespace collsim

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "sim/forecast/forecast.hpp"
 #include "sim/study/judge.hpp"
 #include "sim/study/tuner_table.hpp"
 
@@ -37,5 +38,8 @@ struct Tuning {
 /// `written` is the scenario's whole environment. Throws InputError if no setting keeps to the limits.
 Tuning tune(const Scenario& scenario, const Environment& written, const TuneOptions& options,
             Warnings& warnings);
+
+/// The work of that search, given the scenario as it is written.
+Forecast forecast_tuning(const System& system, bool tuner_table);
 
 }  // namespace collsim

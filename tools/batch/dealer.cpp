@@ -6,8 +6,10 @@
 #include <exception>
 #include <mutex>
 #include <ostream>
+#include <set>
 #include <thread>
 
+#include "model/input/usable_memory.hpp"
 #include "tools/batch/journal.hpp"
 #include "tools/report/sweep_report.hpp"
 
@@ -65,13 +67,16 @@ class Dealer {
   /// What was found in the journal, if anything.
   std::string describe_resumption(const std::string& path) const {
     if (!journal_ || journal_->records().empty()) return "";
-    const auto others = std::ranges::count_if(journal_->records(), [&](const auto& record) {
-      return std::ranges::count(keys_, record.first) == 0;
-    });
+    const std::set<std::string_view> wanted(keys_.begin(), keys_.end());
+    const auto others = std::ranges::count_if(
+        journal_->records(), [&](const auto& record) { return !wanted.contains(record.first); });
     return fmt::format(
         "{}: {} of {} points are done already{}\n", path, records_.size() - left_.size(), records_.size(),
         others == 0 ? "" : fmt::format("; {} from other inputs or builds are not used", others));
   }
+
+  /// Only until the first is handed out.
+  const std::vector<std::size_t>& points_left() const { return left_; }
 
   std::optional<std::size_t> next() {
     const std::scoped_lock lock(mutex_);
@@ -83,7 +88,7 @@ class Dealer {
 
   void finish(std::size_t point, std::string record) {
     const std::scoped_lock lock(mutex_);
-    if (journal_) {
+    if (journal_ && !blames_memory(error_in(record).value_or(""))) {
       if (key_maker_->of(point) != keys_[point])
         throw std::runtime_error("a file that the scenario names has changed during the sweep");
       journal_->add(keys_[point], record);
@@ -145,10 +150,12 @@ class Dealer {
 
 }  // namespace
 
-std::vector<std::string> deal_points(const Sweep& sweep, const RunOptions& options, Team& team,
-                                     const std::optional<Value>& journal, std::ostream& err) {
+std::vector<std::string> deal_points(
+    const Sweep& sweep, const RunOptions& options, Team& team, const std::optional<Value>& journal,
+    std::ostream& err, const std::function<void(const std::vector<std::size_t>&)>& before_work) {
   Dealer dealer(sweep, options, journal, team.connected());
   if (journal) err << dealer.describe_resumption(journal->as_text());
+  before_work(dealer.points_left());
   {
     const std::jthread clerk([&] {
       while (const std::optional<Team::Letter> letter = team.receive())

@@ -11,7 +11,9 @@
 #include <set>
 #include <sstream>
 #include <system_error>
+#include <tuple>
 
+#include "model/input/output_file.hpp"
 #include "model/input/yaml.hpp"
 
 namespace collsim {
@@ -55,8 +57,6 @@ std::string line_for(std::string_view key, std::string_view record) {
   return fmt::format(R"({{"inputs":"{}","digest":"{}","point":{}}})", key, digest(record), record);
 }
 
-std::string last_error() { return std::generic_category().message(errno); }
-
 }  // namespace
 
 std::string digest(std::string_view text) {
@@ -76,17 +76,14 @@ std::string digest_of_inputs(const Value& document) {
   return digest(text);
 }
 
-Journal::File::~File() {
-  if (descriptor >= 0) close(descriptor);
-}
-
 Journal::Journal(std::string path, const Location& named_at)
     : path_(std::move(path)), file_{open(path_.c_str(), O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666)} {
-  if (file_.descriptor < 0)
-    throw InputError(named_at, fmt::format("cannot write {}: {}", path_, last_error()));
+  if (!file_.is_open())
+    throw InputError(named_at,
+                     fmt::format("cannot write {}: {}", path_, std::generic_category().message(errno)));
   if (!std::filesystem::is_regular_file(path_)) throw InputError(named_at, path_ + " is not a plain file");
   // Some network file systems have no locks, and that is no reason to refuse them.
-  if (flock(file_.descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+  if (flock(file_.number(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
     throw InputError(named_at, "another sweep is writing " + path_);
   read_records(named_at);
 }
@@ -118,11 +115,13 @@ void Journal::read_records(const Location& named_at) {
 void Journal::add(const std::string& key, std::string_view record) { append(line_for(key, record) + '\n'); }
 
 void Journal::append(std::string_view text) {
-  while (!text.empty()) {
-    const ssize_t written = write(file_.descriptor, text.data(), text.size());
-    if (written < 0 && errno != EINTR)
-      throw std::runtime_error(fmt::format("cannot write {}: {}", path_, last_error()));
-    if (written > 0) text.remove_prefix(written);
+  const off_t whole = lseek(file_.number(), 0, SEEK_END);
+  try {
+    write_all(file_.number(), text);
+  } catch (const std::system_error& error) {
+    // Half a line would spoil the next one. If it cannot be cut off either, reading drops it.
+    std::ignore = ftruncate(file_.number(), whole);
+    throw std::runtime_error(fmt::format("cannot write {}: {}", path_, error.code().message()));
   }
 }
 

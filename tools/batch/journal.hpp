@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "model/input/descriptor.hpp"
 #include "model/input/value.hpp"
 
 namespace collsim {
@@ -31,16 +32,11 @@ class Journal {
   void add(const std::string& key, std::string_view record);
 
  private:
-  struct File {
-    ~File();
-    int descriptor;
-  };
-
   void read_records(const Location& named_at);
   void append(std::string_view text);
 
   std::string path_;
-  File file_;
+  FileDescriptor file_;
   std::map<std::string, std::string> records_;
 };
 

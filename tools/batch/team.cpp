@@ -2,7 +2,6 @@
 
 #include <dlfcn.h>
 #include <fmt/core.h>
-#include <sched.h>
 
 #include <algorithm>
 #include <array>
@@ -13,6 +12,7 @@
 #include <thread>
 
 #include "model/units/text.hpp"
+#include "validate/host.hpp"
 
 namespace collsim {
 namespace {
@@ -67,6 +67,11 @@ std::unique_ptr<Messenger> load_mpi(int processes) {
 
 }  // namespace
 
+bool launched_to_follow() {
+  const std::optional<Launched> launched = find_launcher();
+  return launched && launched->rank > 0;
+}
+
 Team::Team(std::ostream& err) {
   const std::optional<Launched> launched = find_launcher();
   if (!launched || launched->size < 2) return;
@@ -91,9 +96,7 @@ Team::~Team() {
 
 int Team::cores() const {
   const auto all = static_cast<int>(std::thread::hardware_concurrency());
-  cpu_set_t bound;
-  const int allowed = sched_getaffinity(0, sizeof bound, &bound) == 0 ? CPU_COUNT(&bound) : all;
-  return std::max(1, std::min(allowed, all / (connected() ? messenger_->neighbours() : 1)));
+  return std::max(1, std::min(usable_cores(), all / (connected() ? messenger_->neighbours() : 1)));
 }
 
 std::optional<Team::Letter> Team::receive() {

@@ -10,6 +10,9 @@
 
 namespace collsim {
 
+/// Whether a launcher started this process as any but the first, so that it writes no file.
+bool launched_to_follow();
+
 /// The processes that an MPI launcher started on one command. The first leads: it alone prints, and sets the
 /// exit status. The others ask it for work. Without a launcher, a team is its leader alone.
 class Team {
@@ -33,6 +36,7 @@ class Team {
 
   bool leads() const { return leads_; }
   bool connected() const { return messenger_ != nullptr; }
+  int processes() const { return connected() ? messenger_->size() : 1; }
   /// This process's share of its machine's cores.
   int cores() const;
 

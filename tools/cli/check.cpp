@@ -46,7 +46,10 @@ ExitStatus run_check(Invocation& invocation) {
   const Value scenario = partial_scenario(invocation, "--scenario");
   const std::vector<CheckedRun> runs = [&] {
     ProgressMeter meter(invocation.err, "sizes and suspects");
-    const CheckOptions options{{{false, meter.progress()}, false, job_count(invocation)},
+    const auto announce = [&](const System& system, const std::vector<Call>& calls) {
+      announce_if_long(invocation, forecast_calls(system, calls, /*exact=*/false), "rows in the log");
+    };
+    const CheckOptions options{{{false, meter.progress()}, false, job_count(invocation), announce},
                                invocation.has("--verdict-only")};
     return check_runs(tests, scenario, options, invocation.warnings);
   }();

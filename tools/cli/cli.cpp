@@ -5,9 +5,12 @@
 
 #include <ostream>
 #include <sstream>
+#include <system_error>
 
 #include "tools/batch/team.hpp"
 #include "tools/cli/command.hpp"
+#include "tools/cli/output_flags.hpp"
+#include "tools/cli/process.hpp"
 
 namespace collsim {
 namespace {
@@ -75,6 +78,7 @@ int invoke(const CLI::App& parser, const Command& command, Invocation& invocatio
     const CLI::Option* option = parser.get_option(key_of(flag));
     if (option->count() > 0) invocation.given[key_of(flag)] = option->results();
   }
+  if (!launched_to_follow()) check_output_flags(invocation);
   return command.run(invocation);
 }
 
@@ -121,7 +125,10 @@ Ending attempt(std::vector<std::string> arguments, Invocation& invocation) {
   } catch (const InputError& error) {
     return {exit_bad_input, error.what()};
   } catch (const std::bad_alloc&) {
-    return {exit_failed, "out of memory; fewer --jobs need less"};
+    return {exit_failed, describe_lack_of_memory()};
+  } catch (const std::system_error& error) {
+    const bool lacks_threads = error.code() == std::errc::resource_unavailable_try_again;
+    return {exit_failed, lacks_threads ? "cannot start a thread; give fewer --jobs" : error.what()};
   } catch (const std::exception& error) {
     return {exit_failed, error.what()};
   }

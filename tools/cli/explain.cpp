@@ -16,19 +16,24 @@
 namespace collsim {
 namespace {
 
+Forecast forecast_explanation(const System& system, const Call& focus, bool exact) {
+  constexpr double runs_of_the_focus = 12;  // for its rivals, its record and the changes that are tried
+  std::vector<Call> sizes = system.scenario().calls;
+  std::erase_if(sizes, [&](const Call& call) { return call.collective != focus.collective; });
+  Forecast forecast = forecast_calls(system, sizes, exact);
+  return forecast += forecast_calls(system, {&focus, 1}, exact).times(runs_of_the_focus);
+}
+
 ExitStatus run_explain(Invocation& invocation) {
   const Format format = output_format(invocation);
   const Value document = scenario_document(invocation);
-  if (const Value* sweep = document.find("sweep"))
-    invocation.warnings.add(sweep->where(), "only `sim sweep` runs these");
-  const Scenario scenario = read_scenario(document, invocation.warnings, Scope::whole_job);
+  const Scenario scenario = read_one_scenario(document, Scope::whole_job, invocation.warnings);
   if (scenario.workload) {
     document.at("workload")
         .fail(
             "`sim explain` takes one collective. `sim run` shows where this step's time goes, and draws it "
-            "with "
-            "--trace; to explain one of its operations, give its `collective` and `sizes` in place of the "
-            "workload");
+            "with --trace; to explain one of its operations, give its `collective` and `sizes` in place of "
+            "the workload");
   }
   if (scenario.startup)
     document.at("startup").fail("`sim explain` takes a collective; `sim run` shows the phases of start-up");
@@ -38,6 +43,7 @@ ExitStatus run_explain(Invocation& invocation) {
         fmt::format("this explains {}; --collective picks another", name(call.collective)));
 
   const System system(scenario, invocation.warnings);
+  announce_if_long(invocation, forecast_explanation(system, call, invocation.has("--exact")), "sizes");
   const Explanation explanation = [&] {
     ProgressMeter meter(invocation.err, "simulations so far");
     return explain(

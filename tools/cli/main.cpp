@@ -1,5 +1,9 @@
 #include <iostream>
 
 #include "tools/cli/cli.hpp"
+#include "tools/cli/process.hpp"
 
-int main(int argc, char** argv) { return collsim::run_cli({argv + 1, argv + argc}, std::cout, std::cerr); }
+int main(int argc, char** argv) {
+  collsim::prepare_process();
+  return collsim::run_cli({argv + 1, argv + argc}, std::cout, std::cerr);
+}

@@ -1,7 +1,5 @@
 #include "tools/cli/page_flag.hpp"
 
-#include <fmt/core.h>
-
 #include <filesystem>
 #include <fstream>
 
@@ -18,27 +16,9 @@ bool holds_something_else(const fs::path& path) {
   std::error_code ignored;
   if (!fs::is_regular_file(path, ignored) || lower_case(path.extension().string()).starts_with(".htm"))
     return false;
-  std::string first_line;
-  return std::getline(std::ifstream(path), first_line) && first_line != "<!DOCTYPE html>";
-}
-
-void check_target(const Value& flag, const Invocation& invocation) {
-  std::error_code ignored;
-  const fs::path path = flag.as_text();
-  if (path.empty() || fs::is_directory(path, ignored)) flag.expected("the name of a file");
-  if (path.has_parent_path() && !fs::is_directory(path.parent_path(), ignored))
-    flag.fail(fmt::format("cannot write {}: there is no such folder", path.string()));
-  if (holds_something_else(path))
-    flag.fail(fmt::format("{} is not a page, and would be overwritten; name another file", path.string()));
-  const auto resolve = [&](const fs::path& any) {
-    return fs::weakly_canonical(fs::absolute(any, ignored), ignored);
-  };
-  for (const char* other : {"SCENARIO", "LOG", "--output", "--trace"}) {
-    for (const std::string& taken : invocation.all(other)) {
-      if (resolve(taken) == resolve(path))
-        flag.fail(fmt::format("{} is also given as {}; name another file", path.string(), other));
-    }
-  }
+  constexpr std::string_view page_start = "<!DOCTYPE html>";
+  std::string start(page_start.size(), '\0');
+  return std::ifstream(path).read(start.data(), std::ssize(start)).gcount() > 0 && start != page_start;
 }
 
 }  // namespace
@@ -47,8 +27,9 @@ Flag html_flag() { return {"--html", "FILE", "Also write a page of charts, which
 
 RequestedPage::RequestedPage(std::string_view command, const Invocation& invocation) : Page(command) {
   if (!invocation.has("--html")) return;
-  check_target(invocation.value("--html"), invocation);
   path_ = invocation.value("--html").as_text();
+  if (holds_something_else(*path_))
+    throw InputError({"--html"}, *path_ + " is not a page, and would be overwritten; name another file");
 }
 
 void RequestedPage::write(const Report& report, const Warnings& warnings) const {

@@ -13,7 +13,7 @@ Flag html_flag();
 /// The page that --html asks for.
 class RequestedPage : public Page {
  public:
-  /// Throws InputError, before any work is done, for a file that cannot or should not be written.
+  /// Throws InputError, before any work is done, for a file that holds something else.
   RequestedPage(std::string_view command, const Invocation& invocation);
 
   explicit operator bool() const { return path_.has_value(); }

@@ -1,5 +1,6 @@
 #include <ostream>
 
+#include "model/faults.hpp"
 #include "sim/caveats.hpp"
 #include "sim/culprit.hpp"
 #include "tools/cli/one_call.hpp"
@@ -35,6 +36,13 @@ Report predict_calls(const System& system, const RunOptions& options, Warnings& 
   return report_run(system, results);
 }
 
+/// To name a culprit among several faults, the job runs again without each.
+Forecast forecast_run(const System& system, bool exact) {
+  const std::size_t faults = system.scenario().faults ? system.scenario().faults->list.size() : 0;
+  const std::size_t runs = 1 + (faults > 1 ? faults : 0) + (faults > 0 && exact ? 1 : 0);
+  return forecast_scenario(system, exact).times(static_cast<double>(runs));
+}
+
 /// The call to trace, if there is one.
 std::optional<Call> read_trace_flags(const Invocation& invocation, const Value& document,
                                      const Scenario& scenario) {
@@ -43,8 +51,6 @@ std::optional<Call> read_trace_flags(const Invocation& invocation, const Value& 
     if (sized) throw InputError({"--trace-size"}, "needs --trace FILE");
     return std::nullopt;
   }
-  if (invocation.all("--trace") == invocation.all("--html"))
-    throw InputError({"--trace"}, "names the same file as --html");
   if (invocation.has("--plan-only"))
     throw InputError({"--plan-only"}, "simulates nothing, so there is nothing to trace");
   if (scenario.startup) throw InputError({"--trace"}, "shows a call or a workload, and not start-up");
@@ -65,12 +71,13 @@ void trace_call(Invocation& invocation, const System& system, const Call& call) 
 ExitStatus run(Invocation& invocation) {
   const Format format = output_format(invocation);
   const Value document = job_document(invocation);
-  if (const Value* sweep = document.find("sweep"))
-    invocation.warnings.add(sweep->where(), "only `sim sweep` runs these");
-  const Scenario scenario = read_scenario(document, invocation.warnings, Scope::whole_job);
+  const Scenario scenario = read_one_scenario(document, Scope::whole_job, invocation.warnings);
   const std::optional<Call> traced = read_trace_flags(invocation, document, scenario);
   const System system(scenario, invocation.warnings);
   RequestedPage page("run", invocation);
+  if (!invocation.has("--plan-only"))
+    announce_if_long(invocation, forecast_run(system, invocation.has("--exact")),
+                     scenario.workload ? "operations" : "sizes");
   std::vector<CallResult> results;
   StepTimes step;
   const Report report = [&] {

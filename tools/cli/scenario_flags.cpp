@@ -2,10 +2,14 @@
 
 #include <fmt/core.h>
 
-#include <thread>
+#include <ostream>
 
 #include "model/input/yaml.hpp"
 #include "model/scenario.hpp"
+#include "sim/caveats.hpp"
+#include "sim/forecast/notice.hpp"
+#include "tools/batch/team.hpp"
+#include "tools/cli/process.hpp"
 
 namespace collsim {
 namespace {
@@ -106,6 +110,14 @@ Value scenario_document(Invocation& invocation) {
   return document;
 }
 
+Scenario read_one_scenario(const Value& document, Scope scope, Warnings& warnings) {
+  if (const Value* sweep = document.find("sweep"))
+    warnings.add(sweep->where(), "only `sim sweep` runs these");
+  Scenario scenario = read_scenario(document, warnings, scope);
+  add_memory_caveat(scenario, warnings);
+  return scenario;
+}
+
 Flag startup_flag() {
   return {"--startup", "", "Estimate the communicator's start-up, in place of timing calls"};
 }
@@ -119,8 +131,17 @@ Value job_document(Invocation& invocation) {
 }
 
 int job_count(const Invocation& invocation) {
-  if (invocation.has("--jobs")) return invocation.value("--jobs").as_int(1, 4096);
-  return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
+  if (!invocation.has("--jobs")) return std::min(invocation.team->cores(), room_for_threads());
+  const Value flag = invocation.value("--jobs");
+  const int jobs = flag.as_int(1, 4096);
+  if (jobs > room_for_threads())
+    flag.expected(fmt::format("at most {}, the limit under this `ulimit` on memory", room_for_threads()));
+  return jobs;
+}
+
+void announce_if_long(const Invocation& invocation, const Forecast& forecast, std::string_view fewer) {
+  const int threads = std::min(job_count(invocation), invocation.team->cores());
+  invocation.err << notice_of_long_run(forecast, threads * invocation.team->processes(), fewer);
 }
 
 Format output_format(const Invocation& invocation) {

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "sim/forecast/forecast.hpp"
 #include "tools/cli/command.hpp"
 #include "tools/report/report.hpp"
 
@@ -15,6 +16,9 @@ Value scenario_document(Invocation& invocation);
 /// The same where the file has another flag, and the result may lack a topology.
 Value partial_scenario(const Invocation& invocation, std::string_view file_flag);
 
+/// For the commands that take the scenario as it is written, without its sweep.
+Scenario read_one_scenario(const Value& document, Scope scope, Warnings& warnings);
+
 /// For the commands that can estimate start-up: the flag, and the document with that flag laid over it too.
 Flag startup_flag();
 Value job_document(Invocation& invocation);
@@ -23,6 +27,8 @@ Value job_document(Invocation& invocation);
 std::pair<std::string, std::string> split_assignment(const std::string& text, const std::string& flag);
 
 int job_count(const Invocation& invocation);
+/// Says on standard error that the work will be long, if it will. The command can be given `fewer` things.
+void announce_if_long(const Invocation& invocation, const Forecast& forecast, std::string_view fewer);
 Format output_format(const Invocation& invocation);
 
 }  // namespace collsim

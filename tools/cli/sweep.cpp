@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "tools/batch/dealer.hpp"
+#include "tools/cli/output_flags.hpp"
 #include "tools/cli/page_flag.hpp"
 #include "tools/cli/progress_meter.hpp"
 #include "tools/cli/scenario_flags.hpp"
@@ -39,8 +40,8 @@ ExitStatus sweep(Invocation& invocation) {
   resolve_short_o(invocation);
   const Format format = output_format(invocation);
   Team& team = *invocation.team;
-  RunOptions options{{invocation.has("--exact")}};
-  options.jobs = invocation.has("--jobs") ? job_count(invocation) : team.cores();
+  if (team.leads()) check_output_flags(invocation);
+  RunOptions options{{invocation.has("--exact")}, false, job_count(invocation)};
   Value document = job_document(invocation);
   const std::vector<Axis> axes = gather_axes(document, invocation);
   document.erase("sweep");
@@ -56,7 +57,10 @@ ExitStatus sweep(Invocation& invocation) {
     options.progress = meter.progress();
     const auto journal =
         invocation.has("--output") ? std::optional(invocation.value("--output")) : std::nullopt;
-    return deal_points(grid, options, team, journal, invocation.err);
+    const auto announce = [&](const std::vector<std::size_t>& points) {
+      announce_if_long(invocation, forecast_points(grid, points, options), "points or sizes");
+    };
+    return deal_points(grid, options, team, journal, invocation.err, announce);
   }();
   Warnings already_given;
   const Scenario baseline = read_scenario(document, already_given, Scope::whole_job);

@@ -41,16 +41,14 @@ std::optional<int> limit_of(const Invocation& invocation, const std::string& fla
 ExitStatus run_tune(Invocation& invocation) {
   const Format format = output_format(invocation);
   const TuneFiles files{path_of(invocation, "--conf"), path_of(invocation, "--tuner-table")};
-  if (files.conf && files.conf == files.tuner_table)
-    throw InputError({"--tuner-table"}, "names the same file as --conf");
   const Value document = scenario_document(invocation);
-  const Scenario scenario = read_scenario(document, invocation.warnings);
-  if (const Value* sweep = document.find("sweep"))
-    invocation.warnings.add(sweep->where(), "only `sim sweep` runs these");
+  const Scenario scenario = read_one_scenario(document, Scope::one_communicator, invocation.warnings);
   if (scenario.calls.front().strategy != Strategy::nccl)
     document.at("algorithm")
         .fail("`sim tune` finds settings for NCCL, which would not run this; `sim sweep` compares what-ifs");
   const System system(scenario, invocation.warnings);
+  announce_if_long(invocation, forecast_tuning(system, files.tuner_table.has_value()),
+                   "sizes and collectives");
   const Tuning tuning = [&] {
     ProgressMeter meter(invocation.err, "simulations so far");
     return tune(scenario, written_environment(document, scenario.nccl),

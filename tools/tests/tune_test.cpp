@@ -107,9 +107,7 @@ TEST_CASE("the output is a script whose values stay text, or an nccl.conf") {
   const Scratch scratch;
   CHECK_FALSE(mentions(sim(line + " --conf " + scratch.write("nccl.conf", "old")).out, "export"));
   CHECK(mentions(scratch.read("nccl.conf"), "\nNCCL_DEBUG_FILE=it's;$HOME\n"));
-  const Outcome unwritable = sim(line + " --conf " + scratch.path("missing/nccl.conf"));
-  CHECK(unwritable.status == 1);
-  CHECK(mentions(unwritable.err, "cannot write"));
+  expect_refusal(line + " --conf " + scratch.path("missing/nccl.conf"), "cannot write");
 }
 
 TEST_CASE("the tuner table covers every size of every collective, each with its channels") {

@@ -88,6 +88,8 @@ class Assembler {
 
   DeviceId add_device(Device device, const Location& where) {
     const auto id = static_cast<DeviceId>(machine_.devices.size());
+    if (std::ranges::any_of(device.name, [](unsigned char letter) { return letter < ' '; }))
+      throw InputError(where, fmt::format("found {}, expected a name on one line", quote(device.name)));
     if (!names_.insert(device.name).second) {
       throw InputError(where,
                        fmt::format("two devices are named {}; give each its own name", quote(device.name)));

@@ -101,7 +101,6 @@ Part read_net(const XmlElement& net, PartId card) {
             .number = net.number("port", 0, 0, largest_attribute),
             .guid = net.text("guid"),
             .gdr = net.number("gdr", 0, 0, 1) == 1};
-  if (const Value* name = net.attributes.find("name")) yaml_parts::read_name(*name);
   if (port.guid.empty()) port.guid = fmt::format("{:#x}", port.index);
   if (!net.text("latency").empty()) {
     port.stated_latency = Time::from_us(net.attributes.at("latency").as_number(0, 1e6));

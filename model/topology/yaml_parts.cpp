@@ -94,12 +94,6 @@ std::vector<NvLinks> read_wiring(const Value& value, int gpus) {
 
 }  // namespace
 
-std::string read_name(const Value& name) {
-  if (std::ranges::any_of(name.as_text(), [](unsigned char letter) { return letter < ' '; }))
-    name.expected("a name on one line");
-  return name.as_text();
-}
-
 Value refine_model(const Value& general, const Value& particular) {
   if (particular.is_null()) return general;
   if (general.is_null() || !particular.is_map()) return particular;

@@ -9,9 +9,6 @@ namespace collsim::yaml_parts {
 inline constexpr int largest_number = 1 << 24;
 inline constexpr int most_cpu_threads = 4096;
 
-/// Of a device.
-std::string read_name(const Value& name);
-
 /// Lays one `gpu` or `cpu` value over another. A bare word replaces it; a map changes the keys that it has.
 Value refine_model(const Value& general, const Value& particular);
 

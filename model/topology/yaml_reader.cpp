@@ -31,7 +31,7 @@ int count_of(const Value& item) { return optional_int(item, "count", 1, 1, most_
 
 std::string name_of(const Value& item) {
   const Value* name = item.find("name");
-  return name != nullptr ? read_name(*name) : "";
+  return name != nullptr ? name->as_text() : "";
 }
 
 /// The bare word `gpu` is short for `{gpu}`.

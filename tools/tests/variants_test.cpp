@@ -94,6 +94,7 @@ TEST_CASE("variants: an odd dump or log converts to a topology that reads back t
   CHECK(mentions(converted(dump, R"(mlx5_0" dev="0" speed="200000" port="1)", R"(eth1" dev="0)"),
                  "kind: tcpx"));
   dump.expect_message(2, "mlx5_0", "two&#10;lines", "a name on one line");
+  matrix.expect_message(2, "bond_0", "bond\a", "a name on one line");
   // A damaged tree gives way to the preset's.
   for (const auto& [from, to] :
        {std::pair{"NET[25.0]", "NET[1e-300]"}, {"PCI[12.0]", "PCI[1e-323]"}, {"PCI[48.0]", "PCI[5000.0]"}}) {

@@ -5,6 +5,7 @@
 
 #include <unordered_map>
 
+#include "model/input/text_file.hpp"
 #include "model/input/yaml_graph.hpp"
 
 namespace collsim {
@@ -90,7 +91,7 @@ Value parse_yaml(std::string_view text, const std::string& file, const std::stri
 }
 
 Value load_yaml(const std::string& path, const Location& named_at) {
-  return parse_yaml(read_input_file(path, named_at, largest_document), path);
+  return parse_yaml(plain_text(read_input_file(path, named_at, largest_document), path), path);
 }
 
 Value parse_flag_value(std::string_view text, const std::string& flag, const std::string& key) {

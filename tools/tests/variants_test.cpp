@@ -76,7 +76,6 @@ TEST_CASE("variants: every kind of file reads the same however it was saved") {
     const std::string windows = replaced(text, "\n", "\r\n");
     sample.expect_same(
         {"\xEF\xBB\xBF" + windows, as_utf16(windows), "\n\n" + text.substr(0, text.size() - 1)});
-    if (sample.name == scenario.name || sample.name == profile.name) continue;
     sample.expect_same({replaced(text, "\n", "\r"), replaced(text, " ", "\xC2\xA0")});
   }
 }

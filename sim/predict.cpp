@@ -190,9 +190,9 @@ Timing predict(const System& system, const Call& call, const Choice& choice,
 Bottleneck find_bottleneck(const Timing& timing, const Choice& choice) {
   auto kind = static_cast<Limit>(std::ranges::max_element(timing.path) - timing.path.begin());
   // A part that is never idle sets the pace, although its queue may be a small share of the wait for each
-  // credit.
+  // credit or pass.
   double fullest = 0.95;
-  const bool waits = kind == Limit::window || kind == Limit::latency;
+  const bool waits = kind == Limit::window || kind == Limit::latency || kind == Limit::channel;
   for (std::size_t i = 0; waits && i < limit_names.size(); ++i) {
     const std::optional<Load>& load = timing.busiest[i];
     if (!load || load->utilisation <= fullest) continue;

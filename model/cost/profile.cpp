@@ -29,8 +29,11 @@ void add_part(std::vector<CostEntry>& all, const std::string& part, std::initial
 
 void add_gpu(std::vector<CostEntry>& all, const std::string& part, GpuCosts& gpu) {
   add_part(all, part,
-           {{"kernel_gap", &gpu.kernel_gap},
+           {{"kernel_launch", &gpu.kernel_launch},
+            {"launch_per_channel", &gpu.launch_per_channel},
+            {"kernel_gap", &gpu.kernel_gap},
             {"p2p_batch", &gpu.p2p_batch},
+            {"p2p_slice", &gpu.p2p_slice},
             {"empty_slice", &gpu.empty_slice},
             {"switch_hop", &gpu.switch_hop},
             {"sm_rate", &gpu.sm_rate},
@@ -41,6 +44,8 @@ void add_gpu(std::vector<CostEntry>& all, const std::string& part, GpuCosts& gpu
             {"extra_load", surcharge(gpu.extra_load)},
             {"extra_store", surcharge(gpu.extra_store)},
             {"nvlink_efficiency", fraction(gpu.nvlink_efficiency)},
+            {"ll_efficiency", fraction(gpu.ll_efficiency)},
+            {"ll128_efficiency", fraction(gpu.ll128_efficiency)},
             {"multicast_efficiency", fraction(gpu.multicast_efficiency)}});
   for (std::size_t i = 0; i < protocol_names.size(); ++i) {
     ProtocolCosts& protocol = gpu.protocols[i];
@@ -49,9 +54,12 @@ void add_gpu(std::vector<CostEntry>& all, const std::string& part, GpuCosts& gpu
   }
 }
 
-/// The costs of our own code are those of a GPU, less those whose keys start with a word of `lacks`.
+/// The costs of our own code are those of a GPU, less those that only NCCL has and those whose keys start
+/// with a word of `lacks`.
 void add_own(std::vector<CostEntry>& all, const std::string& part, GpuCosts& costs,
-             std::initializer_list<std::string_view> lacks) {
+             std::vector<std::string_view> lacks) {
+  lacks.insert(lacks.end(), {"kernel_launch", "launch", "p2p_slice", "switch_hop", "staging", "multicast",
+                             "ll_efficiency", "ll128"});
   std::vector<CostEntry> own;
   add_gpu(own, part, costs);
   for (CostEntry& entry : own) {
@@ -77,6 +85,7 @@ void add_network(std::vector<CostEntry>& all, NetworkKind kind, CostProfile& pro
               {"message_gap", &network.message_gap},
               {"eager_size", &network.eager_size},
               {"rendezvous", &network.rendezvous},
+              {"rendezvous_request", &network.rendezvous_request},
               {"connection_rate", &network.connection_rate}});
     return;
   }
@@ -159,6 +168,7 @@ void apply_level(std::span<const CostEntry> entries, std::size_t prefix, const V
 
 CostProfile CostProfile::builtin() {
   CostProfile profile;
+  // In the order of their names, so that fitted.yaml replaces estimates.yaml.
   for (const BuiltinFile& file : builtin_files()) {
     if (file.name.starts_with("costs/")) profile.apply_file(parse_yaml(file.text, std::string(file.name)));
   }
@@ -177,9 +187,8 @@ std::vector<CostEntry> CostProfile::entries() {
   std::vector<CostEntry> all;
   for (std::size_t i = 0; i < gpus.size(); ++i)
     add_gpu(all, "gpu." + std::string(generation_names[i]), gpus[i]);
-  add_own(all, "own.kernels", own_kernels, {"switch_hop", "staging", "multicast", "ll128"});
-  add_own(all, "own.threads", own_threads,
-          {"switch_hop", "staging", "multicast", "ll128", "ll.slice", "ll.warp_rate"});
+  add_own(all, "own.kernels", own_kernels, {});
+  add_own(all, "own.threads", own_threads, {"ll.slice", "ll.warp_rate"});
   add_part(all, "channels", {{"lockstep", CostEntry::Ratio{&channels.lockstep, 0, 1}}});
   add_part(all, "pcie",
            {{"hop", &pcie.hop},
@@ -194,6 +203,7 @@ std::vector<CostEntry> CostProfile::entries() {
             {"launch_per_message", &host.launch_per_message},
             {"launch_per_connection", &host.launch_per_connection},
             {"wait", &host.wait},
+            {"p2p_setup", &host.p2p_setup},
             {"flag_check_rate", &host.flag_check_rate},
             {"c2c_efficiency", fraction(host.c2c_efficiency)},
             {"cpu_link_efficiency", fraction(host.cpu_link_efficiency)},

@@ -11,7 +11,7 @@
 
 namespace collsim {
 
-// docs/costs.md says what each cost means; topologies/costs/default.yaml holds the values and their origin.
+// docs/costs.md says what each cost means; topologies/costs/ holds the values and their origin.
 
 struct ProtocolCosts {
   Time hop;
@@ -20,8 +20,11 @@ struct ProtocolCosts {
 };
 
 struct GpuCosts {
+  Time kernel_launch;
+  Time launch_per_channel;
   Time kernel_gap;
   Time p2p_batch;
+  Time p2p_slice;
   Time empty_slice;
   Time switch_hop;
   std::array<ProtocolCosts, 3> protocols;
@@ -33,6 +36,8 @@ struct GpuCosts {
   double extra_load = 0;
   double extra_store = 0;
   double nvlink_efficiency = 1;
+  double ll_efficiency = 1;
+  double ll128_efficiency = 1;
   double multicast_efficiency = 1;
 
   const ProtocolCosts& of(Protocol protocol) const { return protocols[static_cast<std::size_t>(protocol)]; }
@@ -57,6 +62,7 @@ struct HostCosts {
   Time launch_per_message;
   Time launch_per_connection;
   Time wait;
+  Time p2p_setup;
   Rate flag_check_rate;
   double c2c_efficiency = 1;
   double cpu_link_efficiency = 1;
@@ -72,6 +78,7 @@ struct NetworkCosts {
   Time message_gap;
   Bytes eager_size;
   Time rendezvous;
+  Time rendezvous_request;
   Rate connection_rate;
   double efficiency = 1;
 };

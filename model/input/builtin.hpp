@@ -6,7 +6,7 @@
 namespace collsim {
 
 struct BuiltinFile {
-  std::string_view name;  // relative to topologies/, as "hgx-h100.yaml" or "costs/default.yaml"
+  std::string_view name;  // relative to topologies/, as "hgx-h100.yaml" or "costs/fitted.yaml"
   std::string_view text;
 };
 

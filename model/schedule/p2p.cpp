@@ -7,7 +7,6 @@
 namespace collsim {
 namespace {
 
-constexpr std::size_t rounds_per_batch = 8;
 constexpr double warps_per_block = 20;
 constexpr int pooled_network_chunks = 16;  // for each rank, channel and direction
 
@@ -23,7 +22,7 @@ class PointToPoint final : public Schedule {
       for (int channel = 0; channel < std::ssize(channels); ++channel) {
         std::span<const Work> rest = channels[channel];
         for (int batch = 0; !rest.empty(); ++batch) {
-          const std::size_t count = std::min(rest.size(), rounds_per_batch);
+          const std::size_t count = std::min<std::size_t>(rest.size(), p2p_rounds_per_batch);
           add_batch(rank, channel, batch, rest.first(count));
           rest = rest.subspan(count);
         }

@@ -4,21 +4,33 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace collsim {
 namespace {
 
-/// More for each send and receive, and for each proxy operation.
-std::vector<Time> count_launch_costs(const HostCosts& host, const Schedule& schedule, const Wiring& wiring) {
+bool opens_block(const Lane& lane, const Lane* previous) {
+  return previous == nullptr || lane.rank != previous->rank || lane.channel != previous->channel;
+}
+
+/// More for each channel, for each send and receive, and for each proxy operation.
+std::vector<Time> count_launch_costs(const HostCosts& host, const Schedule& schedule, Wiring& wiring) {
   const std::size_t seats = schedule.kept_ranks().size();
   if (wiring.system().job().executor != Executor::nccl) return std::vector<Time>(seats);  // in kernel_gap
   std::vector<Time> costs(seats, host.launch);
   const auto charge = [&](int rank, Time cost) {
     if (const std::optional<int> seat = schedule.seat_of(rank)) costs[*seat] += cost;
   };
+  const auto gpu_of = [&](int rank) -> const GpuCosts& { return wiring.hardware().gpu_costs(rank); };
   for (const int rank : schedule.kept_ranks())
-    charge(rank, host.launch_per_message * schedule.messages(rank));
-  const Time per_connection = host.launch_per_connection.scaled(schedule.folding().channel_weight());
+    charge(rank, gpu_of(rank).kernel_launch + host.launch_per_message * schedule.messages(rank));
+  const double channel_weight = schedule.folding().channel_weight();
+  const Lane* previous = nullptr;
+  for (const Lane& lane : schedule.lanes()) {
+    if (opens_block(lane, std::exchange(previous, &lane)))
+      charge(lane.rank, gpu_of(lane.rank).launch_per_channel.scaled(channel_weight));
+  }
+  const Time per_connection = host.launch_per_connection.scaled(channel_weight);
   for (int index = 0; index < std::ssize(schedule.connections()); ++index) {
     if (!wiring.crosses_network(index)) continue;
     charge(schedule.connections()[index].from, per_connection);
@@ -72,8 +84,7 @@ CallRun::CallRun(Hardware& hardware, EventLoop& loop, const System& system, cons
   const bool p2p = schedule.choice().algorithm == Algorithm::p2p;
   Block* block = nullptr;
   for (const Lane& lane : schedule.lanes()) {
-    if (block == nullptr || lane.rank != lanes_.back().lane().rank ||
-        lane.channel != lanes_.back().lane().channel) {
+    if (opens_block(lane, lanes_.empty() ? nullptr : &lanes_.back().lane())) {
       block = &kernels_[schedule.seat_of(lane.rank).value()].add_block(
           p2p ? hardware.gpu_costs(lane.rank).p2p_batch : Time());
     }

@@ -14,23 +14,31 @@ Bytes turn_of_warp(Protocol protocol) {
   return protocol == Protocol::ll ? 256_B : protocol == Protocol::ll128 ? 1920_B : 0_B;
 }
 
-Rate copy_rate(const Schedule& schedule, const Lane& lane, const GpuCosts& costs) {
-  if (schedule.ranks() == 1) return costs.memory_copy;
+/// What a step takes besides its bytes, and the rate of those.
+struct CopyCosts {
+  Time slice;
+  Rate rate;
+};
+
+CopyCosts copy_costs(const Schedule& schedule, const Lane& lane, const GpuCosts& costs, Executor executor) {
+  const ProtocolCosts& usual = costs.of(lane.protocol);
+  if (schedule.ranks() == 1) return {usual.slice, costs.memory_copy};
   const auto any_is = [&](const std::vector<int>& connections, Connection::Kind kind) {
     return std::ranges::any_of(connections,
                                [&](int index) { return schedule.connections()[index].kind == kind; });
   };
   if (any_is(lane.inputs, Connection::Kind::reduction) || any_is(lane.outputs, Connection::Kind::multicast)) {
-    return costs.multicast_warp_rate * lane.warps;
+    return {usual.slice, costs.multicast_warp_rate * lane.warps};
   }
   if (any_is(lane.outputs, Connection::Kind::reduction) || any_is(lane.inputs, Connection::Kind::multicast)) {
-    return costs.staging_warp_rate * lane.warps;
+    return {usual.slice, costs.staging_warp_rate * lane.warps};
   }
   // CollNetDirect, like a group of sends, gives each copy only a few warps.
   const Algorithm algorithm = schedule.choice().algorithm;
   const bool few_warps = (algorithm == Algorithm::p2p || algorithm == Algorithm::collnet_direct) &&
                          lane.protocol == Protocol::simple;
-  return (few_warps ? costs.p2p_warp_rate : costs.of(lane.protocol).warp_rate) * lane.warps;
+  if (!few_warps) return {usual.slice, usual.warp_rate * lane.warps};
+  return {executor == Executor::nccl ? costs.p2p_slice : usual.slice, costs.p2p_warp_rate * lane.warps};
 }
 
 }  // namespace
@@ -42,9 +50,11 @@ LaneProcess::LaneProcess(EventLoop& loop, const Schedule& schedule, const Lane& 
       lane_(lane),
       costs_(wiring.hardware().gpu_costs(lane.rank)),
       block_(block),
-      pace_(copy_rate(schedule, lane, costs_)),
       sm_pace_(schedule.ranks() == 1 ? Pace() : Pace(costs_.sm_rate) * wire_factor(lane.protocol)),
       granule_(turn_of_warp(lane.protocol).scaled(lane.warps)) {
+  const CopyCosts copy = copy_costs(schedule, lane, costs_, wiring.system().job().executor);
+  slice_ = copy.slice;
+  pace_ = Pace(copy.rate);
   const auto port = [&](int connection, Side side) {
     const End end = wiring.take_end(connection, lane.rank, side);
     Port made{end, {end.route.begin(), end.route.end()}};
@@ -116,7 +126,7 @@ void LaneProcess::resume() {
     finish.include(now + size * pace, Limit::channel);
     const Time on_sm = size * (sm_pace_ * work);
     finish.include(shares_sm_ ? block_.sm().reserve(now, on_sm) : now + on_sm, Limit::channel);
-    overhead = costs_.of(lane_.protocol).slice;
+    overhead = slice_;
   }
   clock_.move_to(finish.at, finish.limit);
   // Overhead is latency in a short pass, and in a long one it is part of what keeps the channel busy.

@@ -71,6 +71,7 @@ class LaneProcess final : public Process {
   Block& block_;
   LaneObserver* observer_ = nullptr;
   bool shares_sm_ = true;
+  Time slice_;
   Pace pace_;     // of a plain copy by the lane's warps
   Pace sm_pace_;  // and by the whole SM
   /// What LL and LL128 pass on at a time. Zero for Simple, whose slices move whole.

@@ -105,6 +105,39 @@ TEST_CASE("a thread that launches on four GPUs pays four launches a call") {
   CHECK(job.bottleneck() == Limit::launch);
 }
 
+TEST_CASE("a launch takes longer for each channel that the rank uses") {
+  const std::string calls = "{job: {gpus_per_thread: 4, iterations: 20}}";
+  const std::string costs = hopper("{kernel_launch: 3us, launch_per_channel: 10us}");
+  const Case ring{frictionless,
+                  four_gpus,
+                  calls,
+                  costs,
+                  forced("Ring", "LL"),
+                  "{sizes: 1MiB, nccl: {env: {NCCL_MAX_NCHANNELS: 4}}}"};
+  CHECK(ring.us() == about(4 * (3 + 4 * 10)));
+}
+
+TEST_CASE("LL's small stores get less of NVLink, and Simple's do not") {
+  const auto us = [](const std::string& protocol, const std::string& costs) {
+    return Case{frictionless, four_gpus, forced("Ring", protocol), "sizes: 256MiB", hopper(costs)}.us();
+  };
+  CHECK(us("LL", "{ll_efficiency: 0.5}") == about(2 * us("LL", "{}")));
+  CHECK(us("LL128", "{ll128_efficiency: 0.5}") == about(2 * us("LL128", "{}")));
+  CHECK(us("Simple", "{ll_efficiency: 0.5, ll128_efficiency: 0.5}") == exactly(us("Simple", "{}")));
+}
+
+TEST_CASE("a message asks first once its bytes on the wire, flags included, pass the eager size") {
+  const auto us = [](const std::string& protocol, const std::string& size) {
+    return Case{frictionless, forced("Ring", protocol), two_nodes,
+                "{collective: broadcast, sizes: " + size + "}",
+                "costs: {network: {infiniband: {eager_size: 4KiB, rendezvous: 1000us}}}"}
+        .us();
+  };
+  CHECK(us("LL", "2KiB") < 100);
+  CHECK(us("LL", "4KiB") > 400);
+  CHECK(us("Simple", "4KiB") < 100);
+}
+
 TEST_CASE("without GPUDirect the data crosses the switch's uplink twice") {
   // The GPU's writes to host memory and the NIC's share the way up: half of 63 GB/s, under the NIC's 50.
   const Case staged{

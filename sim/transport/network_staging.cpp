@@ -22,7 +22,7 @@ NetworkEnds stage_for_network(Wiring& wiring, const Connection& connection, cons
     sender = host_buffer_end(wiring, connection, staged.source, Side::sender);
   } else if (hop.relay) {
     hardware.cross_nvlink(sender.route, hardware.gpu_of(connection.from), staged.source,
-                          wire_factor(connection.protocol), gpu.nvlink_efficiency);
+                          wire_factor(connection.protocol), nvlink_efficiency(gpu, connection.protocol));
   }
   sender.latency = gpu.of(connection.protocol).hop;
   const Collective collective = wiring.schedule().call().collective;

@@ -2,6 +2,12 @@
 
 namespace collsim {
 
+double nvlink_efficiency(const GpuCosts& gpu, Protocol protocol) {
+  return gpu.nvlink_efficiency * (protocol == Protocol::ll      ? gpu.ll_efficiency
+                                  : protocol == Protocol::ll128 ? gpu.ll128_efficiency
+                                                                : 1);
+}
+
 Ends connect_peers(Wiring& wiring, const Connection& connection, const Hop& hop) {
   Hardware& hardware = wiring.hardware();
   const GpuCosts& gpu = hardware.gpu_costs(connection.from);
@@ -9,6 +15,7 @@ Ends connect_peers(Wiring& wiring, const Connection& connection, const Hop& hop)
   const Place from = hardware.gpu_of(connection.from);
   const Place to = hardware.gpu_of(connection.to);
   const double load = wire_factor(connection.protocol);
+  const double efficiency = nvlink_efficiency(gpu, connection.protocol);
 
   Fifo* fifo = &wiring.add_fifo(connection.window);
   // A credit is a bare flag, as an LL line is.
@@ -24,11 +31,11 @@ Ends connect_peers(Wiring& wiring, const Connection& connection, const Hop& hop)
     ends.receiver.latency += pcie.hop;
   } else if (hop.relay) {
     const Place relay = hardware.gpu_of(*hop.relay);
-    hardware.cross_nvlink(mover.route, from, relay, load, gpu.nvlink_efficiency);
-    hardware.cross_nvlink(mover.route, relay, to, load, gpu.nvlink_efficiency);
+    hardware.cross_nvlink(mover.route, from, relay, load, efficiency);
+    hardware.cross_nvlink(mover.route, relay, to, load, efficiency);
     ends.sender.latency += gpu.of(Protocol::ll).hop;
   } else {
-    hardware.cross_nvlink(mover.route, from, to, load, gpu.nvlink_efficiency);
+    hardware.cross_nvlink(mover.route, from, to, load, efficiency);
   }
   return ends;
 }

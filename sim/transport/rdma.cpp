@@ -21,10 +21,12 @@ class RdmaConnection final : public Process {
     Time delivery;    // from the last byte's landing until the receiving GPU may use it
     Time flush;       // more of that, unless the slice is empty
     Time completion;  // from the acknowledgement until the sending GPU has its credit
-    /// Libfabric sends a message up to this size without asking, and counts it done once it has left.
-    /// For a larger one it first agrees with the receiver.
+    Time opening;     // before the first message of a call
+    /// Libfabric sends up to this much payload without asking, and counts it done once it has left.
+    /// For more it first agrees with the receiver.
     std::optional<Bytes> eager_size;
     Time rendezvous;
+    Time rendezvous_request;  // of each proxy
   };
 
   RdmaConnection(EventLoop& loop, Parts parts) : Process(loop), parts_(std::move(parts)) {}
@@ -39,6 +41,7 @@ class RdmaConnection final : public Process {
 
     clock_.wait_for(message->arrival);
     clock_.wait_for(*receive_posted);
+    if (message->opens_call) clock_.advance(parts_.opening, Limit::latency);
     size_ = message->size;
     resume_at(clock_.at());
   }
@@ -47,7 +50,8 @@ class RdmaConnection final : public Process {
     if (!posted_) {
       const Time now = clock_.at();
       Finish posting{now, Limit::proxy_thread};
-      posting.include({&parts_.sending_proxy, 1}, now, size_);
+      const Leg proxy = with_handshake(parts_.sending_proxy);
+      posting.include({&proxy, 1}, now, size_);
       clock_.move_to(posting.at, posting.limit);
       posted_ = true;
       resume_at(clock_.at());
@@ -59,6 +63,13 @@ class RdmaConnection final : public Process {
   }
 
  private:
+  bool is_eager() const { return parts_.eager_size && size_ <= *parts_.eager_size; }
+
+  Leg with_handshake(Leg proxy) const {
+    if (!is_eager()) proxy.per_message += parts_.rendezvous_request;
+    return proxy;
+  }
+
   void transmit() {
     const Time now = clock_.at();
     Finish sent{std::max(now, previous_end_) + size_ * parts_.fastest, parts_.slowest_part};
@@ -69,11 +80,12 @@ class RdmaConnection final : public Process {
 
     Stamp on_the_wire;
     on_the_wire.follow(clock_, sent.at - now, sent.limit);
-    const bool eager = parts_.eager_size && size_ <= *parts_.eager_size;
+    const bool eager = is_eager();
     const Time landing = parts_.fabric.latency + (eager ? Time() : parts_.rendezvous);
     Stamp landed;
     landed.follow(on_the_wire, landing, Limit::latency);
-    const Time noticed = parts_.receiving_proxy.resource->reserve(now, parts_.receiving_proxy.per_message);
+    const Time noticed =
+        parts_.receiving_proxy.resource->reserve(now, with_handshake(parts_.receiving_proxy).per_message);
     if (noticed > landed.at()) landed.follow(clock_, noticed - now, Limit::proxy_thread);
     parts_.inbox->post(next_, landed, parts_.delivery + (empty ? Time() : parts_.flush), {size_});
     parts_.outbox->release(next_++, on_the_wire,
@@ -138,14 +150,16 @@ Ends connect_rdma(Wiring& wiring, const Connection& connection, const Hop& hop) 
     parts.slowest_part = leg.resource->kind();
   }
   if (network.eager_size > Bytes()) {
-    parts.eager_size = network.eager_size;
+    parts.eager_size = network.eager_size.scaled(1 / load);
   } else {
     // Verbs announce each free slot to the sender over the wire.
     staged.ends.receiver.latency += parts.fabric.latency;
   }
 
+  if (staged.ends.sender.pooled) parts.opening = costs.host.p2p_setup;
   parts.completion = network.completion;
   parts.rendezvous = network.rendezvous;
+  parts.rendezvous_request = network.rendezvous_request.scaled(wiring.schedule().folding().channel_weight());
   // LL and LL128 receivers see the flags as the data lands; Simple waits for its proxy.
   parts.delivery =
       (simple ? network.completion : Time()) + (hop.receive.gdr ? Time() : costs.pcie.host_access);

@@ -18,6 +18,9 @@ Ends connect_tcp(Wiring& wiring, const Connection& connection, const Hop& hop);
 /// buffer for it.
 Ends connect_sharp(Wiring& wiring, const Connection& connection, const Hop& hop, Fifo& switches);
 
+/// LL and LL128 store in smaller packets than Simple.
+double nvlink_efficiency(const GpuCosts& gpu, Protocol protocol);
+
 /// One of the many ends of a connection through the NVSwitch, still without its buffer.
 End switch_end(Wiring& wiring, const Connection& connection, int rank, Side side);
 

@@ -1,0 +1,274 @@
+# What each cost is taken to be before any fit. docs/costs.md says what each means.
+#
+# fitted.yaml replaces those that published sweeps determine, and the fit is held near these. Unless a comment names a
+# source, a value is a round figure of the size that such parts have. They were not chosen blind to the sweeps.
+format: 1
+costs:
+  gpu:
+    # NCCL's tuning tables give a ring hop 0.6 us in LL, 1.9 in LL128 and 3.4 in Simple, which hop and slice share, and a
+    # channel 20-25 GB/s on Volta and Ampere, 37-41 on Hopper and 40-70 on Blackwell. A Simple lane has 16 warps.
+    # memory_copy is a little under half of the GPU's memory bandwidth. Before Hopper there is no multicast.
+    # V100, T4 and older.
+    volta:
+      kernel_launch: 2.5us
+      launch_per_channel: 0.08us
+      kernel_gap: 8us
+      p2p_batch: 1.5us
+      p2p_slice: 2.5us
+      empty_slice: 0.3us
+      switch_hop: 5us
+      sm_rate: 22GB/s
+      p2p_warp_rate: 1.8GB/s
+      staging_warp_rate: 3.5GB/s
+      multicast_warp_rate: 2GB/s
+      memory_copy: 400GB/s
+      extra_load: 0.2
+      extra_store: 0.2
+      nvlink_efficiency: 0.85
+      ll_efficiency: 0.8
+      ll128_efficiency: 0.92
+      multicast_efficiency: 0.65
+      ll: {hop: 0.35us, slice: 0.4us, warp_rate: 0.5GB/s}
+      ll128: {hop: 0.9us, slice: 1us, warp_rate: 0.9GB/s}
+      simple: {hop: 1.2us, slice: 2.5us, warp_rate: 1.6GB/s}
+    # A100.
+    ampere:
+      kernel_launch: 2.5us
+      launch_per_channel: 0.08us
+      kernel_gap: 8us
+      p2p_batch: 1.5us
+      p2p_slice: 2.5us
+      empty_slice: 0.3us
+      switch_hop: 5us
+      sm_rate: 22GB/s
+      p2p_warp_rate: 1.8GB/s
+      staging_warp_rate: 3.5GB/s
+      multicast_warp_rate: 2GB/s
+      memory_copy: 700GB/s
+      extra_load: 0.2
+      extra_store: 0.2
+      nvlink_efficiency: 0.8
+      ll_efficiency: 0.8
+      ll128_efficiency: 0.92
+      multicast_efficiency: 0.65
+      ll: {hop: 0.35us, slice: 0.4us, warp_rate: 0.5GB/s}
+      ll128: {hop: 0.9us, slice: 1us, warp_rate: 1.2GB/s}
+      simple: {hop: 1.2us, slice: 2.5us, warp_rate: 1.6GB/s}
+    # H100, H200, H800, GH200.
+    hopper:
+      kernel_launch: 2.5us
+      launch_per_channel: 0.08us
+      kernel_gap: 5us
+      p2p_batch: 1.5us
+      p2p_slice: 2.5us
+      empty_slice: 0.3us
+      switch_hop: 5us
+      sm_rate: 40GB/s
+      p2p_warp_rate: 3.3GB/s
+      staging_warp_rate: 3.5GB/s
+      multicast_warp_rate: 2GB/s
+      memory_copy: 1400GB/s
+      extra_load: 0.2
+      extra_store: 0.2
+      nvlink_efficiency: 0.8
+      ll_efficiency: 0.8
+      ll128_efficiency: 0.92
+      multicast_efficiency: 0.65
+      ll: {hop: 0.35us, slice: 0.4us, warp_rate: 0.8GB/s}
+      ll128: {hop: 0.9us, slice: 1us, warp_rate: 1.6GB/s}
+      simple: {hop: 1.2us, slice: 2.5us, warp_rate: 2.8GB/s}
+    # B200, B300, GB200, GB300.
+    blackwell:
+      kernel_launch: 2.5us
+      launch_per_channel: 0.08us
+      kernel_gap: 5us
+      p2p_batch: 1.5us
+      p2p_slice: 2.5us
+      empty_slice: 0.3us
+      switch_hop: 5us
+      sm_rate: 45GB/s
+      p2p_warp_rate: 3.3GB/s
+      staging_warp_rate: 3.5GB/s
+      multicast_warp_rate: 2GB/s
+      memory_copy: 3200GB/s
+      extra_load: 0.2
+      extra_store: 0.2
+      nvlink_efficiency: 0.8
+      ll_efficiency: 0.8
+      ll128_efficiency: 0.92
+      multicast_efficiency: 0.65
+      ll: {hop: 0.35us, slice: 0.4us, warp_rate: 0.8GB/s}
+      ll128: {hop: 0.9us, slice: 1us, warp_rate: 1.6GB/s}
+      simple: {hop: 1.2us, slice: 2.5us, warp_rate: 2.8GB/s}
+    # A10G, L4, L40S, GeForce and RTX PRO: compute capability 8.6, 8.9 and 12.
+    rtx:
+      kernel_launch: 2.5us
+      launch_per_channel: 0.08us
+      kernel_gap: 5us
+      p2p_batch: 1.5us
+      p2p_slice: 2.5us
+      empty_slice: 0.3us
+      switch_hop: 5us
+      sm_rate: 35GB/s
+      p2p_warp_rate: 2GB/s
+      staging_warp_rate: 3.5GB/s
+      multicast_warp_rate: 2GB/s
+      memory_copy: 400GB/s
+      extra_load: 0.2
+      extra_store: 0.2
+      nvlink_efficiency: 0.8
+      ll_efficiency: 0.8
+      ll128_efficiency: 0.92
+      multicast_efficiency: 0.65
+      ll: {hop: 0.35us, slice: 0.4us, warp_rate: 0.8GB/s}
+      ll128: {hop: 0.9us, slice: 1us, warp_rate: 1.2GB/s}
+      simple: {hop: 1.2us, slice: 2.5us, warp_rate: 2.4GB/s}
+  channels:
+    lockstep: 0.8
+  # efficiency: copies reach 26 of 31.5 GB/s on gen4 and 55 of 63 on gen5.
+  pcie:
+    hop: 0.4us
+    host_access: 0.6us
+    channel_read_rate: 14GB/s
+    channel_write_rate: 20GB/s
+    efficiency: 0.83
+    root_complex_efficiency: 0.6
+    ll_efficiency: 0.6
+  host:
+    launch: 2us
+    launch_per_message: 0.4us
+    launch_per_connection: 0.4us
+    wait: 5us
+    p2p_setup: 4us
+    flag_check_rate: 10GB/s
+    c2c_efficiency: 0.8
+    cpu_link_efficiency: 0.7
+    memory_efficiency: 0.7
+  network:
+    # switch_hop: 30 m of fibre at 5 ns a metre, and a switch of 0.15 us (InfiniBand),
+    # 0.35 us (Slingshot) or 0.65 us (Ethernet).
+    # efficiency: 49 GB/s is measured on 400 Gb/s. connection_rate is not known to bind.
+    infiniband:
+      latency: 3us
+      switch_hop: 0.3us
+      completion: 2us
+      flush: 2us
+      request: 0.6us
+      message_gap: 0.1us
+      eager_size: 0B
+      rendezvous: 0us
+      rendezvous_request: 0us
+      connection_rate: 100GB/s
+      efficiency: 0.98
+    # The sweeps are mostly of cloud fabrics; one switch in a rack is closer to InfiniBand.
+    roce:
+      latency: 8us
+      switch_hop: 0.8us
+      completion: 2us
+      flush: 2us
+      request: 0.6us
+      message_gap: 0.1us
+      eager_size: 0B
+      rendezvous: 0us
+      rendezvous_request: 0us
+      connection_rate: 100GB/s
+      efficiency: 0.97
+    # eager_size: libfabric's EFA provider asks first above 64 KiB.
+    efa:
+      latency: 20us
+      switch_hop: 0.8us
+      completion: 2us
+      flush: 2us
+      request: 1us
+      message_gap: 0.1us
+      eager_size: 64KiB
+      rendezvous: 15us
+      rendezvous_request: 2us
+      connection_rate: 100GB/s
+      efficiency: 0.95
+    # eager_size: where the times of three sites step up; each site sets its own. A rendezvous adds a round trip and two messages.
+    slingshot:
+      latency: 2.5us
+      switch_hop: 0.5us
+      completion: 2us
+      flush: 2us
+      request: 1us
+      message_gap: 0.1us
+      eager_size: 4KiB
+      rendezvous: 5us
+      rendezvous_request: 2us
+      connection_rate: 100GB/s
+      efficiency: 0.96
+    # For cloud VMs. packet and far_numa: Cai et al., SIGCOMM 2021. The costs of crowded cores: loopback runs.
+    tcp:
+      latency: 50us
+      switch_hop: 0.8us
+      completion: 2us
+      request: 5us
+      efficiency: 0.99
+      send_rate: 6GB/s
+      receive_rate: 2.5GB/s
+      packet: 0.095us
+      task: 3us
+      wake_up: 8us
+      time_slice: 2040us
+      stall_chance: 0.876
+      sibling: 1
+      far_numa: 0.25
+    # No measurement separates the threads' rates from the NIC's; they are known only to be at least 8.3 GB/s.
+    tcpx:
+      latency: 35us
+      switch_hop: 0.8us
+      completion: 5us
+      request: 5us
+      efficiency: 0.82
+      send_rate: 28GB/s
+      receive_rate: 11.5GB/s
+      packet: 0.095us
+      task: 5us
+      wake_up: 16us
+      time_slice: 2040us
+      stall_chance: 0.876
+      sibling: 1
+      far_numa: 0.25
+      unpack: 0.8
+    # connection_rate is for each flow, and is a guess.
+    tcpxo:
+      latency: 20us
+      switch_hop: 0.8us
+      completion: 2us
+      request: 1us
+      efficiency: 0.93
+      flush: 2us
+      message_gap: 0.1us
+      eager_size: 0B
+      rendezvous: 0us
+      rendezvous_request: 0us
+      connection_rate: 15GB/s
+  # Round figures from the `Init timings` and `Bootstrap timings` lines of published logs of 2 to 16 ranks,
+  # which differ several times over. The records' sizes, the rate and the two costs of connecting are guesses.
+  startup:
+    unique_id: 1ms
+    load_kernels: 400ms
+    allocate: 150ms
+    open_nic: 15ms
+    root_contact: 100us
+    latency: 50us
+    local_latency: 10us
+    message: 20us
+    rate: 10Gb/s
+    address_record: 128B
+    peer_record: 128B
+    graph_record: 2KiB
+    probe_gpu: 10ms
+    probe_nic: 3ms
+    search: 7ms
+    start_proxy: 10ms
+    join_multicast: 25ms
+    connect_local: 2ms
+    connect_network: 5ms
+  # No measured sweep is known to have used SHARP. latency is for two or three tiers of switches and for
+  # the library that drives them.
+  sharp:
+    latency: 4us
+    efficiency: 0.97

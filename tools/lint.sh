@@ -26,4 +26,10 @@ twice=$(files '*.hpp' '*.cuh' | xargs -0 awk '/^namespace / { space = $2 }
 [[ -z $twice ]] || { say "defined in two headers: $twice"; exit 1; }
 
 say "clang-tidy"
-files '*.cpp' | xargs -0 -n 1 -P "$(nproc)" clang-tidy --quiet --extra-arg=-Wno-unknown-warning-option -p "$build_dir" 2> >(grep -v " generated.$" >&2)
+# As the build does: a folder's files as one, and the others singly.
+mapfile -t groups < <(sed -n 's|^ *"file": "\(.*/Unity/.*\)",\?$|\1|p' "$build_dir/compile_commands.json")
+mapfile -t singles < <(files '*.cpp' | tr '\0' '\n' |
+  grep -vxFf <(sed -n "s|^#include \"$root/\(.*\)\"$|\1|p" /dev/null "${groups[@]}"))
+printf '%s\0' "${groups[@]}" "${singles[@]}" |
+  xargs -0 -n 1 -P "$(nproc)" clang-tidy --quiet --extra-arg=-Wno-unknown-warning-option -p "$build_dir" \
+    2> >(grep -v " generated.$" >&2)

@@ -25,15 +25,19 @@ std::vector<Flag> calibrate_flags() {
   });
   all.insert(
       all.begin() + 1,
-      {{"--measured", "FILE...", "Output of nccl-tests, or files from sim validate -o", true},
+      {{"--measured", "FILE...", "Output of nccl-tests, files from sim validate -o, or files of sweeps",
+        true},
        {"-o,--output", "PROFILE", "Where to write the profile"},
-       {"--hold-out", "SHARE", "Of the points, for each trial fit to leave out (default 0.2; 0 for none)"},
-       {"--calibration", "FILE", "A cost profile to start from"}});
+       {"--hold-out", "SHARE",
+        "Of the points, for each trial fit to leave out (default 0.2; 0 for none); or `files`, for each file "
+        "in turn"},
+       {"--calibration", "FILE", "A cost profile to start from"},
+       {"--prior", "FILE", "A cost profile to stay near, where the built-in costs are only a first guess"}});
   return all;
 }
 
 void refuse_to_overwrite_input(const Invocation& invocation, const std::string& output) {
-  for (const char* flag : {"--measured", "SCENARIO", "--topology"}) {
+  for (const char* flag : {"--measured", "SCENARIO", "--topology", "--prior"}) {
     for (const std::string& input : invocation.all(flag)) {
       std::error_code missing;
       if (std::filesystem::equivalent(input, output, missing))
@@ -45,11 +49,12 @@ void refuse_to_overwrite_input(const Invocation& invocation, const std::string& 
 
 /// The scenario for the logs. Without one, it holds at most the profile to start from.
 Value read_document(Invocation& invocation, const std::vector<MeasuredFile>& files) {
-  const bool has_logs = std::ranges::any_of(files, [](const MeasuredFile& file) { return !file.validation; });
+  const bool has_logs =
+      std::ranges::any_of(files, [](const MeasuredFile& file) { return !file.runs.empty(); });
   const auto given = [&](std::string_view flag) { return invocation.has(flag); };
   if (!has_logs && std::ranges::any_of(job_flags, given)) {
     invocation.warnings.add(
-        "the cases of `sim validate` carry their own scenarios, so of the one given only `calibration` is "
+        "these files carry their own scenarios, so of the one given only `calibration` is "
         "used");
   }
   if (given("SCENARIO") || given("--topology") || (has_logs && given("--set")))
@@ -59,12 +64,27 @@ Value read_document(Invocation& invocation, const std::vector<MeasuredFile>& fil
   return document;
 }
 
+CalibrationOptions calibration_options(const Invocation& invocation) {
+  CalibrationOptions options{.jobs = job_count(invocation)};
+  if (invocation.has("--hold-out")) {
+    const Value share = invocation.value("--hold-out");
+    options.hold_out_groups = share.as_text() == "files";
+    if (!options.hold_out_groups) options.hold_out = share.as_number(0, 0.5);
+  }
+  if (invocation.has("--prior")) {
+    const Value path = invocation.value("--prior");
+    const Value profile = load_yaml(path.as_path(), path.where());
+    CostProfile().apply_file(profile);
+    options.prior = profile.at("costs");
+  }
+  return options;
+}
+
 ExitStatus run_calibrate(Invocation& invocation) {
   const Format format = output_format(invocation);
   if (!invocation.has("--measured"))
     throw InputError("give the measurements to fit, with --measured FILE...");
-  CalibrationOptions options{.jobs = job_count(invocation)};
-  if (invocation.has("--hold-out")) options.hold_out = invocation.value("--hold-out").as_number(0, 0.5);
+  CalibrationOptions options = calibration_options(invocation);
   if (invocation.has("--output"))
     refuse_to_overwrite_input(invocation, invocation.value("--output").as_text());
 
@@ -74,6 +94,10 @@ ExitStatus run_calibrate(Invocation& invocation) {
   const Value document = read_document(invocation, files);
   const Dataset dataset = make_dataset(files, document, invocation.warnings);
   const Value* start = document.find("calibration");
+  if (start != nullptr && invocation.has("--prior"))
+    start->fail("a fit stays near either this profile or --prior; give one of them");
+  if (options.hold_out_groups && dataset.groups.size() < 2)
+    throw InputError({"--hold-out"}, "leaving out each file in turn needs two or more");
   const Value starting_profile = start != nullptr ? load_yaml(start->as_path(), start->where()) : Value();
   if (const Value* fixed = document.find("costs"))
     invocation.warnings.add(fixed->where(), "these go on top of any profile, so they are not fitted");

@@ -17,8 +17,9 @@ struct Subset {
   std::optional<Role> role;
 };
 
-constexpr std::array<Subset, 3> subsets{{{"held-out sizes", "held_out_sizes", Role::held_out_size},
+constexpr std::array<Subset, 4> subsets{{{"held-out sizes", "held_out_sizes", Role::held_out_size},
                                          {"held-out settings", "held_out_settings", Role::held_out_setting},
+                                         {"held-out files", "held_out_files", Role::held_out_group},
                                          {"all, refitted", "all", std::nullopt}}};
 
 std::string in_percent(double share) { return fmt::format("{:.1f}", 100 * share); }
@@ -110,7 +111,7 @@ Json points_to_json(const Dataset& dataset, const Calibration& calibration) {
          {"measured_us", point.measured.us()},
          {"before_us", fitted.before.us()},
          {"after_us", fitted.after.us()},
-         {"held_out", held_out ? Json(fitted.role == Role::held_out_size ? "size" : "setting") : Json()},
+         {"held_out", held_out ? Json(role_names[static_cast<std::size_t>(fitted.role)]) : Json()},
          {"held_out_us", held_out ? Json(fitted.trial.us()) : Json()}});
   }
   return points;

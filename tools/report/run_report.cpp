@@ -161,6 +161,19 @@ std::string heading(const CallResult& result) {
                     hot.receives ? "from" : "to");
 }
 
+/// NCCL has none for sends and receives.
+Json with_nccl_estimates(Json list, const Plan& plan, const std::vector<CallResult>& results) {
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    const Choice& choice = results[i].choice;
+    Json& estimate = list[i]["nccl_estimate_us"];
+    for (const Candidate& candidate : plan.candidates(results[i].call)) {
+      if (candidate.algorithm == choice.algorithm && candidate.protocol == choice.protocol)
+        estimate = candidate.estimate.us();
+    }
+  }
+  return list;
+}
+
 }  // namespace
 
 Report report_run(const System& system, const std::vector<CallResult>& results) {
@@ -178,7 +191,7 @@ Report report_run(const System& system, const std::vector<CallResult>& results) 
   return {text + describe_culprit(system, results),
           {{"ranks", ranks},
            {"communicators", std::max<std::size_t>(system.scenario().split.size(), 1)},
-           {"results", list},
+           {"results", with_nccl_estimates(list, system.plan(), results)},
            {"culprit", slowed != nullptr ? culprit_to_json(slowed->culprit.value()) : Json()},
            {"plan", plan_to_json(system.plan(), results.front().call)},
            {"stats", stats_to_json(total_stats(results))}},

@@ -202,5 +202,57 @@ TEST_CASE("calibrate refuses what it cannot fit, and never writes over its input
   expect_refusal(start + scratch.write("failed.log", "# nThread 1 nGpus 8\n"), "no measured time");
 }
 
+/// A file of one sweep, simulated with the given costs of Hopper GPUs.
+std::string write_sweep(const Scratch& scratch, const std::string& name, const json& scenario,
+                        const json& hopper) {
+  json truth = scenario;
+  truth["costs"]["gpu"]["hopper"] = hopper;
+  truth["sizes"] = {{"min", "64B"}, {"max", "256KiB"}};
+  json points = json::array();
+  const json run = sim_json("run " + scratch.write("truth.json", truth.dump()));
+  for (const json& result : run["results"]) points.push_back({result["size_bytes"], result["time_us"]});
+  const json sweep{{"name", name}, {"grade", "firm"}, {"scenario", scenario}, {"points", points}};
+  return " " + scratch.write(name + ".json", json{{"format", 1}, {"sweeps", {sweep}}}.dump());
+}
+
+TEST_CASE("a file that is left out is predicted by what the others teach") {
+  const Scratch scratch;
+  const json slow{{"kernel_gap", "20us"}};
+  const std::string two = write_sweep(scratch, "two", ring(2, "LL"), slow);
+  const std::string prior =
+      " --prior " + scratch.write("prior.yaml", "costs: {gpu: {hopper: {kernel_gap: 15us}}}");
+  const auto fit_with = [&](const std::string& others) {
+    return sim_json("calibrate --hold-out files" + prior + " --measured" + two + others);
+  };
+  const auto error_of_two = [](const json& fit, const char* points) {
+    return fit["groups"][0]["error"][points]["after"]["median"].get<double>();
+  };
+
+  const json alike = fit_with(write_sweep(scratch, "four", ring(4, "LL"), slow) +
+                              write_sweep(scratch, "eight", ring(8, "LL"), slow));
+  CHECK(error_of_two(alike, "held_out_files") < 0.08);
+  CHECK(parameter(alike, "gpu.hopper.kernel_gap")["before"] == doctest::Approx(15));
+  CHECK(alike["points"][0]["held_out"] == "file");
+
+  // Another generation teaches nothing, so the gap goes back to the prior's 15 us.
+  json ampere = ring(4, "LL");
+  ampere["topology"] = "hgx-a100";
+  const json unlike = fit_with(write_sweep(scratch, "ampere", ampere, slow));
+  CHECK(error_of_two(unlike, "all") < 0.03);
+  CHECK(error_of_two(unlike, "held_out_files") > 0.1);
+}
+
+TEST_CASE("a bad file of sweeps is refused") {
+  const Scratch scratch;
+  const auto with_points = [&](const std::string& points) {
+    const std::string sweep =
+        R"({"name": "a", "scenario": {"topology": "hgx-h100"}, "points": )" + points + "}";
+    return "calibrate --measured " + scratch.write("bad.json", R"({"sweeps": [)" + sweep + "]}");
+  };
+  expect_refusal(with_points("[[8]]"), "[bytes, microseconds]");
+  expect_refusal(with_points("[]"), "at least one point");
+  expect_refusal(with_points("[[8, 10]]") + " --hold-out files", "two or more");
+}
+
 }  // namespace
 }  // namespace collsim

@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "validate/fit/solver.hpp"
+#include "validate/statistics.hpp"
 
 namespace collsim {
 namespace {
@@ -45,18 +46,16 @@ const Series& series_most_affected(const Dataset& dataset, const Response& respo
   return *dataset.points[most].series;
 }
 
-FittedCost describe_cost(const Series& series, const std::vector<Parameter>& parameters,
-                         const Solution& solution, std::size_t k) {
-  const Parameter& parameter = parameters[k];
-  CostProfile start = series.scenario.costs;
-  CostProfile fitted = costs_at(series, parameters, solution.offsets);
+FittedCost describe_cost(const Parameter& parameter, CostProfile start, double offset,
+                         std::optional<double> deviation) {
   const CostEntry entry = start.entries()[parameter.entry];
-  const double offset = solution.offsets[k];
+  const double expected = magnitude(entry) * std::exp(parameter.centre);
+  scale(entry, std::exp(offset));
   return {.key = parameter.key,
           .unit = std::string(unit_of(entry)),
-          .start = magnitude(entry),
-          .value = magnitude(fitted.entries()[parameter.entry]),
-          .uncertainty = solution.deviations[k],
+          .start = expected,
+          .value = magnitude(entry),
+          .uncertainty = deviation,
           .at_bound = offset != 0 && std::min(offset - parameter.least, parameter.most - offset) < 1e-9};
 }
 
@@ -83,11 +82,24 @@ Solution run_trials(const Dataset& dataset, const std::vector<Parameter>& parame
   return solution;
 }
 
-Errors summarize(std::vector<double> errors) {
-  std::ranges::sort(errors);
-  const std::size_t count = errors.size();
-  return {std::midpoint(errors[(count - 1) / 2], errors[count / 2]), errors[(count * 9 - 1) / 10],
-          errors.back()};
+void hold_out_groups(const Dataset& dataset, const std::vector<Parameter>& parameters, Response& response,
+                     const Solution& whole, std::vector<FittedPoint>& points) {
+  const std::vector<Offsets> without = solve_without_each_group(dataset, parameters, response, whole);
+  for (std::size_t group = 0; group < without.size(); ++group) {
+    PointIndexes left_out;
+    for (std::size_t i = 0; i < points.size(); ++i) {
+      if (dataset.points[i].series->group == group) left_out.push_back(i);
+    }
+    const std::vector<Time> times = response.times(without[group], left_out);
+    for (std::size_t k = 0; k < left_out.size(); ++k) {
+      points[left_out[k]].role = Role::held_out_group;
+      points[left_out[k]].trial = times[k];
+    }
+  }
+}
+
+Errors summarize(const std::vector<double>& errors) {
+  return {median_of(errors), ninetieth_percentile_of(errors), std::ranges::max(errors)};
 }
 
 }  // namespace
@@ -106,20 +118,27 @@ Value determined_costs(const Calibration& calibration) {
 }
 
 Calibration calibrate(const Dataset& dataset, const CalibrationOptions& options) {
-  const std::vector<Parameter> parameters = find_parameters(dataset);
+  std::vector<Parameter> parameters = find_parameters(dataset);
+  const CostProfile builtin = CostProfile::builtin();
+  if (!options.prior.is_null()) hold_near(parameters, options.prior, builtin);
   Response response(dataset, parameters, options.jobs, options.progress);
   Calibration result{list_hardware(dataset)};
   for (const Time before : response.starting_times()) result.points.push_back({Role::fitted, before});
   PointIndexes all(dataset.points.size());
   std::iota(all.begin(), all.end(), 0);
+  const double share = options.hold_out_groups ? 0 : options.hold_out;
   const Solution solution = solve(dataset, parameters, response, all,
-                                  run_trials(dataset, parameters, response, options.hold_out, result.points));
+                                  run_trials(dataset, parameters, response, share, result.points));
+  if (options.hold_out_groups) hold_out_groups(dataset, parameters, response, solution, result.points);
 
   for (std::size_t k = 0; k < parameters.size(); ++k) {
-    result.costs.push_back(
-        describe_cost(series_most_affected(dataset, response, parameters[k], k), parameters, solution, k));
+    const CostProfile& start = options.prior.is_null()
+                                   ? series_most_affected(dataset, response, parameters[k], k).scenario.costs
+                                   : builtin;
+    result.costs.push_back(describe_cost(parameters[k], start, solution.offsets[k], solution.deviations[k]));
   }
-  const std::vector<Time> after = response.times(determined_costs(result));
+  const std::vector<Time> after = options.prior.is_null() ? response.times(determined_costs(result))
+                                                          : response.times(solution.offsets, all);
   for (const std::size_t i : all) result.points[i].after = after[i];
   return result;
 }

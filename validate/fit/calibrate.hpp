@@ -7,7 +7,11 @@
 namespace collsim {
 
 struct CalibrationOptions {
-  double hold_out = 0.2;  // the share of the points that each trial fit leaves out
+  double hold_out = 0.2;         // the share of the points that each trial fit leaves out
+  bool hold_out_groups = false;  // each in turn, in place of that share
+  /// A profile's `costs` for the fit to stay near, in place of the starting ones. It then gives the costs of
+  /// no topology in particular.
+  Value prior;
   int jobs = 1;
   Progress* progress = nullptr;
 };
@@ -15,7 +19,7 @@ struct CalibrationOptions {
 struct FittedCost {
   std::string key;
   std::string unit;
-  double start;
+  double start;  // or the prior's value
   double value;
   /// One standard deviation of the value's logarithm. Empty if the data do not determine it.
   std::optional<double> uncertainty;

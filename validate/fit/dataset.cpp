@@ -20,7 +20,19 @@ struct Draft {
   std::string name;
   Value scenario;
   std::map<Bytes, std::vector<Time>> times;
+  std::optional<Grade> grade;  // of a published sweep
 };
+
+/// Sweeps of many clusters are fitted with one set of costs, so what sets a cluster apart is noise that all
+/// its sizes share. That is less for large messages, whose time the links decide, and without a network.
+void weigh_published(Point& point, Grade grade, std::size_t sizes) {
+  constexpr double worth_of_firm_sweep = 6;
+  constexpr double worth_of_loose_sweep = 0.5;
+  constexpr std::size_t usual_sizes = 24;
+  point.worth = (grade == Grade::firm ? worth_of_firm_sweep : worth_of_loose_sweep) /
+                static_cast<double>(std::max(sizes, usual_sizes));
+  point.noise = (point.call.size >= 64_MiB ? 0.025 : 0.1) * (point.series->scenario.nodes() > 1 ? 2 : 1);
+}
 
 class Drafts {
  public:
@@ -36,6 +48,11 @@ class Drafts {
       if (added) all_.push_back({of_group, one.name, one.scenario});
       all_[place->second].times[one.size].push_back(*one.measured);
     }
+  }
+
+  void add(const std::string& file, const PublishedSweep& sweep) {
+    Draft& draft = all_.emplace_back(Draft{file, sweep.name, sweep.scenario, {}, sweep.grade});
+    for (const auto& [size, time] : sweep.points) draft.times[size].push_back(time);
   }
 
   std::vector<Draft>& all() { return all_; }
@@ -74,6 +91,7 @@ void add_series(Dataset& dataset, Draft draft, const Value* calibration, Warning
     MeasuredCase summary;
     summarize_samples(draft.times.at(call.size), summary);
     dataset.points.push_back({&series, call, series.system.plan().choose(call), summary.measured.value()});
+    if (draft.grade) weigh_published(dataset.points.back(), *draft.grade, draft.times.size());
   }
 }
 
@@ -118,6 +136,9 @@ Dataset make_dataset(const std::vector<MeasuredFile>& files, const Value& scenar
   Drafts drafts;
   for (const MeasuredFile& file : files) {
     if (file.validation) drafts.add("", file.path, file.validation->cases, warnings);
+    for (const PublishedSweep& sweep : file.sweeps) {
+      if (sweep.fit) drafts.add(file.path, sweep);
+    }
     if (!file.runs.empty() && scenario.find("topology") == nullptr) {
       throw InputError({file.path},
                        "nccl-tests does not say how a machine is wired; give a scenario file or --topology");

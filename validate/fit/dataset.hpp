@@ -33,6 +33,9 @@ struct Point {
   Call call;
   Choice choice;
   Time measured;
+  double worth = 1;  // in points whose errors are independent
+  /// How far log(time) may be off, if that is known and not left to the fit.
+  std::optional<double> noise;
 };
 
 /// Measurements that the model can predict.

@@ -5,7 +5,8 @@
 namespace collsim {
 
 /// What the trial fits do with a point.
-enum class Role { fitted, held_out_size, held_out_setting };
+enum class Role { fitted, held_out_size, held_out_setting, held_out_group };
+inline constexpr std::array<std::string_view, 4> role_names{"none", "size", "setting", "file"};
 
 struct HoldOut {
   Role role = Role::fitted;

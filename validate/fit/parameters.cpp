@@ -9,6 +9,7 @@ namespace {
 constexpr double usual_prior = 0.6;        // a factor of 1.8
 constexpr double efficiency_prior = 0.15;  // links of one kind differ little
 constexpr double own_prior = 1.2;          // no published sweep stands behind the costs of our own executors
+constexpr double light_tails = 30;
 constexpr double widest_factor = 100;
 // The simulator's times jump by about 0.3% as events change order, so small steps would measure only that.
 constexpr double usual_probe = 0.12;
@@ -35,15 +36,12 @@ Parameter make_parameter(const CostEntry& entry, std::size_t index, Source sourc
           .probe = (efficiency ? efficiency_probe : usual_probe) * (more_is_faster ? -1 : 1)};
 }
 
-void scale(const CostEntry& entry, double factor) {
-  if (const auto* time = std::get_if<Time*>(&entry.value)) {
-    **time = (*time)->scaled(factor);
-  } else if (const auto* rate = std::get_if<Rate*>(&entry.value)) {
-    **rate = **rate * factor;
-  } else {
-    const auto& ratio = std::get<CostEntry::Ratio>(entry.value);
-    *ratio.value = std::clamp(*ratio.value * factor, ratio.least, ratio.most);
-  }
+double narrow_prior(std::string_view key) {
+  if (!key.ends_with("efficiency")) return 0.45;
+  // What these links deliver follows from their framing, and is measured without NCCL.
+  const bool standard =
+      key.starts_with("network.") || key == "pcie.efficiency" || key == "host.memory_efficiency";
+  return standard ? 0.02 : 0.1;
 }
 
 /// Whether the series has the part that the cost belongs to, and can tell of it.
@@ -66,6 +64,17 @@ bool has_part(const Series& series, std::string_view key) {
 }
 
 }  // namespace
+
+void scale(const CostEntry& entry, double factor) {
+  if (const auto* time = std::get_if<Time*>(&entry.value)) {
+    **time = (*time)->scaled(factor);
+  } else if (const auto* rate = std::get_if<Rate*>(&entry.value)) {
+    **rate = **rate * factor;
+  } else {
+    const auto& ratio = std::get<CostEntry::Ratio>(entry.value);
+    *ratio.value = std::clamp(*ratio.value * factor, ratio.least, ratio.most);
+  }
+}
 
 double magnitude(const CostEntry& entry) {
   if (const auto* time = std::get_if<Time*>(&entry.value)) return (*time)->us();
@@ -100,6 +109,21 @@ std::vector<Parameter> find_parameters(const Dataset& dataset) {
     if (parameter) parameters.push_back(*parameter);
   }
   return parameters;
+}
+
+void hold_near(std::vector<Parameter>& parameters, const Value& costs, CostProfile start) {
+  CostProfile expected = start;
+  expected.apply(costs);
+  const std::vector<CostEntry> from = start.entries();
+  const std::vector<CostEntry> to = expected.entries();
+  for (Parameter& parameter : parameters) {
+    parameter.prior = narrow_prior(parameter.key);
+    parameter.freedom = light_tails;
+    const double was = magnitude(from[parameter.entry]);
+    if (was > 0)
+      parameter.centre =
+          std::clamp(std::log(magnitude(to[parameter.entry]) / was), parameter.least, parameter.most);
+  }
 }
 
 CostProfile costs_at(const Series& series, const std::vector<Parameter>& parameters, const Offsets& offsets) {

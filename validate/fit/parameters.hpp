@@ -12,8 +12,11 @@ struct Parameter {
   std::string key;
   std::size_t entry;  // its place in CostProfile::entries()
   Source source;      // whose measurements decide it
-  double prior;       // how far the offset is expected to stray from 0
-  double least;       // the offset's bounds
+  double centre = 0;  // the offset that is expected
+  double prior;       // and how far it may stray from there
+  double freedom =
+      4;         // of the prior, a Student's t, whose heavy tails let a part that is really slow be found so
+  double least;  // the offset's bounds
   double most;
   double probe;  // the change of offset that measures its effect; it makes calls slower
 };
@@ -23,11 +26,17 @@ struct Parameter {
 /// describes a link or a network that NCCL was not measured on.
 std::vector<Parameter> find_parameters(const Dataset& dataset);
 
+/// For a fit to many clusters. Moves each centre to the value that a profile's `costs` give, and narrows the
+/// priors, so that one odd cluster cannot decide a cost for all of its kind.
+void hold_near(std::vector<Parameter>& parameters, const Value& costs, CostProfile start);
+
 /// Whether the series has a say in the parameter.
 bool concerns(const Parameter& parameter, const Series& series);
 
 /// The series' costs with the offsets applied.
 CostProfile costs_at(const Series& series, const std::vector<Parameter>& parameters, const Offsets& offsets);
+
+void scale(const CostEntry& entry, double factor);
 
 /// The value in microseconds, gigabytes a second or bytes, or with no unit.
 double magnitude(const CostEntry& entry);

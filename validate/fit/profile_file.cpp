@@ -46,6 +46,7 @@ std::string describe_fit(const std::vector<MeasuredFile>& files, const Dataset& 
   add("all", std::nullopt);
   add("held_out_sizes", Role::held_out_size);
   add("held_out_settings", Role::held_out_setting);
+  add("held_out_files", Role::held_out_group);
   return text;
 }
 

@@ -9,7 +9,8 @@
 namespace collsim {
 namespace {
 
-constexpr std::int64_t effort_per_update = 8'000'000;
+/// Or as much as predicting every point takes, if that is more.
+constexpr std::int64_t least_effort_per_update = 8'000'000;
 constexpr std::int64_t effort_of_set_up = 2'000;
 constexpr std::int64_t slow_point = 50'000;
 
@@ -105,6 +106,7 @@ Response::Response(const Dataset& dataset, const std::vector<Parameter>& paramet
     starting_times_[i] = timing.time;
     events[i] = timing.stats.events;
   });
+  effort_per_update_ = std::max(least_effort_per_update, effort());
   choose_anchors(events);
 }
 
@@ -156,7 +158,7 @@ void Response::update_slopes(const Offsets& offsets, const PointIndexes& points)
   }
   std::vector<Anchor*> due;
   for (Anchor* anchor : needed) {
-    anchor->credit += effort_per_update / std::ssize(needed);
+    anchor->credit += effort_per_update_ / std::ssize(needed);
     if (anchor->credit >= anchor->effort) due.push_back(anchor);
   }
   for_each_point(due.size(), jobs_, progress_, [&](std::size_t i) {

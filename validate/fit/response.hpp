@@ -51,6 +51,7 @@ class Response {
   int jobs_;
   Progress* progress_;
   mutable std::atomic<std::int64_t> effort_ = 0;
+  std::int64_t effort_per_update_ = 0;
   std::vector<Time> starting_times_;
   std::vector<Anchor> anchors_;
   std::vector<std::vector<double>> slopes_;

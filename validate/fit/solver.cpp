@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace collsim {
 namespace {
@@ -19,6 +20,7 @@ using Indexes = std::vector<Index>;
 constexpr int most_steps = 12;
 constexpr int most_retries = 3;
 constexpr int reweightings = 20;
+constexpr int linear_steps = 3;
 constexpr double longest_step = 1;
 /// The loss is -2 log(likelihood), so a gain below 1 means nothing. Among many points, nor does one this
 /// small each.
@@ -27,8 +29,6 @@ constexpr double least_gain_per_point = 0.01;
 /// first.
 constexpr double least_noise = 0.02;
 constexpr double most_noise = 0.25;
-/// The prior is Student's t, whose heavy tails let a part that is really slow be found so.
-constexpr double prior_freedom = 4;
 /// A cost is determined when the points narrow its prior to this share.
 constexpr double determined_share = 0.92;
 
@@ -42,7 +42,10 @@ class Solver {
       : dataset_(dataset),
         response_(response),
         points_(points),
+        worth_(ArrayXd::NullaryExpr(std::ssize(points), [&](Index row) { return point(row).worth; })),
+        centre_(column(parameters, &Parameter::centre)),
         prior_(column(parameters, &Parameter::prior)),
+        freedom_(column(parameters, &Parameter::freedom)),
         least_(column(parameters, &Parameter::least)),
         most_(column(parameters, &Parameter::most)),
         slope_error_(simulator_noise / column(parameters, &Parameter::probe)),
@@ -54,13 +57,28 @@ class Solver {
   }
 
   void run(Solution& solution) {
-    const double least_gain = std::max(1.0, least_gain_per_point * static_cast<double>(points_.size()));
+    const double least_gain = std::max(1.0, least_gain_per_point * worth_.sum());
     for (int step = 0; step < most_steps; ++step) {
       linearise();
       if (take_step(least_gain) < least_gain) break;
     }
     noise_ = estimate_noise();
     store(solution);
+  }
+
+  /// Follows the slopes as they are, and simulates nothing.
+  void run_without(std::size_t group, Offsets& offsets) {
+    read_slopes();
+    for (Index row = 0; row < worth_.size(); ++row) {
+      if (point(row).series->group == group) worth_[row] = 0;
+    }
+    damping_ = 0;
+    for (int round = 0; round < linear_steps; ++round) {
+      const VectorXd step = linear_minimum(movable_);
+      residuals_ = predicted_residuals(step);
+      x_ += step;
+    }
+    for (const Index k : movable_) offsets[k] = x_[k];
   }
 
  private:
@@ -87,28 +105,32 @@ class Solver {
     for (std::vector<double>& group : errors) std::ranges::sort(group);
     return ArrayXd::NullaryExpr(residuals_.size(), [&](Index row) {
       const std::vector<double>& group = errors[point(row).series->group];
-      return std::clamp(2 * group[group.size() / 2], least_noise, most_noise);
+      return point(row).noise.value_or(std::clamp(2 * group[group.size() / 2], least_noise, most_noise));
     });
   }
 
   void linearise() {
     response_.update_slopes(to_offsets(x_), points_);
+    read_slopes();
+  }
+
+  void read_slopes() {
     slopes_ = MatrixXd::NullaryExpr(residuals_.size(), x_.size(),
                                     [&](Index row, Index k) { return response_.slopes(points_[row])[k]; });
     noise_ = estimate_noise();
   }
 
   double loss(const VectorXd& x, const ArrayXd& residuals) const {
-    return 2 * (residuals / noise_).square().log1p().sum() +
-           (prior_freedom + 1) * ((x.array() / prior_).square() / prior_freedom).log1p().sum();
+    return 2 * (worth_ * (residuals / noise_).square().log1p()).sum() +
+           ((freedom_ + 1) * (((x.array() - centre_) / prior_).square() / freedom_).log1p()).sum();
   }
 
   ArrayXd point_weights(const ArrayXd& residuals, const ArrayXd& noise) const {
-    return 2 / (noise.square() + residuals.square());
+    return 2 * worth_ / (noise.square() + residuals.square());
   }
 
   ArrayXd prior_weights(const VectorXd& x) const {
-    return (prior_freedom + 1) / (prior_freedom * prior_.square() + x.array().square());
+    return (freedom_ + 1) / (freedom_ * prior_.square() + (x.array() - centre_).square());
   }
 
   MatrixXd information(const ArrayXd& weights) const {
@@ -143,7 +165,9 @@ class Solver {
       MatrixXd a = information(weights);
       a.diagonal().array() += pull + damping_ / prior_.square();
       step = bounded_step(
-          a, -slopes_.transpose() * (weights * residuals_).matrix() - (pull * x_.array()).matrix(), free);
+          a,
+          -slopes_.transpose() * (weights * residuals_).matrix() - (pull * (x_.array() - centre_)).matrix(),
+          free);
     }
     return step;
   }
@@ -157,15 +181,15 @@ class Solver {
     return MatrixXd(a.ldlt().solve(MatrixXd::Identity(a.rows(), a.cols()))).diagonal().array().sqrt();
   }
 
-  /// Those that have moved already, and those that the points determine. The others go one at a time, so that
-  /// of many costs that only show as a sum, the largest remain.
+  /// Those that are off their centre already, and those that the points determine. The others go one at a
+  /// time, so that of many costs that only show as a sum, the largest remain.
   Indexes free_parameters() const {
     Indexes free = movable_;
-    std::erase_if(free, [&](Index k) { return x_[k] == 0 && slopes_.col(k).isZero(0); });
+    std::erase_if(free, [&](Index k) { return x_[k] == centre_[k] && slopes_.col(k).isZero(0); });
     const MatrixXd known = information(point_weights(predicted_residuals(linear_minimum(free)), noise_));
     while (!free.empty()) {
       // Evaluated first: Eigen 5's select keeps a dangling reference to an indexed view in its condition.
-      const auto unmoved = (x_(free).array() == 0).eval();
+      const auto unmoved = (x_(free).array() == centre_(free)).eval();
       const ArrayXd shares = unmoved.select(deviations(known, free) / prior_(free), 0);
       Index worst = 0;
       if (shares.maxCoeff(&worst) <= determined_share) break;
@@ -211,13 +235,21 @@ class Solver {
     // others.
     ArrayXd spread = prior_;
     spread(movable_) = deviations(trusted_information(), movable_);
-    for (const Index k : free_parameters()) result.deviations[k] = spread[k];
+    for (const Index k : free_parameters()) {
+      // A cost that started off its centre and was merely pulled back there.
+      const bool returned =
+          centre_[k] != 0 && std::abs(x_[k] - centre_[k]) < 0.02 && spread[k] > determined_share * prior_[k];
+      if (!returned) result.deviations[k] = spread[k];
+    }
   }
 
   const Dataset& dataset_;
   Response& response_;
   const PointIndexes& points_;
+  ArrayXd worth_;
+  ArrayXd centre_;
   ArrayXd prior_;
+  ArrayXd freedom_;
   ArrayXd least_;
   ArrayXd most_;
   ArrayXd slope_error_;
@@ -229,6 +261,11 @@ class Solver {
   double damping_ = 0.5;
 };
 
+PointIndexes points_of(Source source, const Dataset& dataset, PointIndexes points) {
+  std::erase_if(points, [&](std::size_t point) { return dataset.points[point].series->source() != source; });
+  return points;
+}
+
 }  // namespace
 
 Solution solve(const Dataset& dataset, const std::vector<Parameter>& parameters, Response& response,
@@ -237,12 +274,26 @@ Solution solve(const Dataset& dataset, const std::vector<Parameter>& parameters,
   start.deviations.resize(parameters.size());
   // Our own executors go second, so that their costs make up for what they share with NCCL.
   for (const Source source : {Source::nccl, Source::own}) {
-    PointIndexes of_source = points;
-    std::erase_if(of_source,
-                  [&](std::size_t point) { return dataset.points[point].series->source() != source; });
+    const PointIndexes of_source = points_of(source, dataset, points);
     if (!of_source.empty()) Solver(dataset, parameters, response, of_source, source, start).run(start);
   }
   return start;
+}
+
+std::vector<Offsets> solve_without_each_group(const Dataset& dataset,
+                                              const std::vector<Parameter>& parameters, Response& response,
+                                              const Solution& whole) {
+  PointIndexes all(dataset.points.size());
+  std::iota(all.begin(), all.end(), 0);
+  std::vector<Offsets> found(dataset.groups.size(), whole.offsets);
+  for (const Source source : {Source::nccl, Source::own}) {
+    const PointIndexes of_source = points_of(source, dataset, all);
+    if (of_source.empty()) continue;
+    const Solver at_whole(dataset, parameters, response, of_source, source, whole);
+    for (std::size_t group = 0; group < found.size(); ++group)
+      Solver(at_whole).run_without(group, found[group]);
+  }
+  return found;
 }
 
 }  // namespace collsim

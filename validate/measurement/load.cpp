@@ -28,17 +28,19 @@ MeasuredFile load_measured_file(const std::string& given, const Location& named_
     const Value document = parse_yaml(text, path);
     if (document.find("cases") != nullptr) {
       file.validation = read_measurements(document);
+    } else if (document.find("sweeps") != nullptr) {
+      file.sweeps = read_sweeps(document);
     } else if (document.find("results") != nullptr && document.find("plan") == nullptr) {
       file.runs = {read_nccl_tests_json(document)};
     }
   } else {
     file.runs = read_nccl_tests_text(text, path, warnings);
   }
-  if (file.validation || !file.runs.empty()) return file;
+  if (file.validation || !file.runs.empty() || !file.sweeps.empty()) return file;
   require_text(text, path);
   throw InputError({path},
                    "found no measurements, expected the output of nccl-tests (text, or JSON from "
-                   "its -J) or a file from `sim validate -o`");
+                   "its -J) or, to calibrate, a file of sweeps or from `sim validate -o`");
 }
 
 }  // namespace collsim

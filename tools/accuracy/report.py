@@ -1,0 +1,129 @@
+"""Rewrites the tables of docs/accuracy.md. Arguments: the program, and the JSON of its `--hold-out files` fit."""
+
+import json
+import re
+import sys
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+import formula
+from sweeps import LARGE, LOOPBACK, PUBLISHED, ROOT, SMALL, Point, load, median_and_p90, predict, shape
+
+PAGE = ROOT / "docs/accuracy.md"
+FAR_OFF = 0.3
+BANDS: dict[str, Callable[[int], bool]] = {
+    "All sizes": lambda size: True,
+    "Up to 64 KiB": lambda size: size <= SMALL,
+    "Between": lambda size: SMALL < size < LARGE,
+    "From 64 MiB": lambda size: size >= LARGE,
+}
+
+Predictor = Callable[[Point], float | None]
+Groups = dict[str, list[Point]]
+
+
+def table(heading: list[str], rows: Iterable[list[str]]) -> str:
+    lines = ["| " + " | ".join(row) + " |" for row in [heading, *rows]]
+    return "\n".join([lines[0], "|---" * len(heading) + "|", *lines[1:]])
+
+
+def cell(points: list[Point], predictor: Predictor) -> str:
+    errors = [point.error(time) for point in points if (time := predictor(point))]
+    return "{:.1f} / {:.0f}".format(*median_and_p90(errors)) if errors else "-"
+
+
+def group(points: list[Point], key: Callable[[Point], str]) -> Groups:
+    groups = defaultdict(list)
+    for point in points:
+        groups[key(point)].append(point)
+    return dict(sorted(groups.items(), key=lambda item: -len(item[1])))
+
+
+def compare(title: str, groups: Groups, predictors: dict[str, Predictor]) -> str:
+    rows = (
+        [name, str(len(points)), *(cell(points, predictor) for predictor in predictors.values())]
+        for name, points in groups.items()
+    )
+    return table([title, "Points", *predictors], rows)
+
+
+def by_size(points: list[Point]) -> Groups:
+    return {name: [point for point in points if holds(point.size)] for name, holds in BANDS.items()}
+
+
+def platform_of(point: Point) -> str:
+    topology = point.sweep.scenario["topology"]
+    if shape(point.sweep.scenario)[0] == 1:
+        return f"`{topology['preset']}`, one node"
+    return f"`{topology['preset']}`, {topology.get('network', {}).get('kind', 'NVLink')}"
+
+
+def worst_cases(points: list[Point]) -> str:
+    """The points that are far off, each under the first case that covers it."""
+    cases = json.loads((Path(__file__).parent / "causes.json").read_text())
+
+    def case_of(point: Point) -> str:
+        return str(next(case["case"] for case in cases if re.search(case["sweeps"], point.sweep.name)))
+
+    causes = {case["case"]: case["cause"] for case in cases}
+    rows = []
+    for name, far in group([point for point in points if point.error() > FAR_OFF], case_of).items():
+        ratios = [point.result["time_us"] / point.measured_us for point in far]
+        rows.append([name, str(len(far)), f"{min(ratios):.2f} to {max(ratios):.2f}", causes[name]])
+    return table(["Case", "Points", "Predicted / measured", "Cause"], rows)
+
+
+def simulated(point: Point) -> float:
+    return float(point.result["time_us"])
+
+
+def read_held_out(fit: Path) -> Predictor:
+    times = {
+        (row["name"], row["size_bytes"]): row["held_out_us"] for row in json.loads(fit.read_text())["points"]
+    }
+    return lambda point: times.get((point.sweep.name, point.size))
+
+
+def make_tables(sim: str, fit: Path) -> dict[str, str]:
+    points = predict(sim, load(PUBLISHED))
+    families = group(points, lambda point: point.sweep.family)
+    firm = families["firm"]
+    predictors: dict[str, Predictor] = {
+        "In the fit": simulated,
+        "Source left out": read_held_out(fit),
+        "NCCL's estimate": lambda point: point.result["nccl_estimate_us"],
+        "Formula": formula.fit(points),
+    }
+    overall = {
+        "Firm": firm,
+        "Firm, one node": [point for point in firm if shape(point.sweep.scenario)[0] == 1],
+        "Firm, several nodes": [point for point in firm if shape(point.sweep.scenario)[0] > 1],
+        "Sockets, TCPX and TCPXO": families["sockets"],
+        "Loose": families["loose"],
+    }
+    unseen = predict(sim, [sweep for sweep in load(LOOPBACK) if not sweep.fit])
+    return {
+        "overall": compare("Sweeps", overall, predictors),
+        "sizes": compare("Firm", by_size(firm), predictors),
+        "collectives": compare(
+            "Firm", group(firm, lambda point: point.sweep.scenario["collective"]), predictors
+        ),
+        "platforms": compare("Firm", group(firm, platform_of), predictors),
+        "worst": worst_cases(firm),
+        "loopback": compare("Sizes", by_size(unseen), {"Not in the fit": simulated}),
+    }
+
+
+def main() -> None:
+    text = PAGE.read_text()
+    for name, made in make_tables(sys.argv[1], Path(sys.argv[2])).items():
+        before, marker, rest = text.partition(f"<!-- table: {name} -->\n")
+        if not marker:
+            raise SystemExit(f"{PAGE} has no place for the table '{name}'")
+        text = before + marker + made + "\n" + re.sub(r"\A(\|.*\n)*", "", rest)
+    PAGE.write_text(text)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,4 +1,4 @@
-"""Rewrites the tables of docs/accuracy.md. Arguments: the program, and the JSON of its `--hold-out files` fit."""
+"""Rewrites the tables of docs/accuracy.md, given the program and the JSON of its fit."""
 
 import json
 import re

@@ -5,5 +5,5 @@ set -euo pipefail
 source "$(dirname "$0")/fit.sh"
 
 say "leaving out each source in turn"
-fit_published
+fit_published -o "$scratch/unused.yaml"
 write_report

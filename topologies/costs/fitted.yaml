@@ -143,11 +143,11 @@ costs:
       request: 0.8479us                  # +-44.8%, was 1us
       rendezvous: 10.26us                # +-44.8%, was 15us
     slingshot:
-      latency: 1.989us                   # +-25.2%, was 2.5us
-      request: 1.5us                    # +-8.0%, was 1us
+      latency: 2.7us                   # +-25.2%, was 2.5us
+      request: 1us                    # +-8.0%, was 1us
       efficiency: 0.9398                 # +-1.7%, was 0.96
-      rendezvous: 2.5us
-      rendezvous_request: 3us                # +-21.1%, was 7us
+      rendezvous: 7us
+      rendezvous_request: 1us                # +-21.1%, was 7us
     tcp:
       latency: 62.44us                   # +-24.4%, was 50us
       request: 4.621us                   # +-15.9%, was 5us

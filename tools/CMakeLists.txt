@@ -9,6 +9,9 @@ set_source_files_properties(cli/cli.cpp PROPERTIES COMPILE_DEFINITIONS "COLLSIM_
 
 add_executable(sim cli/main.cpp)
 target_link_libraries(sim PRIVATE collsim_tools)
+if(TARGET tools_tests)
+  add_dependencies(tools_tests sim) # Some of them run the program.
+endif()
 
 option(COLLSIM_MPI "Build the module that spreads sweeps over MPI, if MPI is found" ON)
 if(COLLSIM_MPI)

@@ -1,7 +1,5 @@
 #include <fmt/core.h>
 
-#include <filesystem>
-
 #include "model/input/output_file.hpp"
 #include "model/input/yaml.hpp"
 #include "tools/cli/progress_meter.hpp"
@@ -34,17 +32,6 @@ std::vector<Flag> calibrate_flags() {
        {"--calibration", "FILE", "A cost profile to start from"},
        {"--prior", "FILE", "A cost profile to stay near, where the built-in costs are only a first guess"}});
   return all;
-}
-
-void refuse_to_overwrite_input(const Invocation& invocation, const std::string& output) {
-  for (const char* flag : {"--measured", "SCENARIO", "--topology", "--prior"}) {
-    for (const std::string& input : invocation.all(flag)) {
-      std::error_code missing;
-      if (std::filesystem::equivalent(input, output, missing))
-        throw InputError({"-o"},
-                         fmt::format("{} is an input, and would be overwritten; name another file", output));
-    }
-  }
 }
 
 /// The scenario for the logs. Without one, it holds at most the profile to start from.
@@ -85,8 +72,6 @@ ExitStatus run_calibrate(Invocation& invocation) {
   if (!invocation.has("--measured"))
     throw InputError("give the measurements to fit, with --measured FILE...");
   CalibrationOptions options = calibration_options(invocation);
-  if (invocation.has("--output"))
-    refuse_to_overwrite_input(invocation, invocation.value("--output").as_text());
 
   std::vector<MeasuredFile> files;
   for (const std::string& path : invocation.all("--measured"))

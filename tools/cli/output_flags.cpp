@@ -13,8 +13,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::array output_flags{"--output", "--trace", "--conf", "--tuner-table", "--html"};
-constexpr std::array input_flags{"SCENARIO", "LOG",        "--scenario",    "--topology",
-                                 "--fabric", "--measured", "--calibration", "--nccl-file"};
+constexpr std::array input_flags{"SCENARIO",   "LOG",     "--scenario",    "--topology", "--fabric",
+                                 "--measured", "--prior", "--calibration", "--nccl-file"};
 
 /// Neither need exist yet. Any number of outputs can go to a device, such as /dev/null.
 bool is_same_file(const fs::path& a, const fs::path& b) {

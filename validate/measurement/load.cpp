@@ -9,8 +9,6 @@
 namespace collsim {
 namespace {
 
-constexpr Bytes largest_log = 256_MiB;  // NCCL_DEBUG=INFO prints some 50 KiB a rank.
-
 bool starts_as_json(std::string_view text) {
   const std::size_t first = text.find_first_not_of(" \t\n");
   return first != std::string_view::npos && text[first] == '{';
@@ -20,9 +18,8 @@ bool starts_as_json(std::string_view text) {
 
 MeasuredFile load_measured_file(const std::string& given, const Location& named_at, Warnings& warnings) {
   const std::string path = given == "-" ? "standard input" : given;
-  const std::string text = plain_text(given == "-" ? read_input(std::cin, path, named_at, largest_log)
-                                                   : read_input_file(path, named_at, largest_log),
-                                      path);
+  const std::string text =
+      plain_text(given == "-" ? read_input(std::cin, path, named_at) : read_input_file(path, named_at), path);
   MeasuredFile file{path};
   if (starts_as_json(text)) {
     const Value document = parse_yaml(text, path);

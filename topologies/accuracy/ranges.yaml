@@ -1,7 +1,7 @@
 # How far healthy runs lie from the prediction, as measured over predicted time. `sim check` draws its
-# expected ranges from this. Written by `tools/score_check.py ranges`.
+# expected ranges from this. Written by tools/accuracy/refit.sh.
 #
-# The sweeps are those of docs/accuracy.md and larger ones from the same sources: the firm ones, and for
+# The sweeps are those of docs/accuracy.md: the firm ones, and for
 # TCP and PCIe, which have few or none, the loose ones too. In each band of sizes every sweep weighs the
 # same, but those whose largest sizes are over twice as slow as predicted are left out. The range runs between
 # the quartiles, which a few odd clusters cannot move, and holds 1. Each end is then moved out by a factor of
@@ -13,45 +13,45 @@ platforms:
   nvlink:
     sweeps: 99
     slow: 1
-    worst: 1.23
+    worst: 1.22
     bands:
-      - {from: 0B, least: 0.80, most: 1.20}
-      - {from: 128KiB, least: 0.86, most: 1.47}
+      - {from: 0B, least: 0.82, most: 1.23}
+      - {from: 128KiB, least: 0.83, most: 1.26}
       - {from: 64MiB, least: 0.85, most: 1.20}
-      - {from: 1GiB, least: 0.84, most: 1.16}
+      - {from: 1GiB, least: 0.85, most: 1.16}
   rdma:
     sweeps: 44
     slow: 6
     worst: 1.83
     bands:
-      - {from: 0B, least: 0.84, most: 1.64}
-      - {from: 128KiB, least: 0.85, most: 1.98}
-      - {from: 64MiB, least: 0.87, most: 1.36}
-      - {from: 1GiB, least: 0.86, most: 1.25}
+      - {from: 0B, least: 0.81, most: 1.37}
+      - {from: 128KiB, least: 0.82, most: 1.63}
+      - {from: 64MiB, least: 0.85, most: 1.33}
+      - {from: 1GiB, least: 0.86, most: 1.24}
   tcpx:
     sweeps: 8
     slow: 0
-    worst: 1.20
+    worst: 1.19
     bands:
-      - {from: 0B, least: 0.62, most: 1.16}
-      - {from: 128KiB, least: 0.86, most: 1.45}
-      - {from: 64MiB, least: 0.87, most: 1.27}
-      - {from: 1GiB, least: 0.86, most: 1.28}
+      - {from: 0B, least: 0.56, most: 1.15}
+      - {from: 128KiB, least: 0.79, most: 1.34}
+      - {from: 64MiB, least: 0.86, most: 1.26}
+      - {from: 1GiB, least: 0.86, most: 1.26}
   tcp:
     sweeps: 8
     slow: 0
-    worst: 1.81
+    worst: 1.66
     bands:
-      - {from: 0B, least: 0.71, most: 1.38}
-      - {from: 128KiB, least: 0.87, most: 1.92}
-      - {from: 64MiB, least: 0.87, most: 2.00}
-      - {from: 1GiB, least: 0.87, most: 2.08}
+      - {from: 0B, least: 0.71, most: 1.33}
+      - {from: 128KiB, least: 0.87, most: 1.90}
+      - {from: 64MiB, least: 0.87, most: 1.88}
+      - {from: 1GiB, least: 0.87, most: 1.74}
   pcie:
     sweeps: 34
-    slow: 15
-    worst: 15.05
+    slow: 16
+    worst: 15.03
     bands:
-      - {from: 0B, least: 0.84, most: 1.98}
-      - {from: 128KiB, least: 0.87, most: 1.81}
-      - {from: 64MiB, least: 0.87, most: 1.38}
-      - {from: 1GiB, least: 0.81, most: 1.30}
+      - {from: 0B, least: 0.82, most: 1.93}
+      - {from: 128KiB, least: 0.87, most: 1.69}
+      - {from: 64MiB, least: 0.87, most: 1.37}
+      - {from: 1GiB, least: 0.75, most: 1.30}

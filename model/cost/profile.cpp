@@ -164,15 +164,20 @@ void apply_level(std::span<const CostEntry> entries, std::size_t prefix, const V
   }
 }
 
-}  // namespace
-
-CostProfile CostProfile::builtin() {
+/// In the order of their names, so that fitted.yaml replaces estimates.yaml.
+CostProfile read_builtin_costs() {
   CostProfile profile;
-  // In the order of their names, so that fitted.yaml replaces estimates.yaml.
   for (const BuiltinFile& file : builtin_files()) {
     if (file.name.starts_with("costs/")) profile.apply_file(parse_yaml(file.text, std::string(file.name)));
   }
   return profile;
+}
+
+}  // namespace
+
+CostProfile CostProfile::builtin() {
+  static const CostProfile defaults = read_builtin_costs();
+  return defaults;
 }
 
 std::string_view gpu_generation(int compute_capability) {

@@ -1,10 +1,13 @@
 #include "model/input/log_lines.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cctype>
 #include <charconv>
 #include <set>
 
+#include "model/input/diagnostics.hpp"
 #include "model/input/spelling.hpp"
 #include "model/units/text.hpp"
 
@@ -74,7 +77,9 @@ std::string cut_nccl_message(LogLine& line) {
   line.host = std::move(writer.glued);
   line.thread = std::move(writer.thread);
   words.erase(first, words.end());
-  return cut_writer(words).glued;
+  std::string glued = cut_writer(words).glued;
+  words.shrink_to_fit();
+  return glued;
 }
 
 int indent_of_message(std::string_view line) {
@@ -95,14 +100,34 @@ std::size_t start_of_host(const std::string& glued, const std::set<std::string>&
   return glued.starts_with("N/A") ? 3 : std::ranges::find_if(glued, is_letter) - glued.begin();
 }
 
+/// Lines and words take tens of bytes each, however short they are.
+void check_length(std::string_view text, char line_end, const std::string& file) {
+  constexpr std::int64_t most_lines = 1'000'000;
+  constexpr std::int64_t most_words = 12'000'000;
+  std::int64_t words = 0;
+  bool in_word = false;
+  for (std::string_view rest = text; !rest.empty();) {
+    const std::size_t gap = gap_length(rest);
+    words += gap == 0 && !in_word ? 1 : 0;
+    in_word = gap == 0;
+    rest.remove_prefix(std::max<std::size_t>(gap, 1));
+  }
+  if (words <= most_words && std::ranges::count(text, line_end) <= most_lines) return;
+  throw InputError(
+      {file}, fmt::format("is past the limit of {} lines or {} words; keep the lines of one or two hosts",
+                          most_lines, most_words));
+}
+
 }  // namespace
 
-std::vector<LogLine> split_log(std::string_view text) {
+std::vector<LogLine> split_log(std::string_view text, const std::string& file) {
+  const char line_end = text.find('\n') == std::string_view::npos ? '\r' : '\n';
+  check_length(text, line_end, file);
   std::vector<LogLine> lines;
   std::vector<std::string> glued;
   std::set<std::string> hosts;
   int number = 0;
-  for (const std::string_view part : split(text, text.find('\n') == std::string_view::npos ? '\r' : '\n')) {
+  for (const std::string_view part : split(text, line_end)) {
     LogLine line{++number, split_words(part)};
     if (line.program.empty()) continue;
     glued.push_back(cut_nccl_message(line));

@@ -25,7 +25,8 @@ struct LogLine {
 };
 
 /// Splits a job's output into words, without the codes that colour a terminal. Empty lines are left out.
-std::vector<LogLine> split_log(std::string_view text);
+/// Throws InputError, naming `file`, if there are too many.
+std::vector<LogLine> split_log(std::string_view text, const std::string& file);
 
 using Phrase = std::initializer_list<std::string_view>;
 

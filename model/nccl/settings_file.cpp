@@ -200,7 +200,7 @@ class ScriptReader {
 SettingsFile read_settings_file(const Value& name, Warnings& warnings) {
   SettingsFile file{name.as_path()};
   const std::string text = read_text_file(file.path, name.where());
-  DebugLog log = read_debug_log(split_log(text));
+  DebugLog log = read_debug_log(split_log(text, file.path));
   if (log.messages == 0 && log.gpu.empty() && !log.version) {
     require_text(text, file.path);
     const Value& env = file.nccl.put("env", ScriptReader(file.path, warnings).read(text));

@@ -1,6 +1,7 @@
 #include <doctest/doctest.h>
 #include <fmt/core.h>
 
+#include "model/input/log_lines.hpp"
 #include "model/input/yaml.hpp"
 #include "model/scenario.hpp"
 #include "model/tests/expect_error.hpp"
@@ -61,6 +62,13 @@ TEST_CASE("limits: aliases are expanded, but cannot blow a document up") {
   refuses_yaml(thousand + "b: [" + repeated("*a,", 1000) + "]", "limit of 500000 values");
   refuses_yaml("a: &a " + std::string(1 << 17, 'x') + "\nb: [" + repeated("*a,", 1100) + "]",
                "limit of 128 MiB");
+}
+
+TEST_CASE("limits: the lines and words of a log") {
+  CHECK(split_log(repeated("\n", 1'000'000), "f.log").empty());
+  expect_input_error([] { split_log(repeated("\n", 1'000'001), "f.log"); },
+                     {"f.log", "limit of 1000000 lines"});
+  expect_input_error([] { split_log(repeated("a ", 12'000'001), "f.log"); }, {"f.log", "12000000 words"});
 }
 
 TEST_CASE("limits: XML") {

@@ -7,7 +7,7 @@
 namespace collsim {
 namespace {
 
-DebugLog log_of(std::string_view text) { return read_debug_log(split_log(text)); }
+DebugLog log_of(std::string_view text) { return read_debug_log(split_log(text, "log")); }
 
 TEST_CASE("a debug log gives its version, settings, network and plan") {
   const DebugLog log = log_of(R"(

@@ -80,7 +80,7 @@ std::optional<Sketch> import_topology(std::string_view bytes, std::string_view t
     sketch.keys.set("fabric.file", {Value::Kind::scalar, {}, path});
     return sketch;
   }
-  const std::vector<LogLine> lines = split_log(text);
+  const std::vector<LogLine> lines = split_log(text, path);
   // A report often holds both, and then the log tells more.
   if (auto sketch = read_logged_topology(lines, path)) return sketch;
   if (auto sketch = read_nvidia_smi_matrix(lines, path)) return sketch;

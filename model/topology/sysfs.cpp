@@ -218,7 +218,8 @@ Sketch detect_topology(const std::string& root, const NvidiaSmiOutput& smi) {
     throw InputError(Location{root}, "this is not a folder; expected the root of a sysfs, such as /sys");
   const std::map<std::string, std::string> listed = listed_gpus(smi.gpus);
   const std::vector<fs::path> gpus = find_gpus(root, listed);
-  std::optional<Sketch> matrix = read_nvidia_smi_matrix(split_log(smi.matrix), "nvidia-smi topo -m");
+  std::optional<Sketch> matrix =
+      read_nvidia_smi_matrix(split_log(smi.matrix, "nvidia-smi topo -m"), "nvidia-smi topo -m");
   if (gpus.empty() && !matrix) {
     throw InputError(Location{root},
                      "no NVIDIA GPU is among the PCI devices, and nvidia-smi shows none; run this on "

@@ -198,7 +198,7 @@ class TextReader {
 std::vector<TestRun> read_nccl_tests_text(std::string_view text, const std::string& file,
                                           Warnings& warnings) {
   TextReader reader(file, warnings);
-  for (const LogLine& line : split_log(text)) reader.read(line);
+  for (const LogLine& line : split_log(text, file)) reader.read(line);
   return reader.finish();
 }
 

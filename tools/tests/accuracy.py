@@ -16,9 +16,9 @@ unseen = predict(sys.argv[1], [sweep for sweep in load(LOOPBACK) if not sweep.fi
 limits = {
     "firm": (firm, 7, 38),
     "firm, from 64 MiB": ([point for point in firm if point.size >= LARGE], 3, 16),
-    "sockets": ([point for point in points if point.sweep.family == "sockets"], 18, 48),
-    "loose": ([point for point in points if point.sweep.family == "loose"], 24, 75),
-    "loopback, not in the fit": (unseen, 12, 62),
+    "sockets": ([point for point in points if point.sweep.family == "sockets"], 17, 51),
+    "loose": ([point for point in points if point.sweep.family == "loose"], 22, 72),
+    "loopback, not in the fit": (unseen, 12, 59),
 }
 worse = []
 for name, (some, most_median, most_p90) in limits.items():

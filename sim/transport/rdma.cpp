@@ -84,8 +84,9 @@ class RdmaConnection final : public Process {
     const Time landing = parts_.fabric.latency + (eager ? Time() : parts_.rendezvous);
     Stamp landed;
     landed.follow(on_the_wire, landing, Limit::latency);
-    const Time noticed =
-        parts_.receiving_proxy.resource->reserve(now, with_handshake(parts_.receiving_proxy).per_message);
+    // A receive is posted ahead of its data, so it takes time that the proxy had to spare, if it had any.
+    const Time request = with_handshake(parts_.receiving_proxy).per_message;
+    const Time noticed = parts_.receiving_proxy.resource->reserve(now - request, request);
     if (noticed > landed.at()) landed.follow(clock_, noticed - now, Limit::proxy_thread);
     parts_.inbox->post(next_, landed, parts_.delivery + (empty ? Time() : parts_.flush), {size_});
     parts_.outbox->release(next_++, on_the_wire,

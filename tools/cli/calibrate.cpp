@@ -60,9 +60,7 @@ CalibrationOptions calibration_options(const Invocation& invocation) {
   }
   if (invocation.has("--prior")) {
     const Value path = invocation.value("--prior");
-    const Value profile = load_yaml(path.as_path(), path.where());
-    CostProfile().apply_file(profile);
-    options.prior = profile.at("costs");
+    options.prior = load_yaml(path.as_path(), path.where());
   }
   return options;
 }

@@ -234,6 +234,13 @@ TEST_CASE("a file that is left out is predicted by what the others teach") {
   CHECK(parameter(alike, "gpu.hopper.kernel_gap")["before"] == doctest::Approx(15));
   CHECK(alike["points"][0]["held_out"] == "file");
 
+  const std::string skip = scratch.write("skip.yaml", "{fit: {skip: gpu.hopper.kernel_gap}, costs: {}}");
+  CHECK(parameter(sim_json("calibrate --prior " + skip + " --measured" + two), "gpu.hopper.kernel_gap")
+            .is_null());
+  expect_refusal("calibrate --prior " + scratch.write("slip.yaml", "{fit: {skip: gap}, costs: {}}") +
+                     " --measured" + two,
+                 "dotted key of a cost");
+
   // Another generation teaches nothing, so the gap goes back to the prior's 15 us.
   json ampere = ring(4, "LL");
   ampere["topology"] = "hgx-a100";

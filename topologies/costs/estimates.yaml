@@ -3,6 +3,9 @@
 # fitted.yaml replaces those that published sweeps determine, and the fit is held near these. Unless a comment names a
 # source, a value is a round figure of the size that such parts have. They were not chosen blind to the sweeps.
 format: 1
+# NVLSTree is made to fill 400 Gb/s with messages of 64 KiB, which leaves a proxy under 0.7 us for each send or receive.
+# No firm sweep runs it so, and a fit would raise these to explain a few slow clusters.
+fit: {skip: [network.infiniband.request, network.roce.request]}
 costs:
   gpu:
     # NCCL's tuning tables give a ring hop 0.6 us in LL, 1.9 in LL128 and 3.4 in Simple, which hop and slice share, and a

@@ -127,12 +127,10 @@ costs:
   network:
     infiniband:
       latency: 3.432us                   # +-15.7%, was 3us
-      request: 0.8973us                  # +-23.8%, was 0.6us
       efficiency: 0.972                  # +-1.3%, was 0.98
       message_gap: 0.08576us             # +-44.7%, was 0.1us
     roce:
       latency: 9.995us                   # +-11.9%, was 8us
-      request: 0.9541us                  # +-29.5%, was 0.6us
     efa:
       latency: 24.86us                   # +-8.3%, was 20us
       completion: 1.95us                 # +-44.8%, was 2us

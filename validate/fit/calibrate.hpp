@@ -9,7 +9,7 @@ namespace collsim {
 struct CalibrationOptions {
   double hold_out = 0.2;         // the share of the points that each trial fit leaves out
   bool hold_out_groups = false;  // each in turn, in place of that share
-  /// A profile's `costs` for the fit to stay near, in place of the starting ones. It then gives the costs of
+  /// A profile for the fit to stay near, in place of the starting ones. It then gives the costs of
   /// no topology in particular.
   Value prior;
   int jobs = 1;

@@ -111,11 +111,19 @@ std::vector<Parameter> find_parameters(const Dataset& dataset) {
   return parameters;
 }
 
-void hold_near(std::vector<Parameter>& parameters, const Value& costs, CostProfile start) {
+void hold_near(std::vector<Parameter>& parameters, const Value& profile, CostProfile start) {
   CostProfile expected = start;
-  expected.apply(costs);
+  expected.apply_file(profile);
   const std::vector<CostEntry> from = start.entries();
   const std::vector<CostEntry> to = expected.entries();
+  const Value* fit = profile.find("fit");
+  if (const Value* skipped = fit != nullptr ? fit->find("skip") : nullptr) {
+    for (const Value& key : skipped->items()) {
+      if (std::ranges::count(from, key.as_text(), &CostEntry::key) == 0)
+        key.expected("the dotted key of a cost");
+      std::erase_if(parameters, [&](const Parameter& parameter) { return parameter.key == key.as_text(); });
+    }
+  }
   for (Parameter& parameter : parameters) {
     parameter.prior = narrow_prior(parameter.key);
     parameter.freedom = light_tails;

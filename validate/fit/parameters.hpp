@@ -27,8 +27,9 @@ struct Parameter {
 std::vector<Parameter> find_parameters(const Dataset& dataset);
 
 /// For a fit to many clusters. Moves each centre to the value that a profile's `costs` give, and narrows the
-/// priors, so that one odd cluster cannot decide a cost for all of its kind.
-void hold_near(std::vector<Parameter>& parameters, const Value& costs, CostProfile start);
+/// priors, so that one odd cluster cannot decide a cost for all of its kind. Drops the costs that its
+/// `fit.skip` lists.
+void hold_near(std::vector<Parameter>& parameters, const Value& profile, CostProfile start);
 
 /// Whether the series has a say in the parameter.
 bool concerns(const Parameter& parameter, const Series& series);

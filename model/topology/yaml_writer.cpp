@@ -118,7 +118,7 @@ class Writer {
   using Spec = std::string (Writer::*)(DeviceId) const;
 
   std::string names() const {
-    const std::string text = fmt::format("name: {}\n", yaml_scalar(cluster_.name));
+    std::string text = fmt::format("name: {}\n", yaml_scalar(cluster_.name));
     if (cluster_.description.empty()) return text;
     return text + fmt::format("description: {}\n", yaml_scalar(cluster_.description));
   }

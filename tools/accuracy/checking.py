@@ -5,7 +5,7 @@ from sweeps import WITH_BLOCKS, Json, bus_factor, call, shape
 Points = list[tuple[int, float]]
 
 
-def log_of(scenario: Json, points: Points) -> str:
+def log_of(scenario: Json, points: Points, gpu: str = "") -> str:
     """What nccl-tests would have printed."""
     collective = scenario["collective"]
     nodes, per_node = shape(scenario)
@@ -14,7 +14,9 @@ def log_of(scenario: Json, points: Points) -> str:
     dtype = scenario.get("dtype", "float")
     element = {"half": 2, "bfloat16": 2, "int8": 1, "double": 8}.get(dtype, 4)
     lines = [f"# Collective test starting: {collective}_perf"]
-    lines += [f"# Rank {rank} Group 0 Pid 1 on node{rank // per_node}" for rank in range(ranks)]
+    for rank in range(ranks):
+        device = f" device {rank % per_node} [0x00] NVIDIA {gpu}" if gpu else ""
+        lines.append(f"# Rank {rank} Group 0 Pid 1 on node{rank // per_node}{device}")
     for size, time in points:
         count = size // element // (ranks if collective in WITH_BLOCKS else 1)
         algbw = size / time / 1e3

@@ -2,6 +2,7 @@
 """Scores `sim check`.
 
 tools/accuracy/score_check.py verdicts build/bin/sim   healthy sweeps, and the same at 1.5 times the time
+tools/accuracy/score_check.py bare build/bin/sim       healthy sweeps, with only the GPU's name
 tools/accuracy/score_check.py causes build/bin/sim     faults planted in simulated runs
 """
 
@@ -9,18 +10,26 @@ import argparse
 import json
 import math
 import random
+import re
+import subprocess
 import sys
 from typing import Any
 
-from checking import check
+from checking import Points, check, log_of
 from sweeps import PUBLISHED, Json, Sweep, call, in_parallel, load
+
+CLOUD_GPUS = {"aws-p4d": "A100", "aws-p5": "H100", "gcp-a3-high": "H100", "gcp-a3-mega": "H100"}
+
+
+def largest_of(sweep: Sweep) -> Points:
+    """Smaller sizes take time and have no say in the verdict."""
+    largest = max(size for size, _ in sweep.points)
+    return [(size, time) for size, time in sweep.points if 16 * size > largest]
 
 
 def score_verdicts(arguments: argparse.Namespace) -> bool:
     def judge(sweep: Sweep) -> list[Json]:
-        # Smaller sizes take time and have no say in the verdict.
-        largest = max(size for size, _ in sweep.points)
-        points = [(size, time) for size, time in sweep.points if 16 * size > largest]
+        points = largest_of(sweep)
         slowed = [(size, 1.5 * time) for size, time in points]
         return check(arguments.sim, sweep.scenario, [points, slowed], "--verdict-only")
 
@@ -33,6 +42,21 @@ def score_verdicts(arguments: argparse.Namespace) -> bool:
             print(f"{sweep.name}: {healthy['slowdown']:.2f}, {healthy['verdict']}, then {slowed['verdict']}")
     print(f"of {len(sweeps)} firm sweeps, {alarms} are called slow; at 1.5 times the time, {caught} are")
     return bool(sweeps) and alarms <= 0.1 * len(sweeps) and caught >= 0.9 * len(sweeps)
+
+
+def score_bare_logs(arguments: argparse.Namespace) -> bool:
+    def is_slow(sweep: Sweep) -> bool:
+        preset = sweep.scenario["topology"]["preset"]
+        gpu = CLOUD_GPUS.get(preset) or re.findall(r"g?[a-z][0-9]00", preset)[0].upper()
+        log = log_of(sweep.scenario, largest_of(sweep), gpu + ("-SXM" if gpu in ("V100", "A100") else ""))
+        command = [arguments.sim, "check", "-", "--verdict-only", "--format", "json", "--jobs", "1"]
+        done = subprocess.run(command, input=log, capture_output=True, text=True, check=False)
+        return bool(json.loads(done.stdout)["runs"][0]["verdict"] == "slow")
+
+    sweeps = [sweep for sweep in load(PUBLISHED) if sweep.grade == "firm" and sweep.fit]
+    slow = [sweep.name for sweep, alarm in zip(sweeps, in_parallel(is_slow, sweeps), strict=True) if alarm]
+    print(*slow, f"of {len(sweeps)} firm sweeps, {len(slow)} are called slow", sep="\n")
+    return len(slow) <= 0.15 * len(sweeps)
 
 
 def plant(cause: str, draw: random.Random, fixed_nodes: int | None) -> tuple[Json, dict[str, Any]]:
@@ -155,7 +179,7 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     commands = parser.add_subparsers(required=True)
-    for name, work in (("verdicts", score_verdicts), ("causes", score_causes)):
+    for name, work in (("verdicts", score_verdicts), ("bare", score_bare_logs), ("causes", score_causes)):
         command = commands.add_parser(name)
         command.set_defaults(work=work)
         command.add_argument("sim")

@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <map>
 #include <set>
@@ -115,7 +117,7 @@ TEST_CASE("every kind of scenario is explained, or refused with a reason") {
        {"--collective alltoall", "--set algorithm=hierarchical", "--set nccl.env.NCCL_TESTS_SPLIT=MOD2",
         "--size 0", "--nodes 1 --gpus-per-node 1"}) {
     const std::string nodes = flags.starts_with("--nodes") ? " --topology hgx-a100 " : two_pairs;
-    const Outcome outcome = sim("explain" + nodes + "--set sizes=1M " + flags);
+    const Outcome outcome = sim(fmt::format("explain{}--set sizes=1M {}", nodes, flags));
     CHECK_MESSAGE(outcome.status == 0, flags, outcome.err);
     CHECK_MESSAGE(!mentions(outcome.out, "nan"), flags);
   }

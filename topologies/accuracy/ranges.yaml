@@ -13,20 +13,20 @@ platforms:
   nvlink:
     sweeps: 99
     slow: 1
-    worst: 1.22
+    worst: 1.25
     bands:
       - {from: 0B, least: 0.82, most: 1.23}
       - {from: 128KiB, least: 0.83, most: 1.26}
       - {from: 64MiB, least: 0.85, most: 1.20}
-      - {from: 1GiB, least: 0.85, most: 1.16}
+      - {from: 1GiB, least: 0.85, most: 1.17}
   rdma:
     sweeps: 44
     slow: 6
     worst: 1.83
     bands:
       - {from: 0B, least: 0.81, most: 1.37}
-      - {from: 128KiB, least: 0.82, most: 1.63}
-      - {from: 64MiB, least: 0.85, most: 1.33}
+      - {from: 128KiB, least: 0.81, most: 1.62}
+      - {from: 64MiB, least: 0.86, most: 1.33}
       - {from: 1GiB, least: 0.86, most: 1.24}
   tcpx:
     sweeps: 8
@@ -35,7 +35,7 @@ platforms:
     bands:
       - {from: 0B, least: 0.56, most: 1.15}
       - {from: 128KiB, least: 0.79, most: 1.34}
-      - {from: 64MiB, least: 0.86, most: 1.26}
+      - {from: 64MiB, least: 0.85, most: 1.26}
       - {from: 1GiB, least: 0.86, most: 1.26}
   tcp:
     sweeps: 8
@@ -51,7 +51,7 @@ platforms:
     slow: 16
     worst: 15.03
     bands:
-      - {from: 0B, least: 0.82, most: 1.93}
-      - {from: 128KiB, least: 0.87, most: 1.69}
+      - {from: 0B, least: 0.82, most: 1.98}
+      - {from: 128KiB, least: 0.87, most: 1.70}
       - {from: 64MiB, least: 0.87, most: 1.37}
-      - {from: 1GiB, least: 0.75, most: 1.30}
+      - {from: 1GiB, least: 0.74, most: 1.30}

@@ -8,7 +8,8 @@ target_link_libraries(collsim_fuzz PUBLIC collsim_model)
 if(COLLSIM_FUZZ)
   # Of the layers above the model only the readers are compiled, as sanitizers make that slow.
   set(readers host.cpp measurement/load.cpp measurement/measurement_file.cpp measurement/nccl_tests_json.cpp
-    measurement/nccl_tests_text.cpp measurement/test_job.cpp socket/address.cpp socket/group.cpp socket/link.cpp
+    measurement/nccl_tests_text.cpp measurement/sweep_file.cpp measurement/test_job.cpp socket/address.cpp
+    socket/group.cpp socket/link.cpp
     socket/listener.cpp socket/site.cpp socket/stream.cpp socket/trial.cpp socket/worker.cpp)
   list(TRANSFORM readers PREPEND "${PROJECT_SOURCE_DIR}/validate/")
   add_executable(fuzz ${readers} ../batch/journal.cpp)

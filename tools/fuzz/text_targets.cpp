@@ -184,6 +184,7 @@ constexpr auto targets = std::to_array<Target>({
     {"nccl-tests", measurements, "tools/tests/samples/nccl-tests.log"},
     {"nccl-tests-json", measurements, "tools/tests/samples/nccl-tests.json"},
     {"measurements", measurements, "tools/tests/samples/measurements.json"},
+    {"sweeps", measurements, "validate/published/nvidia.deepops.json"},
     {"units", units, "", "1.5MiB\n8G\n400 Gbps\n50GB/s\n4.5us\nv2.27.3-1\n22809"},
     {"hostlist", hostlist, "", "login,gpu[08-10,3],rack[1-2]n[1-4]"},
     {"ranges", ranges, "", "[0-3, 8, '10,12-15']"},

@@ -5,6 +5,7 @@
 
 #include "model/input/spelling.hpp"
 #include "model/nccl/p2p.hpp"
+#include "sim/least_gain.hpp"
 #include "sim/parallel.hpp"
 
 namespace collsim {
@@ -160,7 +161,7 @@ std::optional<std::size_t> cheapest_of_the_best(std::span<const Appraisal> appra
   std::optional<std::size_t> pick;
   const auto rank = [&](std::size_t i) { return std::tie(appraisals[i].footprint, appraisals[i].score); };
   for (std::size_t i = 0; i < appraisals.size(); ++i) {
-    if (!appraisals[i].score || *appraisals[i].score > best * as_fast) continue;
+    if (!appraisals[i].score || *appraisals[i].score > best * least_gain) continue;
     if (!pick || rank(i) < rank(*pick)) pick = i;
   }
   return pick;

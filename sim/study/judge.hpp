@@ -72,10 +72,7 @@ class Judge {
   std::map<Key, Time> times_;
 };
 
-/// Settings within this factor of the best count as equally fast.
-inline constexpr double as_fast = 1.02;
-
-/// The index of the cheapest among those as fast as the best; the first of equals. None if none has a score.
+/// The index of the cheapest within `least_gain` of the best; the first of equals. None if none has a score.
 std::optional<std::size_t> cheapest_of_the_best(std::span<const Appraisal> appraisals);
 
 }  // namespace collsim

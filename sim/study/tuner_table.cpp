@@ -7,6 +7,7 @@
 #include <deque>
 #include <limits>
 
+#include "sim/least_gain.hpp"
 #include "sim/parallel.hpp"
 #include "sim/study/judge.hpp"
 
@@ -43,12 +44,12 @@ CallResult best_way(const System& system, const std::deque<Trial>& narrower, con
       const Choice choice = trial.plan().choose(own.call, algorithm, protocol);
       if (choice.channels >= result.choice.channels) continue;
       CallResult fewer = run(choice);
-      if (time(fewer).scaled(as_fast) >= time(result)) break;
+      if (time(fewer).scaled(least_gain) >= time(result)) break;
       result = std::move(fewer);
     }
     if (time(result) < time(best)) best = std::move(result);
   }
-  return time(best).scaled(as_fast) < time(own) ? best : own;
+  return time(best).scaled(least_gain) < time(own) ? best : own;
 }
 
 /// A choice at each of the scenario's sizes, and NCCL's own at each power of two that is not near one of

@@ -11,6 +11,18 @@
 namespace collsim {
 namespace {
 
+void require_paths_inside_hosts(const View& view, const Settings& settings) {
+  if (!settings.net_disable_intra) return;
+  for (const ViewGpu& gpu : view.gpus()) {
+    for (int peer = 0; peer < view.gpu_count(); ++peer) {
+      if (gpu.host != view.gpus()[peer].host || gpu.peers[peer].route.type != PathType::net) continue;
+      throw InputError(
+          settings.where("NCCL_NET_DISABLE_INTRA"),
+          "with NCCL_SHM_DISABLE, this leaves GPUs that have no peer-to-peer no way to each other");
+    }
+  }
+}
+
 /// Ranks that reach each other by P2P or shared memory are a node, and each node sees only its own GPUs.
 void add_nodes(const Cluster& type, const std::vector<DeviceId>& gpus, Communicator& comm,
                Warnings& warnings) {
@@ -18,6 +30,7 @@ void add_nodes(const Cluster& type, const std::vector<DeviceId>& gpus, Communica
   std::vector<int> everyone(gpus.size());
   std::iota(everyone.begin(), everyone.end(), 0);
   View whole(type, gpus, everyone, nics, comm.settings);
+  require_paths_inside_hosts(whole, comm.settings);
   const std::vector<std::vector<int>> islands = whole.islands(PathType::sys);
   if (islands.size() == 1) {
     comm.machine_nodes.push_back({&type.machine, nics, std::move(whole)});
@@ -180,7 +193,8 @@ int count_channels(const Communicator& comm) {
     const bool fast = comm.lowest_compute_capability >= 90 && comm.agreed.ring.bw_intra > 45_GBps;
     if (rules.doubles_fast_channels && fast && count < enough) count *= 2;
     // With TCPX the GPU also gathers scattered packets, which takes more blocks.
-    if (comm.network == NetworkKind::tcpx && settings.unpack_double_channels && count < enough) count *= 2;
+    const bool unpacks = comm.network == NetworkKind::tcpx && settings.unpack_double_channels;
+    if (rules.doubles_unpacking_channels && unpacks && count < enough) count *= 2;
   }
   count = std::min({count, rules.most_channels, settings.max_channels, settings.max_ctas});
   count = std::max({count, settings.min_channels, settings.min_ctas});

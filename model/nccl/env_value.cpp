@@ -19,20 +19,52 @@ std::optional<std::size_t> find_exactly(std::string_view word, Names names) {
   return found == names.end() ? std::nullopt : std::optional<std::size_t>(found - names.begin());
 }
 
+/// The pieces between separators, as strtok gives them: with their spaces, and none empty.
+std::vector<std::string_view> tokens(std::string_view text, char separator) {
+  std::vector<std::string_view> pieces;
+  while (!text.empty()) {
+    const std::string_view piece = text.substr(0, text.find(separator));
+    if (!piece.empty()) pieces.push_back(piece);
+    text.remove_prefix(std::min(piece.size() + 1, text.size()));
+  }
+  return pieces;
+}
+
+std::string describe_accepted(std::string_view word, Names names) {
+  return find_exactly(trim(word), names) ? "a list with no spaces" : list_accepted(word, names);
+}
+
 }  // namespace
 
 std::optional<std::int64_t> EnvValue::integer() const {
   char* end = nullptr;
   errno = 0;
   const std::int64_t number = std::strtoll(text().c_str(), &end, 0);
-  if (errno != 0 || end == text().c_str()) {
-    warn(fmt::format("NCCL cannot read {} as an integer, and keeps its default", quote(text())));
+  if (errno == ERANGE) {
+    warn(fmt::format("{} is too large for NCCL, which keeps its default", quote(text())));
     return std::nullopt;
   }
-  if (!trim(end).empty()) {
+  if (end == text().c_str()) {
+    warn(fmt::format("NCCL reads {} as 0: it takes integers, and no words", quote(text())));
+  } else if (!trim(end).empty()) {
     warn(fmt::format("NCCL reads {} as {}: it takes plain integers, with no unit", quote(text()), number));
+  } else if (const std::int64_t decimal = std::strtoll(text().c_str(), &end, 10);
+             *end == 0 && decimal != number) {
+    warn(fmt::format("NCCL reads {} as {}: a leading 0 makes it octal", quote(text()), number));
   }
   return number == automatic ? std::nullopt : std::optional(number);
+}
+
+void EnvValue::flag_of_one(bool& into) const {
+  const std::int64_t number = integer().value_or(0);
+  into = number == 1;
+  if (number != 0 && number != 1) warn(fmt::format("NCCL ignores {}: only 1 turns this on", number));
+}
+
+bool EnvValue::is_ignored_below_one(Version since) const {
+  if (release_.version < since || integer().value_or(0) > 0) return false;
+  warn("NCCL ignores a value below 1, and keeps its default");
+  return true;
 }
 
 std::optional<int> EnvValue::clamped(int least, int most) const {
@@ -82,15 +114,14 @@ void EnvValue::level(std::optional<PathType>& into) const {
 Allowed EnvValue::list(std::string_view text, Names names) const {
   const bool excluding = text.starts_with('^');
   Allowed allowed{.names = 0, .listed = true};
-  for (const std::string_view word : split(text.substr(excluding ? 1 : 0), ',')) {
-    if (word.empty()) continue;
+  for (const std::string_view word : tokens(text.substr(excluding ? 1 : 0), ',')) {
     if (const auto index = find_exactly(word, names)) {
       allowed.names.set(*index);
     } else if (release_.tuning.lists_per_collective) {
-      value_.fail(fmt::format("found {}, expected {}", quote(word), list_accepted(word, names)));
+      value_.fail(fmt::format("found {}, expected {}", quote(word), describe_accepted(word, names)));
     } else {
       warn(fmt::format("NCCL {} ignores {}: it takes {}", to_string(release_.version), quote(word),
-                       list_accepted(word, names)));
+                       describe_accepted(word, names)));
     }
   }
   if (excluding) allowed.names.flip();
@@ -106,14 +137,13 @@ AllowedByCollective EnvValue::lists(Names names) const {
     return lists;
   }
   bool first = true;
-  for (const std::string_view entry : split(text(), ';')) {
-    if (entry.empty()) continue;
+  for (const std::string_view entry : tokens(text(), ';')) {
     if (const std::size_t colon = entry.find(':'); colon != std::string_view::npos) {
-      const std::string_view prefix = trim(entry.substr(0, colon));
+      const std::string_view prefix = entry.substr(0, colon);
       const auto index = find_exactly(prefix, prefixes);
       if (!index)
-        value_.fail(fmt::format("found {}, expected {}", quote(prefix), list_accepted(prefix, prefixes)));
-      lists[*index] = list(trim(entry.substr(colon + 1)), names);
+        value_.fail(fmt::format("found {}, expected {}", quote(prefix), describe_accepted(prefix, prefixes)));
+      lists[*index] = list(entry.substr(colon + 1), names);
     } else if (first) {
       lists.fill(list(entry, names));
     } else {

@@ -16,6 +16,7 @@ class EnvValue {
       : value_(value), release_(release), warnings_(warnings) {}
 
   const std::string& text() const { return value_.as_text(); }
+  [[noreturn]] void fail(const std::string& message) const { value_.fail(message); }
   void warn(const std::string& message) const { warnings_.add(value_.where(), message); }
 
   /// Each of these leaves `into` alone if NCCL would keep its default. It always does so for -2.
@@ -31,11 +32,15 @@ class EnvValue {
   void size(Into& into, Bytes least) const {
     if (const auto bytes = at_least(least)) into = *bytes;
   }
+  /// For a variable that NCCL compares with 1, and not with 0.
+  void flag_of_one(bool& into) const;
   void threads(std::optional<int>& into, int least, int most) const;
   void level(std::optional<PathType>& into) const;
 
-  /// As C's strtoll with base 0.
+  /// As C's strtoll with base 0 (misc/param.cc), so a word is 0.
   std::optional<std::int64_t> integer() const;
+  /// For a count that NCCL has checked `since` that release.
+  bool is_ignored_below_one(Version since) const;
   /// NCCL_ALGO or NCCL_PROTO.
   AllowedByCollective lists(Names names) const;
 

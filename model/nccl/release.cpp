@@ -122,6 +122,7 @@ constexpr auto history = std::to_array<Change>({
      }},
     {{2, 22}, [](Release& r) {
        r.startup.probes_own_gpu_only = r.startup.connects_at_first_use = true;
+       r.work.doubles_unpacking_channels = true;
        r.work.raises_channels_to_nvls = true;
        r.work.shares = ShareRule::cells;
        r.work.cell_traffic = 512_B;

@@ -78,6 +78,7 @@ enum class ShareRule { equal, whole_passes, cells };
 struct WorkRules {
   int most_channels = 32;
   bool doubles_fast_channels = false;
+  bool doubles_unpacking_channels = false;
   bool raises_channels_to_nvls = false;
   int blackwell_nvls_channels_one_node = 16;
   int blackwell_nvls_channels = 16;

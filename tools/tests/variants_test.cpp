@@ -124,9 +124,12 @@ TEST_CASE("variants: a scenario takes the usual spellings of names, sizes, rates
 }
 
 TEST_CASE("variants: a line that is meant to set a variable does so, or gets a warning") {
-  conf.expect_same("LL128,Simple", {"LL128, Simple", "\"LL128,Simple\"", "ll128,simple"});
-  conf.expect_same("\n", {"  # ours\n"});
-  for (const char* mark : {" = ", "= ", ": ", " "})
+  conf.expect_same("LL128,Simple", {"ll128,simple", "LL128,Simple  "});
+  conf.expect_same("NCHANNELS=3", {"NCHANNELS= 3", "NCHANNELS=3  # ours"});
+  conf.expect_message(2, "LL128,Simple", "LL128, Simple", "no spaces");
+  conf.expect_message(2, "LL128,Simple", "\"LL128,Simple\"", "keeps the quotes");
+  conf.expect_message(0, "NCCL_PROTO", "export NCCL_PROTO", "nccl.conf:3: NCCL skips this line");
+  for (const char* mark : {" = ", ": ", " "})
     conf.expect_message(0, "NCHANNELS=", std::string("NCHANNELS") + mark, "nccl.conf:4: this does not set");
   conf.expect_message(0, "NCCL_IB_DISABLE", "nccl_ib_disable", "did you mean NCCL_IB_DISABLE?");
   CHECK(script.run_on(script.text()).out == conf.run_on(conf.text()).out);

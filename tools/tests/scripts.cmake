@@ -23,6 +23,7 @@ collsim_script_test(packages bash tools/tests/packages.sh "${PROJECT_BINARY_DIR}
 
 find_package(Python3 QUIET COMPONENTS Interpreter)
 collsim_python_test(accuracy statistics)
+collsim_python_test(planner statistics)
 collsim_python_test(pages unittest)
 collsim_python_test(manual difflib)
 collsim_python_test(promise yaml)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 RUNS = 3
-NODES = 16
+BESIDE_SIMGRID = (16, 32)  # nodes
 CHANNELS = 8
 SIZE = 1 << 30
 LARGE = 128  # nodes
@@ -57,36 +57,36 @@ def one_gibibyte(nodes: int, calls: int, settings: dict[str, str]) -> list[str]:
     return flags + [f"--set={key}={value}" for key, value in settings.items()]
 
 
-def compare_ring(programs: Path) -> float:
-    """Returns SimGrid's transfers a second."""
-    peer = fastest([str(programs / "simgrid_ring"), str(NODES), str(CHANNELS), str(SIZE)])
-    peer_transfers, peer_seconds, _ = map(float, peer.output.split())
-    settings = {**RING, "nccl.env.NCCL_MAX_NCHANNELS": str(CHANNELS)}
-    ours = run_sim(programs, [*one_gibibyte(NODES, 1, settings), "--exact"])
-    transfers = json.loads(ours.output)["stats"]["transfers"]
+def compare_ring(programs: Path, nodes: int) -> None:
+    peer = fastest([str(programs / "simgrid_ring"), str(nodes), str(CHANNELS), str(SIZE)])
+    peer_transfers, peer_seconds, peer_us = map(float, peer.output.split())
+    ring = one_gibibyte(nodes, 1, {**RING, "nccl.env.NCCL_MAX_NCHANNELS": str(CHANNELS)})
 
-    print(f"1 GiB ring all-reduce, {8 * NODES} GPUs, {CHANNELS} channels, one call, --exact")
-    for name, count, seconds in (("SimGrid", peer_transfers, peer_seconds), ("sim", transfers, ours.seconds)):
-        print(f"  {name:8}{count:>12,.0f} transfers {seconds:8.3f} s {count / seconds:>14,.0f} a second")
-    print(
-        f"  sim moves {transfers / ours.seconds / (peer_transfers / peer_seconds):.0f} times as many a second"
-    )
-    return peer_transfers / peer_seconds
+    def row(name: str, transfers: float, seconds: float, predicted_us: float) -> None:
+        cells = f"{transfers:>12,.0f} transfers {seconds:8.3f} s {peer_seconds / seconds:6,.0f} times"
+        print(f"  {name:12}{cells}, predicts {predicted_us:6,.0f} us", flush=True)
+
+    print(f"1 GiB ring all-reduce, {8 * nodes} GPUs, {CHANNELS} channels, one call")
+    row("SimGrid", peer_transfers, peer_seconds, peer_us)
+    for flags in (["--exact"], []):
+        ours = run_sim(programs, ring + flags)
+        answer = json.loads(ours.output)
+        row(
+            " ".join(["sim", *flags]),
+            answer["stats"]["transfers"],
+            ours.seconds,
+            answer["results"][0]["time_us"],
+        )
 
 
-def compare_at_scale(programs: Path, peer_rate: float) -> None:
-    ranks = 8 * LARGE
-    peer_seconds = ranks * CHANNELS * 2 * (ranks - 1) / peer_rate
-    print(
-        f"1 GiB. At its rate above, SimGrid would take {peer_seconds:.0f} s for that ring on {ranks:,} GPUs"
-    )
-    print(f"  {'':40}{'one call':>32}{'20 calls':>32}")
+def time_at_scale(programs: Path) -> None:
+    print(f"{'1 GiB':42}{'one call':>19}{'20 calls':>19}")
     cases = [(nodes, name) for nodes in (LARGE, HUGE) for name in ALIKE] + [(LARGE, name) for name in UNLIKE]
     for nodes, name in cases:
         row = f"  {8 * nodes:>7,} GPUs, {name:26}"
         for calls in (1, 20):
             run = run_sim(programs, one_gibibyte(nodes, calls, (ALIKE | UNLIKE)[name]))
-            row += f"{run.seconds:9.3f} s {run.megabytes:4.0f} MB {peer_seconds / run.seconds:6,.0f} times"
+            row += f"{run.seconds:9.3f} s {run.megabytes:4.0f} MB"
         print(row, flush=True)
 
 
@@ -99,5 +99,7 @@ def time_sweeps(programs: Path) -> None:
 
 
 if __name__ == "__main__":
-    compare_at_scale(Path(sys.argv[1]), compare_ring(Path(sys.argv[1])))
+    for count in BESIDE_SIMGRID:
+        compare_ring(Path(sys.argv[1]), count)
+    time_at_scale(Path(sys.argv[1]))
     time_sweeps(Path(sys.argv[1]))

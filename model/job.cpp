@@ -3,10 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <limits>
 #include <numeric>
 #include <set>
 
 #include "model/input/ranges.hpp"
+#include "model/job_gpus.hpp"
 #include "model/topology/fabric.hpp"
 
 namespace collsim {
@@ -87,12 +89,38 @@ std::vector<int> read_placement(const Value& job, const Cluster& cluster) {
   return nodes;
 }
 
+void read_gpus_of_nodes(const Value& section, const Cluster& cluster, Job& job) {
+  const std::vector<int> types = types_of_job(cluster, job);
+  const auto used_of = [&](int type) {
+    return static_cast<int>(gpus_taken(cluster.type(type), job).size()) / cluster.nodes_per_machine;
+  };
+  const Value* listed = section.find("gpus");
+  if (listed != nullptr && !listed->is_null()) job.gpus = read_gpus(*listed, cluster, job);
+  for (const int type : types) {
+    job.gpus_per_node =
+        std::max(job.gpus_per_node, job.gpus.empty() ? cluster.type(type).gpus_per_node() : used_of(type));
+  }
+  if (const Value* count = section.find("gpus_per_node")) {
+    if (job.gpus.empty()) {
+      job.gpus_per_node = count->as_int(1, job.gpus_per_node);
+    } else if (count->as_int(1, std::numeric_limits<int>::max()) != job.gpus_per_node) {
+      count->expected(fmt::format("{}, the number of GPUs that job.gpus lists", job.gpus_per_node));
+    }
+  }
+  if (const Value* count = section.find("gpus_per_thread")) {
+    job.gpus_per_thread = count->as_int(1, job.gpus_per_node);
+    for (const int type : types) {
+      if (used_of(type) % job.gpus_per_thread != 0)
+        count->expected(fmt::format("a number that divides job.gpus_per_node, which is {}", used_of(type)));
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<Allocation> allocate(const Cluster& cluster, const Job& job) {
   std::vector<std::vector<DeviceId>> by_type(cluster.type_count());
-  for (int type = 0; type < cluster.type_count(); ++type)
-    by_type[type] = cluster.type(type).job_gpus(job.gpus_per_node);
+  for (int type = 0; type < cluster.type_count(); ++type) by_type[type] = gpus_taken(cluster.type(type), job);
   std::vector<Allocation> allocations;
   for (int first = 0; job.nodes.empty() && first < cluster.machines; first = cluster.end_of_run(first))
     allocations.push_back({first, by_type[cluster.type_of(first)], cluster.end_of_run(first) - first});
@@ -116,24 +144,10 @@ int count_ranks(const std::vector<Allocation>& allocations) {
 }
 
 Job read_job(const Value& job, const Cluster& cluster) {
-  job.allow_keys({"nodes", "placement", "gpus_per_node", "gpus_per_thread", "iterations", "cores_per_rank",
-                  "bindings", "executor", "overlap_requests"});
+  job.allow_keys({"nodes", "placement", "gpus", "gpus_per_node", "gpus_per_thread", "iterations",
+                  "cores_per_rank", "bindings", "executor", "overlap_requests"});
   Job result{.nodes = read_placement(job, cluster)};
-  std::set<int> types;
-  for (const Allocation& allocation : allocate(cluster, result))
-    types.insert(cluster.type_of(allocation.machine));
-  for (const int type : types)
-    result.gpus_per_node = std::max(result.gpus_per_node, cluster.type(type).gpus_per_node());
-  if (const Value* gpus = job.find("gpus_per_node"))
-    result.gpus_per_node = gpus->as_int(1, result.gpus_per_node);
-  if (const Value* gpus = job.find("gpus_per_thread")) {
-    result.gpus_per_thread = gpus->as_int(1, result.gpus_per_node);
-    for (const int type : types) {
-      const int used = std::min(result.gpus_per_node, cluster.type(type).gpus_per_node());
-      if (used % result.gpus_per_thread != 0)
-        gpus->expected(fmt::format("a number that divides job.gpus_per_node, which is {}", used));
-    }
-  }
+  read_gpus_of_nodes(job, cluster, result);
   if (const Value* iterations = job.find("iterations")) result.iterations = iterations->as_int(1, 100'000);
   if (const Value* cores = job.find("cores_per_rank")) result.cores_per_rank = cores->as_int(1, most_cores);
   if (const Value* executor = job.find("executor"))

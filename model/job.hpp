@@ -41,6 +41,9 @@ struct Job {
   /// The cluster's nodes that it runs on, in rank order. Empty for all of them.
   std::vector<int> nodes;
   std::vector<LateStart> late_starts;
+  /// The GPUs of each host that take part, by their numbers there, in rank order. Empty for the first
+  /// `gpus_per_node`.
+  std::vector<int> gpus;
 
   Binding binding_of(int channel) const {
     return bindings.empty() ? Binding{} : bindings[channel % std::ssize(bindings)];

@@ -1,6 +1,7 @@
 #include "sim/explain/proposals.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <set>
@@ -9,6 +10,7 @@
 #include "model/input/yaml.hpp"
 #include "model/topology/wording.hpp"
 #include "model/units/text.hpp"
+#include "sim/explain/gpu_choices.hpp"
 
 namespace collsim {
 namespace {
@@ -55,6 +57,7 @@ class Proposer {
       add(Kind::job, "more cores", fmt::format("{} cores a rank", 4 * *cores),
           {{"job.cores_per_rank", std::to_string(4 * *cores)}});
     }
+    choose_gpus();
     improve_node();
     if (busiest(Limit::nic) != nullptr) improve_network();
     if (busiest(Limit::fabric) != nullptr) improve_fabric();
@@ -170,6 +173,14 @@ class Proposer {
       add(Kind::setting, "channels with a socket thread each", count + " channels with a socket thread each",
           {variable("NCCL_MIN_NCHANNELS", count), variable("NCCL_MAX_NCHANNELS", count),
            variable("NCCL_SOCKET_NTHREADS", "1"), variable("NCCL_NSOCKS_PERTHREAD", "1")});
+    }
+  }
+
+  void choose_gpus() {
+    for (const std::vector<int>& gpus : other_gpu_choices(system_.scenario())) {
+      const std::string list = fmt::format("{}", fmt::join(gpus, ","));
+      add(Kind::job, "other GPUs", "Other GPUs of the node, with CUDA_VISIBLE_DEVICES=" + list,
+          {{"job.gpus", "[" + list + "]"}});
     }
   }
 

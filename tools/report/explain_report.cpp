@@ -109,6 +109,8 @@ std::string exports_of(const Remedy& change) {
   std::string exported;
   std::string unset;
   for (const auto& [key, value] : change.edits) {
+    if (key == "job.gpus")  // a list in brackets, of nvidia-smi's numbers
+      exported += " CUDA_DEVICE_ORDER=PCI_BUS_ID CUDA_VISIBLE_DEVICES=" + value.substr(1, value.size() - 2);
     const std::optional<std::string_view> variable = variable_of(key);
     if (!variable) continue;
     if (value.empty()) {

@@ -42,6 +42,33 @@ TEST_CASE("a fat tree of 131,072 GPUs is a few numbers") {
   CHECK(fabric.hashed_path(first, fabric.leaf_of({128, 3}), 0).switches == 5);
 }
 
+TEST_CASE("each tier's ports are its links down and up") {
+  using Ports = std::vector<TierPorts>;
+  const auto ports = [](int nodes, const std::string& fabric) {
+    return Read(with_fabric(nodes, fabric)).cluster.fabric->switches().ports();
+  };
+  // 16 nodes of a rail and 8 links up; 4 units of 8 leaves.
+  CHECK(ports(64, "{nodes_per_leaf: 16, oversubscription: 2}") == Ports{{"leaf", 24}, {"spine", 32}});
+  // 4 nodes of 8 ports and 16 links of twice their rate up; 8 links to each of 3 leaves.
+  CHECK(ports(12, "{nodes_per_leaf: 4, wiring: top_of_rack, speed: 800Gb/s, spines: 2}") ==
+        Ports{{"leaf", 48}, {"spine", 24}});
+  // 2 links to each of a pod's 16 leaves, and half as many up; 2 pods.
+  CHECK(ports(16, three_tiers) == Ports{{"leaf", 8}, {"spine", 48}, {"core", 2}});
+  // 2 nodes of 8 ports, and 4 links to each of 2 spines.
+  CHECK(ports(4, slurm_tree) == Ports{{"leaf", 24}, {"spine", 8}});
+}
+
+TEST_CASE("the defaults make no spine that is larger than a chassis") {
+  const auto summary = [](int nodes, const std::string& keys) {
+    return Read(with_fabric(nodes, "{nodes_per_leaf: 16" + keys + "}")).cluster.fabric->ports_summary();
+  };
+  CHECK(summary(288, "") == "32 a leaf, 144 a spine");
+  CHECK(mentions(summary(2304, ""), "a spine of 1152 ports is larger than any fixed switch"));
+  CHECK(summary(2320, "") == "32 a leaf, 128 a spine, 19 a core");  // 145 units, 8 to a pod
+  CHECK(
+      mentions(summary(2320, ", tiers: 2"), "a spine of 1160 ports is larger than any switch that is sold"));
+}
+
 TEST_CASE("adaptive routing has one leg for each tier and direction") {
   const Read read(with_fabric(16, three_tiers));
   const Fabric& fabric = *read.cluster.fabric;

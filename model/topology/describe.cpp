@@ -175,8 +175,8 @@ std::string to_tree_text(const Cluster& cluster) {
                         type.p2p ? "" : "Peer-to-peer: off\n", network_text(type));
   }
   if (!cluster.fabric) return text;
-  return text +
-         fmt::format("\nFabric: {}\n{}", cluster.fabric->summary(), cluster.fabric->switches().details());
+  return text + fmt::format("\nFabric: {}\n{}Switch ports: {}\n", cluster.fabric->summary(),
+                            cluster.fabric->switches().details(), cluster.fabric->ports_summary());
 }
 
 }  // namespace collsim

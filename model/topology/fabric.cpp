@@ -246,6 +246,12 @@ std::string Fabric::summary() const {
                       : fmt::format(", ECMP with seeds {} to {}", first_seed_, first_seed_ + seeds_ - 1));
 }
 
+std::string Fabric::ports_summary() const {
+  const std::vector<TierPorts> tiers = switches_->ports();
+  const std::optional<std::string> oversized = describe_oversized(tiers);
+  return describe_ports(tiers) + (oversized ? "; " + *oversized : "");
+}
+
 std::string Fabric::to_yaml() const {
   std::string text =
       fmt::format("fabric:\n  routing: {}\n", routing_names.at(static_cast<std::size_t>(routing_)));

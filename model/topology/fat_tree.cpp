@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <numeric>
 
 #include "model/topology/describe.hpp"
@@ -28,6 +29,7 @@ struct FatTreeShape {
   int nodes_per_leaf = 0;
   int units = 0;
   int leaves_per_unit = 1;
+  int ports_per_node = 1;  // on one leaf
   int units_per_pod = 0;
   int spines_per_pod = 0;
   int links_per_spine = 1;  // from each leaf
@@ -118,6 +120,18 @@ class FatTree final : public Switches {
     return found;
   }
 
+  std::vector<TierPorts> ports() const override {
+    const auto total = [](std::int64_t neighbours, int links_to_each, int up) {
+      return static_cast<int>(
+          std::min<std::int64_t>(neighbours * links_to_each + up, std::numeric_limits<int>::max()));
+    };
+    std::vector<TierPorts> found{{"leaf", total(shape_.nodes_per_leaf, shape_.ports_per_node, uplinks())},
+                                 {"spine", total(std::min(leaves_per_pod_, first_spine_),
+                                                 shape_.links_per_spine, shape_.cores_per_plane)}};
+    if (shape_.tiers == 3) found.push_back({"core", pods_});
+    return found;
+  }
+
   std::string summary() const override {
     const auto [at_leaves, at_spines] = shape_.oversubscription;
     return fmt::format("{}-tier {} fat tree, {:.3g}:1{}", shape_.tiers,
@@ -205,17 +219,29 @@ void read_ratios(const Value& fabric, FatTreeShape& shape) {
   std::ranges::transform(ratios->items(), shape.oversubscription.begin(), read_oversubscription);
 }
 
+/// Left to the defaults, a tree gets a third tier once no spine that is sold could reach all its leaves.
+bool outgrows_two_tiers(const Value& fabric, const FatTreeShape& shape) {
+  return fabric.find("tiers") == nullptr && fabric.find("spines") == nullptr &&
+         std::int64_t{shape.units} * shape.leaves_per_unit > most_ports_of_a_chassis;
+}
+
 void read_pods(const Value& fabric, FatTreeShape& shape, Warnings& warnings) {
-  if (shape.tiers == 2) {
-    if (const Value* pod = fabric.find("nodes_per_pod")) pod->fail("only a tree of three tiers has pods");
+  if (shape.tiers == 3) {
+    const Value& pod = fabric.at("nodes_per_pod");
+    const int nodes = pod.as_int(1, most_nodes);
+    if (nodes % shape.nodes_per_leaf != 0)
+      pod.expected(fmt::format("a multiple of nodes_per_leaf, which is {}", shape.nodes_per_leaf));
+    shape.units_per_pod = nodes / shape.nodes_per_leaf;
+  } else if (const Value* pod = fabric.find("nodes_per_pod")) {
+    pod->fail("only a tree of three tiers has pods");
+  } else if (outgrows_two_tiers(fabric, shape)) {
+    constexpr int leaves_per_pod = 64;  // half of a spine of 128 ports
+    shape.tiers = 3;
+    shape.units_per_pod = std::max(1, leaves_per_pod / shape.leaves_per_unit);
+  } else {
     shape.units_per_pod = shape.units;
     return;
   }
-  const Value& pod = fabric.at("nodes_per_pod");
-  const int nodes = pod.as_int(1, most_nodes);
-  if (nodes % shape.nodes_per_leaf != 0)
-    pod.expected(fmt::format("a multiple of nodes_per_leaf, which is {}", shape.nodes_per_leaf));
-  shape.units_per_pod = nodes / shape.nodes_per_leaf;
   const double below = 1.0 * shape.units_per_pod * shape.leaves_per_unit * shape.links_per_spine;
   shape.cores_per_plane = count_uplinks(below, shape.oversubscription[1], "spine", fabric, warnings);
 }
@@ -238,6 +264,7 @@ std::shared_ptr<const Switches> read_fat_tree(const Value& fabric, const Cluster
   if (shape.cabling == Cabling::rail) {
     shape.leaves_per_unit = ports.rails;
   } else {
+    shape.ports_per_node = ports.rails;
     for (int type = 0; type < cluster.type_count(); ++type) {
       const std::vector<Rate> rates = port_rates(cluster.type(type));
       from_node = std::max(from_node, std::accumulate(rates.begin(), rates.end(), Rate()));
@@ -256,7 +283,13 @@ std::shared_ptr<const Switches> read_fat_tree(const Value& fabric, const Cluster
   if (shape.spines_per_pod * (ceil_div(shape.units, shape.units_per_pod) + shape.cores_per_plane) >
       most_switches)
     fabric.fail(fmt::format("this tree is past the limit of {} switches", most_switches));
-  return std::make_shared<const FatTree>(shape);
+  auto tree = std::make_shared<const FatTree>(shape);
+  if (const std::optional<std::string> oversized = describe_oversized(tree->ports())) {
+    warnings.add(
+        fabric.where(),
+        *oversized + ". The times are for such switches; nodes_per_leaf and nodes_per_pod make them smaller");
+  }
+  return tree;
 }
 
 }  // namespace collsim

@@ -94,6 +94,25 @@ class SwitchGraph final : public Switches {
   }
 
   std::vector<Tier> tiers() const override { return {}; }
+
+  /// A switch with no nodes is a spine if it has a link to a leaf, and otherwise a core.
+  std::vector<TierPorts> ports() const override {
+    std::vector<int> used(listed_.size());
+    for (const std::optional<SwitchId>& leaf : patching_.leaves) {
+      if (leaf) ++used[*leaf];
+    }
+    std::vector<TierPorts> found{{"leaf", 0}, {"spine", 0}, {"core", 0}};
+    for (SwitchId id = 0; id < count(); ++id) {
+      for (const Trunk& trunk : trunks_[id]) used[id] += trunk.links;
+      const bool meets_leaf =
+          std::ranges::any_of(trunks_[id], [&](const Trunk& trunk) { return is_leaf(trunk.to); });
+      int& most = found[is_leaf(id) ? 0 : meets_leaf ? 1 : 2].ports;
+      most = std::max(most, used[id]);
+    }
+    std::erase_if(found, [](const TierPorts& tier) { return tier.ports == 0; });
+    return found;
+  }
+
   std::string summary() const override {
     return fmt::format("{} switch{}", count(), count() == 1 ? "" : "es");
   }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "model/topology/cluster.hpp"
+#include "model/topology/switch_ports.hpp"
 
 namespace collsim {
 
@@ -65,6 +66,8 @@ class Switches {
   virtual std::pair<int, int> scatter_key(int node) const = 0;
   /// Leaves and then pods, if the wiring repeats.
   virtual std::vector<Tier> tiers() const = 0;
+  /// From the leaves up.
+  virtual std::vector<TierPorts> ports() const = 0;
 
   /// "2-tier rail-optimised fat tree, 2:1".
   virtual std::string summary() const = 0;

@@ -77,6 +77,7 @@ std::string describe_system(const System& system) {
       "# {}: {}{} {}", printable(fmt::format("{}", fmt::join(types, " and "))),
       nodes < cluster.nodes() ? fmt::format("{} of ", nodes) : "", count_of(cluster.nodes(), "node"),
       ranks == nodes * per_node ? "x " + count_of(per_node, "GPU") : "with " + count_of(ranks, "GPU"));
+  if (!system.job().gpus.empty()) text += fmt::format(" [{}]", fmt::join(system.job().gpus, ", "));
   if (system.layout().nodes() > 1) text += fmt::format(", {}", name_of(system.plan().network_kind()));
   text += "; NCCL " + to_string(system.plan().settings().release.version);
   if (!scenario.workload && !scenario.startup) {
@@ -92,6 +93,7 @@ std::string describe_system(const System& system) {
   if (cluster.fabric) {
     text += fmt::format("# fabric: {}{}\n", cluster.fabric->summary(),
                         cluster.fabric->seeds() > 1 ? "; times are of the median seed" : "");
+    text += fmt::format("# switch ports: {}\n", cluster.fabric->ports_summary());
   }
   if (scenario.faults) {
     for (const Fault& fault : scenario.faults->list)

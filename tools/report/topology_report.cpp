@@ -34,7 +34,9 @@ Json fabric_to_json(const Fabric& fabric) {
           {"routing", routing_names.at(static_cast<std::size_t>(fabric.routing()))},
           {"switches", switches.count()},
           {"leaves", leaves},
-          {"links", link_ends / 2}};
+          {"links", link_ends / 2},
+          {"switch_ports", ports_to_json(switches.ports())},
+          {"oversized", or_null(describe_oversized(switches.ports()))}};
 }
 
 /// The hosts of each run of nodes on one leaf.
@@ -52,6 +54,12 @@ std::string list_hosts(const Cluster& cluster) {
 }
 
 }  // namespace
+
+Json ports_to_json(const std::vector<TierPorts>& tiers) {
+  Json json = Json::object();
+  for (const auto& [tier, ports] : tiers) json[std::string(tier)] = ports;
+  return json;
+}
 
 std::string list_assumptions(const Inspection& inspection, std::string_view prefix) {
   if (inspection.assumed.empty()) return "";

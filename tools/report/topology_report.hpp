@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/topology/inspection.hpp"
+#include "model/topology/switch_ports.hpp"
 #include "tools/report/report.hpp"
 
 namespace collsim {
@@ -9,5 +10,7 @@ Report report_topology(const Inspection& inspection);
 /// Lines that each start with `prefix`; none if nothing is assumed.
 std::string list_assumptions(const Inspection& inspection, std::string_view prefix);
 Report report_presets();
+/// {"leaf": 64, "spine": 16}.
+Json ports_to_json(const std::vector<TierPorts>& tiers);
 
 }  // namespace collsim

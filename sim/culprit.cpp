@@ -153,15 +153,24 @@ bool is_met(const System& actual, const std::vector<CallResult>& results, const 
 
 }  // namespace
 
+void warn_of_idle_faults(const System& system, const std::vector<CallResult>& results, Warnings& warnings) {
+  if (!system.scenario().faults) return;
+  for (const Fault& fault : system.scenario().faults->list) {
+    try {
+      if (!is_met(system, results, fault))
+        warnings.add(fault.where, fmt::format("no traffic of this job meets this fault ({})", fault.name));
+    } catch (const InputError&) {
+      continue;  // The job does not run without this fault, so it is not idle.
+    }
+  }
+}
+
 void find_culprits(const System& system, std::vector<CallResult>& results, const RunOptions& options,
                    Warnings& warnings) {
   if (!system.scenario().faults || options.plan_only) return;
   try {
     blame(system, results, options);
-    for (const Fault& fault : system.scenario().faults->list) {
-      if (!is_met(system, results, fault))
-        warnings.add(fault.where, fmt::format("no traffic of this job meets this fault ({})", fault.name));
-    }
+    warn_of_idle_faults(system, results, warnings);
   } catch (const InputError& error) {
     for (CallResult& result : results) result.culprit.reset();
     warnings.add(

@@ -9,7 +9,10 @@ namespace collsim {
 void find_culprits(const System& system, std::vector<CallResult>& results, const RunOptions& options,
                    Warnings& warnings);
 
-/// The same for the scenario's workload, whose step takes so long.
+/// Only those warnings, for results that need not have their culprits.
+void warn_of_idle_faults(const System& system, const std::vector<CallResult>& results, Warnings& warnings);
+
+/// As `find_culprits`, for the scenario's workload, whose step takes so long.
 std::optional<Culprit> find_culprit_of_step(const System& system, Time step, const RunOptions& options,
                                             Warnings& warnings);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 
 #include "model/traffic.hpp"
 
@@ -36,6 +37,20 @@ std::optional<Gain> gain_over(std::span<const CallResult> baseline, std::span<co
   if (gains.empty()) return std::nullopt;
   return Gain{std::exp(logarithms / static_cast<double>(gains.size())), std::ranges::min(gains),
               std::ranges::max(gains), gains.size()};
+}
+
+std::vector<CollectiveGain> gain_of_each_collective(std::span<const CallResult> baseline,
+                                                    std::span<const CallResult> results) {
+  std::vector<CollectiveGain> gains;
+  for (const CallResult& first : results) {
+    const Collective collective = first.call.collective;
+    if (std::ranges::count(gains, collective, &CollectiveGain::collective) > 0) continue;
+    std::vector<CallResult> own;
+    std::ranges::copy_if(results, std::back_inserter(own),
+                         [&](const CallResult& result) { return result.call.collective == collective; });
+    gains.push_back({collective, gain_over(baseline, own)});
+  }
+  return gains;
 }
 
 const CallResult& largest(std::span<const CallResult> results) {

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <span>
+#include <vector>
 
 #include "sim/run.hpp"
 
@@ -19,6 +20,14 @@ struct Gain {
 /// only as nccl-tests' rounding makes them differ are compared by time per byte.
 std::optional<double> gain_over(std::span<const CallResult> baseline, const CallResult& result);
 std::optional<Gain> gain_over(std::span<const CallResult> baseline, std::span<const CallResult> results);
+
+struct CollectiveGain {
+  Collective collective;
+  std::optional<Gain> gain;  // absent if the baseline has none of its calls
+};
+/// For each collective of the results, in their order.
+std::vector<CollectiveGain> gain_of_each_collective(std::span<const CallResult> baseline,
+                                                    std::span<const CallResult> results);
 
 /// The first result of the largest size. There must be one.
 const CallResult& largest(std::span<const CallResult> results);

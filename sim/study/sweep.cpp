@@ -2,14 +2,18 @@
 
 #include <fmt/core.h>
 
+#include <map>
 #include <memory>
 #include <mutex>
 #include <numeric>
 #include <set>
 #include <utility>
 
+#include "model/topology/fabric.hpp"
 #include "sim/caveats.hpp"
+#include "sim/culprit.hpp"
 #include "sim/parallel.hpp"
+#include "sim/study/assigned_work.hpp"
 
 namespace collsim {
 namespace {
@@ -22,6 +26,7 @@ struct Reading {
   std::optional<std::string> error;
   std::vector<std::string> variables;  // of NCCL, that are modelled
   std::string_view question;
+  std::size_t work_digest = 0;
   Warnings warnings;
 };
 
@@ -33,7 +38,8 @@ std::string_view question_of(const Scenario& scenario) {
   return scenario.startup ? "start-up" : scenario.workload ? "a workload" : "calls";
 }
 
-Reading read_point(Sweep& sweep, std::size_t index) {
+/// The baseline comes first, and leaves its work in `baseline`.
+Reading read_point(Sweep& sweep, std::size_t index, std::optional<AssignedWork>& baseline) {
   Reading reading;
   try {
     const Scenario scenario = read_scenario(sweep.document_at(index), reading.warnings, Scope::whole_job);
@@ -44,6 +50,11 @@ Reading read_point(Sweep& sweep, std::size_t index) {
     point.effort = scenario.ranks() *
                    std::accumulate(scenario.calls.begin(), scenario.calls.end(), 1.0,
                                    [](double sum, const Call& call) { return sum + call.size.real(); });
+    const AssignedWork work(scenario);
+    if (index == 0) baseline = work;
+    reading.work_digest = work.digest();
+    point.work_changes = work.changes_from(baseline.value());
+    if (scenario.cluster.fabric) point.switch_ports = scenario.cluster.fabric->switches().ports();
   } catch (const InputError& error) {
     reading.error = error.what();
   }
@@ -84,6 +95,14 @@ void reject_other_questions(const Sweep& sweep, const std::vector<Reading>& read
     if (readings[i].error || readings[i].question == readings[0].question) continue;
     throw InputError(fmt::format("the baseline times {} and the point {} times {}, which cannot be compared",
                                  readings[0].question, quote(sweep.points[i].label), readings[i].question));
+  }
+}
+
+void number_works(Sweep& sweep, const std::vector<Reading>& readings) {
+  std::map<std::size_t, int> numbers;
+  for (std::size_t i = 0; i < readings.size(); ++i) {
+    if (!readings[i].error)
+      sweep.points[i].work = numbers.try_emplace(readings[i].work_digest, numbers.size()).first->second;
   }
 }
 
@@ -148,6 +167,7 @@ class RunningPoint {
       result_.results.clear();
     } else {
       add_caveats(system_.value(), result_.results, result_.warnings);
+      if (!result_.startup) warn_of_idle_faults(system_.value(), result_.results, result_.warnings);
     }
   }
 
@@ -176,11 +196,12 @@ Sweep lay_out_sweep(Value document, std::vector<Axis> axes, int jobs) {
   Sweep sweep{std::move(document), std::move(axes), {{{.label = "the baseline"}}}};
   for (GridPoint& point : cross(sweep.axes)) sweep.points.push_back({std::move(point)});
   std::vector<Reading> readings(sweep.points.size());
-  readings[0] = read_point(sweep, 0);
+  std::optional<AssignedWork> baseline;
+  readings[0] = read_point(sweep, 0, baseline);
   if (const std::optional<std::string>& error = readings[0].error) throw InputError(*error);
   std::atomic<std::size_t> results = 0;
   parallel_for(readings.size() - 1, jobs, [&](std::size_t i) {
-    readings[i + 1] = read_point(sweep, i + 1);
+    readings[i + 1] = read_point(sweep, i + 1, baseline);
     if ((results += sweep.points[i + 1].calls) <= most_results) return;
     throw InputError(sweep.axes.front().where,
                      fmt::format("with the sizes of its {} points, the sweep is past the limit of {} results",
@@ -189,7 +210,27 @@ Sweep lay_out_sweep(Value document, std::vector<Axis> axes, int jobs) {
   reject_bad_values(sweep, readings);
   reject_idle_variables(sweep, readings);
   reject_other_questions(sweep, readings);
+  number_works(sweep, readings);
   return sweep;
+}
+
+std::vector<const Axis*> axes_without_effect(const Sweep& sweep,
+                                             const std::vector<std::vector<Time>>& times) {
+  std::vector<const Axis*> found;
+  for (std::size_t axis = 0; axis < sweep.axes.size(); ++axis) {
+    std::map<std::vector<std::size_t>, std::size_t> firsts;  // by the steps on the other axes
+    bool compared = false;
+    bool differs = false;
+    for (std::size_t i = 1; i < sweep.points.size(); ++i) {
+      std::vector<std::size_t> others = sweep.points[i].steps;
+      others[axis] = 0;
+      const auto [first, is_new] = firsts.try_emplace(std::move(others), i);
+      compared = compared || (!is_new && !times[i].empty());
+      differs = differs || times[i] != times[first->second];
+    }
+    if (compared && !differs) found.push_back(&sweep.axes[axis]);
+  }
+  return found;
 }
 
 Forecast forecast_points(const Sweep& sweep, std::vector<std::size_t> points, const RunOptions& options) {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "model/topology/switch_ports.hpp"
 #include "sim/forecast/forecast.hpp"
 #include "sim/job/step.hpp"
 #include "sim/run.hpp"
@@ -16,6 +17,10 @@ namespace collsim {
 struct SweepPoint : GridPoint {
   std::size_t calls = 0;  // to simulate
   double effort = 0;      // ranks times bytes, for starting the long points first
+  /// Points that do the same work have the same number, and the baseline has 0. None if it cannot be read.
+  std::optional<int> work;
+  std::vector<std::string> work_changes;  // from the baseline's
+  std::vector<TierPorts> switch_ports;    // none without a fabric
 };
 
 /// A scenario document and its variations, read but not yet simulated.
@@ -32,6 +37,9 @@ Sweep lay_out_sweep(Value document, std::vector<Axis> axes, int jobs);
 
 /// The work of some of the points. If they are many, a few are planned and stand for the others.
 Forecast forecast_points(const Sweep& sweep, std::vector<std::size_t> points, const RunOptions& options);
+
+/// The axes along which no time changes at all. `times` has those of each point, and none if it cannot run.
+std::vector<const Axis*> axes_without_effect(const Sweep& sweep, const std::vector<std::vector<Time>>& times);
 
 struct PointResult {
   int ranks = 0;

@@ -41,8 +41,8 @@ TEST_CASE("a sweep ranks workloads by step time") {
   const double time = sim_json("run" + buckets + "--set " + key + "=1G")["workload"]["time_us"];
   CHECK(sweep["points"][0]["workload"]["time_us"] == time);
   CHECK(sweep["points"][0]["mean_gain"] == sweep["baseline"]["workload"]["time_us"].get<double>() / time);
-  const std::string table = sim(line).out;
-  CHECK(table.find("\n  64M") < table.find("\n  1G"));
+  const std::string table = sim("sweep" + buckets + "--vary topology.network.gdr=false,true").out;
+  CHECK(table.find("\n  true") < table.find("\n  false"));
 }
 
 TEST_CASE("a split's bandwidths are those of one group") {

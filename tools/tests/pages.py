@@ -158,10 +158,20 @@ class Pages(unittest.TestCase):
         for more in ("nccl.env.NCCL_PROTO=LL,Simple", "job.gpus_per_node=4,8"):
             line += f" --vary {more}"
             points = self.show(line)["points"]
-            gains = [f"{point['mean_gain']:.2f}×" if point["mean_gain"] else "–" for point in points]
+            gains = [
+                f"{point['mean_gain']:.2f}×{'' if point['same_work'] else '*'}" if point["mean_gain"] else "–"
+                for point in points
+            ]
             self.assertCountEqual(self.texts(".heat td"), gains)
         # With three keys the longest runs across, so the second cell is Tree's first point.
         self.assertEqual(self.texts(".heat td")[1], gains[4])
+
+    def test_sweep_of_other_work(self):
+        line = "sweep --topology hgx-a100 --nodes 2 -b 1M -e 1M --collective all_reduce,broadcast"
+        self.show(f"{line} --vary topology.nodes=1")
+        self.assertIn("other work", self.texts("h1")[0])
+        self.assertIn("ranks: 16 -> 8", self.texts(".figures td"))
+        self.assertIn("Gain of broadcast", self.texts(".figures th"))
 
     def test_validate(self):
         cases = self.show("validate sockets --collective transfer --sizes 1K,64K --duration 10ms")["cases"]

@@ -89,7 +89,7 @@ TEST_CASE("a point with other sizes has no gain") {
   const auto points = sim_json(line)["points"];
   CHECK(points[0]["mean_gain"] == 1);
   CHECK(points[1]["mean_gain"].is_null());
-  CHECK(mentions(sim(line).out, "the order is by busbw"));
+  CHECK(mentions(sim(line).out, "# other work: sizes: 1MiB, 1GiB -> 2MiB\n  2M "));
 }
 
 TEST_CASE("a warning comes once, with the points that it is about") {

@@ -75,6 +75,12 @@ interface RunDocument {
 interface SweepPoint {
   ranks: number | null;
   mean_gain: number | null;
+  collective_gains: Record<string, number | null>;
+  work: number | null;
+  same_work: boolean | null;
+  work_changes: string[];
+  same_work_gain: number | null;
+  switch_ports?: Record<string, number>;
   error: string | null;
   results: TimedResult[];
   workload?: TimedWorkload;
@@ -84,6 +90,7 @@ interface SweepPoint {
 interface SweepDocument {
   baseline: SweepPoint;
   points: SweepPoint[];
+  no_effect: string[];
 }
 
 interface SweepAxis {

@@ -1,0 +1,162 @@
+#include "sim/study/assigned_work.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "model/topology/wording.hpp"
+#include "model/traffic.hpp"
+#include "model/units/text.hpp"
+#include "model/workload/workload.hpp"
+
+namespace collsim {
+namespace {
+
+template <class Range>
+std::string comma_list(const Range& items) {
+  return fmt::format("{}", fmt::join(items, ", "));
+}
+
+/// Shares are of the whole matrix, so a change anywhere in it shows in rank 0's row or column.
+std::string sample_traffic(Call call) {
+  call.size = 1_GiB;
+  call.type = DataType::int8;
+  std::string text;
+  for (int peer = 0; peer < call.traffic->ranks(); ++peer) {
+    text += fmt::format("{} {} ", call.traffic->message(call, 0, peer).size.count(),
+                        call.traffic->message(call, peer, 0).size.count());
+  }
+  return text;
+}
+
+}  // namespace
+
+AssignedWork::AssignedWork(const Scenario& scenario) : is_workload_(scenario.workload != nullptr) {
+  aspects_.push_back({Role::shape, "ranks", std::to_string(scenario.ranks())});
+  if (is_workload_) {
+    add_workload(*scenario.workload);
+    return;
+  }
+  add_split(scenario.split);
+  add_calls("", scenario.calls);
+  if (!scenario.startup)
+    aspects_.push_back({Role::other, "iterations", std::to_string(scenario.job.iterations)});
+}
+
+void AssignedWork::add_calls(const std::string& prefix, const std::vector<Call>& calls) {
+  constexpr std::size_t most_listed = 3;
+  std::set<std::string_view> collectives;
+  std::set<Bytes> sizes;
+  for (const Call& call : calls) {
+    collectives.insert(name(call.collective));
+    sizes.insert(call.size);
+  }
+  // To three figures, so that nccl-tests' rounding makes no other size.
+  std::vector<std::string> texts(sizes.size());
+  std::ranges::transform(sizes, texts.begin(), describe_size);
+  texts.erase(std::unique(texts.begin(), texts.end()), texts.end());
+  aspects_.push_back({Role::other, prefix + "collective", comma_list(collectives)});
+  aspects_.push_back({Role::size, prefix + (is_workload_ ? "size" : "sizes"),
+                      texts.size() <= most_listed
+                          ? comma_list(texts)
+                          : fmt::format("{} from {} to {}", texts.size(), texts.front(), texts.back()),
+                      comma_list(texts)});
+  const Call& first = calls.front();
+  aspects_.push_back({Role::other, prefix + "dtype (sizes are in bytes)", std::string(name(first.type))});
+  if (std::ranges::any_of(calls, reduces, &Call::collective))
+    aspects_.push_back({Role::other, prefix + "op", std::string(name(first.op))});
+  if (std::ranges::any_of(calls, has_root, &Call::collective))
+    aspects_.push_back({Role::other, prefix + "root", std::to_string(first.root)});
+  if (const auto uneven = std::ranges::find(calls, Collective::alltoallv, &Call::collective);
+      uneven != calls.end()) {
+    const Traffic::Burden& hottest = uneven->traffic->hottest();
+    aspects_.push_back({Role::other, prefix + "traffic",
+                        fmt::format("{:.3g} times the size at rank {}", hottest.relative, hottest.rank),
+                        sample_traffic(*uneven)});
+  }
+}
+
+void AssignedWork::add_split(const std::vector<std::vector<int>>& split) {
+  Aspect& aspect = aspects_.emplace_back(Aspect{Role::shape, "communicators", "1"});
+  if (split.empty()) return;
+  const std::vector<int>& first = split.front();
+  aspect.text = fmt::format("{} of {}", split.size(), count_of(static_cast<int>(first.size()), "rank"));
+  if (first.size() > 1) aspect.text += fmt::format(" (0, {}{})", first[1], first.size() > 2 ? ", ..." : "");
+  for (const std::vector<int>& ranks : split) aspect.detail += comma_list(ranks) + ';';
+}
+
+/// Streams, dependencies and which ranks make up a group say how the work is done, so they are left out.
+void AssignedWork::add_workload(const Workload& workload) {
+  std::set<int> groups;
+  for (const Operation& operation : workload.operations) {
+    if (operation.call) groups.insert(operation.group);
+  }
+  groups.erase(0);  // all ranks
+  for (const int number : groups) {
+    const Group& group = workload.groups[number];
+    aspects_.push_back({Role::shape, "group " + group.name,
+                        fmt::format("{} of {}", group.members.size(), count_of(group.size(), "rank"))});
+  }
+  std::vector<int> runs(workload.operations.size());
+  for (const Task& task : workload.tasks) ++runs[task.operation];
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    const Operation& operation = workload.operations[i];
+    const std::string prefix = operation.name + " ";
+    aspects_.push_back({Role::other, prefix + "runs", std::to_string(runs[i])});
+    if (operation.call) {
+      aspects_.push_back({Role::other, prefix + "group", workload.groups[operation.group].name});
+      add_calls(prefix, {*operation.call});
+    } else {
+      aspects_.push_back({Role::compute, prefix + "compute", to_string(operation.compute)});
+    }
+  }
+}
+
+std::size_t AssignedWork::digest() const {
+  std::size_t sum = 0;  // so that the order of the operations does not count
+  for (const Aspect& aspect : aspects_)
+    sum += std::hash<std::string>()(fmt::format("{}\n{}\n{}", aspect.name, aspect.text, aspect.detail));
+  return sum;
+}
+
+std::vector<std::string> AssignedWork::changes_from(const AssignedWork& baseline) const {
+  constexpr std::size_t most_changes = 16;
+  std::map<std::string_view, const Aspect*> unmatched;
+  for (const Aspect& aspect : baseline.aspects_) unmatched.emplace(aspect.name, &aspect);
+  std::vector<std::string> changes;
+  std::set<Role> changed;
+  const auto report = [&](const Aspect& aspect, std::string_view before, std::string_view after) {
+    changes.push_back(before == after ? fmt::format("{}: not the same, though also {}", aspect.name, after)
+                                      : fmt::format("{}: {} -> {}", aspect.name, before, after));
+    changed.insert(aspect.role);
+  };
+  for (const Aspect& aspect : aspects_) {
+    const auto old = unmatched.extract(aspect.name);
+    if (old.empty()) {
+      report(aspect, "none", aspect.text);
+    } else if (old.mapped()->text != aspect.text || old.mapped()->detail != aspect.detail) {
+      report(aspect, old.mapped()->text, aspect.text);
+    }
+  }
+  for (const auto& entry : unmatched) report(*entry.second, entry.second->text, "none");
+  if (const std::size_t count = changes.size(); count > most_changes) {
+    changes.resize(most_changes);
+    changes.push_back(fmt::format("and {} more", count - most_changes));
+  }
+  if (!is_workload_ || !changed.contains(Role::shape)) return changes;
+  std::vector<std::string_view> kept;
+  for (const auto& [role, noun] :
+       {std::pair(Role::compute, "compute times"), std::pair(Role::size, "sizes")}) {
+    if (!changed.contains(role) && std::ranges::count(aspects_, role, &Aspect::role) > 0)
+      kept.emplace_back(noun);
+  }
+  if (!kept.empty())
+    changes.push_back(
+        fmt::format("{} stay as written, and are not scaled to match", fmt::join(kept, " and ")));
+  return changes;
+}
+
+}  // namespace collsim

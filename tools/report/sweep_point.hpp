@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "sim/study/gain.hpp"
+#include "sim/study/sweep.hpp"
+#include "tools/report/json.hpp"
+
+namespace collsim {
+
+/// A point of a sweep beside its record.
+struct FinishedPoint {
+  FinishedPoint(const SweepPoint& at, const std::string& text);
+
+  bool ran() const { return record.at("error").is_null(); }
+  const Json& largest_result() const { return record.at("results").at(&largest(calls) - calls.data()); }
+  bool is_step() const { return record.contains("workload"); }
+  /// What it has in place of results, if anything.
+  const Json* whole() const;
+  /// Of each call, or of the whole. None if it cannot run.
+  std::vector<Time> times() const;
+  std::optional<Gain> gain_against(const FinishedPoint& other) const;
+
+  const SweepPoint& point;
+  Json record;
+  std::vector<CallResult> calls;  // as much of its results as a gain needs
+  std::optional<Gain> gain;       // absent if it shares no call with the baseline
+  std::vector<CollectiveGain> gains_by_collective;
+  /// Over the first point that ran and does the same work, which may be the baseline.
+  std::optional<double> same_work_gain;
+};
+
+/// `records` has one for each of the sweep's points.
+std::vector<FinishedPoint> finish_points(const Sweep& sweep, const std::vector<std::string>& records);
+
+/// The legend and the table of the points that ran.
+std::string tabulate_sweep(const std::vector<Axis>& axes, std::span<const FinishedPoint> all);
+
+}  // namespace collsim

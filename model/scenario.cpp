@@ -11,6 +11,7 @@
 #include "model/input/yaml.hpp"
 #include "model/nccl/env_value.hpp"
 #include "model/nccl/settings_file.hpp"
+#include "model/nccl/tuner.hpp"
 #include "model/topology/inspection.hpp"
 #include "model/workload/workload.hpp"
 
@@ -142,7 +143,9 @@ Scenario read_scenario(const Value& document, Warnings& warnings, Scope scope) {
   const auto runtime_connect =
       startup != nullptr ? take_variable(nccl, "NCCL_RUNTIME_CONNECT") : std::nullopt;
   const std::optional<Value> split = take_split(nccl, warnings);
+  const Value tuner = take_tuner(nccl);
   scenario.nccl = read_settings(nccl, warnings);
+  scenario.nccl.tuner = read_stated_tuner(tuner, scenario.nccl, warnings);
   scenario.nccl.file = std::move(settings_file);
   if (startup != nullptr) {
     require_scope(*startup, scope);

@@ -22,7 +22,7 @@ bool any_uses(const Results& results, std::initializer_list<Algorithm> algorithm
   });
 }
 
-void add_socket_caveats(const Plan& plan, const Results& results, Warnings& warnings) {
+void add_socket_caveats(const Plan& plan, Warnings& warnings) {
   const std::optional<SocketPlan>& sockets = plan.sockets();
   if (!sockets) return;
   if (sockets->crowded) {
@@ -36,23 +36,30 @@ void add_socket_caveats(const Plan& plan, const Results& results, Warnings& warn
         "TCPX has been measured only with 1 thread x 4 sockets and pieces of 512 KiB: this is an "
         "extrapolation");
   }
-  const auto needs_flags = [](const CallResult& result) {
-    return result.choice.algorithm != Algorithm::p2p && result.choice.protocol != Protocol::simple;
-  };
-  if (std::ranges::any_of(results, needs_flags)) {
-    warnings.add(
-        "TCPX runs only the Simple protocol, so a real job fails where LL or LL128 is shown; set "
-        "NCCL_PROTO=Simple");
-  }
 }
 
 void add_tcpxo_caveat(const Plan& plan, Warnings& warnings) {
-  if (plan.network_kind() != NetworkKind::tcpxo || plan.layout().nodes() == 1) return;
-  const Settings& settings = plan.settings();
-  if (settings.tcpxo_flows != 2 || settings.buffer != 8_MiB || settings.min_channels != 4) {
-    warnings.add(
-        "TCPXO has been measured only with Google's profile (NCCL_BUFFSIZE=8388608, NCCL_MIN_NCHANNELS=4, 2 "
-        "flows), and Google's checker stops a job that differs: this is an extrapolation");
+  if (plan.network_kind() == NetworkKind::tcpxo && plan.layout().nodes() > 1 && !plan.settings().plugin)
+    warnings.add("TCPXO has been measured only with Google's profile: this is an extrapolation");
+}
+
+void add_tuner_caveats(const Plan& plan, const Results& results, Warnings& warnings) {
+  for (const CallResult& result : results) {
+    const Call& call = result.call;
+    if (result.choice.chooser == Chooser::closed_tuner) {
+      warnings.add(fmt::format("the rules of the tuner {} are not known: {}", quote(plan.tuner_name()),
+                               result.timing
+                                   ? "it is taken to pick the fastest that is allowed"
+                                   : "these picks go by NCCL's estimates, and a run's by simulation"));
+    }
+    const bool asked = !is_point_to_point(call.collective) && call.strategy == Strategy::nccl;
+    if (plan.tuner() == Chooser::table && asked && result.choice.chooser != Chooser::table) {
+      warnings.add(
+          {plan.tuner_name()},
+          fmt::format("has no row that is allowed for some sizes of {} on {} nodes and {} ranks, and the "
+                      "plugin gives those calls one channel",
+                      name(call.collective), plan.layout().nodes(), plan.layout().ranks()));
+    }
   }
 }
 
@@ -170,13 +177,14 @@ void add_caveats(const System& system, const Results& results, Warnings& warning
     if (result.timing || is_what_if(result.choice.algorithm)) add_algorithm_caveats(system, result, warnings);
   }
   compare_with_log(plan, warnings);
+  add_tuner_caveats(plan, results, warnings);
   if (results.empty() || !results.front().timing) return;
   if (plan.ring_search().type_intra >= PathType::phb && plan.layout().ranks() > plan.layout().nodes()) {
     warnings.add(
         "GPUs here reach each other through a CPU, where servers differ widely: some measured ones are "
         "several times slower than predicted");
   }
-  add_socket_caveats(plan, results, warnings);
+  add_socket_caveats(plan, warnings);
   add_tcpxo_caveat(plan, warnings);
   add_port_caveats(system, warnings);
   for (const CallResult& result : results) add_symmetry_caveat(system, result, warnings);

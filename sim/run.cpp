@@ -64,7 +64,8 @@ std::vector<CallResult> run_calls(const System& system, const std::vector<Call>&
                                   const RunOptions& options) {
   std::vector<CallResult> results;
   results.reserve(calls.size());
-  for (const Call& call : calls) results.push_back({call, system.plan().choose(call)});
+  const Plan by_estimates = system.plan().judged_by(nullptr);
+  for (const Call& call : calls) results.push_back({call, by_estimates.choose(call)});
   if (options.plan_only) return results;
   if (options.before_simulating) options.before_simulating(system, calls);
 
@@ -78,8 +79,10 @@ std::vector<CallResult> run_calls(const System& system, const std::vector<Call>&
   parallel_for(calls.size() * seeds, options.jobs, [&](std::size_t i) {
     const std::size_t call = order[i / seeds];
     const auto draw = static_cast<int>(i % seeds);
+    const Choice choice = system.plan().choose(calls[call]);  // which for a closed tuner takes simulation
     timings[call][draw] =
-        predict_with_room(system.with_seed(system.seed() + draw), calls[call], results[call].choice, options);
+        predict_with_room(system.with_seed(system.seed() + draw), calls[call], choice, options);
+    if (draw == 0) results[call].choice = choice;
     if (options.progress != nullptr) ++options.progress->done;
   });
   for (std::size_t i = 0; i < calls.size(); ++i) take_median(system, std::move(timings[i]), results[i]);

@@ -4,24 +4,33 @@
 #include <numeric>
 
 #include "model/faults.hpp"
+#include "sim/fastest.hpp"
 #include "sim/job/division.hpp"
 
 namespace collsim {
 
-System::System(const Scenario& scenario, Warnings& warnings)
+System::System(const Scenario& scenario)
     : scenario_(&scenario),
       costs_(&scenario.costs),
       seed_(scenario.cluster.fabric ? scenario.cluster.fabric->first_seed() : 0) {
-  if (scenario.split.empty()) {
-    plan_ = std::make_shared<Plan>(scenario.cluster, scenario.job, scenario.nccl, warnings);
-  } else {
-    split_ = std::make_shared<Division>(scenario, scenario.split, 0, warnings);
-    plan_ = {split_, &split_->subset(0)->plan};
-  }
   for (int type = 0; type < cluster().type_count(); ++type)
     types_.push_back(
         {std::make_shared<MachineGraph>(cluster().type(type).machine), find_rails(cluster().type(type))});
 }
+
+System::System(const Scenario& scenario, Warnings& warnings) : System(scenario) {
+  if (scenario.split.empty()) {
+    plan_ = std::make_shared<Plan>(scenario.cluster, scenario.job, scenario.nccl, warnings);
+    if (plan_->tuner() == Chooser::closed_tuner)
+      plan_ = std::make_shared<Plan>(plan_->judged_by(fastest_on(*this)));
+  } else {
+    split_ = std::make_shared<Division>(scenario, scenario.split, 0, warnings);
+    plan_ = {split_, &split_->subset(0)->plan};
+  }
+}
+
+System::System(const Scenario& scenario, std::shared_ptr<const Subset> subset)
+    : System(System(scenario).with_subsets({std::move(subset)}, false)) {}
 
 System System::with_subsets(Subsets subsets, bool regular) const {
   System other = *this;

@@ -27,6 +27,9 @@ class System {
   /// The scenario must outlive the system.
   System(const Scenario& scenario, Warnings& warnings);
 
+  /// One communicator by itself.
+  System(const Scenario& scenario, std::shared_ptr<const Subset> subset);
+
   /// The same plan with other costs, which must outlive the result. NCCL's choices never depend on them.
   System with_costs(const CostProfile& costs) const {
     System other = *this;
@@ -76,6 +79,8 @@ class System {
   const Layout& layout() const { return plan_->layout(); }
 
  private:
+  explicit System(const Scenario& scenario);
+
   struct MachineType {
     std::shared_ptr<const MachineGraph> graph;
     std::vector<int> rails;  // by device

@@ -53,6 +53,24 @@ constexpr double wire_factor(Protocol protocol) {
   return protocol == Protocol::ll ? 2 : protocol == Protocol::ll128 ? 128.0 / 120 : 1;
 }
 
+/// An algorithm and protocol that NCCL may use for a call, with NCCL's own estimate.
+struct Candidate {
+  Algorithm algorithm;
+  Protocol protocol;
+  Time estimate;
+};
+
+/// Who picks the algorithm and the protocol.
+enum class Chooser {
+  nccl,
+  table,         // the example tuner plugin, by the user's table
+  vendor_tuner,  // by its published regions
+  closed_tuner,  // whose rules are not known, so that it is taken to pick the fastest
+};
+inline constexpr std::array<std::string_view, 4> chooser_names{"nccl", "table", "vendor_tuner",
+                                                               "closed_tuner"};
+constexpr std::string_view name(Chooser value) { return chooser_names[static_cast<std::size_t>(value)]; }
+
 struct MessageRules;
 
 /// How NCCL runs one call.
@@ -73,6 +91,7 @@ struct Choice {
   Bytes network_chunk;
   /// alltoallv only: how a message of any size is cut. The members above describe the average one.
   std::shared_ptr<const MessageRules> messages;
+  Chooser chooser = Chooser::nccl;
 };
 
 }  // namespace collsim

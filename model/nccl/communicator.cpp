@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "model/nccl/p2p.hpp"
+#include "model/nccl/plugin.hpp"
 
 namespace collsim {
 namespace {
@@ -154,6 +155,8 @@ void survey_hardware(Communicator& comm) {
   if (comm.nodes > 1) {
     const NetDevice& nic = first.nics[first.searches.ring.itineraries[0].entry];
     comm.nic_latency = machine.devices[nic.ports[0]].as<Port>().stated_latency;
+    if (comm.nic_latency == Time() && comm.settings.plugin)
+      comm.nic_latency = comm.settings.plugin->nic_latency;
   }
   comm.lowest_compute_capability = first.view.gpus()[0].compute_capability;
   for (const Communicator::Node& node : comm.machine_nodes) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "model/nccl/plugin.hpp"
+
 namespace collsim {
 namespace {
 
@@ -75,6 +77,8 @@ Obstacle pat_obstacle(const Communicator& comm, const Call& call) {
   if (!has_blocks(call.collective)) return "runs only all_gather and reduce_scatter";
   if (!comm.settings.pat_enable) return "is turned off by NCCL_PAT_ENABLE";
   if (comm.ranks != comm.nodes) return "needs one rank per node";
+  if (comm.settings.plugin && comm.settings.plugin->offloads)
+    return "does not work with a network plugin that unpacks on the GPU";
   if (reduces(call.collective) && (call.op == ReduceOp::avg || call.op == ReduceOp::mulsum)) {
     return "cannot reduce with this operator";
   }

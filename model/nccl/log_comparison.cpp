@@ -89,7 +89,7 @@ class Comparison {
     std::pair<std::string, std::string> picks;
     for (const LoggedChoice& logged : choices) {
       const Call call{.collective = logged.collective.value(), .size = logged.size};
-      if (plan_.candidates(call).empty()) continue;
+      if (plan_.tuner() == Chooser::closed_tuner || plan_.candidates(call).empty()) continue;
       const Choice ours = plan_.choose(call);
       if (ours.algorithm == logged.algorithm && ours.protocol == logged.protocol) continue;
       what = fmt::format("{} of {} logged calls, as in {} of {}", ++differing, choices.size(),
@@ -102,7 +102,7 @@ class Comparison {
   /// NCCL's estimate for the smallest call is the latency in its table. Names the first that differs.
   void compare_latencies() {
     const Call call{.collective = Collective::all_reduce, .size = 4_B};
-    const std::vector<Candidate> candidates = plan_.candidates(call);
+    const std::vector<Candidate> candidates = plan_.by_estimate(call);
     for (const LoggedEstimate& logged : log_.plan.estimates) {
       const auto ours = std::ranges::find_if(candidates, [&](const Candidate& candidate) {
         return candidate.algorithm == logged.algorithm && candidate.protocol == logged.protocol;

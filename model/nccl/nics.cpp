@@ -137,8 +137,8 @@ bool same_hardware(const Device& a, const Device& b) {
 
 NetworkKind transport_kind(const Cluster& cluster, const Settings& settings) {
   const NetworkKind kind = cluster.network.kind;
-  const bool tcp_plugin = kind == NetworkKind::tcpx || kind == NetworkKind::tcpxo;
-  return (tcp_plugin ? settings.net_is_socket : settings.force_sockets) ? NetworkKind::tcp : kind;
+  const bool turned_off = uses_verbs(kind) ? settings.ib_disable : settings.no_net_plugin;
+  return turned_off || settings.net_is_socket ? NetworkKind::tcp : kind;
 }
 
 std::vector<NetDevice> net_devices(const Cluster& cluster, const Settings& settings, Warnings& warnings) {

@@ -8,9 +8,12 @@
 #include "model/nccl/communicator.hpp"
 #include "model/nccl/eligibility.hpp"
 #include "model/nccl/p2p.hpp"
+#include "model/nccl/plugin.hpp"
+#include "model/nccl/tuner.hpp"
 #include "model/nccl/tuning.hpp"
 #include "model/nccl/what_if.hpp"
 #include "model/nccl/work.hpp"
+#include "model/units/text.hpp"
 
 namespace collsim {
 namespace {
@@ -91,6 +94,16 @@ std::string why_none(const Communicator& comm, const Call& call) {
                                fmt::join(protocol_names, ", ")));
 }
 
+void require_carried(const Communicator& comm, const Call& call, Protocol protocol) {
+  const Plugin* plugin = comm.settings.plugin.get();
+  if (comm.nodes == 1 || plugin == nullptr || plugin->carries(protocol)) return;
+  throw InputError(
+      comm.settings.where("NCCL_PROTO"),
+      fmt::format("lets NCCL pick {} for {} of {}, which {} cannot carry, so the job fails; use {}",
+                  name(protocol), name(call.collective), to_string(call.size), plugin->name,
+                  plugin->find("NCCL_PROTO")->value));
+}
+
 Choice cut_transfer(const Communicator& comm, const Call& call) {
   const TransferShape& shape = call.transfer;
   const int request_slots = comm.network == NetworkKind::tcpx ? 16 : 32;
@@ -107,7 +120,7 @@ Choice cut_transfer(const Communicator& comm, const Call& call) {
 
 std::optional<std::string_view> why_no_collnet(const Cluster& cluster, const Settings& settings, int nodes) {
   if (!cluster.network.sharp) return "the network has no SHARP; topology.network.sharp gives it one";
-  if (settings.force_sockets) return "there is no SHARP over sockets";
+  if (transport_kind(cluster, settings) == NetworkKind::tcp) return "there is no SHARP over sockets";
   if (nodes < settings.collnet_node_threshold)
     return "the job has fewer nodes than NCCL_COLLNET_NODE_THRESHOLD";
   return std::nullopt;
@@ -121,7 +134,16 @@ Settings within_reach(Settings settings, const Cluster& cluster, const std::vect
     machines += allocation.machines;
   }
   settings.collnet_enable = settings.collnet_enable && !why_no_collnet(cluster, settings, machines);
+  if (settings.tuner.table) {
+    // The example plugin also lowers two of the figures by which NCCL picks where no row does.
+    settings.release.tuning.tree_cap.blackwell.back() = 15;
+    settings.release.tuning.ring_ll128_cap.blackwell.back() = 20;
+  }
   return settings;
+}
+
+int count_job_nodes(const Cluster& cluster, const Job& job) {
+  return job.nodes.empty() ? cluster.nodes() : static_cast<int>(job.nodes.size());
 }
 
 void warn_of_unused_sharp(const Cluster& cluster, const Communicator& comm, bool enabled,
@@ -150,11 +172,10 @@ void warn_of_surprises(const Cluster& cluster, const Communicator& comm, Warning
     warnings.add(
         "the settings force NCCL's Socket transport: every NIC is taken to carry TCP, without GPUDirect");
   }
-  const bool plugin =
-      cluster.network.kind == NetworkKind::efa || cluster.network.kind == NetworkKind::slingshot;
-  if (comm.nodes > 1 && plugin && settings.force_sockets && !settings.net_is_socket) {
+  if (comm.nodes > 1 && settings.ib_disable && comm.network != NetworkKind::tcp) {
     warnings.add(settings.where("NCCL_IB_DISABLE"),
-                 "does not turn off a libfabric plugin; if the job loads one, remove this variable");
+                 "has no effect: it turns off only NCCL's own InfiniBand and RoCE transport; NCCL_NET=Socket "
+                 "turns off a plugin");
   }
   if (const int split = comm.layout.run_at(&MachineRun::first_rank, 0).nodes_each;
       split > cluster.nodes_per_machine) {
@@ -172,8 +193,12 @@ void warn_of_surprises(const Cluster& cluster, const Communicator& comm, Warning
 
 Plan::Plan(const Cluster& cluster, Job job, const std::vector<Allocation>& allocations,
            const Settings& settings, Warnings& warnings)
-    : comm_(std::make_shared<const Communicator>(cluster, allocations,
-                                                 within_reach(settings, cluster, allocations), warnings)),
+    : comm_(std::make_shared<const Communicator>(
+          cluster, allocations,
+          within_reach(with_plugin(settings, cluster, count_job_nodes(cluster, job), warnings), cluster,
+                       allocations),
+          warnings)),
+      tuner_(std::make_shared<const Tuner>(comm_->settings, comm_->nodes, comm_->ranks, warnings)),
       job_(std::move(job)) {
   warn_of_unused_sharp(cluster, *comm_, settings.collnet_enable, warnings);
   warn_of_surprises(cluster, *comm_, warnings);
@@ -188,6 +213,13 @@ Plan::Plan(const Cluster& cluster, Job job, const std::vector<Allocation>& alloc
 }
 
 const Settings& Plan::settings() const { return comm_->settings; }
+Chooser Plan::tuner() const { return tuner_->kind(); }
+const std::string& Plan::tuner_name() const { return tuner_->name(); }
+Plan Plan::judged_by(Judge judge) const {
+  Plan other = *this;
+  other.judge_ = std::move(judge);
+  return other;
+}
 const Layout& Plan::layout() const { return comm_->layout; }
 int Plan::machine_of(int rank) const { return comm_->machines[layout().machine_of(rank)]; }
 DeviceId Plan::gpu_of(int rank) const {
@@ -205,7 +237,7 @@ const std::optional<SearchResult>& Plan::collnet_direct_search() const {
   return comm_->agreed.collnet_direct;
 }
 
-std::vector<Candidate> Plan::candidates(const Call& call) const {
+std::vector<Candidate> Plan::by_estimate(const Call& call) const {
   if (call.strategy != Strategy::nccl) return what_if_candidates(*comm_, call);
   if (is_point_to_point(call.collective)) return {};
   if (comm_->ranks == 1) return {{Algorithm::ring, Protocol::simple, Time()}};
@@ -216,19 +248,43 @@ std::vector<Candidate> Plan::candidates(const Call& call) const {
   return found;
 }
 
+std::vector<Candidate> Plan::candidates(const Call& call) const {
+  std::vector<Candidate> found = by_estimate(call);
+  if (found.size() < 2 || call.strategy != Strategy::nccl) return found;
+  const Candidate* pick = tuner_->advise(*comm_, call, found).pick;
+  if (judge_) {
+    const Candidate fastest = judge_(call);
+    pick = find_candidate(found, fastest.algorithm, fastest.protocol);
+  }
+  if (pick != nullptr) {
+    const auto place = found.begin() + (pick - found.data());
+    std::rotate(found.begin(), place, place + 1);
+  }
+  return found;
+}
+
 Choice Plan::choose(const Call& call) const {
   if (is_point_to_point(call.collective) && call.strategy == Strategy::nccl)
     return choose(call, Algorithm::p2p, Protocol::simple);
   const std::vector<Candidate> found = candidates(call);
   if (found.empty()) refuse(*comm_, call);
-  return choose(call, found[0].algorithm, found[0].protocol);
+  require_carried(*comm_, call, found[0].protocol);
+  Choice choice = choose(call, found[0].algorithm, found[0].protocol);
+  if (tuner() == Chooser::closed_tuner && call.strategy == Strategy::nccl) choice.chooser = tuner();
+  return choice;
 }
 
 Choice Plan::choose(const Call& call, Algorithm algorithm, Protocol protocol) const {
   if (call.collective == Collective::transfer) return cut_transfer(*comm_, call);
   if (is_what_if(algorithm)) return divide_what_if(*comm_, call, algorithm, protocol);
-  return algorithm == Algorithm::p2p ? choose_p2p(*comm_, call)
-                                     : divide_work(*comm_, call, algorithm, protocol);
+  if (algorithm == Algorithm::p2p) return choose_p2p(*comm_, call);
+  if (tuner() == Chooser::nccl) return divide_work(*comm_, call, algorithm, protocol);
+  const std::vector<Candidate> allowed = by_estimate(call);
+  const auto [pick, channels] = tuner_->advise(*comm_, call, allowed);
+  const bool is_pick = pick != nullptr && pick == find_candidate(allowed, algorithm, protocol);
+  Choice choice = divide_work(*comm_, call, algorithm, protocol, is_pick || pick == nullptr ? channels : 0);
+  if (is_pick) choice.chooser = tuner();
+  return choice;
 }
 
 Hop Plan::hop(Algorithm algorithm, int channel, int from, int to) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -18,17 +19,14 @@
 namespace collsim {
 
 struct Communicator;
-
-/// An algorithm and protocol that NCCL may use for a call, with NCCL's own estimate.
-struct Candidate {
-  Algorithm algorithm;
-  Protocol protocol;
-  Time estimate;
-};
+class Tuner;
 
 /// What NCCL decides when it sets up a communicator. Immutable, and safe to share between threads.
 class Plan {
  public:
+  /// Picks among a call's candidates in a closed tuner's place. Several threads may call it at once.
+  using Judge = std::function<Candidate(const Call&)>;
+
   /// Throws InputError if the ranks cannot all reach each other. The cluster must outlive the plan.
   Plan(const Cluster& cluster, const Job& job, const Settings& settings, Warnings& warnings)
       : Plan(cluster, job, allocate(cluster, job), settings, warnings) {}
@@ -36,7 +34,15 @@ class Plan {
   Plan(const Cluster& cluster, Job job, const std::vector<Allocation>& allocations, const Settings& settings,
        Warnings& warnings);
 
+  /// With the network plugin and its defaults.
   const Settings& settings() const;
+  /// Chooser::nccl if no tuner plugin has a say in a communicator of this shape.
+  Chooser tuner() const;
+  /// The table's path, the vendor's plugin or the library.
+  const std::string& tuner_name() const;
+  /// Without a judge, a closed tuner is taken to go by NCCL's estimates.
+  Plan judged_by(Judge judge) const;
+
   const Layout& layout() const;
   /// Where a rank is: the cluster's number for its machine, and its GPU there.
   int machine_of(int rank) const;
@@ -56,8 +62,10 @@ class Plan {
   const std::optional<SearchResult>& collnet_direct_search() const;
 
   /// Everything that the settings and the hardware allow, best estimate first. Empty for P2P.
+  std::vector<Candidate> by_estimate(const Call& call) const;
+  /// The same, with a tuner's pick moved to the front.
   std::vector<Candidate> candidates(const Call& call) const;
-  /// NCCL's pick. Throws InputError, saying why, if the settings leave it none.
+  /// NCCL's pick, or its tuner's. Throws InputError, saying why, if the settings leave none that can run.
   Choice choose(const Call& call) const;
   /// How NCCL would run the call with one of the candidates.
   Choice choose(const Call& call, Algorithm algorithm, Protocol protocol) const;
@@ -68,6 +76,8 @@ class Plan {
 
  private:
   std::shared_ptr<const Communicator> comm_;
+  std::shared_ptr<const Tuner> tuner_;
+  Judge judge_;
   Job job_;
   std::optional<SocketPlan> sockets_;
 };

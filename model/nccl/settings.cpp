@@ -38,14 +38,16 @@ void read_max_ctas(Settings& settings, V value) {
 
 void read_net(Settings& settings, V value) {
   if (lower_case(value.text()) == "socket") {
-    settings.force_sockets = settings.net_is_socket = true;
+    settings.net_is_socket = true;
   } else {
     value.warn("only \"Socket\" is modelled; topology.network.kind decides which other transport runs");
   }
 }
 
-void read_ib_disable(Settings& settings, V value) {
-  if (value.integer().value_or(0) != 0) settings.force_sockets = true;
+void read_net_plugin(Settings& settings, V value) {
+  settings.no_net_plugin = lower_case(value.text()) == "none";
+  if (!settings.no_net_plugin)
+    value.warn("only \"none\" is modelled; topology.network.plugin decides which plugin is loaded");
 }
 
 void read_merge_level(Settings& settings, V value) {
@@ -88,11 +90,6 @@ void read_tcpxo_flows(Settings& settings, V value) {
   settings.tcpxo_flows = static_cast<int>(flows);
 }
 
-void read_tuner(Settings& /*settings*/, V value) {
-  if (lower_case(value.text()) == "none") return;
-  value.warn("a tuner plugin's choices cannot be seen from here, so NCCL's own are used");
-}
-
 /// What came with this series or before it counts as always there.
 constexpr Version oldest_series{2, 12};
 
@@ -114,7 +111,8 @@ constexpr auto variables = std::to_array<Variable>({
     {"NCCL_COLLNET_NODE_THRESHOLD",   {2, 12}, [](Settings& s, V v) { v.count(s.collnet_node_threshold, 0, 1 << 30); }},
     {"NCCL_LL128_C2C",                {2, 27}, [](Settings& s, V v) { v.flag(s.ll128_c2c); }},
     {"NCCL_NET_OVERHEAD",             {2, 18}, read_net_overhead},
-    {"NCCL_TUNER_PLUGIN",             {2, 19}, read_tuner},
+    {"NCCL_TUNER_PLUGIN",             {2, 19}, [](Settings& s, V v) { s.tuner_library = v.text(); }},
+    {"NCCL_TUNER_CONFIG_FILE",        {2, 19}, [](Settings&, V) {}},  // read_stated_tuner finds it in `given`
 
     {"NCCL_MIN_NRINGS",               {2, 12}, [](Settings& s, V v) { v.count(s.min_channels, 0, s.release.work.most_channels); }},
     {"NCCL_MAX_NRINGS",               {2, 12}, [](Settings& s, V v) { v.count(s.max_channels, 1, s.release.work.most_channels); }},
@@ -144,7 +142,8 @@ constexpr auto variables = std::to_array<Variable>({
     {"NCCL_P2P_READ_ENABLE",          {2, 12}, [](Settings& s, V v) { v.flag(s.p2p_read); }},
 
     {"NCCL_NET",                      {2, 12}, read_net},
-    {"NCCL_IB_DISABLE",               {2, 12}, read_ib_disable},
+    {"NCCL_NET_PLUGIN",               {2, 12}, read_net_plugin},
+    {"NCCL_IB_DISABLE",               {2, 12}, [](Settings& s, V v) { v.flag(s.ib_disable); }},
     {"NCCL_IB_HCA",                   {2, 12}, [](Settings& s, V v) { s.ib_hca = v.text(); }},
     {"NCCL_IB_MERGE_NICS",            {2, 20}, [](Settings& s, V v) { v.flag(s.ib_merge_nics); }},
     {"NCCL_IB_QPS_PER_CONNECTION",    {2, 12}, [](Settings& s, V v) { v.count(s.ib_queue_pairs, 1, 128); }},
@@ -222,6 +221,15 @@ void read_environment(const Value& env, Version version, Settings& settings, War
 Location Settings::where(std::string_view variable) const {
   const auto found = given.find(variable);
   return found == given.end() ? Location{} : found->second.where();
+}
+
+void set_default(Settings& settings, const std::string& name, const std::string& text) {
+  const auto* variable = std::ranges::find(variables, name, &Variable::name);
+  if (settings.given.contains(name) || settings.release.version < variable->since) return;
+  const Value value(Value::Kind::scalar, {.key = name}, text);
+  Warnings none;
+  variable->read(settings, EnvValue(value, settings.release, none));
+  settings.defaults.emplace(name, text);
 }
 
 Settings read_settings(const Value& nccl, Warnings& warnings) {

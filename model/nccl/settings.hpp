@@ -15,7 +15,9 @@
 
 namespace collsim {
 
+struct Plugin;
 struct SettingsFile;
+struct TunerRules;
 
 /// What NCCL_ALGO or NCCL_PROTO lets one collective use.
 struct Allowed {
@@ -31,6 +33,13 @@ struct Allowed {
 /// For the five collectives that have a choice of algorithm, in the order of Collective.
 using AllowedByCollective = std::array<Allowed, 5>;
 
+/// What a scenario says of the tuner plugin. With neither member set, NCCL_TUNER_PLUGIN and the network
+/// plugin decide.
+struct StatedTuner {
+  bool off = false;
+  std::shared_ptr<const TunerRules> table;
+};
+
 /// An NCCL release and the environment that it runs in. Members are named after their variables, and an empty
 /// optional leaves the matter to the release or the hardware.
 struct Settings {
@@ -44,6 +53,7 @@ struct Settings {
   int collnet_node_threshold = 2;
   bool ll128_c2c = true;
   std::optional<Time> net_overhead;
+  std::string tuner_library;  // NCCL_TUNER_PLUGIN
 
   int min_channels = 0;
   int max_channels = 64;
@@ -70,8 +80,9 @@ struct Settings {
   std::optional<PathType> p2p_level;
   std::optional<bool> p2p_read;
 
-  bool force_sockets = false;  // no RDMA: NCCL_NET=Socket or NCCL_IB_DISABLE
-  bool net_is_socket = false;  // the first of those, which turns off TCP plugins too
+  bool net_is_socket = false;  // NCCL_NET=Socket
+  bool no_net_plugin = false;  // NCCL_NET_PLUGIN=none
+  bool ib_disable = false;
   std::string ib_hca;
   bool ib_merge_nics = true;
   int ib_queue_pairs = 1;
@@ -111,6 +122,14 @@ struct Settings {
 
   /// The modelled variables that were given, each as the user wrote it.
   std::map<std::string, Value, std::less<>> given;
+  /// Only a plan's settings have these: the network plugin, if any, and those of its values that are in
+  /// force.
+  std::shared_ptr<const Plugin> plugin;
+  std::map<std::string, std::string> defaults;
+
+  // `read_settings` leaves the next two empty, so whoever reads other variables for a scenario must keep
+  // them.
+  StatedTuner tuner;
   /// The one that `nccl.file` names; null if none.
   std::shared_ptr<const SettingsFile> file;
 
@@ -120,5 +139,7 @@ struct Settings {
 
 /// Reads a scenario's `nccl`: `version` and `env`. Null gives the newest release with its defaults.
 Settings read_settings(const Value& nccl, Warnings& warnings);
+/// Gives a modelled variable a plugin's value, unless the user gave one or the release does not read it.
+void set_default(Settings& settings, const std::string& name, const std::string& text);
 
 }  // namespace collsim

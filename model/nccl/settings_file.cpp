@@ -62,7 +62,7 @@ SettingsFile read_settings_file(const Value& name, Warnings& warnings) {
 
 std::shared_ptr<const SettingsFile> take_settings_file(Value& nccl, const std::string& log_of_topology,
                                                        Warnings& warnings) {
-  nccl.allow_keys({"version", "env", "file"});
+  nccl.allow_keys({"version", "env", "file", "tuner"});
   const Value name =
       nccl.find("file") != nullptr ? nccl.at("file") : Value(Value::Kind::scalar, {}, log_of_topology);
   nccl.erase("file");

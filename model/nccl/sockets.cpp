@@ -78,9 +78,6 @@ SocketPlan plan_tcpx(const Settings& settings, Warnings& warnings) {
   }
   limit_sockets(plan, most_sockets, settings, warnings);
   plan.piece = settings.tcpx_piece.value_or(512_KiB);
-  if (!settings.tcpx_piece) {
-    warnings.add(fmt::format("TCPX needs {}; 524288 is assumed, as in Google's recipes", piece_variable));
-  }
   return plan;
 }
 

@@ -168,6 +168,8 @@ Bytes collnet_chunk(const Communicator& comm, Algorithm algorithm, Bytes load) {
       .size();
 }
 
+}  // namespace
+
 Bytes chunk_size(const Communicator& comm, const Call& call, Algorithm algorithm, Protocol protocol,
                  Bytes load) {
   const Bytes slot = slot_payload(comm, protocol);
@@ -198,8 +200,6 @@ Bytes chunk_size(const Communicator& comm, const Call& call, Algorithm algorithm
   }
 }
 
-}  // namespace
-
 Bytes slot_payload(const Communicator& comm, Protocol protocol) {
   const Bytes slot = comm.buffer(protocol) / buffer_slots;
   const Bytes payload = protocol == Protocol::ll      ? slot / 2
@@ -221,9 +221,14 @@ std::vector<Bytes> deal(Bytes total, Bytes piece, int channels) {
   return shares;
 }
 
-Choice divide_work(const Communicator& comm, const Call& call, Algorithm algorithm, Protocol protocol) {
+Choice divide_work(const Communicator& comm, const Call& call, Algorithm algorithm, Protocol protocol,
+                   int tuners_channels) {
   const Bytes block = call.block(comm.ranks);
-  const int channels = comm.ranks == 1 ? 1 : usable_channels(comm, call.size, algorithm, protocol);
+  const int channels =
+      comm.ranks == 1 ? 1
+      : tuners_channels > 0
+          ? std::min(tuners_channels, is_nvls(algorithm) ? comm.nvls_channels : comm.channels)
+          : usable_channels(comm, call.size, algorithm, protocol);
   const Bytes share = round_up(ceil_div(block, channels), share_grain(comm, call, algorithm, protocol));
   const Bytes load = std::min(share, block) * (has_blocks(call.collective) ? comm.ranks : 1);
   const bool full_block = algorithm == Algorithm::tree && comm.settings.release.work.tree_takes_whole_block;

@@ -51,6 +51,10 @@ struct Network {
   NetworkKind kind = NetworkKind::infiniband;
   NicVendor vendor = NicVendor::other;
   bool sharp = false;
+  /// The vendor's network plugin, by its name in topologies/plugins. Empty if there is none.
+  std::string plugin;
+  /// If empty, the plugin is as old as NCCL.
+  std::string plugin_version;
   /// The network plugin presents the NICs beside one GPU as one device.
   bool fuse_nearby = false;
   /// Between two hosts' programs. If empty, twice the latency of the costs.

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "model/topology/nic_placement.hpp"
+#include "model/topology/platform.hpp"
 #include "model/topology/source.hpp"
 #include "model/topology/yaml_parts.hpp"
 
@@ -144,11 +145,28 @@ bool has_several_nics_per_gpu(const Host& host) {
   });
 }
 
+/// A plugin that is named beside one kind of network does not carry over to another.
+void choose_plugin(Blueprint& blueprint, const Value& own, std::span<const Value> changes,
+                   Warnings& warnings) {
+  Network& network = blueprint.network;
+  const Value* name = nullptr;
+  const Value* version = nullptr;
+  const auto take = [&](const Value& map) {
+    if (read_network_kind(map, network.kind) != network.kind) return;
+    if (map.find("plugin") != nullptr) name = map.find("plugin");
+    if (map.find("plugin_version") != nullptr) version = map.find("plugin_version");
+  };
+  take(own);
+  std::ranges::for_each(changes, take);
+  network.plugin = name != nullptr ? read_plugin_name(*name, network.kind) : usual_plugin(blueprint);
+  network.plugin_version = version != nullptr ? read_plugin_version(*version, network.plugin, warnings) : "";
+}
+
 }  // namespace
 
 void check_network_keys(const Value& network) {
   network.allow_keys({"kind", "nics_per_node", "speed", "gdr", "sharp", "vendor", "slot", "pcie", "fuse",
-                      "mtu", "window", "rtt", "flow_cap", "loss"});
+                      "mtu", "window", "rtt", "flow_cap", "loss", "plugin", "plugin_version"});
 }
 
 NetworkKind read_network_kind(const Value& network, NetworkKind otherwise) {
@@ -171,6 +189,7 @@ void apply_network(Blueprint& blueprint, const Value& own, std::span<const Value
   blueprint.network.fuse_nearby = fuse != nullptr ? fuse->as_bool()
                                                   : blueprint.network.kind == NetworkKind::efa &&
                                                         has_several_nics_per_gpu(blueprint.hosts.front());
+  choose_plugin(blueprint, own, changes, warnings);
 }
 
 }  // namespace collsim

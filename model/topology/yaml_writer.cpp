@@ -10,6 +10,7 @@
 #include "model/topology/describe.hpp"
 #include "model/topology/fabric.hpp"
 #include "model/topology/nvlink_wiring.hpp"
+#include "model/topology/platform.hpp"
 #include "model/topology/tree.hpp"
 #include "model/topology/wording.hpp"
 #include "model/units/text.hpp"
@@ -215,6 +216,10 @@ class Writer {
       fields.push_back(
           fmt::format("vendor: {}", nic_vendor_names.at(static_cast<std::size_t>(network.vendor))));
     }
+    if (has_plugins(network.kind))
+      fields.push_back("plugin: " + (network.plugin.empty() ? "none" : network.plugin));
+    if (!network.plugin_version.empty())
+      fields.push_back(fmt::format("plugin_version: \"{}\"", network.plugin_version));
     const TcpPath& tcp = network.tcp;
     if (tcp.mtu != TcpPath().mtu) fields.push_back(fmt::format("mtu: {}", tcp.mtu.count()));
     if (tcp.window != TcpPath().window) fields.push_back("window: " + to_string(tcp.window));

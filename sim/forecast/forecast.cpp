@@ -103,7 +103,7 @@ WorkTime time_to_simulate(double events, double streams) {
 
 /// `copies` is the number of communicators that make the call at once.
 Forecast forecast_call(const System& system, const Call& call, double copies, bool exact) {
-  const Problem problem{system.layout(), call, system.plan().choose(call)};
+  const Problem problem{system.layout(), call, system.plan().judged_by(nullptr).choose(call)};
   const Choice& choice = problem.choice;
   if (choice.shares.empty()) return {};
   const double ranks = problem.layout.ranks();

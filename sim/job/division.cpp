@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "model/topology/fabric.hpp"
+#include "sim/fastest.hpp"
 #include "sim/predict.hpp"
 
 namespace collsim {
@@ -177,8 +178,13 @@ std::shared_ptr<const Subset> Division::plan(int member, Warnings& warnings) con
       runs.push_back(std::move(next));
     }
   }
-  return std::make_shared<Subset>(
-      Subset{Plan(cluster, scenario_.job, runs, scenario_.nccl, warnings), members_[member], number_});
+  Subset subset{Plan(cluster, scenario_.job, runs, scenario_.nccl, warnings), members_[member], number_};
+  if (subset.plan.tuner() == Chooser::closed_tuner) {
+    Plan::Judge& judge = judges_[{subset.plan.layout().nodes(), subset.plan.layout().ranks()}];
+    if (!judge) judge = fastest_on(System(scenario_, std::make_shared<Subset>(subset)));
+    subset.plan = subset.plan.judged_by(judge);
+  }
+  return std::make_shared<Subset>(std::move(subset));
 }
 
 Timing predict_together(const System& system, const Division& division, const Call& call,

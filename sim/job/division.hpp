@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <mutex>
 #include <vector>
@@ -54,6 +55,8 @@ class Division {
   std::vector<Crew> crews_;
   mutable std::mutex planning_;
   mutable std::vector<std::shared_ptr<const Subset>> subsets_;
+  /// By nodes and ranks, which are all that a tuner sees of a communicator.
+  mutable std::map<std::pair<int, int>, Plan::Judge> judges_;
 };
 
 /// The time of a call that all of a division's communicators make at once: in a workload that of the slowest

@@ -13,7 +13,6 @@ TEST_CASE("a setting without effect, or a prediction without evidence, gets a wa
   CHECK(Case{pair, "topology: {network: {speed: 800Gb/s, pcie: gen6 x16}}"}.warns("extrapolation"));
   CHECK(Case{pair, "nccl: {env: {NCCL_MAX_NCHANNELS: 4}}"}.warns("NCCL_NVLS_NCHANNELS"));
   CHECK(Case{pair, "nccl: {version: '2.12'}"}.warns("older than these GPUs"));
-  CHECK(Case{"{topology: {preset: gcp-a3-high, nodes: 2}, sizes: 1KiB}"}.warns("NCCL_PROTO=Simple"));
   CHECK(
       Case{"{topology: {gpu: l4, nodes: 2, numa_nodes: [{devices: [gpu, {nic, name: br0, pcie: none}]}],"
            " network: {kind: tcp, speed: 10Gb/s}}, sizes: 1MiB}"}

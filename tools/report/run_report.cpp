@@ -9,6 +9,7 @@
 #include "model/traffic.hpp"
 #include "model/units/text.hpp"
 #include "sim/study/gain.hpp"
+#include "tools/report/plugin_report.hpp"
 #include "tools/report/results.hpp"
 #include "tools/report/table.hpp"
 #include "tools/report/text.hpp"
@@ -48,6 +49,7 @@ Json plan_to_json(const Plan& plan, const Call& call) {
   Json json{{"channels", plan.channels()},
             {"nvls_channels", plan.nvls_channels()},
             {"p2p_channels", plan.layout().p2p_channels},
+            {"plugin", plugin_to_json(plan)},
             {"search",
              {{"ring", search_to_json(plan.ring_search())},
               {"tree", search_to_json(plan.tree_search())},
@@ -161,12 +163,13 @@ std::string heading(const CallResult& result) {
                     hot.receives ? "from" : "to");
 }
 
-/// NCCL has none for sends and receives.
-Json with_nccl_estimates(Json list, const Plan& plan, const std::vector<CallResult>& results) {
+/// Who chose, and NCCL's estimate, of which it has none for sends and receives.
+Json with_reasons(Json list, const Plan& plan, const std::vector<CallResult>& results) {
   for (std::size_t i = 0; i < results.size(); ++i) {
     const Choice& choice = results[i].choice;
+    list[i]["chosen_by"] = name(choice.chooser);
     Json& estimate = list[i]["nccl_estimate_us"];
-    for (const Candidate& candidate : plan.candidates(results[i].call)) {
+    for (const Candidate& candidate : plan.by_estimate(results[i].call)) {
       if (candidate.algorithm == choice.algorithm && candidate.protocol == choice.protocol)
         estimate = candidate.estimate.us();
     }
@@ -178,7 +181,8 @@ Json with_nccl_estimates(Json list, const Plan& plan, const std::vector<CallResu
 
 Report report_run(const System& system, const std::vector<CallResult>& results) {
   const int ranks = system.layout().ranks();
-  std::string text = describe_system(system) + describe_sockets(system.plan(), results.front().call);
+  std::string text = describe_system(system) + describe_plugins(system.plan()) +
+                     describe_sockets(system.plan(), results.front().call);
   for (auto first = results.begin(); first != results.end();) {
     const auto last = std::find_if(first, results.end(), [&](const CallResult& other) {
       return other.call.collective != first->call.collective;
@@ -191,7 +195,7 @@ Report report_run(const System& system, const std::vector<CallResult>& results) 
   return {text + describe_culprit(system, results),
           {{"ranks", ranks},
            {"communicators", std::max<std::size_t>(system.scenario().split.size(), 1)},
-           {"results", with_nccl_estimates(list, system.plan(), results)},
+           {"results", with_reasons(list, system.plan(), results)},
            {"culprit", slowed != nullptr ? culprit_to_json(slowed->culprit.value()) : Json()},
            {"plan", plan_to_json(system.plan(), results.front().call)},
            {"stats", stats_to_json(total_stats(results))}},

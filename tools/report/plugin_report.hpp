@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+
+#include "model/nccl/plan.hpp"
+#include "tools/report/report.hpp"
+
+namespace collsim {
+
+/// Lines for a table's heading. Empty if there is neither a network plugin nor a tuner.
+std::string describe_plugins(const Plan& plan);
+/// Null if there is no network plugin.
+Json plugin_to_json(const Plan& plan);
+
+}  // namespace collsim

@@ -12,15 +12,13 @@ namespace {
 constexpr double hopeless_estimate = 4;
 
 Candidate simulate_candidates(const System& system, const Call& call) {
-  const std::vector<Candidate> candidates = system.plan().candidates(call);
   std::optional<std::pair<Time, Candidate>> best;
-  for (const Candidate& candidate : candidates) {
-    if (best && candidate.estimate.us() > hopeless_estimate * candidates.front().estimate.us()) break;
+  for (const Candidate& candidate : contenders(system.plan(), call)) {
     const Choice choice = system.plan().choose(call, candidate.algorithm, candidate.protocol);
     const Time time = predict(system, call, choice, {}).time;
     if (!best || time < best->first) best = {time, candidate};
   }
-  return best.value().second;
+  return best ? best->second : system.plan().by_estimate(call).at(0);
 }
 
 class Verdicts {
@@ -51,6 +49,14 @@ class Verdicts {
 };
 
 }  // namespace
+
+std::vector<Candidate> contenders(const Plan& plan, const Call& call) {
+  std::vector<Candidate> found = plan.by_estimate(call);
+  if (plan.tuner() != Chooser::closed_tuner || call.strategy != Strategy::nccl || found.size() < 2) return {};
+  const double bound = hopeless_estimate * found.front().estimate.us();
+  std::erase_if(found, [&](const Candidate& candidate) { return candidate.estimate.us() > bound; });
+  return found;
+}
 
 Plan::Judge fastest_on(System system) {
   return [verdicts = std::make_shared<Verdicts>(std::move(system))](const Call& call) {

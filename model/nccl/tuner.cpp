@@ -12,6 +12,7 @@
 #include "model/nccl/plugin.hpp"
 #include "model/nccl/tuner_rules.hpp"
 #include "model/nccl/work.hpp"
+#include "model/topology/platform.hpp"
 
 namespace collsim {
 namespace {
@@ -28,9 +29,21 @@ constexpr int first_for_mended_example = 28;
 
 bool names_no_library(const Settings& settings) { return lower_case(settings.tuner_library) == "none"; }
 
+std::string library_file(const Settings& settings) {
+  return std::filesystem::path(settings.tuner_library).filename();
+}
+
 bool names_vendors_library(const Settings& settings) {
-  const std::string file = std::filesystem::path(settings.tuner_library).filename();
-  return settings.plugin && std::ranges::count(settings.plugin->tuner_libraries, file) > 0;
+  return settings.plugin && std::ranges::count(settings.plugin->tuner_libraries, library_file(settings)) > 0;
+}
+
+/// Whether it is a tuner whose rules are published, for this hardware or another.
+bool names_open_library(const Settings& settings) {
+  return std::ranges::any_of(builtin_plugins().entries(), [&](const Value& plugin) {
+    const Value* tuner = plugin.find("tuner");
+    return tuner != nullptr && tuner->find("regions") != nullptr &&
+           std::ranges::count(tuner->at("libraries").items(), library_file(settings), &Value::as_text) > 0;
+  });
 }
 
 bool loads_vendors_tuner(const Settings& settings, Warnings& warnings) {
@@ -97,7 +110,10 @@ Tuner::Tuner(const Settings& settings, int nodes, int ranks, Warnings& warnings)
     warnings.add(settings.where(library_variable),
                  "the tuner of so old a plugin is not modelled, so NCCL's own picks are used; "
                  "topology.network.plugin_version states a later one");
-  } else if (!settings.tuner_library.empty() && !names_no_library(settings) && nodes > 1) {
+  } else if (names_open_library(settings)) {
+    warnings.add(settings.where(library_variable),
+                 "has no effect: this tuner has no rules for such a cluster");
+  } else if (!settings.tuner_library.empty() && !names_no_library(settings)) {
     kind_ = Chooser::closed_tuner;
     name_ = settings.tuner_library;
   }
@@ -151,7 +167,8 @@ StatedTuner read_stated_tuner(const Value& tuner, const Settings& settings, Warn
     return lower_case(tuner.as_text()) == "none" ? StatedTuner{.off = true}
                                                  : read_table(tuner, settings, warnings);
   const auto table = settings.given.find(table_variable);
-  const bool has_library = !settings.tuner_library.empty() && !names_no_library(settings);
+  const bool has_library =
+      !settings.tuner_library.empty() && !names_no_library(settings) && !names_open_library(settings);
   if (table == settings.given.end()) {
     if (settings.tuner_library.find("example") == std::string::npos) return {};
     warnings.add(

@@ -105,6 +105,9 @@ TEST_CASE("NCCL_TUNER_PLUGIN acts as in each release") {
   CHECK(tuner("2.23.4", "") == Chooser::nccl);
   CHECK(tuner("2.23.4", "NCCL_TUNER_PLUGIN: /opt/lib/libnccl-ofi-tuner.so") == Chooser::vendor_tuner);
   CHECK(tuner("2.21.5", "NCCL_TUNER_PLUGIN: libnccl-ofi-tuner.so, NCCL_ALGO: Tree") == Chooser::nccl);
+  // AWS's plugin names itself as the tuner on every instance, so logs show that.
+  CHECK(Planned("{preset: aws-p4d, nodes: 4}", "{env: {NCCL_TUNER_PLUGIN: libnccl-net.so}}").plan.tuner() ==
+        Chooser::nccl);
 }
 
 TEST_CASE("TCPX carries only Simple, and has no PAT") {

@@ -166,7 +166,7 @@ TEST_CASE("no variable is ignored in silence") {
   CHECK(mentions(warnings, "did you mean NCCL_ALGO?"));
   CHECK(mentions(warnings, "NCCL_DEBUG: does not change"));
   CHECK(mentions(warnings, "came with NCCL 2.23"));
-  CHECK(mentions(warnings, "tuner plugin"));
+  CHECK(settings.tuner_library == "x.so");
   CHECK(mentions(warnings, "in capitals"));
   CHECK(settings.pat_enable);
 }

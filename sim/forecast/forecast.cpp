@@ -9,6 +9,7 @@
 #include <tuple>
 
 #include "model/workload/workload.hpp"
+#include "sim/fastest.hpp"
 #include "sim/job/division.hpp"
 #include "sim/run.hpp"
 #include "sim/shortcut/problem.hpp"
@@ -102,9 +103,9 @@ WorkTime time_to_simulate(double events, double streams) {
 }
 
 /// `copies` is the number of communicators that make the call at once.
-Forecast forecast_call(const System& system, const Call& call, double copies, bool exact) {
-  const Problem problem{system.layout(), call, system.plan().judged_by(nullptr).choose(call)};
-  const Choice& choice = problem.choice;
+Forecast forecast_choice(const System& system, const Call& call, const Choice& choice, double copies,
+                         bool exact) {
+  const Problem problem{system.layout(), call, choice};
   if (choice.shares.empty()) return {};
   const double ranks = problem.layout.ranks();
   const auto rounds = ceil_div(std::ranges::max(choice.shares), round_size(problem.layout, call, choice));
@@ -133,8 +134,17 @@ Forecast forecast_call(const System& system, const Call& call, double copies, bo
       time_to_simulate(events, channels * (takes_peers_in_turn(choice.algorithm) ? extent.peers : 2));
   forecast.events = events * forecast.seeds;
   forecast.total = forecast.longest * forecast.seeds;
-  forecast.with_shortcuts = exact ? forecast_call(system, call, copies, false).total : forecast.total;
+  forecast.with_shortcuts =
+      exact ? forecast_choice(system, call, choice, copies, false).total : forecast.total;
   return forecast;
+}
+
+Forecast forecast_call(const System& system, const Call& call, double copies, bool exact) {
+  const Plan plan = system.plan().judged_by(nullptr);
+  Forecast sum = forecast_choice(system, call, plan.choose(call), copies, exact);
+  for (const Candidate& rival : contenders(plan, call))
+    sum += forecast_choice(system, call, plan.choose(call, rival.algorithm, rival.protocol), 1, false);
+  return sum;
 }
 
 /// Collectives that overlap are simulated once more, together. That is left out unless it is exact, when

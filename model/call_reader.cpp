@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "model/input/grouped_digits.hpp"
 #include "model/nccl/what_if.hpp"
 #include "model/traffic.hpp"
 #include "model/units/text.hpp"
@@ -61,6 +62,7 @@ Bytes round_as_nccl_tests(const Call& call, int ranks) {
 void add_calls(std::vector<Call>& calls, Call call, int ranks, const Value& sizes, Warnings& warnings) {
   const std::size_t before = calls.size();
   if (sizes.is_list() || sizes.is_scalar()) {
+    reject_grouped_digits(sizes);
     for (const Value& size : items_up_to(sizes, most_sizes, "sizes")) {
       call.size = read_size(size);
       calls.push_back(call);
@@ -105,7 +107,8 @@ TransferShape read_transfer(const Value& transfer) {
 
 Value section(const Value& document, std::string_view key) {
   const Value* value = document.find(key);
-  return value != nullptr ? *value : Value(Value::Kind::null, {document.where().file, 0, std::string(key)});
+  if (value != nullptr) return *value;
+  return {Value::Kind::null, {document.where().file, 0, std::string(key), document.where().files}};
 }
 
 std::vector<Call> read_calls(const Value& document, int ranks, Warnings& warnings) {

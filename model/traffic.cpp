@@ -7,6 +7,7 @@
 #include <numeric>
 #include <random>
 
+#include "model/input/file_kinds.hpp"
 #include "model/input/text_file.hpp"
 #include "model/units/text.hpp"
 
@@ -50,6 +51,7 @@ Value load_csv(const Value& file) {
   const std::string path = file.as_path();
   const std::string text = read_text_file(path, file.where());
   require_text(text, path);
+  refuse_other_kind(text, path, FileRole::traffic);
   Value rows(Value::Kind::list, {path});
   int number = 0;
   for (const std::string_view line : split(text, '\n')) {

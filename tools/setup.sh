@@ -17,6 +17,7 @@ build  boost/graph/adjacency_list.hpp  libboost-dev        libboost-devel
 build  yaml-cpp/yaml.h                 libyaml-cpp-dev     yaml-cpp
 build  eigen3/Eigen/Core               libeigen3-dev       eigen
 build  expat.h                         libexpat1-dev       expat
+build  zlib.h                          zlib1g-dev          zlib
 build  fmt/core.h                      libfmt-dev          fmt
 build  CLI/CLI.hpp                     libcli11-dev        cli11
 build  nlohmann/json.hpp               nlohmann-json3-dev  nlohmann_json

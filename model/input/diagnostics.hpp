@@ -1,17 +1,22 @@
 #pragma once
 
 #include <algorithm>
+#include <memory>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
 namespace collsim {
 
+class CommandFiles;
+
 /// Where a piece of input came from. Each part may be missing.
 struct Location {
   std::string file;  // a path, "preset hgx-h100" or a command-line flag
   int line = 0;      // from 1
   std::string key;   // dotted, as "topology.network.speed"
+  /// Of the command that was given this input. A file that is named here is read and written on its record.
+  std::shared_ptr<CommandFiles> files;
 
   /// "file:line: key: message".
   std::string describe(const std::string& message) const {

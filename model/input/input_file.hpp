@@ -1,6 +1,5 @@
 #pragma once
 
-#include <iosfwd>
 #include <string>
 #include <string_view>
 
@@ -16,12 +15,10 @@ inline constexpr Bytes largest_document = 16_MiB;
 inline constexpr int most_document_values = 500'000;
 inline constexpr int deepest_nesting = 64;
 
-/// The whole of a file, a device or a pipe. `named_at` is where its path was given, for the error if it
-/// cannot be read or holds more than `most`.
-std::string read_input_file(const std::string& path, const Location& named_at = {},
-                            Bytes most = largest_file);
-std::string read_input(std::istream& stream, const std::string& name, const Location& named_at,
-                       Bytes most = largest_file);
+/// The whole of a file, a device or a pipe, unpacked if it is gzip. `named_at` is where its path was given:
+/// for its command's record of inputs, and for the error if it cannot be read or unpacks to more than `most`.
+std::string read_input_file(const std::string& path, const Location& named_at, Bytes most = largest_file);
+std::string read_standard_input(const Location& named_at);
 
 /// Throws InputError for a text of more than `largest_document`.
 void check_document_size(std::string_view text, const std::string& file);

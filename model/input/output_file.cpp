@@ -13,6 +13,7 @@
 #include <system_error>
 #include <tuple>
 
+#include "model/input/command_files.hpp"
 #include "model/input/descriptor.hpp"
 
 namespace collsim {
@@ -136,7 +137,9 @@ void write_all(int descriptor, std::string_view text) {
   }
 }
 
-void write_file_atomically(const std::string& path, std::string_view text) {
+void write_file_atomically(const Value& name, std::string_view text) {
+  const std::string& path = name.as_text();
+  if (const auto& files = name.where().files) files->add_output(path, name.where().file);
   try {
     const Destination destination(path);
     if (destination.descriptor) {

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <utility>
 
+#include "model/input/file_kinds.hpp"
 #include "model/input/input_file.hpp"
 
 namespace collsim {
@@ -38,6 +39,7 @@ std::string plain_text(std::string_view bytes, const std::string& path) {
       {"\xEF\xBB\xBF", ""},  // byte-order mark
       {"\xE2\x80\x8B", ""},  // zero-width space
   });
+  refuse_binary_kind(bytes, path);
   const bool is_utf16 = bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF");
   std::string text = is_utf16 ? from_utf16(std::string(bytes), path) : std::string(bytes);
   for (const auto& [odd, plain] : replacements) {

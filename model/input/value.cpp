@@ -11,6 +11,11 @@
 #include "model/units/text.hpp"
 
 namespace collsim {
+namespace {
+
+bool starts_with_digit(std::string_view text) { return text.find_first_of("0123456789") == 0; }
+
+}  // namespace
 
 Value::Value(Kind kind, Location where, std::string text)
     : kind_(kind), where_(std::move(where)), text_(std::move(text)) {}
@@ -30,10 +35,11 @@ std::span<const Value> Value::items() const {
 
 void Value::allow_keys(Names keys) const {
   for (const Value& entry : entries()) {
-    if (std::ranges::find(keys, entry.key_) == keys.end()) {
-      entry.fail(
-          fmt::format("unknown key {}, expected {}", quote(entry.key_), list_accepted(entry.key_, keys)));
-    }
+    if (std::ranges::find(keys, entry.key_) != keys.end()) continue;
+    if (entry.is_null() && starts_with_digit(entry.key_))  // as in {nodes: 1,024}
+      fail(fmt::format("a comma leaves {} by itself; write a number with no commas", quote(entry.key_)));
+    entry.fail(
+        fmt::format("unknown key {}, expected {}", quote(entry.key_), list_accepted(entry.key_, keys)));
   }
 }
 
@@ -112,17 +118,26 @@ void Value::expected(const std::string& what) const {
                             : is_list() ? "a list"
                             : is_map()  ? "a map"
                                         : "nothing";
-  fail(fmt::format("found {}, expected {}", found, what));
+  const bool groups_digits = text_.find(',') != std::string::npos && starts_with_digit(text_);
+  fail(fmt::format("found {}, expected {}{}", found, what,
+                   groups_digits ? "; write a number with no commas" : ""));
 }
 
 void Value::fail(const std::string& message) const { throw InputError(where_, message); }
 
-void Value::append(Value item) { children_.push_back(std::move(item)); }
+void Value::belong_to(const std::shared_ptr<CommandFiles>& files) {
+  if (files == nullptr || where_.files != nullptr) return;
+  where_.files = files;
+  for (Value& child : children_) child.belong_to(files);
+}
+
+void Value::append(Value item) { children_.emplace_back(std::move(item)).belong_to(where_.files); }
 
 Value& Value::put(const std::string& key, Value value) {
   require_map();
   kind_ = Kind::map;
   value.key_ = key;
+  value.belong_to(where_.files);
   const auto entry = std::ranges::find(children_, key, &Value::key_);
   if (entry == children_.end()) return children_.emplace_back(std::move(value));
   return *entry = std::move(value);

@@ -29,6 +29,8 @@ class Value {
   const Location& where() const { return where_; }
   /// The key under which a map holds this value.
   const std::string& key() const { return key_; }
+  /// Whether it is written straight after a comma, as 024 is in [1,024].
+  bool touches_comma() const { return touches_comma_; }
 
   /// The entries of a map, in order. Null counts as an empty map.
   std::span<const Value> entries() const;
@@ -60,6 +62,9 @@ class Value {
   [[noreturn]] void expected(const std::string& what) const;
   [[noreturn]] void fail(const std::string& message) const;
 
+  void mark_as_touching_comma() { touches_comma_ = true; }
+  /// Makes this the input of a command, if it has none yet. So is all that it holds or is given later.
+  void belong_to(const std::shared_ptr<CommandFiles>& files);
   void append(Value item);
   /// Adds or replaces one entry of a map, and returns it.
   Value& put(const std::string& key, Value value);
@@ -73,6 +78,7 @@ class Value {
   void require_map() const;
 
   Kind kind_ = Kind::null;
+  bool touches_comma_ = false;
   Location where_;
   std::string key_;
   std::string text_;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <yaml-cpp/emitter.h>
 
+#include <algorithm>
 #include <unordered_map>
 
 #include "model/input/text_file.hpp"
@@ -52,6 +53,7 @@ class Converter {
     count(node, where, depth);
     if (node.kind == Value::Kind::map) return convert_map(node, where, depth);
     Value value(node.kind, where, node.text);
+    if (node.touches_comma) value.mark_as_touching_comma();
     for (const int item : node.children)
       value.append(convert(nodes_[item], locate(nodes_[item].line, where.key), depth + 1));
     return value;
@@ -84,14 +86,57 @@ class Converter {
   Bytes text_;
 };
 
+/// Whether the first line that counts could start a document of ours, so that a mistake further on is one of
+/// YAML.
+bool starts_as_yaml(std::string_view text) {
+  for (const std::string_view line : split(text.substr(0, 1 << 16), '\n')) {
+    if (line.empty() || line.starts_with('#') || line.starts_with('%') || line == "---") continue;
+    const std::string_view word = line.substr(0, line.find_first_of(" \t"));
+    return word.ends_with(':') || word.starts_with('{') || word == "-" ||
+           word.find_first_not_of("abcdefghijklmnopqrstuvwxyz_") == std::string_view::npos;
+  }
+  return true;
+}
+
+/// Much that programs print happens to be valid YAML, but its keys are not words like ours.
+bool has_plain_keys(const Value& document) {
+  return document.is_map() && std::ranges::all_of(document.entries(), [](const Value& entry) {
+           return entry.key().find(' ') == std::string::npos;
+         });
+}
+
 }  // namespace
 
 Value parse_yaml(std::string_view text, const std::string& file, const std::string& key) {
   return Converter(file, true).parse(text, key);
 }
 
+Value parse_document(std::string_view text, const std::string& path, const Location& named_at,
+                     FileRole role) {
+  Value document;
+  try {
+    document = parse_yaml(text, path);
+  } catch (const InputError&) {
+    require_text(text, path);
+    refuse_other_kind(text, path, role);
+    if (starts_as_yaml(text)) throw;
+    throw InputError({path},
+                     fmt::format("this starts with {}, and does not look like {}",
+                                 quote(trim(text).substr(0, trim(text).find('\n'))), files_for(role)));
+  }
+  if (!has_plain_keys(document)) {
+    refuse_other_kind(text, path, role);
+  } else if (const Value* topology = document.find("topology"); topology == nullptr || topology->is_list()) {
+    // In a scenario, a stray key is a slip, and its reader can suggest the right one.
+    for (const Value& entry : document.entries()) refuse_other_key(entry.key(), path, role);
+  }
+  document.belong_to(named_at.files);
+  return document;
+}
+
 Value load_yaml(const std::string& path, const Location& named_at) {
-  return parse_yaml(plain_text(read_input_file(path, named_at, largest_document), path), path);
+  const std::string text = plain_text(read_input_file(path, named_at, largest_document), path);
+  return parse_document(text, path, named_at, FileRole::document);
 }
 
 Value parse_flag_value(std::string_view text, const std::string& flag, const std::string& key) {

@@ -3,6 +3,7 @@
 #include <string>
 #include <string_view>
 
+#include "model/input/file_kinds.hpp"
 #include "model/input/input_file.hpp"
 #include "model/input/value.hpp"
 
@@ -10,7 +11,11 @@ namespace collsim {
 
 /// Parses YAML or JSON. Rejects repeated keys. `key` prefixes the keys that errors name.
 Value parse_yaml(std::string_view text, const std::string& file, const std::string& key = {});
-Value load_yaml(const std::string& path, const Location& named_at = {});
+/// The same for the text of a user's file, whose path was given at `named_at`. A file of another kind is
+/// refused as what it looks like.
+Value parse_document(std::string_view text, const std::string& path, const Location& named_at, FileRole role);
+/// A scenario or a profile.
+Value load_yaml(const std::string& path, const Location& named_at);
 /// Parses the value of a command-line flag, whose errors name the flag and no line.
 Value parse_flag_value(std::string_view text, const std::string& flag, const std::string& key);
 

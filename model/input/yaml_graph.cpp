@@ -21,6 +21,8 @@ using Kind = Value::Kind;
 /// yaml-cpp's own tree takes some 500 bytes a node, and cannot be stopped at a limit.
 class GraphBuilder final : public YAML::EventHandler {
  public:
+  explicit GraphBuilder(std::string_view text) : text_(text) {}
+
   std::vector<YamlNode> take() { return std::move(nodes_); }
 
   void OnDocumentStart(const YAML::Mark& mark) override {
@@ -34,7 +36,9 @@ class GraphBuilder final : public YAML::EventHandler {
   void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override { attach(anchors_.at(anchor), mark); }
   void OnScalar(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
                 const std::string& text) override {
-    nodes_[add(Kind::scalar, mark, anchor)].text = text;
+    YamlNode& node = nodes_[add(Kind::scalar, mark, anchor)];
+    node.text = text;
+    node.touches_comma = mark.pos > 0 && mark.pos <= std::ssize(text_) && text_[mark.pos - 1] == ',';
   }
   void OnSequenceStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
                        YAML::EmitterStyle::value /*style*/) override {
@@ -71,6 +75,7 @@ class GraphBuilder final : public YAML::EventHandler {
     parent.children.push_back(node);
   }
 
+  std::string_view text_;
   std::vector<YamlNode> nodes_;
   std::vector<int> open_;  // the lists and maps that have not ended
   std::map<YAML::anchor_t, int> anchors_;
@@ -95,7 +100,7 @@ std::vector<YamlNode> read_yaml_graph(std::string_view text) {
   try {
     std::istringstream stream((std::string(text)));
     YAML::Parser parser(stream);
-    GraphBuilder builder;
+    GraphBuilder builder(text);
     while (parser.HandleNextDocument(builder)) {
     }
     return builder.take();

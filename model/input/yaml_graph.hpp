@@ -14,6 +14,7 @@ struct YamlNode {
   int line;
   std::string text;
   std::vector<int> children;  // indices of nodes; in a map, keys and values by turns
+  bool touches_comma = false;
 };
 
 /// Why a text is no document that can be used.

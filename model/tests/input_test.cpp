@@ -51,7 +51,7 @@ TEST_CASE("errors give file, line, key, what was found and what is accepted") {
                      {"f.yaml:3: a:", "already set on line 1"});
   expect_input_error([] { parse_yaml("a: [1\nb: 2\n", "f.yaml"); }, {"f.yaml:", "not valid YAML"});
   expect_input_error([] { parse_yaml("a: 1\n---\nb: 2\n", "f.yaml"); }, {"second YAML document"});
-  expect_input_error([] { load_yaml("no/such.yaml"); }, {"cannot read no/such.yaml"});
+  expect_input_error([] { load_yaml("no/such.yaml", {}); }, {"cannot read no/such.yaml"});
 }
 
 TEST_CASE("maps merge key by key, and other values are replaced") {

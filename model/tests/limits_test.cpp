@@ -39,7 +39,7 @@ void refuses_scenario(const std::string& keys, std::string_view limit) {
 }
 
 TEST_CASE("limits: an endless file") {
-  expect_input_error([] { load_yaml("/dev/zero"); }, {"/dev/zero", "limit of 16 MiB"});
+  expect_input_error([] { load_yaml("/dev/zero", {}); }, {"/dev/zero", "limit of 16 MiB"});
 }
 
 TEST_CASE("limits: the size and shape of YAML") {

@@ -101,8 +101,21 @@ const CpuModel& nearest_cpu_model(CpuVendor vendor, int family, int model) {
   return *nearest;
 }
 
-int usual_numa_per_socket(CpuVendor vendor, int numa_nodes) {
-  return vendor == CpuVendor::intel || vendor == CpuVendor::amd ? std::clamp((numa_nodes + 1) / 2, 1, 4) : 1;
+int usual_numa_per_socket(const CpuModel& model, int numa_nodes, std::optional<int> cores) {
+  constexpr int quarters = 4;
+  constexpr int threads_of_a_core = 2;
+  if (model.vendor != CpuVendor::intel && model.vendor != CpuVendor::amd) return 1;
+  const bool fits_one_socket = cores && *cores * quarters * threads_of_a_core <= model.cores;
+  if (model.vendor == CpuVendor::amd && numa_nodes > 2 && fits_one_socket) return quarters;
+  return std::clamp((numa_nodes + 1) / 2, 1, quarters);
+}
+
+std::optional<int> count_physical_cores(std::span<const int> threads) {
+  if (threads.empty()) return std::nullopt;
+  const auto count = static_cast<int>(threads.size());
+  // Linux numbers the first thread of every core before any second one.
+  const bool has_second_threads = threads.back() - threads.front() >= count;
+  return has_second_threads ? count / 2 : count;
 }
 
 Rate pcie_rate(int generation, int lanes) {

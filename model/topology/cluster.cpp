@@ -254,8 +254,15 @@ Inspection inspect_cluster(TopologySource source, const Location& where, Warning
   if (const Value* fabric = source.keys.find("fabric"); fabric != nullptr && is_none(*fabric))
     source.keys.erase("fabric");
   std::optional<SlurmTopology> slurm;
-  if (const Value* fabric = source.keys.find("fabric"); fabric != nullptr && fabric->find("file") != nullptr)
-    count_nodes_from(slurm.emplace(fabric->at("file"), warnings), source.keys);
+  if (const Value* fabric = source.keys.find("fabric");
+      fabric != nullptr && fabric->find("file") != nullptr) {
+    if (slurm.emplace(*fabric, warnings).is_flat()) {
+      slurm.reset();
+      source.keys.erase("fabric");
+    } else {
+      count_nodes_from(*slurm, source.keys);
+    }
+  }
 
   Inspection found;
   Cluster& cluster = found.cluster =

@@ -8,9 +8,10 @@
 #include <algorithm>
 #include <array>
 
+#include "model/input/file_kinds.hpp"
 #include "model/input/text_file.hpp"
 #include "model/topology/nccl_xml.hpp"
-#include "model/topology/slurm.hpp"
+#include "model/topology/slurm_file.hpp"
 #include "model/topology/wording.hpp"
 
 namespace collsim {
@@ -19,19 +20,21 @@ namespace {
 struct Instance {
   std::string_view name;
   std::string_view gpu;
+  bool has_gdr = true;
 };
 
-// AWS's instances of eight GPUs, which its plugin and its hint files name.
-constexpr auto instances = std::to_array<Instance>({{"p3dn.24xlarge", "v100"},
+// AWS's instances of eight GPUs, which its plugin and its hint files name. The plugin's table of platforms
+// demands GPUDirect RDMA of the P instances from p4d on, and of none of the others here.
+constexpr auto instances = std::to_array<Instance>({{"p3dn.24xlarge", "v100", false},
                                                     {"p4d.24xlarge", "a100"},
                                                     {"p4de.24xlarge", "a100"},
                                                     {"p5.48xlarge", "h100"},
                                                     {"p5e.48xlarge", "h200"},
                                                     {"p5en.48xlarge", "h200"},
                                                     {"p6-b200.48xlarge", "b200"},
-                                                    {"g5.48xlarge", "a10g"},
-                                                    {"g6.48xlarge", "l4"},
-                                                    {"g6e.48xlarge", "l40s"}});
+                                                    {"g5.48xlarge", "a10g", false},
+                                                    {"g6.48xlarge", "l4", false},
+                                                    {"g6e.48xlarge", "l40s", false}});
 
 }  // namespace
 
@@ -63,6 +66,10 @@ bool recognise_instance(std::string_view text, Sketch& sketch) {
     const std::string reason = fmt::format("as the file names AWS's {}", instance.name);
     sketch.guess_gpu(std::string(instance.gpu), reason);
     if (!sketch.network) sketch.guess_network(NetworkKind::efa, reason);
+    if (!instance.has_gdr && !sketch.gdr && !sketch.states_gdr) {
+      sketch.gdr = false;
+      sketch.assumed.push_back({"network.gdr", "false", reason});
+    }
     return true;
   }
   return false;
@@ -70,9 +77,11 @@ bool recognise_instance(std::string_view text, Sketch& sketch) {
 
 std::optional<Sketch> import_topology(std::string_view bytes, std::string_view text,
                                       const std::string& path) {
-  // A declaration may name the encoding of the bytes.
-  if (looks_like_xml(text))
+  if (looks_like_xml(text)) {
+    refuse_other_kind(text, path, FileRole::topology);
+    // A declaration may name the encoding of the bytes.
     return read_nccl_xml(parse_xml(text.starts_with("<?xml") ? bytes : text, path), text);
+  }
   if (looks_like_slurm_topology(text)) {
     Sketch sketch{.where = {path}};
     sketch.guess_gpu("h100",
@@ -81,7 +90,6 @@ std::optional<Sketch> import_topology(std::string_view bytes, std::string_view t
     return sketch;
   }
   const std::vector<LogLine> lines = split_log(text, path);
-  // A report often holds both, and then the log tells more.
   if (auto sketch = read_logged_topology(lines, path)) return sketch;
   if (auto sketch = read_nvidia_smi_matrix(lines, path)) return sketch;
   require_text(text, path);

@@ -13,6 +13,8 @@
 #include "model/nccl/debug_log.hpp"
 #include "model/topology/importers.hpp"
 #include "model/topology/nearest_preset.hpp"
+#include "model/topology/nvlink_health.hpp"
+#include "model/topology/pasted_matrix.hpp"
 #include "model/units/text.hpp"
 
 namespace collsim {
@@ -88,7 +90,7 @@ class TreeReader {
     std::set<int> totals;
     for (int rank = 0; rank < sketch.gpus; ++rank) totals.insert(sketch.blueprint.nvlinks_of(rank));
     if (totals.size() == 1) sketch.counts.nvlinks_per_gpu = *totals.begin();
-    return gpu_.empty() ? usual_gpu(*totals.rbegin()) : gpu_;
+    return gpu_.empty() ? usual_gpu(nvlinks_when_healthy(sketch.blueprint)) : gpu_;
   }
 
  private:
@@ -180,11 +182,13 @@ class TreeReader {
 
 void read_scale(const DebugLog& log, Sketch& sketch) {
   if (log.multi_node_nvlink && log.gpus_per_node) {
-    sketch.gpus = std::min(gpus_of_tray, *log.gpus_per_node);
+    sketch.gpus = std::min(sketch.counts.gpus.value_or(gpus_of_tray), *log.gpus_per_node);
     sketch.set_key("nodes_per_domain", std::to_string(*log.gpus_per_node / sketch.gpus));
-    sketch.assumed.push_back({"gpus", std::to_string(sketch.gpus), "as on a tray of an NVLink domain"});
+    if (!sketch.counts.gpus)
+      sketch.assumed.push_back({"gpus", std::to_string(sketch.gpus), "as on a tray of an NVLink domain"});
   } else if (log.gpus_per_node) {
-    sketch.counts.gpus = sketch.gpus = *log.gpus_per_node;
+    sketch.gpus = *log.gpus_per_node;
+    sketch.counts.gpus = sketch.counts.gpus.value_or(sketch.gpus);
   } else if (log.nodes) {
     throw InputError(sketch.where,
                      fmt::format("the log has {} ranks on {} nodes, so the nodes differ; describe them "
@@ -208,7 +212,8 @@ void read_logged_gpu(const DebugLog& log, const std::string& of_tree, Sketch& sk
   if (log.gpu.find("AMD") != std::string::npos) throw InputError(sketch.where, std::string(only_nvidia));
   if (recognise_gpu(log.gpu) != nullptr) {
     sketch.gpu = log.gpu;
-  } else if (recognise_instance(log.instance, sketch)) {
+    sketch.withdraw("gpu");
+  } else if (recognise_instance(log.instance, sketch) || !sketch.gpu.empty()) {
     return;
   } else if (!of_tree.empty()) {
     sketch.guess_gpu(of_tree, fmt::format("as {}, and this is a common one with such links", lack));
@@ -226,7 +231,10 @@ void read_logged_gpu(const DebugLog& log, const std::string& of_tree, Sketch& sk
 }
 
 void read_network(const DebugLog& log, Sketch& sketch) {
-  sketch.network = log.network;
+  if (log.network) {
+    sketch.network = log.network;
+    sketch.withdraw("network.kind");
+  }
   if (log.gdr == true || !log.env.contains("NCCL_NET_GDR_LEVEL")) sketch.gdr = log.gdr;
   for (const LoggedNic& nic : log.nics)
     sketch.ports.push_back(
@@ -248,8 +256,11 @@ std::optional<Sketch> read_logged_topology(std::span<const LogLine> lines, const
   }
   std::string gpu_of_tree;
   // The tree of an NVLink domain is that of many hosts.
-  if (TreeReader tree(log, sketch.where); !log.multi_node_nvlink && tree.read())
+  if (TreeReader tree(log, sketch.where); !log.multi_node_nvlink && tree.read()) {
     gpu_of_tree = tree.move_into(sketch);
+  } else {
+    take_pasted_matrix(lines, log, sketch);
+  }
   read_scale(log, sketch);
   read_network(log, sketch);
   read_logged_gpu(log, gpu_of_tree, sketch);

@@ -4,14 +4,14 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
+#include <tuple>
 
 #include "model/topology/importers.hpp"
+#include "model/topology/nccl_xml_nics.hpp"
 #include "model/topology/nccl_xml_nvlinks.hpp"
 #include "model/topology/nccl_xml_parts.hpp"
 #include "model/topology/nearest_preset.hpp"
 #include "model/topology/nic_placement.hpp"
-#include "model/units/text.hpp"
 
 namespace collsim {
 namespace {
@@ -44,11 +44,17 @@ std::string bus_id(const XmlElement& element, std::string_view attribute) {
   return lower_case(element.text(attribute));
 }
 
+/// NCCL fills in whatever a hint's <gpu> leaves out, so only a dump's is sure to be whole.
+bool is_dumped_gpu(const XmlElement& element) {
+  return element.name == "gpu" && !element.text("dev").empty() && !element.text("sm").empty() &&
+         !element.text("rank").empty();
+}
+
 class Importer {
  public:
   explicit Importer(const XmlElement& system)
       : system_(system),
-        is_hint_(!has_descendant(system, [](const XmlElement& element) { return element.name == "gpu"; })),
+        is_hint_(!has_descendant(system, is_dumped_gpu)),
         sketch_{.where = {system.where().file},
                 .origin = is_hint_ ? Sketch::Origin::other : Sketch::Origin::dump} {}
 
@@ -60,14 +66,9 @@ class Importer {
     number_ranks();
     count_devices();
     if (!sketch_.obstacle.empty()) return std::move(sketch_);
-    if (!is_hint_) read_nvlinks(gpus_, sketch_);
-    if (sketch_.counts.nics > left_out_nics_) {
-      sketch_.guess_network(
-          blueprint_.network.kind,
-          fastest_port_ > Rate()
-              ? fmt::format("from the names of its interfaces, of up to {}", to_bit_string(fastest_port_))
-              : "from the PCI class and vendor of its NICs");
-    }
+    const auto has_nvlinks = [](const FoundGpu& gpu) { return gpu.element->child("nvlink") != nullptr; };
+    if (!is_hint_ || std::ranges::any_of(gpus_, has_nvlinks)) read_nvlinks(gpus_, sketch_);
+    if (sketch_.counts.nics > left_out_nics_) nics_.state_network();
     if (is_hint_ && sketch_.gpu.empty() && !recognise_instance(text, sketch_)) guess_gpu();
     return std::move(sketch_);
   }
@@ -99,9 +100,10 @@ class Importer {
     int numa_nodes = 1;
     for (const XmlElement* cpu : cpus)
       numa_nodes = std::max(numa_nodes, cpu->number("numaid", 0, -1, largest_attribute) + 1);
-    for (const XmlElement* cpu : cpus) add_children(*cpu, host().add(read_cpu(*cpu, numa_nodes)), false);
-    int next_port = seen_.ports_end;
-    for (const PartId id : seen_.hinted_ports) std::get<Port>(host().parts[id].what).index = next_port++;
+    sketch_.cores = read_physical_cores(*cpus.front());
+    for (const XmlElement* cpu : cpus)
+      add_children(*cpu, host().add(read_cpu(*cpu, numa_nodes, sketch_.cores)), false);
+    nics_.finish_host();
     for (const auto& [from, target] : seen_.side_links) {
       const auto to = seen_.switches.find(target);
       if (to != seen_.switches.end() && to->second != from) host().side_links.emplace_back(from, to->second);
@@ -113,7 +115,7 @@ class Importer {
       if (child.name == "pcilink") {
         if (element.name == "pci") seen_.side_links.emplace_back(id, bus_id(child, "target"));
       } else if (child.name == "nic") {
-        add_nic(child, element, id);
+        nics_.add(child, element, id);
       } else if (child.name == "pci" && may_merge && are_one_switch(element, child)) {
         seen_.switches[bus_id(child, "busid")] = id;
         add_children(child, id, false);
@@ -124,18 +126,20 @@ class Importer {
   }
 
   void add_pci(const XmlElement& pci, PartId parent) {
-    if (const XmlElement* gpu = pci.child("gpu")) {
+    if (const XmlElement* gpu = pci.child("gpu"); gpu != nullptr && is_hint_) {
+      add_hinted_gpu(pci, parent);
+    } else if (gpu != nullptr) {
       add_gpu(*gpu, pci, parent);
     } else if (pci.child("pci") != nullptr) {
       const PartId id = host().add({PcieSwitch{}, parent, read_pcie_link(pci), pci.where()});
       seen_.switches[bus_id(pci, "busid")] = id;
       add_children(pci, id, true);
     } else if (const XmlElement* nic = pci.child("nic")) {
-      add_nic(*nic, pci, parent);
+      nics_.add(*nic, pci, parent);
     } else if (const std::string kind = pci.text("class").substr(0, 4); kind == "0x03" && is_hint_) {
       add_hinted_gpu(pci, parent);
     } else if (kind == "0x02" && is_hint_) {
-      add_hinted_nic(pci, parent);
+      nics_.add(pci, pci, parent);
     } else if (kind == "0x03" || kind == "0x02") {
       ++(kind == "0x03" ? left_out_gpus_ : left_out_nics_);
       warnings_.add(pci.where(), "this GPU or NIC has no <gpu> or <nic> element, and is left out");
@@ -151,31 +155,28 @@ class Importer {
 
   void add_hinted_gpu(const XmlElement& pci, PartId parent) {
     if (is_amd_gpu(pci)) throw InputError(pci.where(), std::string(only_nvidia));
-    Gpu gpu{};
-    if (const GpuModel* model = identify_gpu(pci, std::nullopt)) {
-      identify(pci, *model, gpu);
-      gpu.gdr = !model->geforce;
-    }
+    const XmlElement& element = pci.child("gpu") != nullptr ? *pci.child("gpu") : pci;
+    Gpu gpu{.compute_capability = element.number("sm", 0, 30, 999),
+            .index = element.number("dev", largest_attribute, 0, largest_attribute),
+            .rank = element.number("rank", largest_attribute, -1, largest_attribute)};
+    const GpuModel* model =
+        identify_gpu(pci, gpu.compute_capability > 0 ? std::optional(gpu.compute_capability) : std::nullopt);
+    if (model != nullptr) identify(pci, *model, gpu);
+    gpu.gdr = element.number("gdr", blueprint_.geforce ? 0 : 1, 0, 1) == 1;
     const PartId id = host().add({gpu, parent, read_pcie_link(pci), pci.where()});
-    gpus_.push_back({blueprint_.hosts.size() - 1, id, bus_id(pci, "busid"), &pci});
-  }
-
-  void add_hinted_nic(const XmlElement& pci, PartId parent) {
-    const PartId card = find_or_add_card(pci, parent);
-    seen_.hinted_ports.push_back(host().add({Port{}, card, {LinkKind::port, Rate()}, pci.where()}));
-    if (fastest_port_ == Rate()) blueprint_.network = {guess_network_of_card(pci), read_nic_vendor(pci)};
+    gpus_.push_back({blueprint_.hosts.size() - 1, id, bus_id(pci, "busid"), &element});
   }
 
   void add_gpu(const XmlElement& element, const XmlElement& pci, PartId parent) {
-    Gpu gpu{.compute_capability = element.attributes.at("sm").as_int(30, 999),
-            .index = element.attributes.at("dev").as_int(0, largest_attribute),
-            .gdr = element.number("gdr", 0, 0, 1) == 1};
     if (element.text("rank").empty()) {
       ++left_out_gpus_;
       warnings_.add(element.where(), "this GPU has no rank, so it is left out, as NCCL leaves it out");
       return;
     }
-    gpu.rank = element.number("rank", 0, 0, largest_attribute);
+    Gpu gpu{.compute_capability = element.attributes.at("sm").as_int(30, 999),
+            .index = element.attributes.at("dev").as_int(0, largest_attribute),
+            .rank = element.number("rank", 0, 0, largest_attribute),
+            .gdr = element.number("gdr", 0, 0, 1) == 1};
     if (is_amd_gpu(pci)) {
       gpu.model = "AMD " + element.text("gcn");
       sketch_.obstacle = sketch_.where.describe(std::string(only_nvidia));
@@ -197,43 +198,12 @@ class Importer {
         {blueprint_.hosts.size() - 1, host().add(std::move(part)), bus_id(pci, "busid"), &element});
   }
 
-  void add_nic(const XmlElement& nic, const XmlElement& holder, PartId parent) {
-    std::optional<PartId> card;
-    for (const XmlElement& net : nic.children) {
-      if (net.name != "net" || net.text("dev").empty() || net.number("net", 1, 0, 1) == 0) continue;
-      if (!card) card = find_or_add_card(holder, parent);
-      Part port = read_net(net, *card);
-      seen_.ports_end = std::max(seen_.ports_end, std::get<Port>(port.what).index + 1);
-      if (is_hint_ && net.number("speed", 0, -largest_attribute, largest_attribute) <= 0)
-        port.uplink.rate = Rate();
-      if (!net.text("gdr").empty()) sketch_.states_gdr = true;
-      if (!port.name.empty() && !seen_.port_names.insert(port.name).second) {
-        port.name +=
-            fmt::format("@cpu{}", std::get<Cpu>(host().parts[host().numa_node_of(parent)].what).numa_id);
-      }
-      if (port.uplink.rate > fastest_port_) {
-        fastest_port_ = port.uplink.rate;
-        const NetworkKind kind = guess_network_kind(net);
-        const bool sharp = kind == NetworkKind::infiniband && net.number("coll", 0, 0, 1) == 1;
-        blueprint_.network = {kind, read_nic_vendor(holder), sharp};
-      }
-      host().add(std::move(port));
-    }
-  }
-
-  /// The PCI functions of one card share its link.
-  PartId find_or_add_card(const XmlElement& holder, PartId parent) {
-    if (holder.name == "cpu") return host().add({Nic{}, parent, Wire{}, holder.where()});
-    const std::string bus = bus_id(holder, "busid");
-    const std::pair key(parent, bus.substr(0, bus.find('.')));
-    if (!bus.empty() && seen_.cards.contains(key)) return seen_.cards.at(key);
-    return seen_.cards[key] = host().add({Nic{}, parent, read_pcie_link(holder), holder.where()});
-  }
-
-  /// A dump from a larger job has gaps between its ranks. A hint has none, and CUDA goes by bus id.
+  /// A dump from a larger job has gaps between its ranks. Where a hint has no numbers, CUDA goes by bus id.
   void number_ranks() {
     if (is_hint_) {
-      std::ranges::stable_sort(gpus_, {}, [](const FoundGpu& gpu) { return std::pair(gpu.host, gpu.bus); });
+      std::ranges::stable_sort(gpus_, {}, [&](const FoundGpu& gpu) {
+        return std::tuple(gpu.host, gpu_of(gpu).rank, gpu_of(gpu).index, gpu.bus);
+      });
       for (int rank = 0; rank < std::ssize(gpus_); ++rank)
         gpu_of(gpus_[rank]).index = gpu_of(gpus_[rank]).rank = rank;
     }
@@ -258,6 +228,10 @@ class Importer {
 
   /// The GPU of a hint file that has no device ids.
   void guess_gpu() {
+    const auto model = std::ranges::find(gpu_models(), gpu_of(gpus_.front()).compute_capability,
+                                         &GpuModel::compute_capability);
+    if (model != gpu_models().end())
+      return sketch_.guess_gpu(std::string(model->name), "as the file gives only its compute capability");
     int generation = blueprint_.hosts.front().parts[gpus_.front().id].uplink.generation;
     const Cpu& cpu = std::get<Cpu>(host().parts.front().what);
     // Up to Skylake, whatever a hint file claims.
@@ -269,12 +243,8 @@ class Importer {
   }
 
   struct SeenOnHost {
-    std::map<std::string, PartId> switches;                  // by bus id
-    std::map<std::pair<PartId, std::string>, PartId> cards;  // by parent, and bus id without the function
+    std::map<std::string, PartId> switches;  // by bus id
     std::vector<std::pair<PartId, std::string>> side_links;
-    std::set<std::string> port_names;
-    int ports_end = 0;                 // one more than the highest index
-    std::vector<PartId> hinted_ports;  // which come after those
   };
 
   const XmlElement& system_;
@@ -282,18 +252,16 @@ class Importer {
   Sketch sketch_;
   Blueprint& blueprint_ = sketch_.blueprint;
   Warnings& warnings_ = sketch_.warnings;
+  NicReader nics_{sketch_, is_hint_};
   SeenOnHost seen_;
   std::vector<FoundGpu> gpus_;
   int left_out_gpus_ = 0;
   int left_out_nics_ = 0;
-  Rate fastest_port_;
 };
 
 }  // namespace
 
 Sketch read_nccl_xml(const XmlElement& system, std::string_view text) {
-  if (system.name == "graphs") refuse(system, "this is NCCL's graph dump, which holds no hardware");
-  if (system.name == "topology") refuse(system, "this is hwloc's XML, which collsim does not read");
   if (system.name != "system") refuse(system, "expected <system>, the root of NCCL's topology XML");
   const auto says_what_it_is = [](const XmlElement& element) {
     return element.name == "gpu" || element.text("class").starts_with("0x03");

@@ -83,7 +83,7 @@ class NvLinkReader {
     const Gpu& gpu = gpu_of(found);
     const int stated = blueprint_.nvlinks_of(gpu.rank);
     const int most = nvlink_generation(gpu.compute_capability).most_links;
-    if (stated <= most) return;
+    if (stated <= most || gpu.compute_capability == 0) return;
     warnings_.add(
         Location{found.element->where().file},
         fmt::format("the file gives {} NVLinks to a GPU of compute capability {}, which has at most {}; the "

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <bit>
 #include <charconv>
 
 #include "model/topology/nearest_preset.hpp"
@@ -35,24 +34,34 @@ CpuVendor read_cpu_vendor(const XmlElement& cpu) {
   return vendors.at(cpu.attributes.at("vendor").as_index(names));
 }
 
-int count_threads(const std::string& affinity) {
-  int threads = 0;
-  for (const char& digit : affinity) threads += std::popcount(parse_hex({&digit, 1}));
-  return std::min(threads, yaml_parts::most_cpu_threads);
+/// The bits of a mask such as "0000ffff,00000000".
+std::vector<int> threads_in_mask(const XmlElement& cpu) {
+  std::string mask = cpu.text("affinity");
+  std::erase(mask, ',');
+  std::vector<int> threads;
+  for (unsigned bit = 0; bit < 4 * mask.size() && std::ssize(threads) < yaml_parts::most_cpu_threads; ++bit) {
+    if ((parse_hex({&mask[mask.size() - 1 - bit / 4], 1}) >> (bit % 4) & 1U) != 0)
+      threads.push_back(static_cast<int>(bit));
+  }
+  return threads;
 }
 
 }  // namespace
 
-Part read_cpu(const XmlElement& cpu, int numa_nodes) {
+std::optional<int> read_physical_cores(const XmlElement& cpu) {
+  return count_physical_cores(threads_in_mask(cpu));
+}
+
+Part read_cpu(const XmlElement& cpu, int numa_nodes, std::optional<int> cores) {
   const int numa_id = cpu.number("numaid", 0, -1, largest_attribute);  // Linux says -1 when it does not know
-  const int threads = count_threads(cpu.text("affinity"));
+  const auto threads = static_cast<int>(threads_in_mask(cpu).size());
   if (cpu.text("arch").empty())
     return {.what = Cpu{.numa_id = numa_id, .cores = threads}, .where = cpu.where()};
   const CpuVendor vendor = read_cpu_vendor(cpu);
   const int family = cpu.number("familyid", 0, 0, largest_attribute);
   const int model_id = cpu.number("modelid", 0, 0, largest_attribute);
   const CpuModel& model = nearest_cpu_model(vendor, family, model_id);
-  Cpu node = model.numa_node(usual_numa_per_socket(vendor, numa_nodes));
+  Cpu node = model.numa_node(usual_numa_per_socket(model, numa_nodes, cores));
   node.family = family;
   node.model = model_id;
   node.numa_id = numa_id;
@@ -101,7 +110,7 @@ Part read_net(const XmlElement& net, PartId card) {
             .number = net.number("port", 0, 0, largest_attribute),
             .guid = net.text("guid"),
             .gdr = net.number("gdr", 0, 0, 1) == 1};
-  if (port.guid.empty()) port.guid = fmt::format("{:#x}", port.index);
+  if (port.guid.empty() && !net.text("dev").empty()) port.guid = fmt::format("{:#x}", port.index);
   if (!net.text("latency").empty()) {
     port.stated_latency = Time::from_us(net.attributes.at("latency").as_number(0, 1e6));
   }
@@ -120,9 +129,12 @@ NetworkKind guess_network_kind(const XmlElement& net) {
   return is_numbered ? NetworkKind::roce : NetworkKind::tcpx;
 }
 
-NetworkKind guess_network_of_card(const XmlElement& pci) {
+NetworkKind guess_network_of_card(const XmlElement& pci, std::string_view port_name) {
+  // InfiniBand's names are those of RoCE too, and there the class tells.
+  if (const auto named = rdma_kind_of(port_name); named && named != NetworkKind::infiniband) return *named;
   if (read_nic_vendor(pci) == NicVendor::amazon) return NetworkKind::efa;
   if (read_nic_vendor(pci) == NicVendor::google) return NetworkKind::tcpx;
+  if (!rdma_kind_of(port_name)) return NetworkKind::tcp;
   return pci.text("class").starts_with("0x0207") ? NetworkKind::infiniband : NetworkKind::roce;
 }
 

@@ -9,8 +9,9 @@ namespace collsim::nccl_xml {
 
 inline constexpr int largest_attribute = 1 << 24;
 
-/// `numa_nodes` is how many the host seems to have.
-Part read_cpu(const XmlElement& cpu, int numa_nodes);
+std::optional<int> read_physical_cores(const XmlElement& cpu);
+/// `numa_nodes` is how many the host seems to have, and `cores` the physical ones of each.
+Part read_cpu(const XmlElement& cpu, int numa_nodes, std::optional<int> cores);
 Wire read_pcie_link(const XmlElement& pci);
 /// Null if the device id is unknown, or belongs to another generation than the file states.
 const GpuModel* identify_gpu(const XmlElement& pci, std::optional<int> compute_capability);
@@ -19,8 +20,8 @@ bool is_pcie_card(const XmlElement& pci);
 bool is_amd_gpu(const XmlElement& pci);
 Part read_net(const XmlElement& net, PartId card);
 NetworkKind guess_network_kind(const XmlElement& net);
-/// For a NIC that has no <net>.
-NetworkKind guess_network_of_card(const XmlElement& pci);
+/// For a NIC of a hint file, which says at most its port's name.
+NetworkKind guess_network_of_card(const XmlElement& pci, std::string_view port_name);
 NicVendor read_nic_vendor(const XmlElement& pci);
 /// Whether two nested switches are the two levels of one Broadcom chip, which NCCL merges.
 bool are_one_switch(const XmlElement& upper, const XmlElement& lower);

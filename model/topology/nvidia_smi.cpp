@@ -11,6 +11,7 @@
 #include "model/topology/importers.hpp"
 #include "model/topology/nearest_preset.hpp"
 #include "model/topology/nvidia_smi_matrix.hpp"
+#include "model/topology/nvlink_health.hpp"
 
 namespace collsim {
 namespace {
@@ -18,16 +19,16 @@ namespace {
 using Distance = SmiMatrix::Distance;
 using Group = std::vector<int>;  // rows of the matrix
 
-/// The threads in "0-31,64-95"; 0 if the text is damaged.
-int count_threads(const std::string& cpus) {
-  int threads = 0;
+/// Those of "0-31,64-95"; none if the text is damaged, or if one thread is all that a job was left.
+std::vector<int> threads_in_ranges(const std::string& cpus) {
+  std::set<int> threads;
   for (const std::string_view range : split(cpus, ',')) {
     const auto first = parse_count(split(range, '-').front());
     const auto last = parse_count(split(range, '-').back());
-    if (!first || !last || *first > *last || *last > 4095) return 0;
-    threads = std::min(threads + *last - *first + 1, 4096);
+    if (!first || !last || *first > *last || *last > 4095) return {};
+    for (int thread = *first; thread <= *last && threads.insert(thread).second;) ++thread;
   }
-  return threads;
+  return threads.size() > 1 ? std::vector(threads.begin(), threads.end()) : std::vector<int>();
 }
 
 class TreeBuilder {
@@ -43,7 +44,7 @@ class TreeBuilder {
       Cpu cpu{.numa_id = ids[i]};
       // Damage to a list of CPUs tends to lengthen a range, as when "32-63" loses its first digit.
       for (const int row : nodes[i]) {
-        const int threads = count_threads(matrix_.rows[row].cpus);
+        const auto threads = static_cast<int>(threads_in_ranges(matrix_.rows[row].cpus).size());
         if (threads > 0 && (cpu.cores == 0 || threads < cpu.cores)) cpu.cores = threads;
       }
       const PartId node = host_.add({.what = cpu, .where = where(nodes[i].front())});
@@ -64,13 +65,13 @@ class TreeBuilder {
     return one.numa_node && other.numa_node ? one.numa_node == other.numa_node : one.cpus == other.cpus;
   }
 
-  bool can_merge(const Group& a, const Group& b, Distance within) const {
+  bool can_merge(const Group& a, const Group& b, Distance within, bool by_cpus) const {
     bool near = false;
     for (const int one : a) {
       for (const int other : b) {
         const Distance between = distance(one, other);
         if (between != Distance::unknown && between > within) return false;
-        near = near || between <= within || (within == Distance::node && share_cpus(one, other));
+        near = near || between <= within || (by_cpus && share_cpus(one, other));
       }
     }
     return near;
@@ -80,16 +81,22 @@ class TreeBuilder {
   std::vector<Group> divide(const Group& devices, Distance within) const {
     std::vector<Group> groups;
     for (const int device : devices) groups.push_back({device});
+    // The distances come first: in a container, every GPU may show the same CPUs.
+    merge(groups, within, /*by_cpus=*/false);
+    if (within == Distance::node) merge(groups, within, /*by_cpus=*/true);
+    return groups;
+  }
+
+  void merge(std::vector<Group>& groups, Distance within, bool by_cpus) const {
     for (std::size_t i = 0; i < groups.size(); ++i) {
       for (std::size_t j = i + 1; j < groups.size(); ++j) {
-        if (!can_merge(groups[i], groups[j], within)) continue;
+        if (!can_merge(groups[i], groups[j], within, by_cpus)) continue;
         for (const int device : groups[j]) groups[i].push_back(device);
         std::ranges::sort(groups[i]);
         groups.erase(groups.begin() + static_cast<std::ptrdiff_t>(j));
         j = i;  // The larger group may now reach one that it passed.
       }
     }
-    return groups;
   }
 
   /// Those that the matrix states, and the lowest free ones for the rest.
@@ -142,24 +149,39 @@ class TreeBuilder {
   Host host_;
 };
 
-void read_matrix_nvlinks(const SmiMatrix& matrix, Sketch& sketch) {
+/// The matrix shows a switch as it would a mesh, but no GPU has the links for such a mesh. Two GPUs are shown
+/// with the links of the one that has fewer, so a GPU's own are the most in its row.
+std::optional<std::vector<NvLinks>> as_nvswitch(const std::vector<NvLinks>& pairs) {
   constexpr int most_on_a_gpu = 18;
+  std::map<int, int> own;
+  std::map<int, int> as_a_mesh;
+  for (const NvLinks& pair : pairs) {
+    for (const int rank : {pair.rank, pair.peer.value()}) {
+      own[rank] = std::max(own[rank], pair.count);
+      as_a_mesh[rank] += pair.count;
+    }
+  }
+  const auto is_too_many = [](const auto& entry) { return entry.second > most_on_a_gpu; };
+  if (pairs.size() != own.size() * (own.size() - 1) / 2 || std::ranges::none_of(as_a_mesh, is_too_many))
+    return std::nullopt;
+  std::vector<NvLinks> wiring;
+  wiring.reserve(own.size());
+  for (const auto& [rank, count] : own) wiring.push_back({rank, {}, count});
+  return wiring;
+}
+
+void read_matrix_nvlinks(const SmiMatrix& matrix, Sketch& sketch) {
   std::vector<NvLinks>& wiring = sketch.blueprint.nvlinks;
-  std::set<int> counts;
   for (int rank = 0; rank < matrix.gpus; ++rank) {
     for (int peer = rank + 1; peer < matrix.gpus; ++peer) {
-      const int count = matrix.rows[rank].cells[peer].nvlinks;
-      counts.insert(count);
-      if (count > 0) wiring.push_back({rank, peer, count});
+      if (const int count = matrix.rows[rank].cells[peer].nvlinks) wiring.push_back({rank, peer, count});
     }
   }
   sketch.states_nvlinks = !wiring.empty() || (matrix.shows_nvlink && matrix.gpus > 1);
   if (!sketch.states_nvlinks) return;
-  // The matrix shows a switch as it would a mesh, but no GPU has the links for such a mesh.
-  if (const int each = *counts.begin(); counts.size() == 1 && each * (matrix.gpus - 1) > most_on_a_gpu) {
-    wiring.clear();
-    for (int rank = 0; rank < matrix.gpus; ++rank) wiring.push_back({rank, {}, each});
-  } else if (matrix.gpus == 2 && each >= 6) {
+  if (auto to_switch = as_nvswitch(wiring)) {
+    wiring = std::move(*to_switch);
+  } else if (matrix.gpus == 2 && sketch.blueprint.nvlinks_of(0) >= 6) {
     sketch.assumed.push_back({"nvlink", nvlink_key(wiring), "though two GPUs on an NVSwitch look the same"});
   }
   std::set<int> totals;
@@ -201,12 +223,11 @@ std::optional<Sketch> read_nvidia_smi_matrix(std::span<const LogLine> lines, con
 
   const int nics = static_cast<int>(matrix->rows.size()) - matrix->gpus;
   std::set<int> numa_nodes;
-  int nvlinks = 0;
   for (int rank = 0; rank < matrix->gpus; ++rank) {
     if (const auto id = matrix->rows[rank].numa_node) numa_nodes.insert(*id);
-    nvlinks = std::max(nvlinks, sketch.blueprint.nvlinks_of(rank));
   }
-  sketch.counts.gpus = matrix->gpus;
+  sketch.counts.gpus = sketch.gpus = matrix->gpus;
+  sketch.cores = count_physical_cores(threads_in_ranges(matrix->rows.front().cpus));
   if (matrix->has_header || nics == 0 || matrix->rows.back().line > matrix->rows.front().line)
     sketch.counts.nics = nics;
   if (matrix->has_header && !numa_nodes.empty())
@@ -218,7 +239,7 @@ std::optional<Sketch> read_nvidia_smi_matrix(std::span<const LogLine> lines, con
   if (const GpuModel* model = recognise_gpu(matrix->product)) {
     sketch.guess_gpu(std::string(model->name), "from " + quote(matrix->product) + " beside the matrix");
   } else {
-    guess_gpu(nvlinks, sketch);
+    guess_gpu(nvlinks_when_healthy(sketch.blueprint), sketch);
   }
   return sketch;
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <utility>
 
 #include "model/input/spelling.hpp"
 #include "model/topology/nearest_preset.hpp"
@@ -31,6 +32,23 @@ std::optional<Cell> parse_cell(std::string_view word) {
 }
 
 bool is_cell(const std::string& word) { return parse_cell(word).has_value(); }
+
+/// A terminal drops a tab that falls on its right edge, which glues two words together. This cuts a word
+/// before each of `starts`, and after each of `ends`.
+Words unglue(WordSpan words, Phrase starts, Phrase ends) {
+  Words parted;
+  for (std::string_view word : words) {
+    for (std::size_t at = 1; at < word.size(); ++at) {
+      const auto starts_here = [&](std::string_view start) { return word.substr(at).starts_with(start); };
+      if (std::ranges::none_of(starts, starts_here) && std::ranges::count(ends, word.substr(0, at)) == 0)
+        continue;
+      parted.emplace_back(word.substr(0, at));
+      word.remove_prefix(std::exchange(at, 0));
+    }
+    parted.emplace_back(word);
+  }
+  return parted;
+}
 
 /// A row as it stands in the text.
 struct Line {
@@ -59,6 +77,14 @@ class Parser {
     Words words = line.program;
     std::erase(words, "|");  // the rules of a Markdown table
     if (words.empty()) return true;
+    if (std::ranges::count(words, "X") > 0) {
+      words = unglue(words, {"NV", "PIX", "PXB", "PHB", "NODE", "SYS", "N/A", "GPU0"},
+                     {"PIX", "PXB", "PHB", "NODE", "SYS"});
+    } else if (gpus_.empty() && std::ranges::any_of(words, [](const std::string& word) {
+                 return word.find("GPU0") != std::string::npos;
+               })) {
+      words = unglue(words, {"GPU", "NIC", "mlx", "CPU", "NUMA"}, {});
+    }
     const auto cell = std::ranges::find_if(words, is_cell);
     const bool starts = cell != words.end() && cell != words.begin() && cell[-1] == "GPU0" && *cell == "X";
     if (starts && !gpus_.empty()) {

@@ -41,8 +41,9 @@ struct Sketch {
   FileCounts counts;
 
   // These fill the gaps before the nearest preset does. Any that is a guess is also under `assumed`.
-  std::string gpu;  // a product's or a model's name
-  std::string cpu;  // a model's name
+  std::string gpu;           // a product's or a model's name
+  std::string cpu;           // a model's name
+  std::optional<int> cores;  // the physical ones of a NUMA node
   std::optional<NetworkKind> network;
   std::optional<bool> gdr;
   // And these stand in for a tree.
@@ -59,8 +60,12 @@ struct Sketch {
   void set_key(const std::string& key, std::string text) {
     keys.put(key, {Value::Kind::scalar, {where.file, 0, key}, std::move(text)});
   }
+  void withdraw(std::string_view key) {
+    std::erase_if(assumed, [&](const TopologyAssumption& one) { return one.key == key; });
+  }
   void guess_gpu(const std::string& model, std::string reason) {
     gpu = model;
+    withdraw("gpu");
     assumed.push_back({"gpu", model, std::move(reason)});
   }
   void guess_network(NetworkKind kind, std::string reason);

@@ -5,6 +5,7 @@
 #include "model/topology/nearest_preset.hpp"
 #include "model/topology/network.hpp"
 #include "model/topology/nic_placement.hpp"
+#include "model/topology/nvlink_health.hpp"
 #include "model/topology/sketch.hpp"
 #include "model/topology/source.hpp"
 #include "model/topology/wording.hpp"
@@ -95,8 +96,7 @@ class Completer {
     if (!sketch_.states_nvlinks) return clues;
     const std::vector<NvLinks>& links = blueprint_.nvlinks;
     clues.nvswitch = std::ranges::any_of(links, [](const NvLinks& some) { return !some.peer; });
-    if (!*clues.nvswitch && std::ssize(links) < clues.gpus && clues.gpus > 1)
-      clues.gpu += " PCIe";  // bridges at most
+    if (!*clues.nvswitch && clues.gpus > 1 && has_bridges_at_most(blueprint_)) clues.gpu += " PCIe";
     return clues;
   }
 
@@ -202,6 +202,8 @@ class Completer {
             {blueprint_.nvlinks.back().rank + 1, {}, blueprint_.nvlinks.back().count});
       if (gpus_on_host() > 1) assume_from_preset("nvlink", nvlink_key(blueprint_.nvlinks));
     }
+    if (sketch_.states_nvlinks && !is_overridden(source_, "nvlink"))
+      warn_of_lost_nvlinks(blueprint_, sketch_.where, warnings_);
     const Value* stated = keys_.find("nvlink");
     if (stated == nullptr) return;
     if (stated->is_map() && stated->entries().size() == 1 && stated->find("rate") != nullptr) {
@@ -267,7 +269,9 @@ class Completer {
       const auto leave_to = [&](const std::string& key, int number) {
         if (spec.find(key) == nullptr) spec.put(key, scalar(number));
       };
-      leave_to("numa_per_socket", usual_numa_per_socket(whole.vendor, numa_nodes));
+      leave_to("numa_per_socket",
+               usual_numa_per_socket(nearest_cpu_model(whole.vendor, whole.family, whole.model), numa_nodes,
+                                     sketch_.cores));
       if (old.cores > 0) leave_to("cores", old.cores);
       if (known && model_of(whole) == model) {
         leave_to("family_id", old.family);

@@ -3,14 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <optional>
 #include <set>
 
 #include "model/input/hostlist.hpp"
 #include "model/input/log_lines.hpp"
-#include "model/input/text_file.hpp"
 #include "model/input/yaml.hpp"
+#include "model/topology/slurm_file.hpp"
 #include "model/topology/switches.hpp"
 #include "model/units/text.hpp"
 
@@ -20,40 +19,17 @@ namespace {
 constexpr std::size_t most_hosts = 1 << 20;
 constexpr std::size_t most_listed_switches = 1 << 16;
 
-/// The lines without comments, each with its number. A backslash joins the next line.
-std::vector<std::pair<int, std::string>> logical_lines(std::string_view text) {
-  std::vector<std::pair<int, std::string>> lines;
-  int number = 0;
-  bool continues = false;
-  for (std::string_view line : split(text, '\n')) {
-    ++number;
-    line = trim(line.substr(0, line.find('#')));
-    if (!continues && line.empty()) continue;
-    if (!continues) lines.emplace_back(number, "");
-    continues = line.ends_with('\\');
-    lines.back().second += line.substr(0, line.size() - (continues ? 1 : 0));
+/// YAML may give a list of host lists. `left` is how many more names the file may have.
+Words expand_slurm_names(const Value& lists, std::size_t& left) {
+  Words names;
+  if (lists.is_null()) return names;
+  for (const Value& list : lists.items()) {
+    for (std::string& name : expand_hostlist(list.as_text(), left, list.where())) {
+      names.push_back(std::move(name));
+      --left;
+    }
   }
-  return lines;
-}
-
-/// The Key=value pairs of a line, under the keys' proper spelling.
-Value parse_pairs(std::string_view line, const Location& where) {
-  static constexpr std::array<std::string_view, 6> keys{"SwitchName", "BlockName", "Nodes",
-                                                        "Switches",   "LinkSpeed", "BlockSizes"};
-  Value pairs(Value::Kind::map, where);
-  while (!line.empty()) {
-    const std::size_t equals = line.find('=');
-    const Value key(Value::Kind::scalar, where, std::string(trim(line.substr(0, equals))));
-    if (equals == std::string_view::npos) key.expected("Key=value, as in SwitchName=leaf1 Nodes=gpu[01-16]");
-    const std::string name(keys.at(key.as_index(keys)));
-    line = trim(line.substr(equals + 1));
-    std::string text(line.substr(0, line.find_first_of(" \t")));
-    line = trim(line.substr(text.size()));
-    std::erase(text, '"');
-    if (pairs.find(name) != nullptr) key.fail(name + " is set twice in this line");
-    pairs.put(name, {Value::Kind::scalar, {where.file, where.line, name}, text});
-  }
-  return pairs;
+  return names;
 }
 
 Words listed_by(const Value& entry) {
@@ -85,49 +61,26 @@ std::optional<Value> find_loose_tops(const Value& switches) {
 
 }  // namespace
 
-bool looks_like_slurm_topology(std::string_view text) {
-  return std::ranges::any_of(split(text, '\n'), [](std::string_view line) {
-    const std::size_t equals = line.find('=');
-    const std::string key = equals < 16 ? lower_case(trim(line.substr(0, equals))) : "";
-    return key == "switchname" || key == "blockname";
-  });
-}
-
-SlurmTopology::SlurmTopology(const Value& file, Warnings& warnings) : where_{file.as_path()} {
-  const std::string text = read_text_file(where_.file, file.where());
-  if (!looks_like_slurm_topology(text)) {
-    require_text(text, where_.file);
-    throw InputError(where_,
-                     "no line starts with SwitchName= or BlockName=, so this is not Slurm's topology.conf");
-  }
+SlurmTopology::SlurmTopology(const Value& fabric, Warnings& warnings) : where_{fabric.at("file").as_path()} {
   std::set<std::string> names;
   std::set<std::string> placed;
   std::size_t hosts_left = most_hosts;
   std::size_t switches_left = most_listed_switches;
-  const auto expand = [](const Value* list, std::size_t& left) {
-    auto listed = list != nullptr ? expand_hostlist(list->as_text(), left, list->where()) : Words();
-    left -= listed.size();
-    return listed;
-  };
-  for (const auto& [number, line] : logical_lines(text)) {
-    const Value pairs = parse_pairs(line, {where_.file, number});
-    if (pairs.find("BlockSizes") != nullptr && pairs.entries().size() == 1) continue;  // for scheduling only
-    const bool is_block = pairs.find("BlockName") != nullptr;
-    Entry entry{pairs.at(is_block ? "BlockName" : "SwitchName").as_text(),
-                pairs.where(),
-                is_block,
+  for (const SlurmRecord& record : read_slurm_records(fabric, assumed_, warnings)) {
+    Entry entry{record.name,
+                record.where,
+                record.is_block,
                 static_cast<int>(hosts_.size()),
                 0,
-                expand(pairs.find("Switches"), switches_left)};
-    if (entry.name.empty()) pairs.fail("the name is empty");
-    if (!names.insert(entry.name).second) pairs.fail(quote(entry.name) + " is defined twice");
+                expand_slurm_names(record.switches, switches_left)};
+    if (entry.name.empty()) throw InputError(entry.where, "the name is empty");
+    if (!names.insert(entry.name).second)
+      throw InputError(entry.where, quote(entry.name) + " is defined twice");
     if (names.size() >= most_graph_switches)
-      pairs.fail(fmt::format("the file is past the limit of {} switches", most_graph_switches - 1));
-    if (pairs.find("LinkSpeed") != nullptr)
-      warnings.add(where_,
-                   "LinkSpeed has no unit, and Slurm does not use it either; set topology.fabric.speed");
+      throw InputError(entry.where,
+                       fmt::format("the file is past the limit of {} switches", most_graph_switches - 1));
     Words repeated;
-    for (std::string& host : expand(pairs.find("Nodes"), hosts_left))
+    for (std::string& host : expand_slurm_names(record.nodes, hosts_left))
       (placed.insert(host).second ? hosts_ : repeated).push_back(std::move(host));
     if (!repeated.empty())
       warnings.add(entry.where,
@@ -135,7 +88,13 @@ SlurmTopology::SlurmTopology(const Value& file, Warnings& warnings) : where_{fil
     entry.hosts = static_cast<int>(hosts_.size()) - entry.first_host;
     entries_.push_back(std::move(entry));
   }
-  if (hosts_.empty()) throw InputError(where_, "no switch or block has Nodes=");
+  if (is_flat()) {
+    warnings.add(where_,
+                 "a flat topology names no switch or host, so topology.fabric is not used: every node is on "
+                 "one switch");
+  } else if (hosts_.empty()) {
+    throw InputError(where_, "no switch or block has Nodes=");
+  }
 }
 
 void SlurmTopology::check_blocks(const Cluster& cluster, Warnings& warnings) const {
@@ -156,6 +115,7 @@ Value SlurmTopology::to_fabric(const Value& fabric, const Cluster& cluster,
     throw InputError(where_, fmt::format("the file lists {} hosts, and the topology has {} nodes",
                                          hosts_.size(), cluster.nodes()));
   check_blocks(cluster, warnings);
+  assumed = assumed_;
   Value switches(Value::Kind::map, where_);
   for (const Entry& entry : entries_) {
     Value& keys = switches.put(entry.name, Value(Value::Kind::map, entry.where));
@@ -181,6 +141,7 @@ Value SlurmTopology::to_fabric(const Value& fabric, const Cluster& cluster,
         {"fabric.speed", to_bit_string(survey_ports(cluster).fastest), "like the fastest port"});
   Value written = fabric;
   written.erase("file");
+  written.erase("topology");
   written.put("switches", std::move(switches));
   return written;
 }

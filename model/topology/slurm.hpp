@@ -1,21 +1,19 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "model/topology/sketch.hpp"
 
 namespace collsim {
 
-bool looks_like_slurm_topology(std::string_view text);
-
-/// Slurm's topology.conf, of switches or of blocks.
+/// Slurm's topology, of switches or of blocks.
 class SlurmTopology {
  public:
-  /// `file` holds the path.
-  SlurmTopology(const Value& file, Warnings& warnings);
+  /// `fabric` is a topology's, with a `file`.
+  SlurmTopology(const Value& fabric, Warnings& warnings);
 
+  bool is_flat() const { return entries_.empty(); }
   /// In the order of the file. A host's place here is its node's number.
   const std::vector<std::string>& hosts() const { return hosts_; }
   /// A topology's `fabric` with `switches` in place of its `file`, for as many hosts as the cluster has
@@ -38,6 +36,7 @@ class SlurmTopology {
   Location where_;
   std::vector<Entry> entries_;
   std::vector<std::string> hosts_;
+  std::vector<TopologyAssumption> assumed_;
 };
 
 }  // namespace collsim

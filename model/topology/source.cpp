@@ -161,15 +161,18 @@ TopologySource load_preset(const Value& name, int depth) {
 TopologySource load_file(const Value& name, int depth) {
   const std::string path = name.as_path();
   const std::string bytes = read_input_file(path, name.where());
-  const std::string stem = std::filesystem::path(path).stem().string();
+  const std::filesystem::path file(path);
+  const std::string stem = (file.extension() == ".gz" ? file.stem() : file).stem().string();
   const std::string text = plain_text(bytes, path);
-  if (auto sketch = is_own_yaml(text) ? std::nullopt : import_topology(bytes, text, path))
+  if (auto sketch = is_own_yaml(text) ? std::nullopt : import_topology(bytes, text, path)) {
+    sketch->keys.belong_to(name.where().files);
     return load_topology_source(std::move(*sketch), stem, Value());
-  const Value document = parse_yaml(text, path);
+  }
+  const Value document = parse_document(text, path, name.where(), FileRole::topology);
   if (!document.is_map()) {
     document.expected(
         "a topology: collsim's YAML, NCCL's XML, an NCCL_DEBUG=INFO log, the matrix of 'nvidia-smi topo -m' "
-        "from the row of GPU0 on, or Slurm's topology.conf");
+        "from the row of GPU0 on, or Slurm's topology");
   }
   if (const Value* of_scenario = document.find("topology")) return load(*of_scenario, depth + 1);
   return named(load(document, depth + 1), stem, document);

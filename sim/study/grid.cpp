@@ -5,6 +5,7 @@
 
 #include <map>
 
+#include "model/input/grouped_digits.hpp"
 #include "model/input/yaml.hpp"
 
 namespace collsim {
@@ -142,6 +143,7 @@ std::vector<Axis> read_axes(const Value& sweep) {
   if (const Value* vary = sweep.find("vary")) {
     for (const Value& entry : vary->entries()) {
       if (!entry.is_list()) entry.expected("a list of values under a dotted key, as topology.nodes: [2, 4]");
+      reject_grouped_digits(entry);
       axes.push_back(make_axis(entry.key(), entry.items(), entry.where()));
     }
   }
@@ -150,6 +152,7 @@ std::vector<Axis> read_axes(const Value& sweep) {
 
 Axis parse_axis(std::string_view keys, std::string_view values, const std::string& flag) {
   const Location where{flag, 0, std::string(keys)};
+  reject_grouped_digits(values, where);
   std::vector<Value> parsed;
   for (const std::string_view text : split_outside_brackets(values)) {
     if (text.empty()) {

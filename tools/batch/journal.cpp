@@ -45,7 +45,7 @@ void describe_inputs(const Value& value, std::set<std::filesystem::path>& files,
     if (!std::filesystem::is_regular_file(path, ignored) ||
         !files.insert(std::filesystem::canonical(path, ignored)).second)
       return;
-    const std::string content = read_input_file(path);
+    const std::string content = read_input_file(path, {});
     text += digest(content);
     describe_inputs(parse_yaml(content, path), files, text);
   } catch (const InputError&) {

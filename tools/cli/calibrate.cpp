@@ -73,7 +73,7 @@ ExitStatus run_calibrate(Invocation& invocation) {
 
   std::vector<MeasuredFile> files;
   for (const std::string& path : invocation.all("--measured"))
-    files.push_back(load_measured_file(path, {"--measured"}, invocation.warnings));
+    files.push_back(load_measured_file(path, invocation.at("--measured"), invocation.warnings));
   const Value document = read_document(invocation, files);
   const Dataset dataset = make_dataset(files, document, invocation.warnings);
   const Value* start = document.find("calibration");
@@ -94,7 +94,7 @@ ExitStatus run_calibrate(Invocation& invocation) {
   if (!invocation.has("--output")) invocation.warnings.add("no profile is written without -o FILE");
   print(report_calibration(dataset, calibration), format, invocation.warnings, invocation.out);
   if (invocation.has("--output")) {
-    write_file_atomically(invocation.value("--output").as_text(),
+    write_file_atomically(invocation.value("--output"),
                           to_profile_text(files, dataset, calibration, starting_profile));
   }
   return exit_done;

@@ -31,7 +31,7 @@ std::vector<TestRun> read_logs(Invocation& invocation) {
     throw InputError("give the output of nccl-tests, as in `sim check run.log`, or - for standard input");
   std::vector<TestRun> runs;
   for (const std::string& path : invocation.all("LOG")) {
-    const MeasuredFile file = load_measured_file(path, {}, invocation.warnings);
+    const MeasuredFile file = load_measured_file(path, invocation.at(), invocation.warnings);
     if (file.validation)
       throw InputError({file.path}, "found a file from `sim validate`, expected the output of nccl-tests");
     runs.insert(runs.end(), file.runs.begin(), file.runs.end());

@@ -124,6 +124,8 @@ Ending attempt(std::vector<std::string> arguments, Invocation& invocation) {
     return {status};
   } catch (const InputError& error) {
     return {exit_bad_input, error.what()};
+  } catch (const OverwriteError& error) {
+    return {exit_bad_input, error.what()};
   } catch (const std::bad_alloc&) {
     return {exit_failed, describe_lack_of_memory()};
   } catch (const std::system_error& error) {

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "model/input/command_files.hpp"
 #include "model/input/value.hpp"
 
 namespace collsim {
@@ -30,13 +31,18 @@ struct Invocation {
   std::ostream& err;
   Warnings warnings;
   Team* team = nullptr;  // the processes that share the command
+  std::shared_ptr<CommandFiles> files = std::make_shared<CommandFiles>();
 
   bool has(std::string_view flag) const { return given.contains(flag); }
   std::vector<std::string> all(std::string_view flag) const {
     return has(flag) ? given.find(flag)->second : std::vector<std::string>();
   }
   /// The value of a flag that was given, as input that names the flag in its errors.
-  Value value(const std::string& flag) const { return {Value::Kind::scalar, {flag}, given.at(flag).back()}; }
+  Value value(const std::string& flag) const {
+    return {Value::Kind::scalar, at(flag), given.at(flag).back()};
+  }
+  /// Where a flag's values come from. A positional argument has no name to show.
+  Location at(const std::string& flag = {}) const { return {.file = flag, .files = files}; }
 };
 
 struct Command {

@@ -70,7 +70,7 @@ Flag trace_flag() {
 
 void write_trace(Invocation& invocation, const TraceFile& trace) {
   const std::string path = invocation.all("--trace").back();
-  write_file_atomically(path, trace.text);
+  write_file_atomically(invocation.value("--trace"), trace.text);
   invocation.err << fmt::format("Wrote {} for ui.perfetto.dev: {}.\n", printable(path), trace.title);
   for (const std::string& note : trace.notes) invocation.err << "  " << note << '\n';
 }

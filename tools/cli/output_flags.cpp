@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <filesystem>
 
@@ -13,8 +14,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::array output_flags{"--output", "--trace", "--conf", "--tuner-table", "--html"};
-constexpr std::array input_flags{"SCENARIO",   "LOG",     "--scenario",    "--topology", "--fabric",
-                                 "--measured", "--prior", "--calibration", "--nccl-file"};
 
 /// Neither need exist yet. Any number of outputs can go to a device, such as /dev/null.
 bool is_same_file(const fs::path& a, const fs::path& b) {
@@ -26,20 +25,13 @@ bool is_same_file(const fs::path& a, const fs::path& b) {
   return fs::is_regular_file(a, ignored) && fs::equivalent(a, b, ignored);
 }
 
-/// A new profile or nccl.conf carries over the one that it starts from, so it may take that one's place.
-bool is_an_update(const Invocation& invocation, std::string_view output, std::string_view input,
-                  const fs::path& path) {
-  return (output == "--output" && input == "--calibration" && invocation.has("--measured")) ||
-         (output == "--conf" && input == "--nccl-file" && path.extension() == ".conf");
-}
-
-void refuse_inputs(const Invocation& invocation, const char* output, const std::string& path) {
-  for (const char* flag : input_flags) {
-    for (const std::string& input : invocation.all(flag)) {
-      if (!fs::exists(path) || !is_same_file(path, input) || is_an_update(invocation, output, flag, path))
-        continue;
-      throw InputError({output},
-                       fmt::format("{} is an input, and would be overwritten; name another file", path));
+/// A file on the command line is the user's input even where the command turns out not to need it.
+void add_arguments_as_inputs(const Invocation& invocation) {
+  for (const auto& [flag, words] : invocation.given) {
+    if (flag == "-o" || std::ranges::count(output_flags, flag) > 0)
+      continue;  // A sweep's -o may be --output.
+    for (const std::string& word : words) {
+      if (struct stat file{}; stat(word.c_str(), &file) == 0) invocation.files->add_input(file);
     }
   }
 }
@@ -47,11 +39,12 @@ void refuse_inputs(const Invocation& invocation, const char* output, const std::
 }  // namespace
 
 void check_output_flags(const Invocation& invocation) {
+  add_arguments_as_inputs(invocation);
   std::vector<std::pair<const char*, std::string>> taken;
   for (const char* output : output_flags) {
     for (const std::string& path : invocation.all(output)) {
       check_writable(path, {output});
-      refuse_inputs(invocation, output, path);
+      invocation.files->add_output(path, output);
       for (const auto& [other, other_path] : taken) {
         if (is_same_file(path, other_path))
           throw InputError({output}, fmt::format("names the same file as {}", other));

@@ -4,8 +4,8 @@
 
 namespace collsim {
 
-/// Throws InputError, before any work is done, for a file that a flag asks for and that cannot be written,
-/// is an input, or is another flag's too.
+/// Puts the outputs on the command's record before any work is done, so that it stops at the first reading of
+/// one. Throws InputError for one that cannot be written, or is another flag's too.
 void check_output_flags(const Invocation& invocation);
 
 }  // namespace collsim

@@ -27,13 +27,13 @@ Flag html_flag() { return {"--html", "FILE", "Also write a page of charts, which
 
 RequestedPage::RequestedPage(std::string_view command, const Invocation& invocation) : Page(command) {
   if (!invocation.has("--html")) return;
-  path_ = invocation.value("--html").as_text();
-  if (holds_something_else(*path_))
-    throw InputError({"--html"}, *path_ + " is not a page, and would be overwritten; name another file");
+  const std::string& path = name_.emplace(invocation.value("--html")).as_text();
+  if (holds_something_else(path))
+    throw InputError({"--html"}, path + " is not a page, and would be overwritten; name another file");
 }
 
 void RequestedPage::write(const Report& report, const Warnings& warnings) const {
-  if (path_) write_file_atomically(*path_, to_html(report, warnings));
+  if (name_) write_file_atomically(*name_, to_html(report, warnings));
 }
 
 }  // namespace collsim

@@ -16,12 +16,12 @@ class RequestedPage : public Page {
   /// Throws InputError, before any work is done, for a file that holds something else.
   RequestedPage(std::string_view command, const Invocation& invocation);
 
-  explicit operator bool() const { return path_.has_value(); }
+  explicit operator bool() const { return name_.has_value(); }
   /// Does nothing without the flag.
   void write(const Report& report, const Warnings& warnings) const;
 
  private:
-  std::optional<std::string> path_;
+  std::optional<Value> name_;
 };
 
 }  // namespace collsim

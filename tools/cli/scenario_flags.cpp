@@ -24,7 +24,7 @@ struct Shorthand {
 
 constexpr auto shorthands = std::to_array<Shorthand>({
     {"--topology", "NAME", "topology", "A preset, or any file that `sim topo` reads"},
-    {"--fabric", "FILE", "topology.fabric.file", "Slurm's topology.conf, for the switches between the nodes"},
+    {"--fabric", "FILE", "topology.fabric.file", "Slurm's topology, for the switches between the nodes"},
     {"--nodes", "N", "topology.nodes", "Nodes (default 1)"},
     {"--gpus-per-node", "N", "job.gpus_per_node", "GPUs used on each node (default all)"},
     {"--collective", "NAME", "collective", "One, or several with commas (default all_reduce)"},
@@ -84,7 +84,8 @@ std::pair<std::string, std::string> split_assignment(const std::string& text, co
 }
 
 Value partial_scenario(const Invocation& invocation, std::string_view file_flag) {
-  Value document = invocation.has(file_flag) ? load_yaml(invocation.all(file_flag).front()) : Value();
+  Value document = invocation.has(file_flag) ? load_yaml(invocation.all(file_flag).front(), invocation.at())
+                                             : Value(Value::Kind::null, invocation.at());
   apply_shorthands(document, invocation);
   for (const std::string& assignment : invocation.all("--set")) {
     const auto [key, text] = split_assignment(assignment, "--set");

@@ -34,7 +34,7 @@ Sketch detect(Invocation& invocation) {
 }
 
 Inspection inspect(Invocation& invocation, bool detects) {
-  Value document;
+  Value document(Value::Kind::map, invocation.at());
   document.put("topology", detects ? Value(Value::Kind::map, {"--detect"})
                                    : Value(Value::Kind::scalar, {}, invocation.all("TOPOLOGY").front()));
   for (const std::string& assignment : invocation.all("--set")) {
@@ -80,20 +80,20 @@ ExitStatus topo(Invocation& invocation) {
 }  // namespace
 
 Command topo_command() {
-  return {"topo",
-          "Show, convert or draw a topology; with none, list the presets",
-          R"(  sim topo hgx-h100
+  return {
+      "topo",
+      "Show, convert or draw a topology; with none, list the presets",
+      R"(  sim topo hgx-h100
   sim topo topo.xml --format yaml > machine.yaml
   sim topo nvidia-smi-topo.txt --set gpu=h200
   sim topo --detect
   sim topo hgx-a100 --set network.nics_per_node=2 --format dot | dot -Tsvg > machine.svg)",
-          {{"TOPOLOGY", "NAME",
-            "A preset, YAML, NCCL's XML or log, `nvidia-smi topo -m` or Slurm's topology.conf"},
-           {"--detect", "", "Read this machine, from sysfs and nvidia-smi"},
-           {"--sysfs", "FOLDER", "Detect from this tree in place of /sys, and without nvidia-smi"},
-           {"--set", "KEY=VALUE", "Set a key as a scenario's `topology` would", true},
-           {"--format", "FORMAT", "table, json, csv, yaml or dot (default table)"}},
-          topo};
+      {{"TOPOLOGY", "NAME", "A preset, YAML, NCCL's XML or log, `nvidia-smi topo -m` or Slurm's topology"},
+       {"--detect", "", "Read this machine, from sysfs and nvidia-smi"},
+       {"--sysfs", "FOLDER", "Detect from this tree in place of /sys, and without nvidia-smi"},
+       {"--set", "KEY=VALUE", "Set a key as a scenario's `topology` would", true},
+       {"--format", "FORMAT", "table, json, csv, yaml or dot (default table)"}},
+      topo};
 }
 
 }  // namespace collsim

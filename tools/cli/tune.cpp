@@ -58,8 +58,9 @@ ExitStatus run_tune(Invocation& invocation) {
                  files.tuner_table.has_value()},
                 invocation.warnings);
   }();
-  if (files.conf) write_file_atomically(*files.conf, to_nccl_conf(tuning.best.environment));
-  if (files.tuner_table) write_file_atomically(*files.tuner_table, tuning.table.value().to_csv());
+  if (files.conf) write_file_atomically(invocation.value("--conf"), to_nccl_conf(tuning.best.environment));
+  if (files.tuner_table)
+    write_file_atomically(invocation.value("--tuner-table"), tuning.table.value().to_csv());
   print(report_tune(system, tuning, files), format, invocation.warnings, invocation.out);
   return exit_done;
 }

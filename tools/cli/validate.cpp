@@ -54,7 +54,7 @@ ExitStatus validate(const ValidationTarget& target, Invocation& invocation) {
   }
   try {
     if (invocation.has("--output"))
-      write_file_atomically(invocation.all("--output").back(), to_json_text(measurements));
+      write_file_atomically(invocation.value("--output"), to_json_text(measurements));
   } catch (const std::exception&) {
     failure = std::current_exception();  // The measurements still reach standard output.
   }

@@ -1,5 +1,6 @@
 #include "validate/nccl/validate_nccl.hpp"
 
+#include "model/input/grouped_digits.hpp"
 #include "model/input/yaml.hpp"
 #include "tools/cli/scenario_flags.hpp"
 #include "tools/cli/validation_target.hpp"
@@ -27,6 +28,7 @@ bool run_nccl(Invocation& invocation, const Recorder& recorder) {
     options.collectives.push_back(item.as_enum<Collective>(names_through(Collective::scatter)));
   }
   const Value sizes = list("--sizes");
+  reject_grouped_digits(sizes);
   for (const Value& item : sizes.items()) options.sizes.push_back(item.as_bytes());
   validate_nccl(options, recorder);
   return true;

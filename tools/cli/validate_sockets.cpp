@@ -5,6 +5,7 @@
 #include <ostream>
 #include <set>
 
+#include "model/input/grouped_digits.hpp"
 #include "tools/cli/validation_target.hpp"
 #include "validate/host.hpp"
 #include "validate/socket/launcher.hpp"
@@ -28,6 +29,7 @@ std::string flag_for(const char* key) { return std::string("--") + key; }
 Value list_of(const Invocation& invocation, const std::string& flag) {
   Value list(Value::Kind::list, {flag});
   if (!invocation.has(flag)) return list;
+  reject_grouped_digits(invocation.given.at(flag).back(), {flag});
   for (const std::string_view item : split(invocation.given.at(flag).back(), ','))
     list.append({Value::Kind::scalar, {flag}, std::string(item)});
   return list;

@@ -8,6 +8,7 @@
 #include <fstream>
 
 #include "model/cost/calibration.hpp"
+#include "model/input/grouped_digits.hpp"
 #include "model/input/hostlist.hpp"
 #include "model/input/text_file.hpp"
 #include "model/input/yaml.hpp"
@@ -45,7 +46,9 @@ Value save(const std::string& input) {
   } catch (const InputError&) {
     document = Value();
   }
-  if (leads_out_of_folder(document)) throw InputError("names a file elsewhere");
+  // What is packed could not be looked at here.
+  if (input.starts_with("\x1F\x8B") || leads_out_of_folder(document))
+    throw InputError("names a file elsewhere");
   std::ofstream("input", std::ios::binary) << input;
   return document;
 }
@@ -102,7 +105,9 @@ void slurm(const std::string& input) {
   Warnings warnings;
   const Value machine =
       parse_yaml("{gpu: t4, gpus: 1, network: {nics_per_node: 1, speed: 1GB/s}, fabric: input}", "scenario");
-  require(read_cluster(machine, warnings).fabric != nullptr, "Slurm's file gives a fabric");
+  const bool has_fabric = read_cluster(machine, warnings).fabric != nullptr;
+  require(has_fabric || !warnings.messages().empty(),
+          "Slurm's file gives a fabric, or a warning that it is flat");
 }
 
 void traffic(const std::string& input) {
@@ -157,6 +162,16 @@ void ranges(const std::string& input) {
   require(expand(read(to_string(found))) == expand(found), "ranges read back as they are printed");
 }
 
+void file_kind(const std::string& input) {
+  std::ofstream("input", std::ios::binary) << input;
+  load_yaml("input", {});
+}
+
+void grouped_digits(const std::string& input) {
+  reject_grouped_digits(input, {});
+  reject_grouped_digits(parse_flag_value("[" + input + "]", "input", ""));
+}
+
 void journal(const std::string& input) {
   std::ofstream("input", std::ios::binary) << input;
   std::map<std::string, std::string> records;
@@ -180,6 +195,14 @@ constexpr auto targets = std::to_array<Target>({
     {"profile", profile, "topologies/costs/*.yaml tools/tests/samples/profile.yaml"},
     {"settings", settings, "tools/tests/samples/{nccl.conf,launch.sbatch,debug.log}"},
     {"slurm", slurm, "tools/tests/samples/topology.conf", "BlockName=a Nodes=t[1-2]\nBlockName=b Nodes=u\n"},
+    {"scontrol", slurm, "",
+     "SwitchName=a Level=0 LinkSpeed=1 Nodes=t[1-2]\nSwitchName=b Level=1 Nodes=t[1-2] Switches=a\n"},
+    {"slurm-yaml", slurm, "",
+     "- topology: a\n  tree: {switches: [{switch: s, nodes: t}, {switch: r, children: s}]}\n"
+     "- topology: b\n  cluster_default: true\n  block: {blocks: [{block: x, nodes: t}]}\n"
+     "- topology: c\n  flat: true\n"},
+    {"file-kind", file_kind, "tools/tests/samples/*"},
+    {"grouped-digits", grouped_digits, "", "64,128, 256,1024,8,512K"},
     {"traffic", traffic, "tools/tests/samples/traffic.csv"},
     {"nccl-tests", measurements, "tools/tests/samples/nccl-tests.log"},
     {"nccl-tests-json", measurements, "tools/tests/samples/nccl-tests.json"},

@@ -191,11 +191,9 @@ TEST_CASE("NCCL's lines rule suspects out") {
 }
 
 TEST_CASE("check answers for a bare table, on standard input") {
-  std::istringstream table(Sweep{.nodes = 2, .sizes = "-b 1G -e 4G"}.table());
-  std::streambuf* const keyboard = std::cin.rdbuf(table.rdbuf());
+  const Scratch scratch;
+  const RedirectedInput table(scratch.write("table", Sweep{.nodes = 2, .sizes = "-b 1G -e 4G"}.table()));
   const Outcome outcome = sim("check -");
-  std::cin.rdbuf(keyboard);
-  std::cin.clear();
   CHECK(outcome.status == 0);
   CHECK(mentions(outcome.out, "all_reduce on 16 GPUs, 2 nodes of hgx-h100"));
   CHECK(mentions(outcome.out, "less sure: the log does not name the GPU"));

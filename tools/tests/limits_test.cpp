@@ -99,6 +99,18 @@ TEST_CASE("a pipe serves every point of a sweep") {
   CHECK_FALSE(mentions(outcome.out, "cannot run"));
 }
 
+TEST_CASE("a pipe serves a file that is read for two purposes") {
+  const Scratch scratch;
+  const auto piped = [&](const std::string& sample) {
+    const std::string path = fs::absolute("tools/tests/samples/" + sample);
+    return shell(scratch, fmt::format("sim run --plan-only -b 1M -e 1M --topology <(gzip -c '{}')", path));
+  };
+  CHECK(piped("topology.conf").status == 0);  // the machine, and its fabric
+  const Outcome log = piped("debug.log");     // the machine, and NCCL's settings
+  CHECK(log.status == 0);
+  CHECK_FALSE(mentions(log.err, "sets no variable"));
+}
+
 TEST_CASE("a long run says so before it starts") {
   const Scratch scratch;
   const auto first_words = [&](const std::string& arguments) {

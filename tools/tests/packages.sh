@@ -46,7 +46,7 @@ grep -q '^set(CPACK_GENERATOR .*DEB' "$build/CPackConfig.cmake" || { echo "this 
 dpkg-deb --extract packages/collsim_*.deb deb
 check_tree "$work/deb/usr"
 depends=$(dpkg-deb --field packages/collsim_*.deb Depends)
-for library in libc6 libstdc++6 libexpat libyaml-cpp libfmt; do
+for library in libc6 libstdc++6 libexpat zlib1g libyaml-cpp libfmt; do
   [[ $depends == *"$library"* ]] || fail "the .deb does not depend on $library: $depends"
 done
 [[ $depends != *mpi* ]] || fail "the .deb depends on MPI: $depends"

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <doctest/doctest.h>
+#include <fcntl.h>
 #include <nlohmann/json.hpp>
 #include <unistd.h>
 
@@ -8,6 +9,7 @@
 #include <fstream>
 #include <sstream>
 
+#include "model/input/descriptor.hpp"
 #include "model/input/spelling.hpp"
 #include "model/tests/expect_error.hpp"
 #include "tools/cli/cli.hpp"
@@ -67,6 +69,20 @@ class Scratch {
  private:
   std::filesystem::path folder_ =
       std::filesystem::temp_directory_path() / ("collsim-test-" + std::to_string(getpid()));
+};
+
+/// Standard input comes from a file while this lasts.
+class RedirectedInput {
+ public:
+  explicit RedirectedInput(const std::string& path) {
+    dup2(FileDescriptor(open(path.c_str(), O_RDONLY)).number(), STDIN_FILENO);
+  }
+  ~RedirectedInput() { dup2(before_.number(), STDIN_FILENO); }
+  RedirectedInput(const RedirectedInput&) = delete;
+  RedirectedInput& operator=(const RedirectedInput&) = delete;
+
+ private:
+  FileDescriptor before_{dup(STDIN_FILENO)};
 };
 
 }  // namespace collsim

@@ -15,7 +15,7 @@ struct Sample {
   std::string name;
   std::string command;  // ends where the file's path goes
 
-  std::string text() const { return read_input_file("tools/tests/samples/" + name); }
+  std::string text() const { return read_input_file("tools/tests/samples/" + name, {}); }
 
   Outcome run_on(const std::string& text) const {
     const Scratch scratch;

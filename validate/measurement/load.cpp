@@ -1,7 +1,5 @@
 #include "validate/measurement/load.hpp"
 
-#include <iostream>
-
 #include "model/input/text_file.hpp"
 #include "model/input/yaml.hpp"
 #include "validate/measurement/measurement_file.hpp"
@@ -19,10 +17,10 @@ bool starts_as_json(std::string_view text) {
 MeasuredFile load_measured_file(const std::string& given, const Location& named_at, Warnings& warnings) {
   const std::string path = given == "-" ? "standard input" : given;
   const std::string text =
-      plain_text(given == "-" ? read_input(std::cin, path, named_at) : read_input_file(path, named_at), path);
+      plain_text(given == "-" ? read_standard_input(named_at) : read_input_file(path, named_at), path);
   MeasuredFile file{path};
   if (starts_as_json(text)) {
-    const Value document = parse_yaml(text, path);
+    const Value document = parse_document(text, path, named_at, FileRole::measurements);
     if (document.find("cases") != nullptr) {
       file.validation = read_measurements(document);
     } else if (document.find("sweeps") != nullptr) {
@@ -35,6 +33,7 @@ MeasuredFile load_measured_file(const std::string& given, const Location& named_
   }
   if (file.validation || !file.runs.empty() || !file.sweeps.empty()) return file;
   require_text(text, path);
+  refuse_other_kind(text, path, FileRole::measurements);
   throw InputError({path},
                    "found no measurements, expected the output of nccl-tests (text, or JSON from "
                    "its -J) or, to calibrate, a file of sweeps or from `sim validate -o`");

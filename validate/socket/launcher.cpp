@@ -48,7 +48,7 @@ IdFile::IdFile(std::string path, const UniqueId& id) : path_(std::move(path)) {
     mode_t before = umask(S_IRWXG | S_IRWXO);
     ~PrivateFiles() { umask(before); }
   } const guard;
-  write_file_atomically(path_, id.text() + "\n");
+  write_file_atomically({Value::Kind::scalar, {"--id-file"}, path_}, id.text() + "\n");
 }
 
 IdFile::~IdFile() {

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string_view>
+
+#include "model/input/value.hpp"
+
+namespace collsim {
+
+/// Throws InputError if a comma in a list of sizes or counts may be meant to separate thousands, as in
+/// "1,048,576" or "8,192" but not in "64,128,256". A space after the comma makes it a list.
+void reject_grouped_digits(std::string_view list, const Location& where);
+void reject_grouped_digits(const Value& list);
+
+}  // namespace collsim

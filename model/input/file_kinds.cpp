@@ -95,7 +95,7 @@ constexpr auto text_kinds = std::to_array<TextKind>({
     {"the output of lscpu", dump_the_machine, {"^CPU op-mode", "^Thread(s) per core"}},
     {"the output of 'nvidia-smi -q'", dump_the_machine, {"NVSMI LOG", "<nvidia_smi_log", "^Attached GPUs"}},
     {"the output of nvidia-smi without 'topo -m'", dump_the_machine, {"| NVIDIA-SMI ", "(UUID: GPU-"}},
-    {"the output of perftest", measure_with_nccl, {"^#bytes", " BW Test", " Latency Test"}},
+    {"the output of perftest", measure_with_nccl, {"^#bytes", "RDMA_Write ", "RDMA_Read "}},
     {"the output of iperf", measure_with_nccl, {"[ ID] Interval", "bits/sec"}},
     {"the output of nvbandwidth or p2pBandwidthLatencyTest", measure_with_nccl, {"memcpy CE ", "memcpy SM ", "P2P=Enabled"}},
     {"a workload of SimAI", describe_the_step, {"model_parallel_NPU_group"}},

@@ -25,13 +25,17 @@ struct DigitGroup {
   bool can_follow() const { return digits.size() == 3 && (!follows_space || digits[0] == '0'); }
 };
 
+DigitGroup read_group(std::string_view piece) {
+  const std::string_view text = trim(piece);
+  const std::string_view digits = text.substr(0, text.find_first_not_of("0123456789"));
+  return {digits, digits != text, piece.starts_with(' ')};
+}
+
 std::vector<DigitGroup> split_groups(std::string_view list) {
   std::vector<DigitGroup> groups;
   for (std::size_t start = 0; start <= list.size();) {
     const std::string_view piece = list.substr(start, list.find(',', start) - start);
-    const std::string_view text = trim(piece);
-    const std::string_view digits = text.substr(0, text.find_first_not_of("0123456789"));
-    groups.push_back({digits, digits != text, piece.starts_with(' ')});
+    groups.push_back(read_group(piece));
     start += piece.size() + 1;
   }
   return groups;
@@ -64,6 +68,10 @@ bool is_one_number(std::span<const DigitGroup> groups, bool stand_alone, bool am
 }
 
 }  // namespace
+
+bool could_be_thousands(std::string_view before, std::string_view after) {
+  return read_group(before).can_lead() && read_group(after).can_follow();
+}
 
 void reject_grouped_digits(std::string_view list, const Location& where) {
   const std::vector<DigitGroup> groups = split_groups(list);

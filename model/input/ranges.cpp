@@ -6,6 +6,8 @@
 #include <charconv>
 #include <optional>
 
+#include "model/input/grouped_digits.hpp"
+
 namespace collsim {
 namespace {
 
@@ -19,9 +21,14 @@ std::optional<int> parse_index(std::string_view text) {
 
 IndexRanges read_ranges(const Value& value, int limit, std::string_view noun) {
   IndexRanges ranges;
+  std::string_view previous;
   for (const Value& item : value.items()) {
     for (const std::string_view piece : split(item.as_text(), ',')) {
       const std::vector<std::string_view> ends = split(piece, '-');
+      // "0-1,023" is not 0, 1 and 23, while "099,100" is padded throughout.
+      if (piece.starts_with('0') && previous.size() < 3 && could_be_thousands(previous, piece))
+        item.fail(fmt::format("a comma separates values here, so for {0},{1} write {0}{1}", previous, piece));
+      previous = ends.back();
       const std::optional<int> first = parse_index(ends.front());
       const std::optional<int> last = parse_index(ends.back());
       if (ends.size() > 2 || !first || !last || *first > *last || *last >= limit) {

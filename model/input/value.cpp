@@ -7,15 +7,11 @@
 #include <cmath>
 #include <filesystem>
 
+#include "model/input/grouped_digits.hpp"
 #include "model/input/input_file.hpp"
 #include "model/units/text.hpp"
 
 namespace collsim {
-namespace {
-
-bool starts_with_digit(std::string_view text) { return text.find_first_of("0123456789") == 0; }
-
-}  // namespace
 
 Value::Value(Kind kind, Location where, std::string text)
     : kind_(kind), where_(std::move(where)), text_(std::move(text)) {}
@@ -35,11 +31,10 @@ std::span<const Value> Value::items() const {
 
 void Value::allow_keys(Names keys) const {
   for (const Value& entry : entries()) {
-    if (std::ranges::find(keys, entry.key_) != keys.end()) continue;
-    if (entry.is_null() && starts_with_digit(entry.key_))  // as in {nodes: 1,024}
-      fail(fmt::format("a comma leaves {} by itself; write a number with no commas", quote(entry.key_)));
-    entry.fail(
-        fmt::format("unknown key {}, expected {}", quote(entry.key_), list_accepted(entry.key_, keys)));
+    if (std::ranges::find(keys, entry.key_) == keys.end()) {
+      entry.fail(
+          fmt::format("unknown key {}, expected {}", quote(entry.key_), list_accepted(entry.key_, keys)));
+    }
   }
 }
 
@@ -118,7 +113,8 @@ void Value::expected(const std::string& what) const {
                             : is_list() ? "a list"
                             : is_map()  ? "a map"
                                         : "nothing";
-  const bool groups_digits = text_.find(',') != std::string::npos && starts_with_digit(text_);
+  const std::vector<std::string_view> groups = split(text_, ',');
+  const bool groups_digits = groups.size() > 1 && could_be_thousands(groups[0], groups[1]);
   fail(fmt::format("found {}, expected {}{}", found, what,
                    groups_digits ? "; write a number with no commas" : ""));
 }

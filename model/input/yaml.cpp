@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "model/input/grouped_digits.hpp"
 #include "model/input/text_file.hpp"
 #include "model/input/yaml_graph.hpp"
 
@@ -68,6 +69,11 @@ class Converter {
       const YamlNode& key = nodes_[node.children[i]];
       if (key.kind != Value::Kind::scalar)
         throw InputError(locate(key.line, where.key), "a key must be plain text");
+      // As in {nodes: 1,024}, which has the key 024 with no value.
+      if (i > 0 && nodes_[node.children[i + 1]].kind == Value::Kind::null &&
+          could_be_thousands(nodes_[node.children[i - 1]].text, key.text))
+        throw InputError(map.entries().back().where(),
+                         "a comma ends the value here; write a number with no commas");
       const Location at = locate(key.line, where.key.empty() ? key.text : where.key + "." + key.text);
       if (const auto [earlier, is_new] = lines.try_emplace(key.text, key.line); !is_new) {
         throw InputError(at, has_lines_ ? fmt::format("this key is already set on line {}", earlier->second)

@@ -101,13 +101,14 @@ const CpuModel& nearest_cpu_model(CpuVendor vendor, int family, int model) {
   return *nearest;
 }
 
-int usual_numa_per_socket(const CpuModel& model, int numa_nodes, std::optional<int> cores) {
-  constexpr int quarters = 4;
+int usual_numa_per_socket(CpuVendor vendor, int numa_nodes, bool fits_one_socket) {
+  if (vendor == CpuVendor::amd && numa_nodes > 2 && fits_one_socket) return 4;
+  return vendor == CpuVendor::intel || vendor == CpuVendor::amd ? std::clamp((numa_nodes + 1) / 2, 1, 4) : 1;
+}
+
+bool fits_in_quarter(const CpuModel& model, int cores) {
   constexpr int threads_of_a_core = 2;
-  if (model.vendor != CpuVendor::intel && model.vendor != CpuVendor::amd) return 1;
-  const bool fits_one_socket = cores && *cores * quarters * threads_of_a_core <= model.cores;
-  if (model.vendor == CpuVendor::amd && numa_nodes > 2 && fits_one_socket) return quarters;
-  return std::clamp((numa_nodes + 1) / 2, 1, quarters);
+  return 4 * cores * threads_of_a_core <= model.cores;
 }
 
 std::optional<int> count_physical_cores(std::span<const int> threads) {

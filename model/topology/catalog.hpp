@@ -49,8 +49,10 @@ std::span<const CpuModel> cpu_models();
 const CpuModel& nearest_cpu_model(CpuVendor vendor, int family, int model);
 
 /// Files do not say which NUMA nodes share a socket. An x86 server seldom has more than two sockets, and an
-/// EPYC is more often split in four than in two. `cores` are the physical ones of a NUMA node, if known.
-int usual_numa_per_socket(const CpuModel& model, int numa_nodes, std::optional<int> cores);
+/// EPYC is more often split in four than in two.
+int usual_numa_per_socket(CpuVendor vendor, int numa_nodes, bool fits_one_socket);
+/// Whether one socket can hold four NUMA nodes of so many physical cores.
+bool fits_in_quarter(const CpuModel& model, int cores);
 /// The physical cores among a NUMA node's hardware threads, which are in rising order.
 std::optional<int> count_physical_cores(std::span<const int> threads);
 

@@ -61,7 +61,8 @@ Part read_cpu(const XmlElement& cpu, int numa_nodes, std::optional<int> cores) {
   const int family = cpu.number("familyid", 0, 0, largest_attribute);
   const int model_id = cpu.number("modelid", 0, 0, largest_attribute);
   const CpuModel& model = nearest_cpu_model(vendor, family, model_id);
-  Cpu node = model.numa_node(usual_numa_per_socket(model, numa_nodes, cores));
+  Cpu node =
+      model.numa_node(usual_numa_per_socket(vendor, numa_nodes, cores && fits_in_quarter(model, *cores)));
   node.family = family;
   node.model = model_id;
   node.numa_id = numa_id;

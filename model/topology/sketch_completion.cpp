@@ -269,9 +269,12 @@ class Completer {
       const auto leave_to = [&](const std::string& key, int number) {
         if (spec.find(key) == nullptr) spec.put(key, scalar(number));
       };
-      leave_to("numa_per_socket",
-               usual_numa_per_socket(nearest_cpu_model(whole.vendor, whole.family, whole.model), numa_nodes,
-                                     sketch_.cores));
+      // Where the file counts no cores, as a log does not, one socket has the lanes for four GPUs.
+      const bool fits_one_socket =
+          sketch_.cores
+              ? fits_in_quarter(nearest_cpu_model(whole.vendor, whole.family, whole.model), *sketch_.cores)
+              : !known && gpus_on_host() <= 4;
+      leave_to("numa_per_socket", usual_numa_per_socket(whole.vendor, numa_nodes, fits_one_socket));
       if (old.cores > 0) leave_to("cores", old.cores);
       if (known && model_of(whole) == model) {
         leave_to("family_id", old.family);

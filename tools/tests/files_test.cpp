@@ -174,6 +174,8 @@ TEST_CASE("files: a comma between thousands does not make several values") {
     expect_refusal(run + "sizes=" + sizes, "not thousands");
   expect_refusal(run + "sizes=1,048,576", "no commas");
   expect_refusal(run + "sizes={min:\t1,024}", "no commas");
+  expect_refusal(run + "nccl.env={NCCL_MAX_NCHANNELS:\t1,024}", "no commas");
+  expect_refusal(run + "job.placement=0-1,023 --nodes 1024", "for 1,023 write 1023");
   expect_refusal("run --topology hgx-a100 -b 1,024", "no commas");
   expect_refusal("sweep --topology hgx-a100 --vary topology.nodes=512,1,024", "for 1,024 write 1024");
   expect_refusal("validate nccl --sizes 32,768", "not thousands");

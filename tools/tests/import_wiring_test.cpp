@@ -161,6 +161,8 @@ TEST_CASE("wiring: four NUMA nodes with the cores of one EPYC share its memory")
   std::string four = nvlink_matrix(4, [](int, int) { return 4; });
   four = replaced(four, "0-31\t0", "48-63,112-127\t3");
   CHECK(mentions(sim("topo --set cpu=milan " + scratch.write("matrix", four)).out, "memory 51.2 GB/s"));
+  four = replaced(four, "48-63,112-127", "999-0");  // no count of cores
+  CHECK(mentions(sim("topo --set cpu=milan " + scratch.write("matrix", four)).out, "memory 51.2 GB/s"));
 }
 
 const std::string slurm_tree_yaml = R"(

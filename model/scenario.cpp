@@ -9,6 +9,7 @@
 #include "model/faults.hpp"
 #include "model/input/builtin.hpp"
 #include "model/input/yaml.hpp"
+#include "model/job_gpus.hpp"
 #include "model/nccl/env_value.hpp"
 #include "model/nccl/settings_file.hpp"
 #include "model/nccl/tuner.hpp"
@@ -135,11 +136,14 @@ Scenario read_scenario(const Value& document, Warnings& warnings, Scope scope) {
   Inspection inspection = inspect_cluster(load_topology_source(topology), topology.where(), warnings);
   accept_for_simulation(inspection, warnings);
   Scenario scenario{std::move(inspection.cluster)};
-  scenario.job = read_job(section(document, "job"), scenario.cluster);
   const Value* startup = document.find("startup");
   if (startup != nullptr && startup->is_scalar() && !startup->as_bool()) startup = nullptr;
   Value nccl = section(document, "nccl");
   auto settings_file = take_settings_file(nccl, inspection.log, warnings);
+  Value job = section(document, "job");
+  if (const std::optional<Value> visible = take_variable(nccl, "CUDA_VISIBLE_DEVICES"))
+    job = with_visible_gpus(job, *visible, scenario.cluster, warnings);
+  scenario.job = read_job(job, scenario.cluster);
   const auto runtime_connect =
       startup != nullptr ? take_variable(nccl, "NCCL_RUNTIME_CONNECT") : std::nullopt;
   const std::optional<Value> split = take_split(nccl, warnings);

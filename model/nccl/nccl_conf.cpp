@@ -69,6 +69,10 @@ Value read_nccl_conf(std::string_view text, const std::string& path, Warnings& w
       warnings.add(where, why_line_sets_nothing(line, name));
       continue;
     }
+    if (name == "CUDA_VISIBLE_DEVICES") {
+      warnings.add(where, "has no effect: CUDA has read CUDA_VISIBLE_DEVICES before NCCL reads nccl.conf");
+      continue;
+    }
     const Location at{path, where.line, name};
     const std::string value = conf_value(std::string_view(line).substr(name.size() + 1), at, warnings);
     if (const Value* earlier = env.find(name)) {

@@ -6,6 +6,7 @@
 #include <map>
 #include <optional>
 
+#include "model/nccl/port_filter.hpp"
 #include "model/topology/tree.hpp"
 
 namespace collsim {
@@ -40,54 +41,6 @@ class Ancestry {
   const Machine& machine_;
   PciTree tree_;
 };
-
-/// NCCL_IB_HCA: name prefixes with optional ports; a leading ^ excludes, and = asks for exact names.
-bool passes_filter(std::string_view filter, const Device& port) {
-  const bool excluding = filter.starts_with('^');
-  filter.remove_prefix(excluding ? 1 : 0);
-  const bool exact = filter.starts_with('=');
-  filter.remove_prefix(exact ? 1 : 0);
-  std::string_view name = port.name;
-  if (const std::string prefix = host_prefix(port.host); name.starts_with(prefix))
-    name.remove_prefix(prefix.size());
-  const auto matches = [&](std::string_view entry) {
-    const std::vector<std::string_view> parts = split(entry, ':');
-    if (parts[0].empty() || (parts.size() > 1 && parts[1] != std::to_string(port.as<Port>().number)))
-      return false;
-    return exact ? name == parts[0] : name.starts_with(parts[0]);
-  };
-  return std::ranges::any_of(split(filter, ','), matches) != excluding;
-}
-
-/// The ports that a variable such as NCCL_IB_HCA leaves.
-std::vector<DeviceId> filter_ports(const Machine& machine, const std::string& filter, const Location& where,
-                                   Warnings& warnings) {
-  std::vector<DeviceId> all = machine.all<Port>();
-  if (filter.empty() || all.empty()) return all;
-  std::vector<DeviceId> kept = all;
-  std::erase_if(kept, [&](DeviceId port) { return !passes_filter(filter, machine.devices[port]); });
-  if (kept.size() < all.size()) {
-    warnings.add(where, fmt::format("matches {} of this topology's {} ports, which have names like {}{}",
-                                    kept.size(), all.size(), quote(machine.devices[all[0]].name),
-                                    kept.empty() ? "; all are used" : ""));
-  }
-  return kept.empty() ? all : kept;
-}
-
-std::vector<DeviceId> usable_ports(const Cluster& cluster, const Settings& settings, Warnings& warnings) {
-  const NetworkKind kind = transport_kind(cluster, settings);
-  const Location verbs = settings.where("NCCL_IB_HCA");
-  const Location sockets = settings.where("NCCL_SOCKET_IFNAME");
-  if (!settings.ib_hca.empty() && !uses_verbs(kind)) {
-    warnings.add(verbs, "has no effect: it picks among InfiniBand and RoCE devices, and none is in use");
-  }
-  if (kind == NetworkKind::tcp)
-    return filter_ports(cluster.machine, settings.socket_interfaces, sockets, warnings);
-  if (!settings.socket_interfaces.empty()) {
-    warnings.add(sockets, "does not change the time of a call: on this network it only carries the start-up");
-  }
-  return filter_ports(cluster.machine, uses_verbs(kind) ? settings.ib_hca : "", verbs, warnings);
-}
 
 /// Ports with the same answer are no further apart than the merge level.
 DeviceId neighbourhood(const Machine& machine, const Ancestry& tree, DeviceId port,
@@ -137,7 +90,8 @@ bool same_hardware(const Device& a, const Device& b) {
 
 NetworkKind transport_kind(const Cluster& cluster, const Settings& settings) {
   const NetworkKind kind = cluster.network.kind;
-  const bool turned_off = uses_verbs(kind) ? settings.ib_disable : settings.no_net_plugin;
+  const bool turned_off = uses_verbs(kind) ? settings.ib_disable || leaves_no_rdma_port(cluster, settings)
+                                           : settings.no_net_plugin;
   return turned_off || settings.net_is_socket ? NetworkKind::tcp : kind;
 }
 

@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <utility>
 
+#include "model/input/file_kinds.hpp"
 #include "model/input/text_file.hpp"
 #include "model/nccl/variable_files.hpp"
 
@@ -34,10 +35,11 @@ SettingsFile read_settings_file(const Value& name, Warnings& warnings) {
     const Value& env =
         file.nccl.put("env", is_read_by_nccl(file.path, text) ? read_nccl_conf(text, file.path, warnings)
                                                               : read_script(text, file.path, warnings));
-    if (env.entries().empty())
-      warnings.add({file.path},
-                   "sets no variable of NCCL's; expected NCCL_NAME=value, as in nccl.conf or a shell script, "
-                   "or a log of NCCL_DEBUG=INFO");
+    if (!env.entries().empty()) return file;
+    refuse_other_kind(text, file.path, FileRole::settings);
+    warnings.add({file.path},
+                 "sets no variable of NCCL's; expected NCCL_NAME=value, as in nccl.conf or a shell script, "
+                 "or a log of NCCL_DEBUG=INFO");
     return file;
   }
   if (log.version) {
@@ -63,8 +65,9 @@ SettingsFile read_settings_file(const Value& name, Warnings& warnings) {
 std::shared_ptr<const SettingsFile> take_settings_file(Value& nccl, const std::string& log_of_topology,
                                                        Warnings& warnings) {
   nccl.allow_keys({"version", "env", "file", "tuner"});
-  const Value name =
-      nccl.find("file") != nullptr ? nccl.at("file") : Value(Value::Kind::scalar, {}, log_of_topology);
+  const Value name = nccl.find("file") != nullptr
+                         ? nccl.at("file")
+                         : Value(Value::Kind::scalar, {.files = nccl.where().files}, log_of_topology);
   nccl.erase("file");
   if (name.is_null() || name.as_text().empty() || lower_case(name.as_text()) == "none") return nullptr;
   auto file = std::make_shared<const SettingsFile>(read_settings_file(name, warnings));

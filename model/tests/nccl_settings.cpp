@@ -118,6 +118,23 @@ TEST_CASE("GPUs with no peer-to-peer, shared memory or network have no way to ea
   CHECK_THROWS_WITH_AS(Planned("hgx-a100", off + ", NCCL_P2P_DISABLE: 1}}"), Contains("no way"), InputError);
 }
 
+TEST_CASE("NCCL_IB_HCA with names that the topology lacks") {
+  const auto ring_rate = [](const std::string& devices) {
+    const Planned planned("{preset: hgx-h100, nodes: 2}", "{env: {NCCL_IB_HCA: '" + devices + "'}}");
+    return planned.plan.ring_search().bw_inter * planned.plan.ring_search().channels;
+  };
+  CHECK(ring_rate("=mlx5_0:1,mlx5_3:1") == ring_rate("net0,net4"));
+  CHECK(ring_rate("mlx5") == ring_rate("net"));
+  CHECK(ring_rate("^mlx5_2") == ring_rate("net"));
+  CHECK(ring_rate("net0,net4") < ring_rate("net"));
+
+  const std::string named =
+      "{gpu: a100, nodes: 2, network: {kind: infiniband, speed: 200Gb/s}, numa_nodes: [{devices: [gpu, {nic, "
+      "name: mlx5_0}]}]}";
+  CHECK(Planned(named, "{env: {NCCL_IB_HCA: mlx5}}").plan.network_kind() == NetworkKind::infiniband);
+  CHECK(Planned(named, "{env: {NCCL_IB_HCA: ibp}}").plan.network_kind() == NetworkKind::tcp);
+}
+
 TEST_CASE("a real variable is not taken for a slip") {
   for (const std::string name :
        {"NCCL_SYM_CTAS", "NCCL_GIN_ENABLE", "NCCL_RMA_DISABLE", "NCCL_SYM_NEXT_YEAR", "NCCL_MNNVL_UUID",

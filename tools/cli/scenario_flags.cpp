@@ -104,7 +104,8 @@ Value scenario_document(Invocation& invocation) {
     if (invocation.has(flag))
       invocation.warnings.add({flag}, "has no effect, as nccl-tests does not time that part");
   }
-  if (invocation.has("--ngpus") && document.at("job").find("gpus_per_node") == nullptr) {
+  if (invocation.has("--ngpus") && document.at("job").find("gpus_per_node") == nullptr &&
+      document.at("job").find("gpus") == nullptr) {
     invocation.warnings.add(
         {"-g"}, "sets the GPUs of each thread, and all GPUs are used; --gpus-per-node uses fewer");
   }

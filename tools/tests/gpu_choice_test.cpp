@@ -46,6 +46,13 @@ TEST_CASE("a fault is in a GPU, whatever its rank") {
   expect_refusal("run " + fault + " --set job.gpus=[4,5,1]", "it uses 'gpu1'");
 }
 
+TEST_CASE("a launch script's CUDA_VISIBLE_DEVICES names the GPUs") {
+  const Scratch scratch;
+  const std::string script = scratch.write("job.sh", "export CUDA_VISIBLE_DEVICES=3,0\n");
+  const auto run = sim_json("run -b 16M -e 16M " + bridged_cards + " --nccl-file " + script);
+  CHECK(run["results"][0]["time_us"] == time_on_gpus(bridged_cards, "[3,0]"));
+}
+
 TEST_CASE("a bad job.gpus is refused") {
   const std::string run = "run --topology hgx-h100-4 --set job.gpus=";
   expect_refusal(run + "[0,4]", "there is no GPU 4; a node has GPUs 0, 1, 2, 3");

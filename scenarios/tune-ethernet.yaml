@@ -1,4 +1,4 @@
-# What should be set on plain 100 Gb/s Ethernet with no RDMA? Run with `sim tune`.
+# What should be set on plain 100 Gb/s Ethernet with no RDMA? Run with `sim tune --other-calls in-node`.
 topology:
   preset: hgx-a100
   nodes: 2

@@ -1,12 +1,14 @@
 #include "sim/explain/changes.hpp"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "model/input/yaml.hpp"
 #include "sim/caveats.hpp"
 #include "sim/explain/proposals.hpp"
 #include "sim/parallel.hpp"
+#include "sim/study/bystanders.hpp"
 #include "sim/study/judge.hpp"
 
 namespace collsim {
@@ -37,6 +39,50 @@ void simulate_change(Remedy& change, Value document, const Call& call, const Sea
   }
 }
 
+/// The smaller step of a topic comes first, and stays unless a later one is clearly better.
+void keep_if_best(std::vector<Remedy>& best, Remedy change) {
+  const auto rival = std::ranges::find(best, change.topic, &Remedy::topic);
+  if (rival == best.end()) {
+    best.push_back(std::move(change));
+  } else if (change.gain > rival->gain * least_gain) {
+    *rival = std::move(change);
+  }
+}
+
+/// Takes out the settings that gain and that slow other calls, and returns the best of each topic.
+std::vector<Remedy> hold_back(std::vector<Remedy>& changes, const Scenario& scenario,
+                              const RunOptions& options) {
+  const Environment written = environment_of(scenario);
+  Bystanders bystanders(scenario, {written}, options);
+  std::vector<Remedy> held;
+  std::map<std::string, double> safe_gains;  // by topic
+  for (Remedy& change : changes) {
+    if (change.kind != Kind::setting || change.gain < least_gain) continue;
+    if (change.gain <= safe_gains[change.topic] * least_gain) continue;  // It will not be shown.
+    Environment environment = written;
+    for (const auto& [key, value] : change.edits) {
+      const std::string variable = key.substr(key.rfind('.') + 1);
+      environment.erase(variable);
+      if (!value.empty()) environment[variable] = value;
+    }
+    if (const auto harm = bystanders.find_harm({environment}, OtherCalls::any, Bystanders::Sizes::all)) {
+      change.harm = harm->describe();
+      keep_if_best(held, change);
+    } else {
+      safe_gains[change.topic] = change.gain;
+    }
+  }
+  std::erase_if(held,
+                [&](const Remedy& change) { return change.gain <= safe_gains[change.topic] * least_gain; });
+  // What is left of such a topic would read as if it had nothing to gain.
+  std::erase_if(changes, [&](const Remedy& change) {
+    return !change.harm.empty() ||
+           (change.gain < least_gain && std::ranges::count(held, change.topic, &Remedy::topic) > 0);
+  });
+  std::ranges::stable_sort(held, std::greater(), &Remedy::gain);
+  return held;
+}
+
 }  // namespace
 
 void try_changes(const Value& document, const System& system, const RunOptions& options,
@@ -55,7 +101,7 @@ void try_changes(const Value& document, const System& system, const RunOptions& 
     if (options.progress != nullptr) ++options.progress->done;
   });
 
-  std::vector<Remedy>& best = explanation.changes;
+  std::vector<Remedy> timed;
   std::set<std::string> refused;
   for (Remedy& change : tried) {
     if (!change.result.timing && change.kind == Kind::hardware) refused.insert(change.topic);
@@ -63,14 +109,11 @@ void try_changes(const Value& document, const System& system, const RunOptions& 
     change.gain = ratio(before.timing.value().time, change.result.timing->time);
     std::erase_if(change.caveats,
                   [&](const std::string& text) { return std::ranges::count(known.messages(), text) > 0; });
-    // The smaller step of a topic comes first, and stays unless a later one is clearly better.
-    const auto rival = std::ranges::find(best, change.topic, &Remedy::topic);
-    if (rival == best.end()) {
-      best.push_back(std::move(change));
-    } else if (change.gain > rival->gain * least_gain) {
-      *rival = std::move(change);
-    }
+    timed.push_back(std::move(change));
   }
+  explanation.held_back = hold_back(timed, one_call, options);
+  std::vector<Remedy>& best = explanation.changes;
+  for (Remedy& change : timed) keep_if_best(best, std::move(change));
   // What must be bought comes after whatever does as well.
   std::ranges::stable_sort(best, std::greater(), [](const Remedy& change) {
     return change.kind == Kind::hardware && change.gain >= least_gain

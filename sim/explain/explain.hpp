@@ -72,6 +72,7 @@ struct Remedy {
   CallResult result;
   double gain = 1;                   // the time before over the time after
   std::vector<std::string> caveats;  // the warnings that it adds
+  std::string harm;                  // to another of the job's calls, if it is held back
 };
 
 struct Explanation {
@@ -83,6 +84,8 @@ struct Explanation {
   std::vector<WireRate> wire;
   std::optional<Knee> knee;     // none on one GPU
   std::vector<Remedy> changes;  // the best of each topic, gains first
+  /// Settings that would gain more than those, and slow other calls.
+  std::vector<Remedy> held_back;
   /// The topics of hardware that no key of this topology can change.
   std::vector<std::string> not_tried;
 };

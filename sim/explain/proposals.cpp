@@ -111,8 +111,9 @@ class Proposer {
       const auto knob = std::ranges::find(space.knobs(), kind, &Knob::kind);
       if (knob == space.knobs().end()) return std::nullopt;
       for (const Knob::Option& option : knob->options) {
-        const std::string_view list = split(option.text, ':').back();
-        if (split(list, ',').front() == wanted) return variable(knob->variables.front(), option.text);
+        for (const auto& [name, text] : option.sets) {
+          if (split(split(text, ':').back(), ',').front() == wanted) return variable(name, text);
+        }
       }
       return std::nullopt;
     };
@@ -131,7 +132,7 @@ class Proposer {
   /// Each amount goes one step down, and up in growing steps; fewer, if the call is slow to simulate.
   void turn_knobs(const SearchSpace& space) {
     const bool slow = explanation_.call.pick.timing.value().stats.events > 1'000'000;
-    const Position now = space.nearest(system_.plan());
+    const Position now = space.as_written();
     const Algorithm algorithm = explanation_.call.pick.choice.algorithm;
     const bool nvls = algorithm == Algorithm::nvls || algorithm == Algorithm::nvls_tree;
     for (std::size_t index = 0; index < now.size(); ++index) {
@@ -170,9 +171,12 @@ class Proposer {
     if (!system_.plan().sockets() || system_.plan().sockets()->threads > 0) return;
     for (const int channels : {2, 4, 8, 16}) {
       const std::string count = std::to_string(channels);
+      std::vector edits{variable("NCCL_SOCKET_NTHREADS", "1"), variable("NCCL_NSOCKS_PERTHREAD", "1")};
+      if (channels > system_.plan().channels()) edits.push_back(variable("NCCL_MIN_NCHANNELS", count));
+      if (channels < system_.plan().channels() || channels > system_.plan().settings().max_channels)
+        edits.push_back(variable("NCCL_MAX_NCHANNELS", count));
       add(Kind::setting, "channels with a socket thread each", count + " channels with a socket thread each",
-          {variable("NCCL_MIN_NCHANNELS", count), variable("NCCL_MAX_NCHANNELS", count),
-           variable("NCCL_SOCKET_NTHREADS", "1"), variable("NCCL_NSOCKS_PERTHREAD", "1")});
+          std::move(edits));
     }
   }
 

@@ -25,17 +25,21 @@ constexpr double worth_a_move = 1.005;
 
 class Descent {
  public:
-  Descent(const SearchSpace& space, Judge& judge) : space_(space), knobs_(space.knobs()), judge_(judge) {}
+  Descent(const SearchSpace& space, Judge& judge, const Approval& approves)
+      : space_(space), knobs_(space.knobs()), judge_(judge), approves_(approves) {}
 
   Shortlist run(const std::vector<Position>& starts) {
     visit(starts);
     std::size_t leader = 0;
     do {
       settle([&] { return leader = faster_than(leader); }, leader);
-      if (!appraisals_[leader].score) return {{appraisals_[leader]}, appraisals_.size()};
+      if (!appraisals_[leader].score) return {{appraisals_[leader]}};
       settle([&] { return cheapest(); }, cheapest());
     } while (faster_than(leader) != leader);
-    return {finalists(leader), appraisals_.size()};
+    const auto entry =
+        std::ranges::find_if(appraisals_, [](const Appraisal& of) { return of.score.has_value(); });
+    Position first = positions_[entry - appraisals_.begin()];
+    return {finalists(leader), std::move(first)};
   }
 
  private:
@@ -66,17 +70,35 @@ class Descent {
     for (Appraisal& appraisal : judge_.judge(fresh)) appraisals_.push_back(std::move(appraisal));
   }
 
+  /// Puts a setting that has a score out of the running, unless it is approved.
+  bool passes(std::size_t index) {
+    Appraisal& appraisal = appraisals_[index];
+    if (!appraisal.score || approved_.contains(index)) return true;
+    if (approves_(appraisal.environment)) return approved_.insert(index).second;
+    appraisal.score.reset();
+    appraisal.objection = "it slows other calls";
+    return false;
+  }
+
   /// The best so far if it is clearly better than the leader. Keeping to the limits comes before speed.
-  std::size_t faster_than(std::size_t leader) const {
+  std::size_t faster_than(std::size_t leader) {
     const auto rank = [](const Appraisal& appraisal, double handicap = 1) {
       return std::tuple(appraisal.objection.has_value(), appraisal.excess,
                         appraisal.score.value_or(HUGE_VAL) * handicap);
     };
-    const auto best = std::ranges::min_element(appraisals_, {}, rank);
-    return rank(*best, worth_a_move) < rank(appraisals_[leader]) ? best - appraisals_.begin() : leader;
+    while (true) {
+      const std::size_t best = std::ranges::min_element(appraisals_, {}, rank) - appraisals_.begin();
+      if (rank(appraisals_[best], worth_a_move) >= rank(appraisals_[leader])) return leader;
+      if (passes(best)) return best;
+    }
   }
 
-  std::size_t cheapest() const { return cheapest_of_the_best(appraisals_).value(); }
+  std::size_t cheapest() {
+    while (true) {
+      const std::size_t pick = cheapest_of_the_best(appraisals_).value();
+      if (passes(pick)) return pick;
+    }
+  }
 
   std::optional<Position> stepped(std::optional<Position> from, std::size_t knob, int steps) const {
     if (!from) return from;
@@ -86,13 +108,13 @@ class Descent {
     return from;
   }
 
-  /// An amount goes one or two steps, which crosses a flat stretch, or back to its default. A list goes
-  /// anywhere.
+  /// An amount goes one or two steps, which crosses a flat stretch, or back to its default or to what the
+  /// user wrote. A list goes anywhere.
   std::vector<Position> single_moves(const Position& from, std::size_t knob) const {
     std::vector<Position> moves;
     for (std::size_t option = 0; option < knobs_[knob].options.size(); ++option) {
       const bool near = option + 2 >= from[knob] && option <= from[knob] + 2;
-      if (near || !knobs_[knob].in_force || option == knobs_[knob].start)
+      if (near || !knobs_[knob].in_force || option == knobs_[knob].start || option == knobs_[knob].written)
         moves.emplace_back(from)[knob] = option;
     }
     return moves;
@@ -117,7 +139,8 @@ class Descent {
 
   /// A forced algorithm or protocol may lose at sizes between the samples, so its unforced twin comes too.
   std::vector<Appraisal> finalists(std::size_t leader) {
-    std::vector<Position> chosen{space_.defaults(), positions_[cheapest()], positions_[leader]};
+    std::vector<Position> chosen{space_.defaults(), positions_[cheapest()], positions_[leader],
+                                 positions_.front()};
     Position& unforced = chosen.emplace_back(chosen[1]);
     for (std::size_t knob = 0; knob < knobs_.size(); ++knob) {
       if (!knobs_[knob].in_force) unforced[knob] = knobs_[knob].start;
@@ -125,7 +148,7 @@ class Descent {
     visit(chosen);
     std::vector<Appraisal> list;
     for (std::size_t i = 0; i < positions_.size(); ++i) {
-      if (appraisals_[i].score && std::ranges::count(chosen, positions_[i]) > 0)
+      if (appraisals_[i].score && std::ranges::count(chosen, positions_[i]) > 0 && passes(i))
         list.push_back(appraisals_[i]);
     }
     return list;
@@ -134,14 +157,17 @@ class Descent {
   const SearchSpace& space_;
   const std::vector<Knob>& knobs_;
   Judge& judge_;
+  const Approval& approves_;
+  std::set<std::size_t> approved_;
   std::vector<Position> positions_;
   std::vector<Appraisal> appraisals_;  // one for each position
 };
 
 }  // namespace
 
-Shortlist descend(const SearchSpace& space, Judge& judge, const std::vector<Position>& starts) {
-  return Descent(space, judge).run(starts);
+Shortlist descend(const SearchSpace& space, Judge& judge, const std::vector<Position>& starts,
+                  const Approval& approves) {
+  return Descent(space, judge, approves).run(starts);
 }
 
 }  // namespace collsim

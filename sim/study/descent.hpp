@@ -4,14 +4,19 @@
 
 namespace collsim {
 
+/// Whether a setting may be proposed. It is costly, so it is asked only of those that would be.
+using Approval = std::function<bool(const Environment&)>;
+
 struct Shortlist {
   /// The settings worth predicting at every size. If none is within the limits, only the one nearest to them.
   std::vector<Appraisal> finalists;
-  std::size_t tried = 0;
+  /// The first setting within the limits that the search came to.
+  Position entry;
 };
 
-/// Coordinate descent from the better of `starts`: first to the fastest setting, then to cheaper ones that
-/// are as fast.
-Shortlist descend(const SearchSpace& space, Judge& judge, const std::vector<Position>& starts);
+/// Coordinate descent from the best of `starts`, of which the first must have approval: to the fastest
+/// approved setting, then to cheaper ones that are as fast.
+Shortlist descend(const SearchSpace& space, Judge& judge, const std::vector<Position>& starts,
+                  const Approval& approves);
 
 }  // namespace collsim

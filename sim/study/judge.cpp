@@ -4,7 +4,6 @@
 #include <memory>
 
 #include "model/input/spelling.hpp"
-#include "model/nccl/p2p.hpp"
 #include "sim/least_gain.hpp"
 #include "sim/parallel.hpp"
 
@@ -89,22 +88,17 @@ Appraisal Judge::examine(const Trial& trial, const Environment& environment) con
   return appraisal;
 }
 
-Judge::Key Judge::key_of(const Plan& plan, std::size_t sample, const Choice& choice) const {
-  const SocketPlan sockets = plan.sockets().value_or(SocketPlan());
-  // A chunk that is larger than the whole call is never filled.
-  const Bytes enough = std::max(samples_[sample].size, 1_B) * buffer_slots;
-  return {static_cast<std::int64_t>(sample), static_cast<int>(choice.algorithm),
-          static_cast<int>(choice.protocol), std::ssize(choice.shares), choice.channels, choice.warps,
-          std::min(choice.chunk, enough).count(), std::min(choice.network_chunk, enough).count(),
-          choice.algorithm == Algorithm::p2p ? plan.layout().p2p_channels : 0, sockets.threads,
-          sockets.sockets, std::min(sockets.piece, enough).count(),
-          // An alltoallv has other messages than the average one.
-          choice.messages ? choice.messages->simple_chunk.count() : 0,
-          choice.messages ? choice.messages->usual_parts : 0,
-          choice.messages ? choice.messages->most_parts : 0};
+std::vector<Appraisal> Judge::judge(const std::vector<Environment>& environments) {
+  std::vector<Environment> fresh = environments;
+  std::erase_if(fresh, [&](const Environment& environment) { return known_.contains(environment); });
+  for (const Appraisal& appraisal : appraise(fresh)) known_.emplace(appraisal.environment, appraisal);
+  std::vector<Appraisal> appraisals;
+  appraisals.reserve(environments.size());
+  for (const Environment& environment : environments) appraisals.push_back(known_.at(environment));
+  return appraisals;
 }
 
-std::vector<Appraisal> Judge::judge(const std::vector<Environment>& environments) {
+std::vector<Appraisal> Judge::appraise(const std::vector<Environment>& environments) {
   std::vector<Appraisal> appraisals(environments.size());
   std::vector<std::unique_ptr<const Trial>> trials(environments.size());
   parallel_for(environments.size(), options_.jobs, [&](std::size_t i) {
@@ -123,14 +117,14 @@ std::vector<Appraisal> Judge::judge(const std::vector<Environment>& environments
     Time* time;
   };
   std::vector<Work> work;
-  std::vector<std::vector<Key>> keys(environments.size());
+  std::vector<std::vector<Way>> ways(environments.size());
   for (std::size_t i = 0; i < environments.size(); ++i) {
     if (appraisals[i].objection || appraisals[i].excess > 0) continue;
-    for (std::size_t sample = 0; sample < samples_.size(); ++sample) {
-      Choice choice = trials[i]->plan().choose(samples_[sample]);
+    for (const Call& sample : samples_) {
+      Choice choice = trials[i]->plan().choose(sample);
       const auto [entry, is_new] =
-          times_.try_emplace(keys[i].emplace_back(key_of(trials[i]->plan(), sample, choice)));
-      if (is_new) work.push_back({trials[i].get(), &samples_[sample], std::move(choice), &entry->second});
+          times_.try_emplace(ways[i].emplace_back(way_of(trials[i]->plan(), sample, choice)));
+      if (is_new) work.push_back({trials[i].get(), &sample, std::move(choice), &entry->second});
     }
   }
   std::ranges::stable_sort(work, std::greater(), [](const Work& item) { return item.call->size; });
@@ -143,7 +137,7 @@ std::vector<Appraisal> Judge::judge(const std::vector<Environment>& environments
 
   for (std::size_t i = 0; i < environments.size(); ++i) {
     std::vector<Time> times;
-    for (const Key& key : keys[i]) times.push_back(times_.at(key));
+    for (const Way& way : ways[i]) times.push_back(times_.at(way));
     if (!times.empty()) appraisals[i].score = score_of(times, appraisals[i]);
   }
   return appraisals;

@@ -53,15 +53,13 @@ class Judge {
   Judge(const Scenario& scenario, const SearchSpace& space, TuneLimits limits, const RunOptions& options);
 
   std::vector<Appraisal> judge(const std::vector<Environment>& environments);
+  std::size_t tried() const { return known_.size(); }
   /// Replaces a score with that of the results given.
   static void rescore(Appraisal& appraisal, std::span<const CallResult> results);
 
  private:
-  /// The call, and all that the searched variables can change about how it runs.
-  using Key = std::array<std::int64_t, 15>;
-
+  std::vector<Appraisal> appraise(const std::vector<Environment>& environments);
   Appraisal examine(const Trial& trial, const Environment& environment) const;
-  Key key_of(const Plan& plan, std::size_t sample, const Choice& choice) const;
 
   const Scenario& scenario_;
   const SearchSpace& space_;
@@ -69,7 +67,8 @@ class Judge {
   RunOptions options_;
   std::vector<Call> samples_;
   int usual_threads_ = 1;
-  std::map<Key, Time> times_;
+  std::map<Way, Time> times_;
+  std::map<Environment, Appraisal> known_;
 };
 
 /// The index of the cheapest within `least_gain` of the best; the first of equals. None if none has a score.

@@ -1,12 +1,12 @@
 #include "sim/study/knobs.hpp"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
+#include <fmt/core.h>
 
 namespace collsim {
 namespace {
 
 using Kind = Knob::Kind;
+using Role = PluginVariable::Role;
 
 constexpr std::int64_t kib = 1024;
 constexpr std::int64_t mib = 1024 * kib;
@@ -18,22 +18,12 @@ constexpr auto searched_variables = std::to_array<std::string_view>(
      "NCCL_P2P_NET_CHUNKSIZE", "NCCL_P2P_NVL_CHUNKSIZE", "NCCL_P2P_PCI_CHUNKSIZE", "NCCL_ALGO",
      "NCCL_PROTO"});
 
-/// Those that tcpxo_scripts/nccl-env-profile.sh sets, in Google's nccl-plugin-gpudirect-tcpxo 1.0.17.
-constexpr auto tcpxo_profile = std::to_array<std::string_view>(
-    {"NCCL_MIN_NCHANNELS", "NCCL_BUFFSIZE", "NCCL_P2P_NET_CHUNKSIZE", "NCCL_PROTO"});
-
 bool is_grouped(const Call& call) {
   return is_point_to_point(call.collective) && call.collective != Collective::transfer;
 }
 
 bool has_choice(const Call& call) { return !is_point_to_point(call.collective); }
 
-template <class Test>
-bool any_candidate(const Plan& plan, const Call& call, Test test) {
-  return std::ranges::any_of(plan.candidates(call), test);
-}
-
-bool is_simple(const Candidate& candidate) { return candidate.protocol == Protocol::simple; }
 bool is_ll128(const Candidate& candidate) { return candidate.protocol == Protocol::ll128; }
 
 bool is_nvls(const Candidate& candidate) {
@@ -68,51 +58,64 @@ std::vector<std::string> algorithm_lists(const Plan& plan, const Call& call) {
 
 }  // namespace
 
+Environment with_vendors_profile(Environment written, const Plan& plan) {
+  const Settings& settings = plan.settings();
+  const bool states_tuner = settings.tuner.off || settings.tuner.table;
+  for (const auto& [variable, value] : settings.defaults) {
+    const bool is_automatic = settings.plugin->find(variable)->role == Role::automatic;
+    if (!is_automatic && !(states_tuner && variable == "NCCL_TUNER_PLUGIN")) written.emplace(variable, value);
+  }
+  return written;
+}
+
 SearchSpace::SearchSpace(const Scenario& scenario, const Environment& written, int max_channels,
                          bool by_table)
     : calls_(largest_calls(scenario.calls)),
-      by_table_(by_table),
+      written_(written),
       lists_per_collective_(scenario.nccl.release.tuning.lists_per_collective),
       fixed_(written) {
-  Environment bare = written;
-  for (const std::string_view variable : searched_variables) bare.erase(std::string(variable));
-  const Trial untouched(scenario, bare);
-  if (untouched.plan().layout().nodes() > 1) network_ = untouched.plan().network_kind();
-  ll128_is_safe_ = trusts_ll128(untouched.plan());
+  const Trial untouched(scenario, unsearched(written));
+  const Plan& usual = untouched.plan();
+  if (usual.layout().nodes() > 1) network_ = usual.network_kind();
+  ll128_is_safe_ = trusts_ll128(usual.judged_by(nullptr));
+  plugin_ = usual.settings().plugin;
 
-  for (const auto& [variable, text] : written) {
-    if (!may_change(variable)) bare[variable] = text;
-  }
-  if (network_ == NetworkKind::tcpx) bare["NCCL_PROTO"] = "Simple";
-  const Trial usual(scenario, bare);
-  add_channel_knobs(usual.plan(), max_channels);
-  add_socket_knobs(usual.plan());
-  add_size_knobs(usual.plan());
-  if (!by_table) add_choice_knobs(usual.plan());
+  add_channel_knobs(usual.judged_by(nullptr), max_channels);
+  add_socket_knobs(usual);
+  add_size_knobs(usual);
+  // A closed tuner is taken to pick the fastest, so no list can gain.
+  if (!by_table && usual.tuner() != Chooser::closed_tuner) add_choice_knobs(usual);
+  add_written_options(Trial(scenario, written).plan());
 
   // What no knob sets stays as the user wrote it.
   for (const Knob& knob : knobs_) {
     for (const std::string& variable : knob.variables) fixed_.erase(variable);
   }
-  for (const char* variable : {"NCCL_ALGO", "NCCL_PROTO"}) {
-    if (may_change(variable) && std::ranges::any_of(calls_, has_choice)) fixed_.erase(variable);
-  }
-  if (network_ == NetworkKind::tcpx) fixed_["NCCL_PROTO"] = "Simple";
 }
 
-bool SearchSpace::may_change(const std::string& variable) const {
-  return network_ != NetworkKind::tcpxo || std::ranges::count(tcpxo_profile, variable) == 0;
+const PluginVariable* SearchSpace::vendors(std::string_view variable) const {
+  return plugin_ ? plugin_->find(variable) : nullptr;
+}
+
+bool SearchSpace::is_required(std::string_view variable) const {
+  return vendors(variable) != nullptr && vendors(variable)->role != Role::automatic;
 }
 
 void SearchSpace::add_amounts(Knob knob, std::set<std::int64_t> amounts, const Plan& usual,
                               std::optional<std::int64_t> most) {
-  if (!may_change(knob.variables.front())) return;
+  const PluginVariable* vendors_value = vendors(knob.variables.front());
+  if (vendors_value != nullptr && vendors_value->role == Role::enforced) return;
+  const bool must_be_set = is_required(knob.variables.front());
   const std::int64_t standard = knob.in_force(usual);
   amounts.insert(standard);
   for (const std::int64_t amount : amounts) {
     if (most && amount > *most) break;
     if (amount <= standard) knob.start = knob.options.size();
-    knob.options.push_back({amount == standard ? "" : std::to_string(amount), amount});
+    // One bound is enough, and it leaves alone the communicators that are already past it.
+    const std::string& variable = amount > standard ? knob.variables.front() : knob.variables.back();
+    knob.options.push_back(
+        {amount == standard && !must_be_set ? Environment() : Environment{{variable, std::to_string(amount)}},
+         amount});
   }
   knobs_.push_back(std::move(knob));
 }
@@ -132,7 +135,8 @@ void SearchSpace::add_channel_knobs(const Plan& usual, int max_channels) {
     add_amounts({Kind::channels, {"NCCL_MIN_NCHANNELS", "NCCL_MAX_NCHANNELS"}, {}, 0, &Plan::channels},
                 multiples, usual, most);
   }
-  if (std::ranges::any_of(calls_, [&](const Call& call) { return any_candidate(usual, call, is_nvls); }) ||
+  if (std::ranges::any_of(
+          calls_, [&](const Call& call) { return std::ranges::any_of(usual.candidates(call), is_nvls); }) ||
       (usual.nvls_channels() > most && usual.settings().release.work.raises_channels_to_nvls)) {
     add_amounts({Kind::nvls_channels, {"NCCL_NVLS_NCHANNELS"}, {}, 0, &Plan::nvls_channels}, counts, usual,
                 most);
@@ -157,8 +161,6 @@ void SearchSpace::add_socket_knobs(const Plan& usual) {
   const auto piece = [](const Plan& plan) { return plan.sockets().value().piece.count(); };
   add_amounts({Kind::chunk, {"NCCL_DYNAMIC_CHUNK_SIZE"}, {}, 0, piece},
               {128 * kib, 256 * kib, 512 * kib, mib}, usual);
-  // TCPX has no working default.
-  for (Knob::Option& option : knobs_.back().options) option.text = std::to_string(option.amount);
 }
 
 void SearchSpace::add_size_knobs(const Plan& usual) {
@@ -185,14 +187,15 @@ void SearchSpace::add_choice_knobs(const Plan& usual) {
   const auto add = [&](Kind kind, const char* variable, const Call& call,
                        const std::vector<std::string>& lists) {
     const bool taken = !lists_per_collective_ && std::ranges::count(knobs_, kind, &Knob::kind) > 0;
-    if (lists.empty() || taken || !may_change(variable)) return;
+    // A vendor narrows a list for the sake of correctness.
+    if (lists.empty() || taken || vendors(variable) != nullptr) return;
     Knob& knob = knobs_.emplace_back(Knob{kind, {variable}, {{}}});
     for (const std::string& list : lists)
-      knob.options.push_back({lists_per_collective_ ? nccl_name(call.collective) + ":" + list : list});
+      knob.options.push_back(
+          {{{variable, lists_per_collective_ ? nccl_name(call.collective) + ":" + list : list}}});
   };
   std::vector<std::string> protocols{"Simple", "LL"};
   if (ll128_is_safe_) protocols.insert(protocols.end(), {"LL,Simple", "LL128", "LL128,Simple", "LL,LL128"});
-  if (network_ == NetworkKind::tcpx) protocols.clear();
   for (const Call& call : calls_) {
     if (!has_choice(call)) continue;
     add(Kind::algorithm, "NCCL_ALGO", call, algorithm_lists(usual, call));
@@ -200,21 +203,45 @@ void SearchSpace::add_choice_knobs(const Plan& usual) {
   }
 }
 
+/// The user may have set a variable for the sake of other calls, so each knob can leave it as it is.
+void SearchSpace::add_written_options(const Plan& plan) {
+  for (const auto& [kind, variable] :
+       {std::pair(Kind::algorithm, "NCCL_ALGO"), std::pair(Kind::protocol, "NCCL_PROTO")}) {
+    const bool lacks_knob = written_.contains(variable) && std::ranges::count(knobs_, kind, &Knob::kind) == 0;
+    if (!lacks_knob) continue;
+    Knob::Option usual;
+    if (is_required(variable)) usual.sets[variable] = vendors(variable)->value;
+    knobs_.push_back({kind, {variable}, {usual}});
+  }
+  Environment left = written_;
+  for (Knob& knob : knobs_) {
+    Knob::Option own{{}, knob.in_force ? knob.in_force(plan) : 0};
+    for (const std::string& variable : knob.variables) own.sets.insert(left.extract(variable));
+    auto place = std::ranges::find(knob.options, own.sets, &Knob::Option::sets);
+    if (place == knob.options.end()) {
+      place = std::ranges::upper_bound(knob.options, own.amount, {}, &Knob::Option::amount);
+      if (place <= knob.options.begin() + static_cast<std::ptrdiff_t>(knob.start)) ++knob.start;
+      place = knob.options.insert(place, std::move(own));
+    }
+    knob.written = place - knob.options.begin();
+  }
+}
+
 Environment SearchSpace::environment(const Position& position) const {
   Environment result = fixed_;
   const auto option = [&](std::size_t i) -> const Knob::Option& { return knobs_[i].options[position[i]]; };
   for (std::size_t i = 0; i < knobs_.size(); ++i) {
-    if (option(i).text.empty()) continue;
-    for (const std::string& variable : knobs_[i].variables) {
+    for (const auto& [variable, part] : option(i).sets) {
       std::string& text = result[variable];
-      text += (text.empty() ? "" : ";") + option(i).text;
+      text += (text.empty() ? "" : ";") + part;
     }
   }
   // The defaults of threads and sockets depend on the NIC that NCCL sees, so one is not given without the
   // other.
   for (std::size_t i = 0; i < knobs_.size(); ++i) {
     if (knobs_[i].kind != Kind::threads || option(i).amount == 0) continue;
-    if (option(i).text.empty() && option(i + 1).text.empty()) continue;
+    if (option(i).sets.empty() && option(i + 1).sets.empty()) continue;
+    if (position[i] == knobs_[i].written && position[i + 1] == knobs_[i + 1].written) continue;
     for (const std::size_t each : {i, i + 1})
       result[knobs_[each].variables.front()] = std::to_string(option(each).amount);
   }
@@ -227,14 +254,9 @@ Position SearchSpace::defaults() const {
   return position;
 }
 
-Position SearchSpace::nearest(const Plan& plan) const {
-  Position position = defaults();
-  for (std::size_t i = 0; i < knobs_.size(); ++i) {
-    const Knob& knob = knobs_[i];
-    if (!knob.in_force) continue;
-    const auto option = std::ranges::find(knob.options, knob.in_force(plan), &Knob::Option::amount);
-    if (option != knob.options.end()) position[i] = option - knob.options.begin();
-  }
+Position SearchSpace::as_written() const {
+  Position position;
+  for (const Knob& knob : knobs_) position.push_back(knob.written);
   return position;
 }
 
@@ -248,59 +270,9 @@ int SearchSpace::changes(const Environment& environment) {
   return count;
 }
 
-std::optional<std::string> SearchSpace::objection(const Trial& trial, const Environment& environment) const {
-  const Plan& plan = trial.plan();
-  for (const Knob& knob : knobs_) {
-    const auto given = environment.find(knob.variables.front());
-    if (!knob.in_force || given == environment.end()) continue;
-    if (trial.warns_of(given->first) || given->second != std::to_string(knob.in_force(plan)))
-      return fmt::format("NCCL would not use {} as it is given", given->first);
-  }
-  if (network_ == NetworkKind::tcpx && !environment.contains("NCCL_DYNAMIC_CHUNK_SIZE"))
-    return "it lacks NCCL_DYNAMIC_CHUNK_SIZE";
-  const auto chosen_here = [&](const char* variable) {
-    return environment.contains(variable) && !fixed_.contains(variable);
-  };
-  if (by_table_ && (chosen_here("NCCL_ALGO") || chosen_here("NCCL_PROTO")))
-    return "NCCL_ALGO and NCCL_PROTO would narrow the tuner's choice";
-
-  for (const Collective collective : collectives_with_a_choice) {
-    // No switch multiplies, so this call needs an algorithm that runs everything.
-    const Call call{collective, 1_MiB, DataType::int8, ReduceOp::prod};
-    if (plan.candidates(call).empty()) return fmt::format("some calls of {} would fail", name(collective));
-    if (network_ == NetworkKind::tcpx && !std::ranges::all_of(plan.candidates(call), is_simple))
-      return "it allows protocols that TCPX cannot run";
-    if (!ll128_is_safe_ && plan.settings().protocols[static_cast<std::size_t>(collective)].listed &&
-        chosen_here("NCCL_PROTO") && any_candidate(plan, call, is_ll128)) {
-      return "it forces LL128 on paths where that can corrupt data";
-    }
-  }
-  return std::nullopt;
-}
-
-std::vector<std::string> SearchSpace::notes(const Environment& environment) const {
-  std::vector<std::string> notes;
-  if (network_ == NetworkKind::tcpxo) {
-    notes.push_back(fmt::format(
-        "TCPXO's checker stops a job that departs from its profile, so these were not searched: {}.",
-        fmt::join(tcpxo_profile, ", ")));
-  }
-  if (network_ == NetworkKind::tcpx)
-    notes.emplace_back("TCPX needs NCCL_PROTO=Simple and NCCL_DYNAMIC_CHUNK_SIZE, whatever their speed.");
-  if (!lists_per_collective_ && environment.contains("NCCL_ALGO")) {
-    notes.emplace_back(
-        "Before NCCL 2.24, NCCL_ALGO applies to every collective. Those that lack the algorithm run on "
-        "Ring.");
-  }
-  const auto protocols = environment.find("NCCL_PROTO");
-  if (protocols == environment.end() || fixed_.contains("NCCL_PROTO")) return notes;
-  if (!lists_per_collective_) notes.emplace_back("Before NCCL 2.24, NCCL_PROTO applies to every collective.");
-  if (protocols->second.find("LL128") != std::string::npos) {
-    notes.emplace_back(
-        "NCCL trusts LL128 on these paths. Naming it turns that check off, so do not reuse this on other "
-        "hardware.");
-  }
-  return notes;
+Environment SearchSpace::unsearched(Environment environment) {
+  for (const std::string_view variable : searched_variables) environment.erase(std::string(variable));
+  return environment;
 }
 
 }  // namespace collsim

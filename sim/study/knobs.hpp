@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "model/nccl/plugin.hpp"
 #include "sim/study/trial.hpp"
 
 namespace collsim {
@@ -24,20 +25,25 @@ struct Knob {
     protocol
   };
   struct Option {
-    std::string text;         // empty leaves the variables unset
+    Environment sets;         // the knob's other variables are left unset
     std::int64_t amount = 0;  // options that are amounts are in ascending order
   };
 
   Kind kind;
-  std::vector<std::string> variables;  // each gets the option's text
+  /// Of two, the first is a floor and the second a ceiling.
+  std::vector<std::string> variables;
   std::vector<Option> options;
   std::size_t start = 0;  // the option nearest to NCCL's default
   /// The amount that a plan really uses. Empty for a list of algorithms or protocols.
   std::function<std::int64_t(const Plan&)> in_force;
+  std::size_t written = 0;  // the option that leaves the scenario as it is
 };
 
 /// An option of each knob.
 using Position = std::vector<std::size_t>;
+
+/// The scenario's variables, and those that its vendor has every job export.
+Environment with_vendors_profile(Environment written, const Plan& plan);
 
 /// The settings that matter for a scenario's transport and collectives, and the rules that keep them safe.
 class SearchSpace {
@@ -48,10 +54,12 @@ class SearchSpace {
   const std::vector<Knob>& knobs() const { return knobs_; }
   Environment environment(const Position& position) const;
   Position defaults() const;
-  /// The options that have a plan's amounts, and the defaults where there is none.
-  Position nearest(const Plan& plan) const;
+  Position as_written() const;
   /// How many of the searched variables are set. The two bounds on channels count as one.
   static int changes(const Environment& environment);
+
+  /// The variables that no search changes.
+  static Environment unsearched(Environment environment);
 
   /// Why an environment must not be proposed: NCCL would alter a value, or run some collective unsafely or
   /// not at all.
@@ -66,13 +74,18 @@ class SearchSpace {
   void add_socket_knobs(const Plan& usual);
   void add_size_knobs(const Plan& usual);
   void add_choice_knobs(const Plan& usual);
-  bool may_change(const std::string& variable) const;
+  void add_written_options(const Plan& plan);
+  /// Null unless the network's plugin has a value for it.
+  const PluginVariable* vendors(std::string_view variable) const;
+  /// Whether the vendor has every job export it.
+  bool is_required(std::string_view variable) const;
 
   std::vector<Call> calls_;  // one of each collective
-  bool by_table_;
+  Environment written_;
   bool lists_per_collective_;
   std::optional<NetworkKind> network_;  // empty on one node
   bool ll128_is_safe_ = false;
+  std::shared_ptr<const Plugin> plugin_;
   Environment fixed_;
   std::vector<Knob> knobs_;
 };

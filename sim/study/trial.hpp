@@ -10,11 +10,20 @@ namespace collsim {
 /// NCCL's variables, by name.
 using Environment = std::map<std::string, std::string, std::less<>>;
 
+/// All that advice can change about how NCCL runs.
+struct Setup {
+  Environment environment;
+  std::shared_ptr<const TunerRules> table;  // in place of the scenario's tuner
+
+  bool operator==(const Setup&) const = default;
+};
+
 /// A scenario planned under another environment. The system refers to the scenario, so a trial stays put.
 class Trial {
  public:
   /// Throws InputError if NCCL cannot run with it.
   Trial(Scenario scenario, const Environment& environment);
+  Trial(Scenario scenario, const Setup& setup);
   Trial(const Trial&) = delete;
   Trial& operator=(const Trial&) = delete;
 
@@ -29,6 +38,10 @@ class Trial {
   Scenario scenario_;
   System system_;
 };
+
+/// A call, and all that the variables which `sim tune` searches can change about how it runs.
+using Way = std::array<std::int64_t, 21>;
+Way way_of(const Plan& plan, const Call& call, const Choice& choice);
 
 /// The five collectives for which NCCL picks an algorithm and a protocol.
 inline constexpr std::array collectives_with_a_choice{Collective::all_reduce, Collective::all_gather,

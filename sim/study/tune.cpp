@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include "sim/caveats.hpp"
+#include "sim/least_gain.hpp"
 #include "sim/study/descent.hpp"
+#include "sim/study/gain.hpp"
 
 namespace collsim {
 namespace {
@@ -15,6 +17,12 @@ Setting predict_all(const Scenario& scenario, const Environment& environment, co
   const Trial trial(scenario, environment);
   return {environment, run_calls(trial.system(), scenario.calls, options),
           busy_threads(trial.plan(), scenario.cluster, scenario.calls)};
+}
+
+/// With no searched variable but those that the vendor has every job export.
+Environment default_environment(const Scenario& scenario, const Environment& stated) {
+  const Environment bare = SearchSpace::unsearched(stated);
+  return with_vendors_profile(bare, Trial(scenario, bare).plan());
 }
 
 [[noreturn]] void refuse(const Appraisal& nearest, const TuneLimits& limits) {
@@ -46,23 +54,74 @@ void note_exclusion(const Appraisal& written, const TuneLimits& limits, std::vec
   if (written.objection) notes.push_back(fmt::format("The baseline cannot be kept: {}.", *written.objection));
 }
 
-/// Predicts each finalist at every size, and keeps the cheapest of the best.
-Setting confirm(const Scenario& scenario, std::vector<Appraisal> finalists, const Setting& baseline,
-                const RunOptions& options) {
-  std::vector<Setting> settings;
-  for (Appraisal& appraisal : finalists) {
-    settings.push_back(appraisal.environment == baseline.environment
-                           ? baseline
-                           : predict_all(scenario, appraisal.environment, options));
-    Judge::rescore(appraisal, settings.back().results);
+/// The searches of one run, which share what they have simulated.
+class SettingSearch {
+ public:
+  SettingSearch(const Scenario& scenario, const SearchSpace& space, Judge& judge, const Setting& baseline,
+                const RunOptions& options)
+      : scenario_(scenario),
+        space_(space),
+        judge_(judge),
+        options_(options),
+        predicted_{{baseline.environment, baseline}} {}
+
+  /// Predicts each finalist at every size, and keeps the cheapest of the best.
+  const Setting& confirm(std::vector<Appraisal> finalists) {
+    for (Appraisal& appraisal : finalists) {
+      const Environment& environment = appraisal.environment;
+      if (!predicted_.contains(environment))
+        predicted_.emplace(environment, predict_all(scenario_, environment, options_));
+      Judge::rescore(appraisal, predicted_.at(environment).results);
+    }
+    return predicted_.at(finalists[cheapest_of_the_best(finalists).value()].environment);
   }
-  return settings[cheapest_of_the_best(finalists).value()];
+
+  /// The search looks at few sizes of the other calls. If its pick slows another size, that one joins the few
+  /// and the search starts again. `entry` is what the bystanders compare with.
+  const Setting& best_harmless(Bystanders& bystanders, OtherCalls others, const Position& entry) {
+    const auto harmless = [&](const Environment& environment, Bystanders::Sizes sizes) {
+      return !bystanders.find_harm({environment}, others, sizes);
+    };
+    const Approval approves = [&](const Environment& environment) {
+      return harmless(environment, Bystanders::Sizes::few);
+    };
+    while (true) {
+      const Setting& pick = confirm(descend(space_, judge_, {entry, space_.defaults()}, approves).finalists);
+      if (harmless(pick.environment, Bystanders::Sizes::all)) return pick;
+    }
+  }
+
+ private:
+  const Scenario& scenario_;
+  const SearchSpace& space_;
+  Judge& judge_;
+  const RunOptions& options_;
+  std::map<Environment, Setting> predicted_;
+};
+
+/// Turns from the fastest setting to one that spares the calls inside a node, and then all.
+void spare_other_calls(Tuning& tuning, SettingSearch& search, Bystanders& bystanders, const Position& entry) {
+  OtherCalls spared = OtherCalls::none;
+  for (const OtherCalls others : {OtherCalls::in_node, OtherCalls::any}) {
+    if (others > tuning.other_calls) return;
+    const Setup faster{tuning.best.environment};
+    if (bystanders.find_harm(faster, others, Bystanders::Sizes::all)) {
+      const Setting& safer = search.best_harmless(bystanders, others, entry);
+      if (gain_over(safer.results, tuning.best.results).value().mean > least_gain) {
+        tuning.held_back.insert(tuning.held_back.begin(),
+                                {tuning.best, spared, bystanders.worst_harm(faster, others).value()});
+      }
+      tuning.best = safer;
+    }
+    spared = others;
+  }
 }
 
 }  // namespace
 
-Tuning tune(const Scenario& scenario, const Environment& written, const TuneOptions& options,
+Tuning tune(const Scenario& scenario, const Environment& stated, const TuneOptions& options,
             Warnings& warnings) {
+  const Environment written = with_vendors_profile(stated, Trial(scenario, stated).plan());
   const Trial as_written(scenario, written);
   if (options.tuner_table) check_tuner_applies(scenario, warnings);
   if (options.max_cores && !as_written.plan().sockets())
@@ -70,24 +129,34 @@ Tuning tune(const Scenario& scenario, const Environment& written, const TuneOpti
   TuneLimits limits{options.max_cores.value_or(most_threads_a_core * cores_of_node(scenario.cluster))};
   limits.channels = options.max_channels.value_or(limits.channels);
 
-  Tuning tuning{predict_all(scenario, written, options)};
+  Tuning tuning{.baseline = predict_all(scenario, written, options), .other_calls = options.other_calls};
   const SearchSpace space(scenario, written, limits.channels, options.tuner_table);
   Judge judge(scenario, space, limits, options);
-  Shortlist shortlist = descend(space, judge, {space.defaults(), space.nearest(as_written.plan())});
-  const Appraisal own = judge.judge({written}).front();
-  if (!shortlist.finalists.front().score) refuse(shortlist.finalists.front(), limits);
-  if (own.score) shortlist.finalists.insert(shortlist.finalists.begin(), own);
-  tuning.best = confirm(scenario, shortlist.finalists, tuning.baseline, options);
-  tuning.defaults_are_best = SearchSpace::changes(tuning.best.environment) == 0;
+  SettingSearch search(scenario, space, judge, tuning.baseline, options);
+  const Shortlist fastest =
+      descend(space, judge, {space.as_written(), space.defaults()}, [](const Environment&) { return true; });
+  if (!fastest.finalists.front().score) refuse(fastest.finalists.front(), limits);
+  tuning.best = search.confirm(fastest.finalists);
+
+  // That is the baseline, unless it is unsafe or past the limits.
+  const Environment nearest = space.environment(fastest.entry);
+  Bystanders bystanders(scenario, {nearest}, options);
+  spare_other_calls(tuning, search, bystanders, fastest.entry);
+  tuning.defaults_are_best = tuning.best.environment == default_environment(scenario, stated);
   tuning.limits = limits;
-  tuning.tried = shortlist.tried;
+  tuning.tried = judge.tried();
   for (const Knob& knob : space.knobs()) {
     for (const std::string& variable : knob.variables) {
       if (std::ranges::count(tuning.searched, variable) == 0) tuning.searched.push_back(variable);
     }
   }
   tuning.notes = space.notes(tuning.best.environment);
-  if (tuning.best.environment != written) note_exclusion(own, limits, tuning.notes);
+  if (nearest != written) {
+    note_exclusion(judge.judge({written}).front(), limits, tuning.notes);
+    const auto harm =
+        Bystanders(scenario, {written}, options).worst_harm({tuning.best.environment}, options.other_calls);
+    if (harm) tuning.notes.push_back(fmt::format("Leaving the baseline {}.", harm->describe()));
+  }
 
   const Trial best(scenario, tuning.best.environment);
   for (const std::string& warning : best.warnings().messages()) {
@@ -95,20 +164,26 @@ Tuning tune(const Scenario& scenario, const Environment& written, const TuneOpti
   }
   add_caveats(best.system(), tuning.best.results, warnings);
   if (options.tuner_table) {
-    tuning.table = make_tuner_table(scenario, tuning.best.environment, tuning.best.results, options);
+    tuning.table = make_tuner_table(scenario, tuning.best.environment, tuning.best.results, bystanders,
+                                    options.other_calls, options);
+    std::ranges::copy(tuning.table->notes, std::back_inserter(tuning.notes));
     add_caveats(best.system(), tuning.table->results, warnings);
   }
   return tuning;
 }
 
-Forecast forecast_tuning(const System& system, bool tuner_table) {
+Forecast forecast_tuning(const System& system, const TuneOptions& options) {
   constexpr double settings_tried = 25;  // that differ in how they run a call
   constexpr double finalists = 3;        // with the baseline
   constexpr double ways_in_a_table = 10;
+  constexpr double runs_of_other_calls = 4;  // on all ranks, which cost most
   const std::vector<Call>& calls = system.scenario().calls;
   Forecast forecast = forecast_calls(system, representative_calls(calls), false).times(settings_tried);
+  if (options.other_calls == OtherCalls::any)
+    forecast += forecast_calls(system, Bystanders::few_calls(system.layout().ranks()), false)
+                    .times(runs_of_other_calls);
   return forecast +=
-         forecast_calls(system, calls, false).times(finalists + (tuner_table ? ways_in_a_table : 0));
+         forecast_calls(system, calls, false).times(finalists + (options.tuner_table ? ways_in_a_table : 0));
 }
 
 }  // namespace collsim

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "sim/forecast/forecast.hpp"
+#include "sim/study/bystanders.hpp"
 #include "sim/study/judge.hpp"
 #include "sim/study/tuner_table.hpp"
 
@@ -14,6 +15,7 @@ struct TuneOptions : RunOptions {
   std::optional<int> max_cores;  // busy threads on a node; by default two for each of its cores
   std::optional<int> max_channels;
   bool tuner_table = false;  // a table picks algorithm and protocol, so no variable does
+  OtherCalls other_calls = OtherCalls::any;
 };
 
 /// An environment and what it gives at each of the scenario's sizes.
@@ -23,9 +25,18 @@ struct Setting {
   int busy_threads = 0;  // on a node; counted only over sockets
 };
 
+/// A faster setting than the one proposed.
+struct HeldBack {
+  Setting setting;
+  OtherCalls safe_with;  // the job for which it would be proposed
+  Harm harm;
+};
+
 struct Tuning {
   Setting baseline;  // the scenario as written
   Setting best;
+  OtherCalls other_calls = OtherCalls::any;
+  std::vector<HeldBack> held_back;  // the slower first
   TuneLimits limits;
   bool defaults_are_best = false;
   std::optional<TunerTable> table;
@@ -34,12 +45,13 @@ struct Tuning {
   std::vector<std::string> notes;
 };
 
-/// The cheapest of the settings that are within 2% of the fastest found, by the geometric mean of the times.
-/// `written` is the scenario's whole environment. Throws InputError if no setting keeps to the limits.
-Tuning tune(const Scenario& scenario, const Environment& written, const TuneOptions& options,
+/// Of the settings that slow none of the job's other calls, the cheapest within 2% of the fastest found, by
+/// the geometric mean of the times. `stated` is the scenario's whole environment. Throws InputError if no
+/// setting keeps to the limits.
+Tuning tune(const Scenario& scenario, const Environment& stated, const TuneOptions& options,
             Warnings& warnings);
 
 /// The work of that search, given the scenario as it is written.
-Forecast forecast_tuning(const System& system, bool tuner_table);
+Forecast forecast_tuning(const System& system, const TuneOptions& options);
 
 }  // namespace collsim

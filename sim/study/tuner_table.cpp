@@ -4,137 +4,212 @@
 
 #include <fmt/core.h>
 
-#include <deque>
 #include <limits>
 
+#include "model/input/spelling.hpp"
 #include "sim/least_gain.hpp"
 #include "sim/parallel.hpp"
-#include "sim/study/judge.hpp"
+#include "sim/study/usual_picks.hpp"
 
 namespace collsim {
 namespace {
 
-constexpr Bytes any_size(std::numeric_limits<std::int64_t>::max());
 constexpr std::array<std::string_view, 7> algorithms_in_csv{
     "tree", "ring", "collnet_direct", "collnet_chain", "nvls", "nvls_tree", "pat"};
 
-/// A tuner that asks for fewer channels cuts a call as a communicator with only that many would.
-std::deque<Trial> narrower_plans(const Scenario& scenario, Environment environment, int channels) {
-  std::deque<Trial> trials;
-  for (int count = channels / 2; count >= 1; count /= 2) {
-    environment["NCCL_MIN_NCHANNELS"] = environment["NCCL_MAX_NCHANNELS"] = std::to_string(count);
-    trials.emplace_back(scenario, environment);
-  }
-  return trials;
-}
+/// Finds a better way than the usual one to run a call.
+class RuleFinder {
+ public:
+  RuleFinder(const Scenario& scenario, const Environment& environment, const Environment& before,
+             const SimulationOptions& options)
+      : scenario_(scenario),
+        environment_(environment),
+        usual_(scenario, environment),
+        before_(scenario, before),
+        options_(options) {}
 
-/// NCCL's own pick stands unless another is clearly faster. Each candidate halves its channels while that
-/// helps.
-CallResult best_way(const System& system, const std::deque<Trial>& narrower, const CallResult& own,
-                    const SimulationOptions& options) {
-  const auto time = [](const CallResult& result) { return result.timing.value().time; };
-  const auto run = [&](const Choice& choice) { return run_call(system, own.call, choice, options); };
-  CallResult best = own;
-  for (const auto& [algorithm, protocol, estimate] : system.plan().candidates(own.call)) {
-    const bool is_own = algorithm == own.choice.algorithm && protocol == own.choice.protocol;
-    CallResult result = is_own ? own : run(system.plan().choose(own.call, algorithm, protocol));
-    for (const Trial& trial : narrower) {
-      // Fewer channels do not make up for being this far behind.
-      if (time(result) > time(best) * 3 / 2) break;
-      const Choice choice = trial.plan().choose(own.call, algorithm, protocol);
-      if (choice.channels >= result.choice.channels) continue;
-      CallResult fewer = run(choice);
-      if (time(fewer).scaled(least_gain) >= time(result)) break;
-      result = std::move(fewer);
+  const Plan& plan() const { return usual_.plan(); }
+
+  /// None unless it is clearly faster. It holds over as much of `least` to `most` as it does not slow.
+  std::optional<TunerRule> find(const CallResult& usual, Bytes least, Bytes most) const {
+    std::optional<TunerRule> rule = fastest(usual);
+    if (!rule) return rule;
+    const Trial trial = with_rule(*rule);
+    rule->least = farthest(trial, usual.call, least);
+    rule->most = farthest(trial, usual.call, most);
+    return rule;
+  }
+
+ private:
+  Trial with_rule(const TunerRule& rule) const {
+    return {scenario_, Setup{environment_, std::make_shared<TunerRules>(TunerRules{.rules = {rule}})}};
+  }
+
+  CallResult run(const Trial& trial, const Call& call) const {
+    return run_call(trial.system(), call, trial.plan().choose(call), options_);
+  }
+  static Time time(const CallResult& result) { return result.timing.value().time; }
+
+  /// Each candidate halves its channels while that helps.
+  std::optional<TunerRule> fastest(const CallResult& usual) const {
+    const Call& call = usual.call;
+    std::optional<TunerRule> best;
+    Time to_beat = time(usual).scaled(1 / least_gain);
+    for (const auto& [algorithm, protocol, estimate] : plan().candidates(call)) {
+      TunerRule rule{.collective = call.collective,
+                     .most = Bytes(std::numeric_limits<std::int64_t>::max()),
+                     .algorithm = algorithm,
+                     .protocol = protocol,
+                     .nodes = plan().layout().nodes(),
+                     .ranks = plan().layout().ranks()};
+      CallResult result = run(with_rule(rule), call);
+      // Fewer channels do not make up for being far behind.
+      while (result.choice.channels > 1 && time(result) <= to_beat * 3 / 2) {
+        TunerRule narrower = rule;
+        narrower.channels = result.choice.channels / 2;
+        CallResult fewer = run(with_rule(narrower), call);
+        if (time(fewer).scaled(least_gain) >= time(result)) break;
+        rule = narrower;
+        result = std::move(fewer);
+      }
+      if (time(result) >= to_beat) continue;
+      to_beat = time(result);
+      best = rule;
     }
-    if (time(result) < time(best)) best = std::move(result);
+    return best;
   }
-  return time(best).scaled(least_gain) < time(own) ? best : own;
-}
 
-/// A choice at each of the scenario's sizes, and NCCL's own at each power of two that is not near one of
-/// them.
-std::map<Bytes, Choice> choices_by_size(const Plan& plan, Collective collective,
-                                        const std::vector<CallResult>& results) {
-  std::map<Bytes, Choice> tuned;
-  for (const CallResult& result : results) {
-    if (result.call.collective == collective && result.call.size > 0_B)
-      tuned[result.call.size] = result.choice;
-  }
-  std::map<Bytes, Choice> all = tuned;
-  for (Bytes size = 8_B; size <= 16_GiB; size = size * 2) {
-    const auto near = tuned.upper_bound(size / 2);
-    if (near == tuned.end() || near->first >= size * 2) all[size] = plan.choose({collective, size});
-  }
-  return all;
-}
-
-/// Each choice holds until halfway to the next size.
-void add_rows(Collective collective, const std::map<Bytes, Choice>& choices, std::vector<TunerRow>& rows) {
-  std::optional<Bytes> previous;
-  for (const auto& [size, choice] : choices) {
-    const Bytes least = previous ? (*previous + size) / 2 + 1_B : 0_B;
-    const TunerRow row{collective,       least,           any_size,
-                       choice.algorithm, choice.protocol, std::max(1, choice.channels)};
-    const auto way = [](const TunerRow& of) { return std::tuple(of.algorithm, of.protocol, of.channels); };
-    if (!previous || way(rows.back()) != way(row)) {
-      if (previous) rows.back().most = least - 1_B;
-      rows.push_back(row);
+  /// The bound, or a size nearer to the call's if the trial is too slow there.
+  Bytes farthest(const Trial& trial, const Call& call, Bytes bound) const {
+    const Bytes grain =
+        has_blocks(call.collective) ? 16_B * plan().layout().ranks() : element_size(call.type);
+    for (int tries = 0; tries < 3; ++tries, bound = (bound + call.size) / 2) {
+      Call edge = call;
+      edge.size = bound < call.size ? round_up(bound, grain) : round_down(bound, grain);
+      const Time taken = time(run(trial, edge));
+      if (taken <= time(run(usual_, edge)) || taken <= time(run(before_, edge)).scaled(least_gain))
+        return bound;
     }
-    previous = size;
+    return call.size;
   }
+
+  const Scenario& scenario_;
+  const Environment& environment_;
+  Trial usual_;
+  Trial before_;
+  const SimulationOptions& options_;
+};
+
+/// A rule reaches halfway to the next size, which is taken to be at most twice or half as large.
+std::vector<TunerRule> tuned_rules(const RuleFinder& finder, std::vector<CallResult> results,
+                                   const RunOptions& options) {
+  std::erase_if(results, [](const CallResult& result) {
+    return is_point_to_point(result.call.collective) || result.call.size == 0_B;
+  });
+  const auto place = [](const CallResult& result) {
+    return std::pair(result.call.collective, result.call.size);
+  };
+  std::ranges::sort(results, {}, place);
+  results.erase(std::ranges::unique(results, {}, place).begin(), results.end());
+
+  std::vector<std::optional<TunerRule>> found(results.size());
+  if (options.progress != nullptr) options.progress->total += static_cast<int>(results.size());
+  parallel_for(results.size(), options.jobs, [&](std::size_t from_last) {
+    const std::size_t i = results.size() - 1 - from_last;
+    const Call& call = results[i].call;
+    const auto is_alike = [&](std::size_t other) {
+      return other < results.size() && results[other].call.collective == call.collective;
+    };
+    const Bytes below = std::max(call.size / 2, is_alike(i - 1) ? results[i - 1].call.size : 0_B);
+    const Bytes above = is_alike(i + 1) ? std::min(call.size * 2, results[i + 1].call.size) : call.size * 2;
+    found[i] = finder.find(results[i], (below + call.size) / 2 + 1_B, (call.size + above) / 2);
+    if (options.progress != nullptr) ++options.progress->done;
+  });
+  std::vector<TunerRule> rules;
+  for (const std::optional<TunerRule>& rule : found) {
+    if (rule) add_rule(rules, *rule);
+  }
+  return rules;
 }
 
-std::string csv_line(const TunerRow& row, int nodes, int ranks) {
-  return fmt::format("{},{},{},{},{},{},{},{}\n", nccl_name(row.collective), row.least.count(),
-                     row.most.count(), algorithms_in_csv.at(static_cast<std::size_t>(row.algorithm)),
-                     lower_case(name(row.protocol)), row.channels, nodes, ranks);
+std::string csv_rows(const std::vector<TunerRule>& rules) {
+  constexpr int any = -1;
+  std::string text;
+  for (const TunerRule& rule : rules) {
+    text += fmt::format("{},{},{},{},{},{},{},{}\n", nccl_name(rule.collective), rule.least.count(),
+                        rule.most.count(), algorithms_in_csv.at(static_cast<std::size_t>(rule.algorithm)),
+                        lower_case(name(rule.protocol)), rule.channels, rule.nodes.value_or(any),
+                        rule.ranks.value_or(any));
+  }
+  return text;
+}
+
+std::vector<std::string> notes_on_plugin(const Plan& plan) {
+  std::vector<std::string> notes{
+      "The table needs the example tuner plugin of NCCL 2.30.3 or later, which also loads into NCCL 2.28 and "
+      "2.29. "
+      "The copies in 2.27.5 to 2.29.7 crash on any table."};
+  if (plan.tuner() == Chooser::table) {
+    notes.push_back(fmt::format("It takes the place of the table {}.", plan.tuner_name()));
+  } else if (plan.tuner() == Chooser::closed_tuner) {
+    notes.push_back(
+        fmt::format("NCCL loads one tuner, so this replaces that of {}, whose real picks are not known.",
+                    plan.tuner_name()));
+  } else if (!plan.tuner_name().empty()) {
+    notes.push_back(fmt::format(
+        "NCCL loads one tuner, so this replaces that of {}. The table repeats its picks for this job only.",
+        plan.tuner_name()));
+  }
+  return notes;
 }
 
 }  // namespace
-
-std::string TunerTable::to_csv() const {
-  constexpr int any = -1;
-  std::string text =
-      "# From `sim tune`, for NCCL's example tuner plugin. The first row that matches and can run is used.\n"
-      "# collective,min_bytes,max_bytes,algorithm,protocol,channels,nodes,ranks\n";
-  for (const TunerRow& row : rows) text += csv_line(row, nodes, ranks);
-  text +=
-      "# Any other communicator, type or operator. With no row, the plugin would run it on one channel.\n";
-  for (const TunerRow& row : fallbacks) text += csv_line(row, any, any);
-  return text;
-}
 
 void check_tuner_applies(const Scenario& scenario, Warnings& warnings) {
   const Location flag{"--tuner-table"};
   if (std::ranges::all_of(scenario.calls, is_point_to_point, &Call::collective))
     throw InputError(flag,
                      "a tuner has no say in sends and receives, and the scenario has no other collective");
-  if (const Version version = scenario.nccl.release.version; version < Version{2, 27, 5}) {
-    warnings.add(flag, fmt::format("the example tuner reads such a table from NCCL 2.27.5 on, and this is {}",
-                                   to_string(version)));
+  const Version version = scenario.nccl.release.version;
+  if (version < Version{2, 19, 0})
+    throw InputError(flag,
+                     fmt::format("tuner plugins came with NCCL 2.19, and this is {}", to_string(version)));
+  if (version < Version{2, 28, 0}) {
+    warnings.add(flag,
+                 fmt::format("NCCL {} cannot load the example tuner that works; upgrade to 2.28, or the "
+                             "table needs a plugin of your own",
+                             to_string(version)));
   }
 }
 
 TunerTable make_tuner_table(const Scenario& scenario, const Environment& environment,
-                            std::vector<CallResult> results, const RunOptions& options) {
-  const Trial trial(scenario, environment);
-  const Plan& plan = trial.plan();
-  const std::deque<Trial> narrower = narrower_plans(scenario, environment, plan.channels());
-  if (options.progress != nullptr) options.progress->total += static_cast<int>(results.size());
-  parallel_for(results.size(), options.jobs, [&](std::size_t i) {
-    CallResult& result = results[results.size() - 1 - i];  // the largest are usually last
-    result = best_way(trial.system(), narrower, result, options);
-    if (options.progress != nullptr) ++options.progress->done;
-  });
+                            const std::vector<CallResult>& results, Bystanders& bystanders, OtherCalls others,
+                            const RunOptions& options) {
+  const RuleFinder finder(scenario, environment, bystanders.before().environment, options);
+  const std::vector<TunerRule> tuned = tuned_rules(finder, results, options);
+  TunerTable table{
+      .csv =
+          "# The first row that matches and can run is used. With 0 channels, NCCL's count stays.\n"
+          "# collective,min_bytes,max_bytes,algorithm,protocol,channels,nodes,ranks\n" +
+          csv_rows(tuned) +
+          "# The rest repeat what is picked without a table: a call with no row would get one channel.\n" +
+          csv_rows(usual_picks(scenario, environment)),
+      .notes = notes_on_plugin(finder.plan())};
 
-  TunerTable table{plan.layout().nodes(), plan.layout().ranks()};
-  for (const Collective collective : collectives_with_a_choice) {
-    add_rows(collective, choices_by_size(plan, collective, results), table.rows);
-    table.fallbacks.push_back(
-        {collective, 0_B, any_size, Algorithm::ring, Protocol::simple, plan.channels()});
+  if (tuned.empty())
+    table.notes.emplace_back("No row of the table gains 2%, so the job is as well off without it.");
+
+  Warnings misread;
+  const Setup setup{environment,
+                    std::make_shared<TunerRules>(read_tuner_rules(table.csv, "--tuner-table", misread))};
+  if (!misread.messages().empty()) throw std::logic_error(misread.messages().front());
+  if (const auto harm = bystanders.find_harm(setup, others, Bystanders::Sizes::all)) {
+    throw InputError(
+        {"--tuner-table"},
+        fmt::format("the table {}; leave it out, or say with --other-calls that the job makes no such call",
+                    harm->describe()));
   }
-  table.results = std::move(results);
+  table.results = run_calls(Trial(scenario, setup).system(), scenario.calls, options);
   return table;
 }
 

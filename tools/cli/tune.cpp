@@ -5,6 +5,7 @@
 #include "tools/cli/progress_meter.hpp"
 #include "tools/cli/scenario_flags.hpp"
 #include "tools/report/text.hpp"
+#include "tools/report/tune_files.hpp"
 #include "tools/report/tune_report.hpp"
 
 namespace collsim {
@@ -47,21 +48,23 @@ ExitStatus run_tune(Invocation& invocation) {
     document.at("algorithm")
         .fail("`sim tune` finds settings for NCCL, which would not run this; `sim sweep` compares what-ifs");
   const System system(scenario, invocation.warnings);
-  announce_if_long(invocation, forecast_tuning(system, files.tuner_table.has_value()),
-                   "sizes and collectives");
+  TuneOptions options{{{}, false, job_count(invocation)},
+                      limit_of(invocation, "--max-cores", 1'000'000),
+                      limit_of(invocation, "--max-channels", 64),
+                      files.tuner_table.has_value()};
+  if (invocation.has("--other-calls"))
+    options.other_calls = invocation.value("--other-calls").as_enum<OtherCalls>(other_calls_names);
+  announce_if_long(invocation, forecast_tuning(system, options), "sizes and collectives");
+  Warnings& warnings = invocation.warnings;
   const Tuning tuning = [&] {
     ProgressMeter meter(invocation.err, "simulations so far");
-    return tune(scenario, written_environment(document, scenario.nccl),
-                {{{false, meter.progress()}, false, job_count(invocation)},
-                 limit_of(invocation, "--max-cores", 1'000'000),
-                 limit_of(invocation, "--max-channels", 64),
-                 files.tuner_table.has_value()},
-                invocation.warnings);
+    options.progress = meter.progress();
+    return tune(scenario, written_environment(document, scenario.nccl), options, warnings);
   }();
-  if (files.conf) write_file_atomically(invocation.value("--conf"), to_nccl_conf(tuning.best.environment));
+  if (files.conf) write_file_atomically(invocation.value("--conf"), to_nccl_conf(system, tuning, warnings));
   if (files.tuner_table)
-    write_file_atomically(invocation.value("--tuner-table"), tuning.table.value().to_csv());
-  print(report_tune(system, tuning, files), format, invocation.warnings, invocation.out);
+    write_file_atomically(invocation.value("--tuner-table"), to_tuner_csv(system, tuning, warnings));
+  print(report_tune(system, tuning, files, warnings), format, warnings, invocation.out);
   return exit_done;
 }
 
@@ -70,10 +73,12 @@ ExitStatus run_tune(Invocation& invocation) {
 Command tune_command() {
   return {
       "tune", "Find the NCCL settings that run a scenario fastest",
-      R"(  sim tune scenarios/tune-ethernet.yaml
+      R"(  sim tune scenarios/tune-ethernet.yaml --other-calls in-node
   sim tune --topology gcp-a3-high --nodes 2 -b 64M -e 1G --max-cores 64 --conf nccl.conf
   sim tune --topology hgx-h100 --nodes 4 --tuner-table nccl_tuner.conf)",
-      scenario_flags({{"--max-cores", "N", "Busy proxy and socket threads on a node (default two a core)"},
+      scenario_flags({{"--other-calls", "KIND",
+                       "What else the job runs, which no setting may slow: any (default), in-node or none"},
+                      {"--max-cores", "N", "Busy proxy and socket threads on a node (default two a core)"},
                       {"--max-channels", "N", "Channels, each of which takes an SM (default 32)"},
                       {"--conf", "FILE", "Write an nccl.conf, in place of export lines"},
                       {"--tuner-table", "FILE", "Write a table by size for NCCL's example tuner plugin"}}),

@@ -157,6 +157,12 @@ Report report_explanation(const System& system, const Explanation& explanation) 
       {"links_note", or_null(explanation.record.links_note)},
       {"changes",
        list_of(explanation.changes, [&](const Remedy& change) { return change_to_json(change, ranks); })},
+      {"held_back", list_of(explanation.held_back,
+                            [&](const Remedy& change) {
+                              Json json = change_to_json(change, ranks);
+                              json["harm"] = change.harm;
+                              return json;
+                            })},
       {"not_tried", explanation.not_tried},
       {"routes", routes_to_json(explanation.routes)}};
   return {explanation_to_text(system, explanation), document, sections_to_records(document)};

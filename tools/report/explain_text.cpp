@@ -74,7 +74,7 @@ std::string summarise(const System& system, const Explanation& explanation) {
 
 std::string describe_changes(const Explanation& explanation, int ranks) {
   const std::vector<Remedy>& changes = explanation.changes;
-  if (changes.empty()) return "";
+  if (changes.empty() && explanation.held_back.empty()) return "";
   std::string text = "\nWhat would gain most, each simulated by itself\n";
   std::vector<std::string> idle;
   for (const Remedy& change : changes) {
@@ -91,17 +91,19 @@ std::string describe_changes(const Explanation& explanation, int ranks) {
             printable(change.kind == Remedy::Kind::setting ? exports_of(change) : flags_of(change)) + '\n';
     for (const std::string& caveat : change.caveats) text += paragraph("Note: " + caveat, indent);
   }
-  if (idle.size() == changes.size()) text += "  Nothing that was tried.\n";
+  if (idle.size() == changes.size())
+    text += explanation.held_back.empty() ? "  Nothing that was tried.\n" : "  Nothing that is safe.\n";
   if (!idle.empty()) text += paragraph(fmt::format("Tried, and under 2% faster: {}.", fmt::join(idle, ", ")));
   if (!explanation.not_tried.empty()) {
     text += paragraph(fmt::format("Not tried, as --set cannot change it in this topology: {}.",
                                   fmt::join(explanation.not_tried, ", ")));
   }
-  const auto helps = [](const Remedy& change) {
-    return change.kind == Remedy::Kind::setting && change.gain >= least_gain;
-  };
-  if (std::ranges::any_of(changes, helps))
-    text += "  A setting may slow other sizes. `sim tune` weighs them all, and combines settings.\n";
+  for (const Remedy& change : explanation.held_back) {
+    text += paragraph(fmt::format("Held back, though {:.2f}x faster: {}. It {}.", change.gain,
+                                  change.description, change.harm));
+  }
+  if (!explanation.held_back.empty())
+    text += "  `sim tune` combines settings, and its --other-calls says which calls the job does not make.\n";
   return text;
 }
 

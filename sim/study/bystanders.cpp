@@ -1,0 +1,163 @@
+#include "sim/study/bystanders.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "model/units/text.hpp"
+#include "sim/parallel.hpp"
+#include "sim/study/knobs.hpp"
+
+namespace collsim {
+namespace {
+
+constexpr std::array timed_collectives{
+    Collective::all_reduce, Collective::all_gather, Collective::reduce_scatter, Collective::broadcast,
+    Collective::reduce,     Collective::sendrecv,   Collective::alltoall};
+
+/// Each collective from 1 KiB to 1 GiB and at the sizes given, rounded as nccl-tests rounds.
+std::vector<Call> usual_calls(int ranks, int factor, std::vector<Bytes> sizes) {
+  for (Bytes size = 1_KiB; size <= 1_GiB; size = size * factor) sizes.push_back(size);
+  std::vector<Call> calls;
+  for (const Collective collective : timed_collectives) {
+    for (const Bytes size : sizes) {
+      const Bytes rounded = has_blocks(collective) ? round_down(size, 16_B * ranks) : size;
+      if (rounded > 0_B) calls.push_back({collective, rounded});
+    }
+  }
+  return calls;
+}
+
+bool is_among(const RankGroup& group, OtherCalls others) {
+  return others == OtherCalls::any || (others == OtherCalls::in_node && group.in_node);
+}
+
+/// None for a call that would fail. A closed tuner's choices take simulations, hence the threads.
+std::vector<std::optional<Choice>> choices_under(const Trial* trial, const std::vector<Call>& calls,
+                                                 int jobs) {
+  std::vector<std::optional<Choice>> choices(calls.size());
+  if (trial == nullptr) return choices;
+  parallel_for(calls.size(), trial->plan().tuner() == Chooser::closed_tuner ? jobs : 1, [&](std::size_t i) {
+    try {
+      choices[i] = trial->plan().choose(calls[i]);
+    } catch (const InputError&) {
+      choices[i].reset();
+    }
+  });
+  return choices;
+}
+
+double severity(const std::optional<Harm>& harm) { return harm ? harm->slowdown.value_or(HUGE_VAL) : 0; }
+
+}  // namespace
+
+std::string Harm::describe() const {
+  const std::string victim = fmt::format("{} of {} {}", name(call.collective), to_string(call.size), where);
+  return slowdown ? fmt::format("makes {} take {:.2f} times as long", victim, *slowdown)
+                  : fmt::format("makes {} fail", victim);
+}
+
+Bystanders::Bystanders(const Scenario& scenario, Setup before, const RunOptions& options)
+    : scenario_(scenario), before_(std::move(before)), options_(options) {
+  options_.exact = false;
+  for (RankGroup& ranks : likely_groups(scenario)) {
+    const int count =
+        ranks.members.empty() ? scenario.ranks() : static_cast<int>(ranks.members.front().size());
+    Group group{std::move(ranks), few_calls(count), usual_calls(count, 2, {8_B, 128_B, 512_B, 8_GiB})};
+    if (group.ranks.members == scenario.split)
+      group.all.insert(group.all.end(), scenario.calls.begin(), scenario.calls.end());
+    group.before = plan(group, before_);
+    groups_.push_back(std::move(group));
+  }
+}
+
+std::vector<Call> Bystanders::few_calls(int ranks) { return usual_calls(ranks, 16, {}); }
+
+/// Null if NCCL could not connect those ranks.
+std::unique_ptr<const Trial> Bystanders::plan(const Group& group, const Setup& setup) const {
+  try {
+    return std::make_unique<const Trial>(for_group(scenario_, group.ranks), setup);
+  } catch (const InputError&) {
+    return nullptr;
+  }
+}
+
+/// Adds the times that are not known.
+void Bystanders::simulate(const Trial& trial, const std::vector<Call>& calls,
+                          const std::vector<std::optional<Choice>>& choices,
+                          std::map<Way, Time>& times) const {
+  std::vector<std::pair<std::size_t, Time*>> work;
+  for (std::size_t i = 0; i < calls.size(); ++i) {
+    if (!choices[i]) continue;
+    const auto [entry, is_new] = times.try_emplace(way_of(trial.plan(), calls[i], choices[i].value()));
+    if (is_new) work.emplace_back(i, &entry->second);
+  }
+  std::ranges::stable_sort(work, std::greater(), [&](const auto& item) { return calls[item.first].size; });
+  if (options_.progress != nullptr) options_.progress->total += static_cast<int>(work.size());
+  parallel_for(work.size(), options_.jobs, [&](std::size_t item) {
+    const auto [i, time] = work[item];
+    *time = run_call(trial.system(), calls[i], choices[i].value(), options_).timing.value().time;
+    if (options_.progress != nullptr) ++options_.progress->done;
+  });
+}
+
+std::optional<Harm> Bystanders::worst_of(Group& group, const Trial* trial, const Setup& setup,
+                                         const std::vector<Call>& calls) {
+  std::map<Way, Time>& old_times = group.times[SearchSpace::unsearched(before_.environment)];
+  std::map<Way, Time>& new_times = group.times[SearchSpace::unsearched(setup.environment)];
+  std::vector<std::optional<Choice>> before = choices_under(group.before.get(), calls, options_.jobs);
+  std::vector<std::optional<Choice>> after = choices_under(trial, calls, options_.jobs);
+  const auto old_way = [&](std::size_t i) {
+    return way_of(group.before->plan(), calls[i], before[i].value());
+  };
+  const auto new_way = [&](std::size_t i) { return way_of(trial->plan(), calls[i], after[i].value()); };
+  for (std::size_t i = 0; i < calls.size(); ++i) {
+    if (before[i] && !after[i]) return Harm{group.ranks.where, calls[i]};
+    if (!before[i] || (&old_times == &new_times && old_way(i) == new_way(i)))
+      before[i] = after[i] = std::nullopt;
+  }
+  if (!group.before || trial == nullptr) return std::nullopt;
+  simulate(*group.before, calls, before, old_times);
+  simulate(*trial, calls, after, new_times);
+  std::optional<Harm> worst;
+  for (std::size_t i = 0; i < calls.size(); ++i) {
+    if (!before[i]) continue;
+    const double slowdown =
+        ratio(new_times.at(new_way(i)), std::max(old_times.at(old_way(i)), Time::from_whole_ps(1)));
+    if (slowdown > std::max(tolerated_slowdown, severity(worst)))
+      worst = Harm{group.ranks.where, calls[i], slowdown};
+  }
+  return worst;
+}
+
+std::optional<Harm> Bystanders::find_harm(const Setup& setup, OtherCalls others, Sizes sizes) {
+  if (setup == before_) return std::nullopt;
+  std::vector<std::optional<std::unique_ptr<const Trial>>> trials(groups_.size());
+  for (const auto calls : {&Group::harmed, &Group::few, &Group::all}) {
+    if (calls == &Group::all && sizes == Sizes::few) break;
+    for (std::size_t i = 0; i < groups_.size(); ++i) {
+      Group& group = groups_[i];
+      if (!is_among(group.ranks, others) || (group.*calls).empty()) continue;
+      if (!trials[i]) trials[i] = plan(group, setup);
+      std::optional<Harm> harm = worst_of(group, trials[i].value().get(), setup, group.*calls);
+      if (!harm) continue;
+      if (calls != &Group::harmed) group.harmed.push_back(harm->call);
+      return harm;
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<Harm> Bystanders::worst_harm(const Setup& setup, OtherCalls others) {
+  std::optional<Harm> worst;
+  for (Group& group : groups_) {
+    if (!is_among(group.ranks, others)) continue;
+    std::vector<Call> calls = group.few;
+    calls.insert(calls.end(), group.harmed.begin(), group.harmed.end());
+    std::optional<Harm> harm = worst_of(group, plan(group, setup).get(), setup, calls);
+    if (severity(harm) > severity(worst)) worst = std::move(harm);
+  }
+  return worst;
+}
+
+}  // namespace collsim

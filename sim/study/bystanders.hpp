@@ -1,0 +1,75 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "sim/study/communicators.hpp"
+#include "sim/study/trial.hpp"
+
+namespace collsim {
+
+/// What a job does besides the scenario's calls. A variable applies to all of it.
+enum class OtherCalls { none, in_node, any };
+inline constexpr std::array<std::string_view, 3> other_calls_names{"none", "in-node", "any"};
+constexpr std::string_view name(OtherCalls value) {
+  return other_calls_names[static_cast<std::size_t>(value)];
+}
+
+/// Advice may make no call take longer than this many times what it took.
+inline constexpr double tolerated_slowdown = 1.05;
+
+/// What a setting does to a call that it was not chosen for.
+struct Harm {
+  std::string where;  // of the group
+  Call call;
+  std::optional<double> slowdown;  // none if the call could no longer run
+
+  /// "makes all_reduce of 1GiB inside a node take 1.83 times as long".
+  std::string describe() const;
+};
+
+/// Times the calls that a job is likely to make, to find settings that slow them. It remembers each time, and
+/// tries first the calls that have suffered before, so most harmful settings cost a simulation or two.
+class Bystanders {
+ public:
+  /// Every 16th power of two, or every one.
+  enum class Sizes { few, all };
+
+  /// Times are held against those under `before`. The scenario must outlive this.
+  Bystanders(const Scenario& scenario, Setup before, const RunOptions& options);
+
+  const Setup& before() const { return before_; }
+
+  /// Some call that is slowed by more than is tolerated, if there is one. Once a call has been returned, it
+  /// counts among the few.
+  std::optional<Harm> find_harm(const Setup& setup, OtherCalls others, Sizes sizes);
+  /// The worst among the few sizes.
+  std::optional<Harm> worst_harm(const Setup& setup, OtherCalls others);
+
+  /// The calls that are timed at few sizes on a communicator of so many ranks.
+  static std::vector<Call> few_calls(int ranks);
+
+ private:
+  struct Group {
+    RankGroup ranks;
+    std::vector<Call> few;
+    std::vector<Call> all;
+    std::vector<Call> harmed;
+    std::unique_ptr<const Trial> before;
+    /// By the variables whose effect a Way does not show.
+    std::map<Environment, std::map<Way, Time>> times;
+  };
+
+  std::unique_ptr<const Trial> plan(const Group& group, const Setup& setup) const;
+  void simulate(const Trial& trial, const std::vector<Call>& calls,
+                const std::vector<std::optional<Choice>>& choices, std::map<Way, Time>& times) const;
+  std::optional<Harm> worst_of(Group& group, const Trial* trial, const Setup& setup,
+                               const std::vector<Call>& calls);
+
+  const Scenario& scenario_;
+  Setup before_;
+  RunOptions options_;
+  std::vector<Group> groups_;
+};
+
+}  // namespace collsim

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <vector>
+
+#include "model/nccl/tuner_rules.hpp"
+#include "sim/study/trial.hpp"
+
+namespace collsim {
+
+/// Rules that repeat, size by size, what is picked with no table: for each likely shape of communicator, and
+/// then for any. The example tuner needs them, since it runs a call that matches no rule on one channel.
+std::vector<TunerRule> usual_picks(const Scenario& scenario, const Environment& environment);
+
+/// Appends a rule, or extends the last one if it differs only in ending where the new one begins.
+void add_rule(std::vector<TunerRule>& rules, const TunerRule& rule);
+
+}  // namespace collsim

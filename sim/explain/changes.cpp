@@ -65,7 +65,7 @@ std::vector<Remedy> hold_back(std::vector<Remedy>& changes, const Scenario& scen
       environment.erase(variable);
       if (!value.empty()) environment[variable] = value;
     }
-    if (const auto harm = bystanders.find_harm({environment}, OtherCalls::any, Bystanders::Sizes::all)) {
+    if (const auto harm = bystanders.find_harm({environment}, usual_other_calls, Bystanders::Sizes::all)) {
       change.harm = harm->describe();
       keep_if_best(held, change);
     } else {

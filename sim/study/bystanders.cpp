@@ -6,7 +6,7 @@
 
 #include "model/units/text.hpp"
 #include "sim/parallel.hpp"
-#include "sim/study/knobs.hpp"
+#include "sim/study/judge.hpp"
 
 namespace collsim {
 namespace {
@@ -15,21 +15,30 @@ constexpr std::array timed_collectives{
     Collective::all_reduce, Collective::all_gather, Collective::reduce_scatter, Collective::broadcast,
     Collective::reduce,     Collective::sendrecv,   Collective::alltoall};
 
-/// Each collective from 1 KiB to 1 GiB and at the sizes given, rounded as nccl-tests rounds.
+/// Rounded as nccl-tests rounds; a size that rounds to nothing is left out.
+void add_call(std::vector<Call>& calls, Call call, int ranks) {
+  if (has_blocks(call.collective)) call.size = round_down(call.size, 16_B * ranks);
+  if (call.size > 0_B) calls.push_back(call);
+}
+
+/// Each collective from 1 KiB to 1 GiB and at the sizes given.
 std::vector<Call> usual_calls(int ranks, int factor, std::vector<Bytes> sizes) {
   for (Bytes size = 1_KiB; size <= 1_GiB; size = size * factor) sizes.push_back(size);
   std::vector<Call> calls;
   for (const Collective collective : timed_collectives) {
-    for (const Bytes size : sizes) {
-      const Bytes rounded = has_blocks(collective) ? round_down(size, 16_B * ranks) : size;
-      if (rounded > 0_B) calls.push_back({collective, rounded});
-    }
+    for (const Bytes size : sizes) add_call(calls, {collective, size}, ranks);
   }
   return calls;
 }
 
-bool is_among(const RankGroup& group, OtherCalls others) {
-  return others == OtherCalls::any || (others == OtherCalls::in_node && group.in_node);
+/// Those of the calls that a communicator of another size could make too.
+std::vector<Call> similar_calls(const std::vector<Call>& calls, int ranks) {
+  std::vector<Call> similar;
+  for (const Call& call : calls) {
+    if (std::ranges::count(timed_collectives, call.collective) > 0)
+      add_call(similar, {call.collective, call.size}, ranks);
+  }
+  return similar;
 }
 
 /// None for a call that would fail. A closed tuner's choices take simulations, hence the threads.
@@ -60,14 +69,21 @@ std::string Harm::describe() const {
 Bystanders::Bystanders(const Scenario& scenario, Setup before, const RunOptions& options)
     : scenario_(scenario), before_(std::move(before)), options_(options) {
   options_.exact = false;
-  for (RankGroup& ranks : likely_groups(scenario)) {
+  for (const RankGroup& ranks : likely_groups(scenario)) {
     const int count =
         ranks.members.empty() ? scenario.ranks() : static_cast<int>(ranks.members.front().size());
-    Group group{std::move(ranks), few_calls(count), usual_calls(count, 2, {8_B, 128_B, 512_B, 8_GiB})};
-    if (group.ranks.members == scenario.split)
-      group.all.insert(group.all.end(), scenario.calls.begin(), scenario.calls.end());
-    group.before = plan(group, before_);
-    groups_.push_back(std::move(group));
+    const bool is_scenarios = ranks.members == scenario.split;
+    const auto add = [&](OtherCalls from, std::vector<Call> few, std::vector<Call> all) {
+      if (is_scenarios) all.insert(all.end(), scenario.calls.begin(), scenario.calls.end());
+      Group& group = groups_.emplace_back(Group{ranks, from, std::move(few), std::move(all)});
+      group.before = plan(group, before_);
+    };
+    if (!ranks.in_node) {
+      add(OtherCalls::similar, similar_calls(representative_calls(scenario.calls), count),
+          similar_calls(scenario.calls, count));
+    }
+    add(ranks.in_node ? OtherCalls::in_node : OtherCalls::any, few_calls(count),
+        usual_calls(count, 2, {8_B, 128_B, 512_B, 8_GiB}));
   }
 }
 
@@ -137,7 +153,7 @@ std::optional<Harm> Bystanders::find_harm(const Setup& setup, OtherCalls others,
     if (calls == &Group::all && sizes == Sizes::few) break;
     for (std::size_t i = 0; i < groups_.size(); ++i) {
       Group& group = groups_[i];
-      if (!is_among(group.ranks, others) || (group.*calls).empty()) continue;
+      if (others < group.counts_from || (group.*calls).empty()) continue;
       if (!trials[i]) trials[i] = plan(group, setup);
       std::optional<Harm> harm = worst_of(group, trials[i].value().get(), setup, group.*calls);
       if (!harm) continue;
@@ -151,7 +167,7 @@ std::optional<Harm> Bystanders::find_harm(const Setup& setup, OtherCalls others,
 std::optional<Harm> Bystanders::worst_harm(const Setup& setup, OtherCalls others) {
   std::optional<Harm> worst;
   for (Group& group : groups_) {
-    if (!is_among(group.ranks, others)) continue;
+    if (others < group.counts_from) continue;
     std::vector<Call> calls = group.few;
     calls.insert(calls.end(), group.harmed.begin(), group.harmed.end());
     std::optional<Harm> harm = worst_of(group, plan(group, setup).get(), setup, calls);

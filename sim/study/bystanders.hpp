@@ -9,8 +9,14 @@
 namespace collsim {
 
 /// What a job does besides the scenario's calls. A variable applies to all of it.
-enum class OtherCalls { none, in_node, any };
-inline constexpr std::array<std::string_view, 3> other_calls_names{"none", "in-node", "any"};
+enum class OtherCalls {
+  none,
+  in_node,  // any call inside a node or an NVLink domain
+  similar,  // those, and the scenario's collectives and sizes on other communicators between nodes
+  any,
+};
+inline constexpr std::array<std::string_view, 4> other_calls_names{"none", "in-node", "similar", "any"};
+inline constexpr OtherCalls usual_other_calls = OtherCalls::similar;
 constexpr std::string_view name(OtherCalls value) {
   return other_calls_names[static_cast<std::size_t>(value)];
 }
@@ -52,6 +58,7 @@ class Bystanders {
  private:
   struct Group {
     RankGroup ranks;
+    OtherCalls counts_from;
     std::vector<Call> few;
     std::vector<Call> all;
     std::vector<Call> harmed;

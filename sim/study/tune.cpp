@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "sim/caveats.hpp"
+#include "sim/culprit.hpp"
 #include "sim/least_gain.hpp"
 #include "sim/study/descent.hpp"
 #include "sim/study/gain.hpp"
@@ -99,10 +100,10 @@ class SettingSearch {
   std::map<Environment, Setting> predicted_;
 };
 
-/// Turns from the fastest setting to one that spares the calls inside a node, and then all.
+/// Turns from the fastest setting to one that spares the calls inside a node, and then more.
 void spare_other_calls(Tuning& tuning, SettingSearch& search, Bystanders& bystanders, const Position& entry) {
   OtherCalls spared = OtherCalls::none;
-  for (const OtherCalls others : {OtherCalls::in_node, OtherCalls::any}) {
+  for (const OtherCalls others : {OtherCalls::in_node, OtherCalls::similar, OtherCalls::any}) {
     if (others > tuning.other_calls) return;
     const Setup faster{tuning.best.environment};
     if (bystanders.find_harm(faster, others, Bystanders::Sizes::all)) {
@@ -142,6 +143,8 @@ Tuning tune(const Scenario& scenario, const Environment& stated, const TuneOptio
   const Environment nearest = space.environment(fastest.entry);
   Bystanders bystanders(scenario, {nearest}, options);
   spare_other_calls(tuning, search, bystanders, fastest.entry);
+  if (options.other_calls == OtherCalls::similar && tuning.best.environment != nearest)
+    tuning.unguarded = bystanders.worst_harm({tuning.best.environment}, OtherCalls::any);
   tuning.defaults_are_best = tuning.best.environment == default_environment(scenario, stated);
   tuning.limits = limits;
   tuning.tried = judge.tried();
@@ -163,6 +166,7 @@ Tuning tune(const Scenario& scenario, const Environment& stated, const TuneOptio
     if (std::ranges::count(as_written.warnings().messages(), warning) == 0) warnings.add(warning);
   }
   add_caveats(best.system(), tuning.best.results, warnings);
+  warn_of_idle_faults(as_written.system(), tuning.baseline.results, warnings);
   if (options.tuner_table) {
     tuning.table = make_tuner_table(scenario, tuning.best.environment, tuning.best.results, bystanders,
                                     options.other_calls, options);
@@ -179,7 +183,7 @@ Forecast forecast_tuning(const System& system, const TuneOptions& options) {
   constexpr double runs_of_other_calls = 4;  // on all ranks, which cost most
   const std::vector<Call>& calls = system.scenario().calls;
   Forecast forecast = forecast_calls(system, representative_calls(calls), false).times(settings_tried);
-  if (options.other_calls == OtherCalls::any)
+  if (options.other_calls >= OtherCalls::similar)
     forecast += forecast_calls(system, Bystanders::few_calls(system.layout().ranks()), false)
                     .times(runs_of_other_calls);
   return forecast +=

@@ -15,7 +15,7 @@ struct TuneOptions : RunOptions {
   std::optional<int> max_cores;  // busy threads on a node; by default two for each of its cores
   std::optional<int> max_channels;
   bool tuner_table = false;  // a table picks algorithm and protocol, so no variable does
-  OtherCalls other_calls = OtherCalls::any;
+  OtherCalls other_calls = usual_other_calls;
 };
 
 /// An environment and what it gives at each of the scenario's sizes.
@@ -35,7 +35,9 @@ struct HeldBack {
 struct Tuning {
   Setting baseline;  // the scenario as written
   Setting best;
-  OtherCalls other_calls = OtherCalls::any;
+  OtherCalls other_calls = usual_other_calls;
+  /// With `similar`: the worst that the proposal does to a call that the job is taken not to make.
+  std::optional<Harm> unguarded;
   std::vector<HeldBack> held_back;  // the slower first
   TuneLimits limits;
   bool defaults_are_best = false;

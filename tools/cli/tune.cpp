@@ -71,18 +71,18 @@ ExitStatus run_tune(Invocation& invocation) {
 }  // namespace
 
 Command tune_command() {
-  return {
-      "tune", "Find the NCCL settings that run a scenario fastest",
-      R"(  sim tune scenarios/tune-ethernet.yaml --other-calls in-node
+  return {"tune", "Find the NCCL settings that run a scenario fastest",
+          R"(  sim tune scenarios/tune-ethernet.yaml
   sim tune --topology gcp-a3-high --nodes 2 -b 64M -e 1G --max-cores 64 --conf nccl.conf
   sim tune --topology hgx-h100 --nodes 4 --tuner-table nccl_tuner.conf)",
-      scenario_flags({{"--other-calls", "KIND",
-                       "What else the job runs, which no setting may slow: any (default), in-node or none"},
-                      {"--max-cores", "N", "Busy proxy and socket threads on a node (default two a core)"},
-                      {"--max-channels", "N", "Channels, each of which takes an SM (default 32)"},
-                      {"--conf", "FILE", "Write an nccl.conf, in place of export lines"},
-                      {"--tuner-table", "FILE", "Write a table by size for NCCL's example tuner plugin"}}),
-      run_tune};
+          scenario_flags(
+              {{"--other-calls", "KIND",
+                "What else the job runs, which no setting may slow: none, in-node, similar (default) or any"},
+               {"--max-cores", "N", "Busy proxy and socket threads on a node (default two a core)"},
+               {"--max-channels", "N", "Channels, each of which takes an SM (default 32)"},
+               {"--conf", "FILE", "Write an nccl.conf, in place of export lines"},
+               {"--tuner-table", "FILE", "Write a table by size for NCCL's example tuner plugin"}}),
+          run_tune};
 }
 
 }  // namespace collsim

@@ -42,19 +42,29 @@ std::string describe_threads(const Tuning& tuning) {
                      tuning.baseline.busy_threads);
 }
 
-std::string describe_other_calls(OtherCalls others) {
-  switch (others) {
+std::string describe_other_calls(const Tuning& tuning) {
+  switch (tuning.other_calls) {
     case OtherCalls::none:
       return "No other call was timed (--other-calls none). These settings apply to every communicator of a "
              "process, and may slow any other.";
     case OtherCalls::in_node:
       return "Other calls were timed inside a node only (--other-calls in-node). These settings may slow "
              "those between nodes.";
+    case OtherCalls::similar:
+      return "No call inside a node takes over 5% longer, nor do the scenario's collectives and sizes on "
+             "other "
+             "communicators." +
+             (tuning.unguarded
+                  ? fmt::format(" The proposal {}; if the job makes many such calls, use --other-calls any.",
+                                tuning.unguarded->describe())
+                  : "");
     default: return "The other collectives, sizes and communicators that such a job has were timed too.";
   }
 }
 
 std::string describe_held_back(const Tuning& tuning, const HeldBack& held) {
+  constexpr std::array job_makes{"makes only the scenario's calls", "makes its other calls inside a node",
+                                 "makes only the scenario's collectives and sizes between nodes"};
   std::vector<std::string> words;
   for (const auto& [variable, value] : held.setting.environment) {
     const auto written = tuning.baseline.environment.find(variable);
@@ -66,9 +76,7 @@ std::string describe_held_back(const Tuning& tuning, const HeldBack& held) {
   }
   return fmt::format("Held back: {:.2f}x with {}. That {}. If the job {}, --other-calls {} proposes it.",
                      mean_gain(tuning, held.setting.results), fmt::join(words, ", "), held.harm.describe(),
-                     held.safe_with == OtherCalls::none ? "makes only the scenario's calls"
-                                                        : "makes its other calls inside a node",
-                     name(held.safe_with));
+                     job_makes.at(static_cast<std::size_t>(held.safe_with)), name(held.safe_with));
 }
 
 }  // namespace
@@ -111,7 +119,7 @@ std::vector<std::string> tuning_findings(const Tuning& tuning, const Warnings& w
   findings.insert(findings.begin(), verdict(tuning));
   if (tuning.best.busy_threads > 0) findings.push_back(describe_threads(tuning));
   if (tuning.table || tuning.best.environment != tuning.baseline.environment)
-    findings.push_back(describe_other_calls(tuning.other_calls));
+    findings.push_back(describe_other_calls(tuning));
   for (const HeldBack& held : tuning.held_back) findings.push_back(describe_held_back(tuning, held));
   findings.insert(findings.end(), tuning.notes.begin(), tuning.notes.end());
   for (const std::string& warning : warnings.messages()) findings.push_back("Warning: " + warning);

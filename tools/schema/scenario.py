@@ -38,7 +38,7 @@ def nccl_variables() -> Schema:
     table = (ROOT / "model/nccl/settings.cpp").read_text()
     descriptions = {
         name: "Modelled" if since == "12" else f"Modelled from NCCL 2.{since}"
-        for name, since in re.findall(r'\{"(NCCL_\w+)", +(\d+),', table)
+        for name, since in re.findall(r'\{"(NCCL_\w+)", +\{2, (\d+)', table)
     }
     descriptions["NCCL_TESTS_SPLIT"] = "Splits the ranks into communicators as nccl-tests does, as in MOD 8"
     descriptions["NCCL_TESTS_SPLIT_MASK"] = 'Splits the ranks into communicators by a mask, as in "0x7"'
@@ -61,6 +61,7 @@ PLACEMENT = either(words("packed scattered"), list_of(TEXT), whole(0), {"type": 
 JOB = keys(
     nodes=(whole(), "How many of the topology's nodes take part. Default: all"),
     placement=(PLACEMENT, "Which nodes: packed (the default), scattered, or a list such as [0-3, 17]"),
+    gpus=(RANGES, "Which GPUs of each node take part, in rank order, as [0, 2]"),
     gpus_per_node=(whole(), "The first so many GPUs of each node take part. Default: all"),
     gpus_per_thread=(whole(), "nccl-tests' -g: one thread launches on so many GPUs in turn. Default: 1"),
     iterations=(whole(), "nccl-tests' -n; 1 gives the latency of a lone call. Default: 20"),
@@ -75,6 +76,7 @@ NCCL = keys(
         'The release, as in "2.27.3". Default: the newest known',
     ),
     file=({"type": ["string", "null"]}, "An nccl.conf, a script or a log that gives the other two defaults"),
+    tuner=({"type": ["string", "null"]}, "A table for NCCL's example tuner plugin, or `none` for no tuner"),
     env=(nccl_variables(), "NCCL's variables, spelt as NCCL spells them"),
 )
 

@@ -121,6 +121,8 @@ NIC_KEYS = {
     "gdr": (SWITCH, "Whether the NICs support GPUDirect. Default: false for tcp, else true"),
     "slot": (words("switch cpu"), "Moves the NICs to their GPUs' PCIe switches, or to root ports"),
     "pcie": (PCIE, "The NICs' PCIe link. Default: the top-level `pcie`"),
+    "plugin": (TEXT, "The vendor's network plugin, or `none`. Default: by the network and the hardware"),
+    "plugin_version": ({"type": ["string", "number"]}, "Its release. Default: as old as NCCL"),
     "fuse": (SWITCH, "The network plugin presents the NICs beside one GPU as one device"),
 }
 NETWORK = keys(
@@ -143,6 +145,7 @@ FABRIC_SWITCH = keys(
     speed=(RATE, "The speed of those links. Default: the fabric's"),
 )
 FABRIC = keys(
+    topology=(TEXT, "Which of the topologies in Slurm's topology.yaml to take. Default: its default"),
     nodes_per_leaf=(whole(), "A fat tree: so many consecutive nodes share their leaves"),
     wiring=(words("rail top_of_rack"), "A leaf for each rail (the default), or one for all ports"),
     tiers=(whole(2) | {"maximum": 3}, "Tiers of switches. Default: 3 with nodes_per_pod, else 2"),

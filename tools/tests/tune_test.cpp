@@ -139,14 +139,18 @@ TEST_CASE("what gains between nodes and slows a node is held back") {
   for (const std::string& node : {pairs, std::string("--topology hgx-a100")})
     CHECK(worst_slowdown(node, as_flags(in_node["best"]["env"])) <= 1.05);
 
-  // Socket threads slow the smallest calls between nodes.
-  const json any = sim_json(line);
+  // Socket threads slow the smallest calls between nodes. By default only the scenario's sizes are spared
+  // there.
+  const json usual = sim_json(line);
+  CHECK(usual["best"]["env"] == in_node["best"]["env"]);
+  CHECK(mentions(sim(line).out, "--other-calls any"));
+  const json any = sim_json(line + " --other-calls any");
   CHECK(worst_slowdown(job, as_flags(in_node["best"]["env"])) > 1.05);
   for (const std::string& other : {pairs, job, ethernet})
     CHECK(worst_slowdown(other, as_flags(any["best"]["env"])) <= 1.05);
   CHECK(any["held_back"][0]["env"] == in_node["best"]["env"]);
   CHECK(any["held_back"][0]["mean_gain"] == in_node["mean_gain"]);
-  CHECK(any["held_back"][0]["other_calls"] == "in-node");
+  CHECK(any["held_back"][0]["other_calls"] == "similar");
   expect_refusal(line + " --other-calls some", "in-node");
 }
 

@@ -25,7 +25,7 @@ constexpr const char* overview = R"(Examples:
   sim validate sockets --quick
 
 `sim COMMAND --help` has more. Exit status: 0 done, 1 failed, 2 bad input or usage,
-3 `check` found a slow run.)";
+3 `check` found a slow or failed run, 4 it found none but could not judge every run.)";
 
 std::string key_of(const Flag& flag) { return std::string(split(flag.names, ',').back()); }
 

@@ -14,7 +14,7 @@ namespace collsim {
 
 class Team;
 
-enum ExitStatus { exit_done = 0, exit_failed = 1, exit_bad_input = 2, exit_unhealthy = 3 };
+enum ExitStatus { exit_done = 0, exit_failed = 1, exit_bad_input = 2, exit_unhealthy = 3, exit_unknown = 4 };
 
 struct Flag {
   /// "-b,--minbytes", or "SCENARIO" for a positional argument. The last name is the one to look it up by.

@@ -61,9 +61,7 @@ def check_result(sim: str, path: Path) -> None:
     done = subprocess.run(
         [sim, "check", str(path), "--format=json"], capture_output=True, text=True, timeout=120, check=False
     )
-    if path.name.startswith("failed") and "no complete row" in done.stderr:
-        return
-    if done.returncode not in (0, 3):
+    if done.returncode not in ((3,) if path.name.startswith(("failed", "truncated")) else (0, 3, 4)):
         raise Mismatch(done.stderr.strip())
     listed = set(re.findall(r"Rank +(\d+) .*Pid", path.read_text()))
     for checked in json.loads(done.stdout)["runs"] if listed else []:

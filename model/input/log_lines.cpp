@@ -5,8 +5,11 @@
 #include <algorithm>
 #include <cctype>
 #include <charconv>
+#include <map>
 #include <set>
+#include <utility>
 
+#include "model/input/container_log.hpp"
 #include "model/input/diagnostics.hpp"
 #include "model/input/spelling.hpp"
 #include "model/units/text.hpp"
@@ -127,14 +130,25 @@ std::vector<LogLine> split_log(std::string_view text, const std::string& file) {
   std::vector<std::string> glued;
   std::set<std::string> hosts;
   int number = 0;
-  for (const std::string_view part : split(text, line_end)) {
-    LogLine line{++number, split_words(part)};
-    if (line.program.empty()) continue;
+  const auto add = [&](std::string_view part) {
+    LogLine line{number, split_words(part)};
+    if (line.program.empty()) return;
     glued.push_back(cut_nccl_message(line));
     line.indent = indent_of_message(part);
     if (!glued.back().empty() && line.program.size() < 3) hosts.insert(glued.back());
     lines.push_back(std::move(line));
+  };
+  std::map<std::string, std::string> begun;  // a line of each of a container's streams
+  for (const std::string_view part : split(text, line_end)) {
+    ++number;
+    if (const auto record = read_container_record(part)) {
+      begun[record->stream] += record->text;
+      if (record->ends_line) add(std::exchange(begun[record->stream], {}));
+    } else {
+      add(part);
+    }
   }
+  for (const auto& [stream, unfinished] : begun) add(unfinished);
   for (std::size_t i = 0; i < lines.size(); ++i) {
     if (const std::size_t length = start_of_host(glued[i], hosts); length > 0)
       lines[i].program.push_back(glued[i].substr(0, length));

@@ -24,8 +24,8 @@ struct LogLine {
   bool warning = false;
 };
 
-/// Splits a job's output into words, without the codes that colour a terminal. Empty lines are left out.
-/// Throws InputError, naming `file`, if there are too many.
+/// Splits a job's output into words, without the codes that colour a terminal or the wrapping of a
+/// container's runtime. Empty lines are left out. Throws InputError, naming `file`, if there are too many.
 std::vector<LogLine> split_log(std::string_view text, const std::string& file);
 
 using Phrase = std::initializer_list<std::string_view>;

@@ -51,7 +51,7 @@ class Reader {
     if (line.warning) return keep_warning(join(line.nccl));
     const std::optional<int> ranks = stated_ranks(line.nccl);
     if (ranks) read_communicator(line, *ranks);
-    read_network(line.nccl);
+    read_network(line);
     read_support(line.nccl);
     read_hop(line);
     plan_.read(line, ranks);
@@ -127,12 +127,18 @@ class Reader {
     if (log_.nodes && *log_.ranks % *log_.nodes == 0) log_.gpus_per_node = *log_.ranks / *log_.nodes;
   }
 
-  void read_network(WordSpan words) {
+  void read_network(const LogLine& line) {
+    const WordSpan words = line.nccl;
     if (const auto name = after(words, {"Using", "network"}); name && log_.network_name.empty())
       log_.network_name = join(*name);
-    if (const auto list = after(words, {"NET/IB", ":", "Using"}); list && verbs_nics_.empty()) {
-      verbs_nics_ = listed_nics(*list);
-      roce_ = !verbs_nics_.empty() && list->front().find("/RoCE") != std::string::npos;
+    if (const auto list = after(words, {"NET/IB", ":", "Using"})) {
+      // A list that another line has cut short lacks its end.
+      if (after(*list, {"OOB"}))
+        log_.verbs_nics_on_host.emplace(line.host, static_cast<int>(listed_nics(*list).size()));
+      if (verbs_nics_.empty()) {
+        verbs_nics_ = listed_nics(*list);
+        roce_ = !verbs_nics_.empty() && list->front().find("/RoCE") != std::string::npos;
+      }
     }
     if (const auto list = after(words, {"NET/Socket", ":", "Using"}); list && socket_nics_.empty())
       socket_nics_ = listed_nics(*list);
@@ -206,6 +212,11 @@ class Reader {
 };
 
 }  // namespace
+
+bool DebugLog::fuses_nics() const {
+  return std::ranges::any_of(nics,
+                             [](const LoggedNic& nic) { return nic.name.find('+') != std::string::npos; });
+}
 
 DebugLog read_debug_log(std::span<const LogLine> lines) {
   Reader reader;

@@ -100,12 +100,16 @@ struct DebugLog {
   std::string network_name;  // "IB", "Socket", "AWS Libfabric"
   std::optional<NetworkKind> network;
   std::vector<LoggedNic> nics;  // that this network found on the first host
-  int nics_used = 0;            // the most that one host's hops name; a plugin may count several as one
+  std::map<std::string, int> verbs_nics_on_host;
+  int nics_used = 0;  // the most that one host's hops name; a plugin may count several as one
   /// Whether hops over the network use GPUDirect RDMA, or, if none is logged, whether the NICs offer it.
   std::optional<bool> gdr;
   LoggedHops hops;
 
   LoggedPlan plan;
+
+  /// Whether NCCL presents several NICs as one, as in "mlx5_0+mlx5_1".
+  bool fuses_nics() const;
 };
 
 /// Reads whatever NCCL printed among the lines, of any release from 2.7 on, and skips the rest.

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Scores `sim check`.
 
-tools/accuracy/score_check.py verdicts build/bin/sim   healthy sweeps, and the same at 1.5 times the time
+tools/accuracy/score_check.py verdicts build/bin/sim   healthy sweeps, and the same slowed in whole or in part
 tools/accuracy/score_check.py bare build/bin/sim       healthy sweeps, with only the GPU's name
 tools/accuracy/score_check.py causes build/bin/sim     faults planted in simulated runs
 """
@@ -22,33 +22,43 @@ CLOUD_GPUS = {"aws-p4d": "A100", "aws-p5": "H100", "gcp-a3-high": "H100", "gcp-a
 
 
 def largest_of(sweep: Sweep) -> Points:
-    """Smaller sizes take time and have no say in the verdict."""
+    """Enough to show whether slowness at every size is caught."""
     largest = max(size for size, _ in sweep.points)
     return [(size, time) for size, time in sweep.points if 16 * size > largest]
 
 
+def with_slow_middle(sweep: Sweep) -> Points:
+    """Five times as long from 1 to 128 MiB."""
+    return [(size, time * (5 if 1 << 20 <= size <= 128 << 20 else 1)) for size, time in sweep.points]
+
+
 def score_verdicts(arguments: argparse.Namespace) -> bool:
     def judge(sweep: Sweep) -> list[Json]:
-        points = largest_of(sweep)
-        slowed = [(size, 1.5 * time) for size, time in points]
-        return check(arguments.sim, sweep.scenario, [points, slowed], "--verdict-only")
+        slowed = [(size, 1.5 * time) for size, time in largest_of(sweep)]
+        curves = [sweep.points, slowed, with_slow_middle(sweep)]
+        return check(arguments.sim, sweep.scenario, curves, "--verdict-only")
 
     sweeps = [sweep for sweep in load(PUBLISHED) if sweep.grade == "firm"]
-    alarms = caught = 0
-    for sweep, (healthy, slowed) in zip(sweeps, in_parallel(judge, sweeps), strict=True):
+    alarms = caught = bands = caught_bands = 0
+    for sweep, (healthy, slowed, banded) in zip(sweeps, in_parallel(judge, sweeps), strict=True):
         alarms += healthy["verdict"] == "slow"
         caught += slowed["verdict"] == "slow"
+        if with_slow_middle(sweep) != sweep.points:
+            bands += 1
+            caught_bands += banded["verdict"] == "slow"
         if healthy["verdict"] != "normal" or slowed["verdict"] != "slow":
             print(f"{sweep.name}: {healthy['slowdown']:.2f}, {healthy['verdict']}, then {slowed['verdict']}")
     print(f"of {len(sweeps)} firm sweeps, {alarms} are called slow; at 1.5 times the time, {caught} are")
-    return bool(sweeps) and alarms <= 0.1 * len(sweeps) and caught >= 0.9 * len(sweeps)
+    print(f"of the {bands} with sizes from 1 to 128 MiB, {caught_bands} are if those take 5 times as long")
+    enough = caught >= 0.9 * len(sweeps) and caught_bands >= 0.9 * bands
+    return bool(sweeps) and alarms <= 0.1 * len(sweeps) and enough
 
 
 def score_bare_logs(arguments: argparse.Namespace) -> bool:
     def is_slow(sweep: Sweep) -> bool:
         preset = sweep.scenario["topology"]["preset"]
         gpu = CLOUD_GPUS.get(preset) or re.findall(r"g?[a-z][0-9]00", preset)[0].upper()
-        log = log_of(sweep.scenario, largest_of(sweep), gpu + ("-SXM" if gpu in ("V100", "A100") else ""))
+        log = log_of(sweep.scenario, sweep.points, gpu + ("-SXM" if gpu in ("V100", "A100") else ""))
         command = [arguments.sim, "check", "-", "--verdict-only", "--format", "json", "--jobs", "1"]
         done = subprocess.run(command, input=log, capture_output=True, text=True, check=False)
         return bool(json.loads(done.stdout)["runs"][0]["verdict"] == "slow")

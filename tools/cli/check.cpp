@@ -32,8 +32,11 @@ std::vector<TestRun> read_logs(Invocation& invocation) {
   std::vector<TestRun> runs;
   for (const std::string& path : invocation.all("LOG")) {
     const MeasuredFile file = load_measured_file(path, invocation.at(), invocation.warnings);
-    if (file.validation)
-      throw InputError({file.path}, "found a file from `sim validate`, expected the output of nccl-tests");
+    if (file.runs.empty()) {
+      throw InputError({file.path}, std::string("found a file ") +
+                                        (file.validation ? "from `sim validate`" : "of sweeps") +
+                                        ", expected the output of nccl-tests");
+    }
     runs.insert(runs.end(), file.runs.begin(), file.runs.end());
   }
   return runs;
@@ -53,16 +56,15 @@ ExitStatus run_check(Invocation& invocation) {
                                invocation.has("--verdict-only")};
     return check_runs(tests, scenario, options, invocation.warnings);
   }();
-  if (runs.empty())
-    throw InputError({tests.front().where.file}, "found no run with times that can be checked");
   const Report report = report_check(runs);
   print(report, format, invocation.warnings, invocation.out);
   if (page) page.add_check(runs, job_count(invocation));
   page.write(report, invocation.warnings);
-  const auto unhealthy = [](const CheckedRun& one) {
-    return one.verdict == Verdict::slow || one.has_wrong_data();
+  const auto any_is = [&](Verdict verdict) {
+    return std::ranges::count(runs, verdict, &CheckedRun::verdict) > 0;
   };
-  return std::ranges::any_of(runs, unhealthy) ? exit_unhealthy : exit_done;
+  if (any_is(Verdict::slow) || any_is(Verdict::failed)) return exit_unhealthy;
+  return any_is(Verdict::unknown) ? exit_unknown : exit_done;
 }
 
 }  // namespace
@@ -73,7 +75,7 @@ Command check_command() {
   sim check run.log --set topology.network.speed=200Gb/s
   mpirun all_reduce_perf -b 8 -e 8G -f 2 | sim check - --scenario cluster.yaml
 
-Exit status 3 means that a run is slow, or has wrong data.)",
+Exit status 3 means that a run is slow or failed; 4, that none is but some cannot be judged.)",
           check_flags(), run_check};
 }
 

@@ -21,6 +21,23 @@ std::string remark(std::string_view label, const std::string& words) {
   return wrap(words, fmt::format("# {} ", label), "#" + std::string(label.size() + 2, ' '));
 }
 
+std::string marks_of(const CheckedPoint& point) {
+  std::string marks = point.wrong ? "WRONG DATA " : "";
+  if (point.standing() == Verdict::slow || point.standing() == Verdict::fast) {
+    marks += name(point.standing());
+  } else if (point.judged && point.in_place > point.slowest) {
+    marks += fmt::format("slow in place ({} us)", microseconds(*point.in_place));
+  }
+  return marks;
+}
+
+std::string describe_job(const CheckedRun& run) {
+  std::string text(run.collective ? name(*run.collective) : "a run");
+  if (run.ranks > 0)
+    text += fmt::format(" on {}, {}", count_of(run.ranks, "GPU"), count_of(run.nodes, "node"));
+  return run.machine.empty() ? text : text + " of " + run.machine;
+}
+
 Table table_of(const CheckedRun& run) {
   Table table{{{"size", "B", true},
                {"measured", "us", true},
@@ -31,29 +48,24 @@ Table table_of(const CheckedRun& run) {
                {"judged"},
                {"outside"}}};
   for (const CheckedPoint& point : run.points) {
-    const std::string_view outside = point.standing() == Verdict::normal ? "" : name(point.standing());
     table.rows.push_back(
         {std::to_string(point.call.size.count()), microseconds(point.measured), microseconds(point.predicted),
          fmt::format("{:.2f}", run.busbw(point, point.measured)),
          fmt::format("{:.2f} - {:.2f}", run.busbw(point, point.slowest), run.busbw(point, point.fastest)),
          fmt::format("{:.2f}", ratio(point.measured, point.predicted)), point.judged ? "*" : "",
-         fmt::format("{}{}", point.wrong ? "WRONG DATA " : "", outside)});
+         marks_of(point)});
   }
   return table;
 }
 
 std::string text_of(const CheckedRun& run) {
-  std::string text = "# " +
-                     printable(run.where.describe(fmt::format("{} on {}, {} of {}", name(run.collective),
-                                                              count_of(run.ranks, "GPU"),
-                                                              count_of(run.nodes, "node"), run.machine))) +
-                     '\n';
+  std::string text = "# " + printable(run.where.describe(describe_job(run))) + '\n';
   for (const auto& [what, flag] : run.assumptions)
     text += remark("assumed:", fmt::format("{} ({})", what, flag));
-  text += "#\n" + table_of(run).to_text() + "#\n";
+  if (!run.points.empty()) text += "#\n" + table_of(run).to_text() + "#\n";
   text += remark("verdict:", fmt::format("{}: {}", name(run.verdict), run.summary));
-  if (run.has_wrong_data()) text += remark("WRONG DATA:", "nccl-tests found errors in the rows so marked");
-  text += remark("healthy limit:", fmt::format("{} ({})", name(run.bottleneck), run.bottleneck_name));
+  if (run.verdict != Verdict::failed && run.verdict != Verdict::unknown)
+    text += remark("healthy limit:", fmt::format("{} ({})", name(run.bottleneck), run.bottleneck_name));
   for (const std::string& doubt : run.doubts) text += remark("less sure:", doubt);
   for (const std::string& note : run.notes) text += remark("note:", note);
   for (const Cause& cause : run.causes) {
@@ -76,7 +88,32 @@ Json json_of(const CheckedRun& run, const CheckedPoint& point) {
           {"predicted_busbw_GBps", run.busbw(point, point.predicted)},
           {"standing", name(point.standing())},
           {"judged", point.judged},
-          {"wrong", point.wrong}};
+          {"wrong", point.wrong},
+          {"in_place_us", point.in_place ? Json(point.in_place->us()) : Json()}};
+}
+
+Json collective_of(const CheckedRun& run) { return run.collective ? Json(name(*run.collective)) : Json(); }
+
+/// One for each point. A run with none has a record too, with the same columns.
+std::vector<Json> records_of(const CheckedRun& run, std::size_t number) {
+  std::vector<Json> points;
+  points.reserve(run.points.size());
+  for (const CheckedPoint& point : run.points) points.push_back(json_of(run, point));
+  if (points.empty()) {
+    const Time any = Time::from_us(1);
+    for (Json& cell : points.emplace_back(json_of({.ranks = 1}, {.measured = any, .predicted = any})))
+      cell = nullptr;
+  }
+  std::vector<Json> records;
+  for (const Json& point : points) {
+    Json& record = records.emplace_back(Json{{"run", number},
+                                             {"collective", collective_of(run)},
+                                             {"ranks", run.ranks},
+                                             {"verdict", name(run.verdict)}});
+    record.update(point);
+    record.update({{"file", run.where.file}, {"summary", run.summary}});
+  }
+  return records;
 }
 
 Json json_of(const CheckedRun& run) {
@@ -97,18 +134,19 @@ Json json_of(const CheckedRun& run) {
                       {"in_log", cause.in_log},
                       {"misfit", cause.misfit}});
   }
+  const auto if_predicted = [&](const Json& value) { return run.points.empty() ? Json() : value; };
   return {{"file", run.where.file},
           {"line", run.where.line},
-          {"collective", name(run.collective)},
+          {"collective", collective_of(run)},
           {"ranks", run.ranks},
           {"nodes", run.nodes},
-          {"machine", run.machine},
-          {"platform", run.platform},
+          {"machine", if_predicted(run.machine)},
+          {"platform", if_predicted(run.platform)},
           {"verdict", name(run.verdict)},
-          {"slowdown", run.slowdown},
+          {"slowdown", if_predicted(run.slowdown)},
           {"summary", run.summary},
-          {"wrong_data", run.has_wrong_data()},
-          {"bottleneck", {{"kind", name(run.bottleneck)}, {"name", run.bottleneck_name}}},
+          {"wrong_data", run.wrong_data},
+          {"bottleneck", if_predicted({{"kind", name(run.bottleneck)}, {"name", run.bottleneck_name}})},
           {"assumptions", assumptions},
           {"doubts", run.doubts},
           {"notes", run.notes},
@@ -124,22 +162,16 @@ Report report_check(const std::vector<CheckedRun>& runs) {
   Json records = Json::array();
   for (const CheckedRun& run : runs) {
     text += (text.empty() ? "" : "\n") + text_of(run);
-    for (const CheckedPoint& point : run.points) {
-      Json record{{"run", documents.size()},
-                  {"collective", name(run.collective)},
-                  {"ranks", run.ranks},
-                  {"verdict", name(run.verdict)}};
-      record.update(json_of(run, point));
-      records.push_back(std::move(record));
-    }
+    for (Json& record : records_of(run, documents.size())) records.push_back(std::move(record));
     documents.push_back(json_of(run));
   }
   if (runs.size() > 1) {
     const auto count = [&](Verdict verdict) {
       return std::ranges::count(runs, verdict, &CheckedRun::verdict);
     };
-    text += fmt::format("\n# {} runs: {} normal, {} slow, {} fast\n", runs.size(), count(Verdict::normal),
-                        count(Verdict::slow), count(Verdict::fast));
+    text += fmt::format("\n# {} runs: {} normal, {} slow, {} fast, {} failed, {} unknown\n", runs.size(),
+                        count(Verdict::normal), count(Verdict::slow), count(Verdict::fast),
+                        count(Verdict::failed), count(Verdict::unknown));
   }
   return {text, {{"runs", documents}}, records};
 }

@@ -128,6 +128,7 @@ void Page::add_check(const std::vector<CheckedRun>& runs, int jobs) {
   const RunOptions options{{}, false, jobs};
   std::map<std::string, std::size_t> places;  // of each scenario and call, among the systems
   for (const std::size_t i : order) {
+    if (runs[i].points.empty() || runs[i].verdict == Verdict::unknown) continue;
     const auto size_of = [](const CheckedPoint& point) { return point.call.size; };
     const Call& call = std::ranges::max_element(runs[i].points, {}, size_of)->call;
     const std::string key =

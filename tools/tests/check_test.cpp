@@ -1,75 +1,16 @@
 #include <fmt/core.h>
 
-#include <cmath>
 #include <iostream>
-#include <random>
 
-#include "model/collective.hpp"
-#include "tools/tests/program.hpp"
+#include "tools/tests/checked_log.hpp"
 
 namespace collsim {
 namespace {
 
 using nlohmann::json;
 
-/// A simulated all-reduce, to be printed as nccl-tests would.
-struct Sweep {
-  int nodes = 1;
-  std::string flags;  // of `sim run`
-  std::string gpu = "NVIDIA H100 80GB HBM3";
-  std::string sizes = "-b 1K -e 4G -f 4";
-  double slowdown = 1;
-  double noise = 0;
-  std::string nccl_lines;
-
-  std::string table() const {
-    std::mt19937 random(7);
-    std::string text;
-    const json run = sim_json(fmt::format("run --topology hgx-h100 --nodes {} {} {}", nodes, sizes, flags));
-    for (const json& result : run["results"]) {
-      const double draw = static_cast<double>(random()) / std::mt19937::max();
-      const double time = result["time_us"].get<double>() * slowdown * (1 + noise * (2 * draw - 1));
-      const auto size = result["size_bytes"].get<std::int64_t>();
-      const double algbw = static_cast<double>(size) / time / 1e3;
-      text += fmt::format("{0} {1} float sum -1 {2:.2f} {3:.2f} {4:.2f} 0 {2:.2f} {3:.2f} {4:.2f} 0\n", size,
-                          size / 4, time, algbw, algbw * bus_factor(Collective::all_reduce, 8 * nodes));
-    }
-    return text;
-  }
-
-  std::string header() const {
-    std::string text = "# nThread 1 nGpus 1 minBytes 1024 warmup iters: 5 iters: 20 validation: 1\n";
-    for (int rank = 0; rank < 8 * nodes; ++rank)
-      text += fmt::format("#  Rank {} Group 0 Pid 9 on host{} device {} [0x10] {}\n", rank, rank / 8,
-                          rank % 8, gpu);
-    for (const std::string_view line : split(nccl_lines, '\n')) {
-      if (!line.empty()) text += fmt::format("host0:9:9 [0] NCCL INFO {}\n", line);
-    }
-    return text;
-  }
-
-  std::string log() const { return header() + table(); }
-};
-
-struct Checked {
-  Checked(const std::string& log, const std::string& flags = "") {
-    const Scratch scratch;
-    outcome = sim(fmt::format("check {} {} --format json", scratch.write("run.log", log), flags));
-    REQUIRE_MESSAGE(!outcome.out.empty(), outcome.err);
-    runs = json::parse(outcome.out)["runs"];
-    run = runs.at(0);
-  }
-
-  bool says(const char* field, std::string_view part) const { return mentions(run.at(field).dump(), part); }
-  json cause(std::size_t index) const { return run["causes"].at(index); }
-
-  Outcome outcome;
-  json runs;
-  json run;
-};
-
 TEST_CASE("check reads the job from the log, and states what it assumes") {
-  const Checked checked(Sweep{.nodes = 2, .noise = 0.03}.log());
+  const Checked checked(SimulatedLog{.nodes = 2, .noise = 0.03}.log());
   CHECK(checked.outcome.status == 0);
   CHECK(checked.run["collective"] == "all_reduce");
   CHECK(checked.run["ranks"] == 16);
@@ -88,15 +29,16 @@ TEST_CASE("check reads the job from the log, and states what it assumes") {
   }
 }
 
-TEST_CASE("check's verdict rests on the large sizes") {
-  const Sweep small{.sizes = "-b 1K -e 1M -f 4", .slowdown = 4};
-  const Checked slow_start(small.log() + Sweep{.sizes = "-b 256M -e 4G"}.table());
+TEST_CASE("check's verdict rests on the large sizes, unless others are far out") {
+  const SimulatedLog small{.sizes = "-b 1K -e 1M -f 4", .slowdown = 3};
+  const Checked slow_start(small.log() + SimulatedLog{.sizes = "-b 256M -e 4G"}.table());
   CHECK(slow_start.run["verdict"] == "normal");
   CHECK(slow_start.says("notes", "6 sizes from 1KiB to 1MiB"));
   CHECK(slow_start.run["doubts"].empty());
   CHECK(Checked(small.log(), "--verdict-only").says("doubts", "no size of 64MiB or more"));
 
-  const Checked both(Sweep{.slowdown = 1.5}.log() + Sweep{.slowdown = 0.6}.log(), "--verdict-only");
+  const Checked both(SimulatedLog{.slowdown = 1.5}.log() + SimulatedLog{.slowdown = 0.6}.log(),
+                     "--verdict-only");
   CHECK(both.outcome.status == 3);
   CHECK(both.run["verdict"] == "slow");
   CHECK(both.run["causes"].empty());
@@ -113,10 +55,10 @@ TEST_CASE("check finds a planted fault under noise") {
       {2, "--set nccl.env.NCCL_IB_DISABLE=1", "TCP in place of RDMA"},
       {2, "--set topology.network.nics_per_node=2", "NICs unused"}};
   for (const auto& [nodes, flags, cause] : faults) {
-    const Checked checked(Sweep{.nodes = nodes,
-                                .flags = flags,
-                                .sizes = nodes == 1 ? "-b 16K -e 1G -f 4" : "-b 64K -e 256M -f 16",
-                                .noise = 0.04}
+    const Checked checked(SimulatedLog{.nodes = nodes,
+                                       .flags = flags,
+                                       .sizes = nodes == 1 ? "-b 16K -e 1G -f 4" : "-b 64K -e 256M -f 16",
+                                       .noise = 0.04}
                               .log());
     const std::string& planted = cause;
     INFO(planted);
@@ -127,7 +69,7 @@ TEST_CASE("check finds a planted fault under noise") {
 }
 
 TEST_CASE("check shows a tie where one size cannot tell causes apart") {
-  const Checked checked(Sweep{.nodes = 2, .sizes = "-b 128M -e 128M", .slowdown = 2.4}.log());
+  const Checked checked(SimulatedLog{.nodes = 2, .sizes = "-b 128M -e 128M", .slowdown = 2.4}.log());
   CHECK(checked.cause(0)["tied"] == true);
   CHECK(checked.cause(1)["place"] == 1);
   CHECK(checked.says("doubts", "the network is assumed"));
@@ -135,15 +77,15 @@ TEST_CASE("check shows a tie where one size cannot tell causes apart") {
 
 TEST_CASE("check says so when no suspect fits") {
   // Nothing that slows a link or a channel makes a call of 1 KiB eight times as long.
-  const Checked checked(Sweep{.slowdown = 8}.log());
+  const Checked checked(SimulatedLog{.slowdown = 8}.log());
   CHECK(checked.says("notes", "none of the usual suspects"));
   for (const json& cause : checked.run["causes"]) CHECK(cause["fits"] == false);
 }
 
 TEST_CASE("check points out a delay that its first cause does not explain") {
-  const Sweep large{.flags = "--set nccl.env.NCCL_MAX_CTAS=4", .sizes = "-b 4M -e 1G -f 4"};
+  const SimulatedLog large{.flags = "--set nccl.env.NCCL_MAX_CTAS=4", .sizes = "-b 4M -e 1G -f 4"};
   const auto with_small = [&](double slowdown) {
-    const Sweep small{.flags = large.flags, .sizes = "-b 1K -e 1K", .slowdown = slowdown};
+    const SimulatedLog small{.flags = large.flags, .sizes = "-b 1K -e 1K", .slowdown = slowdown};
     return Checked(small.log() + large.table());
   };
   CHECK(with_small(4).says("notes", "at 1KiB a call takes 4.0 times as long as the first cause explains"));
@@ -151,10 +93,10 @@ TEST_CASE("check points out a delay that its first cause does not explain") {
 }
 
 TEST_CASE("what NCCL logs is evidence, and lowers no expectation") {
-  const Sweep sockets{.nodes = 2,
-                      .flags = "--set nccl.env.NCCL_IB_DISABLE=1",
-                      .sizes = "-b 16M -e 64M -f 4",
-                      .nccl_lines = "NCCL_IB_DISABLE set by environment to 1.\nUsing network Socket"};
+  const SimulatedLog sockets{.nodes = 2,
+                             .flags = "--set nccl.env.NCCL_IB_DISABLE=1",
+                             .sizes = "-b 16M -e 64M -f 4",
+                             .nccl_lines = "NCCL_IB_DISABLE set by environment to 1.\nUsing network Socket"};
   const std::string log = sockets.log();
   const Checked checked(log);
   CHECK(checked.run["verdict"] == "slow");
@@ -164,27 +106,27 @@ TEST_CASE("what NCCL logs is evidence, and lowers no expectation") {
   CHECK(mentions(checked.cause(0)["evidence"].get<std::string>(), "NCCL_IB_DISABLE=1"));
   CHECK(Checked(log, sockets.flags).run["verdict"] == "normal");
 
-  const Checked ring(
-      Sweep{.flags = "--set nccl.env.NCCL_ALGO=Ring",
-            .nccl_lines = "NCCL_ALGO set by environment to Ring\nNCCL_MAX_NCHANNELS set by environment to 32"}
-          .log());
+  const Checked ring(SimulatedLog{
+      .flags = "--set nccl.env.NCCL_ALGO=Ring",
+      .nccl_lines = "NCCL_ALGO set by environment to Ring\nNCCL_MAX_NCHANNELS set by environment to 32"}
+                         .log());
   CHECK(ring.run["verdict"] == "normal");
   CHECK(ring.says("assumptions", "NCCL_ALGO=Ring"));
   CHECK(ring.says("notes", "NCCL_MAX_NCHANNELS=32"));
 }
 
 TEST_CASE("check names the setting under which a slow run would be normal") {
-  const Checked checked(Sweep{.flags = "--set nccl.env.NCCL_ALGO=Ring", .sizes = "-b 4G -e 4G"}.log());
+  const Checked checked(SimulatedLog{.flags = "--set nccl.env.NCCL_ALGO=Ring", .sizes = "-b 4G -e 4G"}.log());
   CHECK(checked.run["verdict"] == "slow");
   CHECK(checked.says("doubts", "would be normal with --set nccl.env.NCCL_ALGO=Ring"));
 }
 
 TEST_CASE("NCCL's lines rule suspects out") {
   const Checked checked(
-      Sweep{.nodes = 2,
-            .flags = "--set topology.network.gdr=false",
-            .sizes = "-b 64M -e 64M",
-            .nccl_lines = "Using network IB\nChannel 00/0 : 7[7] -> 8[0] [send] via NET/IB/0/GDRDMA"}
+      SimulatedLog{.nodes = 2,
+                   .flags = "--set topology.network.gdr=false",
+                   .sizes = "-b 64M -e 64M",
+                   .nccl_lines = "Using network IB\nChannel 00/0 : 7[7] -> 8[0] [send] via NET/IB/0/GDRDMA"}
           .log());
   CHECK(checked.says("notes", "rule out: GPUDirect off, TCP"));
   CHECK_FALSE(checked.says("causes", "GPUDirect off"));
@@ -192,16 +134,16 @@ TEST_CASE("NCCL's lines rule suspects out") {
 
 TEST_CASE("check answers for a bare table, on standard input") {
   const Scratch scratch;
-  const RedirectedInput table(scratch.write("table", Sweep{.nodes = 2, .sizes = "-b 1G -e 4G"}.table()));
+  const RedirectedInput table(scratch.write("table", SimulatedLog{.nodes = 2, .sizes = "-b 1G -e 4G"}.table()));
   const Outcome outcome = sim("check -");
-  CHECK(outcome.status == 0);
+  CHECK(outcome.status == 4);
   CHECK(mentions(outcome.out, "all_reduce on 16 GPUs, 2 nodes of hgx-h100"));
-  CHECK(mentions(outcome.out, "less sure: the log does not name the GPU"));
+  CHECK(mentions(outcome.out, "verdict: unknown: the log does not name the GPU"));
 }
 
 TEST_CASE("check joins runs of one size, and is less sure of PCIe hosts") {
   const auto one = [](const char* sizes) {
-    return Sweep{.gpu = "NVIDIA L40S", .sizes = sizes, .slowdown = 20}.log();
+    return SimulatedLog{.gpu = "NVIDIA L40S", .sizes = sizes, .slowdown = 20}.log();
   };
   const Checked checked(one("-b 64M -e 64M") + one("-b 128M -e 128M"), "--verdict-only");
   CHECK(checked.runs.size() == 1);
@@ -209,15 +151,9 @@ TEST_CASE("check joins runs of one size, and is less sure of PCIe hosts") {
   CHECK(checked.says("doubts", "PCIe"));
 }
 
-TEST_CASE("check blames nothing on a GPU that it does not know") {
-  const Checked checked(Sweep{.gpu = "AMD Instinct MI300X", .sizes = "-b 1G -e 1G", .slowdown = 1.5}.log());
-  CHECK(checked.run["verdict"] == "slow");
-  CHECK(checked.run["causes"].empty());
-  CHECK(checked.says("notes", "may be normal for its own"));
-}
-
 TEST_CASE("check says that it expects the scenario's faults") {
-  const Sweep faulty{.flags = "--set faults.nvlink=gpu1 --set faults.speed=50%", .sizes = "-b 1G -e 1G"};
+  const SimulatedLog faulty{.flags = "--set faults.nvlink=gpu1 --set faults.speed=50%",
+                            .sizes = "-b 1G -e 1G"};
   const Checked checked(faulty.log(), faulty.flags);
   CHECK(checked.run["verdict"] == "normal");
   CHECK(checked.says("assumptions", "with the scenario's fault"));
@@ -226,27 +162,28 @@ TEST_CASE("check says that it expects the scenario's faults") {
 
 TEST_CASE("check asks for the wiring only of a preset") {
   const Scratch scratch;
-  const std::string log = Sweep{.gpu = "NVIDIA L40S", .sizes = "-b 64M -e 64M", .slowdown = 20}.log();
+  const std::string log = SimulatedLog{.gpu = "NVIDIA L40S", .sizes = "-b 64M -e 64M", .slowdown = 20}.log();
   const std::string own = scratch.write("own.yaml", "{gpu: l40s, gpus: 8}");
   CHECK(Checked(log, "--verdict-only --topology " + own).says("doubts", "such hosts differ widely\""));
   CHECK(Checked(log, "--verdict-only").says("doubts", "NCCL_TOPO_DUMP_FILE"));
 }
 
 TEST_CASE("check reports wrong data in either half of a row") {
-  std::string log = Sweep{.sizes = "-b 1G -e 2G"}.log();
+  std::string log = SimulatedLog{.sizes = "-b 1G -e 2G"}.log();
   log.replace(log.size() - 2, 1, "17");
   const Checked checked(log);
   CHECK(checked.outcome.status == 3);
-  CHECK(checked.run["verdict"] == "normal");
+  CHECK(checked.run["verdict"] == "failed");
   CHECK(checked.run["wrong_data"] == true);
-  CHECK(mentions(checked.outcome.err, "WRONG DATA in 1 row, first at 2GiB"));
+  CHECK(checked.says("summary", "WRONG DATA in 1 row, first at 2GiB"));
 }
 
 TEST_CASE("check lays flags over a scenario, and warns of those that the log overrules") {
   const Scratch scratch;
   const std::string log = scratch.write(
       "run.log",
-      Sweep{.nodes = 2, .flags = "--set topology.network.speed=100Gb/s", .sizes = "-b 1G -e 1G"}.log());
+      SimulatedLog{.nodes = 2, .flags = "--set topology.network.speed=100Gb/s", .sizes = "-b 1G -e 1G"}
+          .log());
   const std::string line =
       fmt::format("check {} --verdict-only --scenario {}", log,
                   scratch.write("cluster.yaml", "topology: {preset: hgx-h100, nodes: 64}"));
@@ -256,7 +193,7 @@ TEST_CASE("check lays flags over a scenario, and warns of those that the log ove
   CHECK(mentions(outcome.err, "--nodes: has no effect, as the log shows '2'"));
 
   expect_refusal("check", "give the output of nccl-tests");
-  expect_refusal("check " + scratch.write("empty.log", Sweep().header()), "no complete row");
+  expect_refusal("check " + scratch.write("notes.txt", "no test ran here"), "found no measurements");
 }
 
 }  // namespace

@@ -14,7 +14,7 @@
 #include "validate/check/diagnosis.hpp"
 #include "validate/check/range.hpp"
 #include "validate/check/stand_in.hpp"
-#include "validate/statistics.hpp"
+#include "validate/check/verdict.hpp"
 
 namespace collsim {
 namespace {
@@ -24,13 +24,13 @@ std::vector<TestRun> joined_sweeps(const std::vector<TestRun>& runs) {
   const auto job = [](const TestRun& run) {
     const TestRow& row = run.rows.back();
     return std::tuple(run.where.file, run.program, run.hosts, run.gpus_per_thread, run.env, run.unusual,
-                      run.other_loop, row.type, row.op, row.root,
+                      run.flags, row.type, row.op, row.root,
                       row.count > 0 ? row.size.count() / row.count : 0);
   };
   std::vector<TestRun> sweeps;
   bool open = false;
   for (const TestRun& run : runs) {
-    const bool single = run.rows.size() == 1;
+    const bool single = run.rows.size() == 1 && run.failure.empty();
     if (open && single && job(run) == job(sweeps.back()) &&
         run.rows[0].size > sweeps.back().rows.back().size) {
       sweeps.back().rows.push_back(run.rows[0]);
@@ -75,45 +75,6 @@ class Predictions {
   std::map<std::string, std::map<Key, CallResult>> known_;
 };
 
-std::string describe_span(Bytes least, Bytes most) {
-  return least == most ? "at " + describe_size(most)
-                       : fmt::format("from {} to {}", describe_size(least), describe_size(most));
-}
-
-/// The verdict rests on the sizes within a factor of 8 of the largest, and of those on the large ones.
-void judge(const ExpectedRange& range, CheckedRun& run) {
-  const Bytes largest =
-      std::ranges::max(run.points, {}, [](const CheckedPoint& point) { return point.call.size; }).call.size;
-  const Bytes threshold = largest >= large_size ? std::max(largest / 9, large_size) : largest / 9;
-  Bytes least = largest;
-  std::vector<double> positions;
-  std::vector<double> slowdowns;
-  std::vector<double> fastest;
-  std::vector<double> slowest;
-  for (CheckedPoint& point : run.points) {
-    const Bytes size = point.call.size;
-    point.judged = size >= threshold;
-    if (!point.judged) continue;
-    least = std::min(least, size);
-    positions.push_back(range.position(size, point.measured, point.predicted));
-    slowdowns.push_back(ratio(point.measured, point.predicted));
-    fastest.push_back(range.at(size).least);
-    slowest.push_back(range.at(size).most);
-  }
-  run.verdict = verdict_on(positions);
-  run.slowdown = median_of(slowdowns);
-  run.summary = fmt::format(
-      "{} a call takes {:.2f} times as long as predicted, and most healthy runs take "
-      "{:.2f} to {:.2f}",
-      describe_span(least, largest), run.slowdown, median_of(fastest), median_of(slowest));
-  if (largest < large_size) {
-    run.doubts.push_back(
-        fmt::format("the log has no size of {} or more, and smaller ones vary widely between "
-                    "healthy clusters; run again with -e 8G -f 2",
-                    to_string(large_size)));
-  }
-}
-
 void add_doubts(const TestRun& test, const Expectation& expectation, const ExpectedRange& range,
                 CheckedRun& run) {
   const Platform platform = platform_of(expectation.healthy->system);
@@ -122,7 +83,8 @@ void add_doubts(const TestRun& test, const Expectation& expectation, const Expec
     if (expectation.machine_is_preset)
       run.doubts.back() += "; NCCL_TOPO_DUMP_FILE=topo.xml and --topology topo.xml give it the real wiring";
   }
-  if (run.verdict == Verdict::slow && range.slow_sweeps() > 0 && run.slowdown <= range.worst()) {
+  if (run.verdict == Verdict::slow && !run.slow_in_part && range.slow_sweeps() > 0 &&
+      run.slowdown <= range.worst()) {
     run.doubts.push_back(
         fmt::format("of {} published sweeps of this kind with no known fault, {} would be called slow too, "
                     "at up to {:.1f} times the predicted time",
@@ -134,13 +96,12 @@ void add_doubts(const TestRun& test, const Expectation& expectation, const Expec
   if (test.nccl && *test.nccl < Version{2, 12, 0})
     run.doubts.push_back(
         fmt::format("NCCL {} is older than any release that the model knows", to_string(*test.nccl)));
-  if (!test.other_loop.empty()) run.doubts.push_back(test.other_loop + ", which the prediction does not");
   if (run.verdict == Verdict::slow && expectation.network_assumed)
     run.doubts.emplace_back(
         "the network is assumed, and one built with fewer or slower NICs is slow by design");
 }
 
-void add_notes(const Expectation& expectation, CheckedRun& run) {
+void add_notes(CheckedRun& run) {
   std::set<Bytes> lagging;
   for (const CheckedPoint& point : run.points) {
     constexpr double notable = 1.25;  // One size in ten is past the range in healthy runs too.
@@ -152,9 +113,11 @@ void add_notes(const Expectation& expectation, CheckedRun& run) {
                     count_of(static_cast<int>(lagging.size()), "size"),
                     describe_span(*lagging.begin(), *lagging.rbegin()), lagging.size() == 1 ? "is" : "are"));
   }
-  if (run.verdict == Verdict::slow && expectation.gpu_unknown) {
+  if (run.slow_in_part) {
     run.notes.emplace_back(
-        "no cause is sought, as the run is slow only beside other GPUs, and may be normal for its own");
+        "no cause is sought, as the links can carry the largest sizes out of place. Run it again: what "
+        "returns "
+        "points to NCCL_ALGO, NCCL_PROTO or a tuner plugin, and what moves to other jobs or a flapping link");
   }
   if (run.verdict == Verdict::fast) {
     run.notes.emplace_back(
@@ -165,19 +128,24 @@ void add_notes(const Expectation& expectation, CheckedRun& run) {
       (run.bottleneck == Limit::proxy_thread || run.bottleneck == Limit::tcp_flow ||
        run.bottleneck == Limit::socket_thread))
     run.notes.emplace_back("this is normal for these settings, and `sim tune` may find faster ones");
+}
+
+void note_clues(const Expectation& expectation, CheckedRun& run) {
   for (const auto& [suspect, clue] : expectation.clues.shown) {
     if (std::ranges::count(run.causes, name(suspect), &Cause::cause) == 0)
       run.notes.push_back(fmt::format("the log shows {}; the expected times are without that", clue.detail));
   }
 }
 
-void warn_of_wrong_data(const TestRun& test, Warnings& warnings) {
-  const auto wrong = static_cast<int>(std::ranges::count_if(test.rows, &TestRow::wrong));
-  if (wrong == 0) return;
-  warnings.add(
-      test.where,
-      fmt::format("nccl-tests found WRONG DATA in {}, first at {}; mend that before any speed",
-                  count_of(wrong, "row"), to_string(std::ranges::find_if(test.rows, &TestRow::wrong)->size)));
+/// For a run with nothing to set beside a prediction.
+CheckedRun without_points(const TestRun& test, const std::string& obstacle) {
+  const std::set<std::string> hosts(test.hosts.begin(), test.hosts.end());
+  return {.where = test.where,
+          .collective = named_collective(test.program),
+          .ranks = static_cast<int>(test.hosts.size()),
+          .nodes = static_cast<int>(hosts.size()),
+          .verdict = test.failure.empty() ? Verdict::unknown : Verdict::failed,
+          .summary = test.failure.empty() ? obstacle : test.failure};
 }
 
 CheckedRun check_run(const TestRun& test, const Value& scenario, const CheckOptions& options,
@@ -206,7 +174,7 @@ CheckedRun check_run(const TestRun& test, const Value& scenario, const CheckOpti
     const ExpectedRange::Band& band = range.at(calls[i].size);
     run.points.push_back({calls[i], test.rows[i].time, predicted, predicted.scaled(band.least),
                           predicted.scaled(band.most), results[i].choice.algorithm,
-                          results[i].choice.protocol, false, test.rows[i].wrong});
+                          results[i].choice.protocol, false, test.rows[i].wrong, test.rows[i].in_place});
   }
   const CallResult& largest =
       *std::ranges::max_element(results, {}, [](const CallResult& result) { return result.call.size; });
@@ -214,11 +182,15 @@ CheckedRun check_run(const TestRun& test, const Value& scenario, const CheckOpti
   run.bottleneck = bottleneck.kind;
   run.bottleneck_name = bottleneck.name;
 
-  judge(range, run);
-  add_doubts(test, expectation, range, run);
-  if (run.verdict == Verdict::slow && !options.verdict_only && !expectation.gpu_unknown)
-    diagnose(expectation, options, run);
-  add_notes(expectation, run);
+  judge(test, expectation, range, run);
+  if (run.verdict != Verdict::failed && run.verdict != Verdict::unknown) {
+    add_doubts(test, expectation, range, run);
+    if (run.verdict == Verdict::slow && !run.slow_in_part && !options.verdict_only &&
+        expectation.unknown_gpu.empty())
+      diagnose(expectation, options, run);
+    add_notes(run);
+  }
+  note_clues(expectation, run);
   return run;
 }
 
@@ -229,13 +201,12 @@ std::vector<CheckedRun> check_runs(const std::vector<TestRun>& runs, const Value
   Predictions predictions(options);
   std::vector<CheckedRun> checked;
   for (const TestRun& run : joined_sweeps(runs)) {
-    warn_of_wrong_data(run, warnings);
     const std::string obstacle = obstacle_to(run);
-    if (obstacle.empty()) {
-      checked.push_back(check_run(run, scenario, options, predictions, warnings));
-    } else {
-      warnings.add(run.where, "this run is left out, as " + obstacle);
-    }
+    CheckedRun& one =
+        checked.emplace_back(obstacle.empty() ? check_run(run, scenario, options, predictions, warnings)
+                                              : without_points(run, obstacle));
+    one.wrong_data = run.wrong_data || std::ranges::any_of(run.rows, &TestRow::wrong);
+    if (!run.doubt.empty()) one.doubts.push_back(run.doubt);
   }
   return checked;
 }

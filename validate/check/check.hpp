@@ -12,8 +12,7 @@ struct CheckOptions : RunOptions {
   bool verdict_only = false;  // no search for causes
 };
 
-/// Judges each run that the model covers, and warns of the others. `scenario` may be empty, or lack a
-/// machine.
+/// Gives every run a verdict. `scenario` may be empty, or lack a machine.
 std::vector<CheckedRun> check_runs(const std::vector<TestRun>& runs, const Value& scenario,
                                    const CheckOptions& options, Warnings& warnings);
 

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "model/input/yaml.hpp"
+#include "validate/check/usual_machine.hpp"
 
 namespace collsim {
 namespace {
@@ -39,10 +40,10 @@ void compare_network(const DebugLog& log, const System& healthy, Clues& clues) {
   const NetworkKind expected = healthy.plan().network_kind();
   const PortSummary ports = ports_of(healthy);
   const auto nics = static_cast<int>(log.nics.size());
-  const KeyChanges these_nics{{"topology.network.nics_per_node", std::to_string(nics)}};
   if (log.network == NetworkKind::tcp && expected != NetworkKind::tcp) {
     show(clues, tcp, "NCCL's Socket transport in use", {{"nccl.env.NCCL_NET", "Socket"}});
-    if (nics > 0) clues.shown[tcp].change.push_back(these_nics.front());
+    if (nics > 0)
+      clues.shown[tcp].change.emplace_back("topology.network.nics_per_node", std::to_string(nics));
     // These go with it, or it hides them.
     for (const Suspect suspect : {gdr_off, nics_unused}) clues.ruled_out.insert(suspect);
     return;
@@ -52,10 +53,19 @@ void compare_network(const DebugLog& log, const System& healthy, Clues& clues) {
     show(clues, gdr_off, "no GPUDirect RDMA", {{"topology.network.gdr", "false"}});
   if (log.hops.net > 0 && log.hops.net_gdr == log.hops.net) clues.ruled_out.insert(gdr_off);
   // Other plugins present several NICs as one.
-  const bool fused = std::ranges::any_of(
-      log.nics, [](const LoggedNic& nic) { return nic.name.find('+') != std::string::npos; });
-  if ((uses_verbs(expected) || uses_sockets(expected)) && !fused && nics > 0 && nics < ports.count)
-    show(clues, nics_unused, fmt::format("{} of {} NICs on its first host", nics, ports.count), these_nics);
+  if ((!uses_verbs(expected) && !uses_sockets(expected)) || log.fuses_nics() || nics == 0) return;
+  const auto& on_host = log.verbs_nics_on_host;
+  const auto poorest = std::ranges::min_element(on_host, {}, [](const auto& host) { return host.second; });
+  const bool by_host = uses_verbs(expected) && poorest != on_host.end() && poorest->second > 0;
+  const int fewest = by_host ? poorest->second : nics;
+  if (fewest < ports.count) {
+    show(clues, nics_unused,
+         fmt::format("{} of {} NICs on {}", fewest, ports.count,
+                     by_host ? quote(poorest->first) : "its first host"),
+         {{"topology.network.nics_per_node", std::to_string(fewest)}});
+  } else if (by_host && fewest == ports.count && std::ssize(on_host) == healthy.scenario().nodes()) {
+    clues.ruled_out.insert(nics_unused);
+  }
 }
 
 }  // namespace
@@ -92,8 +102,27 @@ void compare_transports(const DebugLog& log, const System& healthy, Clues& clues
   if (log.plan.nvls_channels > 0) clues.ruled_out.insert(nvls_off);
   if (log.plan.channels >= plan.channels() && !clues.shown.contains(few_channels))
     clues.ruled_out.insert(few_channels);
+  clues.channels = log.plan.channels;
   // A variable that the transport did not heed.
   for (const Suspect suspect : clues.ruled_out) clues.shown.erase(suspect);
+}
+
+void compare_nvlinks(const TestRun& run, const System& healthy, Clues& clues, Warnings& warnings) {
+  const int node = healthy.plan().machine_of(0) * healthy.cluster().nodes_per_machine;
+  for (const UnlinkedGpu& gpu : find_unlinked_gpus(run)) {
+    if (gpu.usual == 0 && gpu.index > 0) continue;
+    const std::string words =
+        gpu.usual == 0   ? "no NVLink on any GPU"
+        : gpu.links == 0 ? fmt::format("GPU{} with no NVLink", gpu.index)
+                         : fmt::format("GPU{} with {} of {} NVLinks", gpu.index, gpu.links, gpu.usual);
+    warnings.add(gpu.where, "the matrix shows " + words);
+    if (gpu.index >= healthy.job().gpus_per_node) continue;
+    const std::string damage =
+        gpu.links == 0 ? "down: true" : fmt::format("links_down: {}", gpu.usual - gpu.links);
+    KeyChanges change{{"faults", fmt::format("{{node: {}, nvlink: gpu{}, {}}}", node, gpu.index, damage)}};
+    if (gpu.usual == 0) change = {{"topology.nvlink", "none"}};
+    show(clues, nvlinks_lost, words, change);
+  }
 }
 
 }  // namespace collsim

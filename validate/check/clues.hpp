@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 
@@ -14,6 +15,7 @@ struct Clues {
   /// Each with the log's words for it, and the change that reproduces it.
   std::map<Suspect, Rung> shown;
   std::set<Suspect> ruled_out;
+  std::optional<int> channels;  // that NCCL made
 };
 
 /// Takes the variables that are suspects out of a run's, unless the scenario sets them alike.
@@ -21,5 +23,8 @@ Clues take_suspect_settings(TestRun& run, const Value& scenario);
 
 /// Adds where the transports that NCCL logged differ from those of the healthy system.
 void compare_transports(const DebugLog& log, const System& healthy, Clues& clues);
+
+/// Warns of each GPU that a matrix beside the log shows without its NVLinks, and adds it.
+void compare_nvlinks(const TestRun& run, const System& healthy, Clues& clues, Warnings& warnings);
 
 }  // namespace collsim

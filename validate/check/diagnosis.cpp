@@ -170,8 +170,12 @@ std::vector<Ladder> ladders_in_view_of(const Clues& clues, const System& system)
     return clues.ruled_out.contains(ladder.suspect) ||
            (clues.shown.contains(ladder.suspect) && ladder.suspect != Suspect::tcp);
   });
-  for (const auto& [suspect, clue] : clues.shown)
-    ladders.push_back({suspect, {{"as in the log", clue.change}}});
+  for (Ladder& ladder : ladders) {
+    if (ladder.suspect != Suspect::few_channels || !clues.channels) continue;
+    const std::string channels = std::to_string(*clues.channels);
+    ladder.rungs = {{"the " + channels + " of the log", {{"nccl.env.NCCL_MAX_NCHANNELS", channels}}}};
+  }
+  for (const auto& [suspect, clue] : clues.shown) ladders.push_back({suspect, {clue}});
   return ladders;
 }
 

@@ -8,10 +8,13 @@
 #include "model/faults.hpp"
 #include "model/input/yaml.hpp"
 #include "model/topology/nearest_preset.hpp"
+#include "model/topology/sketch.hpp"
+#include "model/topology/source.hpp"
 #include "model/topology/wording.hpp"
 #include "model/units/text.hpp"
 #include "sim/run.hpp"
 #include "validate/check/range.hpp"
+#include "validate/check/usual_machine.hpp"
 
 namespace collsim {
 namespace {
@@ -50,6 +53,10 @@ void warn_of_overruled(const Value& given, const Value& used, Warnings& warnings
                           "job.iterations", "collective"})
     compare(key, true);
   compare("nccl.version", false);
+  const Value* asked_nodes = find_key(given, "job.placement");
+  if (asked_nodes != nullptr && asked_nodes->where().file.starts_with("--") &&
+      find_key(used, "job.placement")->where().file != asked_nodes->where().file)
+    warnings.add(asked_nodes->where(), "has no effect, as the log names its hosts");
   if (const Value* env = find_key(given, "nccl.env")) {
     for (const Value& variable : env->entries()) compare("nccl.env." + variable.key(), false);
   }
@@ -61,31 +68,68 @@ void warn_of_overruled(const Value& given, const Value& used, Warnings& warnings
 
 class ExpectationMaker {
  public:
-  ExpectationMaker(const TestRun& run, const Value& scenario) : run_(run), given_(scenario) {}
+  ExpectationMaker(const TestRun& run, const Value& scenario, const Clues& clues)
+      : run_(run), given_(scenario), clues_(clues), gpu_(gpu_of(run)) {}
 
   Expectation make(Warnings& warnings) const {
-    if (names_a_machine(given_)) return on(given_, warnings);
-    const std::string& gpu = run_.gpu.empty() ? run_.log.gpu : run_.gpu;
-    if (recognise_gpu(gpu) != nullptr) return on_usual(gpu, "the nearest preset to " + quote(gpu), warnings);
+    if (names_a_machine(given_)) return on_given(warnings);
+    const Value* stated = find_key(given_, "topology.gpu");
+    if (stated != nullptr && stated->is_map()) stated = stated->find("model");
+    if (stated != nullptr && recognise_gpu(gpu_) == nullptr && !is_amd() &&
+        recognise_gpu(stated->as_text()) != nullptr)
+      return on_usual(stated->as_text(), "the nearest preset to " + quote(stated->as_text()), warnings);
+    if (recognise_gpu(gpu_) == nullptr) return on_slowest_that_fits(warnings);
 
-    // The slowest machine that can be this fast gives the run the benefit of the doubt.
-    const std::string lack =
-        gpu.empty() ? "the log does not name the GPU" : quote(gpu) + " is not a known GPU";
-    const std::string why = "the slowest usual machine that is this fast, as " + lack;
-    std::string_view slowest = "b200";
-    for (const std::string_view model : {"l40s", "v100", "a100", "h100"}) {
-      Warnings unwanted;
-      if ((model == "l40s" && gpu.empty()) || outruns(on_usual(model, why, unwanted))) continue;
-      slowest = model;
-      break;
+    Expectation expectation = on_usual(gpu_, "the nearest preset to " + quote(gpu_), warnings);
+    for (const std::string& other : run_.gpus) {
+      if (recognise_gpu(other) != recognise_gpu(gpu_))
+        expectation.unknown_gpu = fmt::format("it ran on both {} and {}; give a --topology with node_types",
+                                              quote(gpu_), quote(other));
     }
-    Expectation expectation = on_usual(slowest, why, warnings);
-    expectation.doubts.push_back(lack + ", so the machine is a guess from these very times; give --topology");
-    expectation.gpu_unknown = !gpu.empty();
     return expectation;
   }
 
  private:
+  bool is_amd() const { return gpu_.starts_with("AMD") || gpu_.find("Instinct") != std::string::npos; }
+
+  std::string lack_of_gpu() const {
+    if (is_amd()) return fmt::format("it ran on {}: {}", quote(gpu_), only_nvidia);
+    return (gpu_.empty() ? "the log does not name the GPU" : "the model has no " + quote(gpu_)) +
+           "; give --topology, or --set topology.gpu=MODEL";
+  }
+
+  /// An imported file may only guess at the GPU, as a matrix does.
+  Expectation on_given(Warnings& warnings) const {
+    const TopologySource source = load_topology_source(given_.at("topology"));
+    const bool guessed = source.sketch && source.sketch->origin != Sketch::Origin::dump &&
+                         std::ranges::count(source.sketch->assumed, "gpu", &TopologyAssumption::key) > 0 &&
+                         !is_overridden(source, "gpu") && source.keys.find("like") == nullptr;
+    const GpuModel* model = recognise_gpu(gpu_);
+    Value scenario = given_;
+    if (guessed && model != nullptr)
+      set_scenario_key(scenario, "topology.gpu", {Value::Kind::scalar, run_.where, std::string(model->name)});
+    Expectation expectation = on(scenario, warnings);
+    if (is_amd() || (guessed && model == nullptr)) expectation.unknown_gpu = lack_of_gpu();
+    return expectation;
+  }
+
+  /// Something to show the times beside. It gives the run the benefit of the doubt.
+  Expectation on_slowest_that_fits(Warnings& warnings) const {
+    const std::string why = "the slowest usual one that is this fast";
+    std::string_view slowest = "b200";
+    for (const std::string_view model : {"l40s", "v100", "a100", "h100"}) {
+      Warnings unwanted;
+      if (outruns(on_usual(model, why, unwanted))) continue;
+      slowest = model;
+      break;
+    }
+    TestRun unnamed = run_;
+    unnamed.gpus.clear();
+    Expectation expectation = ExpectationMaker(unnamed, given_, clues_).on_usual(slowest, why, warnings);
+    expectation.unknown_gpu = lack_of_gpu();
+    return expectation;
+  }
+
   bool outruns(const Expectation& expectation) const {
     const TestRow& row = *std::ranges::max_element(run_.rows, {}, &TestRow::size);
     const System& system = expectation.healthy->system;
@@ -100,42 +144,52 @@ class ExpectationMaker {
     return run_.log.gpus_per_node.value_or(HostClues().gpus);
   }
 
+  /// A few GPUs may be a small board or part of a large one, and NCCL makes other channels on each.
   Expectation on_usual(std::string_view gpu, const std::string& why, Warnings& warnings) const {
-    const Location where{run_.where.file};
-    const DebugLog& log = run_.log;
-    Value topology =
-        nearest_preset({std::string(gpu), gpus_on_first_host(), log.network, log.nvls}, where).value();
-    Warnings unwanted;
-    const Cluster usual = read_cluster(topology, unwanted);
-    const auto set = [&](std::string_view key, std::string_view text) {
-      topology.set(key, {Value::Kind::scalar, where, std::string(text)});
+    const int gpus = gpus_on_first_host();
+    const UsualMachine usual = usual_machine(run_, gpu, gpus);
+    const auto has_logged_channels = [&](const UsualMachine& machine) {
+      Warnings unwanted;
+      return on_machine(machine, why, unwanted).healthy->system.plan().channels() == run_.log.plan.channels;
     };
-    // Sockets in the log are a suspect, and never what is expected of a machine that has better.
-    if (log.network && log.network != NetworkKind::tcp) set("network.kind", name_of(*log.network));
-    const std::optional<Rate> speed = logged_speed();
-    if (speed) set("network.speed", to_bit_string(*speed));
-    if (const Value* own = given_.find("topology")) topology.merge(*own);
-    Value scenario = given_;
-    scenario.put("topology", topology);
+    if (run_.log.plan.channels && run_.log.nvls != true && clues_.shown.empty() &&
+        !has_logged_channels(usual)) {
+      for (const bool nvswitch : {false, true}) {
+        const UsualMachine other = usual_machine(run_, gpu, gpus, nvswitch);
+        if (other.name != usual.name && has_logged_channels(other))
+          return on_machine(other,
+                            fmt::format("{} that gives the log's {} channels", why, *run_.log.plan.channels),
+                            warnings);
+      }
+    }
+    return on_machine(usual, why, warnings);
+  }
 
-    Expectation expectation = on(scenario, warnings, usual.nodes_per_domain);
-    std::vector<Assumption> assumed{{fmt::format("the machine is {}, {}", usual.name, why), "--topology"}};
+  Expectation on_machine(const UsualMachine& machine, const std::string& why, Warnings& warnings) const {
+    Value scenario = given_;
+    Value& topology = scenario.put("topology", machine.topology);
+    if (const Value* own = given_.find("topology")) topology.merge(*own);
+
+    Expectation expectation = on(scenario, warnings, machine.nodes_per_domain);
+    std::vector<Assumption> assumed{
+        {fmt::format("the machine is {}, {}{}", machine.name, why,
+                     machine.from_matrix ? ", wired as in the file's matrix" : ""),
+         "--topology"}};
     const System& system = expectation.healthy->system;
-    if (speed && system.layout().machines > 1 && ports_of(system).speed == *speed) {
+    const PortSummary ports = system.layout().machines > 1 ? ports_of(system) : PortSummary();
+    if (machine.logged_speed == ports.speed) {
       assumed.push_back(
-          {fmt::format("the NICs are meant to run at the {} that the log shows", to_bit_string(*speed)),
+          {fmt::format("the NICs are meant to run at the {} that the log shows", to_bit_string(ports.speed)),
            "--set topology.network.speed=RATE"});
+    }
+    if (machine.logged_nics == ports.count && find_key(given_, "topology.network.nics_per_node") == nullptr) {
+      expectation.doubts.push_back(
+          fmt::format("the log shows {} a node, and no more are expected; if a node has more, give --set "
+                      "topology.network.nics_per_node=N",
+                      count_of(ports.count, "NIC")));
     }
     expectation.assumptions.insert(expectation.assumptions.begin(), assumed.begin(), assumed.end());
     return expectation;
-  }
-
-  /// That of the fastest RDMA port in the log.
-  std::optional<Rate> logged_speed() const {
-    std::optional<Rate> fastest;
-    if (!run_.log.network || !uses_verbs(*run_.log.network)) return fastest;
-    for (const LoggedNic& nic : run_.log.nics) fastest = std::max(fastest, nic.speed);
-    return fastest;
   }
 
   /// `usual_domain` is the most nodes in an NVLink domain, if that too is ours to assume.
@@ -214,6 +268,8 @@ class ExpectationMaker {
 
   const TestRun& run_;
   const Value& given_;
+  const Clues& clues_;
+  std::string gpu_;
 };
 
 /// Calls come from the log, so the document's own must not be refused or warned of.
@@ -231,8 +287,9 @@ PlannedScenario::PlannedScenario(Value written, Warnings& warnings)
 
 Expectation expectation_for(TestRun run, const Value& scenario, Warnings& warnings) {
   Clues clues = take_suspect_settings(run, scenario);
-  Expectation expectation = ExpectationMaker(run, scenario).make(warnings);
+  Expectation expectation = ExpectationMaker(run, scenario, clues).make(warnings);
   compare_transports(run.log, expectation.healthy->system, clues);
+  compare_nvlinks(run, expectation.healthy->system, clues, warnings);
   expectation.clues = std::move(clues);
   return expectation;
 }

@@ -28,7 +28,8 @@ struct Expectation {
   std::vector<std::string> doubts;
   bool machine_is_preset = false;
   bool network_assumed = false;
-  bool gpu_unknown = false;  // the log names one that the model lacks
+  /// Why the machine's GPU may not be the run's; empty if it is.
+  std::string unknown_gpu;
   Clues clues;
 };
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <optional>
 #include <string>
@@ -15,8 +14,8 @@
 
 namespace collsim {
 
-enum class Verdict { normal, slow, fast };
-inline constexpr std::array<std::string_view, 3> verdict_names{"normal", "slow", "fast"};
+enum class Verdict { normal, slow, fast, failed, unknown };
+inline constexpr std::array<std::string_view, 5> verdict_names{"normal", "slow", "fast", "failed", "unknown"};
 constexpr std::string_view name(Verdict value) { return verdict_names[static_cast<std::size_t>(value)]; }
 
 /// One row of a log, beside what a healthy cluster would print.
@@ -30,8 +29,11 @@ struct CheckedPoint {
   Protocol protocol = Protocol::simple;
   bool judged = false;  // the verdict rests on it
   bool wrong = false;   // nccl-tests found wrong data
+  std::optional<Time> in_place;
+  bool comparable = true;  // the prediction is of the machine and the flags that it ran with
 
   Verdict standing() const {
+    if (!comparable) return Verdict::unknown;
     return measured > slowest ? Verdict::slow : measured < fastest ? Verdict::fast : Verdict::normal;
   }
 };
@@ -50,10 +52,11 @@ struct Cause {
   std::vector<std::optional<Time>> curve;
 };
 
-/// What `sim check` makes of one run of nccl-tests.
+/// What `sim check` makes of one run of nccl-tests. One with no points has nothing but its place and verdict,
+/// and what its header says of its job.
 struct CheckedRun {
   Location where;
-  Collective collective = Collective::all_reduce;
+  std::optional<Collective> collective;
   int ranks = 0;
   int nodes = 0;
   std::string machine;   // the topology's name
@@ -63,7 +66,9 @@ struct CheckedRun {
   std::vector<CheckedPoint> points;  // in the log's order
 
   Verdict verdict = Verdict::normal;
-  double slowdown = 1;  // measured over predicted time: the median of the judged points
+  double slowdown = 1;        // measured over predicted time: the median of the judged points
+  bool slow_in_part = false;  // at some sizes or in place, though not out of place at the largest
+  bool wrong_data = false;
   std::string summary;  // the verdict's reason, as a sentence
   /// What limits a healthy run at the largest size.
   Limit bottleneck = Limit::latency;
@@ -74,9 +79,8 @@ struct CheckedRun {
 
   /// In GB/s, if a point took so long.
   double busbw(const CheckedPoint& point, Time time) const {
-    return (point.call.size / time).gigabytes() * bus_factor(collective, ranks);
+    return (point.call.size / time).gigabytes() * bus_factor(point.call.collective, ranks);
   }
-  bool has_wrong_data() const { return std::ranges::any_of(points, &CheckedPoint::wrong); }
 };
 
 }  // namespace collsim

@@ -55,6 +55,9 @@ constexpr auto wordings = std::to_array<Wording>({
     {"untuned sockets",
      "compare `iperf3 -P 1` with `iperf3 -P 8` between two nodes, read `sysctl net.ipv4.tcp_rmem`, and run "
      "`sim tune` for NCCL_SOCKET_NTHREADS and NCCL_NSOCKS_PERTHREAD"},
+    {"NVLinks lost",
+     "`nvidia-smi nvlink -s` should show every link of that GPU as active. Look for Xid errors in `dmesg`, "
+     "and at `systemctl status nvidia-fabricmanager`"},
 });
 
 class LadderMaker {

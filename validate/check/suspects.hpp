@@ -19,7 +19,8 @@ enum class Suspect {
   nvls_off,
   few_channels,
   oversubscription,
-  untuned_sockets
+  untuned_sockets,
+  nvlinks_lost
 };
 
 std::string_view name(Suspect suspect);

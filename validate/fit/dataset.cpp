@@ -139,7 +139,8 @@ Dataset make_dataset(const std::vector<MeasuredFile>& files, const Value& scenar
     for (const PublishedSweep& sweep : file.sweeps) {
       if (sweep.fit) drafts.add(file.path, sweep);
     }
-    if (!file.runs.empty() && scenario.find("topology") == nullptr) {
+    const auto has_rows = [](const TestRun& run) { return !run.rows.empty(); };
+    if (std::ranges::any_of(file.runs, has_rows) && scenario.find("topology") == nullptr) {
       throw InputError({file.path},
                        "nccl-tests does not say how a machine is wired; give a scenario file or --topology");
     }

@@ -18,7 +18,7 @@ std::string describe_file(const MeasuredFile& file) {
     for (const auto& [name, value] : file.validation->hardware) item.put(name, scalar(value));
   }
   for (const TestRun& run : file.runs) {
-    if (!run.gpu.empty()) item.put("gpu", scalar(run.gpu));
+    if (!run.gpus.empty()) item.put("gpu", scalar(run.gpus.front()));
     if (run.nccl) item.put("nccl", scalar(to_string(*run.nccl)));
   }
   return to_flow_yaml(item);

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -10,10 +12,13 @@
 #include "model/input/value.hpp"
 #include "model/nccl/debug_log.hpp"
 #include "model/nccl/version.hpp"
+#include "validate/measurement/test_flags.hpp"
 
 namespace collsim {
 
-/// The out-of-place half of one row of nccl-tests' table.
+struct PastedMatrices;
+
+/// One row of nccl-tests' table. Its figures are those of the out-of-place half.
 struct TestRow {
   Bytes size;
   std::int64_t count = 0;
@@ -26,6 +31,7 @@ struct TestRow {
   bool wrong = false;  // in either half
   /// Whether the in-place half was checked too. Known only if the out-of-place half was.
   std::optional<bool> checked_in_place;
+  std::optional<Time> in_place;
 };
 
 /// What one run of an nccl-tests program printed. Nothing here is inferred.
@@ -33,24 +39,33 @@ struct TestRun {
   Location where;
   std::string program;             // "all_reduce_perf"; empty in older output
   std::vector<std::string> hosts;  // of each rank listed
-  std::string gpu;                 // "NVIDIA H100 80GB HBM3"
+  std::vector<std::string> gpus;   // each name once: "NVIDIA H100 80GB HBM3"
   std::optional<int> gpus_per_thread;
   std::optional<int> iterations;
   std::optional<Version> nccl;
-  std::map<std::string, std::string> env;  // NCCL's variables only
-  DebugLog log;                            // what NCCL printed among the run's lines
-  bool cuda_graph = false;
+  std::map<std::string, std::string> env;          // NCCL's variables only
+  DebugLog log;                                    // what NCCL printed among the run's lines
+  std::shared_ptr<const PastedMatrices> matrices;  // in the same file; null if there is none
+  UnmodelledFlags flags;
   /// Whether the table has these headings. Before 2.13 they differ from test to test.
   bool op_heading = true;
   bool root_heading = true;
   /// Why its times are not those of one communicator's calls; empty if they are.
   std::string unusual;
-  /// How it departs from the plain loop of calls, which matters little at large sizes; empty if it does not.
-  std::string other_loop;
+  /// How it went wrong, with the log's words for that; empty if it did not.
+  std::string failure;
+  bool wrong_data = false;  // by its footer
+  /// Why it may not be the test that was meant; empty for most.
+  std::string doubt;
   std::vector<TestRow> rows;  // without those of size 0, which time an empty call
+
+  void add_gpu(const std::string& product) {
+    if (std::ranges::count(gpus, product) == 0) gpus.push_back(product);
+  }
 };
 
 /// Every run in nccl-tests' text output, of any version, among whatever else a launcher and NCCL printed.
+/// A job that died before its header is a run too.
 std::vector<TestRun> read_nccl_tests_text(std::string_view text, const std::string& file, Warnings& warnings);
 
 /// The file that nccl-tests' -J writes.

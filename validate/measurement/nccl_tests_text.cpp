@@ -1,205 +1,239 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
+#include <utility>
 
 #include "model/input/log_lines.hpp"
 #include "model/units/text.hpp"
+#include "validate/measurement/failure_messages.hpp"
+#include "validate/measurement/log_streams.hpp"
 #include "validate/measurement/nccl_tests.hpp"
+#include "validate/measurement/pasted_matrices.hpp"
+#include "validate/measurement/run_endings.hpp"
+#include "validate/measurement/table_row.hpp"
 
 namespace collsim {
 namespace {
 
-std::optional<std::int64_t> whole_number(std::string_view word, double least, double most) {
-  const auto number = parse_number(word);
-  if (!number || *number != std::floor(*number) || *number < least || *number > most) return std::nullopt;
-  return static_cast<std::int64_t>(*number);
-}
+/// The sizes that a header announces.
+struct Steps {
+  double last = 0;
+  double step = 0;
+  bool by_factor = false;
 
-/// mpirun's --tag-output puts "[1,0]<stdout>:" before each piece of a row that is flushed.
-Words without_tags(const Words& words) {
-  constexpr std::string_view tag_end = "]<stdout>:";
-  Words clean;
-  for (std::string_view word : words) {
-    for (std::size_t end = word.find(tag_end); end != std::string_view::npos; end = word.find(tag_end)) {
-      const std::size_t start = std::min(word.rfind('[', end), end);
-      if (start > 0) clean.emplace_back(word.substr(0, start));
-      word.remove_prefix(end + tag_end.size());
-    }
-    if (!word.empty()) clean.emplace_back(word);
+  bool go_past(Bytes size) const {
+    const double next = by_factor ? size.real() * step : size.real() + step;
+    // A test with blocks rounds each size down a little.
+    return step > 0 && next <= last && size.real() < 0.999 * last;
   }
-  return clean;
-}
-
-/// Reads `size count type [redop]`, and returns the words after them.
-std::optional<WordSpan> read_row_head(WordSpan words, TestRow& row) {
-  for (; words.size() >= 3; words = words.subspan(1)) {
-    const auto size = whole_number(split(words[0], ':').back(), 0, 1e15);
-    const auto count = whole_number(words[1], 0, 1e15);
-    const auto type = size && count ? find_name(words[2], data_type_names) : std::nullopt;
-    if (!type) continue;
-    row = {Bytes(*size), *count, static_cast<DataType>(*type)};
-    words = words.subspan(3);
-    if (words.empty() || parse_number(words[0])) return words;
-    if (const auto op = find_name(words[0], reduce_op_names)) row.op = static_cast<ReduceOp>(*op);
-    return words.subspan(1);
-  }
-  return std::nullopt;
-}
-
-/// Reads `time algbw busbw #wrong`. That algbw is size over time tells them from any other four numbers.
-bool read_row_times(WordSpan words, TestRow& row) {
-  if (words.size() < 4) return false;
-  const auto time = parse_number(words[0]);
-  const auto algbw = parse_number(words[1]);
-  const auto busbw = parse_number(words[2]);
-  if (!time || !algbw || !busbw || *time < 0.01 || *time > 1e12) return false;
-  if (std::abs(row.size.real() / *time / 1e3 - *algbw) > 0.006 + 0.01 * *algbw) return false;
-  const auto check = parse_number(words[3]);
-  if (!check && words[3] != "N/A") return false;
-  row.time = Time::from_us(*time);
-  row.algbw = Rate::from_gigabytes(*algbw);
-  row.busbw = Rate::from_gigabytes(*busbw);
-  row.wrong = check && *check >= 1;  // Before 2.13 this column is a rounding error, far below 1.
-  if (check && words.size() >= 8) row.checked_in_place = std::ranges::count(words, "N/A") == 0;
-  if (words.size() == 8 && parse_number(words[7]) >= 1) row.wrong = true;
-  return true;
-}
+};
 
 class TextReader {
  public:
   TextReader(const std::string& file, Warnings& warnings) : file_(file), warnings_(warnings) {}
 
-  void read(const LogLine& line) {
-    line_ = line.number;
-    if (!read_row(without_tags(line.program))) read_header(line.program);
-    lines_.push_back(line);
-  }
-
-  std::vector<TestRun> finish() {
-    start_run();
+  std::vector<PrintedRun> read(std::span<const LogLine> lines) && {
+    const LogLine* first = lines.data();  // of the run
+    for (const LogLine& line : lines) {
+      line_ = line.number;
+      const std::size_t before = runs_.size();
+      if (!read_row(line.program) && !read_header(line) && !read_footer(line.program)) read_other(line);
+      if (line.warning) now_.printed.last_warning = join(line.nccl);
+      if (runs_.size() > before) add_debug_log({std::exchange(first, &line), &line});
+    }
+    if (now_.stage != Stage::nothing || now_.printed.message) {
+      end_run();
+      add_debug_log({first, lines.data() + lines.size()});
+    }
     return std::move(runs_);
   }
 
  private:
   /// How far a run's output has come. To see a stage again is to see another run.
-  enum class Stage { nothing, banner, program, options, table };
+  enum class Stage { nothing, banner, program, options, table, footer };
+
+  struct RunSoFar {
+    Stage stage = Stage::nothing;
+    PrintedRun printed;
+    Steps steps;
+    std::optional<RowInPieces> row;  // the last one begun
+    int row_line = 0;
+    int broken_rows = 0;
+    int first_broken_line = 0;
+    bool has_error_column = false;  // as before 2.13, in place of #wrong
+  };
+
+  TestRun& run() { return now_.printed.run; }
 
   void reach(Stage stage) {
-    if (stage <= stage_) start_run();
-    if (stage_ == Stage::nothing) run_.where = {file_, line_};
-    stage_ = stage;
-  }
-
-  void start_run() {
-    drop_unfinished_row();
-    if (broken_rows_ > 0 && run_.unusual.empty()) {
-      warnings_.add({file_, first_broken_line_},
-                    fmt::format("this row is cut short, or its algbw is not size / time, so it is left out{}",
-                                broken_rows_ > 1 ? fmt::format(" with {} more", broken_rows_ - 1) : ""));
+    if (stage <= now_.stage) end_run();
+    if (now_.stage == Stage::nothing) {
+      run().where = {file_, line_};
+      run().flags = std::exchange(echoed_flags_, {});
     }
-    run_.log = read_debug_log(lines_);
-    lines_.clear();
-    if (run_.log.version) run_.nccl = run_.log.version;
-    run_.env = run_.log.env;
-    if (stage_ != Stage::nothing) runs_.push_back(std::move(run_));
-    run_ = {};
-    stage_ = Stage::nothing;
-    broken_rows_ = 0;
+    now_.stage = stage;
   }
 
-  void drop_unfinished_row() {
-    if (unfinished_ && unfinished_->size > Bytes() && broken_rows_++ == 0) first_broken_line_ = row_line_;
-    unfinished_.reset();
+  void end_run() {
+    if (now_.row) {
+      const int usual_halves = !run().rows.empty() && run().rows.back().in_place ? 2 : 1;
+      const bool cut = now_.row->halves() < usual_halves && run().unusual.empty();
+      now_.printed.stops_early = cut || now_.steps.go_past(now_.row->row().size);
+    }
+    end_row();
+    if (now_.broken_rows > 0 && run().unusual.empty()) {
+      warnings_.add(
+          {file_, now_.first_broken_line},
+          fmt::format("this row is cut short, or its algbw is not size / time, so it is left out{}",
+                      now_.broken_rows > 1 ? fmt::format(" with {} more", now_.broken_rows - 1) : ""));
+    }
+    if (now_.stage == Stage::nothing) run().where = {file_, now_.printed.message.value().line};
+    runs_.push_back(std::exchange(now_, {}).printed);
+  }
+
+  void add_debug_log(std::span<const LogLine> lines) {
+    TestRun& ended = runs_.back().run;
+    ended.log = read_debug_log(lines);
+    if (ended.log.version) ended.nccl = ended.log.version;
+    ended.env = ended.log.env;
+  }
+
+  void end_row() {
+    const std::optional<RowInPieces> pieces = std::exchange(now_.row, {});
+    if (!pieces || pieces->row().size == Bytes()) return;
+    if (pieces->halves() > 0) {
+      run().rows.push_back(pieces->row());
+    } else if (now_.broken_rows++ == 0) {
+      now_.first_broken_line = now_.row_line;
+    }
   }
 
   bool read_row(WordSpan words) {
-    TestRow row;
-    if (const auto rest = read_row_head(words, row)) {
-      drop_unfinished_row();
-      if (stage_ != Stage::table) reach(Stage::table);
-      row_line_ = line_;
-      const auto root = rest->empty() ? std::nullopt : whole_number(rest->front(), -1, 1e7);
-      const bool timed_after_root = root && read_row_times(rest->subspan(1), row);
-      const bool timed = timed_after_root || read_row_times(*rest, row);
-      if (root && *root >= 0 && (timed_after_root || !timed)) row.root = static_cast<int>(*root);
-      unfinished_ = row;
-      if (timed) finish_row();
-      return true;
-    }
-    // The times follow on a later line if anything was printed while they were being measured.
-    for (; unfinished_ && !words.empty(); words = words.subspan(1)) {
-      if (words.size() < 4 || words[1].find('.') == std::string::npos || !read_row_times(words, *unfinished_))
-        continue;
-      finish_row();
-      return true;
-    }
-    return false;
+    std::optional<RowInPieces> started = RowInPieces::start(words);
+    if (!started) return now_.row && now_.row->resume(words);
+    if (now_.stage != Stage::table) reach(Stage::table);
+    end_row();
+    now_.row = std::move(started);
+    now_.row_line = line_;
+    // What ends a run is printed onto the row that it was measuring.
+    if (now_.row->halves() < 2) read_failure(words);
+    return true;
   }
 
-  void finish_row() {
-    if (unfinished_->size > Bytes()) run_.rows.push_back(*unfinished_);
-    unfinished_.reset();
-  }
-
-  void read_header(WordSpan words) {
+  bool read_header(const LogLine& line) {
+    const WordSpan words = line.program;
     if (after(words, {"nccl-tests", "version"})) {
       reach(Stage::banner);
       if (words.back().starts_with("nccl-library="))
-        run_.nccl = parse_version(split(words.back(), '=').back());
+        run().nccl = parse_version(split(words.back(), '=').back());
     } else if (after(words, {"Collective", "test", "starting:"})) {
       reach(Stage::program);
-      run_.program = word_after(words, {"starting:"});
-    } else if (after(words, {"nThread"}) && after(words, {"nGpus"})) {
+      run().program = word_after(words, {"starting:"});
+    } else if (auto label = label_of_header(line)) {
       reach(Stage::options);
+      now_.printed.label = std::move(label);
       read_options(words);
     } else if (after(words, {"size", "count", "type"})) {
       reach(Stage::table);
-      run_.op_heading = after(words, {"redop"}).has_value();
-      run_.root_heading = after(words, {"root"}).has_value();
-      if (after(words, {"cputime"})) run_.unusual = "it shows the time to enqueue (-C)";
+      run().op_heading = after(words, {"redop"}).has_value();
+      run().root_heading = after(words, {"root"}).has_value();
+      now_.has_error_column = after(words, {"busbw", "error"}).has_value();
+      if (after(words, {"cputime"})) run().unusual = "it shows the time to enqueue (-C)";
     } else if (after(words, {"Blocking", "Enabled:"})) {
-      run_.other_loop = "it waits after each call (-z)";
+      if (now_.stage == Stage::nothing || now_.stage > Stage::options) reach(Stage::options);
+      run().flags.set('z', 1);
+    } else if (const auto most = parse_number(word_after(words, {"Reducing", "maxBytes", "to"}))) {
+      now_.steps.last = *most;
     } else if (count_after(words, {"Rank"}) && count_after(words, {"Pid"})) {
-      if (stage_ == Stage::table) reach(Stage::options);
+      if (now_.stage != Stage::options) reach(Stage::options);
       read_device(words);
+    } else {
+      return false;
     }
+    return true;
   }
 
   void read_options(WordSpan words) {
-    run_.gpus_per_thread = count_after(words, {"nGpus"});
-    run_.iterations = count_after(after(words, {"warmup", "iters:"}).value_or(words), {"iters:"});
-    run_.cuda_graph = count_after(words, {"graph:"}) > 0;
-    if (count_after(words, {"agg", "iters:"}) > 1) run_.other_loop = "it groups several calls in one (-m)";
+    run().gpus_per_thread = count_after(words, {"nGpus"});
+    run().iterations = count_after(after(words, {"warmup", "iters:"}).value_or(words), {"iters:"});
+    const auto set = [&](char letter, Phrase phrase) {
+      if (const auto value = count_after(words, phrase)) run().flags.set(letter, *value);
+    };
+    set('G', {"graph:"});
+    set('m', {"agg", "iters:"});
+    set('u', {"unalign:"});
+    const std::string step = word_after(words, {"step:"});
+    now_.steps = {parse_number(word_after(words, {"maxBytes"})).value_or(0),
+                  parse_number(split(step, '(').front()).value_or(0), step.ends_with("(factor)")};
   }
 
   void read_device(WordSpan words) {
-    if (count_after(words, {"Group"}) > 0) run_.unusual = "several groups ran at once (NCCL_TESTS_SPLIT)";
-    run_.hosts.push_back(word_after(*after(words, {"Pid"}), {"on"}));
-    if (const auto device = after(words, {"device"}); device && device->size() > 2 && run_.gpu.empty())
-      run_.gpu = join(device->subspan(2));
+    if (count_after(words, {"Group"}) > 0) run().unusual = "several groups ran at once (NCCL_TESTS_SPLIT)";
+    run().hosts.push_back(word_after(*after(words, {"Pid"}), {"on"}));
+    now_.printed.processes.insert(run().hosts.back() + " " + word_after(words, {"Pid"}));
+    if (const auto device = after(words, {"device"}); device && device->size() > 2)
+      run().add_gpu(join(device->subspan(2)));
+  }
+
+  bool read_footer(WordSpan words) {
+    const bool counts_errors = after(words, {"Out", "of", "bounds", "values"}).has_value();
+    if (!counts_errors && !after(words, {"Avg", "bus", "bandwidth"})) return false;
+    if (counts_errors || now_.stage != Stage::footer) reach(Stage::footer);
+    end_row();
+    now_.printed.has_footer = true;
+    if (!after(words, {"FAILED"})) {
+      // What rounding error is too much depends on the type, and only the footer tells.
+      for (TestRow& row : run().rows) row.wrong = row.wrong && !(counts_errors && now_.has_error_column);
+    } else if (now_.printed.failed_footer.empty()) {
+      now_.printed.failed_footer = join(words);
+      run().wrong_data = counts_errors;
+    }
+    return true;
+  }
+
+  bool read_failure(WordSpan words) {
+    const std::string text = join(words);
+    if (!reports_failure(text)) return false;
+    if (now_.printed.message) return true;
+    const std::string& warning = now_.printed.last_warning;
+    now_.printed.message = {
+        line_,
+        quote_message(text) + (warning.empty() ? "" : ", after NCCL's warning " + quote_message(warning))};
+    return true;
+  }
+
+  /// The header does not show every flag, but scripts often echo the command before it.
+  void read_other(const LogLine& line) {
+    const WordSpan words = line.program;
+    if (read_failure(words)) return;
+    const auto program = std::ranges::find_if(words, [](const std::string& word) {
+      return word.ends_with("_perf") || word.ends_with("_perf_mpi");
+    });
+    if (program == words.end() || program + 1 == words.end() || !program[1].starts_with('-')) return;
+    echoed_flags_ = {};
+    echoed_flags_.read_arguments({program + 1, words.end()});
   }
 
   const std::string& file_;
   Warnings& warnings_;
-  std::vector<TestRun> runs_;
-  TestRun run_;
-  std::vector<LogLine> lines_;  // of that run
-  Stage stage_ = Stage::nothing;
-  std::optional<TestRow> unfinished_;
+  std::vector<PrintedRun> runs_;
+  RunSoFar now_;
+  UnmodelledFlags echoed_flags_;  // for the next run
   int line_ = 0;
-  int row_line_ = 0;
-  int broken_rows_ = 0;
-  int first_broken_line_ = 0;
 };
 
 }  // namespace
 
 std::vector<TestRun> read_nccl_tests_text(std::string_view text, const std::string& file,
                                           Warnings& warnings) {
-  TextReader reader(file, warnings);
-  for (const LogLine& line : split_log(text, file)) reader.read(line);
-  return reader.finish();
+  std::vector<std::vector<PrintedRun>> streams;
+  for (const std::vector<LogLine>& lines : split_streams(split_log(text, file))) {
+    streams.push_back(TextReader(file, warnings).read(lines));
+    if (streams.back().empty()) continue;
+    const auto matrices = read_pasted_matrices(lines, file, warnings);
+    for (PrintedRun& printed : streams.back()) printed.run.matrices = matrices;
+  }
+  return settle_endings(std::move(streams), warnings);
 }
 
 }  // namespace collsim

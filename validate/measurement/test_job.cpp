@@ -1,6 +1,7 @@
 #include "validate/measurement/test_job.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <bit>
@@ -10,6 +11,8 @@
 #include <numeric>
 
 #include "model/scenario.hpp"
+#include "model/topology/fabric.hpp"
+#include "validate/measurement/host_placement.hpp"
 
 namespace collsim {
 namespace {
@@ -81,12 +84,6 @@ Collective infer_collective(const TestRun& run, const Value& scenario, TestJob& 
   if (asked) return assume(*asked, "from the scenario");
   job.other_collective = fitting[1];
   return assume(fitting[0], fmt::format("though {} prints such rows too", name(fitting[1])));
-}
-
-/// Empty for a test that the model lacks.
-std::optional<Collective> named_collective(std::string_view program) {
-  const auto index = find_name(program.substr(0, program.find("_perf")), names_through(Collective::transfer));
-  return index ? std::optional(static_cast<Collective>(*index)) : std::nullopt;
 }
 
 struct Placement {
@@ -195,9 +192,11 @@ class PlacementFinder {
 
 void check_gpu(const TestRun& run, const Cluster& cluster, Warnings& warnings) {
   const std::string& model = cluster.machine.devices[cluster.machine.all<Gpu>().front()].as<Gpu>().model;
-  if (run.gpu.empty() || squeezed(run.gpu).find(squeezed(model)) != std::string::npos) return;
-  warnings.add({run.where.file},
-               fmt::format("ran on {}, but the scenario's GPUs are {}", quote(run.gpu), model));
+  for (const std::string& gpu : run.gpus) {
+    if (squeezed(gpu).find(squeezed(model)) == std::string::npos)
+      warnings.add({run.where.file},
+                   fmt::format("ran on {}, but the scenario's GPUs are {}", quote(gpu), model));
+  }
 }
 
 /// Sets keys of a scenario so that an error in them names the run.
@@ -236,12 +235,30 @@ Value scenario_of_run(const TestRun& run, const Value& scenario, const Cluster& 
   return editor.document;
 }
 
+/// Puts the job on the nodes that its hosts are, if the fabric has names for them.
+void place_on_fabric(const TestRun& run, const Cluster& cluster, TestJob& job) {
+  if (!cluster.fabric || job.nodes == 1) return;
+  const HostPlacement placement = place_hosts(run.hosts, cluster);
+  if (std::ssize(placement.nodes) == job.nodes) {
+    ScenarioEditor editor{job.scenario, run.where};
+    editor.set("job.placement", fmt::join(placement.nodes, ","));
+    job.scenario = std::move(editor.document);
+    return;
+  }
+  const Value* stated = job.scenario.find("job");
+  if (stated != nullptr && stated->find("placement") != nullptr) return;
+  const std::string why = cluster.fabric->hosts().empty() ? "the fabric names no hosts"
+                          : placement.stranger ? "the fabric has no host " + quote(*placement.stranger)
+                                               : "the log does not list every host";
+  job.assumptions.push_back(
+      {why + "; the job is taken to be on its first nodes, in order", "--set job.placement=LIST"});
+}
+
 MeasuredCase case_of_row(const TestRow& row, Collective collective, ScenarioEditor editor) {
   editor.set("dtype", name(row.type));
   if (row.op && reduces(collective)) editor.set("op", name(*row.op));
   if (row.root && has_root(collective)) editor.set("root", *row.root);
   return {.name = fmt::format("{}{}", nccl_tests_prefix, name(collective)),
-          .status = row.wrong ? CaseStatus::wrong : CaseStatus::ok,
           .size = row.size,
           .measured = row.time,
           .samples = 1,
@@ -249,6 +266,11 @@ MeasuredCase case_of_row(const TestRow& row, Collective collective, ScenarioEdit
 }
 
 }  // namespace
+
+std::optional<Collective> named_collective(std::string_view program) {
+  const auto index = find_name(program.substr(0, program.find("_perf")), names_through(Collective::transfer));
+  return index ? std::optional(static_cast<Collective>(*index)) : std::nullopt;
+}
 
 std::string obstacle_to(const TestRun& run) {
   if (!run.unusual.empty()) return run.unusual;
@@ -260,8 +282,6 @@ std::string obstacle_to(const TestRun& run) {
 TestJob job_of_run(const TestRun& run, const Value& scenario, UnclearRanks unclear, Warnings& warnings) {
   if (const Value* algorithm = scenario.find("algorithm"))
     warnings.add(algorithm->where(), "has no effect: a log shows what NCCL ran");
-  if (run.cuda_graph)
-    warnings.add({run.where.file}, "ran in a CUDA graph (-G), whose launches cost less than the model's");
 
   TestJob job;
   const std::optional<Collective> named = named_collective(run.program);
@@ -277,12 +297,15 @@ TestJob job_of_run(const TestRun& run, const Value& scenario, UnclearRanks uncle
   }
   job.nodes = placement->nodes;
   job.scenario = scenario_of_run(run, scenario, cluster, job.collective, *placement);
+  place_on_fabric(run, cluster, job);
   return job;
 }
 
 std::vector<MeasuredCase> cases_of_run(const TestRun& run, const Value& scenario, Warnings& warnings) {
-  if (const std::string obstacle = run.other_loop.empty() ? obstacle_to(run) : run.other_loop;
-      !obstacle.empty()) {
+  const std::string obstacle = !run.failure.empty() ? "it failed: " + run.failure
+                               : !run.flags.empty() ? run.flags.describe()
+                                                    : obstacle_to(run);
+  if (!obstacle.empty()) {
     warnings.add(run.where, "this run is left out, as " + obstacle);
     return {};
   }

@@ -22,13 +22,16 @@ struct TestJob {
 /// What to do where the ranks cannot be told from the run, or laid out as it lists them.
 enum class UnclearRanks { refuse, guess };
 
+/// That of a program such as "all_reduce_perf". Empty for a test that the model lacks.
+std::optional<Collective> named_collective(std::string_view program);
 /// Why the model has nothing to say about a run; empty if it has.
 std::string obstacle_to(const TestRun& run);
 /// For a run with no obstacle.
 TestJob job_of_run(const TestRun& run, const Value& scenario, UnclearRanks unclear, Warnings& warnings);
 
 /// The rows of a run as cases, each with the scenario of its job.
-/// Adds a warning for each thing assumed. A run that the model does not cover gives a warning and no cases.
+/// Adds a warning for each thing assumed. A run that failed, or that the model does not cover, gives a
+/// warning and no cases.
 std::vector<MeasuredCase> cases_of_run(const TestRun& run, const Value& scenario, Warnings& warnings);
 
 }  // namespace collsim

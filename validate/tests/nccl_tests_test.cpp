@@ -119,6 +119,12 @@ TEST_CASE("ranks that are not listed follow from the bandwidths") {
 TEST_CASE("runs that the model does not cover are left out, with the reason") {
   for (const auto& [header, reason] : {std::pair{"# nThread 1 nGpus 1 agg iters: 8\n", "(-m)"},
                                        {"# Blocking Enabled: wait\n", "(-z)"},
+                                       {"# nThread 1 nGpus 1 graph: 20\n", "(-G)"},
+                                       {"# nThread 1 nGpus 1 unalign: 3\n", "(-u)"},
+                                       {"+ srun ./all_reduce_perf -b 8 -R2\n", "(-R)"},
+                                       {"$ all_reduce_perf --cta_policy=1\n", "(-x)"},
+                                       {"$ all_reduce_perf --average 3 -R 0\n", "the mean (-a), which"},
+                                       {"a: Test timeout (60s) common.cu:1\n", "it failed"},
                                        {"# Rank 1 Group 1 Pid 7 on a device 0\n", "NCCL_TESTS_SPLIT"},
                                        {"# size count type redop root cputime\n", "(-C)"},
                                        {"# Collective test starting: alltoallv_perf\n", "alltoallv"}}) {
@@ -126,8 +132,9 @@ TEST_CASE("runs that the model does not cover are left out, with the reason") {
     CHECK(reading.cases().empty());
     CHECK(reading.warned(reason));
   }
-  CHECK(Reading(ranks() + "1000000 250000 float sum -1 50.0 20.00 30.00 12\n").cases().at(0).status ==
-        CaseStatus::wrong);
+  Reading wrong(ranks() + row + "1000000 250000 float sum -1 50.0 20.00 30.00 12\n");
+  CHECK(wrong.cases().empty());
+  CHECK(wrong.warned("left out, as it failed: nccl-tests found WRONG DATA"));
 }
 
 TEST_CASE("nccl-tests' JSON lists processes, not ranks") {
@@ -163,6 +170,36 @@ TEST_CASE("a measurement file reads back as it was written") {
   CHECK(to_json_text(read) == text);
   CHECK(read.cases.at(0).scenario.at("nccl").at("version").as_text() == "2.30");
   CHECK_FALSE(read.cases.at(1).measured);
+}
+
+TEST_CASE("the in-place half is found behind any columns and prefixes") {
+  const std::string head = "1000000 250000 float sum -1";
+  const std::string first = " 50.00 20.00 30.00 0";
+  const std::string second = " 40.00 25.00 37.50 7";
+  const std::string iterations = " 31.62 31.63 60.00 2.50";  // 1,000,000 B in 31.62 us is 31.63 GB/s
+  for (const std::string& text : std::vector<std::string>{
+           head + first + second + " 2030-01-02 03:04:05", head + first + iterations + second + iterations,
+           head + first + iterations + "\nh:1:2 [0] NCCL INFO between\n" + second + iterations,
+           "[rank0]:" + head + "[rank0]:" + first + "[rank0]:" + second,
+           "00: " + head + "00:" + first + "00:" + second, "[0] " + head + "[0] " + first + "[0] " + second,
+           "[job-h-7@1,0]<stdout>: " + head + "[job-h-7@1,0]<stdout>:" + first + "\n" + second,
+           "2030-01-02T03:04:05Z stdout P " + head + " 50.\n2030-01-02T03:04:05Z stderr F other\n" +
+               "2030-01-02T03:04:06Z stdout F 00 20.00 30.00 0" + second,
+           R"({"stream":"stdout","log":")" + head + " 5\"}\n" +
+               R"({"stream":"stdout","log":"0.00 20.00 30.00\t0)" + second + R"(\r\n"})"}) {
+    CAPTURE(text);
+    const Reading reading(text);
+    REQUIRE(reading.runs.at(0).rows.size() == 1);
+    const TestRow& found = reading.runs[0].rows[0];
+    CHECK(found.time == 50_us);
+    CHECK(found.in_place == 40_us);
+    CHECK(found.wrong);
+  }
+}
+
+TEST_CASE("a time of two digits is read") {
+  // 16 GiB at 1.04 GB/s takes 16.5 s.
+  CHECK(Reading("17179869184 4294967296 float sum -1 1.7e+07 1.04 1.04 0\n").runs.at(0).rows.size() == 1);
 }
 
 TEST_CASE("a launcher's tags may stand inside a row") {

@@ -9,13 +9,21 @@ import { figureTable, tipRows } from "./tables.js";
 const drawnCauses = 2;
 
 /** @param {CheckedRun} run */
-const jobText = (run) => `${run.collective} on ${countText(run.ranks, "GPU")}`;
+const jobText = (run) =>
+  `${run.collective ?? "run"}${run.ranks > 0 ? ` on ${countText(run.ranks, "GPU")}` : ""}`;
 /** @param {CheckedRun} run */
 const sourceText = (run) => (run.line > 0 ? `${run.file}:${run.line}` : run.file);
 /** @param {CheckedRun} run */
 const verdictText = (run) => (run.wrong_data ? `${run.verdict}, with wrong data` : run.verdict);
 /** @param {CheckedRun} run */
-const isUnhealthy = (run) => run.verdict === "slow" || run.wrong_data;
+const isUnhealthy = (run) => run.verdict === "slow" || run.verdict === "failed";
+/** @param {CheckedRun} run */
+const isTimed = (run) => run.verdict !== "failed" && run.verdict !== "unknown";
+/** @param {CheckedRun} run */
+const slowdownText = (run) => (isTimed(run) ? run.slowdown?.toFixed(2) : undefined);
+/** @param {CheckedRun} run */
+const urgency = (run) =>
+  ({ failed: Infinity, slow: 1 + (run.slowdown ?? 0), unknown: 1, normal: 0, fast: 0 })[run.verdict];
 /** @param {string} text */
 const sentence = (text) => `${text.charAt(0).toUpperCase()}${text.slice(1)}.`;
 /** @type {(point: CheckedPoint, us: number) => number} */
@@ -28,6 +36,7 @@ const expectedText = (point) =>
 /** @type {TableColumn<CheckedPoint>[]} */
 const checkedColumns = [
   ["Measured", (point) => timeText(point.measured_us), "number"],
+  ["In place", (point) => (point.in_place_us === null ? "" : timeText(point.in_place_us)), "number"],
   ["Predicted", (point) => timeText(point.predicted_us), "number"],
   ["Ratio", (point) => (point.measured_us / point.predicted_us).toFixed(2), "number"],
   ["busbw", (point) => rateText(point.measured_busbw_GBps), "number"],
@@ -124,11 +133,20 @@ function groundsCard({ assumptions, doubts, notes }) {
 
 /** @type {(run: CheckedRun) => Pick<View, "headline" | "tiles" | "about">} */
 const summarizeRun = (run) => {
+  if (!isTimed(run)) {
+    const how =
+      run.verdict === "unknown" ? "cannot be judged" : run.wrong_data ? "gave wrong data" : "failed";
+    return {
+      headline: `This ${jobText(run)} ${how}`,
+      about: [sourceText(run), sentence(run.summary)],
+      tiles: [["Verdict", run.verdict, `${countText(run.points.length, "size")} timed`]],
+    };
+  }
   const largest = highest(run.points, (point) => point.size_bytes);
   const likeliest = run.causes.filter(({ place }) => place === 1);
-  const how = { normal: "is normal", slow: "is slow", fast: "is faster than expected" }[run.verdict];
+  const how = run.verdict === "fast" ? "is faster than expected" : `is ${run.verdict}`;
   const [limit, cause] = /** @type {Tile[]} */ ([
-    ["Limit when healthy", run.bottleneck.kind, run.bottleneck.name],
+    ["Limit when healthy", run.bottleneck?.kind, run.bottleneck?.name],
     [
       likeliest.some(({ fits }) => fits) ? "Likeliest cause" : "Nearest suspect, which does not fit",
       likeliest[0]?.cause,
@@ -141,9 +159,7 @@ const summarizeRun = (run) => {
     ],
   ]);
   return {
-    headline: run.wrong_data
-      ? `This ${jobText(run)} gave wrong data`
-      : `This ${jobText(run)} ${how}: ${run.slowdown.toFixed(2)} times the predicted time`,
+    headline: `This ${jobText(run)} ${how}: ${slowdownText(run)} times the predicted time`,
     about: [`${sourceText(run)}; held against ${countText(run.nodes, "node")} of ${run.machine}`],
     tiles: [
       [
@@ -162,18 +178,22 @@ const summarizeRun = (run) => {
 
 /** @type {(runs: CheckedRun[]) => Pick<View, "headline" | "tiles" | "about">} */
 const summarizeRuns = (runs) => {
-  const unhealthy = runs.filter(isUnhealthy).length;
-  const wrong = runs.filter((run) => run.wrong_data).length;
-  const fault = wrong > 0 ? "slow or gave wrong data" : "slow";
+  /** @param {string} wanted */
+  const count = (wanted) => runs.filter(({ verdict }) => verdict === wanted).length;
+  const [slow, failed, unknown] = ["slow", "failed", "unknown"].map(count);
+  /** @param {number} some */
+  const share = (some) => `${some} of ${runs.length} runs`;
+  const findings = [
+    failed > 0 && `${share(failed)} failed`,
+    slow > 0 && `${share(slow)} ${slow > 1 ? "are" : "is"} slow`,
+    unknown > 0 && `${share(unknown)} cannot be judged`,
+  ].filter(Boolean);
   return {
-    headline:
-      unhealthy > 0
-        ? `${unhealthy} of ${runs.length} runs ${unhealthy > 1 ? "are" : "is"} ${fault}`
-        : `None of the ${runs.length} runs is slow`,
+    headline: findings.join("; ") || `None of the ${runs.length} runs is slow`,
     about: [],
-    tiles: ["Slow", "Normal", "Fast"].map((label) => [
+    tiles: ["Failed", "Slow", "Unknown", "Normal", "Fast"].map((label) => [
       label,
-      String(runs.filter(({ verdict }) => verdict === label.toLowerCase()).length),
+      String(count(label.toLowerCase())),
       "",
     ]),
   };
@@ -185,7 +205,9 @@ export const checkView = (runs, details, systems) => {
   const cardsOf = (i) => {
     const [run, system] = [runs[i], systems[details[i].system ?? -1]];
     return [
-      measuredCard(run, details[i]),
+      run.points.length > 0
+        ? measuredCard(run, details[i])
+        : card(`${jobText(run)}: ${verdictText(run)}`, "", html("p", {}, sentence(run.summary))),
       run.causes.length > 0 &&
         card(
           "Suspects, likeliest first",
@@ -199,9 +221,10 @@ export const checkView = (runs, details, systems) => {
   const list = figureTable(runs, [
     ["Log", sourceText],
     ["Job", jobText],
-    ["Machine", (run) => run.machine],
+    ["Machine", (run) => run.machine ?? ""],
     ["Verdict", verdictText],
-    ["Over predicted time", (run) => run.slowdown.toFixed(2), "number"],
+    ["Over predicted time", slowdownText, "number"],
+    ["Why", (run) => (isTimed(run) ? "" : run.summary), "prose"],
     [
       "Likeliest cause",
       (run) =>
@@ -213,13 +236,13 @@ export const checkView = (runs, details, systems) => {
     ],
   ]);
   const options = runs.map((run) => `${sourceText(run)}: ${jobText(run)}, ${verdictText(run)}`);
-  const worst = runs.indexOf(highest(runs, (run) => (isUnhealthy(run) ? run.slowdown : 0)));
+  const worst = runs.indexOf(highest(runs, urgency));
   const rows = runs.flatMap((run) =>
     run.points.map((point) => ({ ...point, source: runs.length > 1 ? sourceText(run) : "" })),
   );
   return {
     ...(runs.length > 1 ? summarizeRuns(runs) : summarizeRun(runs[0])),
-    tone: runs.some(isUnhealthy) ? "bad" : "good",
+    tone: runs.some(isUnhealthy) ? "bad" : runs.every(isTimed) ? "good" : undefined,
     cards: [
       runs.length > 1 && card("Runs", "", list),
       html("div", { class: "inside" }, chooser("Run", options, cardsOf, worst)),

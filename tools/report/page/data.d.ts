@@ -119,7 +119,7 @@ interface ValidateDocument {
   cases: Case[];
 }
 
-type Verdict = "normal" | "slow" | "fast";
+type Verdict = "normal" | "slow" | "fast" | "failed" | "unknown";
 
 interface CheckedPoint {
   size_bytes: number;
@@ -132,6 +132,7 @@ interface CheckedPoint {
   standing: Verdict;
   judged: boolean;
   wrong: boolean;
+  in_place_us: number | null;
 }
 
 interface Cause {
@@ -145,18 +146,19 @@ interface Cause {
   in_log: boolean;
 }
 
+/** What may be null is so in a run with no points. */
 interface CheckedRun {
   file: string;
   line: number;
-  collective: string;
+  collective: string | null;
   ranks: number;
   nodes: number;
-  machine: string;
+  machine: string | null;
   verdict: Verdict;
-  slowdown: number;
+  slowdown: number | null;
   summary: string;
   wrong_data: boolean;
-  bottleneck: Bottleneck;
+  bottleneck: Bottleneck | null;
   assumptions: { assumed: string; set_with: string }[];
   doubts: string[];
   notes: string[];

@@ -119,6 +119,10 @@ TEST_CASE("check recognises nccl-tests built without MPI") {
     CHECK(checked.outcome.status == 3);
     CHECK(checked.says("summary", "without MPI=1"));
   }
+  CHECK(Checked("+ mpirun -np 2 -H a,b all_reduce_perf -g 2\n" + a + b).says("summary", "without MPI=1"));
+  CHECK(Checked("+ mpirun -np 1 all_reduce_perf -g 2 -n 20\n" + a).verdicts() == "normal");
+  const std::string ranks_of_a = a.substr(a.find("# Rank"), a.find("# size") - a.find("# Rank"));
+  CHECK(Checked(std::string(b).insert(b.find("# size"), ranks_of_a)).says("summary", "without MPI=1"));
   CHECK(Checked(a + b).verdicts() == "normal normal");
   const Checked under_srun(interleaved({with_prefix("0: ", a), with_prefix("1: ", b)}));
   CHECK(under_srun.verdicts() == "normal normal");

@@ -107,22 +107,32 @@ TEST_CASE("check places the log's hosts on the fabric") {
   CHECK(mentions(on_leaves("x1,x2", "x3,x4").out, "the fabric has no host 'host0'"));
 }
 
-TEST_CASE("check takes the wiring from a matrix beside the log") {
+TEST_CASE("check takes the wiring that the log's file shows") {
   const SimulatedLog mesh{
       .gpu = "NVIDIA A100-SXM4-40GB", .sizes = one_size, .gpus = 2, .machine = "hgx-a100-4"};
   CHECK(Checked(mesh.log(), "--verdict-only").verdicts() == "slow");
   CHECK(Checked(smi_matrix(4, [](int, int) { return "NV4"; }) + mesh.log()).verdicts() == "normal");
 
-  const SimulatedLog bridged{
-      .flags = "--set topology.gpu=a100 --set topology.gpus=2 --set topology.nvlink.mesh=12",
-      .gpu = "NVIDIA A100 80GB PCIe",
-      .sizes = one_size,
-      .gpus = 2,
-      .machine = "pcie"};
+  SimulatedLog bridged{.flags = "--set topology.gpu=a100 --set topology.gpus=2 --set topology.nvlink.mesh=12",
+                       .gpu = "NVIDIA A100 80GB PCIe",
+                       .sizes = one_size,
+                       .gpus = 2,
+                       .machine = "pcie"};
   const Checked cards(bridged.log() +
                       smi_matrix(4, [](int a, int b) { return a / 2 == b / 2 ? "NV12" : "SYS"; }));
   CHECK(cards.verdicts() == "normal");
   CHECK(cards.outcome.err.find("no NVLink") == std::string::npos);
+  CHECK(Checked(bridged.log()).verdicts() == "fast");
+  bridged.nccl_lines = "24 coll channels, 32 p2p channels, 32 p2p channels per peer";
+  CHECK(Checked(bridged.log()).verdicts() == "normal");
+  bridged.nccl_lines = R"(=== System : maxBw 240.0 totalBw 240.0 ===
+CPU/0-0 (1/1/2)
++ PCI[24.0] - GPU/0-1000 (0)
+              + NVL[240.0] - GPU/0-2000
++ PCI[24.0] - GPU/0-2000 (1)
+              + NVL[240.0] - GPU/0-1000
+==========================================)";
+  CHECK(Checked(bridged.log()).verdicts() == "normal");
 }
 
 TEST_CASE("check names a GPU that has lost its NVLinks, and expects them") {

@@ -44,7 +44,8 @@ struct SimulatedLog {
     for (int rank = 0; rank < gpus * nodes; ++rank)
       text += fmt::format("#  Rank {} Group 0 Pid {} on host{} device {} [0x10] {}\n", rank, 100 + rank,
                           rank / gpus, rank % gpus, gpu);
-    for (const std::string_view line : split(nccl_lines, '\n')) {
+    std::istringstream lines(nccl_lines);
+    for (std::string line; std::getline(lines, line);) {
       if (!line.empty()) text += fmt::format("host0:9:9 [0] NCCL INFO {}\n", line);
     }
     return text;

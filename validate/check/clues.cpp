@@ -68,6 +68,21 @@ void compare_network(const DebugLog& log, const System& healthy, Clues& clues) {
   }
 }
 
+/// The most NVLinks that a GPU of the job's first machine has to one peer or to the switch.
+int widest_nvlink(const System& system, int index) {
+  const Machine& machine = system.cluster().machine_at(system.plan().machine_of(0));
+  const auto is_it = [&](DeviceId id) {
+    const Gpu* gpu = std::get_if<Gpu>(&machine.devices[id].part);
+    return gpu != nullptr && gpu->index == index;
+  };
+  int widest = 0;
+  for (const Link& link : machine.links) {
+    if (link.kind == LinkKind::nvlink && (is_it(link.a) || is_it(link.b)))
+      widest = std::max(widest, link.lanes);
+  }
+  return widest;
+}
+
 }  // namespace
 
 Clues take_suspect_settings(TestRun& run, const Value& scenario) {
@@ -115,8 +130,9 @@ void compare_nvlinks(const TestRun& run, const System& healthy, Clues& clues, Wa
         gpu.usual == 0   ? "no NVLink on any GPU"
         : gpu.links == 0 ? fmt::format("GPU{} with no NVLink", gpu.index)
                          : fmt::format("GPU{} with {} of {} NVLinks", gpu.index, gpu.links, gpu.usual);
-    warnings.add(gpu.where, "the matrix shows " + words);
-    if (gpu.index >= healthy.job().gpus_per_node) continue;
+    warnings.add(gpu.where, "this shows " + words);
+    // The file may be the very topology that the user gave.
+    if (gpu.index >= healthy.job().gpus_per_node || widest_nvlink(healthy, gpu.index) <= gpu.links) continue;
     const std::string damage =
         gpu.links == 0 ? "down: true" : fmt::format("links_down: {}", gpu.usual - gpu.links);
     KeyChanges change{{"faults", fmt::format("{{node: {}, nvlink: gpu{}, {}}}", node, gpu.index, damage)}};

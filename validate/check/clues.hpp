@@ -24,7 +24,7 @@ Clues take_suspect_settings(TestRun& run, const Value& scenario);
 /// Adds where the transports that NCCL logged differ from those of the healthy system.
 void compare_transports(const DebugLog& log, const System& healthy, Clues& clues);
 
-/// Warns of each GPU that a matrix beside the log shows without its NVLinks, and adds it.
+/// Warns of each GPU that the log's file shows without its NVLinks, and adds it.
 void compare_nvlinks(const TestRun& run, const System& healthy, Clues& clues, Warnings& warnings);
 
 }  // namespace collsim

@@ -144,19 +144,21 @@ class ExpectationMaker {
     return run_.log.gpus_per_node.value_or(HostClues().gpus);
   }
 
-  /// A few GPUs may be a small board or part of a large one, and NCCL makes other channels on each.
+  /// A few GPUs may be a mesh, part of a larger board or bridged cards, and NCCL makes other channels on
+  /// each.
   Expectation on_usual(std::string_view gpu, const std::string& why, Warnings& warnings) const {
+    constexpr int most_on_a_mesh = 4;
     const int gpus = gpus_on_first_host();
     const UsualMachine usual = usual_machine(run_, gpu, gpus);
     const auto has_logged_channels = [&](const UsualMachine& machine) {
       Warnings unwanted;
       return on_machine(machine, why, unwanted).healthy->system.plan().channels() == run_.log.plan.channels;
     };
-    if (run_.log.plan.channels && run_.log.nvls != true && clues_.shown.empty() &&
+    if (run_.log.plan.channels && run_.log.nvls != true && clues_.shown.empty() && gpus <= most_on_a_mesh &&
         !has_logged_channels(usual)) {
-      for (const bool nvswitch : {false, true}) {
-        const UsualMachine other = usual_machine(run_, gpu, gpus, nvswitch);
-        if (other.name != usual.name && has_logged_channels(other))
+      for (const bool linked : {false, true}) {
+        const UsualMachine other = usual_machine(run_, gpu, gpus, linked);
+        if (has_logged_channels(other))
           return on_machine(other,
                             fmt::format("{} that gives the log's {} channels", why, *run_.log.plan.channels),
                             warnings);
@@ -171,10 +173,9 @@ class ExpectationMaker {
     if (const Value* own = given_.find("topology")) topology.merge(*own);
 
     Expectation expectation = on(scenario, warnings, machine.nodes_per_domain);
-    std::vector<Assumption> assumed{
-        {fmt::format("the machine is {}, {}{}", machine.name, why,
-                     machine.from_matrix ? ", wired as in the file's matrix" : ""),
-         "--topology"}};
+    std::vector<Assumption> assumed{{fmt::format("the machine is {}, {}{}", machine.name, why,
+                                                 machine.wired_as_shown ? ", wired as the file shows" : ""),
+                                     "--topology"}};
     const System& system = expectation.healthy->system;
     const PortSummary ports = system.layout().machines > 1 ? ports_of(system) : PortSummary();
     if (machine.logged_speed == ports.speed) {

@@ -5,7 +5,7 @@
 #include "model/topology/importers.hpp"
 #include "model/topology/nearest_preset.hpp"
 #include "model/units/text.hpp"
-#include "validate/measurement/pasted_matrices.hpp"
+#include "validate/measurement/shown_wiring.hpp"
 
 namespace collsim {
 namespace {
@@ -65,6 +65,13 @@ void take_wiring(const Sketch& matrix, Value& topology) {
   }
 }
 
+void bridge_pair(std::string_view gpu, Value& topology) {
+  constexpr int most_on_bridges = 12;  // of A100 and H100 cards
+  const int links =
+      std::min(most_on_bridges, nvlink_generation(recognise_gpu(gpu)->compute_capability).most_links);
+  if (links > 0) topology.set("nvlink.mesh", {Value::Kind::scalar, topology.where(), std::to_string(links)});
+}
+
 /// The RDMA NICs that NCCL found, if a host may have been built so: each has as many, no variable hides any,
 /// and the GPUs share them evenly. Seven of eight are a fault.
 std::optional<int> nics_by_design(const TestRun& run, int gpus) {
@@ -79,18 +86,20 @@ std::optional<int> nics_by_design(const TestRun& run, int gpus) {
 
 }  // namespace
 
-UsualMachine usual_machine(const TestRun& run, std::string_view gpu, int gpus, std::optional<bool> nvswitch) {
+UsualMachine usual_machine(const TestRun& run, std::string_view gpu, int gpus, std::optional<bool> linked) {
   const Location where{run.where.file};
   const DebugLog& log = run.log;
-  const Sketch* matrix = run.matrices ? &run.matrices->hosts.front() : nullptr;
+  const Sketch* matrix = run.wiring ? &run.wiring->hosts.front() : nullptr;
   if (matrix != nullptr && matrix->counts.gpus < gpus) matrix = nullptr;  // It is another machine's.
-  HostClues clues{std::string(gpu), gpus, log.network, nvswitch ? nvswitch : log.nvls};
+  HostClues clues{std::string(gpu), gpus, log.network, linked ? linked : log.nvls};
   if (matrix != nullptr) {
     clues.gpus = matrix->counts.gpus.value();
     if (const auto shown = shows_nvswitch(*matrix)) clues.nvswitch = shown;
   }
-  UsualMachine machine{.topology = nearest_preset(clues, where).value(), .from_matrix = matrix != nullptr};
+  UsualMachine machine{.topology = nearest_preset(clues, where).value(), .wired_as_shown = matrix != nullptr};
   if (matrix != nullptr && is_on_cards(machine.topology)) take_wiring(*matrix, machine.topology);
+  if (matrix == nullptr && linked == true && gpus == 2 && is_on_cards(machine.topology))
+    bridge_pair(gpu, machine.topology);
 
   Warnings unwanted;
   const Cluster usual = read_cluster(machine.topology, unwanted);
@@ -115,14 +124,14 @@ UsualMachine usual_machine(const TestRun& run, std::string_view gpu, int gpus, s
 std::string gpu_of(const TestRun& run) {
   if (!run.gpus.empty()) return run.gpus.front();
   if (Sketch sketch; recognise_instance(run.log.instance, sketch)) return sketch.gpu;
-  return run.matrices ? run.matrices->product : "";
+  return run.wiring ? run.wiring->product : "";
 }
 
 std::vector<UnlinkedGpu> find_unlinked_gpus(const TestRun& run) {
   std::vector<UnlinkedGpu> unlinked;
-  if (!run.matrices) return unlinked;
+  if (!run.wiring) return unlinked;
   const std::optional<Value> board = nearest_preset({gpu_of(run)}, {});
-  for (const Sketch& matrix : run.matrices->hosts) {
+  for (const Sketch& matrix : run.wiring->hosts) {
     if (!matrix.states_nvlinks) continue;
     const std::vector<int> widest = widest_links(matrix);
     const int usual = std::ranges::max(widest);
@@ -132,6 +141,8 @@ std::vector<UnlinkedGpu> find_unlinked_gpus(const TestRun& run) {
     const bool many_peers =
         std::ssize(matrix.blueprint.nvlinks) >= std::ssize(widest) - 1 && widest.size() > 2;
     if (board ? is_on_cards(*board) : !(switched && many_peers)) continue;
+    // NCCL's tree has only the job's GPUs, and not all those of a mesh are neighbours.
+    if (matrix.origin == Sketch::Origin::log && !switched) continue;
     const Host& host = matrix.blueprint.hosts.front();
     for (const PartId id : host.all<Gpu>()) {
       const int index = std::get<Gpu>(host.parts[id].what).index;

@@ -16,7 +16,7 @@
 
 namespace collsim {
 
-struct PastedMatrices;
+struct ShownWiring;
 
 /// One row of nccl-tests' table. Its figures are those of the out-of-place half.
 struct TestRow {
@@ -43,9 +43,9 @@ struct TestRun {
   std::optional<int> gpus_per_thread;
   std::optional<int> iterations;
   std::optional<Version> nccl;
-  std::map<std::string, std::string> env;          // NCCL's variables only
-  DebugLog log;                                    // what NCCL printed among the run's lines
-  std::shared_ptr<const PastedMatrices> matrices;  // in the same file; null if there is none
+  std::map<std::string, std::string> env;     // NCCL's variables only
+  DebugLog log;                               // what NCCL printed among the run's lines
+  std::shared_ptr<const ShownWiring> wiring;  // null if the file does not show it
   UnmodelledFlags flags;
   /// Whether the table has these headings. Before 2.13 they differ from test to test.
   bool op_heading = true;

@@ -8,8 +8,8 @@
 #include "validate/measurement/failure_messages.hpp"
 #include "validate/measurement/log_streams.hpp"
 #include "validate/measurement/nccl_tests.hpp"
-#include "validate/measurement/pasted_matrices.hpp"
 #include "validate/measurement/run_endings.hpp"
+#include "validate/measurement/shown_wiring.hpp"
 #include "validate/measurement/table_row.hpp"
 
 namespace collsim {
@@ -37,7 +37,8 @@ class TextReader {
     for (const LogLine& line : lines) {
       line_ = line.number;
       const std::size_t before = runs_.size();
-      if (!read_row(line.program) && !read_header(line) && !read_footer(line.program)) read_other(line);
+      if (!read_row(line.program) && !read_header(line) && !read_footer(line.program))
+        read_other(line.program);
       if (line.warning) now_.printed.last_warning = join(line.nccl);
       if (runs_.size() > before) add_debug_log({std::exchange(first, &line), &line});
     }
@@ -69,7 +70,9 @@ class TextReader {
     if (stage <= now_.stage) end_run();
     if (now_.stage == Stage::nothing) {
       run().where = {file_, line_};
-      run().flags = std::exchange(echoed_flags_, {});
+      const EchoedCommand command = std::exchange(echoed_, {});
+      run().flags = command.flags;
+      now_.printed.launched = command.processes;
     }
     now_.stage = stage;
   }
@@ -96,6 +99,7 @@ class TextReader {
     ended.log = read_debug_log(lines);
     if (ended.log.version) ended.nccl = ended.log.version;
     ended.env = ended.log.env;
+    if (!ended.log.plan.system.empty()) ended.wiring = read_logged_wiring(lines, file_, warnings_);
   }
 
   void end_row() {
@@ -170,7 +174,9 @@ class TextReader {
   void read_device(WordSpan words) {
     if (count_after(words, {"Group"}) > 0) run().unusual = "several groups ran at once (NCCL_TESTS_SPLIT)";
     run().hosts.push_back(word_after(*after(words, {"Pid"}), {"on"}));
-    now_.printed.processes.insert(run().hosts.back() + " " + word_after(words, {"Pid"}));
+    const std::string process = run().hosts.back() + " " + word_after(words, {"Pid"});
+    now_.printed.processes.insert(process);
+    if (count_after(words, {"Rank"}) == 0) now_.printed.first_ranks.insert(process);
     if (const auto device = after(words, {"device"}); device && device->size() > 2)
       run().add_gpu(join(device->subspan(2)));
   }
@@ -202,23 +208,16 @@ class TextReader {
     return true;
   }
 
-  /// The header does not show every flag, but scripts often echo the command before it.
-  void read_other(const LogLine& line) {
-    const WordSpan words = line.program;
+  void read_other(WordSpan words) {
     if (read_failure(words)) return;
-    const auto program = std::ranges::find_if(words, [](const std::string& word) {
-      return word.ends_with("_perf") || word.ends_with("_perf_mpi");
-    });
-    if (program == words.end() || program + 1 == words.end() || !program[1].starts_with('-')) return;
-    echoed_flags_ = {};
-    echoed_flags_.read_arguments({program + 1, words.end()});
+    if (const auto command = read_echoed_command(words)) echoed_ = *command;
   }
 
   const std::string& file_;
   Warnings& warnings_;
   std::vector<PrintedRun> runs_;
   RunSoFar now_;
-  UnmodelledFlags echoed_flags_;  // for the next run
+  EchoedCommand echoed_;  // for the next run
   int line_ = 0;
 };
 
@@ -231,7 +230,8 @@ std::vector<TestRun> read_nccl_tests_text(std::string_view text, const std::stri
     streams.push_back(TextReader(file, warnings).read(lines));
     if (streams.back().empty()) continue;
     const auto matrices = read_pasted_matrices(lines, file, warnings);
-    for (PrintedRun& printed : streams.back()) printed.run.matrices = matrices;
+    if (!matrices) continue;
+    for (PrintedRun& printed : streams.back()) printed.run.wiring = matrices;
   }
   return settle_endings(std::move(streams), warnings);
 }

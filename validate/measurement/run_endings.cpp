@@ -8,6 +8,7 @@
 #include "model/topology/wording.hpp"
 #include "model/units/text.hpp"
 #include "validate/measurement/failure_messages.hpp"
+#include "validate/measurement/table_row.hpp"
 
 namespace collsim {
 namespace {
@@ -74,19 +75,32 @@ std::optional<int> rank_in(std::string_view label) {
   return label.ends_with(':') ? parse_count(label.substr(0, label.size() - 1)) : std::nullopt;
 }
 
+/// Whether the rows are those of the ranks listed. People often paste only the start of a long list.
+bool lists_all(const PrintedRun& one) {
+  if (one.run.rows.empty()) return false;
+  const TestRow& row = *std::ranges::max_element(one.run.rows, {}, &TestRow::algbw);
+  const auto ranks = static_cast<int>(one.run.hosts.size());
+  return has_bus_factor(row, bus_factor(Collective::all_reduce, ranks)) ||
+         has_bus_factor(row, bus_factor(Collective::all_gather, ranks));
+}
+
 /// Of the processes of one job, only the first prints a header.
 void find_unjoined_processes(std::vector<PrintedRun>& runs) {
   const auto rank_of = [](const PrintedRun& one) {
     return one.label && one.processes.size() == 1 ? rank_in(*one.label) : std::nullopt;
   };
-  if (std::ranges::none_of(runs, [&](const PrintedRun& one) { return rank_of(one) > 0; })) return;
+  const bool others_print =
+      std::ranges::any_of(runs, [&](const PrintedRun& one) { return rank_of(one) > 0; });
+  const std::string finding = "each process that the launcher started ran a test of its own";
   for (PrintedRun& one : runs) {
-    if (!rank_of(one)) continue;
-    const std::string finding = "each process that the launcher started ran a test of its own";
+    const bool labelled = others_print && rank_of(one);
     // srun is also how one tests many nodes, each by itself.
-    if (one.label->starts_with('[') || one.run.hosts.size() == 1) {
+    const bool by_mpirun = labelled && (one.label->starts_with('[') || one.run.hosts.size() == 1);
+    if (one.first_ranks.size() > 1) one.run.rows.clear();
+    if (by_mpirun || one.first_ranks.size() > 1 ||
+        (one.launched > 1 && one.processes.size() == 1 && lists_all(one))) {
       one.run.failure = fmt::format("{}: {}", finding, without_mpi);
-    } else {
+    } else if (labelled) {
       one.run.doubt =
           fmt::format("{}, so no network was tested; if one was meant to be, {}", finding, without_mpi);
     }

@@ -18,8 +18,10 @@ struct FailureMessage {
 /// The lines from one header of nccl-tests to the next, and what they show of how the run ended.
 struct PrintedRun {
   TestRun run;
-  std::optional<std::string> label;  // of its line of options, if it has one
-  std::set<std::string> processes;   // of the ranks listed
+  std::optional<std::string> label;   // of its line of options, if it has one
+  std::set<std::string> processes;    // of the ranks listed
+  std::set<std::string> first_ranks;  // those of them that call themselves rank 0
+  int launched = 0;                   // processes, if the log has mpirun's command
   bool has_footer = false;
   std::string failed_footer;  // the line, if it says FAILED
   bool stops_early = false;   // within a row, or before the last size that its header announces

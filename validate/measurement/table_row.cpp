@@ -35,6 +35,11 @@ std::string without_tags(std::string word) {
 
 }  // namespace
 
+bool has_bus_factor(const TestRow& row, double factor) {
+  return std::abs(row.busbw.gigabytes() - factor * row.algbw.gigabytes()) <=
+         0.0051 * (1 + factor) + (row.busbw >= 1000_GBps ? 0.15 : 0);
+}
+
 std::optional<RowInPieces> RowInPieces::start(WordSpan line) {
   for (std::size_t at = 0; at + 3 <= line.size(); ++at) {
     const std::size_t glued = line[at].find_last_of(prefix_ends) + 1;

@@ -8,6 +8,9 @@
 
 namespace collsim {
 
+/// Whether busbw is this multiple of algbw, as far as two decimals tell.
+bool has_bus_factor(const TestRow& row, double factor);
+
 /// A row of nccl-tests' table, which is printed in three pieces: its head, its out-of-place half and its
 /// in-place half. Other output, and a launcher's prefix, may come between them.
 class RowInPieces {

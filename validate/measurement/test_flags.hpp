@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 
 #include "model/input/log_lines.hpp"
@@ -33,5 +34,15 @@ class UnmodelledFlags {
  private:
   std::map<char, double> values_;
 };
+
+/// The command that started a test. Its header does not show every flag, but scripts often echo this before
+/// it.
+struct EchoedCommand {
+  UnmodelledFlags flags;
+  int processes = 0;  // that mpirun was asked for; 0 if it does not say
+};
+
+/// Empty unless the line has an nccl-tests program with flags.
+std::optional<EchoedCommand> read_echoed_command(WordSpan line);
 
 }  // namespace collsim

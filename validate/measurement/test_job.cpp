@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <cmath>
 #include <filesystem>
 #include <map>
 #include <numeric>
@@ -13,6 +12,7 @@
 #include "model/scenario.hpp"
 #include "model/topology/fabric.hpp"
 #include "validate/measurement/host_placement.hpp"
+#include "validate/measurement/table_row.hpp"
 
 namespace collsim {
 namespace {
@@ -29,12 +29,6 @@ std::string squeezed(std::string_view text) {
 /// The row whose rounded bandwidths say most.
 const TestRow& fastest_row(const TestRun& run) {
   return *std::ranges::max_element(run.rows, {}, &TestRow::algbw);
-}
-
-/// Whether busbw is this multiple of algbw, as far as two decimals tell.
-bool has_bus_factor(const TestRow& row, double factor) {
-  return std::abs(row.busbw.gigabytes() - factor * row.algbw.gigabytes()) <=
-         0.0051 * (1 + factor) + (row.busbw >= 1000_GBps ? 0.15 : 0);
 }
 
 /// Into how many blocks of `count` elements the size divides.

@@ -144,6 +144,13 @@ TEST_CASE("check names a GPU that has lost its NVLinks, and expects them") {
   CHECK(checked.verdicts() == "slow");
   CHECK(checked.cause(0)["cause"] == "NVLinks lost");
   CHECK(checked.cause(0)["detail"] == "GPU5 with no NVLink");
+  const SimulatedLog mesh{.flags = "--set faults.nvlink=[gpu0,gpu1] --set faults.down=true",
+                          .sizes = "-b 64M -e 64M",
+                          .gpus = 2,
+                          .machine = "hgx-h100-4"};
+  const Checked off_the_mesh(mesh.log() +
+                             smi_matrix(4, [](int a, int b) { return a == 1 || b == 1 ? "SYS" : "NV6"; }));
+  CHECK(off_the_mesh.cause(0)["detail"] == "GPU1 with no NVLink");
   const std::string thin = smi_matrix(8, [](int a, int b) { return a == 2 || b == 2 ? "NV16" : "NV18"; });
   CHECK(mentions(Checked(thin + SimulatedLog{.sizes = one_size}.log()).outcome.err,
                  "GPU2 with 16 of 18 NVLinks"));

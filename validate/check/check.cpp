@@ -115,9 +115,11 @@ void add_notes(CheckedRun& run) {
   }
   if (run.slow_in_part) {
     run.notes.emplace_back(
-        "no cause is sought, as the links can carry the largest sizes out of place. Run it again: what "
-        "returns "
-        "points to NCCL_ALGO, NCCL_PROTO or a tuner plugin, and what moves to other jobs or a flapping link");
+        "no cause is sought, as each suspect would slow the largest sizes in both halves. Run it again: if "
+        "the "
+        "same rows are slow, look at NCCL_ALGO, NCCL_PROTO and any tuner plugin; if others are, at other "
+        "jobs "
+        "and flapping links");
   }
   if (run.verdict == Verdict::fast) {
     run.notes.emplace_back(

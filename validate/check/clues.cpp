@@ -68,19 +68,27 @@ void compare_network(const DebugLog& log, const System& healthy, Clues& clues) {
   }
 }
 
-/// The most NVLinks that a GPU of the job's first machine has to one peer or to the switch.
-int widest_nvlink(const System& system, int index) {
-  const Machine& machine = system.cluster().machine_at(system.plan().machine_of(0));
-  const auto is_it = [&](DeviceId id) {
-    const Gpu* gpu = std::get_if<Gpu>(&machine.devices[id].part);
-    return gpu != nullptr && gpu->index == index;
-  };
-  int widest = 0;
+/// The faults that take from a GPU of the job's first machine the links that it lacks. None if it lacks them
+/// there too, as when the user gave that very matrix as the topology.
+KeyChanges unlinking(const System& system, const UnlinkedGpu& gpu) {
+  const int place = system.plan().machine_of(0);
+  const Machine& machine = system.cluster().machine_at(place);
+  const auto gpu_at = [&](DeviceId id) { return std::get_if<Gpu>(&machine.devices[id].part); };
+  const auto is_it = [&](DeviceId id) { return gpu_at(id) != nullptr && gpu_at(id)->rank == gpu.index; };
+  KeyChanges change;
   for (const Link& link : machine.links) {
-    if (link.kind == LinkKind::nvlink && (is_it(link.a) || is_it(link.b)))
-      widest = std::max(widest, link.lanes);
+    if (link.kind != LinkKind::nvlink || link.lanes <= gpu.links || (!is_it(link.a) && !is_it(link.b)))
+      continue;
+    if (gpu.usual == 0) return {{"topology.nvlink", "none"}};
+    const Gpu* peer = gpu_at(is_it(link.a) ? link.b : link.a);
+    const std::string ends = peer != nullptr ? fmt::format("[gpu{}, gpu{}]", gpu.index, peer->index)
+                                             : fmt::format("gpu{}", gpu.index);
+    const std::string damage =
+        gpu.links == 0 ? "down: true" : fmt::format("links_down: {}", link.lanes - gpu.links);
+    change.emplace_back("faults", fmt::format("{{node: {}, nvlink: {}, {}}}",
+                                              place * system.cluster().nodes_per_machine, ends, damage));
   }
-  return widest;
+  return change;
 }
 
 }  // namespace
@@ -123,21 +131,15 @@ void compare_transports(const DebugLog& log, const System& healthy, Clues& clues
 }
 
 void compare_nvlinks(const TestRun& run, const System& healthy, Clues& clues, Warnings& warnings) {
-  const int node = healthy.plan().machine_of(0) * healthy.cluster().nodes_per_machine;
   for (const UnlinkedGpu& gpu : find_unlinked_gpus(run)) {
     if (gpu.usual == 0 && gpu.index > 0) continue;
     const std::string words =
         gpu.usual == 0   ? "no NVLink on any GPU"
         : gpu.links == 0 ? fmt::format("GPU{} with no NVLink", gpu.index)
                          : fmt::format("GPU{} with {} of {} NVLinks", gpu.index, gpu.links, gpu.usual);
-    warnings.add(gpu.where, "this shows " + words);
-    // The file may be the very topology that the user gave.
-    if (gpu.index >= healthy.job().gpus_per_node || widest_nvlink(healthy, gpu.index) <= gpu.links) continue;
-    const std::string damage =
-        gpu.links == 0 ? "down: true" : fmt::format("links_down: {}", gpu.usual - gpu.links);
-    KeyChanges change{{"faults", fmt::format("{{node: {}, nvlink: gpu{}, {}}}", node, gpu.index, damage)}};
-    if (gpu.usual == 0) change = {{"topology.nvlink", "none"}};
-    show(clues, nvlinks_lost, words, change);
+    warnings.add(gpu.where, "the file shows " + words);
+    const KeyChanges change = unlinking(healthy, gpu);
+    if (gpu.index < healthy.job().gpus_per_node && !change.empty()) show(clues, nvlinks_lost, words, change);
   }
 }
 

@@ -13,58 +13,12 @@
 #include "model/topology/wording.hpp"
 #include "model/units/text.hpp"
 #include "sim/run.hpp"
+#include "validate/check/given_scenario.hpp"
 #include "validate/check/range.hpp"
 #include "validate/check/usual_machine.hpp"
 
 namespace collsim {
 namespace {
-
-const Value* find_key(const Value& document, std::string_view path) {
-  const Value* value = &document;
-  for (const std::string_view key : split(path, '.'))
-    value = value != nullptr && value->is_map() ? value->find(key) : nullptr;
-  return value;
-}
-
-bool names_a_machine(const Value& scenario) {
-  const Value* topology = scenario.find("topology");
-  return topology != nullptr &&
-         (!topology->is_map() ||
-          std::ranges::any_of(std::array{"preset", "file", "numa_nodes", "hosts", "gpus"},
-                              [&](const char* key) { return topology->find(key) != nullptr; }));
-}
-
-/// Warns of each setting that the log overrules. A file may describe a whole cluster and many tests, so of
-/// the job's shape only flags count.
-void warn_of_overruled(const Value& given, const Value& used, Warnings& warnings) {
-  const auto compare = [&](const std::string& key, bool flags_only) {
-    const Value* asked = find_key(given, key);
-    const Value* logged = find_key(used, key);
-    if (asked == nullptr || logged == nullptr || (flags_only && !asked->where().file.starts_with("--")))
-      return;
-    const auto same = [&](const Value& item) {
-      return item.is_scalar() && find_name(item.as_text(), std::array{std::string_view(logged->as_text())});
-    };
-    if (logged->is_scalar() && std::ranges::none_of(asked->items(), same))
-      warnings.add(asked->where(),
-                   fmt::format("has no effect, as the log shows {}", quote(logged->as_text())));
-  };
-  for (const char* key : {"topology.nodes", "job.nodes", "job.gpus_per_node", "job.gpus_per_thread",
-                          "job.iterations", "collective"})
-    compare(key, true);
-  compare("nccl.version", false);
-  const Value* asked_nodes = find_key(given, "job.placement");
-  if (asked_nodes != nullptr && asked_nodes->where().file.starts_with("--") &&
-      find_key(used, "job.placement")->where().file != asked_nodes->where().file)
-    warnings.add(asked_nodes->where(), "has no effect, as the log names its hosts");
-  if (const Value* env = find_key(given, "nccl.env")) {
-    for (const Value& variable : env->entries()) compare("nccl.env." + variable.key(), false);
-  }
-  for (const char* key : {"sizes", "dtype", "op", "root"}) {
-    if (const Value* value = given.find(key); value != nullptr && value->where().file.starts_with("--"))
-      warnings.add(value->where(), "has no effect, as each row of the log has its own");
-  }
-}
 
 class ExpectationMaker {
  public:
@@ -82,7 +36,7 @@ class ExpectationMaker {
 
     Expectation expectation = on_usual(gpu_, "the nearest preset to " + quote(gpu_), warnings);
     for (const std::string& other : run_.gpus) {
-      if (recognise_gpu(other) != recognise_gpu(gpu_))
+      if (const GpuModel* model = recognise_gpu(other); model != nullptr && model != recognise_gpu(gpu_))
         expectation.unknown_gpu = fmt::format("it ran on both {} and {}; give a --topology with node_types",
                                               quote(gpu_), quote(other));
     }
@@ -116,10 +70,12 @@ class ExpectationMaker {
   /// Something to show the times beside. It gives the run the benefit of the doubt.
   Expectation on_slowest_that_fits(Warnings& warnings) const {
     const std::string why = "the slowest usual one that is this fast";
+    const int board = HostClues().gpus;
+    const bool fits_a_board = gpus_on_first_host() <= board || gpus_on_first_host() % board == 0;
     std::string_view slowest = "b200";
     for (const std::string_view model : {"l40s", "v100", "a100", "h100"}) {
       Warnings unwanted;
-      if (outruns(on_usual(model, why, unwanted))) continue;
+      if (fits_a_board && outruns(on_usual(model, why, unwanted))) continue;
       slowest = model;
       break;
     }

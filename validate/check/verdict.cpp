@@ -3,13 +3,23 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <limits>
 
 #include "model/topology/wording.hpp"
 #include "model/units/text.hpp"
+#include "validate/check/given_scenario.hpp"
 #include "validate/statistics.hpp"
 
 namespace collsim {
 namespace {
+
+// How many times past the slow end of its range a row must be to count by itself. In the firm published
+// sweeps that are normal at their largest sizes, neighbouring sizes reach 2.7 and large ones stay under 1.5.
+// One large size alone reaches 2.5, and a small one 9.
+constexpr double far_out = 3;
+constexpr double far_out_if_large = 1.5;
+// Small sizes reach 4.3 where one thread launches eight GPUs, and the prediction is for a thread each.
+constexpr double far_out_if_launch_is_assumed = 5;
 
 /// The points that a verdict rests on, and which half of their rows.
 struct Grounds {
@@ -50,14 +60,14 @@ class RunJudge {
   }
 
   /// Slowness that the out-of-place times of the largest sizes do not show.
-  std::optional<Grounds> slow_elsewhere(bool small_sizes_count) const {
+  std::optional<Grounds> slow_elsewhere(double far_if_small) const {
     // The halves of a healthy run agree within a few percent, so noise at the range's end does not count.
     constexpr double notable_gap = 1.2;
     const Grounds in_place{largest_sizes().points, true};
     if (verdict(in_place) == Verdict::slow && slowdown(in_place) > notable_gap * slowdown(largest_sizes()))
       return in_place;
-    if (auto band = widest_slow_band(false, small_sizes_count)) return band;
-    return widest_slow_band(true, small_sizes_count);
+    if (auto band = widest_slow_band(false, far_if_small)) return band;
+    return widest_slow_band(true, far_if_small);
   }
 
   std::string summary(const Grounds& grounds) const {
@@ -86,12 +96,8 @@ class RunJudge {
     return all;
   }
 
-  /// The most rows in a row that are slower than those of healthy runs ever are. In the firm published sweeps
-  /// that are normal at their largest sizes, neighbouring sizes lie up to 2.7 times past the range, and large
-  /// ones under 1.5 times. One large size alone reaches 2.5 times, and a small one 9.
-  std::optional<Grounds> widest_slow_band(bool in_place, bool small_sizes_count) const {
-    constexpr double far = 3;
-    constexpr double far_if_large = 1.5;
+  /// The most neighbouring rows that are slower than those of healthy runs ever are.
+  std::optional<Grounds> widest_slow_band(bool in_place, double far_if_small) const {
     constexpr double least_span = 3.5;  // two doublings, less rounding
     std::optional<Grounds> widest;
     Grounds band{{}, in_place};
@@ -100,9 +106,9 @@ class RunJudge {
       if (i < points_.size()) {
         const bool large = points_[i].call.size >= large_size;
         const double excess = ratio(band.time_of(points_[i]), points_[i].slowest);
-        if (large ? excess > far_if_large : small_sizes_count && excess > far) {
+        if (large ? excess > far_out_if_large : excess > far_if_small) {
           band.points.push_back(i);
-          has_far_large_size = has_far_large_size || (large && excess > far);
+          has_far_large_size = has_far_large_size || (large && excess > far_out);
           continue;
         }
       }
@@ -149,6 +155,12 @@ std::optional<Uncertainty> uncertainty_of(const TestRun& test, const Expectation
   return Uncertainty{test.flags.describe(), bounded ? std::optional(most_from_a_flag) : std::nullopt};
 }
 
+double far_out_if_small(const TestRun& test, const Expectation& expectation) {
+  if (!test.flags.empty()) return std::numeric_limits<double>::infinity();
+  const bool launch_is_known = find_key(expectation.healthy->document, "job.gpus_per_thread") != nullptr;
+  return launch_is_known ? far_out : far_out_if_launch_is_assumed;
+}
+
 }  // namespace
 
 std::string describe_span(Bytes least, Bytes most) {
@@ -172,8 +184,9 @@ void judge(const TestRun& test, const Expectation& expectation, const ExpectedRa
   }
 
   run.verdict = judge.verdict(grounds);
-  if (auto elsewhere =
-          run.verdict == Verdict::slow ? std::nullopt : judge.slow_elsewhere(test.flags.empty())) {
+  if (auto elsewhere = run.verdict == Verdict::slow
+                           ? std::nullopt
+                           : judge.slow_elsewhere(far_out_if_small(test, expectation))) {
     grounds = std::move(*elsewhere);
     run.verdict = Verdict::slow;
     run.slow_in_part = true;

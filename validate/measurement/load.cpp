@@ -17,7 +17,8 @@ bool is_json_document(std::string_view text) {
 
 /// What is left of a file from -J when the test is killed.
 bool is_cut_json_of_test(std::string_view text) {
-  return text.find("\"args\"") != std::string_view::npos &&
+  constexpr std::size_t opening = 200;  // Only its version and a time come before.
+  return text.substr(0, opening).find("\"args\"") != std::string_view::npos &&
          std::ranges::count(text, '{') > std::ranges::count(text, '}');
 }
 

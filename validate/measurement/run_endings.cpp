@@ -78,7 +78,7 @@ std::optional<int> rank_in(std::string_view label) {
 /// Whether the rows are those of the ranks listed. People often paste only the start of a long list.
 bool lists_all(const PrintedRun& one) {
   if (one.run.rows.empty()) return false;
-  const TestRow& row = *std::ranges::max_element(one.run.rows, {}, &TestRow::algbw);
+  const TestRow& row = fastest_row(one.run);
   const auto ranks = static_cast<int>(one.run.hosts.size());
   return has_bus_factor(row, bus_factor(Collective::all_reduce, ranks)) ||
          has_bus_factor(row, bus_factor(Collective::all_gather, ranks));

@@ -35,6 +35,14 @@ std::string without_tags(std::string word) {
 
 }  // namespace
 
+const TestRow& fastest_row(const TestRun& run) {
+  return *std::ranges::max_element(run.rows, {}, &TestRow::algbw);
+}
+
+std::int64_t blocks_of(const TestRow& row) {
+  return row.count > 0 ? row.size / (element_size(row.type) * row.count) : 1;
+}
+
 bool has_bus_factor(const TestRow& row, double factor) {
   return std::abs(row.busbw.gigabytes() - factor * row.algbw.gigabytes()) <=
          0.0051 * (1 + factor) + (row.busbw >= 1000_GBps ? 0.15 : 0);

@@ -8,6 +8,10 @@
 
 namespace collsim {
 
+/// The row whose rounded bandwidths say most, of a run that has any.
+const TestRow& fastest_row(const TestRun& run);
+/// Into how many blocks of `count` elements the size divides.
+std::int64_t blocks_of(const TestRow& row);
 /// Whether busbw is this multiple of algbw, as far as two decimals tell.
 bool has_bus_factor(const TestRow& row, double factor);
 

@@ -18,11 +18,11 @@ const verdictText = (run) => (run.wrong_data ? `${run.verdict}, with wrong data`
 /** @param {CheckedRun} run */
 const isUnhealthy = (run) => run.verdict === "slow" || run.verdict === "failed";
 /** @param {CheckedRun} run */
-const isTimed = (run) => run.verdict !== "failed" && run.verdict !== "unknown";
+const isJudged = (run) => run.verdict !== "failed" && run.verdict !== "unknown";
 /** @param {CheckedRun} run */
-const slowdownText = (run) => (isTimed(run) ? run.slowdown?.toFixed(2) : undefined);
+const overPredictedText = (run) => (isJudged(run) ? run.slowdown?.toFixed(2) : undefined);
 /** @param {CheckedRun} run */
-const urgency = (run) =>
+const gravity = (run) =>
   ({ failed: Infinity, slow: 1 + (run.slowdown ?? 0), unknown: 1, normal: 0, fast: 0 })[run.verdict];
 /** @param {string} text */
 const sentence = (text) => `${text.charAt(0).toUpperCase()}${text.slice(1)}.`;
@@ -133,7 +133,7 @@ function groundsCard({ assumptions, doubts, notes }) {
 
 /** @type {(run: CheckedRun) => Pick<View, "headline" | "tiles" | "about">} */
 const summarizeRun = (run) => {
-  if (!isTimed(run)) {
+  if (!isJudged(run)) {
     const how =
       run.verdict === "unknown" ? "cannot be judged" : run.wrong_data ? "gave wrong data" : "failed";
     return {
@@ -159,7 +159,7 @@ const summarizeRun = (run) => {
     ],
   ]);
   return {
-    headline: `This ${jobText(run)} ${how}: ${slowdownText(run)} times the predicted time`,
+    headline: `This ${jobText(run)} ${how}: ${overPredictedText(run)} times the predicted time`,
     about: [`${sourceText(run)}; held against ${countText(run.nodes, "node")} of ${run.machine}`],
     tiles: [
       [
@@ -223,8 +223,8 @@ export const checkView = (runs, details, systems) => {
     ["Job", jobText],
     ["Machine", (run) => run.machine ?? ""],
     ["Verdict", verdictText],
-    ["Over predicted time", slowdownText, "number"],
-    ["Why", (run) => (isTimed(run) ? "" : run.summary), "prose"],
+    ["Over predicted time", overPredictedText, "number"],
+    ["Why", (run) => (isJudged(run) ? "" : run.summary), "prose"],
     [
       "Likeliest cause",
       (run) =>
@@ -236,13 +236,13 @@ export const checkView = (runs, details, systems) => {
     ],
   ]);
   const options = runs.map((run) => `${sourceText(run)}: ${jobText(run)}, ${verdictText(run)}`);
-  const worst = runs.indexOf(highest(runs, urgency));
+  const worst = runs.indexOf(highest(runs, gravity));
   const rows = runs.flatMap((run) =>
     run.points.map((point) => ({ ...point, source: runs.length > 1 ? sourceText(run) : "" })),
   );
   return {
     ...(runs.length > 1 ? summarizeRuns(runs) : summarizeRun(runs[0])),
-    tone: runs.some(isUnhealthy) ? "bad" : runs.every(isTimed) ? "good" : undefined,
+    tone: runs.some(isUnhealthy) ? "bad" : runs.every(isJudged) ? "good" : undefined,
     cards: [
       runs.length > 1 && card("Runs", "", list),
       html("div", { class: "inside" }, chooser("Run", options, cardsOf, worst)),

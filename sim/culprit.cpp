@@ -30,7 +30,7 @@ struct Counterfactual {
   }
 
   std::vector<Time> times(const std::vector<CallResult*>& results, const RunOptions& options) const {
-    if (Warnings given; scenario.workload) return {run_step(system, options, given).time};
+    if (scenario.workload) return {time_of_step(system, options)};
     std::vector<Call> calls(results.size());
     std::ranges::transform(results, calls.begin(), &CallResult::call);
     std::vector<Time> found;

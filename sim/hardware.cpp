@@ -30,10 +30,7 @@ Path require(std::optional<Path> path, const Device& from, const Device& to) {
 }  // namespace
 
 Hardware::Hardware(const System& system, double lockstep, Folding folding)
-    : system_(system),
-
-      lockstep_(lockstep),
-      folding_(std::move(folding)) {
+    : system_(system), lockstep_(lockstep), folding_(std::move(folding)) {
   if (const auto& fabric = system.cluster().fabric)
     fabric_ = std::make_unique<FabricLinks>(*fabric, system.seed());
 }
@@ -96,7 +93,7 @@ Resource& Hardware::resource(int machine, Crossing crossing) {
 void Hardware::cross_link(Route& route, int machine, Crossing crossing, double load, double efficiency,
                           Time per_message) {
   Resource& link = resource(machine, crossing);
-  const Rate capacity = machine_at(machine).links[crossing.link].delivered();
+  const Rate capacity = machine_at(machine).links[crossing.link].delivered() * system_.speed_of(link.kind());
   load *= folding_.channel_weight();
   const Pace pace = Pace(capacity * efficiency) * load;
   add_sharer(link, pace * lockstep_);
@@ -144,7 +141,8 @@ void Hardware::cross_host(Route& route, Place from, Place to, double load, doubl
 }
 
 void Hardware::use_memory(Route& route, Place cpu, double load) {
-  const Rate rate = device(cpu).as<Cpu>().memory * system_.costs().host.memory_efficiency;
+  const Rate rate = device(cpu).as<Cpu>().memory * system_.costs().host.memory_efficiency *
+                    system_.speed_of(Limit::host_memory);
   // Memory sees each byte at several stages of its way, and those are not in lockstep.
   route.push_back(
       {&resources_of(cpu.machine).memories[cpu.device], Pace(rate) * (load * folding_.channel_weight())});
@@ -184,7 +182,7 @@ double Hardware::cross_fabric(Route& route, Place from, Place to, double load, d
           mean->tiers[tier].machines * (changes_leaf ? 1 : mean->tiers[tier].share) / *folding_.period();
     }
     Resource& resource = fabric_->use(leg.link);
-    const Pace pace = Pace(leg.rate * efficiency) * leg_load;
+    const Pace pace = Pace(leg.rate * efficiency * system_.speed_of(Limit::fabric)) * leg_load;
     add_sharer(resource, pace * (lockstep_ * presence));
     route.push_back({&resource, pace});
     if (meters_ == nullptr) continue;
@@ -216,7 +214,8 @@ Cores& Hardware::cores(const std::string& owner, int count) {
   const auto found = cores_.find(owner);
   if (found != cores_.end()) return found->second;
   const std::string name = fmt::format("{} core{} of {}", count, count == 1 ? "" : "s", owner);
-  return cores_.try_emplace(owner, add(Limit::cpu_cores, name), count).first->second;
+  const auto simulated = static_cast<int>(count * system_.speed_of(Limit::cpu_cores));
+  return cores_.try_emplace(owner, add(Limit::cpu_cores, name), simulated).first->second;
 }
 
 Cores& Hardware::cores_of_cpu(Place cpu) {

@@ -1,7 +1,5 @@
 #include "sim/predict.hpp"
 
-#include <fmt/core.h>
-
 #include <numeric>
 
 #include "sim/job/division.hpp"
@@ -89,6 +87,7 @@ class Predictor {
     const Problem lower = problem.with_machines(fewer, iterations_);
     const double correction = ratio(over_rounds(lower).time, on_spines(lower).time);
     timing.time = timing.time.scaled(correction);
+    timing.last_rank = timing.last_rank.scaled(correction);
     for (Time& part : timing.path) part = part.scaled(correction);
     return timing;
   }
@@ -185,29 +184,6 @@ Timing predict(const System& system, const Call& call, const Choice& choice,
   if (system.split() != nullptr) return predict_together(system, *system.split(), call, options);
   return Predictor(system, options, find_repetition(system, call, choice))
       .predict({system.layout(), call, choice});
-}
-
-Bottleneck find_bottleneck(const Timing& timing, const Choice& choice) {
-  auto kind = static_cast<Limit>(std::ranges::max_element(timing.path) - timing.path.begin());
-  // A part that is never idle sets the pace, although its queue may be a small share of the wait for each
-  // credit or pass.
-  double fullest = 0.95;
-  const bool waits = kind == Limit::window || kind == Limit::latency || kind == Limit::channel;
-  for (std::size_t i = 0; waits && i < limit_names.size(); ++i) {
-    const std::optional<Load>& load = timing.busiest[i];
-    if (!load || load->utilisation <= fullest) continue;
-    fullest = load->utilisation;
-    kind = static_cast<Limit>(i);
-  }
-  if (const std::optional<Load>& busiest = timing.busiest[kind]) return {kind, busiest->name};
-  switch (kind) {
-    case Limit::launch: return {kind, "kernel launch"};
-    case Limit::channel:
-      if (timing.stats.transfers == 0) return {kind, "a copy within the GPU"};
-      return {kind, fmt::format("copy rate of {} SM{}", choice.channels, choice.channels == 1 ? "" : "s")};
-    case Limit::window: return {kind, "credits for buffer slots"};
-    default: return {kind, fmt::format("{} hops", name(choice.protocol))};
-  }
 }
 
 }  // namespace collsim

@@ -9,12 +9,4 @@ namespace collsim {
 Timing predict(const System& system, const Call& call, const Choice& choice,
                const SimulationOptions& options);
 
-struct Bottleneck {
-  Limit kind;
-  std::string name;
-};
-
-/// What the critical path spent most time on.
-Bottleneck find_bottleneck(const Timing& timing, const Choice& choice);
-
 }  // namespace collsim

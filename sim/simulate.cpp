@@ -29,7 +29,7 @@ Job job_of(const System& communicator) {
   if (communicator.scenario().workload) return job;  // There a late rank holds up the step, not each call.
   for (const LateStart& late : communicator.job().late_starts) {
     if (const std::optional<int> rank = communicator.rank_of(late.rank))
-      job.late_starts.push_back({*rank, late.delay});
+      job.late_starts.push_back({*rank, late.delay.scaled(1 / communicator.speed_of(Limit::launch))});
   }
   return job;
 }
@@ -87,10 +87,13 @@ class Simulation {
   Timing summarize() const {
     const CallLoop& slowest = *std::ranges::max_element(loops_, {}, time_of);
     const Stamp& ending = slowest.last_ending();
-    Timing timing{time_of(slowest),
-                  {},
-                  hardware_.busiest(ending.at()),
-                  {slowest.calls_ended(), count_transfers(runs_), loop_.events()}};
+    Timing timing{.time = time_of(slowest),
+                  .last_rank = ending.at() / slowest.calls_ended(),
+                  .busiest = hardware_.busiest(ending.at()),
+                  .stats = {slowest.calls_ended(), count_transfers(runs_), loop_.events()}};
+    for (const CallRun& run : runs_)
+      timing.sm_utilisation = std::max(timing.sm_utilisation, run.sm_utilisation(ending.at()));
+    if (timing.time > Time()) timing.host_utilisation = ratio(slowest.launch_period(), timing.time);
     if (!in_workload_) {
       const double ranks = std::accumulate(ranks_.begin(), ranks_.end(), 0.0);
       for (std::size_t i = 0; i < loops_.size(); ++i)

@@ -8,6 +8,7 @@
 #include "model/nccl/plan.hpp"
 #include "model/scenario.hpp"
 #include "model/topology/graph.hpp"
+#include "sim/engine/limit.hpp"
 
 namespace collsim {
 
@@ -36,6 +37,15 @@ class System {
     other.costs_ = &costs;
     return other;
   }
+
+  /// The same plan with all parts of some kinds so many times as fast, as far as no cost says how fast they
+  /// are.
+  System with_speeds(const ByLimit<double>& speeds) const {
+    System other = *this;
+    other.speeds_ = speeds;
+    return other;
+  }
+  double speed_of(Limit kind) const { return speeds_ ? (*speeds_)[kind] : 1; }
 
   /// The same with another draw of ECMP's hashes.
   System with_seed(int seed) const {
@@ -88,6 +98,7 @@ class System {
 
   const Scenario* scenario_;
   const CostProfile* costs_;
+  std::optional<ByLimit<double>> speeds_;
   std::vector<MachineType> types_;
   std::shared_ptr<const Plan> plan_;
   int seed_;

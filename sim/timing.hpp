@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "model/units/units.hpp"
 #include "sim/engine/limit.hpp"
@@ -33,14 +34,28 @@ struct Load {
   double utilisation;
 };
 
+/// The part whose speeding up shortens a call most.
+struct Bottleneck {
+  Limit kind;
+  std::string name;
+  /// What `predict_faster` must speed up. Several kinds if none gains much alone, and then `name` has them
+  /// all.
+  std::vector<Limit> relief;
+};
+
 /// The predicted time of one call, and where it goes.
 struct Timing {
-  Time time;  // as nccl-tests prints it: the mean over back-to-back calls and over ranks
+  Time time;       // as nccl-tests prints it: the mean over back-to-back calls and over ranks
+  Time last_rank;  // the same for the rank that ends last, over the calls that were simulated
   /// The critical path, split by what it waited for. The parts add up to `time`.
   ByLimit<Time> path{};
   ByLimit<std::optional<Load>> busiest;
+  /// The shares of the time that the busiest SM and the busiest launching thread would need by themselves.
+  double sm_utilisation = 0;
+  double host_utilisation = 0;
   Stats stats;
   std::shared_ptr<const CallRecord> record;  // if one was asked for
+  std::optional<Bottleneck> bottleneck;      // once `find_bottleneck` has looked for it
 };
 
 }  // namespace collsim

@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 
+#include "model/input/yaml.hpp"
 #include "sim/caveats.hpp"
 #include "sim/culprit.hpp"
 #include "sim/explain/changes.hpp"
@@ -156,6 +157,18 @@ std::vector<WireRate> find_wire_rates(const Cluster& cluster, const std::vector<
   return busiest;
 }
 
+/// What limits the call after each change. Most that are tried are not shown, so that is left until now.
+void find_next_bottlenecks(const Value& document, std::vector<Remedy>& changes, const RunOptions& options) {
+  parallel_for(changes.size(), options.jobs, [&](std::size_t i) {
+    Value changed = document;
+    for (const auto& [key, value] : changes[i].edits)
+      set_scenario_key(changed, key, parse_flag_value(value, "", key));
+    Warnings already_given;
+    const Scenario scenario = read_scenario(changed, already_given, Scope::whole_job);
+    find_bottleneck(System(scenario, already_given), changes[i].result, options);
+  });
+}
+
 }  // namespace
 
 const Rival* Contest::winner() const {
@@ -184,7 +197,8 @@ TimeUse use_of(Limit limit) {
 
 Explanation explain(const Value& document, const System& system, const Call& call, const RunOptions& options,
                     const RecordLimits& limits, Warnings& warnings) {
-  const std::vector<CallResult> picks = run_calls(system, sizes_around(system.scenario(), call), options);
+  std::vector<CallResult> picks = run_calls(system, sizes_around(system.scenario(), call), options);
+  find_bottlenecks(system, picks, options);
   Explanation found;
   std::int64_t events = 0;
   std::size_t focus = 0;
@@ -200,12 +214,14 @@ Explanation explain(const Value& document, const System& system, const Call& cal
   find_culprits(system, blamed, options, warnings);
   add_caveats(system, picks, warnings);
   found.call = {blamed.front(), found.sizes[focus].rivals};
+  found.relieved = time_if_relieved(system, found.call.pick, options);
   found.routes = find_routes(system, found.call.pick.choice.algorithm);
   found.record = record_call(system, found.call.pick, limits, options.exact);
   found.wire = find_wire_rates(system.cluster(), found.record.links);
   if (system.layout().ranks() == 1) return found;
   found.knee = find_knee(system, picks, {{.progress = options.progress}, false, options.jobs});
   try_changes(document, system, options, warnings, found);
+  find_next_bottlenecks(document, found.changes, options);
   return found;
 }
 

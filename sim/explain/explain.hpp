@@ -77,6 +77,7 @@ struct Remedy {
 
 struct Explanation {
   Contest call;
+  Time relieved;               // the call's time with its bottleneck twice as fast
   std::vector<Contest> sizes;  // of the call's collective, ascending
   bool rivals_at_all_sizes = true;
   Routes routes;

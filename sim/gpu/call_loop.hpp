@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <vector>
 
@@ -35,6 +36,8 @@ class CallLoop final : public Launcher {
   const std::optional<Time>& time_per_call() const { return answer_; }
   /// Whether that time carries the calls so far on to the last.
   bool was_projected() const { return measure_ <= Measure::slowest_thread && calls_ended_ < job_.iterations; }
+  /// The longest that a thread takes to launch one call on all its GPUs.
+  Time launch_period() const { return std::ranges::max(launches_, {}, &Launch::period).period; }
   /// The calls that every rank has ended, and the last ending among them.
   int calls_ended() const { return calls_ended_; }
   const Stamp& last_ending() const { return calls_[calls_ended_ - 1].last; }

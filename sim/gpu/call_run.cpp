@@ -96,6 +96,14 @@ void CallRun::start(Launcher& launcher) {
   for (int seat = 0; seat < std::ssize(kernels_); ++seat) kernels_[seat].start(launcher, seat);
 }
 
+double CallRun::sm_utilisation(Time end) const {
+  double most = 0;
+  for (const Kernel& kernel : kernels_) {
+    for (const Block& block : kernel.blocks()) most = std::max(most, block.utilisation(end));
+  }
+  return most;
+}
+
 std::int64_t count_transfers(const std::deque<CallRun>& runs) {
   std::int64_t transfers = 0;
   for (const CallRun& run : runs) {

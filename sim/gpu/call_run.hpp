@@ -22,6 +22,8 @@ class CallRun {
   void start(Launcher& launcher);
   const std::deque<LaneProcess>& lanes() const { return lanes_; }
   std::deque<LaneProcess>& lanes() { return lanes_; }
+  /// Of the busiest SM, until `end`.
+  double sm_utilisation(Time end) const;
 
  private:
   Wiring wiring_;

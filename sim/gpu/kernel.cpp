@@ -1,5 +1,8 @@
 #include "sim/gpu/kernel.hpp"
 
+#include <algorithm>
+#include <utility>
+
 namespace collsim {
 
 void Block::start(const Stamp& stamp) {
@@ -17,9 +20,16 @@ void Block::start_batch() {
   }
 }
 
-void Block::lane_ended(const Stamp& stamp) {
+double Block::utilisation(Time end) const {
+  const Time busy = std::max(own_time_, sm_.busy());
+  return busy > Time() ? ratio(busy, std::max({end, clock_.at(), sm_.free_at()})) : 0;
+}
+
+void Block::lane_ended(const Stamp& stamp, Time own_time) {
   clock_.wait_for(stamp);
+  own_time_of_batch_ = std::max(own_time_of_batch_, own_time);
   if (--running_ > 0) return;
+  own_time_ += std::exchange(own_time_of_batch_, Time());
   if (next_lane_ < lanes_.size()) {
     start_batch();
   } else {

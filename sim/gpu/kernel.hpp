@@ -19,7 +19,10 @@ class Block {
   Resource& sm() { return sm_; }
   bool has_several_lanes() const { return lanes_.size() > 1; }
   void start(const Stamp& stamp);
-  void lane_ended(const Stamp& stamp);
+  /// `own_time` is what the lane would have taken if it had waited for nothing.
+  void lane_ended(const Stamp& stamp, Time own_time);
+  /// The same for the batches that have ended, as a share of the time until `end` or the last one's end.
+  double utilisation(Time end) const;
 
  private:
   void start_batch();
@@ -30,6 +33,8 @@ class Block {
   std::vector<LaneProcess*> lanes_;
   std::size_t next_lane_ = 0;
   int running_ = 0;
+  Time own_time_;
+  Time own_time_of_batch_;
   Stamp clock_;
 };
 
@@ -44,6 +49,7 @@ class Kernel {
   /// Unless it is running, starts the next call that has been launched.
   void start(Launcher& launcher, int seat);
   void block_ended(const Stamp& stamp);
+  const std::deque<Block>& blocks() const { return blocks_; }
 
  private:
   void start_next_call();

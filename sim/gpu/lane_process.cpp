@@ -70,6 +70,7 @@ LaneProcess::LaneProcess(EventLoop& loop, const Schedule& schedule, const Lane& 
 void LaneProcess::start(const Stamp& stamp) {
   clock_ = stamp;
   index_ = 0;
+  own_time_ = Time();
   shares_sm_ = block_.has_several_lanes();
   for (Port& port : outputs_) port.opens_call = true;
   load_step();
@@ -127,10 +128,11 @@ void LaneProcess::resume() {
     const Time on_sm = size * (sm_pace_ * work);
     finish.include(shares_sm_ ? block_.sm().reserve(now, on_sm) : now + on_sm, Limit::channel);
     overhead = slice_;
+    own_time_ += std::max(size * pace, on_sm);
   }
+  own_time_ += overhead;
   clock_.move_to(finish.at, finish.limit);
-  // Overhead is latency in a short pass, and in a long one it is part of what keeps the channel busy.
-  clock_.advance(overhead, finish.at - now > overhead ? Limit::channel : Limit::latency);
+  clock_.advance(overhead, Limit::latency);
 
   Time first_out = clock_.at();
   if (granule_ > Bytes()) {
@@ -153,7 +155,7 @@ void LaneProcess::resume() {
   transfers_ += step_.sends.count;
 
   if (++index_ == lane_.steps) {
-    block_.lane_ended(clock_);
+    block_.lane_ended(clock_, own_time_);
     return;
   }
   load_step();

@@ -63,6 +63,7 @@ class LaneProcess final : public Process {
   Step step_;
   std::int64_t index_ = 0;
   std::int64_t transfers_ = 0;
+  Time own_time_;  // what its steps of this call would take if they waited for nothing
   Inline<Port, 1> inputs_;
   Inline<Port, 1> outputs_;
   const Schedule& schedule_;

@@ -8,6 +8,7 @@
 #include <set>
 #include <utility>
 
+#include "sim/bottleneck/bottleneck.hpp"
 #include "sim/caveats.hpp"
 #include "sim/job/overlap.hpp"
 #include "sim/parallel.hpp"
@@ -250,12 +251,8 @@ StepTimes time_step(const System& system, const Repertoire& repertoire, const Ru
   return step;
 }
 
-}  // namespace
-
-StepTimes run_step(const System& system, const RunOptions& options, Warnings& warnings) {
-  const Repertoire repertoire(system.scenario(), warnings);
-  if (options.plan_only) return list_choices(system.scenario(), repertoire);
-
+StepTimes time_median_step(const System& system, const Repertoire& repertoire, const RunOptions& options,
+                           Warnings& warnings) {
   const int seeds = count_seeds(system);
   std::vector<StepTimes> steps(seeds);
   std::vector<Warnings> found(seeds);
@@ -277,6 +274,39 @@ StepTimes run_step(const System& system, const RunOptions& options, Warnings& wa
   step.stats = stats;
   if (seeds > 1) step.seeds = spread;
   return step;
+}
+
+/// Each collective's, as it runs alone.
+void add_bottlenecks(const System& system, const Repertoire& repertoire, const RunOptions& options,
+                     StepTimes& step) {
+  const std::vector<GroupCall>& calls = repertoire.calls();
+  std::vector<std::vector<CallResult*>> results(calls.size());
+  for (int index = 0; index < std::ssize(step.operations); ++index) {
+    if (const std::optional<int>& call = repertoire.call_of(index))
+      results[*call].push_back(&step.operations[index].alone.value());
+  }
+  parallel_for(calls.size(), options.jobs, [&](std::size_t i) {
+    CallResult& first = *results[i].front();
+    find_bottleneck(system, first, [&](const System& faster) {
+      return predict_together(faster, *calls[i].division, calls[i].call, options);
+    });
+    for (CallResult* same : std::span(results[i]).subspan(1)) same->timing = first.timing;
+  });
+}
+
+}  // namespace
+
+StepTimes run_step(const System& system, const RunOptions& options, Warnings& warnings) {
+  const Repertoire repertoire(system.scenario(), warnings);
+  if (options.plan_only) return list_choices(system.scenario(), repertoire);
+  StepTimes step = time_median_step(system, repertoire, options, warnings);
+  add_bottlenecks(step.seeds ? system.with_seed(step.seeds->median.seed) : system, repertoire, options, step);
+  return step;
+}
+
+Time time_of_step(const System& system, const RunOptions& options) {
+  Warnings unwanted;
+  return time_median_step(system, Repertoire(system.scenario(), unwanted), options, unwanted).time;
 }
 
 }  // namespace collsim

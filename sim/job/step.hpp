@@ -45,5 +45,7 @@ struct StepTimes {
 /// Runs the scenario's workload once. An operation starts on all its ranks when what it waits for has ended
 /// on all of theirs.
 StepTimes run_step(const System& system, const RunOptions& options, Warnings& warnings);
+/// Its time alone, for less work.
+Time time_of_step(const System& system, const RunOptions& options);
 
 }  // namespace collsim

@@ -22,11 +22,23 @@ Timing extend(const Sample& shorter, const Sample& longer, std::int64_t full) {
   const auto along = [&](Time from, Time to) { return std::max(Time(), to + (to - from).scaled(reach)); };
   Timing timing = longer.timing;
   timing.time = along(shorter.timing.time, longer.timing.time);
+  timing.last_rank = along(shorter.timing.last_rank, longer.timing.last_rank);
   Time total;
   for (std::size_t i = 0; i < timing.path.size(); ++i) {
     total += timing.path[i] = along(shorter.timing.path[i], longer.timing.path[i]);
   }
   for (Time& part : timing.path) part = part.scaled(ratio(timing.time, total));
+  const auto share_along = [&](double from, double to) {
+    const Time busy = along(shorter.timing.time.scaled(from), longer.timing.time.scaled(to));
+    return busy < timing.time ? ratio(busy, timing.time) : 1;
+  };
+  for (std::size_t i = 0; i < timing.busiest.size(); ++i) {
+    const std::optional<Load>& from = shorter.timing.busiest[i];
+    std::optional<Load>& to = timing.busiest[i];
+    if (from && to) to->utilisation = share_along(from->utilisation, to->utilisation);
+  }
+  timing.sm_utilisation = share_along(shorter.timing.sm_utilisation, timing.sm_utilisation);
+  timing.host_utilisation = share_along(shorter.timing.host_utilisation, timing.host_utilisation);
   if (timing.record)
     timing.record =
         std::make_shared<CallRecord>(extend_record(*shorter.timing.record, *timing.record, reach));

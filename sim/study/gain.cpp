@@ -57,15 +57,6 @@ const CallResult& largest(std::span<const CallResult> results) {
   return *std::ranges::max_element(results, {}, [](const CallResult& result) { return result.call.size; });
 }
 
-Bottleneck bottleneck_of(const CallResult& result) {
-  Bottleneck bottleneck = find_bottleneck(result.timing.value(), result.choice);
-  // SMs and credits have no names of their own.
-  const bool unnamed = bottleneck.kind == Limit::channel || bottleneck.kind == Limit::window;
-  if (unnamed && result.call.collective == Collective::alltoallv)
-    bottleneck.name += ", hot rank " + std::to_string(result.call.traffic->hottest().rank);
-  return bottleneck;
-}
-
 Rate bus_bandwidth(const CallResult& result, int ranks) {
   if (result.call.size == Bytes()) return {};
   return result.call.size / result.timing.value().time * bus_factor(result.call, ranks);

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "sim/run.hpp"
+#include "sim/bottleneck/bottleneck.hpp"
 
 namespace collsim {
 
@@ -31,7 +31,6 @@ std::vector<CollectiveGain> gain_of_each_collective(std::span<const CallResult> 
 
 /// The first result of the largest size. There must be one.
 const CallResult& largest(std::span<const CallResult> results);
-Bottleneck bottleneck_of(const CallResult& result);
 Rate bus_bandwidth(const CallResult& result, int ranks);
 
 }  // namespace collsim

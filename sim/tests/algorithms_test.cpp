@@ -50,12 +50,11 @@ TEST_CASE("with SHARP each NIC moves its rail's blocks once in an all-gather or 
     for (const auto& [collective, way] :
          {std::pair("all_gather", " in"), std::pair("reduce_scatter", " out")}) {
       INFO(std::string(algorithm));
-      const CallResult result =
-          Case{frictionless, free_sharp,       cluster(4, 4),
-               slow_nics,    sharp(algorithm), fmt::format("{{collective: {}, sizes: 512MiB}}", collective)}
-              .run();
-      CHECK(result.timing.value().time.us() == within(0.01, (128_MiB).real() / 12.5e3));
-      CHECK(bottleneck_of(result).name.ends_with(way));
+      const Case job{frictionless,     free_sharp,
+                     cluster(4, 4),    slow_nics,
+                     sharp(algorithm), fmt::format("{{collective: {}, sizes: 512MiB}}", collective)};
+      CHECK(job.us() == within(0.01, (128_MiB).real() / 12.5e3));
+      CHECK(job.diagnosis().name.ends_with(way));
     }
   }
 }
@@ -113,7 +112,7 @@ TEST_CASE("an alltoallv takes as long as its hottest rank") {
                     "traffic: {matrix: [[0, 0, 1, 0], [0, 0, 1, 0], [0, 0, 0, 0], [0, 0, 2, 0]]}"};
   const CallResult result = incast.run();
   CHECK(result.timing.value().time.us() == within(0.01, 400e6 / 50e3));
-  CHECK(bottleneck_of(result).name == "node2/net0 in");
+  CHECK(incast.diagnosis().name == "node2/net0 in");
   CHECK(bus_bandwidth(result, 4).gigabytes() == within(0.01, 50));
 
   // Ranks with nothing to do do not shorten the time.

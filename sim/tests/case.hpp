@@ -5,6 +5,7 @@
 #include <string>
 
 #include "model/input/yaml.hpp"
+#include "sim/bottleneck/bottleneck.hpp"
 #include "sim/caveats.hpp"
 
 namespace collsim {
@@ -30,10 +31,12 @@ struct Case {
   }
   Timing timing(bool exact = false) const { return run(exact).timing.value(); }
   double us(bool exact = false) const { return timing(exact).time.us(); }
-  Limit bottleneck() const {
-    const CallResult result = run();
-    return find_bottleneck(result.timing.value(), result.choice).kind;
+  Bottleneck diagnosis() const {
+    CallResult result = run();
+    find_bottleneck(system, result, SimulationOptions());
+    return bottleneck_of(result);
   }
+  Limit bottleneck() const { return diagnosis().kind; }
 
   bool warns(std::string_view part) const {
     Warnings all = warnings;

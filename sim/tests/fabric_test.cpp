@@ -67,9 +67,8 @@ TEST_CASE("oversubscription divides the rate of what leaves a leaf or a pod") {
   CHECK(sent("{switches: {a: {nodes: 0-3}, b: {nodes: 4-7, switches: a, links: 2, speed: 100Gb/s}}}") ==
         about(16000));
 
-  const CallResult narrow =
-      Case{frictionless, thin_nodes(8, "{nodes_per_leaf: 4, oversubscription: 2}"), one_way}.run();
-  const Bottleneck bottleneck = find_bottleneck(narrow.timing.value(), narrow.choice);
+  const Bottleneck bottleneck =
+      Case{frictionless, thin_nodes(8, "{nodes_per_leaf: 4, oversubscription: 2}"), one_way}.diagnosis();
   CHECK(bottleneck.kind == Limit::fabric);
   CHECK(bottleneck.name == "leaf0 -> spines");
 }
@@ -154,8 +153,7 @@ TEST_CASE("a late start is spread over the timed calls") {
   const std::string calls = "{topology: hgx-h100, job: {iterations: 10}, sizes: 4MiB}";
   const std::string late = faults("{rank: 7, late: 2ms}");
   CHECK(Case{large_ring, calls, late}.us() == about(Case{large_ring, calls}.us() + 200, 0.02));
-  const CallResult held_up = Case{large_ring, calls, late}.run();
-  CHECK(find_bottleneck(held_up.timing.value(), held_up.choice).name == "rank 7 starts late");
+  CHECK(Case{large_ring, calls, late}.diagnosis().name == "rank 7 starts late");
   const Case behind_the_root{calls, late, "{collective: broadcast, sizes: 1KiB}"};
   CHECK(behind_the_root.us() == about(behind_the_root.us(true), 0.02));
 }

@@ -65,7 +65,8 @@ Route route_over_network(Wiring& wiring, const NetworkEnds& staged, const Hop& h
 
 Time one_way_latency(const System& system) {
   const std::optional<Time>& round_trip = system.cluster().network.round_trip;
-  return round_trip ? *round_trip / 2 : system.costs().network(system.plan().network_kind()).latency;
+  return round_trip ? (*round_trip / 2).scaled(1 / system.speed_of(Limit::latency))
+                    : system.costs().network(system.plan().network_kind()).latency;
 }
 
 FabricRoutes route_over_fabric(Wiring& wiring, const Connection& connection, const NetworkEnds& staged,
@@ -106,7 +107,8 @@ Time proxy_time_per_request(const Wiring& wiring, Side side) {
   const bool consumes = side == Side::receiver && call.collective == Collective::transfer;
   const Time request = wiring.costs().network(wiring.system().plan().network_kind()).request;
   return request.scaled(wiring.schedule().folding().channel_weight()) +
-         (consumes ? call.transfer.serial_cost : Time());
+         (consumes ? call.transfer.serial_cost.scaled(1 / wiring.system().speed_of(Limit::proxy_thread))
+                   : Time());
 }
 
 Pace flag_check_pace(Wiring& wiring, const Connection& connection, Place buffer) {

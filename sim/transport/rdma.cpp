@@ -1,3 +1,4 @@
+#include "model/units/text.hpp"
 #include "sim/transport/transports.hpp"
 
 namespace collsim {
@@ -17,6 +18,7 @@ class RdmaConnection final : public Process {
     bool split = false;  // each message over all queue pairs, where else they take messages in turn
     Pace fastest;        // with the wire to itself
     Limit slowest_part = Limit::nic;
+    Resource* own_rate = nullptr;  // counts its time, if the connection is slower than any link on its way
 
     Time delivery;    // from the last byte's landing until the receiving GPU may use it
     Time flush;       // more of that, unless the slice is empty
@@ -77,6 +79,7 @@ class RdmaConnection final : public Process {
     const bool empty = size_ == Bytes();
     if (!empty) cross(now, sent);
     previous_end_ = sent.at;
+    if (parts_.own_rate != nullptr) parts_.own_rate->reserve(now, size_ * parts_.fastest);
 
     Stamp on_the_wire;
     on_the_wire.follow(clock_, sent.at - now, sent.limit);
@@ -140,7 +143,10 @@ Ends connect_rdma(Wiring& wiring, const Connection& connection, const Hop& hop) 
   parts.wire = route_over_network(wiring, staged, hop, load, network.efficiency, network.message_gap);
   // TCPXO's requests take its flows in turn, and each flow has that rate.
   const int flows = plan.network_kind() == NetworkKind::tcpxo ? plan.settings().tcpxo_flows : 1;
-  parts.fastest = Pace(network.connection_rate * flows) * load;
+  parts.slowest_part = plan.network_kind() == NetworkKind::tcpxo ? Limit::tcp_flow : Limit::channel;
+  const Limit own_kind = parts.slowest_part;
+  const Rate own_rate = network.connection_rate * flows * wiring.system().speed_of(own_kind);
+  parts.fastest = Pace(own_rate) * load;
   const bool verbs = uses_verbs(plan.network_kind());
   parts.fabric = route_over_fabric(wiring, connection, staged, hop, load, network.efficiency,
                                    verbs ? plan.settings().ib_queue_pairs : flows);
@@ -150,6 +156,8 @@ Ends connect_rdma(Wiring& wiring, const Connection& connection, const Hop& hop) 
     parts.fastest = leg.pace;
     parts.slowest_part = leg.resource->kind();
   }
+  if (parts.slowest_part == own_kind)
+    parts.own_rate = &hardware.add(own_kind, to_bit_string(own_rate) + " a network connection");
   if (network.eager_size > Bytes()) {
     parts.eager_size = network.eager_size.scaled(1 / load);
   } else {

@@ -7,7 +7,7 @@ namespace {
 struct Way {
   Route route;
   Pace fastest;  // with the route to itself
-  Limit slowest_part = Limit::nic;
+  Limit slowest_part = Limit::channel;
   Time previous_end;
 
   Way(Route legs, Rate connection_rate) : route(std::move(legs)), fastest(connection_rate) {
@@ -133,7 +133,7 @@ Ends connect_sharp(Wiring& wiring, const Connection& connection, const Hop& hop,
     Route route;
     cross_nic(route, wiring, staged, hop, side, 1, network.efficiency * costs.sharp.efficiency,
               network.message_gap);
-    return Way(std::move(route), network.connection_rate);
+    return Way(std::move(route), network.connection_rate * wiring.system().speed_of(Limit::channel));
   };
 
   const Leg proxy{&wiring.hardware().proxy_of(staged.sending_proxy), {}, network.request};

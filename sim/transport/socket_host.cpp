@@ -27,7 +27,9 @@ SocketHost::SocketHost(Wiring& wiring, const Connection& connection, Side side, 
       proxy_cores_(wiring.hardware().cores_of_rank(proxy_rank)),
       thread_cores_(&proxy_cores_),
       per_request_(proxy_time_per_request(wiring, side)),
-      flag_check_(side == Side::sender ? flag_check_pace(wiring, connection, buffer) : Pace()) {
+      flag_check_(side == Side::sender ? flag_check_pace(wiring, connection, buffer) : Pace()),
+      proxy_speed_(wiring.system().speed_of(Limit::proxy_thread)),
+      thread_speed_(wiring.system().speed_of(Limit::socket_thread)) {
   Hardware& hardware = wiring.hardware();
   const System& system = wiring.system();
   const bool tcpx = system.plan().network_kind() == NetworkKind::tcpx;
@@ -67,7 +69,8 @@ double SocketHost::slowdown(double demand) const {
 
 Time SocketHost::post(Stamp& clock, Bytes size, std::span<const Striping::Task> tasks) {
   const Time now = clock.at();
-  const Time copy = tasks.empty() && size > Bytes() ? costs_.task + size * pace_ : Time();
+  const Time copy =
+      tasks.empty() && size > Bytes() ? (costs_.task + size * pace_).scaled(1 / proxy_speed_) : Time();
   const Time work = per_request_ + size * flag_check_ + copy;
   // Only copying is held up by other threads: a control message fits in the turn that the proxy has.
   const double demand = copy > Time() ? proxy_cores_.demand(now) : 0;
@@ -90,7 +93,7 @@ void SocketHost::work(Stamp& clock, std::span<const Striping::Task> tasks, Time 
   for (const Striping::Task& task : tasks) {
     Thread& thread = threads_[task.socket % std::ssize(threads_)];
     if (thread.work == Time()) ++woken;
-    thread.work += costs_.task + task.size * pace_;
+    thread.work += (costs_.task + task.size * pace_).scaled(1 / thread_speed_);
     thread_cores_->keep_busy(thread.seat, now + thread.work);
   }
 

@@ -62,6 +62,8 @@ class SocketHost {
   Route memory_;  // what a copy crosses
   Time per_request_;
   Pace flag_check_;
+  double proxy_speed_;
+  double thread_speed_;
   Pace pace_;
 };
 

@@ -142,22 +142,24 @@ struct FlowLimit {
   std::string reason;
 };
 
-FlowLimit flow_limit(const TcpPath& path, const Settings& settings, Time round_trip) {
+/// `speed` raises the lowest of the limits, as far as the next.
+FlowLimit flow_limit(const TcpPath& path, const Settings& settings, Time round_trip, double speed) {
   // A buffer size that is set turns autotuning off. Linux doubles it, and about half of that holds data.
   const Bytes window = std::min({path.window, settings.socket_send_buffer.value_or(path.window),
                                  settings.socket_receive_buffer.value_or(path.window)});
-  FlowLimit limit{window / round_trip, Limit::window,
-                  fmt::format("a TCP window of {} a round trip", to_string(window))};
-  if (path.flow_cap && *path.flow_cap < limit.rate) {
-    limit = {*path.flow_cap, Limit::tcp_flow,
-             fmt::format("the cap of {} a flow", to_bit_string(*path.flow_cap))};
+  std::vector<FlowLimit> limits{{window / round_trip, Limit::window,
+                                 fmt::format("a TCP window of {} a round trip", to_string(window))}};
+  if (path.flow_cap) {
+    limits.push_back({*path.flow_cap, Limit::tcp_flow,
+                      fmt::format("the cap of {} a flow", to_bit_string(*path.flow_cap))});
   }
-  if (path.loss > 0) {
-    // Mathis, Semke, Mahdavi and Ott, 1997, for Reno-like congestion control.
-    const Rate lossy = path.segment() / round_trip * (1.22 / std::sqrt(path.loss));
-    if (lossy < limit.rate) limit = {lossy, Limit::tcp_flow, "packet loss"};
-  }
-  return limit;
+  // Mathis, Semke, Mahdavi and Ott, 1997, for Reno-like congestion control.
+  if (path.loss > 0)
+    limits.push_back(
+        {path.segment() / round_trip * (1.22 / std::sqrt(path.loss)), Limit::tcp_flow, "packet loss"});
+  FlowLimit& lowest = *std::ranges::min_element(limits, {}, &FlowLimit::rate);
+  lowest.rate = lowest.rate * speed;
+  return *std::ranges::min_element(limits, {}, &FlowLimit::rate);
 }
 
 }  // namespace
@@ -189,7 +191,8 @@ Ends connect_tcp(Wiring& wiring, const Connection& connection, const Hop& hop) {
       route_over_fabric(wiring, connection, staged, hop, 1, efficiency, std::max(sockets.sockets, 1));
 
   const Time latency = fabric.latency;
-  const FlowLimit limit = flow_limit(path, system.plan().settings(), std::max(latency * 2, 1_us));
+  const FlowLimit limit = flow_limit(path, system.plan().settings(), std::max(latency * 2, 1_us),
+                                     system.speed_of(Limit::tcp_flow));
   Route flows;
   while (std::ssize(flows) < std::max(sockets.sockets, 1)) {
     flows.push_back({&hardware.add(limit.kind, limit.reason), Pace(limit.rate)});

@@ -48,7 +48,9 @@ class Wiring {
   const Schedule& schedule() const { return schedule_; }
   const System& system() const { return hardware_.system(); }
   const CostProfile& costs() const { return system().costs(); }
-  Fifo& add_fifo(int window) { return fifos_.emplace_back(window); }
+  Fifo& add_fifo(int window) {
+    return fifos_.emplace_back(static_cast<int>(window * system().speed_of(Limit::window)));
+  }
   /// The slots between a GPU and its proxy at one end of a connection over the network. An end that is not
   /// simulated has those of its twin.
   Fifo& network_buffer(const Connection& connection, Side side);

@@ -1,6 +1,7 @@
 #include <ostream>
 
 #include "model/faults.hpp"
+#include "sim/bottleneck/bottleneck.hpp"
 #include "sim/caveats.hpp"
 #include "sim/culprit.hpp"
 #include "tools/cli/one_call.hpp"
@@ -31,6 +32,7 @@ Report predict_step(const System& system, const RunOptions& options, Warnings& w
 Report predict_calls(const System& system, const RunOptions& options, Warnings& warnings,
                      std::vector<CallResult>& results) {
   results = run_calls(system, system.scenario().calls, options);
+  find_bottlenecks(system, results, options);
   find_culprits(system, results, options, warnings);
   add_caveats(system, results, warnings);
   return report_run(system, results);

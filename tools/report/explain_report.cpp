@@ -138,6 +138,7 @@ Report report_explanation(const System& system, const Explanation& explanation) 
   const Json document{
       {"ranks", ranks},
       {"call", contest_to_json(explanation.call, ranks, true)},
+      {"time_with_faster_bottleneck_us", explanation.relieved.us()},
       {"peak", knee ? Json{{"busbw_GBps", knee->peak.gigabytes()},
                            {"size_bytes", knee->peak_size.count()},
                            {"size_at_90_percent_bytes", knee->size.count()},

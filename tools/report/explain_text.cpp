@@ -45,8 +45,8 @@ std::string paragraph(const std::string& text, std::size_t indent = 2) {
 
 std::string_view meaning_of(Limit limit) {
   constexpr ByLimit<std::string_view> meanings{
-      {"hops between GPUs and nodes", "launching and starting kernels", "the SMs' copying", "NVLink", "PCIe",
-       "CPU links", "host memory", "the NICs", "the links between switches", "credits and windows",
+      {"hops and the fixed cost of each step", "launching and starting kernels", "the SMs' copying", "NVLink",
+       "PCIe", "CPU links", "host memory", "the NICs", "the links between switches", "credits and windows",
        "the limit of a TCP flow", "the socket threads", "the proxy thread", "the CPU cores"}};
   return meanings[limit];
 }
@@ -59,11 +59,13 @@ std::string summarise(const System& system, const Explanation& explanation) {
                   name(pick.call.collective), exactly(pick.call.size), microseconds(timing.time),
                   gigabytes(bus_bandwidth(pick, system.layout().ranks())), pair_of(pick.choice),
                   count_of(pick.choice.channels, "channel"));
-  const Bottleneck bottleneck = bottleneck_of(pick);
-  text += paragraph(
-      fmt::format("The limit is {} ({}), with {} of the time.", name(bottleneck.kind), bottleneck.name,
-                  percent(timing.time > Time() ? ratio(timing.path[bottleneck.kind], timing.time) : 0)),
-      0);
+  const Bottleneck& bottleneck = bottleneck_of(pick);
+  text +=
+      paragraph(fmt::format("The limit is {} ({}). With {} twice as fast, the call takes {} less time.",
+                            name(bottleneck.kind), bottleneck.name,
+                            bottleneck.relief.size() > 1 ? "parts of these kinds" : "parts of this kind",
+                            percent(timing.time > Time() ? 1 - ratio(explanation.relieved, timing.time) : 0)),
+                0);
   if (const Rival* winner = explanation.call.winner()) {
     text += fmt::format("This pick takes {} longer than {} would.\n", percent(explanation.call.loss()),
                         pair_of(winner->candidate));

@@ -11,6 +11,7 @@
 #include "model/topology/tree.hpp"
 #include "model/topology/wording.hpp"
 #include "model/units/text.hpp"
+#include "sim/bottleneck/bottleneck.hpp"
 #include "sim/parallel.hpp"
 #include "sim/record/record.hpp"
 #include "tools/report/results.hpp"
@@ -256,7 +257,8 @@ Json record_to_json(const CallRecord& record, const Excerpt& excerpt) {
 }  // namespace
 
 Json system_to_json(const System& system, const std::vector<CallResult>& results, const RunOptions& options) {
-  const std::vector<CallResult> chosen = choose_calls(results);
+  std::vector<CallResult> chosen = choose_calls(results);
+  find_bottlenecks(system, chosen, options);
   std::vector<CallRecord> records(chosen.size());
   parallel_for(chosen.size(), options.jobs, [&](std::size_t i) {
     records[i] = record_call(system, chosen[i], timeline_limits, options.exact);

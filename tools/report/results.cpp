@@ -48,8 +48,8 @@ Json results_to_json(const std::vector<CallResult>& results, int ranks) {
     entry.update({{"algorithm", name(result.choice.algorithm)},
                   {"protocol", name(result.choice.protocol)},
                   {"channels", result.choice.channels}});
-    if (result.timing) {
-      const Bottleneck bottleneck = bottleneck_of(result);
+    if (result.timing && result.timing->bottleneck) {
+      const Bottleneck& bottleneck = bottleneck_of(result);
       entry["bottleneck"] = {{"kind", name(bottleneck.kind)}, {"name", bottleneck.name}};
     }
     if (result.seeds) entry["seeds"] = seeds_to_json(result.call, *result.seeds, ranks);
@@ -121,7 +121,7 @@ std::string describe_choice(const Choice& choice) {
 }
 
 std::string describe_move(const CallResult& before, const CallResult& after) {
-  const Bottleneck to = bottleneck_of(after);
+  const Bottleneck& to = bottleneck_of(after);
   return describe_move(name(bottleneck_of(before).kind), name(to.kind), to.name);
 }
 

@@ -102,7 +102,7 @@ Table tabulate(std::span<const CallResult> results, int ranks) {
                {std::string(name(result.choice.algorithm)), std::string(name(result.choice.protocol)),
                 std::to_string(result.choice.channels)});
     if (timed) {
-      const Bottleneck bottleneck = bottleneck_of(result);
+      const Bottleneck& bottleneck = bottleneck_of(result);
       row.push_back(fmt::format("{} ({})", name(bottleneck.kind), bottleneck.name));
     }
     if (blamed) {

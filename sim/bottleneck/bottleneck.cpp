@@ -1,0 +1,154 @@
+#include "sim/bottleneck/bottleneck.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "model/traffic.hpp"
+#include "sim/bottleneck/evidence.hpp"
+#include "sim/least_gain.hpp"
+#include "sim/parallel.hpp"
+
+namespace collsim {
+namespace {
+
+/// Savings are shares of the call's time. Two that differ by less than this are the same.
+constexpr double noise = 1 - 1 / least_gain;
+/// A part that saves less at twice the speed does not limit the call by itself.
+constexpr double clear_saving = 0.05;
+/// Of savings that are nearly the same, the likelier suspect's stands.
+constexpr double tie = 0.005;
+
+using Kinds = std::vector<Limit>;
+
+/// Tries the kinds of part that the evidence neither convicts nor clears.
+class ReliefSearch {
+ public:
+  ReliefSearch(const System& system, const CallResult& result, const Predict& predict)
+      : system_(system), timing_(result.timing.value()), choice_(result.choice), predict_(predict) {}
+
+  /// The kind that saves most, followed by any without which it saves little.
+  Kinds run() {
+    Evidence evidence(timing_, choice_);
+    const Kinds suspects = evidence.suspects();
+    const Limit likeliest = suspects.front();
+    if (timing_.time == Time() || is_beyond_doubt(evidence, suspects)) return {likeliest};
+
+    // Under half of what its place on the path promised: the path did not show what the call waits for.
+    if (2 * saving({likeliest}) < std::max(evidence.most_saving(likeliest), clear_saving))
+      evidence.doubt_path();
+    Limit best = likeliest;
+    for (const Limit kind : suspects) {
+      const double to_beat = std::max(saving({best}), 0.0);
+      if (evidence.most_saving(kind) > to_beat + noise && saving({kind}) > std::max(to_beat + tie, noise))
+        best = kind;
+    }
+    return with_partners(best);
+  }
+
+ private:
+  static bool is_beyond_doubt(const Evidence& evidence, const Kinds& suspects) {
+    const double sure = evidence.least_saving(suspects.front());
+    return sure >= clear_saving && std::all_of(suspects.begin() + 1, suspects.end(), [&](Limit other) {
+             return evidence.most_saving(other) <= sure + noise;
+           });
+  }
+
+  /// Adds whatever the call then waits for until it is clearly shorter, and drops what that did not take.
+  Kinds with_partners(Limit first) {
+    Kinds kinds{first};
+    while (saving(kinds) < clear_saving) {
+      const Kinds next = Evidence(faster(kinds), choice_).suspects();
+      const auto partner =
+          std::ranges::find_if(next, [&](Limit kind) { return std::ranges::count(kinds, kind) == 0; });
+      if (partner == next.end()) return {first};
+      kinds.push_back(*partner);
+    }
+    for (const Limit kind : Kinds(kinds.begin(), kinds.end() - 1)) {
+      if (kinds.size() == 2 || (kind == first && saving({first}) > noise)) continue;
+      Kinds fewer = kinds;
+      std::erase(fewer, kind);
+      if (saving(fewer) >= clear_saving) kinds = fewer;
+    }
+    return kinds;
+  }
+
+  const Timing& faster(const Kinds& kinds) {
+    const auto known = trials_.find(kinds);
+    if (known != trials_.end()) return known->second;
+    return trials_.emplace(kinds, predict_faster(system_, kinds, predict_)).first->second;
+  }
+  double saving(const Kinds& kinds) { return 1 - ratio(faster(kinds).time, timing_.time); }
+
+  const System& system_;
+  const Timing& timing_;
+  const Choice& choice_;
+  const Predict& predict_;
+  std::map<Kinds, Timing> trials_;
+};
+
+/// The part that stands for a kind that `predict_faster` speeds up.
+Bottleneck busiest_of(Limit kind, const CallResult& result) {
+  const Timing& timing = result.timing.value();
+  const auto utilisation = [&](Limit of) { return timing.busiest[of].value_or(Load{}).utilisation; };
+  // SMs and credits have no names of their own.
+  const std::string where = result.call.collective == Collective::alltoallv
+                                ? fmt::format(", hot rank {}", result.call.traffic->hottest().rank)
+                                : "";
+  if (kind == Limit::window) return {kind, "credits for buffer slots" + where};
+  if (kind == Limit::channel && utilisation(kind) <= timing.sm_utilisation) {
+    if (timing.stats.transfers == 0) return {kind, "a copy within the GPU"};
+    const int sms = result.choice.channels;
+    return {kind, fmt::format("copy rate of {} SM{}{}", sms, sms == 1 ? "" : "s", where)};
+  }
+  if (kind == Limit::tcp_flow && utilisation(Limit::window) > utilisation(kind)) kind = Limit::window;
+  if (const std::optional<Load>& busiest = timing.busiest[kind]) return {kind, busiest->name};
+  if (kind == Limit::launch) return {kind, "kernel launch"};
+  return {Limit::latency, fmt::format("{} hops", name(result.choice.protocol))};
+}
+
+/// With the seed whose time the result has.
+System as_timed(const System& system, const CallResult& result) {
+  return result.seeds ? system.with_seed(result.seeds->median.seed) : system;
+}
+
+Predict same_call(const CallResult& result, const SimulationOptions& options) {
+  return [&result, options](const System& system) {
+    return predict(system, result.call, result.choice, {options.exact, options.progress});
+  };
+}
+
+}  // namespace
+
+void find_bottleneck(const System& system, CallResult& result, const Predict& predict) {
+  if (!result.timing || result.timing->bottleneck) return;
+  const Kinds kinds = ReliefSearch(system, result, predict).run();
+  Bottleneck bottleneck = busiest_of(kinds.front(), result);
+  for (std::size_t i = 1; i < kinds.size(); ++i) {
+    const Bottleneck partner = busiest_of(kinds[i], result);
+    bottleneck.name +=
+        fmt::format("{} {}: {}", i == 1 ? ", together with" : " and", name(partner.kind), partner.name);
+  }
+  bottleneck.relief = kinds;
+  result.timing->bottleneck = std::move(bottleneck);
+}
+
+void find_bottleneck(const System& system, CallResult& result, const SimulationOptions& options) {
+  find_bottleneck(as_timed(system, result), result, same_call(result, options));
+}
+
+void find_bottlenecks(const System& system, std::span<CallResult> results, const RunOptions& options) {
+  if (options.progress != nullptr) options.progress->total += static_cast<int>(results.size());
+  parallel_for(results.size(), options.jobs, [&](std::size_t i) {
+    find_bottleneck(system, results[results.size() - 1 - i], options);  // The largest are usually last.
+    if (options.progress != nullptr) ++options.progress->done;
+  });
+}
+
+Time time_if_relieved(const System& system, const CallResult& result, const SimulationOptions& options) {
+  return predict_faster(as_timed(system, result), bottleneck_of(result).relief, same_call(result, options))
+      .time;
+}
+
+}  // namespace collsim

@@ -34,8 +34,8 @@ Job job_of(const System& communicator) {
   return job;
 }
 
-Measure measure_of(const System& system, const Schedule& schedule) {
-  if (system.scenario().workload) return Measure::first_call;
+Measure measure_of(const System& system, const Schedule& schedule, const SimulationOptions& options) {
+  if (system.scenario().workload || options.lone_call) return Measure::first_call;
   // The steps that are cut would spread the slowest rank's pace round the ring.
   if (schedule.folding().ring_length()) return Measure::slowest_pace;
   return schedule.call().collective == Collective::alltoallv ? Measure::slowest_thread : Measure::mean;
@@ -44,7 +44,8 @@ Measure measure_of(const System& system, const Schedule& schedule) {
 /// The loops of calls of a system's communicators, each with its own schedule.
 class Simulation {
  public:
-  Simulation(const System& system, std::span<const Schedule* const> schedules, bool exact)
+  Simulation(const System& system, std::span<const Schedule* const> schedules,
+             const SimulationOptions& options)
       : hardware_(system), in_workload_(system.scenario().workload != nullptr) {
     if (!in_workload_ && !system.job().late_starts.empty())
       latest_ = std::ranges::max(system.job().late_starts, {}, &LateStart::delay);
@@ -55,7 +56,7 @@ class Simulation {
           runs_.emplace_back(hardware_, loop_, communicator, schedule).launch_costs();
       if (in_workload_) std::ranges::fill(launch_costs, Time());  // Its host is ahead of the GPUs.
       CallLoop& calls = loops_.emplace_back(job_of(communicator), launch_costs, system.costs().host.wait,
-                                            measure_of(system, schedule), exact);
+                                            measure_of(system, schedule, options), options.exact);
       for (int seat = 0; seat < std::ssize(launch_costs); ++seat)
         calls.set_weight(seat, schedule.folding().weight(schedule.kept_ranks()[seat]));
 
@@ -140,14 +141,15 @@ CallRecord record_lone_call(const System& system, std::span<const Schedule* cons
 }
 
 Timing time_loops(const System& system, std::span<const Schedule* const> schedules,
-                  const SimulationOptions& options) {
+                  SimulationOptions options) {
   // Socket threads that compete for cores drift apart over many calls, and the pace changes as they do.
   if (schedules.size() == 1 || !system.plan().sockets()) {
-    Simulation simulation(system, schedules, options.exact);
+    Simulation simulation(system, schedules, options);
     Timing timing = simulation.run(options.progress);
     if (!simulation.stopped_too_soon()) return timing;
   }
-  return Simulation(system, schedules, /*exact=*/true).run(options.progress);
+  options.exact = true;
+  return Simulation(system, schedules, options).run(options.progress);
 }
 
 /// Holds a simulation back until it fits in memory beside those of the other threads.

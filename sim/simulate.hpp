@@ -23,6 +23,7 @@ struct SimulationOptions {
   bool exact = false;  // no shortcuts
   Progress* progress = nullptr;
   const RecordLimits* record = nullptr;  // for record_call
+  bool lone_call = false;  // the first call on the slowest rank, in place of the mean of the loop
 };
 
 /// No event is left, yet work is. The message says who waits for whom.

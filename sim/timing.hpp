@@ -38,7 +38,7 @@ struct Load {
 struct Bottleneck {
   Limit kind;
   std::string name;
-  /// What `predict_faster` must speed up. Several kinds if none gains much alone, and then `name` has them
+  /// What a `Speedup` must speed up. Several kinds if none gains much alone, and then `name` has them
   /// all.
   std::vector<Limit> relief;
 };

@@ -2,93 +2,15 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <map>
-
 #include "model/traffic.hpp"
-#include "sim/bottleneck/evidence.hpp"
-#include "sim/least_gain.hpp"
+#include "sim/bottleneck/relief.hpp"
+#include "sim/bottleneck/speedup.hpp"
 #include "sim/parallel.hpp"
 
 namespace collsim {
 namespace {
 
-/// Savings are shares of the call's time. Two that differ by less than this are the same.
-constexpr double noise = 1 - 1 / least_gain;
-/// A part that saves less at twice the speed does not limit the call by itself.
-constexpr double clear_saving = 0.05;
-/// Of savings that are nearly the same, the likelier suspect's stands.
-constexpr double tie = 0.005;
-
-using Kinds = std::vector<Limit>;
-
-/// Tries the kinds of part that the evidence neither convicts nor clears.
-class ReliefSearch {
- public:
-  ReliefSearch(const System& system, const CallResult& result, const Predict& predict)
-      : system_(system), timing_(result.timing.value()), choice_(result.choice), predict_(predict) {}
-
-  /// The kind that saves most, followed by any without which it saves little.
-  Kinds run() {
-    Evidence evidence(timing_, choice_);
-    const Kinds suspects = evidence.suspects();
-    const Limit likeliest = suspects.front();
-    if (timing_.time == Time() || is_beyond_doubt(evidence, suspects)) return {likeliest};
-
-    // Under half of what its place on the path promised: the path did not show what the call waits for.
-    if (2 * saving({likeliest}) < std::max(evidence.most_saving(likeliest), clear_saving))
-      evidence.doubt_path();
-    Limit best = likeliest;
-    for (const Limit kind : suspects) {
-      const double to_beat = std::max(saving({best}), 0.0);
-      if (evidence.most_saving(kind) > to_beat + noise && saving({kind}) > std::max(to_beat + tie, noise))
-        best = kind;
-    }
-    return with_partners(best);
-  }
-
- private:
-  static bool is_beyond_doubt(const Evidence& evidence, const Kinds& suspects) {
-    const double sure = evidence.least_saving(suspects.front());
-    return sure >= clear_saving && std::all_of(suspects.begin() + 1, suspects.end(), [&](Limit other) {
-             return evidence.most_saving(other) <= sure + noise;
-           });
-  }
-
-  /// Adds whatever the call then waits for until it is clearly shorter, and drops what that did not take.
-  Kinds with_partners(Limit first) {
-    Kinds kinds{first};
-    while (saving(kinds) < clear_saving) {
-      const Kinds next = Evidence(faster(kinds), choice_).suspects();
-      const auto partner =
-          std::ranges::find_if(next, [&](Limit kind) { return std::ranges::count(kinds, kind) == 0; });
-      if (partner == next.end()) return {first};
-      kinds.push_back(*partner);
-    }
-    for (const Limit kind : Kinds(kinds.begin(), kinds.end() - 1)) {
-      if (kinds.size() == 2 || (kind == first && saving({first}) > noise)) continue;
-      Kinds fewer = kinds;
-      std::erase(fewer, kind);
-      if (saving(fewer) >= clear_saving) kinds = fewer;
-    }
-    return kinds;
-  }
-
-  const Timing& faster(const Kinds& kinds) {
-    const auto known = trials_.find(kinds);
-    if (known != trials_.end()) return known->second;
-    return trials_.emplace(kinds, predict_faster(system_, kinds, predict_)).first->second;
-  }
-  double saving(const Kinds& kinds) { return 1 - ratio(faster(kinds).time, timing_.time); }
-
-  const System& system_;
-  const Timing& timing_;
-  const Choice& choice_;
-  const Predict& predict_;
-  std::map<Kinds, Timing> trials_;
-};
-
-/// The part that stands for a kind that `predict_faster` speeds up.
+/// The part that stands for a kind that a `Speedup` speeds up.
 Bottleneck busiest_of(Limit kind, const CallResult& result) {
   const Timing& timing = result.timing.value();
   const auto utilisation = [&](Limit of) { return timing.busiest[of].value_or(Load{}).utilisation; };
@@ -113,17 +35,12 @@ System as_timed(const System& system, const CallResult& result) {
   return result.seeds ? system.with_seed(result.seeds->median.seed) : system;
 }
 
-Predict same_call(const CallResult& result, const SimulationOptions& options) {
-  return [&result, options](const System& system) {
-    return predict(system, result.call, result.choice, {options.exact, options.progress});
-  };
-}
-
 }  // namespace
 
-void find_bottleneck(const System& system, CallResult& result, const Predict& predict) {
+void find_bottleneck(const System& system, CallResult& result, const SimulationOptions& options,
+                     const Predict& predict) {
   if (!result.timing || result.timing->bottleneck) return;
-  const Kinds kinds = ReliefSearch(system, result, predict).run();
+  const std::vector<Limit> kinds = find_relief(system, result, options, predict);
   Bottleneck bottleneck = busiest_of(kinds.front(), result);
   for (std::size_t i = 1; i < kinds.size(); ++i) {
     const Bottleneck partner = busiest_of(kinds[i], result);
@@ -135,7 +52,10 @@ void find_bottleneck(const System& system, CallResult& result, const Predict& pr
 }
 
 void find_bottleneck(const System& system, CallResult& result, const SimulationOptions& options) {
-  find_bottleneck(as_timed(system, result), result, same_call(result, options));
+  find_bottleneck(as_timed(system, result), result, options,
+                  [&](const System& faster, const SimulationOptions& how) {
+                    return predict(faster, result.call, result.choice, how);
+                  });
 }
 
 void find_bottlenecks(const System& system, std::span<CallResult> results, const RunOptions& options) {
@@ -147,8 +67,8 @@ void find_bottlenecks(const System& system, std::span<CallResult> results, const
 }
 
 Time time_if_relieved(const System& system, const CallResult& result, const SimulationOptions& options) {
-  return predict_faster(as_timed(system, result), bottleneck_of(result).relief, same_call(result, options))
-      .time;
+  const Speedup faster(as_timed(system, result), bottleneck_of(result).relief);
+  return predict(faster.system(), result.call, result.choice, options).time;
 }
 
 }  // namespace collsim

@@ -1,19 +1,23 @@
 #pragma once
 
+#include <functional>
 #include <span>
 
-#include "sim/bottleneck/speedup.hpp"
 #include "sim/run.hpp"
 
 namespace collsim {
 
-/// Gives a result that is timed and has none its bottleneck: the kind of part that shortens the call most
-/// when it is twice as fast, and the busiest of that kind. Where the timing leaves a doubt, that takes more
+/// Predicts one call, with a fixed choice, on the system that it is given.
+using Predict = std::function<Timing(const System&, const SimulationOptions&)>;
+
+/// Gives a timed result its bottleneck, unless it has one: the kind of part that shortens the call most when
+/// it is twice as fast, and the busiest of that kind. Where the timing leaves a doubt, that takes more
 /// simulations, so it is only for results that are shown. `system` and `options` are those that gave the
 /// result.
 void find_bottleneck(const System& system, CallResult& result, const SimulationOptions& options);
 /// The same for a result that `predict` gave on `system`.
-void find_bottleneck(const System& system, CallResult& result, const Predict& predict);
+void find_bottleneck(const System& system, CallResult& result, const SimulationOptions& options,
+                     const Predict& predict);
 /// The same for each result.
 void find_bottlenecks(const System& system, std::span<CallResult> results, const RunOptions& options);
 

@@ -16,6 +16,8 @@ constexpr double saturated = 0.8;
 constexpr double sure_share = 0.5;
 /// How much slower than the mean the last rank may be, and still stand for it.
 constexpr double typical_lag = 1.15;
+/// A part with more of the path may also hold up work that is not on it, for as long as it is busy.
+constexpr double major_share = 0.25;
 /// Credits that take less of the path are not waited for round after round.
 constexpr double least_credit_share = 0.02;
 
@@ -54,10 +56,13 @@ std::vector<Limit> Evidence::suspects() const {
       kinds.push_back(kind);
   }
   std::ranges::stable_sort(kinds, std::greater(), [&](Limit kind) {
-    return std::pair(busy_[kind] > saturated ? std::max(busy_[kind], on_path_[kind]) : on_path_[kind],
-                     busy_[kind]);
+    return std::pair(weight_of(kind, on_path_[kind]), busy_[kind]);
   });
   return kinds;
+}
+
+double Evidence::weight_of(Limit kind, double on_path) const {
+  return busy_[kind] > saturated ? std::max(busy_[kind], on_path) : on_path;
 }
 
 double Evidence::floor_without(Limit kind) const {
@@ -80,15 +85,14 @@ double Evidence::least_saving(Limit kind) const {
 }
 
 double Evidence::most_saving(Limit kind) const {
-  double share = on_path_[kind];
+  double share = on_path_[kind] > major_share ? std::max(on_path_[kind], busy_[kind]) : on_path_[kind];
   if (kind == Limit::latency) share += on_path_[Limit::window] + on_path_[Limit::tcp_flow];
   // More slots shorten the whole loop that a credit closes. A user gets them as larger ones, which must be
   // filled.
   if (kind == Limit::window) share = fills_slots_ && share > least_credit_share ? 1 : 0;
   if (trusts_path_) return std::min(share * saved_share, 1 - floor_without(kind));
-  share = std::max(share, busy_[kind]);
-  if (is_typical_) return std::min(share, 1 - floor_without(kind));
-  return is_delay(kind) ? saved_share : share;
+  if (is_typical_) return std::min(weight_of(kind, share), 1 - floor_without(kind));
+  return is_delay(kind) ? saved_share : std::max(share, busy_[kind]);
 }
 
 }  // namespace collsim

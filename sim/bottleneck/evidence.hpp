@@ -5,7 +5,7 @@
 
 namespace collsim {
 
-/// What one simulation says of the share of its time that `predict_faster` would save for each kind of part.
+/// What one simulation says of the share of its time that a `Speedup` would save for each kind of part.
 class Evidence {
  public:
   Evidence(const Timing& timing, const Choice& choice);
@@ -19,6 +19,8 @@ class Evidence {
   void doubt_path() { trusts_path_ = false; }
 
  private:
+  /// A part that is hardly ever idle may set the pace although the path shows little of it.
+  double weight_of(Limit kind, double on_path) const;
   /// The share of the time that every other kind of part would still need.
   double floor_without(Limit kind) const;
 

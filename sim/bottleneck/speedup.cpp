@@ -56,15 +56,15 @@ void speed_up(CostProfile& costs, Limit kind) {
 
 }  // namespace
 
-Timing predict_faster(const System& system, std::span<const Limit> kinds, const Predict& predict) {
-  CostProfile costs = system.costs();
+Speedup::Speedup(const System& real, std::span<const Limit> kinds)
+    : costs_(real.costs()), system_(real.with_costs(costs_)) {
   ByLimit<double> speeds;
   speeds.fill(1);
   for (const Limit kind : kinds) {
-    speed_up(costs, kind);
+    speed_up(costs_, kind);
     speeds[kind] = trial_speed;
   }
-  return predict(system.with_costs(costs).with_speeds(speeds));
+  system_ = system_.with_speeds(speeds);
 }
 
 }  // namespace collsim

@@ -1,21 +1,28 @@
 #pragma once
 
-#include <functional>
 #include <span>
 
 #include "sim/system.hpp"
-#include "sim/timing.hpp"
 
 namespace collsim {
 
 /// How much faster a part is made, to see whether that helps.
 inline constexpr double trial_speed = 2;
 
-/// Predicts one call, with a fixed choice, on the system that it is given.
-using Predict = std::function<Timing(const System&)>;
+/// A system with every part of some kinds at `trial_speed`, and with the plan that NCCL made for the real
+/// one. `window` stands for buffer slots alone, and `tcp_flow` for whatever limits a flow, its window
+/// included.
+class Speedup {
+ public:
+  Speedup(const System& real, std::span<const Limit> kinds);
+  Speedup(const Speedup&) = delete;
+  Speedup& operator=(const Speedup&) = delete;
 
-/// The call with every part of these kinds at `trial_speed`. NCCL's plan stays as it is. `window` stands for
-/// buffer slots alone, and `tcp_flow` for whatever limits a flow, its window included.
-Timing predict_faster(const System& system, std::span<const Limit> kinds, const Predict& predict);
+  const System& system() const { return system_; }
+
+ private:
+  CostProfile costs_;
+  System system_;
+};
 
 }  // namespace collsim

@@ -287,8 +287,8 @@ void add_bottlenecks(const System& system, const Repertoire& repertoire, const R
   }
   parallel_for(calls.size(), options.jobs, [&](std::size_t i) {
     CallResult& first = *results[i].front();
-    find_bottleneck(system, first, [&](const System& faster) {
-      return predict_together(faster, *calls[i].division, calls[i].call, options);
+    find_bottleneck(system, first, options, [&](const System& faster, const SimulationOptions& how) {
+      return predict_together(faster, *calls[i].division, calls[i].call, how);
     });
     for (CallResult* same : std::span(results[i]).subspan(1)) same->timing = first.timing;
   });

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "model/tests/expect_error.hpp"
+#include "sim/job/step.hpp"
 #include "sim/least_gain.hpp"
 #include "sim/tests/user_speedups.hpp"
 
@@ -23,9 +24,9 @@ std::vector<Limit> kinds_named(const Bottleneck& bottleneck) {
 int trials_for(const Case& job) {
   CallResult result = job.run();
   int trials = 0;
-  find_bottleneck(job.system, result, [&](const System& faster) {
+  find_bottleneck(job.system, result, {}, [&](const System& faster, const SimulationOptions& options) {
     ++trials;
-    return predict(faster, result.call, result.choice, {});
+    return predict(faster, result.call, result.choice, options);
   });
   return trials;
 }
@@ -117,8 +118,29 @@ TEST_CASE("bottleneck: with a fault it is the faulty part") {
 
 TEST_CASE("bottleneck: a plain one takes no more simulation") {
   CHECK(trials_for(Case{"{topology: {preset: hgx-h100, nodes: 4}, collective: alltoall, sizes: 1GiB}"}) == 0);
-  CHECK(trials_for(Case{"{topology: {preset: hgx-h100, nodes: 64}, collective: all_gather, sizes: 8KiB, "
-                        "nccl: {env: {NCCL_ALGO: Ring}}}"}) == 0);
+  CHECK(trials_for(Case{"{topology: {preset: hgx-h100, nodes: 16}, sizes: 32KiB}"}) == 0);
+}
+
+TEST_CASE("bottleneck: a workload's collective has that of the same call by itself") {
+  const std::string cluster = "topology: {preset: hgx-a100, nodes: 2, network: {nics_per_node: 1}}";
+  Case job{cluster, "workload: {operations: {weights: {collective: all_gather, size: 64MiB}}}"};
+  const StepTimes step = run_step(job.system, {}, job.warnings);
+  CHECK(bottleneck_of(step.operations[0].alone.value()).kind == Limit::nic);
+  CHECK(time_of_step(job.system, {}) == step.time);
+}
+
+TEST_CASE("bottleneck: a lone call stands for a costly loop, and names what the loop waits for") {
+  const std::string yaml = "{topology: {preset: hgx-h100, nodes: 16}, sizes: 32MiB, job: {iterations: 8}}";
+  const Case job{yaml};
+  CallResult result = job.run(/*exact=*/true);
+  int loops = 0;
+  find_bottleneck(job.system, result, {}, [&](const System& faster, const SimulationOptions& options) {
+    loops += options.lone_call ? 0 : 1;
+    return predict(faster, result.call, result.choice, options);
+  });
+  CHECK(loops == 0);
+  UserSpeedups user(yaml, job, result);
+  CHECK(user.gain({bottleneck_of(result).kind}, false).value() * least_gain > user.best_gain().first);
 }
 
 }  // namespace

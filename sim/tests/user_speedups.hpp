@@ -157,6 +157,8 @@ class UserSpeedups {
         return double_rate("topology.nvlink.rate",
                            link_of(LinkKind::nvlink).rate / link_of(LinkKind::nvlink).lanes);
       case Limit::pcie:
+        // A CPU that is not stated follows the generation.
+        set("topology.cpu.memory", to_string(cpu.memory));
         set("topology.network.pcie", fmt::format("gen{}", link_of(LinkKind::pcie).generation + 1));
         return set("topology.pcie_gen", std::to_string(link_of(LinkKind::pcie).generation + 1));
       case Limit::cpu_link:

@@ -92,7 +92,8 @@ double Evidence::most_saving(Limit kind) const {
   if (kind == Limit::window) share = fills_slots_ && share > least_credit_share ? 1 : 0;
   if (trusts_path_) return std::min(share * saved_share, 1 - floor_without(kind));
   if (is_typical_) return std::min(weight_of(kind, share), 1 - floor_without(kind));
-  return is_delay(kind) ? saved_share : std::max(share, busy_[kind]);
+  // The other ranks may wait for hops and launches that the last one never sees.
+  return kind == Limit::latency || kind == Limit::launch ? saved_share : weight_of(kind, share);
 }
 
 }  // namespace collsim

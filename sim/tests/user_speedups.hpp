@@ -168,7 +168,10 @@ class UserSpeedups {
       case Limit::host_memory: return double_rate("topology.cpu.memory", cpu.memory);
       case Limit::nic:
         // A fat tree would follow the NICs' speed.
-        if (cluster.fabric) set("topology.fabric.oversubscription", fmt::format("{}", 2 * nic_factor_));
+        if (cluster.fabric) {
+          set("topology.fabric.speed", to_bit_string(link_of(LinkKind::port).rate));
+          set("topology.fabric.oversubscription", fmt::format("{}", 2 * nic_factor_));
+        }
         return set("topology.network.speed", to_bit_string(link_of(LinkKind::port).rate * nic_factor_));
       case Limit::fabric: return set("topology.fabric.oversubscription", "1");
       case Limit::window:

@@ -154,9 +154,10 @@ FlowLimit flow_limit(const TcpPath& path, const Settings& settings, Time round_t
                       fmt::format("the cap of {} a flow", to_bit_string(*path.flow_cap))});
   }
   // Mathis, Semke, Mahdavi and Ott, 1997, for Reno-like congestion control.
-  if (path.loss > 0)
-    limits.push_back(
-        {path.segment() / round_trip * (1.22 / std::sqrt(path.loss)), Limit::tcp_flow, "packet loss"});
+  if (path.loss > 0) {
+    const Rate lossy = path.segment() / round_trip * (1.22 / std::sqrt(path.loss));
+    limits.push_back({lossy, Limit::tcp_flow, "packet loss"});
+  }
   FlowLimit& lowest = *std::ranges::min_element(limits, {}, &FlowLimit::rate);
   lowest.rate = lowest.rate * speed;
   return *std::ranges::min_element(limits, {}, &FlowLimit::rate);

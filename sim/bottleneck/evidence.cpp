@@ -78,6 +78,9 @@ double Evidence::floor_without(Limit kind) const {
 
 double Evidence::least_saving(Limit kind) const {
   if (!trusts_path_ || (!is_delay(kind) && busy_[kind] < saturated)) return 0;
+  for (std::size_t i = 0; i < busy_.size(); ++i) {
+    if (static_cast<Limit>(i) != kind && busy_[i] > saturated && on_path_[i] > major_share) return 0;
+  }
   // Credits come back at the pace of a part that is never idle.
   const double share =
       is_delay(kind) ? on_path_[kind] : std::min(on_path_[kind] + on_path_[Limit::window], busy_[kind]);

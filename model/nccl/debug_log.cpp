@@ -150,6 +150,8 @@ class Reader {
       provider_ = split(word_after(words, {"is"}), ',').front();
       provider_nics_ = std::min(count_after(words, {"(found"}).value_or(0), most_nics);
     }
+    if (const std::string release = word_after(words, {"aws-ofi-nccl"}); !log_.aws_plugin)
+      log_.aws_plugin = parse_version(release.substr(0, release.find("aws")));  // "1.5.0aws", "1.9.2-aws"
     if (const std::string instance = word_after(words, {"NET/OFI", "Running", "on"}); !instance.empty())
       log_.instance = instance;
   }

@@ -95,6 +95,7 @@ struct DebugLog {
   bool multi_node_nvlink = false;
   std::string gpu;           // "NVIDIA H100 80GB HBM3", from nccl-tests' list of ranks
   std::string instance;      // "p5.48xlarge", from AWS's plugin
+  std::optional<Version> aws_plugin;
   std::optional<bool> nvls;  // whether the GPUs support it, which takes an NVSwitch
 
   std::string network_name;  // "IB", "Socket", "AWS Libfabric"

@@ -1,3 +1,4 @@
+#include "tools/report/plugin_report.hpp"
 #include "tools/report/results.hpp"
 
 #include <fmt/format.h>
@@ -85,6 +86,7 @@ std::string describe_system(const System& system) {
                         count_of(system.job().iterations, "iteration"));
   }
   text += '\n';
+  text += describe_plugins(system.plan());
   if (!scenario.split.empty()) {
     text +=
         fmt::format("# split into {} groups that run at once; sizes and bandwidths are those of one, of {}\n",

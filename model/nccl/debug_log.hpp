@@ -93,8 +93,8 @@ struct DebugLog {
   std::optional<int> nodes;  // an NVLink domain of several hosts counts as one
   std::optional<int> gpus_per_node;
   bool multi_node_nvlink = false;
-  std::string gpu;           // "NVIDIA H100 80GB HBM3", from nccl-tests' list of ranks
-  std::string instance;      // "p5.48xlarge", from AWS's plugin
+  std::string gpu;       // "NVIDIA H100 80GB HBM3", from nccl-tests' list of ranks
+  std::string instance;  // "p5.48xlarge", from AWS's plugin
   std::optional<Version> aws_plugin;
   std::optional<bool> nvls;  // whether the GPUs support it, which takes an NVSwitch
 

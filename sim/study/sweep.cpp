@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "model/topology/fabric.hpp"
+#include "sim/bottleneck/bottleneck.hpp"
 #include "sim/caveats.hpp"
 #include "sim/culprit.hpp"
 #include "sim/parallel.hpp"
@@ -154,6 +155,7 @@ class RunningPoint {
     CallResult& result = result_.results[index];
     try {
       result = run_call(system_.value(), result.call, result.choice, options);
+      find_bottleneck(system_.value(), result, options);
     } catch (const InputError& error) {
       failures_[index] = error.what();
     }

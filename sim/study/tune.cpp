@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "sim/bottleneck/bottleneck.hpp"
 #include "sim/caveats.hpp"
 #include "sim/culprit.hpp"
 #include "sim/least_gain.hpp"
@@ -165,12 +166,15 @@ Tuning tune(const Scenario& scenario, const Environment& stated, const TuneOptio
   for (const std::string& warning : best.warnings().messages()) {
     if (std::ranges::count(as_written.warnings().messages(), warning) == 0) warnings.add(warning);
   }
+  find_bottlenecks(as_written.system(), tuning.baseline.results, options);
+  find_bottlenecks(best.system(), tuning.best.results, options);
   add_caveats(best.system(), tuning.best.results, warnings);
   warn_of_idle_faults(as_written.system(), tuning.baseline.results, warnings);
   if (options.tuner_table) {
     tuning.table = make_tuner_table(scenario, tuning.best.environment, tuning.best.results, bystanders,
                                     options.other_calls, options);
     std::ranges::copy(tuning.table->notes, std::back_inserter(tuning.notes));
+    find_bottlenecks(best.system(), tuning.table->results, options);
     add_caveats(best.system(), tuning.table->results, warnings);
   }
   return tuning;

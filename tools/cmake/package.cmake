@@ -8,7 +8,7 @@ if(TARGET collsim_mpi)
   set_target_properties(collsim_mpi PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 endif()
 # These keep their places in the checkout, so that the manual's links hold.
-install(FILES README.md LICENSE DESTINATION share/collsim)
+install(FILES README.md CHANGELOG.md LICENSE DESTINATION share/collsim)
 install(DIRECTORY docs scenarios DESTINATION share/collsim)
 install(DIRECTORY topologies DESTINATION share/collsim FILES_MATCHING PATTERN "*.yaml")
 install(FILES LICENSE DESTINATION share/doc/collsim RENAME copyright)

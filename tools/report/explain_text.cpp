@@ -193,7 +193,9 @@ std::string describe_candidates(const System& system, const Contest& contest) {
   for (const Rival& rival : contest.rivals) {
     std::string remark = &rival == contest.winner() ? "fastest" : rival.why_not;
     if (&rival == &contest.rivals.front()) {
-      remark = std::string(what_if ? "the pick" : pick.choice.chooser == Chooser::nccl ? "NCCL's pick" : "the tuner's pick") +
+      remark = std::string(what_if                                ? "the pick"
+                           : pick.choice.chooser == Chooser::nccl ? "NCCL's pick"
+                                                                  : "the tuner's pick") +
                (contest.winner() != nullptr ? ", loses " + percent(contest.loss()) : ", loses nothing");
     }
     table.rows.push_back(

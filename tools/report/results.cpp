@@ -1,4 +1,3 @@
-#include "tools/report/plugin_report.hpp"
 #include "tools/report/results.hpp"
 
 #include <fmt/format.h>
@@ -9,6 +8,7 @@
 #include "model/traffic.hpp"
 #include "sim/study/gain.hpp"
 #include "tools/report/json.hpp"
+#include "tools/report/plugin_report.hpp"
 #include "tools/report/text.hpp"
 
 namespace collsim {

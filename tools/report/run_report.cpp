@@ -181,8 +181,7 @@ Json with_reasons(Json list, const Plan& plan, const std::vector<CallResult>& re
 
 Report report_run(const System& system, const std::vector<CallResult>& results) {
   const int ranks = system.layout().ranks();
-  std::string text = describe_system(system) +
-                     describe_sockets(system.plan(), results.front().call);
+  std::string text = describe_system(system) + describe_sockets(system.plan(), results.front().call);
   for (auto first = results.begin(); first != results.end();) {
     const auto last = std::find_if(first, results.end(), [&](const CallResult& other) {
       return other.call.collective != first->call.collective;

@@ -134,7 +134,8 @@ TEST_CASE("NCCL's lines rule suspects out") {
 
 TEST_CASE("check answers for a bare table, on standard input") {
   const Scratch scratch;
-  const RedirectedInput table(scratch.write("table", SimulatedLog{.nodes = 2, .sizes = "-b 1G -e 4G"}.table()));
+  const RedirectedInput table(
+      scratch.write("table", SimulatedLog{.nodes = 2, .sizes = "-b 1G -e 4G"}.table()));
   const Outcome outcome = sim("check -");
   CHECK(outcome.status == 4);
   CHECK(mentions(outcome.out, "all_reduce on 16 GPUs, 2 nodes of hgx-h100"));

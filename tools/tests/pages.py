@@ -205,7 +205,9 @@ class Pages(unittest.TestCase):
         self.show("check", normal, self.write("died.log", ""), status=3)
         self.assertIn("failed", self.texts("h1")[0])
         unmodelled = Path(normal).read_text().replace("NVIDIA H100 80GB HBM3", "AMD Instinct MI300X")
-        self.assertEqual(self.show("check", self.write("amd.log", unmodelled), status=4)["runs"][0]["verdict"], "unknown")
+        self.assertEqual(
+            self.show("check", self.write("amd.log", unmodelled), status=4)["runs"][0]["verdict"], "unknown"
+        )
 
     def test_names_stay_text(self):
         devices = [{"gpu": None, "name": AWKWARD}, "gpu"]

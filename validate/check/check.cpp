@@ -10,6 +10,7 @@
 #include "model/input/yaml.hpp"
 #include "model/topology/wording.hpp"
 #include "model/units/text.hpp"
+#include "sim/bottleneck/bottleneck.hpp"
 #include "sim/caveats.hpp"
 #include "validate/check/diagnosis.hpp"
 #include "validate/check/range.hpp"
@@ -64,6 +65,17 @@ class Predictions {
     results.reserve(calls.size());
     for (const Call& call : calls) results.push_back(known.at(key_of(call)));
     return results;
+  }
+
+  /// Of a call that has been predicted.
+  const Bottleneck& limit_of(const PlannedScenario& planned, const Call& call) {
+    CallResult& result = known_.at(to_flow_yaml(planned.document)).at(key_of(call));
+    if (!result.timing.value().bottleneck) {
+      Warnings unwanted;
+      const PlannedScenario timed(changed(planned.document, economies(planned.system, call)), unwanted);
+      find_bottleneck(timed.system, result, options_);
+    }
+    return bottleneck_of(result);
   }
 
  private:
@@ -180,7 +192,7 @@ CheckedRun check_run(const TestRun& test, const Value& scenario, const CheckOpti
   }
   const CallResult& largest =
       *std::ranges::max_element(results, {}, [](const CallResult& result) { return result.call.size; });
-  const Bottleneck bottleneck = find_bottleneck(largest.timing.value(), largest.choice);
+  const Bottleneck& bottleneck = predictions.limit_of(*expectation.healthy, largest.call);
   run.bottleneck = bottleneck.kind;
   run.bottleneck_name = bottleneck.name;
 

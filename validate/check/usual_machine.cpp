@@ -110,7 +110,8 @@ UsualMachine usual_machine(const TestRun& run, std::string_view gpu, int gpus, s
   };
   // Sockets in the log are a suspect, and never what is expected of a machine that has better.
   if (log.network && log.network != NetworkKind::tcp) set("network.kind", name_of(*log.network));
-  if (log.aws_plugin && log.network == NetworkKind::efa) set("network.plugin_version", to_string(*log.aws_plugin));
+  if (log.aws_plugin && log.network == NetworkKind::efa)
+    set("network.plugin_version", to_string(*log.aws_plugin));
   if (!log.network || !uses_verbs(*log.network)) return machine;
   for (const LoggedNic& nic : log.nics) machine.logged_speed = std::max(machine.logged_speed, nic.speed);
   if (machine.logged_speed) set("network.speed", to_bit_string(*machine.logged_speed));

@@ -117,10 +117,11 @@ class TextReader {
     if (!started) return now_.row && now_.row->resume(words);
     if (now_.stage != Stage::table) reach(Stage::table);
     end_row();
+    // What ends a run is printed onto the row that it was measuring.
+    const bool is_cut = started->halves() < 2;
     now_.row = std::move(started);
     now_.row_line = line_;
-    // What ends a run is printed onto the row that it was measuring.
-    if (now_.row->halves() < 2) read_failure(words);
+    if (is_cut) read_failure(words);
     return true;
   }
 

@@ -107,11 +107,13 @@ Fabric::Fabric(const Value& fabric, const Cluster& cluster, Warnings& warnings,
       routing_(usual_routing(cluster.network.kind)),
       where_(fabric.where()) {
   const bool written_out = fabric.find("switches") != nullptr;
-  std::vector<std::string_view> keys{"file", "switches", "oversubscription", "speed", "routing",
-                                     "seed", "seeds"};
+  std::vector<std::string_view> keys{"file",  "topology", "switches", "oversubscription",
+                                     "speed", "routing",  "seed",     "seeds"};
   if (!written_out)
     keys.insert(keys.begin(), {"nodes_per_leaf", "tiers", "wiring", "spines", "nodes_per_pod"});
   fabric.allow_keys(keys);
+  if (const Value* name = fabric.find("topology"))
+    name->fail("chooses among the topologies of Slurm's topology.yaml, so it needs `file`");
   if (cluster.loopback) fabric.fail("the loopback interface crosses no switch");
   if (survey_ports(cluster).rails == 0) fabric.fail("the nodes have no NIC; set network.nics_per_node");
   switches_ =

@@ -1,5 +1,7 @@
 #include "sim/explain/changes.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <map>
 #include <set>
@@ -70,6 +72,9 @@ std::vector<Remedy> hold_back(std::vector<Remedy>& changes, const Scenario& scen
       keep_if_best(held, change);
     } else {
       safe_gains[change.topic] = change.gain;
+      if (const auto loss = bystanders.find_harm({environment}, OtherCalls::any, Bystanders::Sizes::few))
+        change.caveats.push_back(
+            fmt::format("it {}, so weigh it against the job's other calls", loss->describe()));
     }
   }
   std::erase_if(held,

@@ -59,6 +59,8 @@ CPU_KEYS = keys(
     cores=(whole(), "Hardware threads of one NUMA node"),
     memory=(RATE, "Memory rate of one NUMA node, reads and writes together"),
     link=(RATE, "Rate to each other NUMA node"),
+    plugin=(TEXT, "The vendor's network plugin, or `none`. Default: by the network and the hardware"),
+    plugin_version=({"type": ["string", "number"]}, "Its release. Default: as old as NCCL"),
     vendor=(words("intel amd arm power zhaoxin"), "The vendor that NCCL sees"),
     family_id=(whole(0), "The CPU family that NCCL sees"),
     model_id=(whole(0), "The model number that NCCL sees"),
@@ -121,8 +123,6 @@ NIC_KEYS = {
     "gdr": (SWITCH, "Whether the NICs support GPUDirect. Default: false for tcp, else true"),
     "slot": (words("switch cpu"), "Moves the NICs to their GPUs' PCIe switches, or to root ports"),
     "pcie": (PCIE, "The NICs' PCIe link. Default: the top-level `pcie`"),
-    "plugin": (TEXT, "The vendor's network plugin, or `none`. Default: by the network and the hardware"),
-    "plugin_version": ({"type": ["string", "number"]}, "Its release. Default: as old as NCCL"),
     "fuse": (SWITCH, "The network plugin presents the NICs beside one GPU as one device"),
 }
 NETWORK = keys(

@@ -167,16 +167,24 @@ TEST_CASE("tune and explain propose only the gains that slow no other call") {
 
   const std::string tcp = "--topology hgx-a100 --nodes 2 --gpus-per-node 2 --set topology.network.kind=tcp ";
   const json found = sim_json("explain --set sizes=16M " + tcp);
-  const auto slowdown = [&](const json& change) {
+  const auto slowdown = [&](const std::string& other, const json& change) {
     std::string flags;
     for (const json& assignment : change["set"]) flags += " --set " + assignment.get<std::string>();
-    return worst_slowdown(tcp, flags);
+    return worst_slowdown(other, flags);
   };
-  CHECK(found["held_back"][0]["gain"] > 1.5);
-  CHECK(slowdown(found["held_back"][0]) > 1.05);
+  int with_a_loss = 0;
   for (const json& change : found["changes"]) {
-    if (change["kind"] == "setting" && change["gain"] >= 1.02) CHECK(slowdown(change) <= 1.05);
+    if (change["kind"] != "setting" || change["gain"] < 1.02) continue;
+    CHECK(slowdown("--topology hgx-a100", change) <= 1.05);
+    if (slowdown(tcp, change) <= 1.05) continue;
+    CHECK(mentions(change["caveats"].dump(), "times as long"));
+    ++with_a_loss;
   }
+  CHECK(with_a_loss > 0);
+
+  const json held = sim_json("explain --set sizes=4K " + job).at("held_back").at(0);
+  CHECK(held["gain"] > 1.5);
+  CHECK(slowdown(job, held) > 1.05);
 }
 
 TEST_CASE("a variable that only other calls need is kept") {

@@ -25,8 +25,8 @@ platforms:
     worst: 1.83
     bands:
       - {from: 0B, least: 0.81, most: 1.37}
-      - {from: 128KiB, least: 0.81, most: 1.62}
-      - {from: 64MiB, least: 0.86, most: 1.33}
+      - {from: 128KiB, least: 0.82, most: 1.62}
+      - {from: 64MiB, least: 0.85, most: 1.33}
       - {from: 1GiB, least: 0.86, most: 1.24}
   tcpx:
     sweeps: 8
@@ -34,9 +34,9 @@ platforms:
     worst: 1.19
     bands:
       - {from: 0B, least: 0.56, most: 1.15}
-      - {from: 128KiB, least: 0.79, most: 1.34}
-      - {from: 64MiB, least: 0.85, most: 1.26}
-      - {from: 1GiB, least: 0.86, most: 1.26}
+      - {from: 128KiB, least: 0.81, most: 1.38}
+      - {from: 64MiB, least: 0.87, most: 1.26}
+      - {from: 1GiB, least: 0.85, most: 1.26}
   tcp:
     sweeps: 8
     slow: 0

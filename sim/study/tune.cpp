@@ -146,6 +146,12 @@ Tuning tune(const Scenario& scenario, const Environment& stated, const TuneOptio
   spare_other_calls(tuning, search, bystanders, fastest.entry);
   if (options.other_calls == OtherCalls::similar && tuning.best.environment != nearest)
     tuning.unguarded = bystanders.worst_harm({tuning.best.environment}, OtherCalls::any);
+  // A setting that is only simpler is not worth any loss.
+  if (tuning.unguarded && nearest == written &&
+      gain_over(tuning.baseline.results, tuning.best.results).value().mean <= least_gain) {
+    tuning.best = tuning.baseline;
+    tuning.unguarded.reset();
+  }
   tuning.defaults_are_best = tuning.best.environment == default_environment(scenario, stated);
   tuning.limits = limits;
   tuning.tried = judge.tried();

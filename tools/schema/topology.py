@@ -59,8 +59,6 @@ CPU_KEYS = keys(
     cores=(whole(), "Hardware threads of one NUMA node"),
     memory=(RATE, "Memory rate of one NUMA node, reads and writes together"),
     link=(RATE, "Rate to each other NUMA node"),
-    plugin=(TEXT, "The vendor's network plugin, or `none`. Default: by the network and the hardware"),
-    plugin_version=({"type": ["string", "number"]}, "Its release. Default: as old as NCCL"),
     vendor=(words("intel amd arm power zhaoxin"), "The vendor that NCCL sees"),
     family_id=(whole(0), "The CPU family that NCCL sees"),
     model_id=(whole(0), "The model number that NCCL sees"),
@@ -127,6 +125,8 @@ NIC_KEYS = {
 }
 NETWORK = keys(
     **NIC_KEYS,
+    plugin=(TEXT, "The vendor's network plugin, or `none`. Default: by the network and the hardware"),
+    plugin_version=({"type": ["string", "number"]}, "Its release. Default: as old as NCCL"),
     vendor=(words("other amazon google"), "The NICs' vendor, which sets NCCL's default socket threads"),
     sharp=(SWITCH, "Whether the InfiniBand switches can reduce. Default: false"),
     rtt=(TIME, "The round trip between two hosts' programs, as ping shows it across one switch"),

@@ -201,7 +201,7 @@ TEST_CASE("every file has the doubts as comments, and nccl.conf has only what NC
   const std::string long_name = "NCCL_" + std::string(600, 'X');
   const Outcome outcome =
       sim("tune" + alone + ethernet +
-          "--set nccl.env.NCCL_MAX_NCHANNELS=1 --set nccl.env.CUDA_VISIBLE_DEVICES=0 --set nccl.env." +
+          "--set nccl.env.NCCL_MAX_NCHANNELS=1 --set nccl.env.CUDA_VISIBLE_DEVICES=GPU-0 --set nccl.env." +
           long_name + "=1 --set nccl.env.NCCL_DEBUG_FILE=" + std::string(1024, 'a') + " --conf " +
           scratch.path("nccl.conf") + " --tuner-table " + scratch.path("t.csv"));
   REQUIRE(outcome.status == 0);
@@ -220,7 +220,7 @@ TEST_CASE("every file has the doubts as comments, and nccl.conf has only what NC
   }
   CHECK(mentions(conf, "\nNCCL_SOCKET_NTHREADS="));
   CHECK(mentions(unwrapped(conf), "unset NCCL_MAX_NCHANNELS"));
-  CHECK(mentions(outcome.out, "\nexport CUDA_VISIBLE_DEVICES=0\n"));
+  CHECK(mentions(outcome.out, "\nexport CUDA_VISIBLE_DEVICES=GPU-0\n"));
   CHECK(mentions(outcome.out, "\nexport NCCL_DEBUG_FILE=aaa"));
 }
 

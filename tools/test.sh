@@ -1,10 +1,10 @@
 #!/usr/bin/env bash
 # Installs what is missing, builds, and runs the tests. Arguments go to ctest.
 set -euo pipefail
-# shellcheck source=tools/setup.sh
-source "$(dirname "$0")/setup.sh"
+# shellcheck source=tools/dev/setup.sh
+source "$(dirname "$0")/dev/setup.sh"
 
 require build test
 try_to_install_chromium
-build sim tests
+build sim tests fuzz
 ctest --test-dir "$build_dir" --output-on-failure --parallel "$(nproc)" "$@"

@@ -3,7 +3,7 @@
 #include <bit>
 #include <cstdint>
 
-namespace collsim {
+namespace collsim::inline nccl {
 
 /// The smallest power of two that is at least `value`.
 constexpr int power_of_two_above(int value) {
@@ -24,4 +24,4 @@ constexpr int reverse_bits(int value, int range) {
   return reversed;
 }
 
-}  // namespace collsim
+}  // namespace collsim::inline nccl

@@ -5,13 +5,13 @@
 
 #include <algorithm>
 
+#include "model/base/unit_text.hpp"
 #include "model/nccl/eligibility.hpp"
 #include "model/nccl/plugin.hpp"
 #include "model/nccl/tuning.hpp"
 #include "model/nccl/what_if.hpp"
-#include "model/units/text.hpp"
 
-namespace collsim {
+namespace collsim::inline nccl {
 namespace {
 
 constexpr std::array algorithms{Algorithm::tree,
@@ -125,4 +125,4 @@ void warn_of_ring_fallback(const Communicator& comm, Warnings& warnings) {
   }
 }
 
-}  // namespace collsim
+}  // namespace collsim::inline nccl

@@ -2,10 +2,10 @@
 
 #include <vector>
 
-#include "model/collective.hpp"
+#include "model/nccl/collective.hpp"
 #include "model/nccl/communicator.hpp"
 
-namespace collsim {
+namespace collsim::inline nccl {
 
 /// Everything that the settings and the hardware allow, best estimate first. Empty for P2P.
 std::vector<Candidate> list_candidates(const Communicator& comm, const Call& call);
@@ -16,4 +16,4 @@ std::vector<Candidate> list_candidates(const Communicator& comm, const Call& cal
 void require_carried(const Communicator& comm, const Call& call, Protocol protocol);
 void warn_of_ring_fallback(const Communicator& comm, Warnings& warnings);
 
-}  // namespace collsim
+}  // namespace collsim::inline nccl

@@ -4,7 +4,7 @@
 #include <tuple>
 #include <utility>
 
-namespace collsim {
+namespace collsim::inline nccl {
 namespace {
 
 void append_new(std::vector<int>& list, int item) {
@@ -275,4 +275,4 @@ void ChannelPacker::finish_channel() {
   --channel_;
 }
 
-}  // namespace collsim
+}  // namespace collsim::inline nccl

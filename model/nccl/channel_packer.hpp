@@ -8,7 +8,7 @@
 #include "model/nccl/link_budget.hpp"
 #include "model/nccl/search_result.hpp"
 
-namespace collsim {
+namespace collsim::inline nccl {
 
 /// Packs as many channels into a node as fit on given terms, by a depth-first search. The search is cut off
 /// after a number of steps, so the order of its tries and the way that it counts them are part of the result.
@@ -78,4 +78,4 @@ class ChannelPacker {
   std::vector<std::uint64_t> visited_;  // for each GPU, a bit for each channel
 };
 
-}  // namespace collsim
+}  // namespace collsim::inline nccl

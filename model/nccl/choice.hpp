@@ -5,9 +5,9 @@
 #include <string_view>
 #include <vector>
 
-#include "model/units/units.hpp"
+#include "model/base/units.hpp"
 
-namespace collsim {
+namespace collsim::inline nccl {
 
 /// In NCCL's order, which breaks ties. P2P stands for grouped sends and receives, and those after it are
 /// what-ifs.
@@ -94,4 +94,4 @@ struct Choice {
   Chooser chooser = Chooser::nccl;
 };
 
-}  // namespace collsim
+}  // namespace collsim::inline nccl

@@ -9,7 +9,7 @@
 #include "model/nccl/p2p.hpp"
 #include "model/nccl/plugin.hpp"
 
-namespace collsim {
+namespace collsim::inline nccl {
 namespace {
 
 void require_paths_inside_hosts(const View& view, const Settings& settings) {
@@ -243,4 +243,4 @@ Bytes Communicator::buffer(Protocol protocol) const {
   return settings.buffer.value_or(cpu == CpuVendor::arm ? settings.release.work.arm_buffer : 4_MiB);
 }
 
-}  // namespace collsim
+}  // namespace collsim::inline nccl

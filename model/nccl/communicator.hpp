@@ -2,13 +2,13 @@
 
 #include <vector>
 
-#include "model/job.hpp"
+#include "model/hardware/job.hpp"
 #include "model/nccl/choice.hpp"
 #include "model/nccl/hop.hpp"
 #include "model/nccl/layout.hpp"
 #include "model/nccl/search.hpp"
 
-namespace collsim {
+namespace collsim::inline nccl {
 
 /// Everything that NCCL has settled once a communicator is set up. Of machines that are alike, it holds
 /// one.
@@ -62,4 +62,4 @@ struct Communicator {
 /// How a connection of an algorithm runs.
 Hop find_hop(const Communicator& comm, Algorithm algorithm, int channel, int from, int to);
 
-}  // namespace collsim
+}  // namespace collsim::inline nccl

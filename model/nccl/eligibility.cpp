@@ -4,7 +4,7 @@
 
 #include "model/nccl/plugin.hpp"
 
-namespace collsim {
+namespace collsim::inline nccl {
 namespace {
 
 using Obstacle = std::optional<std::string_view>;
@@ -122,4 +122,4 @@ bool allows(const Communicator& comm, Collective collective, Algorithm algorithm
          ll128_is_safe(comm, algorithm == Algorithm::ring ? comm.agreed.ring : comm.agreed.tree);
 }
 
-}  // namespace collsim
+}  // namespace collsim::inline nccl

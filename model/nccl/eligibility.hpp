@@ -3,10 +3,10 @@
 #include <optional>
 #include <string_view>
 
-#include "model/collective.hpp"
+#include "model/nccl/collective.hpp"
 #include "model/nccl/communicator.hpp"
 
-namespace collsim {
+namespace collsim::inline nccl {
 
 /// Why the release, the hardware or the call rules an algorithm out, in words that follow its name.
 std::optional<std::string_view> obstacle(const Communicator& comm, const Call& call, Algorithm algorithm);
@@ -14,4 +14,4 @@ std::optional<std::string_view> obstacle(const Communicator& comm, const Call& c
 /// Whether an algorithm has the protocol, and NCCL_PROTO or else the hardware allows it.
 bool allows(const Communicator& comm, Collective collective, Algorithm algorithm, Protocol protocol);
 
-}  // namespace collsim
+}  // namespace collsim::inline nccl

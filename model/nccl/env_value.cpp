@@ -6,9 +6,9 @@
 #include <cerrno>
 #include <cstdlib>
 
-#include "model/units/text.hpp"
+#include "model/base/unit_text.hpp"
 
-namespace collsim {
+namespace collsim::inline nccl {
 namespace {
 
 constexpr std::int64_t automatic = -2;
@@ -154,4 +154,4 @@ AllowedByCollective EnvValue::lists(Names names) const {
   return lists;
 }
 
-}  // namespace collsim
+}  // namespace collsim::inline nccl

@@ -6,7 +6,7 @@
 
 #include "model/nccl/settings.hpp"
 
-namespace collsim {
+namespace collsim::inline nccl {
 
 /// The text of one environment variable, read the way NCCL reads it. Where NCCL would misread the text or
 /// shrug it off, so do we, with a warning. A value that NCCL cannot run with is an InputError.
@@ -54,4 +54,4 @@ class EnvValue {
   Warnings& warnings_;
 };
 
-}  // namespace collsim
+}  // namespace collsim::inline nccl

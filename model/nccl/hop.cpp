@@ -4,7 +4,7 @@
 
 #include "model/nccl/communicator.hpp"
 
-namespace collsim {
+namespace collsim::inline nccl {
 namespace {
 
 const Communicator::Node& node_of(const Communicator& comm, int rank) {
@@ -111,4 +111,4 @@ Hop find_hop(const Communicator& comm, Algorithm algorithm, int channel, int fro
           .flush = in.gdr_receive && needs_flush(comm, receiver, in)};
 }
 
-}  // namespace collsim
+}  // namespace collsim::inline nccl

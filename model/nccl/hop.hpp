@@ -3,9 +3,9 @@
 #include <optional>
 #include <vector>
 
-#include "model/topology/machine.hpp"
+#include "model/hardware/machine.hpp"
 
-namespace collsim {
+namespace collsim::inline nccl {
 
 enum class Transport { nvlink, pcie, shm, net };
 
@@ -29,4 +29,4 @@ struct Hop {
   bool flush = false;
 };
 
-}  // namespace collsim
+}  // namespace collsim::inline nccl

@@ -4,7 +4,7 @@
 #include <array>
 #include <stdexcept>
 
-namespace collsim {
+namespace collsim::inline nccl {
 namespace {
 
 /// A node's place in a binary tree over all the nodes.
@@ -160,4 +160,4 @@ TreeLinks Layout::head_tree(int channel, int node, int head) const {
   return links;
 }
 
-}  // namespace collsim
+}  // namespace collsim::inline nccl

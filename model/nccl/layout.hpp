@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-namespace collsim {
+namespace collsim::inline nccl {
 
 /// Where a node's chain meets its child nodes: NCCL's patterns 1 and 3.
 enum class TreePattern { balanced, plain };
@@ -96,4 +96,4 @@ struct Layout {
   int p2p_channel(int round, int part) const;
 };
 
-}  // namespace collsim
+}  // namespace collsim::inline nccl

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace collsim {
+namespace collsim::inline nccl {
 namespace {
 
 constexpr int whole = 40;
@@ -87,4 +87,4 @@ std::int64_t LinkBudget::pcie_left(int gpu) const {
   return 0;
 }
 
-}  // namespace collsim
+}  // namespace collsim::inline nccl

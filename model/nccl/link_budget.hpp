@@ -5,7 +5,7 @@
 
 #include "model/nccl/view.hpp"
 
-namespace collsim {
+namespace collsim::inline nccl {
 
 /// What is left of each wire while the search reserves routes and takes them back. It counts in whole MB/s,
 /// so that sums are exact.
@@ -58,4 +58,4 @@ class LinkBudget {
   std::vector<Claim> from_nic_;
 };
 
-}  // namespace collsim
+}  // namespace collsim::inline nccl

@@ -5,12 +5,13 @@
 #include <algorithm>
 #include <cmath>
 
+#include "model/base/unit_text.hpp"
+#include "model/hardware/wording.hpp"
+#include "model/nccl/logged_tuning.hpp"
 #include "model/nccl/plan.hpp"
 #include "model/nccl/settings_file.hpp"
-#include "model/topology/wording.hpp"
-#include "model/units/text.hpp"
 
-namespace collsim {
+namespace collsim::inline nccl {
 namespace {
 
 class Comparison {
@@ -78,7 +79,7 @@ class Comparison {
 
   /// Names the largest call that differs. Releases disagree on the size that they log for a call of blocks.
   void compare_choices() {
-    std::vector<LoggedChoice> choices = log_.plan.choices;
+    std::vector<LoggedChoice> choices = tuning_.choices;
     std::erase_if(choices, [](const LoggedChoice& choice) {
       return !choice.collective || *choice.collective > Collective::reduce ||
              has_blocks(*choice.collective) || choice.size > 1024_GiB;
@@ -103,7 +104,7 @@ class Comparison {
   void compare_latencies() {
     const Call call{.collective = Collective::all_reduce, .size = 4_B};
     const std::vector<Candidate> candidates = plan_.by_estimate(call);
-    for (const LoggedEstimate& logged : log_.plan.estimates) {
+    for (const LoggedEstimate& logged : tuning_.estimates) {
       const auto ours = std::ranges::find_if(candidates, [&](const Candidate& candidate) {
         return candidate.algorithm == logged.algorithm && candidate.protocol == logged.protocol;
       });
@@ -117,6 +118,7 @@ class Comparison {
 
   const Plan& plan_;
   const DebugLog& log_;
+  LoggedTuning tuning_ = read_logged_tuning(log_.plan);
   Location where_;
   Warnings& warnings_;
 };
@@ -128,4 +130,4 @@ void compare_with_log(const Plan& plan, Warnings& warnings) {
   if (file != nullptr && file->log) Comparison(plan, *file, warnings).run();
 }
 
-}  // namespace collsim
+}  // namespace collsim::inline nccl

@@ -5,10 +5,10 @@
 
 #include <sstream>
 
+#include "model/base/unit_text.hpp"
 #include "model/nccl/variable_files.hpp"
-#include "model/units/text.hpp"
 
-namespace collsim {
+namespace collsim::inline nccl {
 namespace {
 
 std::string why_line_sets_nothing(std::string_view line, std::string_view name) {
@@ -88,4 +88,4 @@ Value read_nccl_conf(std::string_view text, const std::string& path, Warnings& w
   return env;
 }
 
-}  // namespace collsim
+}  // namespace collsim::inline nccl

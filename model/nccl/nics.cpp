@@ -6,10 +6,10 @@
 #include <map>
 #include <optional>
 
+#include "model/hardware/tree.hpp"
 #include "model/nccl/port_filter.hpp"
-#include "model/topology/tree.hpp"
 
-namespace collsim {
+namespace collsim::inline nccl {
 namespace {
 
 /// Questions about ancestors in the PCI tree.
@@ -121,4 +121,4 @@ std::vector<NetDevice> net_devices(const Cluster& cluster, const Settings& setti
   return devices;
 }
 
-}  // namespace collsim
+}  // namespace collsim::inline nccl

@@ -2,10 +2,10 @@
 
 #include <vector>
 
+#include "model/hardware/cluster.hpp"
 #include "model/nccl/settings.hpp"
-#include "model/topology/cluster.hpp"
 
-namespace collsim {
+namespace collsim::inline nccl {
 
 /// A network device as the plugin presents it to NCCL: one port, or several fused into one.
 struct NetDevice {
@@ -23,4 +23,4 @@ NetworkKind transport_kind(const Cluster& cluster, const Settings& settings);
 /// The network devices of one machine, in the order of their first ports.
 std::vector<NetDevice> net_devices(const Cluster& cluster, const Settings& settings, Warnings& warnings);
 
-}  // namespace collsim
+}  // namespace collsim::inline nccl

@@ -9,7 +9,7 @@
 #include <array>
 #include <vector>
 
-namespace collsim {
+namespace collsim::inline nccl {
 namespace {
 
 /// Logging, error handling and set-up.
@@ -96,4 +96,4 @@ std::string why_variable_is_unused(const std::string& name, Names modelled) {
   return "is not modelled, and has no effect here" + hint;
 }
 
-}  // namespace collsim
+}  // namespace collsim::inline nccl

@@ -9,10 +9,10 @@
 
 #include "model/nccl/bits.hpp"
 #include "model/nccl/communicator.hpp"
+#include "model/nccl/traffic.hpp"
 #include "model/nccl/work.hpp"
-#include "model/traffic.hpp"
 
-namespace collsim {
+namespace collsim::inline nccl {
 namespace {
 
 /// The channels that a GPU wants for a peer across the network.
@@ -185,4 +185,4 @@ Choice choose_p2p(const Communicator& comm, const Call& call) {
   return choice;
 }
 
-}  // namespace collsim
+}  // namespace collsim::inline nccl

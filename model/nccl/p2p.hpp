@@ -2,10 +2,10 @@
 
 #include <optional>
 
-#include "model/collective.hpp"
 #include "model/nccl/choice.hpp"
+#include "model/nccl/collective.hpp"
 
-namespace collsim {
+namespace collsim::inline nccl {
 
 struct Communicator;
 
@@ -40,4 +40,4 @@ int p2p_channels_per_peer(const Communicator& comm, int peers);
 /// How NCCL runs a call as grouped sends and receives.
 Choice choose_p2p(const Communicator& comm, const Call& call);
 
-}  // namespace collsim
+}  // namespace collsim::inline nccl

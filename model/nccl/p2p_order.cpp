@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <numeric>
 
+#include "model/base/units.hpp"
 #include "model/nccl/bits.hpp"
 #include "model/nccl/layout.hpp"
-#include "model/units/units.hpp"
 
-namespace collsim {
+namespace collsim::inline nccl {
 namespace {
 
 /// 0, 1, 3, 6, ... modulo a power of two, which visits every offset once.
@@ -95,4 +95,4 @@ int Layout::p2p_channel(int round, int part) const {
   return (reverse_bits(base, p2p_channels) + part) % p2p_channels;
 }
 
-}  // namespace collsim
+}  // namespace collsim::inline nccl

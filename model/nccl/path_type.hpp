@@ -3,7 +3,7 @@
 #include <array>
 #include <string_view>
 
-namespace collsim {
+namespace collsim::inline nccl {
 
 /// How NCCL ranks the ways between two devices, best first. A path has the type of its worst part.
 enum class PathType {
@@ -25,4 +25,4 @@ inline constexpr std::array<std::string_view, 12> path_type_names{"LOC", "NVL", 
 
 constexpr std::string_view name(PathType value) { return path_type_names[static_cast<std::size_t>(value)]; }
 
-}  // namespace collsim
+}  // namespace collsim::inline nccl

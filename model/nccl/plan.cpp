@@ -11,7 +11,7 @@
 #include "model/nccl/what_if.hpp"
 #include "model/nccl/work.hpp"
 
-namespace collsim {
+namespace collsim::inline nccl {
 namespace {
 
 Choice cut_transfer(const Communicator& comm, const Call& call) {
@@ -192,4 +192,4 @@ Hop Plan::hop(Algorithm algorithm, int channel, int from, int to) const {
   return hop;
 }
 
-}  // namespace collsim
+}  // namespace collsim::inline nccl

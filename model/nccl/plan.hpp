@@ -6,17 +6,17 @@
 #include <string>
 #include <vector>
 
-#include "model/collective.hpp"
-#include "model/job.hpp"
+#include "model/hardware/cluster.hpp"
+#include "model/hardware/job.hpp"
 #include "model/nccl/choice.hpp"
+#include "model/nccl/collective.hpp"
 #include "model/nccl/hop.hpp"
 #include "model/nccl/layout.hpp"
 #include "model/nccl/search_result.hpp"
 #include "model/nccl/settings.hpp"
 #include "model/nccl/sockets.hpp"
-#include "model/topology/cluster.hpp"
 
-namespace collsim {
+namespace collsim::inline nccl {
 
 struct Communicator;
 class Tuner;
@@ -82,4 +82,4 @@ class Plan {
   std::optional<SocketPlan> sockets_;
 };
 
-}  // namespace collsim
+}  // namespace collsim::inline nccl

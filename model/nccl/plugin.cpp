@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
+#include "model/hardware/platform.hpp"
 #include "model/nccl/nics.hpp"
 #include "model/nccl/settings_file.hpp"
-#include "model/topology/platform.hpp"
 
-namespace collsim {
+namespace collsim::inline nccl {
 namespace {
 
 using Role = PluginVariable::Role;
@@ -111,4 +111,4 @@ Settings with_plugin(Settings settings, const Cluster& cluster, int job_nodes, W
   return settings;
 }
 
-}  // namespace collsim
+}  // namespace collsim::inline nccl

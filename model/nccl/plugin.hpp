@@ -4,11 +4,11 @@
 #include <string>
 #include <vector>
 
+#include "model/hardware/cluster.hpp"
 #include "model/nccl/choice.hpp"
 #include "model/nccl/settings.hpp"
-#include "model/topology/cluster.hpp"
 
-namespace collsim {
+namespace collsim::inline nccl {
 
 /// A variable that has a value in a default install, unless the user gives another.
 struct PluginVariable {
@@ -46,4 +46,4 @@ struct Plugin {
 /// user's. Throws InputError if the plugin would stop the job.
 Settings with_plugin(Settings settings, const Cluster& cluster, int job_nodes, Warnings& warnings);
 
-}  // namespace collsim
+}  // namespace collsim::inline nccl

@@ -6,10 +6,10 @@
 #include <cctype>
 #include <set>
 
+#include "model/hardware/tree.hpp"
 #include "model/nccl/nics.hpp"
-#include "model/topology/tree.hpp"
 
-namespace collsim {
+namespace collsim::inline nccl {
 namespace {
 
 std::string_view name_on_host(const Device& port) {
@@ -127,4 +127,4 @@ std::vector<DeviceId> usable_ports(const Cluster& cluster, const Settings& setti
   return filter_ports(cluster.machine, uses_verbs(kind) ? settings.ib_hca : "", verbs, warnings);
 }
 
-}  // namespace collsim
+}  // namespace collsim::inline nccl

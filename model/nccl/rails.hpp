@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-#include "model/collective.hpp"
 #include "model/nccl/choice.hpp"
+#include "model/nccl/collective.hpp"
 #include "model/nccl/layout.hpp"
 
 // With SHARP, a rail is the same head of every node: the switches add up what its members send.
 
-namespace collsim {
+namespace collsim::inline nccl {
 
 inline bool uses_sharp(const Layout& layout, Algorithm algorithm) {
   return is_collnet(algorithm) || (algorithm == Algorithm::nvls && layout.nodes() > 1);
@@ -32,4 +32,4 @@ inline Bytes sharp_round(const Layout& layout, const Call& call, const Choice& c
   return std::max(16_B, round_down(choice.chunk / layout.nodes(), 16_B));
 }
 
-}  // namespace collsim
+}  // namespace collsim::inline nccl

@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <functional>
 
-namespace collsim {
+namespace collsim::inline nccl {
 namespace {
 
 void add_rate(std::vector<double>& rates, double rate) {
@@ -236,4 +236,4 @@ Release release_rules(Version version) {
   return release;
 }
 
-}  // namespace collsim
+}  // namespace collsim::inline nccl

@@ -4,15 +4,15 @@
 #include <optional>
 #include <vector>
 
+#include "model/base/units.hpp"
+#include "model/base/version.hpp"
 #include "model/nccl/layout.hpp"
-#include "model/nccl/version.hpp"
-#include "model/units/units.hpp"
 
 // The rules in which NCCL's releases differ. The values here are those of 2.12, and release.cpp lists what
 // each later release changed. Bare numbers are NCCL's own figures in GB/s or microseconds, which only steer
 // choices.
 
-namespace collsim {
+namespace collsim::inline nccl {
 
 /// The classes of GPU that NCCL has figures for: compute capability below 80, 80, 90, and from 100.
 enum class GpuClass { volta, ampere, hopper, blackwell };
@@ -197,4 +197,4 @@ inline constexpr Version newest_version{2, 30, 7};
 Version nearest_known(Version version);
 Release release_rules(Version version);
 
-}  // namespace collsim
+}  // namespace collsim::inline nccl

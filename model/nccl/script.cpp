@@ -5,10 +5,10 @@
 #include <map>
 #include <utility>
 
+#include "model/base/unit_text.hpp"
 #include "model/nccl/variable_files.hpp"
-#include "model/units/text.hpp"
 
-namespace collsim {
+namespace collsim::inline nccl {
 namespace {
 
 constexpr std::size_t longest_value = 4096;
@@ -189,4 +189,4 @@ Value read_script(std::string_view text, const std::string& path, Warnings& warn
   return ScriptReader(path, warnings).read(text);
 }
 
-}  // namespace collsim
+}  // namespace collsim::inline nccl

@@ -8,7 +8,7 @@
 #include "model/nccl/channel_packer.hpp"
 #include "model/nccl/search_limits.hpp"
 
-namespace collsim {
+namespace collsim::inline nccl {
 namespace {
 
 using Goal = ChannelPacker::Goal;
@@ -273,4 +273,4 @@ const SearchResult& Searches::of(Algorithm algorithm) const {
   }
 }
 
-}  // namespace collsim
+}  // namespace collsim::inline nccl

@@ -6,7 +6,7 @@
 #include "model/nccl/search_result.hpp"
 #include "model/nccl/view.hpp"
 
-namespace collsim {
+namespace collsim::inline nccl {
 
 /// CollNet serves nodes of at most so many GPUs.
 inline constexpr int most_collnet_gpus = 8;
@@ -26,4 +26,4 @@ struct Searches {
 Searches search_node(const Machine& machine, const View& view, const std::vector<NetDevice>& nics,
                      const Settings& settings, bool networked);
 
-}  // namespace collsim
+}  // namespace collsim::inline nccl

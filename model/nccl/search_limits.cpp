@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace collsim {
+namespace collsim::inline nccl {
 namespace {
 
 const SearchRules::Rates& rates_for(int compute_capability, const SearchRules& rules) {
@@ -58,4 +58,4 @@ SearchLimits search_limits(const View& view, const std::vector<NetDevice>& nics,
   return limits;
 }
 
-}  // namespace collsim
+}  // namespace collsim::inline nccl

@@ -5,7 +5,7 @@
 
 #include "model/nccl/view.hpp"
 
-namespace collsim {
+namespace collsim::inline nccl {
 
 /// What bounds the search in a node.
 struct SearchLimits {
@@ -22,4 +22,4 @@ struct SearchLimits {
 SearchLimits search_limits(const View& view, const std::vector<NetDevice>& nics, const SearchRules& rules,
                            bool networked);
 
-}  // namespace collsim
+}  // namespace collsim::inline nccl

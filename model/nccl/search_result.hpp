@@ -2,10 +2,10 @@
 
 #include <vector>
 
+#include "model/base/units.hpp"
 #include "model/nccl/path_type.hpp"
-#include "model/units/units.hpp"
 
-namespace collsim {
+namespace collsim::inline nccl {
 
 /// What one channel looks like inside a node. The numbers are those of NCCL's log.
 enum class Pattern { balanced_tree = 1, plain_tree = 3, ring = 4, nvls = 5, collnet_direct = 6 };
@@ -39,4 +39,4 @@ struct SearchResult : SearchTerms {
   std::vector<Itinerary> itineraries;
 };
 
-}  // namespace collsim
+}  // namespace collsim::inline nccl

@@ -9,7 +9,7 @@
 #include "model/nccl/env_value.hpp"
 #include "model/nccl/other_variables.hpp"
 
-namespace collsim {
+namespace collsim::inline nccl {
 namespace {
 
 using V = const EnvValue&;
@@ -243,4 +243,4 @@ Settings read_settings(const Value& nccl, Warnings& warnings) {
   return settings;
 }
 
-}  // namespace collsim
+}  // namespace collsim::inline nccl

@@ -8,12 +8,12 @@
 #include <string>
 #include <string_view>
 
-#include "model/collective.hpp"
-#include "model/input/value.hpp"
+#include "model/base/value.hpp"
+#include "model/nccl/collective.hpp"
 #include "model/nccl/path_type.hpp"
 #include "model/nccl/release.hpp"
 
-namespace collsim {
+namespace collsim::inline nccl {
 
 struct Plugin;
 struct SettingsFile;
@@ -142,4 +142,4 @@ Settings read_settings(const Value& nccl, Warnings& warnings);
 /// Gives a modelled variable a plugin's value, unless the user gave one or the release does not read it.
 void set_default(Settings& settings, const std::string& name, const std::string& text);
 
-}  // namespace collsim
+}  // namespace collsim::inline nccl

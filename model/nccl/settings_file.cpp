@@ -7,11 +7,11 @@
 #include <filesystem>
 #include <utility>
 
-#include "model/input/file_kinds.hpp"
-#include "model/input/text_file.hpp"
+#include "model/base/file_kinds.hpp"
+#include "model/base/text_file.hpp"
 #include "model/nccl/variable_files.hpp"
 
-namespace collsim {
+namespace collsim::inline nccl {
 namespace {
 
 /// NCCL reads a file whose name ends in .conf itself, and a shell reads one whose name is a script's. Any
@@ -80,4 +80,4 @@ std::shared_ptr<const SettingsFile> take_settings_file(Value& nccl, const std::s
   return file;
 }
 
-}  // namespace collsim
+}  // namespace collsim::inline nccl

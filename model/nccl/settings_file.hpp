@@ -4,10 +4,10 @@
 #include <optional>
 #include <string>
 
-#include "model/input/value.hpp"
-#include "model/nccl/debug_log.hpp"
+#include "model/base/value.hpp"
+#include "model/hardware/import/debug_log.hpp"
 
-namespace collsim {
+namespace collsim::inline nccl {
 
 class Plan;
 
@@ -26,4 +26,4 @@ std::shared_ptr<const SettingsFile> take_settings_file(Value& nccl, const std::s
 /// Warns of each way in which a plan differs from the one in the log that its settings came from, if any.
 void compare_with_log(const Plan& plan, Warnings& warnings);
 
-}  // namespace collsim
+}  // namespace collsim::inline nccl

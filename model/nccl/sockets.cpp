@@ -10,7 +10,7 @@
 
 #include "model/nccl/plan.hpp"
 
-namespace collsim {
+namespace collsim::inline nccl {
 namespace {
 
 constexpr const char* threads_variable = "NCCL_SOCKET_NTHREADS";
@@ -151,4 +151,4 @@ std::optional<SocketPlan> plan_sockets(const Plan& plan, const Cluster& cluster,
   return sockets;
 }
 
-}  // namespace collsim
+}  // namespace collsim::inline nccl

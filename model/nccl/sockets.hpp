@@ -2,11 +2,11 @@
 
 #include <optional>
 
-#include "model/collective.hpp"
+#include "model/hardware/cluster.hpp"
+#include "model/nccl/collective.hpp"
 #include "model/nccl/settings.hpp"
-#include "model/topology/cluster.hpp"
 
-namespace collsim {
+namespace collsim::inline nccl {
 
 class Plan;
 
@@ -40,4 +40,4 @@ struct SocketPlan {
 /// effect.
 std::optional<SocketPlan> plan_sockets(const Plan& plan, const Cluster& cluster, Warnings& warnings);
 
-}  // namespace collsim
+}  // namespace collsim::inline nccl

@@ -7,14 +7,14 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "model/input/text_file.hpp"
+#include "model/base/text_file.hpp"
+#include "model/hardware/platform.hpp"
 #include "model/nccl/communicator.hpp"
 #include "model/nccl/plugin.hpp"
 #include "model/nccl/tuner_rules.hpp"
 #include "model/nccl/work.hpp"
-#include "model/topology/platform.hpp"
 
-namespace collsim {
+namespace collsim::inline nccl {
 namespace {
 
 constexpr const char* library_variable = "NCCL_TUNER_PLUGIN";
@@ -190,4 +190,4 @@ StatedTuner read_stated_tuner(const Value& tuner, const Settings& settings, Warn
   return read_table(table->second, settings, warnings);
 }
 
-}  // namespace collsim
+}  // namespace collsim::inline nccl

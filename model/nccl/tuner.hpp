@@ -7,7 +7,7 @@
 #include "model/nccl/settings.hpp"
 #include "model/nccl/tuner_regions.hpp"
 
-namespace collsim {
+namespace collsim::inline nccl {
 
 struct Communicator;
 
@@ -46,4 +46,4 @@ Value take_tuner(Value& nccl);
 /// From `nccl.tuner`, or else from NCCL_TUNER_PLUGIN and NCCL_TUNER_CONFIG_FILE.
 StatedTuner read_stated_tuner(const Value& tuner, const Settings& settings, Warnings& warnings);
 
-}  // namespace collsim
+}  // namespace collsim::inline nccl

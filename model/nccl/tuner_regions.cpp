@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "model/topology/platform.hpp"
+#include "model/hardware/platform.hpp"
 
-namespace collsim {
+namespace collsim::inline nccl {
 namespace {
 
 using Point = TunerRegion::Point;
@@ -83,4 +83,4 @@ TunerRegions read_tuner_regions(const std::string& name) {
   return tuner;
 }
 
-}  // namespace collsim
+}  // namespace collsim::inline nccl

@@ -4,10 +4,10 @@
 #include <string>
 #include <vector>
 
-#include "model/collective.hpp"
 #include "model/nccl/choice.hpp"
+#include "model/nccl/collective.hpp"
 
-namespace collsim {
+namespace collsim::inline nccl {
 
 /// A polygon over the logarithms of size and ranks, within which a tuner picks one algorithm and protocol.
 struct TunerRegion {
@@ -47,4 +47,4 @@ struct TunerRegions {
 /// Reads a file of topologies/plugins/tuners.
 TunerRegions read_tuner_regions(const std::string& name);
 
-}  // namespace collsim
+}  // namespace collsim::inline nccl

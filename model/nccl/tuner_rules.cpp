@@ -9,9 +9,9 @@
 #include <cstdlib>
 #include <limits>
 
-#include "model/input/spelling.hpp"
+#include "model/base/spelling.hpp"
 
-namespace collsim {
+namespace collsim::inline nccl {
 namespace {
 
 constexpr std::size_t longest_row = 255;
@@ -146,4 +146,4 @@ TunerRules read_tuner_rules(std::string_view text, const std::string& path, Warn
   return table;
 }
 
-}  // namespace collsim
+}  // namespace collsim::inline nccl

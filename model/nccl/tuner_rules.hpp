@@ -6,11 +6,11 @@
 #include <string_view>
 #include <vector>
 
-#include "model/collective.hpp"
-#include "model/input/diagnostics.hpp"
+#include "model/base/diagnostics.hpp"
 #include "model/nccl/choice.hpp"
+#include "model/nccl/collective.hpp"
 
-namespace collsim {
+namespace collsim::inline nccl {
 
 /// One row of the table that NCCL's example tuner plugin reads. An empty condition matches anything.
 struct TunerRule {
@@ -39,4 +39,4 @@ struct TunerRules {
 /// Reads a table as the example plugin does, with a warning wherever that is not as it was meant.
 TunerRules read_tuner_rules(std::string_view text, const std::string& path, Warnings& warnings);
 
-}  // namespace collsim
+}  // namespace collsim::inline nccl

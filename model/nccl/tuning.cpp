@@ -7,7 +7,7 @@
 
 #include "model/nccl/bits.hpp"
 
-namespace collsim {
+namespace collsim::inline nccl {
 namespace {
 
 /// What share of its bandwidth a tree reaches at 64 B, 128 B, ... 256 MiB, for each protocol.
@@ -235,4 +235,4 @@ Time estimate(const Communicator& comm, const Course& course, Bytes size, Protoc
   return from_estimate(Model(comm, call, Algorithm::ring, protocol).time_of(course));
 }
 
-}  // namespace collsim
+}  // namespace collsim::inline nccl

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "model/collective.hpp"
+#include "model/nccl/collective.hpp"
 #include "model/nccl/communicator.hpp"
 
-namespace collsim {
+namespace collsim::inline nccl {
 
 /// NCCL's own estimate of a call, by which it picks. The hardware must allow the algorithm.
 Time estimate(const Communicator& comm, const Call& call, Algorithm algorithm, Protocol protocol);
@@ -19,4 +19,4 @@ struct Course {
 /// By the figures that NCCL has for its rings.
 Time estimate(const Communicator& comm, const Course& course, Bytes size, Protocol protocol);
 
-}  // namespace collsim
+}  // namespace collsim::inline nccl

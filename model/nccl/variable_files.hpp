@@ -3,9 +3,9 @@
 #include <string>
 #include <string_view>
 
-#include "model/input/value.hpp"
+#include "model/base/value.hpp"
 
-namespace collsim {
+namespace collsim::inline nccl {
 
 inline constexpr std::size_t most_variables = 1024;
 
@@ -24,4 +24,4 @@ bool concerns_nccl(std::string_view name);
 std::size_t name_length(std::string_view text);
 std::string_view without_comment(std::string_view line);
 
-}  // namespace collsim
+}  // namespace collsim::inline nccl

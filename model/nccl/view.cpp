@@ -5,7 +5,7 @@
 
 #include "model/nccl/bits.hpp"
 
-namespace collsim {
+namespace collsim::inline nccl {
 namespace {
 
 std::vector<DeviceId> pick(const std::vector<DeviceId>& ranked, const std::vector<int>& ranks) {
@@ -246,4 +246,4 @@ std::vector<std::vector<int>> View::islands(PathType worst) const {
   return found;
 }
 
-}  // namespace collsim
+}  // namespace collsim::inline nccl

@@ -6,7 +6,7 @@
 #include "model/nccl/hop.hpp"
 #include "model/nccl/wire_graph.hpp"
 
-namespace collsim {
+namespace collsim::inline nccl {
 
 /// How one GPU reaches another.
 struct PeerPath {
@@ -76,4 +76,4 @@ class View {
   PathType worst_relay_path_;
 };
 
-}  // namespace collsim
+}  // namespace collsim::inline nccl

@@ -8,7 +8,7 @@
 #include "model/nccl/tuning.hpp"
 #include "model/nccl/work.hpp"
 
-namespace collsim {
+namespace collsim::inline nccl {
 namespace {
 
 /// A ring all-to-all has two steps for each rank in each round, and a round moves less the more there are.
@@ -118,4 +118,4 @@ Choice divide_what_if(const Communicator& comm, const Call& call, Algorithm algo
   return choice;
 }
 
-}  // namespace collsim
+}  // namespace collsim::inline nccl

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "model/collective.hpp"
-#include "model/input/value.hpp"
+#include "model/base/value.hpp"
 #include "model/nccl/choice.hpp"
+#include "model/nccl/collective.hpp"
 
 // Algorithms that NCCL does not have, planned as if it did: with its channels, buffers and protocols.
 
-namespace collsim {
+namespace collsim::inline nccl {
 
 struct Communicator;
 
@@ -22,4 +22,4 @@ Algorithm wired_like(Algorithm algorithm);
 Time estimate_what_if(const Communicator& comm, const Call& call, Algorithm algorithm, Protocol protocol);
 Choice divide_what_if(const Communicator& comm, const Call& call, Algorithm algorithm, Protocol protocol);
 
-}  // namespace collsim
+}  // namespace collsim::inline nccl

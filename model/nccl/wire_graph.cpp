@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
-namespace collsim {
+namespace collsim::inline nccl {
 namespace {
 
 constexpr Rate unlimited = 5000_GBps;
@@ -164,4 +164,4 @@ std::vector<WireRoute> WireGraph::routes(int from, const std::vector<int>& targe
   return found;
 }
 
-}  // namespace collsim
+}  // namespace collsim::inline nccl

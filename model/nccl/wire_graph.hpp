@@ -6,7 +6,7 @@
 #include "model/nccl/nics.hpp"
 #include "model/nccl/path_type.hpp"
 
-namespace collsim {
+namespace collsim::inline nccl {
 
 /// One direction of a link, at the rate that NCCL plans with. Wire `w ^ 1` is the other direction.
 struct RatedWire {
@@ -55,4 +55,4 @@ class WireGraph {
 /// What NCCL plans one NVLink of such a GPU to carry.
 Rate nvlink_rate(int compute_capability, const PathRules& rules);
 
-}  // namespace collsim
+}  // namespace collsim::inline nccl

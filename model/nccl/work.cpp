@@ -8,7 +8,7 @@
 #include "model/nccl/rails.hpp"
 #include "model/nccl/tuning.hpp"
 
-namespace collsim {
+namespace collsim::inline nccl {
 namespace {
 
 constexpr int warp = 32;
@@ -246,4 +246,4 @@ Choice divide_work(const Communicator& comm, const Call& call, Algorithm algorit
   return choice;
 }
 
-}  // namespace collsim
+}  // namespace collsim::inline nccl

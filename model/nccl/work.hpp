@@ -2,10 +2,10 @@
 
 #include <vector>
 
-#include "model/collective.hpp"
+#include "model/nccl/collective.hpp"
 #include "model/nccl/communicator.hpp"
 
-namespace collsim {
+namespace collsim::inline nccl {
 
 /// The channels, shares and chunk that NCCL gives a call once it has picked an algorithm and a protocol.
 /// A tuner may state the channels, up to those that the communicator has.
@@ -22,4 +22,4 @@ std::vector<Bytes> cut(Bytes whole, Bytes piece);
 /// What each of at most so many channels gets if whole pieces are dealt to them in turn.
 std::vector<Bytes> deal(Bytes whole, Bytes piece, int channels);
 
-}  // namespace collsim
+}  // namespace collsim::inline nccl

@@ -2,7 +2,7 @@
 
 #include "model/schedule/schedule.hpp"
 
-namespace collsim {
+namespace collsim::inline schedule {
 
 std::unique_ptr<Schedule> make_ring(const Layout& layout, const Call& call, const Choice& choice,
                                     const Folding& folding);
@@ -30,4 +30,4 @@ std::unique_ptr<Schedule> make_exchange(const Layout& layout, const Call& call, 
                                         const Folding& folding);
 Bytes exchange_round(const Layout& layout, const Choice& choice);
 
-}  // namespace collsim
+}  // namespace collsim::inline schedule

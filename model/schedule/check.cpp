@@ -8,7 +8,7 @@
 
 #include "model/schedule/symbols.hpp"
 
-namespace collsim {
+namespace collsim::inline schedule {
 namespace {
 
 class FlowFault : public std::runtime_error {
@@ -244,4 +244,4 @@ std::optional<std::string> find_data_flow_fault(const Schedule& schedule) {
   return std::nullopt;
 }
 
-}  // namespace collsim
+}  // namespace collsim::inline schedule

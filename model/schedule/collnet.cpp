@@ -7,7 +7,7 @@
 #include "model/nccl/rails.hpp"
 #include "model/schedule/algorithms.hpp"
 
-namespace collsim {
+namespace collsim::inline schedule {
 namespace {
 
 Connection to_the_switches(int channel, int rank, int rail) {
@@ -214,4 +214,4 @@ std::unique_ptr<Schedule> make_collnet(const Layout& layout, const Call& call, c
   return std::make_unique<Rails>(layout, call, choice, folding);
 }
 
-}  // namespace collsim
+}  // namespace collsim::inline schedule

@@ -4,7 +4,7 @@
 
 #include "model/schedule/algorithms.hpp"
 
-namespace collsim {
+namespace collsim::inline schedule {
 namespace {
 
 /// What the algorithms share. A rank has one lane on each channel, which runs a list of moves in each round.
@@ -299,4 +299,4 @@ std::unique_ptr<Schedule> make_exchange(const Layout& layout, const Call& call, 
   return std::make_unique<HierarchicalAllToAll>(layout, call, choice, folding);
 }
 
-}  // namespace collsim
+}  // namespace collsim::inline schedule

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-namespace collsim {
+namespace collsim::inline schedule {
 namespace {
 
 int measure_heights(const Layout& layout, int tree, int node, std::vector<int>& heights) {
@@ -77,4 +77,4 @@ int Folding::twin_of_child(int tree, int child, int parent) const {
   return spines_[tree_of_twin(tree)].nodes[height] * ranks_per_machine_ + child % ranks_per_machine_;
 }
 
-}  // namespace collsim
+}  // namespace collsim::inline schedule

@@ -8,7 +8,7 @@
 
 #include "model/nccl/layout.hpp"
 
-namespace collsim {
+namespace collsim::inline schedule {
 
 /// The fabric as the average connection between two machines finds it, which makes all machines alike.
 struct MeanFabric {
@@ -75,4 +75,4 @@ class Folding {
   std::optional<MeanFabric> mean_fabric_;
 };
 
-}  // namespace collsim
+}  // namespace collsim::inline schedule

@@ -1,6 +1,6 @@
 #include "model/schedule/algorithms.hpp"
 
-namespace collsim {
+namespace collsim::inline schedule {
 namespace {
 
 /// The chunks that a leader passes on before it needs one back. Half of a window leaves room for the next.
@@ -118,4 +118,4 @@ std::unique_ptr<Schedule> make_hierarchical_all_reduce(const Layout& layout, con
   return std::make_unique<HierarchicalAllReduce>(layout, call, choice, folding);
 }
 
-}  // namespace collsim
+}  // namespace collsim::inline schedule

@@ -1,6 +1,6 @@
 #include "model/schedule/algorithms.hpp"
 
-namespace collsim {
+namespace collsim::inline schedule {
 namespace {
 
 /// Every rank stages its data for the NVSwitch; each head has the switch add up one chunk and multicasts the
@@ -111,4 +111,4 @@ std::unique_ptr<Schedule> make_nvls(const Layout& layout, const Call& call, cons
   return std::make_unique<Nvls>(layout, call, choice, folding);
 }
 
-}  // namespace collsim
+}  // namespace collsim::inline schedule

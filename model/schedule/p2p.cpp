@@ -4,7 +4,7 @@
 
 #include "model/schedule/algorithms.hpp"
 
-namespace collsim {
+namespace collsim::inline schedule {
 namespace {
 
 constexpr double warps_per_block = 20;
@@ -144,4 +144,4 @@ std::unique_ptr<Schedule> make_p2p(const Layout& layout, const Call& call, const
   return std::make_unique<PointToPoint>(layout, call, choice, folding);
 }
 
-}  // namespace collsim
+}  // namespace collsim::inline schedule

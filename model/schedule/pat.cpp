@@ -2,7 +2,7 @@
 
 #include "model/schedule/algorithms.hpp"
 
-namespace collsim {
+namespace collsim::inline schedule {
 namespace {
 
 /// Parallel aggregated trees: each rank's block spreads along a binomial tree, and the blocks that go the
@@ -104,4 +104,4 @@ std::unique_ptr<Schedule> make_pat(const Layout& layout, const Call& call, const
   return std::make_unique<Pat>(layout, call, choice, folding);
 }
 
-}  // namespace collsim
+}  // namespace collsim::inline schedule

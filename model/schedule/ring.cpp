@@ -1,6 +1,6 @@
 #include "model/schedule/algorithms.hpp"
 
-namespace collsim {
+namespace collsim::inline schedule {
 namespace {
 
 /// Each rank receives from the one before it and sends to the one after. A lane's `place` is its position in
@@ -100,4 +100,4 @@ std::unique_ptr<Schedule> make_ring(const Layout& layout, const Call& call, cons
   return std::make_unique<Ring>(layout, call, choice, folding);
 }
 
-}  // namespace collsim
+}  // namespace collsim::inline schedule

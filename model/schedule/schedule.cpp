@@ -6,7 +6,7 @@
 #include "model/nccl/rails.hpp"
 #include "model/schedule/algorithms.hpp"
 
-namespace collsim {
+namespace collsim::inline schedule {
 namespace {
 
 /// With one rank, every collective is a copy from input to output.
@@ -144,4 +144,4 @@ std::int64_t most_lanes_a_rank(const Layout& layout, const Call& call, const Cho
   }
 }
 
-}  // namespace collsim
+}  // namespace collsim::inline schedule

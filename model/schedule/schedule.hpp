@@ -6,13 +6,13 @@
 #include <unordered_map>
 #include <vector>
 
-#include "model/collective.hpp"
 #include "model/nccl/choice.hpp"
+#include "model/nccl/collective.hpp"
 #include "model/nccl/layout.hpp"
 #include "model/schedule/folding.hpp"
 #include "model/schedule/span.hpp"
 
-namespace collsim {
+namespace collsim::inline schedule {
 
 /// A rank's buffers, as bits.
 enum Buffers : std::uint8_t { no_buffer = 0, input = 1, output = 2, scratch = 4 };
@@ -169,4 +169,4 @@ Bytes round_size(const Layout& layout, const Call& call, const Choice& choice);
 /// An upper estimate of a rank's lanes, for refusing a schedule that would not fit in memory.
 std::int64_t most_lanes_a_rank(const Layout& layout, const Call& call, const Choice& choice);
 
-}  // namespace collsim
+}  // namespace collsim::inline schedule

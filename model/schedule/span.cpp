@@ -2,9 +2,9 @@
 
 #include <stdexcept>
 
-#include "model/traffic.hpp"
+#include "model/nccl/traffic.hpp"
 
-namespace collsim {
+namespace collsim::inline schedule {
 
 Bytes message_address(const Call& call, int ranks, int from, int to) {
   // One message a rank needs no square of addresses, which could overflow at such sizes.
@@ -72,4 +72,4 @@ Span output_span(const Call& call, int ranks, int rank) {
   return {};
 }
 
-}  // namespace collsim
+}  // namespace collsim::inline schedule

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "model/collective.hpp"
+#include "model/nccl/collective.hpp"
 
-namespace collsim {
+namespace collsim::inline schedule {
 
 /// `count` equal ranges, `stride` apart, of a call's address space.
 ///
@@ -39,4 +39,4 @@ Span input_span(const Call& call, int ranks, int rank);
 /// Not for alltoallv, where the messages to a rank follow no stride.
 Span output_span(const Call& call, int ranks, int rank);
 
-}  // namespace collsim
+}  // namespace collsim::inline schedule

@@ -4,9 +4,9 @@
 #include <map>
 #include <vector>
 
-#include "model/units/units.hpp"
+#include "model/base/units.hpp"
 
-namespace collsim {
+namespace collsim::inline schedule {
 
 /// The ranks whose inputs were added to make a value, ascending. A rank that was added twice is there twice.
 using Terms = std::vector<int>;
@@ -62,4 +62,4 @@ class SymbolBuffer {
   Runs runs_{{Bytes(), Terms()}};
 };
 
-}  // namespace collsim
+}  // namespace collsim::inline schedule

@@ -1,6 +1,6 @@
 #include "model/schedule/algorithms.hpp"
 
-namespace collsim {
+namespace collsim::inline schedule {
 namespace {
 
 /// Each rank of the first half streams its buffer to its twin in the second, a share on each channel.
@@ -36,4 +36,4 @@ std::unique_ptr<Schedule> make_transfer(const Layout& layout, const Call& call, 
   return std::make_unique<OneWay>(layout, call, choice);
 }
 
-}  // namespace collsim
+}  // namespace collsim::inline schedule

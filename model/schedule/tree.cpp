@@ -1,6 +1,6 @@
 #include "model/schedule/algorithms.hpp"
 
-namespace collsim {
+namespace collsim::inline schedule {
 namespace {
 
 /// All-reduce: one lane of each rank adds chunks on their way to the root while another passes results down.
@@ -62,4 +62,4 @@ std::unique_ptr<Schedule> make_tree(const Layout& layout, const Call& call, cons
   return std::make_unique<Tree>(layout, call, choice, folding);
 }
 
-}  // namespace collsim
+}  // namespace collsim::inline schedule

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <stdexcept>
 
-namespace collsim {
+namespace collsim::inline engine {
 
 bool EventLoop::step() {
   if (top_is_spent_) {
@@ -77,4 +77,4 @@ void EventLoop::sink_from_top(Event event) {
   heap_[place] = event;
 }
 
-}  // namespace collsim
+}  // namespace collsim::inline engine

@@ -3,9 +3,9 @@
 #include <cstdint>
 #include <vector>
 
-#include "model/units/units.hpp"
+#include "model/base/units.hpp"
 
-namespace collsim {
+namespace collsim::inline engine {
 
 class EventLoop;
 
@@ -90,4 +90,4 @@ inline Process::Process(EventLoop& loop)
 
 inline void Process::resume_at(Time instant) { loop_.push(instant, id_); }
 
-}  // namespace collsim
+}  // namespace collsim::inline engine

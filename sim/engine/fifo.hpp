@@ -6,7 +6,7 @@
 #include "sim/engine/event_loop.hpp"
 #include "sim/engine/stamp.hpp"
 
-namespace collsim {
+namespace collsim::inline engine {
 
 enum class Side { sender, receiver };
 
@@ -101,4 +101,4 @@ class Fifo {
   std::size_t mask_ = slots_.size() - 1;
 };
 
-}  // namespace collsim
+}  // namespace collsim::inline engine

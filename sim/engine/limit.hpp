@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
-namespace collsim {
+namespace collsim::inline engine {
 
 /// What time can be spent waiting for.
 enum class Limit : std::uint8_t {
@@ -37,4 +37,4 @@ struct ByLimit : std::array<T, limit_names.size()> {
   const T& operator[](Limit limit) const { return (*this)[static_cast<std::size_t>(limit)]; }
 };
 
-}  // namespace collsim
+}  // namespace collsim::inline engine

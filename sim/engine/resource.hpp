@@ -6,7 +6,7 @@
 
 #include "sim/engine/stamp.hpp"
 
-namespace collsim {
+namespace collsim::inline engine {
 
 /// Anything that can be busy. It serves work whole, first come first served, so it can never be overfull and
 /// the end of a piece of work is known when it starts.
@@ -78,4 +78,4 @@ struct Finish {
   }
 };
 
-}  // namespace collsim
+}  // namespace collsim::inline engine

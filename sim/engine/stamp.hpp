@@ -1,9 +1,9 @@
 #pragma once
 
-#include "model/units/units.hpp"
+#include "model/base/units.hpp"
 #include "sim/engine/limit.hpp"
 
-namespace collsim {
+namespace collsim::inline engine {
 
 /// An instant together with its critical path: how the time since zero was spent along the chain of waits
 /// that led to it. Taking the later of two stamps takes its history too. One cache line.
@@ -32,4 +32,4 @@ class Stamp {
   ByLimit<float> spent_ps_{};
 };
 
-}  // namespace collsim
+}  // namespace collsim::inline engine

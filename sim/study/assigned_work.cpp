@@ -7,12 +7,12 @@
 #include <map>
 #include <set>
 
-#include "model/topology/wording.hpp"
-#include "model/traffic.hpp"
-#include "model/units/text.hpp"
-#include "model/workload/workload.hpp"
+#include "model/base/unit_text.hpp"
+#include "model/hardware/wording.hpp"
+#include "model/nccl/traffic.hpp"
+#include "model/scenario/workload/workload.hpp"
 
-namespace collsim {
+namespace collsim::inline study {
 namespace {
 
 template <class Range>
@@ -159,4 +159,4 @@ std::vector<std::string> AssignedWork::changes_from(const AssignedWork& baseline
   return changes;
 }
 
-}  // namespace collsim
+}  // namespace collsim::inline study

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "model/scenario.hpp"
+#include "model/scenario/scenario.hpp"
 
-namespace collsim {
+namespace collsim::inline study {
 
 /// What a scenario asks to be done, apart from how and on what hardware. Two times can be ranked only if they
 /// are for the same.
@@ -37,4 +37,4 @@ class AssignedWork {
   bool is_workload_;
 };
 
-}  // namespace collsim
+}  // namespace collsim::inline study

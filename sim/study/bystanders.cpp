@@ -4,11 +4,11 @@
 
 #include <cmath>
 
-#include "model/units/text.hpp"
-#include "sim/parallel.hpp"
+#include "model/base/parallel.hpp"
+#include "model/base/unit_text.hpp"
 #include "sim/study/judge.hpp"
 
-namespace collsim {
+namespace collsim::inline study {
 namespace {
 
 constexpr std::array timed_collectives{
@@ -176,4 +176,4 @@ std::optional<Harm> Bystanders::worst_harm(const Setup& setup, OtherCalls others
   return worst;
 }
 
-}  // namespace collsim
+}  // namespace collsim::inline study

@@ -6,7 +6,7 @@
 #include "sim/study/communicators.hpp"
 #include "sim/study/trial.hpp"
 
-namespace collsim {
+namespace collsim::inline study {
 
 /// What a job does besides the scenario's calls. A variable applies to all of it.
 enum class OtherCalls {
@@ -79,4 +79,4 @@ class Bystanders {
   std::vector<Group> groups_;
 };
 
-}  // namespace collsim
+}  // namespace collsim::inline study

@@ -9,7 +9,7 @@
 
 #include "model/nccl/nics.hpp"
 
-namespace collsim {
+namespace collsim::inline study {
 namespace {
 
 /// A fault makes a type of its node, so there can be hundreds.
@@ -131,4 +131,4 @@ Scenario for_group(Scenario scenario, const RankGroup& group) {
   return scenario;
 }
 
-}  // namespace collsim
+}  // namespace collsim::inline study

@@ -3,10 +3,10 @@
 #include <string>
 #include <vector>
 
-#include "model/scenario.hpp"
-#include "model/workload/groups.hpp"
+#include "model/scenario/scenario.hpp"
+#include "model/scenario/workload/groups.hpp"
 
-namespace collsim {
+namespace collsim::inline study {
 
 /// Communicators of some of a job's ranks, which make each call together.
 struct RankGroup {
@@ -28,4 +28,4 @@ std::vector<RankGroup> rarer_groups(const Scenario& scenario);
 /// The scenario in which that group makes the calls.
 Scenario for_group(Scenario scenario, const RankGroup& group);
 
-}  // namespace collsim
+}  // namespace collsim::inline study

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <utility>
 
-namespace collsim {
+namespace collsim::inline study {
 namespace {
 
 using Kind = Knob::Kind;
@@ -170,4 +170,4 @@ Shortlist descend(const SearchSpace& space, Judge& judge, const std::vector<Posi
   return Descent(space, judge, approves).run(starts);
 }
 
-}  // namespace collsim
+}  // namespace collsim::inline study

@@ -2,7 +2,7 @@
 
 #include "sim/study/judge.hpp"
 
-namespace collsim {
+namespace collsim::inline study {
 
 /// Whether a setting may be proposed. It is costly, so it is asked only of those that would be.
 using Approval = std::function<bool(const Environment&)>;
@@ -19,4 +19,4 @@ struct Shortlist {
 Shortlist descend(const SearchSpace& space, Judge& judge, const std::vector<Position>& starts,
                   const Approval& approves);
 
-}  // namespace collsim
+}  // namespace collsim::inline study

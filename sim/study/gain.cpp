@@ -4,9 +4,9 @@
 #include <cmath>
 #include <iterator>
 
-#include "model/traffic.hpp"
+#include "model/nccl/traffic.hpp"
 
-namespace collsim {
+namespace collsim::inline study {
 namespace {
 
 constexpr double rounding_tolerance = 0.01;
@@ -62,4 +62,4 @@ Rate bus_bandwidth(const CallResult& result, int ranks) {
   return result.call.size / result.timing.value().time * bus_factor(result.call, ranks);
 }
 
-}  // namespace collsim
+}  // namespace collsim::inline study

@@ -4,9 +4,9 @@
 #include <span>
 #include <vector>
 
-#include "sim/bottleneck/bottleneck.hpp"
+#include "sim/reduce/bottleneck/bottleneck.hpp"
 
-namespace collsim {
+namespace collsim::inline study {
 
 /// How many times faster one set of results is than another, over the calls that both have.
 struct Gain {
@@ -33,4 +33,4 @@ std::vector<CollectiveGain> gain_of_each_collective(std::span<const CallResult> 
 const CallResult& largest(std::span<const CallResult> results);
 Rate bus_bandwidth(const CallResult& result, int ranks);
 
-}  // namespace collsim
+}  // namespace collsim::inline study

@@ -5,10 +5,10 @@
 
 #include <map>
 
-#include "model/input/grouped_digits.hpp"
-#include "model/input/yaml.hpp"
+#include "model/base/grouped_digits.hpp"
+#include "model/base/yaml.hpp"
 
-namespace collsim {
+namespace collsim::inline study {
 namespace {
 
 constexpr double most_points = 10'000;
@@ -179,4 +179,4 @@ std::vector<GridPoint> cross(const std::vector<Axis>& axes) {
   return points;
 }
 
-}  // namespace collsim
+}  // namespace collsim::inline study

@@ -5,9 +5,9 @@
 #include <string_view>
 #include <vector>
 
-#include "model/input/value.hpp"
+#include "model/base/value.hpp"
 
-namespace collsim {
+namespace collsim::inline study {
 
 /// A dotted scenario key and what it is set to.
 struct Assignment {
@@ -50,4 +50,4 @@ std::vector<GridPoint> cross(const std::vector<Axis>& axes);
 /// The NCCL variable that a key such as `nccl.env.NCCL_ALGO` names, if it names one.
 std::optional<std::string_view> variable_of(std::string_view key);
 
-}  // namespace collsim
+}  // namespace collsim::inline study

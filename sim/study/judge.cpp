@@ -3,11 +3,11 @@
 #include <cmath>
 #include <memory>
 
-#include "model/input/spelling.hpp"
-#include "sim/least_gain.hpp"
-#include "sim/parallel.hpp"
+#include "model/base/parallel.hpp"
+#include "model/base/spelling.hpp"
+#include "sim/reduce/least_gain.hpp"
 
-namespace collsim {
+namespace collsim::inline study {
 namespace {
 
 constexpr std::size_t samples_per_collective = 6;
@@ -161,4 +161,4 @@ std::optional<std::size_t> cheapest_of_the_best(std::span<const Appraisal> appra
   return pick;
 }
 
-}  // namespace collsim
+}  // namespace collsim::inline study

@@ -7,7 +7,7 @@
 
 #include "sim/study/knobs.hpp"
 
-namespace collsim {
+namespace collsim::inline study {
 
 struct TuneLimits {
   std::optional<int> cores;  // busy threads on a node
@@ -74,4 +74,4 @@ class Judge {
 /// The index of the cheapest within `least_gain` of the best; the first of equals. None if none has a score.
 std::optional<std::size_t> cheapest_of_the_best(std::span<const Appraisal> appraisals);
 
-}  // namespace collsim
+}  // namespace collsim::inline study

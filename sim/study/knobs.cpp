@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-namespace collsim {
+namespace collsim::inline study {
 namespace {
 
 using Kind = Knob::Kind;
@@ -275,4 +275,4 @@ Environment SearchSpace::unsearched(Environment environment) {
   return environment;
 }
 
-}  // namespace collsim
+}  // namespace collsim::inline study

@@ -9,7 +9,7 @@
 #include "model/nccl/plugin.hpp"
 #include "sim/study/trial.hpp"
 
-namespace collsim {
+namespace collsim::inline study {
 
 /// One thing that `sim tune` may change, with the values worth trying.
 struct Knob {
@@ -90,4 +90,4 @@ class SearchSpace {
   std::vector<Knob> knobs_;
 };
 
-}  // namespace collsim
+}  // namespace collsim::inline study

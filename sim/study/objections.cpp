@@ -5,7 +5,7 @@
 
 #include "sim/study/knobs.hpp"
 
-namespace collsim {
+namespace collsim::inline study {
 
 std::optional<std::string> SearchSpace::objection(const Trial& trial, const Environment& environment) const {
   const Plan plan = trial.plan().judged_by(nullptr);
@@ -72,4 +72,4 @@ std::vector<std::string> SearchSpace::notes(const Environment& environment) cons
   return notes;
 }
 
-}  // namespace collsim
+}  // namespace collsim::inline study

@@ -9,14 +9,15 @@
 #include <set>
 #include <utility>
 
-#include "model/topology/fabric.hpp"
-#include "sim/bottleneck/bottleneck.hpp"
-#include "sim/caveats.hpp"
-#include "sim/culprit.hpp"
-#include "sim/parallel.hpp"
+#include "model/base/parallel.hpp"
+#include "model/hardware/fabric.hpp"
+#include "sim/experiment/culprit.hpp"
+#include "sim/reduce/bottleneck/bottleneck.hpp"
+#include "sim/reduce/caveats.hpp"
+#include "sim/reduce/fastest.hpp"
 #include "sim/study/assigned_work.hpp"
 
-namespace collsim {
+namespace collsim::inline study {
 namespace {
 
 /// The report holds them all, at a few kB each.
@@ -131,7 +132,7 @@ class RunningPoint {
   void plan(const RunOptions& options) {
     try {
       scenario_.emplace(read_scenario(sweep_.document_at(index_), result_.warnings, Scope::whole_job));
-      result_.ranks = system_.emplace(*scenario_, result_.warnings).layout().ranks();
+      result_.ranks = system_.emplace(*scenario_, fastest_on, result_.warnings).layout().ranks();
       if (calls_to_predict(*scenario_) != sweep_.points[index_].calls)
         throw InputError("a file that the scenario names has changed during the sweep");
       add_memory_caveat(*scenario_, result_.warnings);
@@ -248,7 +249,7 @@ Forecast forecast_points(const Sweep& sweep, std::vector<std::size_t> points, co
       // The place in the stratum moves on, so as not to meet the same value of a short axis each time.
       const Scenario scenario =
           read_scenario(sweep.document_at(points[first + i * i % count]), given_by_the_run, Scope::whole_job);
-      Forecast one = forecast_scenario(System(scenario, given_by_the_run), options.exact);
+      Forecast one = forecast_scenario(System(scenario, fastest_on, given_by_the_run), options.exact);
       one += {.total = reading_and_planning, .with_shortcuts = reading_and_planning};
       strata[i] = one.times(static_cast<double>(count));
     } catch (const InputError&) {
@@ -290,4 +291,4 @@ void run_points(const Sweep& sweep, const RunOptions& options, const PointSource
   });
 }
 
-}  // namespace collsim
+}  // namespace collsim::inline study

@@ -5,14 +5,14 @@
 #include <string>
 #include <vector>
 
-#include "model/topology/switch_ports.hpp"
-#include "sim/forecast/forecast.hpp"
-#include "sim/job/step.hpp"
-#include "sim/run.hpp"
-#include "sim/startup.hpp"
+#include "model/hardware/switch_ports.hpp"
+#include "sim/reduce/forecast.hpp"
+#include "sim/reduce/run.hpp"
+#include "sim/step/step.hpp"
 #include "sim/study/grid.hpp"
+#include "sim/timing/startup.hpp"
 
-namespace collsim {
+namespace collsim::inline study {
 
 struct SweepPoint : GridPoint {
   std::size_t calls = 0;  // to simulate
@@ -61,4 +61,4 @@ struct PointSource {
 /// than the others together, and take another point only when one of them would be idle.
 void run_points(const Sweep& sweep, const RunOptions& options, const PointSource& source);
 
-}  // namespace collsim
+}  // namespace collsim::inline study

@@ -4,8 +4,9 @@
 
 #include "model/nccl/p2p.hpp"
 #include "model/nccl/settings_file.hpp"
+#include "sim/reduce/fastest.hpp"
 
-namespace collsim {
+namespace collsim::inline study {
 namespace {
 
 Scenario with_environment(Scenario scenario, const Environment& environment, Warnings& warnings) {
@@ -53,7 +54,7 @@ int busy_threads_in(const Plan& plan, const Cluster& cluster, const Call& call, 
 
 Trial::Trial(Scenario scenario, const Environment& environment)
     : scenario_(with_environment(std::move(scenario), environment, warnings_)),
-      system_(scenario_, warnings_) {}
+      system_(scenario_, fastest_on, warnings_) {}
 
 Trial::Trial(Scenario scenario, const Setup& setup)
     : Trial(with_table(std::move(scenario), setup.table), setup.environment) {}
@@ -113,4 +114,4 @@ int busy_threads(const Plan& plan, const Cluster& cluster, const std::vector<Cal
   return most;
 }
 
-}  // namespace collsim
+}  // namespace collsim::inline study

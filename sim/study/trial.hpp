@@ -3,9 +3,9 @@
 #include <map>
 #include <string>
 
-#include "sim/run.hpp"
+#include "sim/reduce/run.hpp"
 
-namespace collsim {
+namespace collsim::inline study {
 
 /// NCCL's variables, by name.
 using Environment = std::map<std::string, std::string, std::less<>>;
@@ -56,4 +56,4 @@ std::vector<Call> largest_calls(const std::vector<Call>& calls);
 /// sockets.
 int busy_threads(const Plan& plan, const Cluster& cluster, const std::vector<Call>& calls);
 
-}  // namespace collsim
+}  // namespace collsim::inline study

@@ -2,14 +2,14 @@
 
 #include <fmt/core.h>
 
-#include "sim/bottleneck/bottleneck.hpp"
-#include "sim/caveats.hpp"
-#include "sim/culprit.hpp"
-#include "sim/least_gain.hpp"
+#include "sim/experiment/culprit.hpp"
+#include "sim/reduce/bottleneck/bottleneck.hpp"
+#include "sim/reduce/caveats.hpp"
+#include "sim/reduce/least_gain.hpp"
 #include "sim/study/descent.hpp"
 #include "sim/study/gain.hpp"
 
-namespace collsim {
+namespace collsim::inline study {
 namespace {
 
 /// Some crowding pays, as few threads are busy at once. Past this, measured rates no longer rise.
@@ -200,4 +200,4 @@ Forecast forecast_tuning(const System& system, const TuneOptions& options) {
          forecast_calls(system, calls, false).times(finalists + (options.tuner_table ? ways_in_a_table : 0));
 }
 
-}  // namespace collsim
+}  // namespace collsim::inline study

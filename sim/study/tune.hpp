@@ -4,12 +4,12 @@
 #include <string>
 #include <vector>
 
-#include "sim/forecast/forecast.hpp"
+#include "sim/reduce/forecast.hpp"
 #include "sim/study/bystanders.hpp"
 #include "sim/study/judge.hpp"
 #include "sim/study/tuner_table.hpp"
 
-namespace collsim {
+namespace collsim::inline study {
 
 struct TuneOptions : RunOptions {
   std::optional<int> max_cores;  // busy threads on a node; by default two for each of its cores
@@ -56,4 +56,4 @@ Tuning tune(const Scenario& scenario, const Environment& stated, const TuneOptio
 /// The work of that search, given the scenario as it is written.
 Forecast forecast_tuning(const System& system, const TuneOptions& options);
 
-}  // namespace collsim
+}  // namespace collsim::inline study

@@ -6,12 +6,12 @@
 
 #include <limits>
 
-#include "model/input/spelling.hpp"
-#include "sim/least_gain.hpp"
-#include "sim/parallel.hpp"
+#include "model/base/parallel.hpp"
+#include "model/base/spelling.hpp"
+#include "sim/reduce/least_gain.hpp"
 #include "sim/study/usual_picks.hpp"
 
-namespace collsim {
+namespace collsim::inline study {
 namespace {
 
 constexpr std::array<std::string_view, 7> algorithms_in_csv{
@@ -213,4 +213,4 @@ TunerTable make_tuner_table(const Scenario& scenario, const Environment& environ
   return table;
 }
 
-}  // namespace collsim
+}  // namespace collsim::inline study

@@ -5,7 +5,7 @@
 
 #include "sim/study/bystanders.hpp"
 
-namespace collsim {
+namespace collsim::inline study {
 
 /// The configuration of NCCL's example tuner plugin.
 struct TunerTable {
@@ -24,4 +24,4 @@ TunerTable make_tuner_table(const Scenario& scenario, const Environment& environ
                             const std::vector<CallResult>& results, Bystanders& bystanders, OtherCalls others,
                             const RunOptions& options);
 
-}  // namespace collsim
+}  // namespace collsim::inline study

@@ -5,7 +5,7 @@
 
 #include "sim/study/communicators.hpp"
 
-namespace collsim {
+namespace collsim::inline study {
 namespace {
 
 constexpr Bytes any_size(std::numeric_limits<std::int64_t>::max());
@@ -144,4 +144,4 @@ std::vector<TunerRule> usual_picks(const Scenario& scenario, const Environment& 
   return rules;
 }
 
-}  // namespace collsim
+}  // namespace collsim::inline study

@@ -5,7 +5,7 @@
 #include "model/nccl/tuner_rules.hpp"
 #include "sim/study/trial.hpp"
 
-namespace collsim {
+namespace collsim::inline study {
 
 /// Rules that repeat, size by size, what is picked with no table: for each likely shape of communicator, and
 /// then for any. The example tuner needs them, since it runs a call that matches no rule on one channel.
@@ -14,4 +14,4 @@ std::vector<TunerRule> usual_picks(const Scenario& scenario, const Environment& 
 /// Appends a rule, or extends the last one if it differs only in ending where the new one begins.
 void add_rule(std::vector<TunerRule>& rules, const TunerRule& rule);
 
-}  // namespace collsim
+}  // namespace collsim::inline study

@@ -1,13 +1,13 @@
 #include <fmt/core.h>
 
-#include "model/input/output_file.hpp"
-#include "model/input/yaml.hpp"
+#include "model/base/output_file.hpp"
+#include "model/base/yaml.hpp"
 #include "tools/cli/progress_meter.hpp"
 #include "tools/cli/scenario_flags.hpp"
 #include "tools/report/calibrate_report.hpp"
-#include "validate/fit/profile_file.hpp"
+#include "validate/calibrate/profile_file.hpp"
 
-namespace collsim {
+namespace collsim::cli {
 namespace {
 
 /// Those of scenario_flags() that describe a job. Every row of a log gives its own size, type, op and root.
@@ -35,9 +35,9 @@ std::vector<Flag> calibrate_flags() {
 }
 
 /// The scenario for the logs. Without one, it holds at most the profile to start from.
-Value read_document(Invocation& invocation, const std::vector<MeasuredFile>& files) {
+Value read_document(Invocation& invocation, const std::vector<logs::MeasuredFile>& files) {
   const bool has_logs =
-      std::ranges::any_of(files, [](const MeasuredFile& file) { return !file.runs.empty(); });
+      std::ranges::any_of(files, [](const logs::MeasuredFile& file) { return !file.runs.empty(); });
   const auto given = [&](std::string_view flag) { return invocation.has(flag); };
   if (!has_logs && std::ranges::any_of(job_flags, given)) {
     invocation.warnings.add(
@@ -51,8 +51,8 @@ Value read_document(Invocation& invocation, const std::vector<MeasuredFile>& fil
   return document;
 }
 
-CalibrationOptions calibration_options(const Invocation& invocation) {
-  CalibrationOptions options{.jobs = job_count(invocation)};
+calibrate::CalibrationOptions calibration_options(const Invocation& invocation) {
+  calibrate::CalibrationOptions options{.jobs = job_count(invocation)};
   if (invocation.has("--hold-out")) {
     const Value share = invocation.value("--hold-out");
     options.hold_out_groups = share.as_text() == "files";
@@ -66,16 +66,16 @@ CalibrationOptions calibration_options(const Invocation& invocation) {
 }
 
 ExitStatus run_calibrate(Invocation& invocation) {
-  const Format format = output_format(invocation);
+  const report::Format format = output_format(invocation);
   if (!invocation.has("--measured"))
     throw InputError("give the measurements to fit, with --measured FILE...");
-  CalibrationOptions options = calibration_options(invocation);
+  calibrate::CalibrationOptions options = calibration_options(invocation);
 
-  std::vector<MeasuredFile> files;
+  std::vector<logs::MeasuredFile> files;
   for (const std::string& path : invocation.all("--measured"))
-    files.push_back(load_measured_file(path, invocation.at("--measured"), invocation.warnings));
+    files.push_back(logs::load_measured_file(path, invocation.at("--measured"), invocation.warnings));
   const Value document = read_document(invocation, files);
-  const Dataset dataset = make_dataset(files, document, invocation.warnings);
+  const calibrate::Dataset dataset = calibrate::make_dataset(files, document, invocation.warnings);
   const Value* start = document.find("calibration");
   if (start != nullptr && invocation.has("--prior"))
     start->fail("a fit stays near either this profile or --prior; give one of them");
@@ -85,17 +85,18 @@ ExitStatus run_calibrate(Invocation& invocation) {
   if (const Value* fixed = document.find("costs"))
     invocation.warnings.add(fixed->where(), "these go on top of any profile, so they are not fitted");
 
-  const Calibration calibration = [&] {
+  const calibrate::Calibration calibration = [&] {
     ProgressMeter meter(invocation.err, "predictions");
     options.progress = meter.progress();
-    return calibrate(dataset, options);
+    return calibrate::calibrate(dataset, options);
   }();
-  add_fit_caveats(dataset, calibration, invocation.warnings);
+  report::add_fit_caveats(dataset, calibration, invocation.warnings);
   if (!invocation.has("--output")) invocation.warnings.add("no profile is written without -o FILE");
-  print(report_calibration(dataset, calibration), format, invocation.warnings, invocation.out);
+  report::print(report::report_calibration(dataset, calibration), format, invocation.warnings,
+                invocation.out);
   if (invocation.has("--output")) {
     write_file_atomically(invocation.value("--output"),
-                          to_profile_text(files, dataset, calibration, starting_profile));
+                          calibrate::to_profile_text(files, dataset, calibration, starting_profile));
   }
   return exit_done;
 }
@@ -110,4 +111,4 @@ Command calibrate_command() {
           calibrate_flags(), run_calibrate};
 }
 
-}  // namespace collsim
+}  // namespace collsim::cli

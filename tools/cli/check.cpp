@@ -6,9 +6,9 @@
 #include "tools/cli/progress_meter.hpp"
 #include "tools/cli/scenario_flags.hpp"
 #include "tools/report/check_report.hpp"
-#include "validate/measurement/load.hpp"
+#include "validate/logs/load.hpp"
 
-namespace collsim {
+namespace collsim::cli {
 namespace {
 
 std::vector<Flag> check_flags() {
@@ -26,12 +26,12 @@ std::vector<Flag> check_flags() {
   return all;
 }
 
-std::vector<TestRun> read_logs(Invocation& invocation) {
+std::vector<logs::TestRun> read_logs(Invocation& invocation) {
   if (!invocation.has("LOG"))
     throw InputError("give the output of nccl-tests, as in `sim check run.log`, or - for standard input");
-  std::vector<TestRun> runs;
+  std::vector<logs::TestRun> runs;
   for (const std::string& path : invocation.all("LOG")) {
-    const MeasuredFile file = load_measured_file(path, invocation.at(), invocation.warnings);
+    const logs::MeasuredFile file = logs::load_measured_file(path, invocation.at(), invocation.warnings);
     if (file.runs.empty()) {
       throw InputError({file.path}, std::string("found a file ") +
                                         (file.validation ? "from `sim validate`" : "of sweeps") +
@@ -43,28 +43,28 @@ std::vector<TestRun> read_logs(Invocation& invocation) {
 }
 
 ExitStatus run_check(Invocation& invocation) {
-  const Format format = output_format(invocation);
+  const report::Format format = output_format(invocation);
   RequestedPage page("check", invocation);
-  const std::vector<TestRun> tests = read_logs(invocation);
+  const std::vector<logs::TestRun> tests = read_logs(invocation);
   const Value scenario = partial_scenario(invocation, "--scenario");
-  const std::vector<CheckedRun> runs = [&] {
+  const std::vector<check::CheckedRun> runs = [&] {
     ProgressMeter meter(invocation.err, "sizes and suspects");
     const auto announce = [&](const System& system, const std::vector<Call>& calls) {
       announce_if_long(invocation, forecast_calls(system, calls, /*exact=*/false), "rows in the log");
     };
-    const CheckOptions options{{{false, meter.progress()}, false, job_count(invocation), announce},
-                               invocation.has("--verdict-only")};
-    return check_runs(tests, scenario, options, invocation.warnings);
+    const check::CheckOptions options{{{false, meter.progress()}, false, job_count(invocation), announce},
+                                      invocation.has("--verdict-only")};
+    return check::check_runs(tests, scenario, options, invocation.warnings);
   }();
-  const Report report = report_check(runs);
-  print(report, format, invocation.warnings, invocation.out);
+  const report::Report report = report::report_check(runs);
+  report::print(report, format, invocation.warnings, invocation.out);
   if (page) page.add_check(runs, job_count(invocation));
   page.write(report, invocation.warnings);
-  const auto any_is = [&](Verdict verdict) {
-    return std::ranges::count(runs, verdict, &CheckedRun::verdict) > 0;
+  const auto any_is = [&](check::Verdict verdict) {
+    return std::ranges::count(runs, verdict, &check::CheckedRun::verdict) > 0;
   };
-  if (any_is(Verdict::slow) || any_is(Verdict::failed)) return exit_unhealthy;
-  return any_is(Verdict::unknown) ? exit_unknown : exit_done;
+  if (any_is(check::Verdict::slow) || any_is(check::Verdict::failed)) return exit_unhealthy;
+  return any_is(check::Verdict::unknown) ? exit_unknown : exit_done;
 }
 
 }  // namespace
@@ -79,4 +79,4 @@ Exit status 3 means that a run is slow or failed; 4, that none is but some canno
           check_flags(), run_check};
 }
 
-}  // namespace collsim
+}  // namespace collsim::cli

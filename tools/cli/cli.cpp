@@ -7,12 +7,12 @@
 #include <sstream>
 #include <system_error>
 
-#include "tools/batch/team.hpp"
+#include "tools/cli/batch/team.hpp"
 #include "tools/cli/command.hpp"
 #include "tools/cli/output_flags.hpp"
 #include "tools/cli/process.hpp"
 
-namespace collsim {
+namespace collsim::cli {
 namespace {
 
 constexpr const char* overview = R"(Examples:
@@ -163,4 +163,4 @@ int run_cli(std::vector<std::string> arguments, std::ostream& out, std::ostream&
   return status;
 }
 
-}  // namespace collsim
+}  // namespace collsim::cli

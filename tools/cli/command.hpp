@@ -7,10 +7,10 @@
 #include <string_view>
 #include <vector>
 
-#include "model/input/command_files.hpp"
-#include "model/input/value.hpp"
+#include "model/base/command_files.hpp"
+#include "model/base/value.hpp"
 
-namespace collsim {
+namespace collsim::cli {
 
 class Team;
 
@@ -64,4 +64,4 @@ Command check_command();
 Command validate_command();
 Command calibrate_command();
 
-}  // namespace collsim
+}  // namespace collsim::cli

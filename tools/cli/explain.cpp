@@ -1,11 +1,12 @@
-#include "sim/explain/explain.hpp"
+#include "sim/study/explain/explain.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <ostream>
 
-#include "model/input/output_file.hpp"
+#include "model/base/output_file.hpp"
+#include "sim/reduce/fastest.hpp"
 #include "sim/study/trial.hpp"
 #include "tools/cli/one_call.hpp"
 #include "tools/cli/progress_meter.hpp"
@@ -13,7 +14,7 @@
 #include "tools/report/explain_report.hpp"
 #include "tools/report/text.hpp"
 
-namespace collsim {
+namespace collsim::cli {
 namespace {
 
 Forecast forecast_explanation(const System& system, const Call& focus, bool exact) {
@@ -25,7 +26,7 @@ Forecast forecast_explanation(const System& system, const Call& focus, bool exac
 }
 
 ExitStatus run_explain(Invocation& invocation) {
-  const Format format = output_format(invocation);
+  const report::Format format = output_format(invocation);
   const Value document = scenario_document(invocation);
   const Scenario scenario = read_one_scenario(document, Scope::whole_job, invocation.warnings);
   if (scenario.workload) {
@@ -42,7 +43,7 @@ ExitStatus run_explain(Invocation& invocation) {
     invocation.warnings.add(
         fmt::format("this explains {}; --collective picks another", name(call.collective)));
 
-  const System system(scenario, invocation.warnings);
+  const System system(scenario, fastest_on, invocation.warnings);
   announce_if_long(invocation, forecast_explanation(system, call, invocation.has("--exact")), "sizes");
   const Explanation explanation = [&] {
     ProgressMeter meter(invocation.err, "simulations so far");
@@ -50,9 +51,9 @@ ExitStatus run_explain(Invocation& invocation) {
         document, system, call, {{invocation.has("--exact"), meter.progress()}, false, job_count(invocation)},
         invocation.has("--trace") ? RecordLimits() : RecordLimits{.slices = 0}, invocation.warnings);
   }();
-  print(report_explanation(system, explanation), format, invocation.warnings, invocation.out);
+  report::print(report::report_explanation(system, explanation), format, invocation.warnings, invocation.out);
   if (invocation.has("--trace"))
-    write_trace(invocation, trace_of_call(explanation.call.pick, explanation.record.timeline));
+    write_trace(invocation, report::trace_of_call(explanation.call.pick, explanation.record.timeline));
   return exit_done;
 }
 
@@ -68,10 +69,10 @@ Flag trace_flag() {
   return {"--trace", "FILE", "Write one call's slices and link loads for ui.perfetto.dev"};
 }
 
-void write_trace(Invocation& invocation, const TraceFile& trace) {
+void write_trace(Invocation& invocation, const report::TraceFile& trace) {
   const std::string path = invocation.all("--trace").back();
   write_file_atomically(invocation.value("--trace"), trace.text);
-  invocation.err << fmt::format("Wrote {} for ui.perfetto.dev: {}.\n", printable(path), trace.title);
+  invocation.err << fmt::format("Wrote {} for ui.perfetto.dev: {}.\n", report::printable(path), trace.title);
   for (const std::string& note : trace.notes) invocation.err << "  " << note << '\n';
 }
 
@@ -86,4 +87,4 @@ Command explain_command() {
           run_explain};
 }
 
-}  // namespace collsim
+}  // namespace collsim::cli

@@ -4,6 +4,6 @@
 #include "tools/cli/process.hpp"
 
 int main(int argc, char** argv) {
-  collsim::prepare_process();
-  return collsim::run_cli({argv + 1, argv + argc}, std::cout, std::cerr);
+  collsim::cli::prepare_process();
+  return collsim::cli::run_cli({argv + 1, argv + argc}, std::cout, std::cerr);
 }

@@ -6,9 +6,9 @@
 #include <array>
 #include <filesystem>
 
-#include "model/input/output_file.hpp"
+#include "model/base/output_file.hpp"
 
-namespace collsim {
+namespace collsim::cli {
 namespace {
 
 namespace fs = std::filesystem;
@@ -54,4 +54,4 @@ void check_output_flags(const Invocation& invocation) {
   }
 }
 
-}  // namespace collsim
+}  // namespace collsim::cli

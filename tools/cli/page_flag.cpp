@@ -3,10 +3,10 @@
 #include <filesystem>
 #include <fstream>
 
-#include "model/input/output_file.hpp"
-#include "model/input/spelling.hpp"
+#include "model/base/output_file.hpp"
+#include "model/base/spelling.hpp"
 
-namespace collsim {
+namespace collsim::cli {
 namespace {
 
 namespace fs = std::filesystem;
@@ -25,15 +25,15 @@ bool holds_something_else(const fs::path& path) {
 
 Flag html_flag() { return {"--html", "FILE", "Also write a page of charts, which works offline"}; }
 
-RequestedPage::RequestedPage(std::string_view command, const Invocation& invocation) : Page(command) {
+RequestedPage::RequestedPage(std::string_view command, const Invocation& invocation) : report::Page(command) {
   if (!invocation.has("--html")) return;
   const std::string& path = name_.emplace(invocation.value("--html")).as_text();
   if (holds_something_else(path))
     throw InputError({"--html"}, path + " is not a page, and would be overwritten; name another file");
 }
 
-void RequestedPage::write(const Report& report, const Warnings& warnings) const {
+void RequestedPage::write(const report::Report& report, const Warnings& warnings) const {
   if (name_) write_file_atomically(*name_, to_html(report, warnings));
 }
 
-}  // namespace collsim
+}  // namespace collsim::cli

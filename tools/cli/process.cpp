@@ -9,10 +9,10 @@
 #include <cstdlib>
 #include <exception>
 
-#include "model/input/usable_memory.hpp"
+#include "model/base/usable_memory.hpp"
 #include "tools/cli/command.hpp"
 
-namespace collsim {
+namespace collsim::cli {
 namespace {
 
 /// Memory can run out where no exception may pass: freeing a JSON document allocates.
@@ -52,4 +52,4 @@ std::string describe_lack_of_memory() {
       usable_memory() / 1_MiB);
 }
 
-}  // namespace collsim
+}  // namespace collsim::cli

@@ -2,7 +2,7 @@
 
 #include <string>
 
-namespace collsim {
+namespace collsim::cli {
 
 /// For main: makes the process fail with a message, and not by a signal, when memory or the disk runs out.
 void prepare_process();
@@ -12,4 +12,4 @@ int room_for_threads();
 
 std::string describe_lack_of_memory();
 
-}  // namespace collsim
+}  // namespace collsim::cli

@@ -7,7 +7,7 @@
 #include <mutex>
 #include <ostream>
 
-namespace collsim {
+namespace collsim::cli {
 
 ProgressMeter::ProgressMeter(std::ostream& stream, std::string unit)
     : reporter_([this, &stream, unit = std::move(unit)](const std::stop_token& stop) {
@@ -28,4 +28,4 @@ ProgressMeter::ProgressMeter(std::ostream& stream, std::string unit)
         }
       }) {}
 
-}  // namespace collsim
+}  // namespace collsim::cli

@@ -4,9 +4,9 @@
 #include <string>
 #include <thread>
 
-#include "sim/simulate.hpp"
+#include "sim/timing/simulate.hpp"
 
-namespace collsim {
+namespace collsim::cli {
 
 /// While it lives, says how a run is going: first after two seconds, then at growing intervals.
 class ProgressMeter {
@@ -21,4 +21,4 @@ class ProgressMeter {
   std::jthread reporter_;
 };
 
-}  // namespace collsim
+}  // namespace collsim::cli

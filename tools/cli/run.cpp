@@ -1,9 +1,11 @@
 #include <ostream>
 
-#include "model/faults.hpp"
-#include "sim/bottleneck/bottleneck.hpp"
-#include "sim/caveats.hpp"
-#include "sim/culprit.hpp"
+#include "model/scenario/faults.hpp"
+#include "sim/experiment/culprit.hpp"
+#include "sim/reduce/bottleneck/bottleneck.hpp"
+#include "sim/reduce/caveats.hpp"
+#include "sim/reduce/fastest.hpp"
+#include "sim/reduce/record_call.hpp"
 #include "tools/cli/one_call.hpp"
 #include "tools/cli/page_flag.hpp"
 #include "tools/cli/progress_meter.hpp"
@@ -12,30 +14,31 @@
 #include "tools/report/startup_report.hpp"
 #include "tools/report/step_report.hpp"
 
-namespace collsim {
+namespace collsim::cli {
 namespace {
 
-Report predict_startup(const System& system, const RunOptions& options, Warnings& warnings) {
+report::Report predict_startup(const System& system, const RunOptions& options, Warnings& warnings) {
   if (options.plan_only) throw InputError({"--plan-only"}, "gives no times, so it cannot estimate start-up");
   const Scenario& scenario = system.scenario();
   const std::vector<CallResult> choices = run_calls(system, scenario.calls, {{}, /*plan_only=*/true});
-  return report_startup(system,
-                        estimate_startup(system, scenario.startup.value(), choices, options.exact, warnings));
+  return report::report_startup(
+      system, estimate_startup(system, scenario.startup.value(), choices, options.exact, warnings));
 }
 
-Report predict_step(const System& system, const RunOptions& options, Warnings& warnings, StepTimes& step) {
+report::Report predict_step(const System& system, const RunOptions& options, Warnings& warnings,
+                            StepTimes& step) {
   step = run_step(system, options, warnings);
   step.culprit = find_culprit_of_step(system, step.time, options, warnings);
-  return report_step(system, step);
+  return report::report_step(system, step);
 }
 
-Report predict_calls(const System& system, const RunOptions& options, Warnings& warnings,
-                     std::vector<CallResult>& results) {
+report::Report predict_calls(const System& system, const RunOptions& options, Warnings& warnings,
+                             std::vector<CallResult>& results) {
   results = run_calls(system, system.scenario().calls, options);
   find_bottlenecks(system, results, options);
   find_culprits(system, results, options, warnings);
   add_caveats(system, results, warnings);
-  return report_run(system, results);
+  return report::report_run(system, results);
 }
 
 /// To name a culprit among several faults, the job runs again without each.
@@ -65,24 +68,24 @@ std::optional<Call> read_trace_flags(const Invocation& invocation, const Value& 
 void trace_call(Invocation& invocation, const System& system, const Call& call) {
   const bool exact = invocation.has("--exact");
   const CallResult result = run_call(system, call, system.plan().choose(call), {exact});
-  write_trace(invocation, trace_of_call(result, record_call(system, result, {}, exact).timeline));
+  write_trace(invocation, report::trace_of_call(result, record_call(system, result, {}, exact).timeline));
   if (system.scenario().calls.size() > 1 && !invocation.has("--trace-size"))
     invocation.err << "  --trace-size picks another size.\n";
 }
 
 ExitStatus run(Invocation& invocation) {
-  const Format format = output_format(invocation);
+  const report::Format format = output_format(invocation);
   const Value document = job_document(invocation);
   const Scenario scenario = read_one_scenario(document, Scope::whole_job, invocation.warnings);
   const std::optional<Call> traced = read_trace_flags(invocation, document, scenario);
-  const System system(scenario, invocation.warnings);
+  const System system(scenario, fastest_on, invocation.warnings);
   RequestedPage page("run", invocation);
   if (!invocation.has("--plan-only"))
     announce_if_long(invocation, forecast_run(system, invocation.has("--exact")),
                      scenario.workload ? "operations" : "sizes");
   std::vector<CallResult> results;
   StepTimes step;
-  const Report report = [&] {
+  const report::Report report = [&] {
     ProgressMeter meter(invocation.err, scenario.workload ? "operations" : "sizes");
     const RunOptions options{
         {invocation.has("--exact"), meter.progress()}, invocation.has("--plan-only"), job_count(invocation)};
@@ -90,12 +93,12 @@ ExitStatus run(Invocation& invocation) {
     if (scenario.workload) return predict_step(system, options, invocation.warnings, step);
     return predict_calls(system, options, invocation.warnings, results);
   }();
-  print(report, format, invocation.warnings, invocation.out);
+  report::print(report, format, invocation.warnings, invocation.out);
   if (page) page.add_system(system, results, {{invocation.has("--exact")}, false, job_count(invocation)});
   page.write(report, invocation.warnings);
   if (traced) trace_call(invocation, system, *traced);
   if (scenario.workload && invocation.has("--trace"))
-    write_trace(invocation, trace_of_step(step, RecordLimits().slices));
+    write_trace(invocation, report::trace_of_step(step, RecordLimits().slices));
   return exit_done;
 }
 
@@ -116,4 +119,4 @@ Command run_command() {
           run};
 }
 
-}  // namespace collsim
+}  // namespace collsim::cli

@@ -4,14 +4,14 @@
 
 #include <ostream>
 
-#include "model/input/yaml.hpp"
-#include "model/scenario.hpp"
-#include "sim/caveats.hpp"
-#include "sim/forecast/notice.hpp"
-#include "tools/batch/team.hpp"
+#include "model/base/yaml.hpp"
+#include "model/scenario/scenario.hpp"
+#include "sim/reduce/caveats.hpp"
+#include "sim/reduce/notice.hpp"
+#include "tools/cli/batch/team.hpp"
 #include "tools/cli/process.hpp"
 
-namespace collsim {
+namespace collsim::cli {
 namespace {
 
 /// A flag that is short for `--set key=...`.
@@ -146,9 +146,10 @@ void announce_if_long(const Invocation& invocation, const Forecast& forecast, st
   invocation.err << notice_of_long_run(forecast, threads * invocation.team->processes(), fewer);
 }
 
-Format output_format(const Invocation& invocation) {
-  return invocation.has("--format") ? invocation.value("--format").as_enum<Format>(format_names)
-                                    : Format::table;
+report::Format output_format(const Invocation& invocation) {
+  return invocation.has("--format")
+             ? invocation.value("--format").as_enum<report::Format>(report::format_names)
+             : report::Format::table;
 }
 
-}  // namespace collsim
+}  // namespace collsim::cli

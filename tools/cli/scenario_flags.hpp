@@ -2,11 +2,11 @@
 
 #include <utility>
 
-#include "sim/forecast/forecast.hpp"
+#include "sim/reduce/forecast.hpp"
 #include "tools/cli/command.hpp"
 #include "tools/report/report.hpp"
 
-namespace collsim {
+namespace collsim::cli {
 
 /// The flags of every command that takes a scenario: the file, --set, nccl-tests' own, --jobs and --format.
 std::vector<Flag> scenario_flags(std::vector<Flag> own);
@@ -29,6 +29,6 @@ std::pair<std::string, std::string> split_assignment(const std::string& text, co
 int job_count(const Invocation& invocation);
 /// Says on standard error that the work will be long, if it will. The command can be given `fewer` things.
 void announce_if_long(const Invocation& invocation, const Forecast& forecast, std::string_view fewer);
-Format output_format(const Invocation& invocation);
+report::Format output_format(const Invocation& invocation);
 
-}  // namespace collsim
+}  // namespace collsim::cli

@@ -1,13 +1,14 @@
 #include <fmt/core.h>
 
-#include "tools/batch/dealer.hpp"
+#include "sim/reduce/fastest.hpp"
+#include "tools/cli/batch/dealer.hpp"
 #include "tools/cli/output_flags.hpp"
 #include "tools/cli/page_flag.hpp"
 #include "tools/cli/progress_meter.hpp"
 #include "tools/cli/scenario_flags.hpp"
 #include "tools/report/sweep_report.hpp"
 
-namespace collsim {
+namespace collsim::cli {
 namespace {
 
 /// The file's axes, then those of --vary. A flag takes the place of the file's axis over the same keys.
@@ -38,7 +39,7 @@ void resolve_short_o(Invocation& invocation) {
 
 ExitStatus sweep(Invocation& invocation) {
   resolve_short_o(invocation);
-  const Format format = output_format(invocation);
+  const report::Format format = output_format(invocation);
   Team& team = *invocation.team;
   if (team.leads()) check_output_flags(invocation);
   RunOptions options{{invocation.has("--exact")}, false, job_count(invocation)};
@@ -64,12 +65,12 @@ ExitStatus sweep(Invocation& invocation) {
   }();
   Warnings already_given;
   const Scenario baseline = read_scenario(document, already_given, Scope::whole_job);
-  const System system(baseline, already_given);
-  const Report report = report_sweep(system, grid, records, invocation.warnings);
-  print(report, format, invocation.warnings, invocation.out);
+  const System system(baseline, fastest_on, already_given);
+  const report::Report report = report::report_sweep(system, grid, records, invocation.warnings);
+  report::print(report, format, invocation.warnings, invocation.out);
   if (page) page.add_sweep(grid, system, options);
   page.write(report, invocation.warnings);
-  if (std::all_of(records.begin() + 1, records.end(), error_in))
+  if (std::all_of(records.begin() + 1, records.end(), report::error_in))
     throw InputError("no point of the sweep can run");
   return exit_done;
 }
@@ -97,4 +98,4 @@ Command sweep_command() {
           sweep_flags(), sweep};
 }
 
-}  // namespace collsim
+}  // namespace collsim::cli

@@ -4,14 +4,14 @@
 #include <cstdio>
 #include <ostream>
 
-#include "model/input/yaml.hpp"
-#include "model/scenario.hpp"
-#include "model/topology/describe.hpp"
-#include "model/topology/importers.hpp"
+#include "model/base/yaml.hpp"
+#include "model/hardware/describe.hpp"
+#include "model/hardware/import/importers.hpp"
+#include "model/scenario/scenario.hpp"
 #include "tools/cli/scenario_flags.hpp"
 #include "tools/report/topology_report.hpp"
 
-namespace collsim {
+namespace collsim::cli {
 namespace {
 
 /// What nvidia-smi prints; nothing if it is missing, fails or hangs, as it does on a GPU in trouble.
@@ -54,7 +54,7 @@ ExitStatus topo(Invocation& invocation) {
     throw InputError({"--detect"}, "reads this machine, so name no topology");
   if (!detects && !invocation.has("TOPOLOGY")) {
     if (invocation.has("--set")) throw InputError({"--set"}, "name the topology that it applies to");
-    print(report_presets(), output_format(invocation), invocation.warnings, invocation.out);
+    report::print(report::report_presets(), output_format(invocation), invocation.warnings, invocation.out);
     return exit_done;
   }
   static constexpr std::array<std::string_view, 5> formats{"table", "json", "csv", "yaml", "dot"};
@@ -66,13 +66,14 @@ ExitStatus topo(Invocation& invocation) {
     invocation.warnings.add(inspection.obstacle + ". Their PCIe tree is shown, without xGMI");
   }
   if (format == "yaml") {
-    invocation.out << list_assumptions(inspection, "# ") << to_yaml(inspection.cluster);
+    invocation.out << report::list_assumptions(inspection, "# ") << to_yaml(inspection.cluster);
   } else if (format == "dot") {
-    invocation.out << list_assumptions(inspection, "// ") << to_dot(inspection.cluster);
+    invocation.out << report::list_assumptions(inspection, "// ") << to_dot(inspection.cluster);
   } else {
     if (format == "csv" && inspection.obstacle.empty())
       accept_for_simulation(inspection, invocation.warnings);
-    print(report_topology(inspection), output_format(invocation), invocation.warnings, invocation.out);
+    report::print(report::report_topology(inspection), output_format(invocation), invocation.warnings,
+                  invocation.out);
   }
   return exit_done;
 }
@@ -96,4 +97,4 @@ Command topo_command() {
       topo};
 }
 
-}  // namespace collsim
+}  // namespace collsim::cli

@@ -1,14 +1,15 @@
 #include <cctype>
 
-#include "model/input/output_file.hpp"
+#include "model/base/output_file.hpp"
 #include "model/nccl/settings_file.hpp"
+#include "sim/reduce/fastest.hpp"
 #include "tools/cli/progress_meter.hpp"
 #include "tools/cli/scenario_flags.hpp"
 #include "tools/report/text.hpp"
 #include "tools/report/tune_files.hpp"
 #include "tools/report/tune_report.hpp"
 
-namespace collsim {
+namespace collsim::cli {
 namespace {
 
 bool is_variable_name(const std::string& name) {
@@ -25,7 +26,8 @@ Environment written_environment(const Value& document, const Settings& settings)
   for (const Value& entry : env.entries()) {
     if (entry.is_null() || entry.as_text().empty()) continue;
     if (!is_variable_name(entry.key())) entry.fail("a variable's name has only letters, digits and '_'");
-    if (printable(entry.as_text()) != entry.as_text()) entry.expected("one line with no control characters");
+    if (report::printable(entry.as_text()) != entry.as_text())
+      entry.expected("one line with no control characters");
     environment[entry.key()] = entry.as_text();
   }
   return environment;
@@ -40,14 +42,14 @@ std::optional<int> limit_of(const Invocation& invocation, const std::string& fla
 }
 
 ExitStatus run_tune(Invocation& invocation) {
-  const Format format = output_format(invocation);
-  const TuneFiles files{path_of(invocation, "--conf"), path_of(invocation, "--tuner-table")};
+  const report::Format format = output_format(invocation);
+  const report::TuneFiles files{path_of(invocation, "--conf"), path_of(invocation, "--tuner-table")};
   const Value document = scenario_document(invocation);
   const Scenario scenario = read_one_scenario(document, Scope::one_communicator, invocation.warnings);
   if (scenario.calls.front().strategy != Strategy::nccl)
     document.at("algorithm")
         .fail("`sim tune` finds settings for NCCL, which would not run this; `sim sweep` compares what-ifs");
-  const System system(scenario, invocation.warnings);
+  const System system(scenario, fastest_on, invocation.warnings);
   TuneOptions options{{{}, false, job_count(invocation)},
                       limit_of(invocation, "--max-cores", 1'000'000),
                       limit_of(invocation, "--max-channels", 64),
@@ -61,10 +63,11 @@ ExitStatus run_tune(Invocation& invocation) {
     options.progress = meter.progress();
     return tune(scenario, written_environment(document, scenario.nccl), options, warnings);
   }();
-  if (files.conf) write_file_atomically(invocation.value("--conf"), to_nccl_conf(system, tuning, warnings));
+  if (files.conf)
+    write_file_atomically(invocation.value("--conf"), report::to_nccl_conf(system, tuning, warnings));
   if (files.tuner_table)
-    write_file_atomically(invocation.value("--tuner-table"), to_tuner_csv(system, tuning, warnings));
-  print(report_tune(system, tuning, files, warnings), format, warnings, invocation.out);
+    write_file_atomically(invocation.value("--tuner-table"), report::to_tuner_csv(system, tuning, warnings));
+  report::print(report::report_tune(system, tuning, files, warnings), format, warnings, invocation.out);
   return exit_done;
 }
 
@@ -85,4 +88,4 @@ Command tune_command() {
           run_tune};
 }
 
-}  // namespace collsim
+}  // namespace collsim::cli

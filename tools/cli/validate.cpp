@@ -2,15 +2,15 @@
 
 #include <ostream>
 
-#include "model/input/output_file.hpp"
+#include "model/base/output_file.hpp"
 #include "tools/cli/page_flag.hpp"
 #include "tools/cli/scenario_flags.hpp"
 #include "tools/cli/validation_target.hpp"
 #include "tools/report/validate_report.hpp"
-#include "validate/host.hpp"
-#include "validate/measurement/measurement_file.hpp"
+#include "validate/logs/measurement_file.hpp"
+#include "validate/run/host.hpp"
 
-namespace collsim {
+namespace collsim::cli {
 namespace {
 
 std::vector<ValidationTarget> targets() {
@@ -22,16 +22,16 @@ std::vector<ValidationTarget> targets() {
 }
 
 /// Runs a target. What it measured before any failure is in `measurements`.
-bool measure(const ValidationTarget& target, Invocation& invocation, Measurements& measurements) {
-  measurements.hardware = {{"cpu", cpu_name()}, {"cores", std::to_string(usable_cores())}};
+bool measure(const ValidationTarget& target, Invocation& invocation, logs::Measurements& measurements) {
+  measurements.hardware = {{"cpu", run::cpu_name()}, {"cores", std::to_string(run::usable_cores())}};
   const auto note_hardware = [&](const std::string& name, const std::string& value) {
     std::erase_if(measurements.hardware, [&](const auto& known) { return known.first == name; });
     measurements.hardware.emplace_back(name, value);
   };
-  const auto add = [&](MeasuredCase measured) {
-    const std::vector<MeasuredCase>& cases = measurements.cases;
+  const auto add = [&](logs::MeasuredCase measured) {
+    const std::vector<logs::MeasuredCase>& cases = measurements.cases;
     if (cases.empty() || cases.back().name != measured.name || cases.back().settings != measured.settings) {
-      invocation.err << describe_case(measured) << '\n';
+      invocation.err << report::describe_case(measured) << '\n';
     }
     measurements.cases.push_back(std::move(measured));
   };
@@ -39,12 +39,12 @@ bool measure(const ValidationTarget& target, Invocation& invocation, Measurement
 }
 
 ExitStatus validate(const ValidationTarget& target, Invocation& invocation) {
-  const Format format = output_format(invocation);
+  const report::Format format = output_format(invocation);
   const Value calibration = invocation.has("--calibration") ? invocation.value("--calibration") : Value();
-  if (!calibration.is_null()) check_calibration(calibration);
+  if (!calibration.is_null()) run::check_calibration(calibration);
 
   const RequestedPage page("validate", invocation);
-  Measurements measurements;
+  logs::Measurements measurements;
   std::exception_ptr failure;
   try {
     if (!measure(target, invocation, measurements)) return exit_done;
@@ -54,17 +54,18 @@ ExitStatus validate(const ValidationTarget& target, Invocation& invocation) {
   }
   try {
     if (invocation.has("--output"))
-      write_file_atomically(invocation.value("--output"), to_json_text(measurements));
+      write_file_atomically(invocation.value("--output"), logs::to_json_text(measurements));
   } catch (const std::exception&) {
     failure = std::current_exception();  // The measurements still reach standard output.
   }
   const auto predictions =
-      predict_cases(measurements.cases, calibration, job_count(invocation), invocation.warnings);
-  const Report report = report_validation(measurements, predictions);
-  print(report, format, invocation.warnings, invocation.out);
+      run::predict_cases(measurements.cases, calibration, job_count(invocation), invocation.warnings);
+  const report::Report report = report::report_validation(measurements, predictions);
+  report::print(report, format, invocation.warnings, invocation.out);
   page.write(report, invocation.warnings);
   if (failure) std::rethrow_exception(failure);
-  const auto wrong = std::ranges::count(measurements.cases, CaseStatus::wrong, &MeasuredCase::status);
+  const auto wrong =
+      std::ranges::count(measurements.cases, logs::CaseStatus::wrong, &logs::MeasuredCase::status);
   if (wrong > 0) throw std::runtime_error(fmt::format("{} of the cases gave wrong data", wrong));
   return exit_done;
 }
@@ -91,4 +92,4 @@ Command validate_command() {
   return group;
 }
 
-}  // namespace collsim
+}  // namespace collsim::cli

@@ -1,13 +1,14 @@
-#include "validate/cuda/validate_kernels.hpp"
+#include "validate/run/cuda/validate_kernels.hpp"
 
 #include "tools/cli/validation_target.hpp"
 
-namespace collsim {
+namespace collsim::cli {
 namespace {
 
-bool run_kernels(Invocation& invocation, const Recorder& recorder) {
-  if (serve_as_ipc_peer()) return false;
-  validate_kernels({.quick = invocation.has("--quick"), .peer_arguments = {"validate", "kernels"}}, recorder);
+bool run_kernels(Invocation& invocation, const logs::Recorder& recorder) {
+  if (run::serve_as_ipc_peer()) return false;
+  run::validate_kernels({.quick = invocation.has("--quick"), .peer_arguments = {"validate", "kernels"}},
+                        recorder);
   return true;
 }
 
@@ -20,4 +21,4 @@ ValidationTarget kernels_target() {
           run_kernels};
 }
 
-}  // namespace collsim
+}  // namespace collsim::cli

@@ -1,15 +1,15 @@
-#include "validate/nccl/validate_nccl.hpp"
+#include "validate/run/nccl/validate_nccl.hpp"
 
-#include "model/input/grouped_digits.hpp"
-#include "model/input/yaml.hpp"
+#include "model/base/grouped_digits.hpp"
+#include "model/base/yaml.hpp"
 #include "tools/cli/scenario_flags.hpp"
 #include "tools/cli/validation_target.hpp"
 
-namespace collsim {
+namespace collsim::cli {
 namespace {
 
-bool run_nccl(Invocation& invocation, const Recorder& recorder) {
-  NcclOptions options{.quick = invocation.has("--quick"), .loopback = invocation.has("--loopback")};
+bool run_nccl(Invocation& invocation, const logs::Recorder& recorder) {
+  run::NcclOptions options{.quick = invocation.has("--quick"), .loopback = invocation.has("--loopback")};
   const auto list = [&](const std::string& flag) {
     return parse_flag_value("[" + (invocation.has(flag) ? invocation.all(flag).back() : "") + "]", flag, {});
   };
@@ -30,7 +30,7 @@ bool run_nccl(Invocation& invocation, const Recorder& recorder) {
   const Value sizes = list("--sizes");
   reject_grouped_digits(sizes);
   for (const Value& item : sizes.items()) options.sizes.push_back(item.as_bytes());
-  validate_nccl(options, recorder);
+  run::validate_nccl(options, recorder);
   return true;
 }
 
@@ -49,4 +49,4 @@ ValidationTarget nccl_target() {
           run_nccl};
 }
 
-}  // namespace collsim
+}  // namespace collsim::cli

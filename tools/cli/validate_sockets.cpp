@@ -5,16 +5,16 @@
 #include <ostream>
 #include <set>
 
-#include "model/input/grouped_digits.hpp"
+#include "model/base/grouped_digits.hpp"
 #include "tools/cli/validation_target.hpp"
-#include "validate/host.hpp"
-#include "validate/socket/launcher.hpp"
-#include "validate/socket/sockets.hpp"
+#include "validate/run/host.hpp"
+#include "validate/run/socket/launcher.hpp"
+#include "validate/run/socket/sockets.hpp"
 
-namespace collsim {
+namespace collsim::cli {
 namespace {
 
-using net::Trial;
+using run::net::Trial;
 
 /// Any of these replaces the default grid.
 constexpr std::array shape_keys{"collective", "algorithm", "channels", "threads",
@@ -59,12 +59,12 @@ std::vector<int> read_cores(const Value& list) {
   return cores;
 }
 
-net::SocketOptions read_options(const Invocation& invocation) {
-  net::SocketOptions options;
+run::net::SocketOptions read_options(const Invocation& invocation) {
+  run::net::SocketOptions options;
   const Value interfaces = list_of(invocation, "--interface");
   for (const Value& item : interfaces.items()) {
-    const std::optional<net::Interface> interface = net::find_interface(item.as_text());
-    if (!interface) item.expected("the name or address of one of " + net::list_interfaces());
+    const std::optional<run::net::Interface> interface = run::net::find_interface(item.as_text());
+    if (!interface) item.expected("the name or address of one of " + run::net::list_interfaces());
     options.attachment.interfaces.push_back(*interface);
   }
   if (invocation.has("--ports")) {
@@ -113,7 +113,8 @@ std::vector<Trial> read_trials(const Invocation& invocation, std::optional<int> 
   const bool quick = invocation.has("--quick");
   const bool shaped =
       std::ranges::any_of(shape_keys, [&](auto key) { return invocation.has(flag_for(key)); });
-  std::vector<Trial> trials = shaped ? std::vector{Trial()} : net::default_trials(quick, usable_cores());
+  std::vector<Trial> trials =
+      shaped ? std::vector{Trial()} : run::net::default_trials(quick, run::usable_cores());
   for (Trial& trial : trials) {
     trial.sizes = quick ? std::vector{1_KiB, 256_KiB, 16_MiB}
                         : std::vector{1_KiB, 32_KiB, 256_KiB, 2_MiB, 16_MiB, 64_MiB};
@@ -143,9 +144,9 @@ std::vector<Trial> read_trials(const Invocation& invocation, std::optional<int> 
   return distinct;
 }
 
-void lead(const Invocation& invocation, int ranks, const Recorder& recorder) {
-  std::optional<net::IdFile> file;
-  const auto publish = [&](const net::UniqueId& id) {
+void lead(const Invocation& invocation, int ranks, const logs::Recorder& recorder) {
+  std::optional<run::net::IdFile> file;
+  const auto publish = [&](const run::net::UniqueId& id) {
     if (invocation.has("--id-file")) file.emplace(invocation.value("--id-file").as_text(), id);
     if (!invocation.has("--listen")) return;
     if (id.root.is_loopback())
@@ -155,7 +156,7 @@ void lead(const Invocation& invocation, int ranks, const Recorder& recorder) {
                           ranks - 1, id.text())
                    << std::flush;
   };
-  net::lead_sockets(read_trials(invocation, ranks), read_options(invocation), publish, recorder);
+  run::net::lead_sockets(read_trials(invocation, ranks), read_options(invocation), publish, recorder);
 }
 
 void connect(const Invocation& invocation) {
@@ -164,14 +165,15 @@ void connect(const Invocation& invocation) {
     if (std::ranges::count(own_flags, flag) == 0)
       throw InputError({flag}, "has no effect with --connect: the root decides what runs, and reports it");
   }
-  const std::optional<net::UniqueId> id = net::UniqueId::parse(invocation.value("--connect").as_text());
+  const std::optional<run::net::UniqueId> id =
+      run::net::UniqueId::parse(invocation.value("--connect").as_text());
   if (!id)
     invocation.value("--connect").expected("the id that the root printed, as ADDRESS:PORT/32 hex digits");
-  const net::SocketOptions options = read_options(invocation);
-  net::follow_sockets(net::Group::join(*id, std::nullopt, options.attachment), options);
+  const run::net::SocketOptions options = read_options(invocation);
+  run::net::follow_sockets(run::net::Group::join(*id, std::nullopt, options.attachment), options);
 }
 
-bool run_launched(const Invocation& invocation, net::Launch launch, const Recorder& recorder) {
+bool run_launched(const Invocation& invocation, run::net::Launch launch, const logs::Recorder& recorder) {
   if (!invocation.has("--id-file"))
     throw InputError("under mpirun or srun, give --id-file a path that every rank sees");
   for (const char* flag : {"--listen", "--ranks"}) {
@@ -183,29 +185,30 @@ bool run_launched(const Invocation& invocation, net::Launch launch, const Record
     return true;
   }
   read_trials(invocation, launch.ranks);  // With bad flags, the root is not worth waiting for.
-  const net::SocketOptions options = read_options(invocation);
-  net::follow_sockets(
-      net::join_through_file(invocation.value("--id-file").as_text(), launch.rank, options.attachment),
+  const run::net::SocketOptions options = read_options(invocation);
+  run::net::follow_sockets(
+      run::net::join_through_file(invocation.value("--id-file").as_text(), launch.rank, options.attachment),
       options);
   return false;
 }
 
-bool run_sockets(Invocation& invocation, const Recorder& recorder) {
+bool run_sockets(Invocation& invocation, const logs::Recorder& recorder) {
   if (invocation.has("--connect")) {
     connect(invocation);
     return false;
   }
-  if (const std::optional<net::Launch> launch = net::find_launch())
+  if (const std::optional<run::net::Launch> launch = run::net::find_launch())
     return run_launched(invocation, *launch, recorder);
   if (invocation.has("--listen")) {
-    lead(invocation, invocation.has("--ranks") ? invocation.value("--ranks").as_int(2, net::most_ranks) : 2,
+    lead(invocation,
+         invocation.has("--ranks") ? invocation.value("--ranks").as_int(2, run::net::most_ranks) : 2,
          recorder);
     return true;
   }
   for (const char* flag : {"--id-file", "--link-speed"}) {
     if (invocation.has(flag)) throw InputError({flag}, "has no effect without --listen, mpirun or srun");
   }
-  net::validate_sockets(read_trials(invocation, std::nullopt), read_options(invocation), recorder);
+  run::net::validate_sockets(read_trials(invocation, std::nullopt), read_options(invocation), recorder);
   return true;
 }
 
@@ -243,4 +246,4 @@ ValidationTarget sockets_target() {
       run_sockets};
 }
 
-}  // namespace collsim
+}  // namespace collsim::cli

@@ -8,32 +8,33 @@
 #include "tools/report/json.hpp"
 #include "tools/report/table.hpp"
 
-namespace collsim {
+namespace collsim::report {
 namespace {
 
 struct Subset {
   const char* label;
   const char* key;
-  std::optional<Role> role;
+  std::optional<calibrate::Role> role;
 };
 
-constexpr std::array<Subset, 4> subsets{{{"held-out sizes", "held_out_sizes", Role::held_out_size},
-                                         {"held-out settings", "held_out_settings", Role::held_out_setting},
-                                         {"held-out files", "held_out_files", Role::held_out_group},
-                                         {"all, refitted", "all", std::nullopt}}};
+constexpr std::array<Subset, 4> subsets{
+    {{"held-out sizes", "held_out_sizes", calibrate::Role::held_out_size},
+     {"held-out settings", "held_out_settings", calibrate::Role::held_out_setting},
+     {"held-out files", "held_out_files", calibrate::Role::held_out_group},
+     {"all, refitted", "all", std::nullopt}}};
 
 std::string in_percent(double share) { return fmt::format("{:.1f}", 100 * share); }
 
-Json errors_to_json(const Errors& errors) {
+Json errors_to_json(const calibrate::Errors& errors) {
   return {{"median", errors.median}, {"p90", errors.p90}, {"worst", errors.worst}};
 }
 
-Json accuracy_to_json(const Dataset& dataset, const Calibration& calibration,
+Json accuracy_to_json(const calibrate::Dataset& dataset, const calibrate::Calibration& calibration,
                       std::optional<std::size_t> group) {
   Json json;
   for (const Subset& subset : subsets) {
     json[subset.key] = nullptr;
-    if (const auto found = accuracy(dataset, calibration, group, subset.role)) {
+    if (const auto found = calibrate::accuracy(dataset, calibration, group, subset.role)) {
       json[subset.key] = {{"points", found->points},
                           {"before", errors_to_json(found->before)},
                           {"after", errors_to_json(found->after)}};
@@ -42,7 +43,7 @@ Json accuracy_to_json(const Dataset& dataset, const Calibration& calibration,
   return json;
 }
 
-std::string accuracy_table(const Dataset& dataset, const Calibration& calibration) {
+std::string accuracy_table(const calibrate::Dataset& dataset, const calibrate::Calibration& calibration) {
   Table table{{{"group"},
                {"points"},
                {"count", "", true},
@@ -51,11 +52,12 @@ std::string accuracy_table(const Dataset& dataset, const Calibration& calibratio
                {"after", "median", true},
                {"after", "p90", true},
                {"after", "worst", true}}};
-  const bool refitted = std::ranges::any_of(
-      calibration.points, [](const FittedPoint& point) { return point.role != Role::fitted; });
+  const bool refitted = std::ranges::any_of(calibration.points, [](const calibrate::FittedPoint& point) {
+    return point.role != calibrate::Role::fitted;
+  });
   const auto add = [&](const std::string& name, std::optional<std::size_t> group) {
     for (const Subset& subset : subsets) {
-      const auto found = accuracy(dataset, calibration, group, subset.role);
+      const auto found = calibrate::accuracy(dataset, calibration, group, subset.role);
       if (!found) continue;
       table.rows.push_back({name, refitted ? subset.label : "all", std::to_string(found->points),
                             in_percent(found->before.median), in_percent(found->before.worst),
@@ -71,9 +73,9 @@ std::string accuracy_table(const Dataset& dataset, const Calibration& calibratio
                      table.to_text());
 }
 
-std::string costs_table(const Calibration& calibration) {
+std::string costs_table(const calibrate::Calibration& calibration) {
   Table table{{{"cost"}, {"before", "", true}, {"after", "", true}, {"uncertainty", "", true}, {""}}};
-  for (const FittedCost& cost : calibration.costs) {
+  for (const calibrate::FittedCost& cost : calibration.costs) {
     if (!cost.uncertainty) continue;
     table.rows.push_back({cost.key, cost.text(cost.start), cost.text(cost.value),
                           "+-" + in_percent(*cost.uncertainty) + "%", cost.at_bound ? "at its bound" : ""});
@@ -82,10 +84,10 @@ std::string costs_table(const Calibration& calibration) {
 }
 
 /// One line for each part: "gpu.hopper: switch_hop, memory_copy".
-std::string undetermined_list(const Calibration& calibration) {
+std::string undetermined_list(const calibrate::Calibration& calibration) {
   std::string text;
   std::string part;
-  for (const FittedCost& cost : calibration.costs) {
+  for (const calibrate::FittedCost& cost : calibration.costs) {
     if (cost.uncertainty) continue;
     std::size_t end = cost.key.find('.');
     if (const std::size_t next = cost.key.find('.', end + 1); next != std::string::npos) end = next;
@@ -95,12 +97,12 @@ std::string undetermined_list(const Calibration& calibration) {
   return text.empty() ? "" : "\n# Not determined by these points, so left as they were:" + text + "\n";
 }
 
-Json points_to_json(const Dataset& dataset, const Calibration& calibration) {
+Json points_to_json(const calibrate::Dataset& dataset, const calibrate::Calibration& calibration) {
   Json points = Json::array();
   for (std::size_t i = 0; i < dataset.points.size(); ++i) {
-    const Point& point = dataset.points[i];
-    const FittedPoint& fitted = calibration.points[i];
-    const bool held_out = fitted.role != Role::fitted;
+    const calibrate::Point& point = dataset.points[i];
+    const calibrate::FittedPoint& fitted = calibration.points[i];
+    const bool held_out = fitted.role != calibrate::Role::fitted;
     points.push_back(
         {{"group", dataset.groups[point.series->group]},
          {"name", point.series->name},
@@ -111,7 +113,7 @@ Json points_to_json(const Dataset& dataset, const Calibration& calibration) {
          {"measured_us", point.measured.us()},
          {"before_us", fitted.before.us()},
          {"after_us", fitted.after.us()},
-         {"held_out", held_out ? Json(role_names[static_cast<std::size_t>(fitted.role)]) : Json()},
+         {"held_out", held_out ? Json(calibrate::role_names[static_cast<std::size_t>(fitted.role)]) : Json()},
          {"held_out_us", held_out ? Json(fitted.trial.us()) : Json()}});
   }
   return points;
@@ -119,9 +121,9 @@ Json points_to_json(const Dataset& dataset, const Calibration& calibration) {
 
 }  // namespace
 
-Report report_calibration(const Dataset& dataset, const Calibration& calibration) {
+Report report_calibration(const calibrate::Dataset& dataset, const calibrate::Calibration& calibration) {
   Json costs = Json::array();
-  for (const FittedCost& cost : calibration.costs) {
+  for (const calibrate::FittedCost& cost : calibration.costs) {
     costs.push_back({{"key", cost.key},
                      {"unit", cost.unit},
                      {"before", cost.start},
@@ -143,12 +145,13 @@ Report report_calibration(const Dataset& dataset, const Calibration& calibration
       costs};
 }
 
-void add_fit_caveats(const Dataset& dataset, const Calibration& calibration, Warnings& warnings) {
+void add_fit_caveats(const calibrate::Dataset& dataset, const calibrate::Calibration& calibration,
+                     Warnings& warnings) {
   constexpr double poor_fit = 0.15;
   constexpr double far_factor = 5;
   constexpr double far_efficiency_factor = 1.5;
   for (std::size_t group = 0; group < dataset.groups.size(); ++group) {
-    const double error = accuracy(dataset, calibration, group, std::nullopt).value().after.median;
+    const double error = calibrate::accuracy(dataset, calibration, group, std::nullopt).value().after.median;
     if (error <= poor_fit) continue;
     warnings.add(
         {dataset.groups[group]},
@@ -156,7 +159,7 @@ void add_fit_caveats(const Dataset& dataset, const Calibration& calibration, War
                     in_percent(error)));
   }
   std::vector<std::string_view> far;
-  for (const FittedCost& cost : calibration.costs) {
+  for (const calibrate::FittedCost& cost : calibration.costs) {
     const double factor = std::max(cost.value / cost.start, cost.start / cost.value);
     if (!cost.key.starts_with("own.") &&
         factor > (cost.key.ends_with("efficiency") ? far_efficiency_factor : far_factor))
@@ -169,4 +172,4 @@ void add_fit_caveats(const Dataset& dataset, const Calibration& calibration, War
                   fmt::join(far, ", ")));
 }
 
-}  // namespace collsim
+}  // namespace collsim::report

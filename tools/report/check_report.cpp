@@ -5,15 +5,15 @@
 
 #include <algorithm>
 
-#include "model/topology/wording.hpp"
+#include "model/hardware/wording.hpp"
 #include "tools/report/table.hpp"
 #include "tools/report/text.hpp"
 
-namespace collsim {
+namespace collsim::report {
 namespace {
 
-bool is_tied(const CheckedRun& run, const Cause& cause) {
-  return std::ranges::count(run.causes, cause.place, &Cause::place) > 1;
+bool is_tied(const check::CheckedRun& run, const check::Cause& cause) {
+  return std::ranges::count(run.causes, cause.place, &check::Cause::place) > 1;
 }
 
 /// A remark on lines that start with '#', broken at spaces and indented under its label.
@@ -21,9 +21,9 @@ std::string remark(std::string_view label, const std::string& words) {
   return wrap(words, fmt::format("# {} ", label), "#" + std::string(label.size() + 2, ' '));
 }
 
-std::string marks_of(const CheckedPoint& point) {
+std::string marks_of(const check::CheckedPoint& point) {
   std::string marks = point.wrong ? "WRONG DATA " : "";
-  if (point.standing() == Verdict::slow || point.standing() == Verdict::fast) {
+  if (point.standing() == check::Verdict::slow || point.standing() == check::Verdict::fast) {
     marks += name(point.standing());
   } else if (point.judged && point.in_place > point.slowest) {
     marks += fmt::format("slow in place ({} us)", microseconds(*point.in_place));
@@ -31,14 +31,14 @@ std::string marks_of(const CheckedPoint& point) {
   return marks;
 }
 
-std::string describe_job(const CheckedRun& run) {
+std::string describe_job(const check::CheckedRun& run) {
   std::string text(run.collective ? name(*run.collective) : "a run");
   if (run.ranks > 0)
     text += fmt::format(" on {}, {}", count_of(run.ranks, "GPU"), count_of(run.nodes, "node"));
   return run.machine.empty() ? text : text + " of " + run.machine;
 }
 
-Table table_of(const CheckedRun& run) {
+Table table_of(const check::CheckedRun& run) {
   Table table{{{"size", "B", true},
                {"measured", "us", true},
                {"predicted", "us", true},
@@ -47,7 +47,7 @@ Table table_of(const CheckedRun& run) {
                {"ratio", "", true},
                {"judged"},
                {"outside"}}};
-  for (const CheckedPoint& point : run.points) {
+  for (const check::CheckedPoint& point : run.points) {
     table.rows.push_back(
         {std::to_string(point.call.size.count()), microseconds(point.measured), microseconds(point.predicted),
          fmt::format("{:.2f}", run.busbw(point, point.measured)),
@@ -58,17 +58,17 @@ Table table_of(const CheckedRun& run) {
   return table;
 }
 
-std::string text_of(const CheckedRun& run) {
+std::string text_of(const check::CheckedRun& run) {
   std::string text = "# " + printable(run.where.describe(describe_job(run))) + '\n';
   for (const auto& [what, flag] : run.assumptions)
     text += remark("assumed:", fmt::format("{} ({})", what, flag));
   if (!run.points.empty()) text += "#\n" + table_of(run).to_text() + "#\n";
   text += remark("verdict:", fmt::format("{}: {}", name(run.verdict), run.summary));
-  if (run.verdict != Verdict::failed && run.verdict != Verdict::unknown)
+  if (run.verdict != check::Verdict::failed && run.verdict != check::Verdict::unknown)
     text += remark("healthy limit:", fmt::format("{} ({})", name(run.bottleneck), run.bottleneck_name));
   for (const std::string& doubt : run.doubts) text += remark("less sure:", doubt);
   for (const std::string& note : run.notes) text += remark("note:", note);
-  for (const Cause& cause : run.causes) {
+  for (const check::Cause& cause : run.causes) {
     text += "#\n" +
             remark(fmt::format("{}.", cause.place),
                    fmt::format("{}: {}{}{}", cause.cause, cause.detail, is_tied(run, cause) ? " (tied)" : "",
@@ -78,7 +78,7 @@ std::string text_of(const CheckedRun& run) {
   return text;
 }
 
-Json json_of(const CheckedRun& run, const CheckedPoint& point) {
+Json json_of(const check::CheckedRun& run, const check::CheckedPoint& point) {
   return {{"size_bytes", point.call.size.count()},
           {"measured_us", point.measured.us()},
           {"predicted_us", point.predicted.us()},
@@ -92,13 +92,15 @@ Json json_of(const CheckedRun& run, const CheckedPoint& point) {
           {"in_place_us", point.in_place ? Json(point.in_place->us()) : Json()}};
 }
 
-Json collective_of(const CheckedRun& run) { return run.collective ? Json(name(*run.collective)) : Json(); }
+Json collective_of(const check::CheckedRun& run) {
+  return run.collective ? Json(name(*run.collective)) : Json();
+}
 
 /// One for each point. A run with none has a record too, with the same columns.
-std::vector<Json> records_of(const CheckedRun& run, std::size_t number) {
+std::vector<Json> records_of(const check::CheckedRun& run, std::size_t number) {
   std::vector<Json> points;
   points.reserve(run.points.size());
-  for (const CheckedPoint& point : run.points) points.push_back(json_of(run, point));
+  for (const check::CheckedPoint& point : run.points) points.push_back(json_of(run, point));
   if (points.empty()) {
     const Time any = Time::from_us(1);
     for (Json& cell : points.emplace_back(json_of({.ranks = 1}, {.measured = any, .predicted = any})))
@@ -116,14 +118,14 @@ std::vector<Json> records_of(const CheckedRun& run, std::size_t number) {
   return records;
 }
 
-Json json_of(const CheckedRun& run) {
+Json json_of(const check::CheckedRun& run) {
   Json assumptions = Json::array();
   for (const auto& [what, flag] : run.assumptions)
     assumptions.push_back({{"assumed", what}, {"set_with", flag}});
   Json points = Json::array();
-  for (const CheckedPoint& point : run.points) points.push_back(json_of(run, point));
+  for (const check::CheckedPoint& point : run.points) points.push_back(json_of(run, point));
   Json causes = Json::array();
-  for (const Cause& cause : run.causes) {
+  for (const check::Cause& cause : run.causes) {
     causes.push_back({{"cause", cause.cause},
                       {"detail", cause.detail},
                       {"evidence", cause.evidence},
@@ -156,24 +158,25 @@ Json json_of(const CheckedRun& run) {
 
 }  // namespace
 
-Report report_check(const std::vector<CheckedRun>& runs) {
+Report report_check(const std::vector<check::CheckedRun>& runs) {
   std::string text;
   Json documents = Json::array();
   Json records = Json::array();
-  for (const CheckedRun& run : runs) {
+  for (const check::CheckedRun& run : runs) {
     text += (text.empty() ? "" : "\n") + text_of(run);
     for (Json& record : records_of(run, documents.size())) records.push_back(std::move(record));
     documents.push_back(json_of(run));
   }
   if (runs.size() > 1) {
-    const auto count = [&](Verdict verdict) {
-      return std::ranges::count(runs, verdict, &CheckedRun::verdict);
+    const auto count = [&](check::Verdict verdict) {
+      return std::ranges::count(runs, verdict, &check::CheckedRun::verdict);
     };
-    text += fmt::format("\n# {} runs: {} normal, {} slow, {} fast, {} failed, {} unknown\n", runs.size(),
-                        count(Verdict::normal), count(Verdict::slow), count(Verdict::fast),
-                        count(Verdict::failed), count(Verdict::unknown));
+    text +=
+        fmt::format("\n# {} runs: {} normal, {} slow, {} fast, {} failed, {} unknown\n", runs.size(),
+                    count(check::Verdict::normal), count(check::Verdict::slow), count(check::Verdict::fast),
+                    count(check::Verdict::failed), count(check::Verdict::unknown));
   }
   return {text, {{"runs", documents}}, records};
 }
 
-}  // namespace collsim
+}  // namespace collsim::report

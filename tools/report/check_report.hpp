@@ -5,8 +5,8 @@
 #include "tools/report/report.hpp"
 #include "validate/check/result.hpp"
 
-namespace collsim {
+namespace collsim::report {
 
-Report report_check(const std::vector<CheckedRun>& runs);
+Report report_check(const std::vector<check::CheckedRun>& runs);
 
-}  // namespace collsim
+}  // namespace collsim::report

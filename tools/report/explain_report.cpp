@@ -10,7 +10,7 @@
 #include "tools/report/routes_report.hpp"
 #include "tools/report/text.hpp"
 
-namespace collsim {
+namespace collsim::report {
 namespace {
 
 Json result_to_json(const CallResult& result, int ranks) { return results_to_json({result}, ranks).front(); }
@@ -169,4 +169,4 @@ Report report_explanation(const System& system, const Explanation& explanation) 
   return {explanation_to_text(system, explanation), document, sections_to_records(document)};
 }
 
-}  // namespace collsim
+}  // namespace collsim::report

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "sim/explain/explain.hpp"
+#include "sim/study/explain/explain.hpp"
 #include "tools/report/report.hpp"
 
-namespace collsim {
+namespace collsim::report {
 
 Report report_explanation(const System& system, const Explanation& explanation);
 
@@ -16,4 +16,4 @@ std::string flags_of(const Remedy& change);
 std::string exports_of(const Remedy& change);
 Time time_in(const Timing& timing, TimeUse use);
 
-}  // namespace collsim
+}  // namespace collsim::report

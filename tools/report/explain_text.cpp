@@ -5,9 +5,9 @@
 #include <cctype>
 #include <cmath>
 
-#include "model/topology/wording.hpp"
-#include "model/traffic.hpp"
-#include "model/units/text.hpp"
+#include "model/base/unit_text.hpp"
+#include "model/hardware/wording.hpp"
+#include "model/nccl/traffic.hpp"
 #include "sim/study/gain.hpp"
 #include "tools/report/explain_report.hpp"
 #include "tools/report/results.hpp"
@@ -15,7 +15,7 @@
 #include "tools/report/table.hpp"
 #include "tools/report/text.hpp"
 
-namespace collsim {
+namespace collsim::report {
 namespace {
 
 constexpr std::size_t most_link_rows = 12;
@@ -323,4 +323,4 @@ std::string explanation_to_text(const System& system, const Explanation& explana
          describe_routes(system, explanation.routes, pick.choice.algorithm);
 }
 
-}  // namespace collsim
+}  // namespace collsim::report

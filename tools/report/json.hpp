@@ -5,10 +5,10 @@
 #include <optional>
 #include <string>
 
-#include "model/units/units.hpp"
+#include "model/base/units.hpp"
 #include "tools/report/report.hpp"
 
-namespace collsim {
+namespace collsim::report {
 
 template <class T>
 Json or_null(const std::optional<T>& value) {
@@ -22,4 +22,4 @@ inline std::string on_one_line(const Json& json) {
   return json.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
-}  // namespace collsim
+}  // namespace collsim::report

@@ -6,8 +6,8 @@
 #include <map>
 #include <numeric>
 
-#include "model/input/spelling.hpp"
-#include "model/input/yaml.hpp"
+#include "model/base/spelling.hpp"
+#include "model/base/yaml.hpp"
 #include "sim/study/sweep.hpp"
 #include "tools/report/json.hpp"
 #include "tools/report/page_system.hpp"
@@ -15,7 +15,7 @@
 #include "validate/check/expectation.hpp"
 #include "validate/check/range.hpp"
 
-namespace collsim {
+namespace collsim::report {
 namespace {
 
 std::string escape_html(std::string_view text) {
@@ -60,23 +60,23 @@ Json ranges_to_json(const System& system, const std::vector<CallResult>& results
   Json ranges = Json::object();
   if (system.scenario().faults || system.cluster().fabric || system.job().executor != Executor::nccl)
     return ranges;
-  const ExpectedRange range(platform_of(system));
+  const check::ExpectedRange range(check::platform_of(system));
   for (const CallResult& result : results) {
     const Call& call = result.call;
     if (is_what_if(result.choice.algorithm) || call.collective == Collective::transfer ||
         call.collective == Collective::alltoallv)
       continue;
-    const ExpectedRange::Band& band = range.at(call.size);
+    const check::ExpectedRange::Band& band = range.at(call.size);
     ranges[fmt::format("{} {}", name(call.collective), call.size.count())] = {band.least, band.most};
   }
   return ranges;
 }
 
-Json run_to_json(const CheckedRun& run) {
+Json run_to_json(const check::CheckedRun& run) {
   Json json{{"choices", Json::array()}, {"curves", Json::array()}};
-  for (const CheckedPoint& point : run.points)
+  for (const check::CheckedPoint& point : run.points)
     json["choices"].push_back({{"algorithm", name(point.algorithm)}, {"protocol", name(point.protocol)}});
-  for (const Cause& cause : run.causes) {
+  for (const check::Cause& cause : run.causes) {
     Json& curve = json["curves"].emplace_back(Json::array());
     for (const std::optional<Time>& time : cause.curve) curve.push_back(us_or_null(time));
   }
@@ -117,10 +117,10 @@ void Page::add_sweep(const Sweep& sweep, const System& baseline, const RunOption
     grid["points"].push_back({{"label", point.label}, {"steps", point.steps}});
 }
 
-void Page::add_check(const std::vector<CheckedRun>& runs, int jobs) {
+void Page::add_check(const std::vector<check::CheckedRun>& runs, int jobs) {
   constexpr std::size_t most_systems = 6;
   Json details = Json::array();
-  for (const CheckedRun& run : runs) details.push_back(run_to_json(run));
+  for (const check::CheckedRun& run : runs) details.push_back(run_to_json(run));
   std::vector<std::size_t> order(runs.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, std::greater(), [&](std::size_t i) { return runs[i].slowdown; });
@@ -128,14 +128,14 @@ void Page::add_check(const std::vector<CheckedRun>& runs, int jobs) {
   const RunOptions options{{}, false, jobs};
   std::map<std::string, std::size_t> places;  // of each scenario and call, among the systems
   for (const std::size_t i : order) {
-    if (runs[i].points.empty() || runs[i].verdict == Verdict::unknown) continue;
-    const auto size_of = [](const CheckedPoint& point) { return point.call.size; };
+    if (runs[i].points.empty() || runs[i].verdict == check::Verdict::unknown) continue;
+    const auto size_of = [](const check::CheckedPoint& point) { return point.call.size; };
     const Call& call = std::ranges::max_element(runs[i].points, {}, size_of)->call;
     const std::string key =
         fmt::format("{} {} {}", name(call.collective), call.size.count(), to_flow_yaml(runs[i].scenario));
     if (places.size() < most_systems && places.emplace(key, places.size()).second) {
       Warnings already_given;
-      const PlannedScenario healthy(runs[i].scenario, already_given);
+      const check::PlannedScenario healthy(runs[i].scenario, already_given);
       add_system(healthy.system, run_calls(healthy.system, {call}, options), options);
     }
     if (places.contains(key)) details[i]["system"] = places.at(key);
@@ -156,4 +156,4 @@ std::string Page::to_html(const Report& report, const Warnings& warnings) const 
                {"data", script_data(data)}});
 }
 
-}  // namespace collsim
+}  // namespace collsim::report

@@ -6,16 +6,12 @@
 #include <string_view>
 #include <vector>
 
-#include "model/input/builtin.hpp"
+#include "model/base/builtin.hpp"
+#include "sim/study/sweep.hpp"
 #include "tools/report/report.hpp"
+#include "validate/check/result.hpp"
 
-namespace collsim {
-
-struct CallResult;
-struct CheckedRun;
-struct RunOptions;
-struct Sweep;
-class System;
+namespace collsim::report {
 
 /// A report as one HTML file that needs nothing else. The scripts in page/ draw it from the report's JSON
 /// document and from the detail that is added here.
@@ -30,7 +26,7 @@ class Page {
   void add_sweep(const Sweep& sweep, const System& baseline, const RunOptions& options);
 
   /// The choices and the suspects' curves of each run, and the healthy system of the first few.
-  void add_check(const std::vector<CheckedRun>& runs, int jobs);
+  void add_check(const std::vector<check::CheckedRun>& runs, int jobs);
 
   std::string to_html(const Report& report, const Warnings& warnings) const;
 
@@ -41,4 +37,4 @@ class Page {
 /// The sources in page/, sorted by name.
 std::span<const BuiltinFile> page_files();
 
-}  // namespace collsim
+}  // namespace collsim::report

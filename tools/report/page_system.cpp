@@ -8,15 +8,16 @@
 #include <map>
 #include <set>
 
-#include "model/topology/tree.hpp"
-#include "model/topology/wording.hpp"
-#include "model/units/text.hpp"
-#include "sim/bottleneck/bottleneck.hpp"
-#include "sim/parallel.hpp"
-#include "sim/record/record.hpp"
+#include "model/base/parallel.hpp"
+#include "model/base/unit_text.hpp"
+#include "model/hardware/tree.hpp"
+#include "model/hardware/wording.hpp"
+#include "sim/reduce/bottleneck/bottleneck.hpp"
+#include "sim/reduce/record_call.hpp"
+#include "sim/timing/record/record.hpp"
 #include "tools/report/results.hpp"
 
-namespace collsim {
+namespace collsim::report {
 namespace {
 
 // What a reader can take in, and a browser draws at once.
@@ -271,4 +272,4 @@ Json system_to_json(const System& system, const std::vector<CallResult>& results
   return json;
 }
 
-}  // namespace collsim
+}  // namespace collsim::report

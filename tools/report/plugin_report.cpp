@@ -6,7 +6,7 @@
 #include "model/nccl/plugin.hpp"
 #include "tools/report/text.hpp"
 
-namespace collsim {
+namespace collsim::report {
 namespace {
 
 std::string describe_tuner(const Plan& plan) {
@@ -37,4 +37,4 @@ Json plugin_to_json(const Plan& plan) {
   return {{"name", settings.plugin->name}, {"env", settings.defaults}};
 }
 
-}  // namespace collsim
+}  // namespace collsim::report

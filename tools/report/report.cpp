@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <ostream>
 
-#include "model/units/text.hpp"
+#include "model/base/unit_text.hpp"
 #include "tools/report/json.hpp"
 
-namespace collsim {
+namespace collsim::report {
 namespace {
 
 constexpr int json_format = 1;
@@ -83,4 +83,4 @@ void print(const Report& report, Format format, const Warnings& warnings, std::o
   }
 }
 
-}  // namespace collsim
+}  // namespace collsim::report

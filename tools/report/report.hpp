@@ -8,9 +8,9 @@
 #include <string>
 #include <string_view>
 
-#include "model/input/diagnostics.hpp"
+#include "model/base/diagnostics.hpp"
 
-namespace collsim {
+namespace collsim::report {
 
 using Json = nlohmann::ordered_json;
 
@@ -37,4 +37,4 @@ class Report {
 
 void print(const Report& report, Format format, const Warnings& warnings, std::ostream& out);
 
-}  // namespace collsim
+}  // namespace collsim::report

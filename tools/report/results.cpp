@@ -3,15 +3,15 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "model/faults.hpp"
-#include "model/topology/wording.hpp"
-#include "model/traffic.hpp"
+#include "model/hardware/wording.hpp"
+#include "model/nccl/traffic.hpp"
+#include "model/scenario/faults.hpp"
 #include "sim/study/gain.hpp"
 #include "tools/report/json.hpp"
 #include "tools/report/plugin_report.hpp"
 #include "tools/report/text.hpp"
 
-namespace collsim {
+namespace collsim::report {
 namespace {
 
 Json seeds_to_json(const Call& call, const SeedSpread& seeds, int ranks) {
@@ -127,4 +127,4 @@ std::string describe_move(const CallResult& before, const CallResult& after) {
   return describe_move(name(bottleneck_of(before).kind), name(to.kind), to.name);
 }
 
-}  // namespace collsim
+}  // namespace collsim::report

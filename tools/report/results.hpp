@@ -1,11 +1,11 @@
 #pragma once
 
-#include "sim/run.hpp"
+#include "sim/reduce/run.hpp"
 #include "tools/report/report.hpp"
 
 // How every command speaks of a system and of the calls on it.
 
-namespace collsim {
+namespace collsim::report {
 
 /// The `results` of any document.
 Json results_to_json(const std::vector<CallResult>& results, int ranks);
@@ -25,4 +25,4 @@ std::string describe_choice(const Choice& choice);
 std::string describe_move(std::string_view from, std::string_view to, std::string_view part);
 std::string describe_move(const CallResult& before, const CallResult& after);
 
-}  // namespace collsim
+}  // namespace collsim::report

@@ -6,13 +6,13 @@
 #include <algorithm>
 #include <set>
 
-#include "model/input/ranges.hpp"
-#include "model/topology/wording.hpp"
-#include "sim/record/record.hpp"
+#include "model/base/ranges.hpp"
+#include "model/hardware/wording.hpp"
+#include "sim/timing/record/record.hpp"
 #include "tools/report/json.hpp"
 #include "tools/report/table.hpp"
 
-namespace collsim {
+namespace collsim::report {
 namespace {
 
 // By Transport.
@@ -212,4 +212,4 @@ Json routes_to_json(const Routes& routes) {
   return json;
 }
 
-}  // namespace collsim
+}  // namespace collsim::report

@@ -4,17 +4,17 @@
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
-#include "model/faults.hpp"
-#include "model/topology/wording.hpp"
-#include "model/traffic.hpp"
-#include "model/units/text.hpp"
+#include "model/base/unit_text.hpp"
+#include "model/hardware/wording.hpp"
+#include "model/nccl/traffic.hpp"
+#include "model/scenario/faults.hpp"
 #include "sim/study/gain.hpp"
 #include "tools/report/plugin_report.hpp"
 #include "tools/report/results.hpp"
 #include "tools/report/table.hpp"
 #include "tools/report/text.hpp"
 
-namespace collsim {
+namespace collsim::report {
 namespace {
 
 /// What all the faults add to a call's time, as a share of the healthy time.
@@ -201,4 +201,4 @@ Report report_run(const System& system, const std::vector<CallResult>& results) 
           list};
 }
 
-}  // namespace collsim
+}  // namespace collsim::report

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "sim/run.hpp"
+#include "sim/reduce/run.hpp"
 #include "tools/report/report.hpp"
 
-namespace collsim {
+namespace collsim::report {
 
 Report report_run(const System& system, const std::vector<CallResult>& results);
 
-}  // namespace collsim
+}  // namespace collsim::report

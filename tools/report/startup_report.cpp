@@ -5,7 +5,7 @@
 
 #include "tools/report/results.hpp"
 
-namespace collsim {
+namespace collsim::report {
 namespace {
 
 constexpr std::array<std::string_view, phase_names.size()> phase_work{
@@ -58,4 +58,4 @@ Report report_startup(const System& system, const StartupTimes& times) {
           records};
 }
 
-}  // namespace collsim
+}  // namespace collsim::report

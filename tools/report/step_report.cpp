@@ -6,7 +6,7 @@
 #include "tools/report/results.hpp"
 #include "tools/report/text.hpp"
 
-namespace collsim {
+namespace collsim::report {
 namespace {
 
 double percent(Time part, Time whole) { return whole > Time() ? 100 * ratio(part, whole) : 0; }
@@ -167,4 +167,4 @@ Report report_step(const System& system, const StepTimes& step) {
           records};
 }
 
-}  // namespace collsim
+}  // namespace collsim::report

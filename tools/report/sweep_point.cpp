@@ -2,7 +2,7 @@
 
 #include <map>
 
-namespace collsim {
+namespace collsim::report {
 
 FinishedPoint::FinishedPoint(const SweepPoint& at, const std::string& text)
     : point(at), record(Json::parse(text)) {
@@ -49,4 +49,4 @@ std::vector<FinishedPoint> finish_points(const Sweep& sweep, const std::vector<s
   return all;
 }
 
-}  // namespace collsim
+}  // namespace collsim::report

@@ -9,7 +9,7 @@
 #include "sim/study/sweep.hpp"
 #include "tools/report/json.hpp"
 
-namespace collsim {
+namespace collsim::report {
 
 /// A point of a sweep beside its record.
 struct FinishedPoint {
@@ -39,4 +39,4 @@ std::vector<FinishedPoint> finish_points(const Sweep& sweep, const std::vector<s
 /// The legend and the table of the points that ran.
 std::string tabulate_sweep(const std::vector<Axis>& axes, std::span<const FinishedPoint> all);
 
-}  // namespace collsim
+}  // namespace collsim::report

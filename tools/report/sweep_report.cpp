@@ -6,7 +6,7 @@
 #include <cmath>
 #include <map>
 
-#include "model/units/text.hpp"
+#include "model/base/unit_text.hpp"
 #include "tools/report/results.hpp"
 #include "tools/report/startup_report.hpp"
 #include "tools/report/step_report.hpp"
@@ -14,7 +14,7 @@
 #include "tools/report/text.hpp"
 #include "tools/report/topology_report.hpp"
 
-namespace collsim {
+namespace collsim::report {
 namespace {
 
 /// Each warning once. One that holds for only some of the points says which.
@@ -177,4 +177,4 @@ Report report_sweep(const System& baseline, const Sweep& sweep, const std::vecto
       rows};
 }
 
-}  // namespace collsim
+}  // namespace collsim::report

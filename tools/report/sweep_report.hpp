@@ -3,7 +3,7 @@
 #include "sim/study/sweep.hpp"
 #include "tools/report/report.hpp"
 
-namespace collsim {
+namespace collsim::report {
 
 /// All that the report needs of a point, as JSON on one line, to be kept in a file or sent to another
 /// process.
@@ -15,4 +15,4 @@ std::optional<std::string> error_in(const std::string& record);
 Report report_sweep(const System& baseline, const Sweep& sweep, const std::vector<std::string>& records,
                     Warnings& warnings);
 
-}  // namespace collsim
+}  // namespace collsim::report

@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "model/units/text.hpp"
+#include "model/base/unit_text.hpp"
 #include "tools/report/results.hpp"
 #include "tools/report/startup_report.hpp"
 #include "tools/report/step_report.hpp"
@@ -11,7 +11,7 @@
 #include "tools/report/table.hpp"
 #include "tools/report/text.hpp"
 
-namespace collsim {
+namespace collsim::report {
 namespace {
 
 std::string text_at(const Json& object, const char* key) { return object.at(key).get<std::string>(); }
@@ -188,4 +188,4 @@ std::string tabulate_sweep(const std::vector<Axis>& axes, std::span<const Finish
   return SweepTable(axes, all).to_text();
 }
 
-}  // namespace collsim
+}  // namespace collsim::report

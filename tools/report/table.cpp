@@ -6,7 +6,7 @@
 
 #include "tools/report/text.hpp"
 
-namespace collsim {
+namespace collsim::report {
 
 std::string Table::lay_out(char heading_lead) const {
   std::vector<std::string> headings;
@@ -35,4 +35,4 @@ std::string Table::lay_out(char heading_lead) const {
   return text;
 }
 
-}  // namespace collsim
+}  // namespace collsim::report

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-namespace collsim {
+namespace collsim::report {
 
 struct Column {
   std::string heading;
@@ -31,4 +31,4 @@ struct Table {
   std::string lay_out(char heading_lead) const;
 };
 
-}  // namespace collsim
+}  // namespace collsim::report

@@ -6,9 +6,9 @@
 #include <cctype>
 #include <utility>
 
-#include "model/input/spelling.hpp"
+#include "model/base/spelling.hpp"
 
-namespace collsim {
+namespace collsim::report {
 
 std::string printable(std::string text) {
   std::ranges::replace_if(
@@ -45,4 +45,4 @@ std::string wrap(const std::string& words, const std::string& lead, const std::s
 
 std::string microseconds(Time time) { return fmt::format("{:.2f}", time.us()); }
 
-}  // namespace collsim
+}  // namespace collsim::report

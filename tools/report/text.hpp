@@ -2,9 +2,9 @@
 
 #include <string>
 
-#include "model/units/units.hpp"
+#include "model/base/units.hpp"
 
-namespace collsim {
+namespace collsim::report {
 
 /// Text with its control characters replaced, so that it stays on its line and cannot steer a terminal.
 std::string printable(std::string text);
@@ -15,4 +15,4 @@ std::string wrap(const std::string& words, const std::string& lead, const std::s
 /// The bare figure, to as many places as nccl-tests gives it.
 std::string microseconds(Time time);
 
-}  // namespace collsim
+}  // namespace collsim::report

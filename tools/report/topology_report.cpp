@@ -4,14 +4,14 @@
 
 #include <utility>
 
-#include "model/input/hostlist.hpp"
-#include "model/topology/describe.hpp"
-#include "model/topology/fabric.hpp"
+#include "model/base/hostlist.hpp"
+#include "model/hardware/describe.hpp"
+#include "model/hardware/fabric.hpp"
 #include "tools/report/json.hpp"
 #include "tools/report/table.hpp"
 #include "tools/report/text.hpp"
 
-namespace collsim {
+namespace collsim::report {
 namespace {
 
 Json type_to_json(const Cluster& type, int nodes) {
@@ -116,4 +116,4 @@ Report report_presets() {
   return {table.to_text(), {{"presets", list}}, list};
 }
 
-}  // namespace collsim
+}  // namespace collsim::report

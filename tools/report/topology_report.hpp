@@ -1,10 +1,10 @@
 #pragma once
 
-#include "model/topology/inspection.hpp"
-#include "model/topology/switch_ports.hpp"
+#include "model/hardware/inspection.hpp"
+#include "model/hardware/switch_ports.hpp"
 #include "tools/report/report.hpp"
 
-namespace collsim {
+namespace collsim::report {
 
 Report report_topology(const Inspection& inspection);
 /// Lines that each start with `prefix`; none if nothing is assumed.
@@ -13,4 +13,4 @@ Report report_presets();
 /// {"leaf": 64, "spine": 16}.
 Json ports_to_json(const std::vector<TierPorts>& tiers);
 
-}  // namespace collsim
+}  // namespace collsim::report

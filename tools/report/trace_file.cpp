@@ -6,10 +6,10 @@
 #include <cmath>
 #include <map>
 
-#include "model/units/text.hpp"
+#include "model/base/unit_text.hpp"
 #include "tools/report/json.hpp"
 
-namespace collsim {
+namespace collsim::report {
 namespace {
 
 /// Perfetto's grain.
@@ -182,4 +182,4 @@ TraceFile trace_of_step(const StepTimes& step, int most_tasks) {
   return trace.finish();
 }
 
-}  // namespace collsim
+}  // namespace collsim::report

@@ -3,12 +3,12 @@
 #include <string>
 #include <vector>
 
-#include "sim/job/step.hpp"
-#include "sim/record/record.hpp"
+#include "sim/step/step.hpp"
+#include "sim/timing/record/record.hpp"
 
 // Traces in Chrome's JSON format, which Perfetto reads.
 
-namespace collsim {
+namespace collsim::report {
 
 struct TraceFile {
   std::string title;               // "one all_reduce of 8GiB, NVLSTree/Simple"
@@ -22,4 +22,4 @@ TraceFile trace_of_call(const CallResult& result, const Timeline& timeline);
 /// A thread for each stream of a workload, with the first `most_tasks` that were issued.
 TraceFile trace_of_step(const StepTimes& step, int most_tasks);
 
-}  // namespace collsim
+}  // namespace collsim::report

@@ -3,12 +3,12 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "model/input/spelling.hpp"
+#include "model/base/spelling.hpp"
 #include "tools/report/results.hpp"
 #include "tools/report/text.hpp"
 #include "tools/report/tune_findings.hpp"
 
-namespace collsim {
+namespace collsim::report {
 namespace {
 
 /// The example tuner reads 255 bytes at a time, and takes the rest of a longer comment for a row.
@@ -129,4 +129,4 @@ std::string to_tuner_csv(const System& baseline, const Tuning& tuning, const War
   return text + tuning.table.value().csv;
 }
 
-}  // namespace collsim
+}  // namespace collsim::report

@@ -5,7 +5,7 @@
 // What `sim tune` writes for a shell, for NCCL and for its tuner plugin. Each has all the findings as
 // comments.
 
-namespace collsim {
+namespace collsim::report {
 
 /// Where `sim tune` has written its files.
 struct TuneFiles {
@@ -21,4 +21,4 @@ std::string to_script(const Tuning& tuning, const TuneFiles& files, const Warnin
 std::string to_nccl_conf(const System& baseline, const Tuning& tuning, const Warnings& warnings);
 std::string to_tuner_csv(const System& baseline, const Tuning& tuning, const Warnings& warnings);
 
-}  // namespace collsim
+}  // namespace collsim::report

@@ -3,12 +3,12 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "model/units/text.hpp"
-#include "sim/least_gain.hpp"
+#include "model/base/unit_text.hpp"
+#include "sim/reduce/least_gain.hpp"
 #include "sim/study/gain.hpp"
 #include "tools/report/text.hpp"
 
-namespace collsim {
+namespace collsim::report {
 namespace {
 
 constexpr double beyond_model_error = 1.1;
@@ -126,4 +126,4 @@ std::vector<std::string> tuning_findings(const Tuning& tuning, const Warnings& w
   return findings;
 }
 
-}  // namespace collsim
+}  // namespace collsim::report

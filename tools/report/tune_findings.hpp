@@ -4,7 +4,7 @@
 
 // What `sim tune` says of its proposal, in its report and in each file that it writes.
 
-namespace collsim {
+namespace collsim::report {
 
 /// With the tuner table, if there is one.
 const std::vector<CallResult>& final_results(const Tuning& tuning);
@@ -15,4 +15,4 @@ std::vector<std::string> tuning_reasons(const Tuning& tuning);
 /// The gain, the reasons, what was held back, and every doubt and warning: a paragraph each.
 std::vector<std::string> tuning_findings(const Tuning& tuning, const Warnings& warnings);
 
-}  // namespace collsim
+}  // namespace collsim::report

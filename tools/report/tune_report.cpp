@@ -10,7 +10,7 @@
 #include "tools/report/text.hpp"
 #include "tools/report/tune_findings.hpp"
 
-namespace collsim {
+namespace collsim::report {
 namespace {
 
 std::string size_table(const Tuning& tuning) {
@@ -100,4 +100,4 @@ Report report_tune(const System& baseline, const Tuning& tuning, const TuneFiles
   return {text, document, records};
 }
 
-}  // namespace collsim
+}  // namespace collsim::report

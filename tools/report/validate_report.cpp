@@ -5,13 +5,13 @@
 #include <algorithm>
 #include <cmath>
 
-#include "model/units/text.hpp"
+#include "model/base/unit_text.hpp"
 #include "tools/report/json.hpp"
 #include "tools/report/table.hpp"
 #include "tools/report/text.hpp"
-#include "validate/statistics.hpp"
+#include "validate/logs/statistics.hpp"
 
-namespace collsim {
+namespace collsim::report {
 namespace {
 
 using Pairs = std::vector<std::pair<std::string, std::string>>;
@@ -32,11 +32,11 @@ Json pairs_to_json(const Pairs& pairs) {
   return object;
 }
 
-std::string_view status_of(const MeasuredCase& measured) {
-  return case_status_names[static_cast<std::size_t>(measured.status)];
+std::string_view status_of(const logs::MeasuredCase& measured) {
+  return logs::case_status_names[static_cast<std::size_t>(measured.status)];
 }
 
-std::vector<std::string> row_of(const MeasuredCase& measured, const std::optional<Time>& predicted) {
+std::vector<std::string> row_of(const logs::MeasuredCase& measured, const std::optional<Time>& predicted) {
   const auto time = [](const std::optional<Time>& value) { return value ? microseconds(*value) : "-"; };
   const bool timed = measured.measured > Time();
   return {
@@ -55,11 +55,11 @@ std::vector<std::string> row_of(const MeasuredCase& measured, const std::optiona
 
 }  // namespace
 
-std::string describe_case(const MeasuredCase& measured) {
+std::string describe_case(const logs::MeasuredCase& measured) {
   return printable(measured.name + " " + join_pairs(measured.settings, "=", " "));
 }
 
-Report report_validation(const Measurements& measurements,
+Report report_validation(const logs::Measurements& measurements,
                          const std::vector<std::optional<Time>>& predictions) {
   Table table{{{"case"},
                {"settings"},
@@ -74,7 +74,7 @@ Report report_validation(const Measurements& measurements,
   std::vector<double> errors;
 
   for (std::size_t i = 0; i < predictions.size(); ++i) {
-    const MeasuredCase& measured = measurements.cases[i];
+    const logs::MeasuredCase& measured = measurements.cases[i];
     table.rows.push_back(row_of(measured, predictions[i]));
     cases.push_back({{"name", measured.name},
                      {"status", status_of(measured)},
@@ -84,16 +84,16 @@ Report report_validation(const Measurements& measurements,
                      {"predicted_us", us_or_null(predictions[i])},
                      {"spread", measured.spread},
                      {"note", measured.note}});
-    if (measured.status == CaseStatus::ok && measured.measured > Time() && predictions[i]) {
+    if (measured.status == logs::CaseStatus::ok && measured.measured > Time() && predictions[i]) {
       errors.push_back(100 * std::abs(ratio(*predictions[i], *measured.measured) - 1));
     }
   }
   std::string text = "# " + printable(join_pairs(measurements.hardware, ": ", "; ")) + "\n" + table.to_text();
   if (!errors.empty()) {
     text += fmt::format("# error over {} cases: median {:.1f}%, 90th percentile {:.1f}%\n", errors.size(),
-                        median_of(errors), ninetieth_percentile_of(errors));
+                        logs::median_of(errors), logs::ninetieth_percentile_of(errors));
   }
   return {text, {{"hardware", pairs_to_json(measurements.hardware)}, {"cases", cases}}, cases};
 }
 
-}  // namespace collsim
+}  // namespace collsim::report

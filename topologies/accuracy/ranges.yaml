@@ -1,5 +1,5 @@
 # How far healthy runs lie from the prediction, as measured over predicted time. `sim check` draws its
-# expected ranges from this. Written by tools/accuracy/refit.sh.
+# expected ranges from this. Written by tools/dev/accuracy/refit.sh.
 #
 # The sweeps are those of docs/accuracy.md: the firm ones, and for
 # TCP and PCIe, which have few or none, the loose ones too. In each band of sizes every sweep weighs the

@@ -1,4 +1,4 @@
-# The default costs that published sweeps determine, written by tools/accuracy/refit.sh. docs/accuracy.md gives the error.
+# The default costs that published sweeps determine, written by tools/dev/accuracy/refit.sh. docs/accuracy.md gives the error.
 # Each +- is one standard deviation, and "was" is the value in estimates.yaml.
 format: 1
 costs:

@@ -7,30 +7,30 @@
 #include <set>
 #include <tuple>
 
-#include "model/input/yaml.hpp"
-#include "model/topology/wording.hpp"
-#include "model/units/text.hpp"
-#include "sim/bottleneck/bottleneck.hpp"
-#include "sim/caveats.hpp"
+#include "model/base/unit_text.hpp"
+#include "model/base/yaml.hpp"
+#include "model/hardware/wording.hpp"
+#include "sim/reduce/bottleneck/bottleneck.hpp"
+#include "sim/reduce/caveats.hpp"
 #include "validate/check/diagnosis.hpp"
 #include "validate/check/range.hpp"
 #include "validate/check/stand_in.hpp"
 #include "validate/check/verdict.hpp"
 
-namespace collsim {
+namespace collsim::check {
 namespace {
 
 /// A script that starts nccl-tests once for each size makes one sweep.
-std::vector<TestRun> joined_sweeps(const std::vector<TestRun>& runs) {
-  const auto job = [](const TestRun& run) {
-    const TestRow& row = run.rows.back();
+std::vector<logs::TestRun> joined_sweeps(const std::vector<logs::TestRun>& runs) {
+  const auto job = [](const logs::TestRun& run) {
+    const logs::TestRow& row = run.rows.back();
     return std::tuple(run.where.file, run.program, run.hosts, run.gpus_per_thread, run.env, run.unusual,
                       run.flags, row.type, row.op, row.root,
                       row.count > 0 ? row.size.count() / row.count : 0);
   };
-  std::vector<TestRun> sweeps;
+  std::vector<logs::TestRun> sweeps;
   bool open = false;
-  for (const TestRun& run : runs) {
+  for (const logs::TestRun& run : runs) {
     const bool single = run.rows.size() == 1 && run.failure.empty();
     if (open && single && job(run) == job(sweeps.back()) &&
         run.rows[0].size > sweeps.back().rows.back().size) {
@@ -87,7 +87,7 @@ class Predictions {
   std::map<std::string, std::map<Key, CallResult>> known_;
 };
 
-void add_doubts(const TestRun& test, const Expectation& expectation, const ExpectedRange& range,
+void add_doubts(const logs::TestRun& test, const Expectation& expectation, const ExpectedRange& range,
                 CheckedRun& run) {
   const Platform platform = platform_of(expectation.healthy->system);
   if (platform == Platform::pcie) {
@@ -152,17 +152,17 @@ void note_clues(const Expectation& expectation, CheckedRun& run) {
 }
 
 /// For a run with nothing to set beside a prediction.
-CheckedRun without_points(const TestRun& test, const std::string& obstacle) {
+CheckedRun without_points(const logs::TestRun& test, const std::string& obstacle) {
   const std::set<std::string> hosts(test.hosts.begin(), test.hosts.end());
   return {.where = test.where,
-          .collective = named_collective(test.program),
+          .collective = logs::named_collective(test.program),
           .ranks = static_cast<int>(test.hosts.size()),
           .nodes = static_cast<int>(hosts.size()),
           .verdict = test.failure.empty() ? Verdict::unknown : Verdict::failed,
           .summary = test.failure.empty() ? obstacle : test.failure};
 }
 
-CheckedRun check_run(const TestRun& test, const Value& scenario, const CheckOptions& options,
+CheckedRun check_run(const logs::TestRun& test, const Value& scenario, const CheckOptions& options,
                      Predictions& predictions, Warnings& warnings) {
   const Expectation expectation = expectation_for(test, scenario, warnings);
   const System& system = expectation.healthy->system;
@@ -178,7 +178,7 @@ CheckedRun check_run(const TestRun& test, const Value& scenario, const CheckOpti
                  .doubts = expectation.doubts};
   std::vector<Call> calls;
   calls.reserve(test.rows.size());
-  for (const TestRow& row : test.rows) calls.push_back(call_of(row, expectation));
+  for (const logs::TestRow& row : test.rows) calls.push_back(call_of(row, expectation));
   const std::vector<CallResult> results = predictions.of(*expectation.healthy, calls);
   add_caveats(system, results, warnings);
 
@@ -210,19 +210,19 @@ CheckedRun check_run(const TestRun& test, const Value& scenario, const CheckOpti
 
 }  // namespace
 
-std::vector<CheckedRun> check_runs(const std::vector<TestRun>& runs, const Value& scenario,
+std::vector<CheckedRun> check_runs(const std::vector<logs::TestRun>& runs, const Value& scenario,
                                    const CheckOptions& options, Warnings& warnings) {
   Predictions predictions(options);
   std::vector<CheckedRun> checked;
-  for (const TestRun& run : joined_sweeps(runs)) {
-    const std::string obstacle = obstacle_to(run);
+  for (const logs::TestRun& run : joined_sweeps(runs)) {
+    const std::string obstacle = logs::obstacle_to(run);
     CheckedRun& one =
         checked.emplace_back(obstacle.empty() ? check_run(run, scenario, options, predictions, warnings)
                                               : without_points(run, obstacle));
-    one.wrong_data = run.wrong_data || std::ranges::any_of(run.rows, &TestRow::wrong);
+    one.wrong_data = run.wrong_data || std::ranges::any_of(run.rows, &logs::TestRow::wrong);
     if (!run.doubt.empty()) one.doubts.push_back(run.doubt);
   }
   return checked;
 }
 
-}  // namespace collsim
+}  // namespace collsim::check

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <optional>
 
-#include "model/input/yaml.hpp"
+#include "model/base/yaml.hpp"
 #include "validate/check/usual_machine.hpp"
 
-namespace collsim {
+namespace collsim::check {
 namespace {
 
 using enum Suspect;
@@ -93,7 +93,7 @@ KeyChanges unlinking(const System& system, const UnlinkedGpu& gpu) {
 
 }  // namespace
 
-Clues take_suspect_settings(TestRun& run, const Value& scenario) {
+Clues take_suspect_settings(logs::TestRun& run, const Value& scenario) {
   const Value* nccl = scenario.find("nccl");
   const Value* env = nccl != nullptr ? nccl->find("env") : nullptr;
   Clues clues;
@@ -130,7 +130,7 @@ void compare_transports(const DebugLog& log, const System& healthy, Clues& clues
   for (const Suspect suspect : clues.ruled_out) clues.shown.erase(suspect);
 }
 
-void compare_nvlinks(const TestRun& run, const System& healthy, Clues& clues, Warnings& warnings) {
+void compare_nvlinks(const logs::TestRun& run, const System& healthy, Clues& clues, Warnings& warnings) {
   for (const UnlinkedGpu& gpu : find_unlinked_gpus(run)) {
     if (gpu.usual == 0 && gpu.index > 0) continue;
     const std::string words =
@@ -143,4 +143,4 @@ void compare_nvlinks(const TestRun& run, const System& healthy, Clues& clues, Wa
   }
 }
 
-}  // namespace collsim
+}  // namespace collsim::check

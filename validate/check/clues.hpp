@@ -6,9 +6,9 @@
 #include <string>
 
 #include "validate/check/suspects.hpp"
-#include "validate/measurement/nccl_tests.hpp"
+#include "validate/logs/nccl_tests.hpp"
 
-namespace collsim {
+namespace collsim::check {
 
 /// What NCCL's own lines in a log say about the suspects. None of it lowers what is expected of the run.
 struct Clues {
@@ -19,12 +19,12 @@ struct Clues {
 };
 
 /// Takes the variables that are suspects out of a run's, unless the scenario sets them alike.
-Clues take_suspect_settings(TestRun& run, const Value& scenario);
+Clues take_suspect_settings(logs::TestRun& run, const Value& scenario);
 
 /// Adds where the transports that NCCL logged differ from those of the healthy system.
 void compare_transports(const DebugLog& log, const System& healthy, Clues& clues);
 
 /// Warns of each GPU that the log's file shows without its NVLinks, and adds it.
-void compare_nvlinks(const TestRun& run, const System& healthy, Clues& clues, Warnings& warnings);
+void compare_nvlinks(const logs::TestRun& run, const System& healthy, Clues& clues, Warnings& warnings);
 
-}  // namespace collsim
+}  // namespace collsim::check

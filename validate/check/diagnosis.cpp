@@ -9,13 +9,13 @@
 #include <set>
 #include <tuple>
 
-#include "model/topology/wording.hpp"
-#include "sim/parallel.hpp"
+#include "model/base/parallel.hpp"
+#include "model/hardware/wording.hpp"
 #include "validate/check/range.hpp"
 #include "validate/check/stand_in.hpp"
-#include "validate/statistics.hpp"
+#include "validate/logs/statistics.hpp"
 
-namespace collsim {
+namespace collsim::check {
 namespace {
 
 /// A change that slows the largest size by less is no cause.
@@ -119,12 +119,12 @@ class Climber {
   }
 
   double judged_shortfall(const std::vector<Time>& times) const {
-    return median_of(
+    return logs::median_of(
         over_judged(times, [](const CheckedPoint& point, Time time) { return ratio(point.measured, time); }));
   }
 
   double judged_effect(const std::vector<Time>& times) const {
-    return median_of(over_judged(
+    return logs::median_of(over_judged(
         times, [](const CheckedPoint& point, Time time) { return ratio(time, point.predicted); }));
   }
 
@@ -222,7 +222,7 @@ Cause cause_of(const Fit& fit, const StandIn& stand_in, const Clues& clues, cons
     cause.curve[stand_in.probes()[i]] = fit.times[i];
     misses.push_back(std::abs(ratio(fit.times[i], run.points[stand_in.probes()[i]].measured) - 1));
   }
-  cause.misfit = median_of(misses);
+  cause.misfit = logs::median_of(misses);
 
   const CheckedPoint& largest = run.points[stand_in.probes().front()];
   if (cause.in_log) cause.evidence = fmt::format("the log shows {}; ", clues.shown.at(fit.suspect).detail);
@@ -308,4 +308,4 @@ void diagnose(const Expectation& expectation, const RunOptions& options, Checked
   }
 }
 
-}  // namespace collsim
+}  // namespace collsim::check

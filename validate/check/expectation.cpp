@@ -5,24 +5,25 @@
 
 #include <algorithm>
 
-#include "model/faults.hpp"
-#include "model/input/yaml.hpp"
-#include "model/topology/nearest_preset.hpp"
-#include "model/topology/sketch.hpp"
-#include "model/topology/source.hpp"
-#include "model/topology/wording.hpp"
-#include "model/units/text.hpp"
-#include "sim/run.hpp"
+#include "model/base/unit_text.hpp"
+#include "model/base/yaml.hpp"
+#include "model/hardware/import/nearest_preset.hpp"
+#include "model/hardware/import/sketch.hpp"
+#include "model/hardware/source.hpp"
+#include "model/hardware/wording.hpp"
+#include "model/scenario/faults.hpp"
+#include "sim/reduce/fastest.hpp"
+#include "sim/reduce/run.hpp"
 #include "validate/check/given_scenario.hpp"
 #include "validate/check/range.hpp"
 #include "validate/check/usual_machine.hpp"
 
-namespace collsim {
+namespace collsim::check {
 namespace {
 
 class ExpectationMaker {
  public:
-  ExpectationMaker(const TestRun& run, const Value& scenario, const Clues& clues)
+  ExpectationMaker(const logs::TestRun& run, const Value& scenario, const Clues& clues)
       : run_(run), given_(scenario), clues_(clues), gpu_(gpu_of(run)) {}
 
   Expectation make(Warnings& warnings) const {
@@ -79,7 +80,7 @@ class ExpectationMaker {
       slowest = model;
       break;
     }
-    TestRun unnamed = run_;
+    logs::TestRun unnamed = run_;
     unnamed.gpus.clear();
     Expectation expectation = ExpectationMaker(unnamed, given_, clues_).on_usual(slowest, why, warnings);
     expectation.unknown_gpu = lack_of_gpu();
@@ -87,7 +88,7 @@ class ExpectationMaker {
   }
 
   bool outruns(const Expectation& expectation) const {
-    const TestRow& row = *std::ranges::max_element(run_.rows, {}, &TestRow::size);
+    const logs::TestRow& row = *std::ranges::max_element(run_.rows, {}, &logs::TestRow::size);
     const System& system = expectation.healthy->system;
     const Call call = call_of(row, expectation);
     const Time predicted = run_calls(system, {call}, {}).front().timing.value().time;
@@ -129,9 +130,10 @@ class ExpectationMaker {
     if (const Value* own = given_.find("topology")) topology.merge(*own);
 
     Expectation expectation = on(scenario, warnings, machine.nodes_per_domain);
-    std::vector<Assumption> assumed{{fmt::format("the machine is {}, {}{}", machine.name, why,
-                                                 machine.wired_as_shown ? ", wired as the file shows" : ""),
-                                     "--topology"}};
+    std::vector<logs::Assumption> assumed{
+        {fmt::format("the machine is {}, {}{}", machine.name, why,
+                     machine.wired_as_shown ? ", wired as the file shows" : ""),
+         "--topology"}};
     const System& system = expectation.healthy->system;
     const PortSummary ports = system.layout().machines > 1 ? ports_of(system) : PortSummary();
     if (machine.logged_speed == ports.speed) {
@@ -151,7 +153,7 @@ class ExpectationMaker {
 
   /// `usual_domain` is the most nodes in an NVLink domain, if that too is ours to assume.
   Expectation on(const Value& scenario, Warnings& warnings, int usual_domain = 1) const {
-    TestJob job = job_of_run(run_, scenario, UnclearRanks::guess, warnings);
+    logs::TestJob job = logs::job_of_run(run_, scenario, logs::UnclearRanks::guess, warnings);
     warn_of_overruled(given_, job.scenario, warnings);
     if (usual_domain > 1 && job.nodes > 1 && find_key(given_, "topology.nodes_per_domain") == nullptr) {
       int nodes = std::min(usual_domain, job.nodes);
@@ -207,7 +209,7 @@ class ExpectationMaker {
     const auto lacks = [&](std::string_view key) {
       return find_key(expectation.healthy->document, key) == nullptr;
     };
-    std::vector<Assumption>& assumed = expectation.assumptions;
+    std::vector<logs::Assumption>& assumed = expectation.assumptions;
     if (lacks("job.gpus_per_thread")) assumed.push_back({"each GPU has a thread of its own", "-g"});
     if (lacks("nccl.version")) assumed.push_back({"NCCL is " + to_string(newest_version), "--nccl"});
     std::vector<std::string> logged;
@@ -223,7 +225,7 @@ class ExpectationMaker {
     }
   }
 
-  const TestRun& run_;
+  const logs::TestRun& run_;
   const Value& given_;
   const Clues& clues_;
   std::string gpu_;
@@ -240,9 +242,9 @@ Value with_one_size(Value document) {
 PlannedScenario::PlannedScenario(Value written, Warnings& warnings)
     : document(with_one_size(std::move(written))),
       scenario(read_scenario(document, warnings)),
-      system(scenario, warnings) {}
+      system(scenario, fastest_on, warnings) {}
 
-Expectation expectation_for(TestRun run, const Value& scenario, Warnings& warnings) {
+Expectation expectation_for(logs::TestRun run, const Value& scenario, Warnings& warnings) {
   Clues clues = take_suspect_settings(run, scenario);
   Expectation expectation = ExpectationMaker(run, scenario, clues).make(warnings);
   compare_transports(run.log, expectation.healthy->system, clues);
@@ -251,11 +253,11 @@ Expectation expectation_for(TestRun run, const Value& scenario, Warnings& warnin
   return expectation;
 }
 
-Call call_of(const TestRow& row, const Expectation& expectation) {
+Call call_of(const logs::TestRow& row, const Expectation& expectation) {
   // The ranks may be a guess.
   const int root = row.root.value_or(0) % expectation.healthy->system.layout().ranks();
   return {expectation.collective, row.size, row.type, row.op.value_or(ReduceOp::sum),
           has_root(expectation.collective) ? root : 0};
 }
 
-}  // namespace collsim
+}  // namespace collsim::check

@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "validate/check/clues.hpp"
-#include "validate/measurement/test_job.hpp"
+#include "validate/logs/test_job.hpp"
 
-namespace collsim {
+namespace collsim::check {
 
 /// A scenario document, read and planned. The system refers to the scenario, so this stays put.
 struct PlannedScenario {
@@ -24,7 +24,7 @@ struct PlannedScenario {
 struct Expectation {
   Collective collective = Collective::all_reduce;
   std::unique_ptr<const PlannedScenario> healthy;
-  std::vector<Assumption> assumptions;
+  std::vector<logs::Assumption> assumptions;
   std::vector<std::string> doubts;
   bool machine_is_preset = false;
   bool network_assumed = false;
@@ -34,8 +34,8 @@ struct Expectation {
 };
 
 /// From what the run states, else from the user's scenario, which may be empty, else from what is usual.
-Expectation expectation_for(TestRun run, const Value& scenario, Warnings& warnings);
+Expectation expectation_for(logs::TestRun run, const Value& scenario, Warnings& warnings);
 
-Call call_of(const TestRow& row, const Expectation& expectation);
+Call call_of(const logs::TestRow& row, const Expectation& expectation);
 
-}  // namespace collsim
+}  // namespace collsim::check

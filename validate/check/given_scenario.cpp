@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-namespace collsim {
+namespace collsim::check {
 
 const Value* find_key(const Value& document, std::string_view path) {
   const Value* value = &document;
@@ -52,4 +52,4 @@ void warn_of_overruled(const Value& given, const Value& used, Warnings& warnings
   }
 }
 
-}  // namespace collsim
+}  // namespace collsim::check

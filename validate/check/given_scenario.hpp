@@ -2,9 +2,9 @@
 
 #include <string_view>
 
-#include "model/input/value.hpp"
+#include "model/base/value.hpp"
 
-namespace collsim {
+namespace collsim::check {
 
 /// The value at a dotted path; null if there is none.
 const Value* find_key(const Value& document, std::string_view path);
@@ -16,4 +16,4 @@ bool names_a_machine(const Value& scenario);
 /// the job's shape only flags count.
 void warn_of_overruled(const Value& given, const Value& used, Warnings& warnings);
 
-}  // namespace collsim
+}  // namespace collsim::check

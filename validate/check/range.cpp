@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
-#include "model/input/builtin.hpp"
-#include "model/input/yaml.hpp"
-#include "validate/statistics.hpp"
+#include "model/base/builtin.hpp"
+#include "model/base/yaml.hpp"
+#include "validate/logs/statistics.hpp"
 
-namespace collsim {
+namespace collsim::check {
 
 Platform platform_of(const System& system) {
   const Plan& plan = system.plan();
@@ -43,8 +43,8 @@ double ExpectedRange::position(Bytes size, Time measured, Time predicted) const 
 }
 
 Verdict verdict_on(std::vector<double> positions) {
-  const double middle = median_of(std::move(positions));
+  const double middle = logs::median_of(std::move(positions));
   return middle > 1 ? Verdict::slow : middle < -1 ? Verdict::fast : Verdict::normal;
 }
 
-}  // namespace collsim
+}  // namespace collsim::check

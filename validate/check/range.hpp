@@ -4,10 +4,10 @@
 #include <string_view>
 #include <vector>
 
-#include "sim/system.hpp"
+#include "sim/timing/system.hpp"
 #include "validate/check/result.hpp"
 
-namespace collsim {
+namespace collsim::check {
 
 /// From here up bandwidth decides a time, and our error is least.
 inline constexpr Bytes large_size = 64_MiB;
@@ -47,4 +47,4 @@ class ExpectedRange {
 /// The verdict on the positions of the judged sizes.
 Verdict verdict_on(std::vector<double> positions);
 
-}  // namespace collsim
+}  // namespace collsim::check

@@ -6,13 +6,13 @@
 #include <string_view>
 #include <vector>
 
-#include "model/collective.hpp"
-#include "model/input/value.hpp"
+#include "model/base/value.hpp"
 #include "model/nccl/choice.hpp"
+#include "model/nccl/collective.hpp"
 #include "sim/engine/limit.hpp"
-#include "validate/measurement/assumption.hpp"
+#include "validate/logs/assumption.hpp"
 
-namespace collsim {
+namespace collsim::check {
 
 enum class Verdict { normal, slow, fast, failed, unknown };
 inline constexpr std::array<std::string_view, 5> verdict_names{"normal", "slow", "fast", "failed", "unknown"};
@@ -62,7 +62,7 @@ struct CheckedRun {
   std::string machine;   // the topology's name
   std::string platform;  // whose measured error sets the ranges
   Value scenario;        // of the healthy cluster
-  std::vector<Assumption> assumptions;
+  std::vector<logs::Assumption> assumptions;
   std::vector<CheckedPoint> points;  // in the log's order
 
   Verdict verdict = Verdict::normal;
@@ -83,4 +83,4 @@ struct CheckedRun {
   }
 };
 
-}  // namespace collsim
+}  // namespace collsim::check

@@ -6,10 +6,10 @@
 #include <algorithm>
 #include <numeric>
 
-#include "sim/parallel.hpp"
+#include "model/base/parallel.hpp"
 #include "validate/check/range.hpp"
 
-namespace collsim {
+namespace collsim::check {
 namespace {
 
 /// Past so many ranks, fewer sizes are tried.
@@ -149,4 +149,4 @@ std::vector<Time> StandIn::times_with(const KeyChanges& change, std::size_t coun
   }
 }
 
-}  // namespace collsim
+}  // namespace collsim::check

@@ -4,11 +4,11 @@
 #include <optional>
 #include <vector>
 
-#include "sim/run.hpp"
+#include "sim/reduce/run.hpp"
 #include "validate/check/expectation.hpp"
 #include "validate/check/result.hpp"
 
-namespace collsim {
+namespace collsim::check {
 
 /// What makes a healthy call of a large job cheaper to predict, at an error that is small beside the expected
 /// range. Empty for most.
@@ -40,4 +40,4 @@ class StandIn {
   std::vector<Time> times_;  // the healthy estimate at each
 };
 
-}  // namespace collsim
+}  // namespace collsim::check

@@ -8,14 +8,14 @@
 #include <cmath>
 #include <set>
 
-#include "model/input/yaml.hpp"
-#include "model/topology/fabric.hpp"
-#include "model/topology/nearest_preset.hpp"
-#include "model/topology/tree.hpp"
-#include "model/topology/wording.hpp"
-#include "model/units/text.hpp"
+#include "model/base/unit_text.hpp"
+#include "model/base/yaml.hpp"
+#include "model/hardware/fabric.hpp"
+#include "model/hardware/import/nearest_preset.hpp"
+#include "model/hardware/tree.hpp"
+#include "model/hardware/wording.hpp"
 
-namespace collsim {
+namespace collsim::check {
 namespace {
 
 using enum Suspect;
@@ -317,4 +317,4 @@ PortSummary ports_of(const System& system) {
   return ports;
 }
 
-}  // namespace collsim
+}  // namespace collsim::check

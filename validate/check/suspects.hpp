@@ -5,9 +5,9 @@
 #include <utility>
 #include <vector>
 
-#include "sim/system.hpp"
+#include "sim/timing/system.hpp"
 
-namespace collsim {
+namespace collsim::check {
 
 /// Of two that reproduce a curve equally well, the earlier is the commoner.
 enum class Suspect {
@@ -61,4 +61,4 @@ struct PortSummary {
 
 PortSummary ports_of(const System& system);
 
-}  // namespace collsim
+}  // namespace collsim::check

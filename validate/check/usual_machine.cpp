@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "model/topology/importers.hpp"
-#include "model/topology/nearest_preset.hpp"
-#include "model/units/text.hpp"
-#include "validate/measurement/shown_wiring.hpp"
+#include "model/base/unit_text.hpp"
+#include "model/hardware/import/importers.hpp"
+#include "model/hardware/import/nearest_preset.hpp"
+#include "validate/logs/shown_wiring.hpp"
 
-namespace collsim {
+namespace collsim::check {
 namespace {
 
 /// The most NVLinks that each GPU has to any one peer.
@@ -74,7 +74,7 @@ void bridge_pair(std::string_view gpu, Value& topology) {
 
 /// The RDMA NICs that NCCL found, if a host may have been built so: each has as many, no variable hides any,
 /// and the GPUs share them evenly. Seven of eight are a fault.
-std::optional<int> nics_by_design(const TestRun& run, int gpus) {
+std::optional<int> nics_by_design(const logs::TestRun& run, int gpus) {
   const DebugLog& log = run.log;
   const auto nics = static_cast<int>(log.nics.size());
   const auto differs = [&](const auto& host) { return host.second != nics; };
@@ -86,7 +86,8 @@ std::optional<int> nics_by_design(const TestRun& run, int gpus) {
 
 }  // namespace
 
-UsualMachine usual_machine(const TestRun& run, std::string_view gpu, int gpus, std::optional<bool> linked) {
+UsualMachine usual_machine(const logs::TestRun& run, std::string_view gpu, int gpus,
+                           std::optional<bool> linked) {
   const Location where{run.where.file};
   const DebugLog& log = run.log;
   const Sketch* matrix = run.wiring ? &run.wiring->hosts.front() : nullptr;
@@ -123,13 +124,13 @@ UsualMachine usual_machine(const TestRun& run, std::string_view gpu, int gpus, s
   return machine;
 }
 
-std::string gpu_of(const TestRun& run) {
+std::string gpu_of(const logs::TestRun& run) {
   if (!run.gpus.empty()) return run.gpus.front();
   if (Sketch sketch; recognise_instance(run.log.instance, sketch)) return sketch.gpu;
   return run.wiring ? run.wiring->product : "";
 }
 
-std::vector<UnlinkedGpu> find_unlinked_gpus(const TestRun& run) {
+std::vector<UnlinkedGpu> find_unlinked_gpus(const logs::TestRun& run) {
   std::vector<UnlinkedGpu> unlinked;
   if (!run.wiring) return unlinked;
   const std::optional<Value> board = nearest_preset({gpu_of(run)}, {});
@@ -155,4 +156,4 @@ std::vector<UnlinkedGpu> find_unlinked_gpus(const TestRun& run) {
   return unlinked;
 }
 
-}  // namespace collsim
+}  // namespace collsim::check

@@ -5,10 +5,10 @@
 #include <string_view>
 #include <vector>
 
-#include "validate/measurement/assumption.hpp"
-#include "validate/measurement/nccl_tests.hpp"
+#include "validate/logs/assumption.hpp"
+#include "validate/logs/nccl_tests.hpp"
 
-namespace collsim {
+namespace collsim::check {
 
 /// A preset, changed by what a log shows of the hardware. What looks like a fault is not taken over.
 struct UsualMachine {
@@ -22,11 +22,11 @@ struct UsualMachine {
 
 /// For a GPU that the catalog has, of which a host uses so many. `linked` says whether they have all their
 /// NVLinks to one another, through a switch or the bridges of two cards, and overrules what the log suggests.
-UsualMachine usual_machine(const TestRun& run, std::string_view gpu, int gpus,
+UsualMachine usual_machine(const logs::TestRun& run, std::string_view gpu, int gpus,
                            std::optional<bool> linked = {});
 
 /// The GPU's name, from wherever the log has it; empty if nowhere.
-std::string gpu_of(const TestRun& run);
+std::string gpu_of(const logs::TestRun& run);
 
 /// A GPU with fewer NVLinks than the others of its host.
 struct UnlinkedGpu {
@@ -37,6 +37,6 @@ struct UnlinkedGpu {
 };
 
 /// Those that a log's file shows, on a board whose GPUs should all be linked.
-std::vector<UnlinkedGpu> find_unlinked_gpus(const TestRun& run);
+std::vector<UnlinkedGpu> find_unlinked_gpus(const logs::TestRun& run);
 
-}  // namespace collsim
+}  // namespace collsim::check

@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <limits>
 
-#include "model/topology/wording.hpp"
-#include "model/units/text.hpp"
+#include "model/base/unit_text.hpp"
+#include "model/hardware/wording.hpp"
 #include "validate/check/given_scenario.hpp"
-#include "validate/statistics.hpp"
+#include "validate/logs/statistics.hpp"
 
-namespace collsim {
+namespace collsim::check {
 namespace {
 
 // How many times past the slow end of its range a row must be to count by itself. In the firm published
@@ -55,7 +55,7 @@ class RunJudge {
   }
 
   double slowdown(const Grounds& grounds) const {
-    return median_of(figures(
+    return logs::median_of(figures(
         grounds, [&](const CheckedPoint& point) { return ratio(grounds.time_of(point), point.predicted); }));
   }
 
@@ -73,7 +73,7 @@ class RunJudge {
   std::string summary(const Grounds& grounds) const {
     const auto [least, most] = span_of(grounds);
     const auto end_of_range = [&](double ExpectedRange::Band::*end) {
-      return median_of(
+      return logs::median_of(
           figures(grounds, [&](const CheckedPoint& point) { return range_.at(point.call.size).*end; }));
     };
     return fmt::format(
@@ -133,12 +133,13 @@ struct Uncertainty {
   std::optional<double> covers;  // empty if it could explain any time
 };
 
-std::optional<Uncertainty> uncertainty_of(const TestRun& test, const Expectation& expectation,
+std::optional<Uncertainty> uncertainty_of(const logs::TestRun& test, const Expectation& expectation,
                                           const ExpectedRange& range, const CheckedRun& run,
                                           bool has_large_size) {
   constexpr double most_from_a_flag = 3;
-  const bool bounded = has_large_size && !test.flags.reach(FlagEffect::unbounded);
-  const bool flagged = test.flags.reach(has_large_size ? FlagEffect::bounded : FlagEffect::small_sizes);
+  const bool bounded = has_large_size && !test.flags.reach(logs::FlagEffect::unbounded);
+  const bool flagged =
+      test.flags.reach(has_large_size ? logs::FlagEffect::bounded : logs::FlagEffect::small_sizes);
   if (run.ranks == 1) {
     return Uncertainty{
         "it has one rank, which talks to no other; give nccl-tests -g, or build it with MPI=1 for a "
@@ -155,7 +156,7 @@ std::optional<Uncertainty> uncertainty_of(const TestRun& test, const Expectation
   return Uncertainty{test.flags.describe(), bounded ? std::optional(most_from_a_flag) : std::nullopt};
 }
 
-double far_out_if_small(const TestRun& test, const Expectation& expectation) {
+double far_out_if_small(const logs::TestRun& test, const Expectation& expectation) {
   if (!test.flags.empty()) return std::numeric_limits<double>::infinity();
   const bool launch_is_known = find_key(expectation.healthy->document, "job.gpus_per_thread") != nullptr;
   return launch_is_known ? far_out : far_out_if_launch_is_assumed;
@@ -168,7 +169,8 @@ std::string describe_span(Bytes least, Bytes most) {
                        : fmt::format("from {} to {}", describe_size(least), describe_size(most));
 }
 
-void judge(const TestRun& test, const Expectation& expectation, const ExpectedRange& range, CheckedRun& run) {
+void judge(const logs::TestRun& test, const Expectation& expectation, const ExpectedRange& range,
+           CheckedRun& run) {
   const RunJudge judge(range, run.points);
   Grounds grounds = judge.largest_sizes();
   run.slowdown = judge.slowdown(grounds);
@@ -207,4 +209,4 @@ void judge(const TestRun& test, const Expectation& expectation, const ExpectedRa
   }
 }
 
-}  // namespace collsim
+}  // namespace collsim::check

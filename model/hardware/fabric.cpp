@@ -1,0 +1,264 @@
+#include "model/hardware/fabric.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "model/base/hostlist.hpp"
+#include "model/base/unit_text.hpp"
+
+namespace collsim::inline hardware {
+namespace {
+
+constexpr int most_seeds = 1000;
+
+/// Ethernet switches hash flows unless told otherwise. The other networks spread packets or route round load.
+Routing usual_routing(NetworkKind kind) {
+  return kind == NetworkKind::roce || uses_sockets(kind) ? Routing::ecmp : Routing::adaptive;
+}
+
+}  // namespace
+
+IndexRanges read_nodes(const Value& value, const Cluster& cluster) {
+  if (!cluster.fabric || cluster.fabric->hosts().empty()) return read_ranges(value, cluster.nodes(), "node");
+  const std::vector<std::string>& hosts = cluster.fabric->hosts();
+  std::map<std::string_view, std::size_t> numbers;
+  for (const std::string& host : hosts) numbers.emplace(host, numbers.size());
+  Value list(Value::Kind::list, value.where());
+  for (const Value& item : value.items()) {
+    if (item.as_text().find_first_not_of("0123456789,- ") == std::string::npos) {
+      list.append(item);
+      continue;
+    }
+    for (const std::string& host : expand_hostlist(item.as_text(), hosts.size(), item.where())) {
+      if (!numbers.contains(host))
+        item.fail(
+            fmt::format("{} is not among the fabric's hosts, {}", quote(host), quote(to_hostlist(hosts))));
+      list.append({Value::Kind::scalar, item.where(), std::to_string(numbers.at(host))});
+    }
+  }
+  return read_ranges(list, cluster.nodes(), "node");
+}
+
+std::uint64_t mix(std::uint64_t hash, std::int64_t number) {
+  // The finaliser of SplitMix64 (Steele, Lea and Flood, 2014).
+  hash += 0x9e3779b97f4a7c15U * (static_cast<std::uint64_t>(number) + 1);
+  hash = (hash ^ (hash >> 30U)) * 0xbf58476d1ce4e5b9U;
+  hash = (hash ^ (hash >> 27U)) * 0x94d049bb133111ebU;
+  return hash ^ (hash >> 31U);
+}
+
+std::vector<int> find_rails(const Cluster& type) {
+  const std::vector<Device>& devices = type.machine.devices;
+  const std::vector<DeviceId> ports = type.machine.all<Port>();
+  const auto key = [&](DeviceId id) { return std::pair(devices[id].host, devices[id].as<Port>().index); };
+  std::map<int, std::set<std::pair<int, int>>> by_node;
+  for (const DeviceId port : ports) by_node[type.node_in_machine(port)].insert(key(port));
+  std::vector<int> rails(devices.size());
+  for (const DeviceId port : ports) {
+    const auto& own = by_node[type.node_in_machine(port)];
+    rails[port] = static_cast<int>(std::distance(own.begin(), own.find(key(port))));
+  }
+  return rails;
+}
+
+std::vector<Rate> port_rates(const Cluster& type) {
+  const std::vector<int> rails = find_rails(type);
+  std::vector<Rate> rates;
+  for (const Link& link : type.machine.links) {
+    if (link.kind != LinkKind::port) continue;
+    rates.resize(std::max<std::size_t>(rates.size(), rails[link.a] + 1));
+    rates[rails[link.a]] = link.rate;
+  }
+  return rates;
+}
+
+NodePorts survey_ports(const Cluster& cluster) {
+  NodePorts ports;
+  for (int type = 0; type < cluster.type_count(); ++type) {
+    const std::vector<Rate> rates = port_rates(cluster.type(type));
+    ports.rails = std::max(ports.rails, static_cast<int>(rates.size()));
+    for (const Rate rate : rates) ports.fastest = std::max(ports.fastest, rate);
+  }
+  return ports;
+}
+
+double read_oversubscription(const Value& value) {
+  const std::vector<std::string_view> sides = split(value.as_text(), ':');
+  const std::optional<double> down = parse_number(sides.front());
+  const std::optional<double> up = sides.size() == 2 ? parse_number(sides.back()) : 1;
+  if (sides.size() > 2 || !down || !up || *up <= 0 || *down < *up / 1024 || *down > *up * 65536)
+    value.expected("the ratio of the rate down to the rate up, as in 2 or 2:1");
+  return *down / *up;
+}
+
+bool FabricDamage::hits(SwitchId a, SwitchId b, int link) const {
+  const auto joins = [&](SwitchId one, SwitchId other) {
+    return one_end.value_or(one) == one && other_end.value_or(other) == other;
+  };
+  return link < links && (joins(a, b) || joins(b, a));
+}
+
+Fabric::Fabric(const Value& fabric, const Cluster& cluster, Warnings& warnings,
+               std::vector<std::string> hosts)
+    : hosts_(std::make_shared<const std::vector<std::string>>(std::move(hosts))),
+      routing_(usual_routing(cluster.network.kind)),
+      where_(fabric.where()) {
+  const bool written_out = fabric.find("switches") != nullptr;
+  std::vector<std::string_view> keys{"file",  "topology", "switches", "oversubscription",
+                                     "speed", "routing",  "seed",     "seeds"};
+  if (!written_out)
+    keys.insert(keys.begin(), {"nodes_per_leaf", "tiers", "wiring", "spines", "nodes_per_pod"});
+  fabric.allow_keys(keys);
+  if (const Value* name = fabric.find("topology"))
+    name->fail("chooses among the topologies of Slurm's topology.yaml, so it needs `file`");
+  if (cluster.loopback) fabric.fail("the loopback interface crosses no switch");
+  if (survey_ports(cluster).rails == 0) fabric.fail("the nodes have no NIC; set network.nics_per_node");
+  switches_ =
+      written_out ? read_switch_graph(fabric, cluster, warnings) : read_fat_tree(fabric, cluster, warnings);
+
+  if (const Value* routing = fabric.find("routing")) routing_ = routing->as_enum<Routing>(routing_names);
+  const auto read_for_ecmp = [&](std::string_view key, int& number, int least, int most) {
+    const Value* value = fabric.find(key);
+    if (value == nullptr) return;
+    const int stated = value->as_int(least, most);
+    if (routing_ == Routing::ecmp) {
+      number = stated;
+    } else {
+      warnings.add(value->where(), "has no effect on adaptive routing; set 'routing: ecmp'");
+    }
+  };
+  read_for_ecmp("seed", first_seed_, 0, 1 << 30);
+  read_for_ecmp("seeds", seeds_, 1, most_seeds);
+}
+
+Fabric Fabric::damaged(std::vector<FabricDamage> damage) const {
+  Fabric other = *this;
+  other.damage_ = std::move(damage);
+  // Damage takes a trunk's links from the first, so the last is the last to go.
+  const auto is_dead = [&](SwitchId from, const Trunk& trunk) {
+    return other.health(from, {trunk.to, trunk.links - 1, trunk.rate}) == 0;
+  };
+  if (auto rerouted = switches_->rerouted(is_dead)) other.switches_ = std::move(rerouted);
+  return other;
+}
+
+double Fabric::health(SwitchId from, const Egress& way) const {
+  double left = 1;
+  for (const FabricDamage& damage : damage_) {
+    if (damage.hits(from, way.to, way.link)) left *= damage.health;
+  }
+  return left;
+}
+
+bool Fabric::leads_to(SwitchId leaf, SwitchId from, const Egress& way) const {
+  return damage_.empty() || (health(from, way) > 0 && reaches(leaf, way.to));
+}
+
+bool Fabric::reaches(SwitchId leaf, SwitchId from) const {
+  if (from == leaf) return true;
+  for (int index = switches_->count_ways(from, leaf) - 1; index >= 0; --index) {
+    if (leads_to(leaf, from, switches_->way(from, leaf, index))) return true;
+  }
+  return false;
+}
+
+void Fabric::require_path(SwitchId from, SwitchId to) const {
+  if (reaches(to, from)) return;
+  throw InputError(
+      where_, fmt::format("the job sends from {} to {}, and {}", quote(switches_->name(from)),
+                          quote(switches_->name(to)),
+                          damage_.empty() ? "no links join them" : "the faults leave no path between them"));
+}
+
+SwitchId Fabric::leaf_of(Endpoint port) const {
+  if (const std::optional<SwitchId> leaf = switches_->leaf_of(port)) return *leaf;
+  throw InputError(where_,
+                   fmt::format("NCCL uses port {} of node {}, which is on no switch; add it to a switch's "
+                               "rails, or leave it out with NCCL_IB_HCA or NCCL_SOCKET_IFNAME",
+                               port.rail, port.node));
+}
+
+FabricPath Fabric::hashed_path(SwitchId from, SwitchId to, std::uint64_t flow) const {
+  require_path(from, to);
+  FabricPath path;
+  for (SwitchId at = from; at != to; ++path.switches) {
+    const auto ways = static_cast<std::uint64_t>(switches_->count_ways(at, to));
+    // A flow that draws a dead way draws again, so that a fault moves no other flow.
+    std::uint64_t hash = flow;
+    Egress way{};
+    do {
+      hash = mix(hash, at);
+      way = switches_->way(at, to, static_cast<int>(hash % ways));
+    } while (!leads_to(to, at, way));
+    path.legs.push_back({{at, way.to, way.link}, way.rate * health(at, way)});
+    at = way.to;
+  }
+  return path;
+}
+
+FabricPath Fabric::spread_path(SwitchId from, SwitchId to) const {
+  /// What reaches one pool.
+  struct Inflow {
+    std::set<SwitchId> switches;
+    double share = 0;
+  };
+  require_path(from, to);
+  FabricPath path;
+  for (std::map<SwitchId, Inflow> tier{{from, {{from}, 1}}}; !tier.contains(to); ++path.switches) {
+    std::map<SwitchId, Inflow> next;
+    for (const auto& [pool, inflow] : tier) {
+      std::map<SwitchId, Rate> onward;
+      Rate total;
+      for (const SwitchId at : inflow.switches) {
+        for (int index = switches_->count_ways(at, to) - 1; index >= 0; --index) {
+          const Egress way = switches_->way(at, to, index);
+          if (!leads_to(to, at, way)) continue;
+          const SwitchId next_pool = switches_->pool_of(way.to);
+          const Rate rate = way.rate * health(at, way);
+          onward[next_pool] = onward[next_pool] + rate;
+          total = total + rate;
+          next[next_pool].switches.insert(way.to);
+        }
+      }
+      for (const auto& [next_pool, rate] : onward) {
+        next[next_pool].share += inflow.share * ratio(rate, total);
+        path.legs.push_back({{pool, next_pool}, total / inflow.share, inflow.share * ratio(rate, total)});
+      }
+    }
+    tier = std::move(next);
+  }
+  return path;
+}
+
+std::string Fabric::name(const FabricLink& link) const {
+  if (!link.link) return switches_->pool_name(link.from) + " -> " + switches_->pool_name(link.to);
+  const std::vector<Trunk> trunks = switches_->trunks(link.from);
+  const bool parallel = std::ranges::find(trunks, link.to, &Trunk::to)->links > 1;
+  return fmt::format("{} -> {}{}", switches_->name(link.from), switches_->name(link.to),
+                     parallel ? fmt::format(" link {}", *link.link) : "");
+}
+
+std::string Fabric::summary() const {
+  if (routing_ == Routing::adaptive) return switches_->summary() + ", adaptive routing";
+  return switches_->summary() +
+         (seeds_ == 1 ? fmt::format(", ECMP with seed {}", first_seed_)
+                      : fmt::format(", ECMP with seeds {} to {}", first_seed_, first_seed_ + seeds_ - 1));
+}
+
+std::string Fabric::ports_summary() const {
+  const std::vector<TierPorts> tiers = switches_->ports();
+  const std::optional<std::string> oversized = describe_oversized(tiers);
+  return describe_ports(tiers) + (oversized ? "; " + *oversized : "");
+}
+
+std::string Fabric::to_yaml() const {
+  std::string text =
+      fmt::format("fabric:\n  routing: {}\n", routing_names.at(static_cast<std::size_t>(routing_)));
+  if (routing_ == Routing::ecmp) text += fmt::format("  seed: {}\n  seeds: {}\n", first_seed_, seeds_);
+  return text + switches_->to_yaml();
+}
+
+}  // namespace collsim::inline hardware

@@ -1,0 +1,293 @@
+#include "model/hardware/source.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "model/base/builtin.hpp"
+#include "model/base/text_file.hpp"
+#include "model/base/yaml.hpp"
+#include "model/hardware/import/importers.hpp"
+#include "model/hardware/network.hpp"
+#include "model/hardware/yaml_parts.hpp"
+#include "model/hardware/yaml_reader.hpp"
+
+namespace collsim::inline hardware {
+namespace {
+
+constexpr int newest_format = 1;
+constexpr int longest_chain = 8;
+
+struct Presets {
+  std::vector<std::string_view> names;
+  std::vector<std::string_view> texts;
+
+  Presets() {
+    for (const BuiltinFile& file : builtin_files()) {
+      if (file.name.find('/') != std::string_view::npos) continue;
+      names.push_back(file.name.substr(0, file.name.rfind('.')));
+      texts.push_back(file.text);
+    }
+  }
+  Value parse(std::size_t index) const {
+    return parse_yaml(texts[index], fmt::format("preset {}", names[index]));
+  }
+};
+
+void check_keys(const Value& topology) {
+  check_format(topology, newest_format);
+  std::vector<std::string_view> keys{"format",           "name", "description", "preset",   "file",  "nodes",
+                                     "nodes_per_domain", "p2p",  "network",     "loopback", "costs", "fabric",
+                                     "node_types",       "like"};
+  keys.insert(keys.end(), hardware_keys.begin(), hardware_keys.end());
+  topology.allow_keys(keys);
+  if (const Value* network = topology.find("network")) check_network_keys(*network);
+}
+
+/// New wiring replaces the old, but a new rate alone keeps it.
+Value refine_nvlink(const Value& old, const Value& change) {
+  if (!old.is_map() || !change.is_map() || change.entries().size() != 1 || change.find("rate") == nullptr)
+    return change;
+  Value refined = old;
+  refined.merge(change);
+  return refined;
+}
+
+/// A fat tree and switches written out replace each other, and anything else changes what there is.
+bool refines_fabric(const Value& old, const Value& change) {
+  if (!old.is_map() || !change.is_map()) return false;
+  if (old.find("file") != nullptr) return change.find("nodes_per_leaf") == nullptr;
+  return change.find("file") == nullptr &&
+         change.find(old.find("switches") != nullptr ? "nodes_per_leaf" : "switches") == nullptr;
+}
+
+/// An imported tree stays as it is, and only an imported file has gaps to fill.
+void check_fits_source(const Value& entry, const TopologySource& source) {
+  const std::string& key = entry.key();
+  if (!source.sketch) {
+    if (key == "like")
+      entry.fail("this goes beside an imported 'file', whose gaps it fills; here, use 'preset'");
+  } else if (key == "like" && source.sketch->origin == Sketch::Origin::dump) {
+    entry.fail("a dump takes nothing from a preset");
+  } else if (key == "sockets" || key == "numa_nodes" || key == "side_links" || key == "hosts" ||
+             (key == "gpus" && !source.sketch->blueprint.hosts.empty())) {
+    entry.fail(
+        "an imported file fixes this; convert it with 'sim topo FILE --format yaml' and change the result");
+  }
+}
+
+/// Makes way for a new tree, which says where its own NICs are. The network so far only supplies their
+/// defaults.
+void forget_layout(TopologySource& source) {
+  for (const std::string_view key : {"gpus", "sockets", "numa_nodes", "side_links", "hosts"})
+    source.keys.erase(key);
+  for (const Value& change : source.network_changes) source.own_network.merge(change);
+  source.network_changes.clear();
+  source.own_network.erase("nics_per_node");
+  source.own_network.erase("slot");
+}
+
+void lay_over(TopologySource& source, const Value& topology) {
+  const auto states = [&](std::string_view key) { return topology.find(key) != nullptr; };
+  const bool has_tree = states("numa_nodes") || states("hosts");
+  if (has_tree) forget_layout(source);
+  // The base's description may no longer be true.
+  if (states("network") || states("nodes_per_domain") || std::ranges::any_of(hardware_keys, states))
+    source.keys.erase("description");
+  Value& keys = source.keys;
+  if (states("node_types")) {
+    source.network_beside_types = states("network") ? topology.at("network") : Value();
+    source.network_over_types.clear();
+  } else if (states("network") && keys.find("node_types") != nullptr) {
+    source.network_over_types.push_back(topology.at("network"));
+  }
+  for (const Value& entry : topology.entries()) {
+    const std::string& key = entry.key();
+    check_fits_source(entry, source);
+    const Value* old = keys.find(key);
+    if (key == "network" && has_tree) {
+      source.own_network.merge(entry);
+    } else if (key == "network") {
+      source.network_changes.push_back(entry);
+    } else if (old != nullptr && (key == "gpu" || key == "cpu")) {
+      keys.put(key, yaml_parts::refine_model(*old, entry));
+    } else if (old != nullptr && key == "nvlink") {
+      keys.put(key, refine_nvlink(*old, entry));
+    } else if (key == "fabric") {
+      const Value fabric = spell_out_fabric(entry);
+      if (old != nullptr && refines_fabric(*old, fabric)) {
+        keys.put(key, *old).merge(fabric);
+      } else {
+        keys.put(key, fabric);
+      }
+    } else if (old != nullptr && key == "costs") {
+      keys.put(key, *old).merge(entry);
+    } else {
+      keys.put(key, entry);
+    }
+  }
+}
+
+/// Its comments may quote a log or a matrix, so that it would pass for one.
+bool is_own_yaml(std::string_view text) {
+  const auto first_keys = {"preset:", "file:", "topology:", "gpus:", "numa_nodes:", "hosts:"};
+  const auto names_hardware = [&](std::string_view line) {
+    return std::ranges::any_of(first_keys, [&](const char* key) { return line.starts_with(key); });
+  };
+  try {
+    return std::ranges::any_of(split(text, '\n'), names_hardware) && parse_yaml(text, "").is_map();
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
+TopologySource load(const Value& topology, int depth);
+
+/// A name given further down the chain describes something else.
+TopologySource named(TopologySource source, std::string name, const Value& document) {
+  source.name = std::move(name);
+  if (document.find("name") == nullptr) source.keys.erase("name");
+  return source;
+}
+
+TopologySource load_preset(const Value& name, int depth) {
+  const Presets all;
+  const std::size_t index = name.as_index(all.names);
+  const Value document = all.parse(index);
+  return named(load(document, depth + 1), std::string(all.names[index]), document);
+}
+
+TopologySource load_file(const Value& name, int depth) {
+  const std::string path = name.as_path();
+  const std::string bytes = read_input_file(path, name.where());
+  const std::filesystem::path file(path);
+  const std::string stem = (file.extension() == ".gz" ? file.stem() : file).stem().string();
+  const std::string text = plain_text(bytes, path);
+  if (auto sketch = is_own_yaml(text) ? std::nullopt : import_topology(bytes, text, path)) {
+    sketch->keys.belong_to(name.where().files);
+    return load_topology_source(std::move(*sketch), stem, Value());
+  }
+  const Value document = parse_document(text, path, name.where(), FileRole::topology);
+  if (!document.is_map()) {
+    document.expected(
+        "a topology: collsim's YAML, NCCL's XML, an NCCL_DEBUG=INFO log, the matrix of 'nvidia-smi topo -m' "
+        "from the row of GPU0 on, or Slurm's topology");
+  }
+  if (const Value* of_scenario = document.find("topology")) return load(*of_scenario, depth + 1);
+  return named(load(document, depth + 1), stem, document);
+}
+
+TopologySource load_by_name(const Value& name, int depth) {
+  const Presets all;
+  if (find_name(name.as_text(), all.names)) return load_preset(name, depth);
+  std::error_code ignored;
+  if (name.as_text().find_first_of("./") == std::string::npos &&
+      !std::filesystem::is_regular_file(name.as_path(), ignored)) {
+    name.expected("a file or a preset: " + list_accepted(name.as_text(), all.names));
+  }
+  return load_file(name, depth);
+}
+
+TopologySource load(const Value& topology, int depth) {
+  if (depth > longest_chain) {
+    topology.fail(
+        fmt::format("files name one another more than {} deep; does one name itself?", longest_chain));
+  }
+  if (topology.is_scalar()) return load_by_name(topology, depth);
+  if (!topology.is_map()) topology.expected("a preset's name, a path, or keys with values");
+  check_keys(topology);
+
+  const Value* preset = topology.find("preset");
+  const Value* file = topology.find("file");
+  if (preset != nullptr && file != nullptr) file->fail("'preset' is set too; keep one of the two");
+  if (preset == nullptr && file == nullptr) {
+    const Value* network = topology.find("network");
+    TopologySource source{
+        .name = "custom", .keys = topology, .own_network = network != nullptr ? *network : Value()};
+    for (const Value& entry : topology.entries()) check_fits_source(entry, source);
+    if (const Value* fabric = topology.find("fabric")) source.keys.put("fabric", spell_out_fabric(*fabric));
+    return source;
+  }
+  TopologySource source = preset != nullptr ? load_preset(*preset, depth) : load_file(*file, depth);
+  lay_over(source, topology);
+  return source;
+}
+
+}  // namespace
+
+TopologySource load_topology_source(const Value& topology) { return load(topology, 0); }
+
+TopologySource load_topology_source(Sketch sketch, std::string name, const Value& changes) {
+  TopologySource source{.name = std::move(name), .keys = sketch.keys};
+  source.sketch = std::make_shared<const Sketch>(std::move(sketch));
+  check_keys(changes);
+  for (const char* key : {"preset", "file"}) {
+    if (const Value* other = changes.find(key)) other->fail("the machine is given already");
+  }
+  lay_over(source, changes);
+  return source;
+}
+
+bool is_overridden(const TopologySource& source, std::string_view key) {
+  if (constexpr std::string_view prefix = "network."; key.starts_with(prefix)) {
+    return std::ranges::any_of(source.network_changes, [&](const Value& change) {
+      return change.find(key.substr(prefix.size())) != nullptr;
+    });
+  }
+  const Value* stated = source.keys.find(key);
+  if (stated == nullptr) return key == "pcie" && is_overridden(source, "pcie_gen");
+  if (stated->where().file == source.sketch->where.file) return false;  // the sketch's own
+  if (!stated->is_map()) return true;
+  // A map may refine what is assumed, as `gpu: {gdr: false}` does, and leave the rest so.
+  const auto names = {"model", "compute_capability", "vendor", "switch", "mesh", "pairs"};
+  return std::ranges::any_of(names, [&](const char* name) { return stated->find(name) != nullptr; });
+}
+
+Value spell_out_fabric(const Value& fabric) {
+  if (!fabric.is_scalar() || is_none(fabric)) return fabric;
+  Value map(Value::Kind::map, fabric.where());
+  map.put("file", fabric);
+  return map;
+}
+
+TopologySource load_node_type(const Value& entry, const TopologySource& base, std::string_view network_kind) {
+  std::vector<std::string_view> keys{
+      "at", "count", "name", "description", "preset", "file", "like", "nodes_per_domain", "p2p", "network"};
+  keys.insert(keys.end(), hardware_keys.begin(), hardware_keys.end());
+  entry.allow_keys(keys);
+  Value topology = entry;
+  topology.erase("at");
+  topology.erase("count");
+  if (const Value* network = entry.find("network"))
+    network->allow_keys({"kind", "nics_per_node", "speed", "gdr", "slot", "pcie", "fuse"});
+  const auto states = [&](std::string_view key) { return entry.find(key) != nullptr; };
+  const bool names_source = states("preset") || states("file");
+  TopologySource source = base;
+  if (names_source || states("numa_nodes") || states("hosts")) {
+    Value network = names_source ? base.network_beside_types : Value();
+    network.put("kind", {Value::Kind::scalar, entry.where(), std::string(network_kind)});
+    if (states("network")) network.merge(entry.at("network"));
+    topology.put("network", std::move(network));
+    source = load(topology, 0);
+  } else {
+    lay_over(source, topology);
+  }
+  source.network_changes.insert(source.network_changes.end(), base.network_over_types.begin(),
+                                base.network_over_types.end());
+  return source;
+}
+
+bool is_none(const Value& value) { return value.is_scalar() && lower_case(value.as_text()) == "none"; }
+
+std::vector<PresetInfo> presets() {
+  const Presets all;
+  std::vector<PresetInfo> infos;
+  for (std::size_t index = 0; index < all.names.size(); ++index) {
+    infos.push_back({std::string(all.names[index]), all.parse(index).at("description").as_text()});
+  }
+  std::ranges::sort(infos, {}, &PresetInfo::name);
+  return infos;
+}
+
+}  // namespace collsim::inline hardware

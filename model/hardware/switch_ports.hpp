@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace collsim::inline hardware {
+
+/// NVIDIA's Quantum-X800 Q3400 has 144 ports of 800 Gb/s.
+inline constexpr int most_ports_of_a_fixed_switch = 144;
+/// Arista's 7816R4 has 576 ports of 800 Gb/s, which split into twice as many of 400.
+inline constexpr int most_ports_of_a_chassis = 1152;
+
+/// The ports, down and up together, of the largest switch of one tier.
+struct TierPorts {
+  std::string_view tier;  // "leaf", "spine" or "core"
+  int ports;
+
+  bool operator==(const TierPorts&) const = default;
+};
+
+/// "64 a leaf, 16 a spine".
+std::string describe_ports(const std::vector<TierPorts>& tiers);
+/// Says which of the switches are larger than those that are sold, if any is.
+std::optional<std::string> describe_oversized(const std::vector<TierPorts>& tiers);
+
+}  // namespace collsim::inline hardware

@@ -1,0 +1,197 @@
+#include <doctest/doctest.h>
+
+#include <map>
+
+#include "model/base/tests/expect_error.hpp"
+#include "model/hardware/fabric.hpp"
+#include "model/hardware/job.hpp"
+#include "model/hardware/tests/topology_fixtures.hpp"
+
+namespace collsim::topology_test {
+namespace {
+
+std::string with_fabric(int nodes, const std::string& fabric) {
+  return "{preset: hgx-h100, nodes: " + std::to_string(nodes) + ", fabric: " + fabric + "}";
+}
+
+std::vector<std::string> names(const Fabric& fabric, const FabricPath& path) {
+  std::vector<std::string> found(path.legs.size());
+  std::ranges::transform(path.legs, found.begin(),
+                         [&](const FabricLeg& leg) { return fabric.name(leg.link); });
+  return found;
+}
+
+std::vector<int> placed(const Cluster& cluster, const std::string& job) {
+  return read_job(parse_yaml(job, "test"), cluster).nodes;
+}
+
+const std::string three_tiers = "{nodes_per_leaf: 4, nodes_per_pod: 8, spines: 2, oversubscription: [1, 2]}";
+const std::string slurm_tree =
+    "{oversubscription: 2, switches: {a: {nodes: 0-1}, b: {nodes: [2, 3]}, s0: {switches: [a, b]}, "
+    "s1: {switches: [a, b]}}}";
+
+TEST_CASE("a fat tree of 131,072 GPUs is a few numbers") {
+  const Read read(with_fabric(16384, "{nodes_per_leaf: 32, nodes_per_pod: 128}"));
+  const Fabric& fabric = *read.cluster.fabric;
+  // 512 units of 8 leaves; 128 pods of 32 spines; a spine has 32 leaves, so each of 32 planes has 32 cores.
+  CHECK(fabric.switches().count() == 4096 + 4096 + 1024);
+  const SwitchId first = fabric.leaf_of({0, 3});
+  CHECK(fabric.switches().name(fabric.leaf_of({16383, 3})) == "leaf4091");
+  CHECK(fabric.hashed_path(first, fabric.leaf_of({31, 3}), 0).switches == 1);
+  CHECK(fabric.hashed_path(first, fabric.leaf_of({31, 4}), 0).switches == 3);
+  CHECK(fabric.hashed_path(first, fabric.leaf_of({128, 3}), 0).switches == 5);
+}
+
+TEST_CASE("each tier's ports are its links down and up") {
+  using Ports = std::vector<TierPorts>;
+  const auto ports = [](int nodes, const std::string& fabric) {
+    return Read(with_fabric(nodes, fabric)).cluster.fabric->switches().ports();
+  };
+  // 16 nodes of a rail and 8 links up; 4 units of 8 leaves.
+  CHECK(ports(64, "{nodes_per_leaf: 16, oversubscription: 2}") == Ports{{"leaf", 24}, {"spine", 32}});
+  // 4 nodes of 8 ports and 16 links of twice their rate up; 8 links to each of 3 leaves.
+  CHECK(ports(12, "{nodes_per_leaf: 4, wiring: top_of_rack, speed: 800Gb/s, spines: 2}") ==
+        Ports{{"leaf", 48}, {"spine", 24}});
+  // 2 links to each of a pod's 16 leaves, and half as many up; 2 pods.
+  CHECK(ports(16, three_tiers) == Ports{{"leaf", 8}, {"spine", 48}, {"core", 2}});
+  // 2 nodes of 8 ports, and 4 links to each of 2 spines.
+  CHECK(ports(4, slurm_tree) == Ports{{"leaf", 24}, {"spine", 8}});
+}
+
+TEST_CASE("the defaults make no spine that is larger than a chassis") {
+  const auto summary = [](int nodes, const std::string& keys) {
+    return Read(with_fabric(nodes, "{nodes_per_leaf: 16" + keys + "}")).cluster.fabric->ports_summary();
+  };
+  CHECK(summary(288, "") == "32 a leaf, 144 a spine");
+  CHECK(mentions(summary(2304, ""), "a spine of 1152 ports is larger than any fixed switch"));
+  CHECK(summary(2320, "") == "32 a leaf, 128 a spine, 19 a core");  // 145 units, 8 to a pod
+  CHECK(
+      mentions(summary(2320, ", tiers: 2"), "a spine of 1160 ports is larger than any switch that is sold"));
+}
+
+TEST_CASE("adaptive routing has one leg for each tier and direction") {
+  const Read read(with_fabric(16, three_tiers));
+  const Fabric& fabric = *read.cluster.fabric;
+  const FabricPath path = fabric.spread_path(fabric.leaf_of({0, 0}), fabric.leaf_of({8, 1}));
+  CHECK(names(fabric, path) ==
+        std::vector<std::string>{"leaf0 -> spines of pod 0", "spines of pod 0 -> cores",
+                                 "cores -> spines of pod 1", "spines of pod 1 -> leaf17"});
+  CHECK(path.legs[0].rate == 200_GBps);   // 4 ports of 50 GB/s
+  CHECK(path.legs[1].rate == 1600_GBps);  // half of a pod's 64
+}
+
+TEST_CASE("ECMP draws each link alike, and a link that is down moves only its own flows") {
+  const Read read(with_fabric(16, three_tiers));
+  const Fabric& fabric = *read.cluster.fabric;
+  const SwitchId spine = fabric.switches().trunks(8)[0].to;
+  const Fabric damaged = fabric.damaged({{8, spine, 2, 0}});
+  std::map<std::string, int> draws;
+  for (int flow = 0; flow < 2000; ++flow) {
+    const FabricPath path = fabric.hashed_path(0, 8, mix(0, flow));
+    const FabricPath detour = damaged.hashed_path(0, 8, mix(0, flow));
+    ++draws[fabric.name(path.legs[0].link)];
+    CHECK(detour.legs[0].link.to != spine);
+    if (path.legs[0].link.to != spine) CHECK(names(fabric, detour) == names(fabric, path));
+  }
+  CHECK(draws.size() == 4);
+  for (const auto& drawn : draws) CHECK(drawn.second == doctest::Approx(500).epsilon(0.15));
+}
+
+TEST_CASE("a graph's unstated links carry what lies below, and its routes go round a dead trunk") {
+  const Read tree(with_fabric(4, slurm_tree));
+  CHECK(tree.cluster.fabric->switches().trunks(0)[0].links == 4);  // 16 ports, at 2:1, over two spines
+  CHECK(names(*tree.cluster.fabric, tree.cluster.fabric->spread_path(0, 1)) ==
+        std::vector<std::string>{"a -> s0 and 1 more", "s0 and 1 more -> b"});
+
+  const Read mesh(with_fabric(
+      3,
+      "{switches: {a: {nodes: 0, switches: {b: 1, c: 1}}, b: {nodes: 1, switches: {c: 1}}, c: {nodes: 2}}}"));
+  const Fabric& fabric = *mesh.cluster.fabric;
+  CHECK(names(fabric, fabric.damaged({{0, 1, 1, 0}}).hashed_path(0, 1, 0)) ==
+        std::vector<std::string>{"a -> c", "c -> b"});
+  expect_input_error([&] { fabric.damaged({{0, {}, 1, 0}}).spread_path(0, 1); }, {"'a' to 'b'", "no path"});
+}
+
+TEST_CASE("node types are counts and exceptions") {
+  const Read read(
+      "{preset: hgx-h100, nodes: 1000, network: {speed: 100Gb/s}, node_types: [{preset: hgx-a100-4, count: "
+      "24}, "
+      "{at: [5, 998-1001], network: {nics_per_node: 2}}]}");
+  const Cluster& cluster = read.cluster;
+  CHECK(cluster.type_count() == 3);
+  CHECK(to_string(nodes_of_type(cluster, 0)) == "0-4, 6-997");
+  CHECK(to_string(nodes_of_type(cluster, 1)) == "1002-1023");
+  CHECK(port_rates(cluster.type(2)).size() == 2);
+  CHECK(port_rates(cluster.type(1)).front() == Rate::from_gigabits(100));
+  CHECK(count_ranks(allocate(cluster, read_job({}, cluster))) == 1002 * 8 + 22 * 4);
+}
+
+TEST_CASE("fabrics and node types are written back, and can be changed from there") {
+  const std::string mixed =
+      "{preset: hgx-h100, nodes: 2, network: {kind: roce}, node_types: [{preset: hgx-a100, count: 2}], "
+      "fabric: " +
+      slurm_tree + "}";
+  for (const std::string& yaml :
+       {mixed, with_fabric(17, three_tiers),
+        with_fabric(9, "{nodes_per_leaf: 4, oversubscription: 3, routing: ecmp, seed: 7, seeds: 2}"),
+        with_fabric(2,
+                    "{switches: {'a: b': {nodes: 0-1, rails: 0-3}, c: {nodes: 0-1, rails: [4, 6], switches: "
+                    "'a: b', links: 3, speed: 1Gb/s}}}"),
+        std::string("{preset: gb200-nvl72, nodes: 4, nodes_per_domain: 2, node_types: [{at: 2-3, network: "
+                    "{speed: 200Gb/s}}]}")}) {
+    const Cluster cluster = Read(yaml).cluster;
+    check_round_trip(cluster);
+    const Read again(to_yaml(cluster));
+    CHECK(to_tree_text(again.cluster) == to_tree_text(cluster));
+    CHECK(to_dot(again.cluster) == to_dot(cluster));
+    CHECK(again.warnings.messages().empty());
+  }
+  const TemporaryFile file(to_yaml(Read(mixed).cluster));
+  const Cluster changed = Read(file.key() + "network: {speed: 50Gb/s}\nfabric: {seed: 4}").cluster;
+  CHECK(port_rates(changed.type(1)).front() == Rate::from_gigabits(50));
+  CHECK(changed.fabric->summary() == "4 switches, ECMP with seed 4");
+  CHECK_FALSE(Read(file.key() + "fabric: none").cluster.fabric);
+}
+
+TEST_CASE("a job is packed, scattered or listed") {
+  const Cluster cluster = Read(with_fabric(16, three_tiers)).cluster;
+  CHECK(placed(cluster, "{nodes: 3}") == std::vector{0, 1, 2});
+  CHECK(placed(cluster, "{nodes: 6, placement: scattered}") == std::vector{0, 8, 4, 12, 1, 9});
+  CHECK(placed(cluster, "{placement: [9, 2-3]}") == std::vector{9, 2, 3});
+  CHECK(placed(Read(with_fabric(4, slurm_tree)).cluster, "{placement: scattered}") ==
+        std::vector{0, 2, 1, 3});
+  expect_input_error([&] { placed(cluster, "{placement: [1, 0-3]}"); }, {"node 1 is listed twice"});
+  expect_input_error([&] { placed(cluster, "{placement: 14-16}"); }, {"from 0 to 15"});
+  expect_input_error([&] { placed(cluster, "{nodes: 3, placement: 0-1}"); }, {"expected 2"});
+
+  const Cluster racks = Read("{preset: gb200-nvl72, nodes: 36}").cluster;
+  const std::vector<Allocation> parts =
+      allocate(racks, read_job(parse_yaml("{placement: 16-18}", ""), racks));
+  REQUIRE(parts.size() == 2);
+  CHECK(parts[0].gpus.size() == 8);
+  CHECK(parts[1].gpus.size() == 4);
+  expect_input_error([&] { placed(racks, "{placement: [0, 18, 1]}"); }, {"one NVLink domain together"});
+  expect_input_error([&] { placed(racks, "{placement: scattered}"); }, {"topology.fabric"});
+}
+
+TEST_CASE("slips in a fabric or a node type are refused or pointed out") {
+  check_refused(with_fabric(4, "{tiers: 2}"), "'nodes_per_leaf' is missing");
+  check_refused(with_fabric(4, "{nodes_per_leaf: 2, tiers: 3}"), "'nodes_per_pod' is missing");
+  check_refused(with_fabric(4, "{nodes_per_leaf: 4, spines: 3}"), "divides a leaf's 4 links up");
+  check_refused(with_fabric(4, "{nodes_per_leaf: 2, oversubscription: '2:0'}"), "as in 2 or 2:1");
+  check_refused(with_fabric(4, "{switches: {a: {nodes: 0-2}}}"), "node 3 is on no switch");
+  check_refused(with_fabric(4, "{switches: {a: {nodes: 0-2}, b: {nodes: 2-3}}}"), "is on 'a' already");
+  check_refused(with_fabric(1, "{switches: {leaf: {nodes: 0}, b: {switches: [laef]}}}"),
+                "the name of a switch");
+  check_refused(
+      with_fabric(1, "{switches: {a: {nodes: 0, switches: b}, b: {switches: c}, c: {switches: a}}}"),
+      "in a loop");
+  check_refused("{preset: hgx-h100, node_types: [{preset: hgx-a100}]}", "either 'count'");
+  check_refused("{preset: hgx-h100, node_types: [{count: 1, network: {kind: roce}}]}", "share one network");
+  check_refused("{preset: gb200-nvl72, nodes: 36, node_types: [{at: 3}]}", "whole NVLink domains");
+  CHECK(Read(with_fabric(8, "{nodes_per_leaf: 4, oversubscription: 3}")).warned("it gets 1, which is 4:1"));
+  CHECK(Read(with_fabric(8, "{nodes_per_leaf: 4, seeds: 3}")).warned("no effect on adaptive routing"));
+}
+
+}  // namespace
+}  // namespace collsim::topology_test

@@ -1,0 +1,1 @@
+collsim_room(USES hardware LIBRARIES Boost::headers)

@@ -1,0 +1,213 @@
+#include "model/scenario/scenario.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "model/base/builtin.hpp"
+#include "model/base/yaml.hpp"
+#include "model/hardware/inspection.hpp"
+#include "model/hardware/job_gpus.hpp"
+#include "model/nccl/env_value.hpp"
+#include "model/nccl/settings_file.hpp"
+#include "model/nccl/tuner.hpp"
+#include "model/scenario/call_reader.hpp"
+#include "model/scenario/cost/calibration.hpp"
+#include "model/scenario/faults.hpp"
+#include "model/scenario/workload/workload.hpp"
+
+namespace collsim::inline scenario {
+namespace {
+
+constexpr int scenario_format = 1;
+/// A run holds the timing of each, at about 1 kB.
+constexpr std::int64_t most_predictions = 400'000;
+/// Each makes a type of node, and another run to name the culprit.
+constexpr std::size_t most_faults = 1000;
+
+/// Takes a variable that is not the planner's out of a scenario's `nccl`, and returns it if it is set.
+std::optional<Value> take_variable(Value& nccl, std::string_view name) {
+  const Value* env = nccl.find("env");
+  const Value* found = env != nullptr ? env->find(name) : nullptr;
+  if (found == nullptr) return std::nullopt;
+  Value value = *found;
+  nccl.put("env", *env).erase(name);
+  return value.is_null() || value.as_text().empty() ? std::nullopt : std::optional(std::move(value));
+}
+
+void require_scope(const Value& value, Scope scope) {
+  if (scope != Scope::whole_job) value.fail("only `sim run` and `sim sweep` can use this");
+}
+
+Startup read_startup(const Value& value, const Scenario& scenario) {
+  Startup startup;
+  if (value.is_scalar()) return startup;
+  value.allow_keys({"roots"});
+  if (const Value* roots = value.find("roots")) {
+    startup.roots = roots->as_int(1, scenario.ranks());
+    if (startup.roots > 1 && !scenario.nccl.release.startup.has_several_roots)
+      roots->fail("several roots need ncclCommInitRankScalable, which came with NCCL 2.23");
+  }
+  return startup;
+}
+
+/// Of the two variables nccl-tests reads the mask first.
+std::optional<Value> take_split(Value& nccl, Warnings& warnings) {
+  std::optional<Value> mask = take_variable(nccl, "NCCL_TESTS_SPLIT_MASK");
+  std::optional<Value> split = take_variable(nccl, "NCCL_TESTS_SPLIT");
+  if (mask && split) warnings.add(split->where(), "has no effect, as NCCL_TESTS_SPLIT_MASK is set");
+  return mask ? mask : split;
+}
+
+void read_split_calls(Scenario& scenario, const Value& variable, const Value& document, Warnings& warnings) {
+  RankSets groups = read_split(variable, scenario.ranks(), scenario.job.gpus_per_thread);
+  const auto ranks = static_cast<int>(groups.front().size());
+  scenario.calls = read_calls(document, ranks, warnings);
+  const auto [smallest, largest] = std::ranges::minmax(groups, {}, &std::vector<int>::size);
+  if (smallest.size() != largest.size()) {
+    const std::string uneven = fmt::format("makes groups of {} to {} ranks", smallest.size(), largest.size());
+    for (const Call& call : scenario.calls) {
+      if (call.collective >= Collective::transfer || call.root >= std::ssize(smallest))
+        variable.fail(fmt::format("{}, which cannot all run this {}", uneven, name(call.collective)));
+    }
+    warnings.add(variable.where(), uneven + "; sizes, choices and bandwidths are those of rank 0's");
+  }
+  if (groups.size() > 1) scenario.split = std::move(groups);
+}
+
+/// An operation has the keys of a scenario's one call, and takes the scenario's `dtype` if it has none.
+Call read_operation_call(Value operation, const Value& document, int ranks, Warnings& warnings) {
+  for (const char* key : {"collective", "size"}) {
+    if (!operation.at(key).is_scalar()) operation.at(key).expected(fmt::format("one {}", key));
+  }
+  operation.put("sizes", operation.at("size"));
+  if (const Value* type = document.find("dtype"); type != nullptr && operation.find("dtype") == nullptr)
+    operation.put("dtype", *type);
+  return read_calls(operation, ranks, warnings).front();
+}
+
+void read_step(Scenario& scenario, const Value& document, Warnings& warnings) {
+  for (const char* key : {"collective", "sizes", "op", "root", "transfer", "algorithm", "traffic"}) {
+    if (const Value* value = document.find(key))
+      value->fail("has no meaning beside `workload`, whose operations each state their own call");
+  }
+  const Value job = section(document, "job");
+  for (const char* key : {"iterations", "gpus_per_thread"}) {
+    if (const Value* value = job.find(key)) warnings.add(value->where(), "has no effect on a workload");
+  }
+  scenario.job.iterations = scenario.job.gpus_per_thread = 1;
+  const auto read_call = [&](const Value& operation, int ranks) {
+    return read_operation_call(operation, document, ranks, warnings);
+  };
+  scenario.workload = std::make_shared<Workload>(
+      read_workload(document.at("workload"), scenario.ranks(), read_call, warnings));
+  if (scenario.startup)
+    warnings.add(
+        "this is the start-up of one communicator of all ranks, without the workload's groups or calls");
+}
+
+void check_predictions(const Scenario& scenario, const Value& document) {
+  const int seeds = scenario.cluster.fabric ? scenario.cluster.fabric->seeds() : 1;
+  if (std::ssize(scenario.calls) * seeds <= most_predictions) return;
+  section(document, "sizes")
+      .fail(fmt::format("{} calls with {} seeds each are past the limit of {} predictions",
+                        scenario.calls.size(), seeds, most_predictions));
+}
+
+/// The map that `topology: <name or path>` is short for.
+Value spell_out_topology(const Value& name) {
+  const bool is_preset = std::ranges::any_of(builtin_files(), [&](const BuiltinFile& file) {
+    return file.name == lower_case(name.as_text()) + ".yaml";
+  });
+  const bool looks_like_path = name.as_text().find_first_of("./") != std::string::npos;
+  Value map(Value::Kind::map, name.where());
+  map.put(is_preset || !looks_like_path ? "preset" : "file", name);
+  return map;
+}
+
+}  // namespace
+
+Scenario read_scenario(const Value& document, Warnings& warnings, Scope scope) {
+  check_format(document, scenario_format);
+  document.allow_keys({"format", "topology", "job", "nccl", "collective", "dtype", "op", "root", "sizes",
+                       "transfer", "algorithm", "traffic", "calibration", "costs", "faults", "sweep",
+                       "startup", "workload"});
+  const Value& topology = document.at("topology");
+  Inspection inspection = inspect_cluster(load_topology_source(topology), topology.where(), warnings);
+  accept_for_simulation(inspection, warnings);
+  Scenario scenario{std::move(inspection.cluster)};
+  const Value* startup = document.find("startup");
+  if (startup != nullptr && startup->is_scalar() && !startup->as_bool()) startup = nullptr;
+  Value nccl = section(document, "nccl");
+  auto settings_file = take_settings_file(nccl, inspection.log, warnings);
+  Value job = section(document, "job");
+  if (const std::optional<Value> visible = take_variable(nccl, "CUDA_VISIBLE_DEVICES"))
+    job = with_visible_gpus(job, *visible, scenario.cluster, warnings);
+  scenario.job = read_job(job, scenario.cluster);
+  const auto runtime_connect =
+      startup != nullptr ? take_variable(nccl, "NCCL_RUNTIME_CONNECT") : std::nullopt;
+  const std::optional<Value> split = take_split(nccl, warnings);
+  const Value tuner = take_tuner(nccl);
+  scenario.nccl = read_settings(nccl, warnings);
+  scenario.nccl.tuner = read_stated_tuner(tuner, scenario.nccl, warnings);
+  scenario.nccl.file = std::move(settings_file);
+  if (startup != nullptr) {
+    require_scope(*startup, scope);
+    scenario.startup = read_startup(*startup, scenario);
+    if (runtime_connect)
+      EnvValue(*runtime_connect, scenario.nccl.release, warnings).flag(scenario.startup->runtime_connect);
+  }
+  scenario.costs = CostProfile::builtin();
+  scenario.costs.apply(scenario.cluster.costs);
+  if (const Value* profile = document.find("calibration")) {
+    const Value file = load_yaml(profile->as_path(), profile->where());
+    scenario.costs.apply(usable_costs(file, hardware_kind(scenario.cluster, scenario.job), warnings));
+  }
+  scenario.costs.apply(section(document, "costs"));
+  if (const Value* workload = document.find("workload")) {
+    require_scope(*workload, scope);
+    if (split) split->fail("is a variable of nccl-tests; a workload has `groups`");
+    read_step(scenario, document, warnings);
+  } else if (split) {
+    require_scope(*split, scope);
+    read_split_calls(scenario, *split, document, warnings);
+  } else {
+    scenario.calls = read_calls(document, scenario.ranks(), warnings);
+  }
+  check_predictions(scenario, document);
+  if (const Value* faults = document.find("faults")) {
+    if (faults->items().size() > most_faults)
+      faults->fail(fmt::format("this list is past the limit of {} faults; one entry can name many nodes",
+                               most_faults));
+    inflict(scenario, read_faults(*faults, scenario));
+  }
+  return scenario;
+}
+
+void set_scenario_key(Value& document, std::string_view key, Value value) {
+  const Value* topology = document.find("topology");
+  const bool names_source = key == "topology.preset" || key == "topology.file";
+  if (topology == nullptr || (key != "topology" && !key.starts_with("topology."))) {
+    document.set(key, std::move(value));
+    return;
+  }
+  Value map = topology->is_scalar() ? spell_out_topology(*topology) : *topology;
+  const bool has_source = map.find("preset") != nullptr || map.find("file") != nullptr;
+  if (key == "topology" && !(value.is_scalar() && has_source)) {
+    map = std::move(value);
+  } else {
+    if (key == "topology" || names_source) {
+      map.erase("preset");
+      map.erase("file");
+    }
+    if (key == "topology") {
+      map.merge(spell_out_topology(value));
+    } else {
+      if (const Value* fabric = map.find("fabric")) map.put("fabric", spell_out_fabric(*fabric));
+      map.set(key.substr(key.find('.') + 1), std::move(value));
+    }
+  }
+  document.put("topology", std::move(map));
+}
+
+}  // namespace collsim::inline scenario

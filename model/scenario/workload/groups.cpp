@@ -1,0 +1,123 @@
+#include "model/scenario/workload/groups.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <numeric>
+
+#include "model/base/ranges.hpp"
+#include "model/base/unit_text.hpp"
+
+namespace collsim::inline scenario {
+namespace {
+
+std::vector<int> every_rank(int ranks) {
+  std::vector<int> all(ranks);
+  std::iota(all.begin(), all.end(), 0);
+  return all;
+}
+
+/// A block of `size` x `stride` ranks holds `stride` communicators, interleaved.
+RankSets deal(const std::vector<int>& ranks, int size, int stride) {
+  RankSets members(ranks.size() / size);
+  for (int i = 0; i < std::ssize(ranks); ++i)
+    members[i / (size * stride) * stride + i % stride].push_back(ranks[i]);
+  return members;
+}
+
+class GroupReader {
+ public:
+  explicit GroupReader(int ranks) : ranks_(ranks) {}
+
+  Group read(const Value& entry) {
+    if (entry.key() == "all") entry.fail("this name is taken, by the group of every rank");
+    if (!entry.is_scalar()) entry.allow_keys({"size", "stride", "ranks"});
+    const auto find = [&](std::string_view key) { return entry.is_scalar() ? nullptr : entry.find(key); };
+    std::vector<int> ranks = every_rank(ranks_);
+    if (const Value* listed = find("ranks")) ranks = expand(read_ranges(*listed, ranks_, "rank"));
+    std::ranges::sort(ranks);
+    const auto count = static_cast<int>(ranks.size());
+
+    const int stride = find("stride") != nullptr ? read_stride(entry.at("stride"), count) : 1;
+    const Value* given = entry.is_scalar() ? &entry : entry.find("size");
+    const int size = given != nullptr ? given->as_int(1, count) : count / stride;
+    if (count / stride % size != 0) {
+      entry.fail(fmt::format("{} ranks do not divide into groups of {}{}", count, size,
+                             stride == 1 ? "" : fmt::format(" with a stride of {}", stride)));
+    }
+    names_.push_back(entry.key());
+    spans_.push_back(size * stride);
+    return {entry.key(), deal(ranks, size, stride)};
+  }
+
+ private:
+  int read_stride(const Value& value, int count) const {
+    const auto named = std::ranges::find(names_, value.as_text());
+    if (named == names_.end() && !parse_number(value.as_text()))
+      value.expected("a number, or the name of a group above this one");
+    const int stride = named != names_.end() ? spans_[named - names_.begin()] : value.as_int(1, count);
+    if (count % stride != 0)
+      value.fail(fmt::format("a stride of {} does not divide {} ranks", stride, count));
+    return stride;
+  }
+
+  int ranks_;
+  std::vector<std::string_view> names_;
+  std::vector<int> spans_;  // size times stride
+};
+
+/// As C reads it, and in binary after "0b".
+std::optional<std::uint32_t> parse_operand(std::string_view text, bool hexadecimal) {
+  const bool binary = !hexadecimal && text.starts_with("0b");
+  const int base = hexadecimal || text.starts_with("0x") ? 16 : binary ? 2 : text.starts_with('0') ? 8 : 10;
+  if (binary || text.starts_with("0x")) text.remove_prefix(2);
+  std::uint32_t number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number, base);
+  return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
+}
+
+/// Processes of one colour make one communicator.
+std::function<std::uint32_t(std::uint32_t)> read_colouring(const Value& variable) {
+  const std::string text = lower_case(trim(variable.as_text()));
+  if (variable.key().ends_with("MASK")) {
+    const auto mask = parse_operand(text, true);
+    if (!mask) variable.expected("a mask in hexadecimal, as 0x7");
+    return std::bind_front(std::bit_and(), *mask);
+  }
+  for (const std::string_view word : {"and", "&", "or", "|", "mod", "%", "div", "/"}) {
+    if (!text.starts_with(word)) continue;
+    const auto operand = parse_operand(trim(std::string_view(text).substr(word.size())), false);
+    if (!operand) break;
+    if (word == "and" || word == "&") return std::bind_front(std::bit_and(), *operand);
+    if (word == "or" || word == "|") return std::bind_front(std::bit_or(), *operand);
+    if (*operand == 0) variable.expected("a divisor above zero");
+    return [divisor = *operand, remainder = word == "mod" || word == "%"](std::uint32_t process) {
+      return remainder ? process % divisor : process / divisor;
+    };
+  }
+  variable.expected("AND, OR, MOD or DIV (or &, |, % or /) and a number, as \"MOD 8\"");
+}
+
+}  // namespace
+
+std::vector<Group> read_groups(const Value& groups, int ranks) {
+  std::vector<Group> all{{"all", {every_rank(ranks)}}};
+  GroupReader reader(ranks);
+  for (const Value& entry : groups.entries()) all.push_back(reader.read(entry));
+  return all;
+}
+
+RankSets read_split(const Value& variable, int ranks, int ranks_per_process) {
+  const auto colour_of = read_colouring(variable);
+  std::map<std::uint32_t, std::vector<int>> by_colour;
+  for (int rank = 0; rank < ranks; ++rank) by_colour[colour_of(rank / ranks_per_process)].push_back(rank);
+  RankSets members;
+  for (auto& entry : by_colour) members.push_back(std::move(entry.second));
+  return members;
+}
+
+}  // namespace collsim::inline scenario

@@ -1,0 +1,1 @@
+collsim_room(USES base)

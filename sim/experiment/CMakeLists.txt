@@ -1,0 +1,1 @@
+collsim_room(USES step TESTED_WITH study)

@@ -1,0 +1,189 @@
+#include "sim/experiment/culprit.hpp"
+
+#include <fmt/core.h>
+
+#include <functional>
+#include <set>
+#include <tuple>
+
+#include "model/nccl/rails.hpp"
+#include "model/scenario/faults.hpp"
+#include "sim/reduce/fastest.hpp"
+#include "sim/reduce/least_gain.hpp"
+#include "sim/step/step.hpp"
+#include "sim/timing/transport/wiring.hpp"
+
+namespace collsim::inline experiment {
+namespace {
+
+bool is_slower(Time time, Time other) { return time > other.scaled(least_gain); }
+
+/// A scenario with only some of its faults.
+struct Counterfactual {
+  Counterfactual(const System& actual, const std::function<bool(const Fault&)>& keep)
+      : scenario(with_only(actual.scenario(), keep)), system(scenario, fastest_on, ignored) {}
+
+  static Scenario with_only(Scenario scenario, const std::function<bool(const Fault&)>& keep) {
+    std::vector<Fault> kept = scenario.faults->list;
+    std::erase_if(kept, std::not_fn(keep));
+    inflict(scenario, std::move(kept));
+    return scenario;
+  }
+
+  std::vector<Time> times(const std::vector<CallResult*>& results, const RunOptions& options) const {
+    if (scenario.workload) return {time_of_step(system, options)};
+    std::vector<Call> calls(results.size());
+    std::ranges::transform(results, calls.begin(), &CallResult::call);
+    std::vector<Time> found;
+    for (const CallResult& result : run_calls(system, calls, options))
+      found.push_back(result.timing.value().time);
+    return found;
+  }
+
+  Warnings ignored;
+  Scenario scenario;
+  System system;
+};
+
+Time time_of(const CallResult* result) { return result->timing.value().time; }
+
+/// Where each fault hides behind another, mending one gains nothing. Added in turn, one of them costs most.
+void blame_hidden(const System& system, const std::vector<CallResult*>& results, const RunOptions& options) {
+  const std::vector<Fault>& faults = system.scenario().faults->list;
+  std::vector<Time> before(results.size());
+  std::ranges::transform(results, before.begin(),
+                         [](CallResult* result) { return result->culprit->healthy; });
+  std::vector<Time> most(results.size());
+  for (const Fault& fault : faults) {
+    const std::vector<Time> after = Counterfactual(system, [&](const Fault& other) {
+                                      return other.index <= fault.index;
+                                    }).times(results, options);
+    for (std::size_t i = 0; i < results.size(); ++i) {
+      if (after[i] - before[i] <= most[i]) continue;
+      most[i] = after[i] - before[i];
+      results[i]->culprit = Culprit{fault.index, fault.name, std::nullopt, results[i]->culprit->healthy};
+    }
+    before = after;
+  }
+}
+
+/// The culprit is the fault that it helps most to mend.
+void blame(const System& system, std::vector<CallResult>& results, const RunOptions& options) {
+  const std::vector<Fault>& faults = system.scenario().faults->list;
+  std::vector<CallResult*> slowed;
+  slowed.reserve(results.size());
+  for (CallResult& result : results) slowed.push_back(&result);
+  const std::vector<Time> healthy =
+      Counterfactual(system, [](const Fault&) { return false; }).times(slowed, options);
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    if (is_slower(time_of(slowed[i]), healthy[i]))
+      results[i].culprit = Culprit{0, faults[0].name, healthy[i], healthy[i]};
+  }
+  std::erase_if(slowed, [](const CallResult* result) { return !result->culprit; });
+  if (faults.size() == 1 || slowed.empty()) return;
+
+  for (CallResult* result : slowed) result->culprit->mended.reset();
+  for (const Fault& fault : faults) {
+    const std::vector<Time> mended = Counterfactual(system, [&](const Fault& other) {
+                                       return other.index != fault.index;
+                                     }).times(slowed, options);
+    for (std::size_t i = 0; i < slowed.size(); ++i) {
+      Culprit& culprit = slowed[i]->culprit.value();
+      if (is_slower(time_of(slowed[i]), mended[i]) && mended[i] < culprit.mended.value_or(Time::never()))
+        culprit = {fault.index, fault.name, mended[i], culprit.healthy};
+    }
+  }
+  std::erase_if(slowed, [](const CallResult* result) { return result->culprit->mended.has_value(); });
+  if (!slowed.empty()) blame_hidden(system, slowed, options);
+}
+
+/// Wires a call without running it, to see where its routes go. One that is too large for that counts as
+/// crossing.
+bool routes_cross(const System& system, const Call& call, const Choice& choice, const Fault& fault) {
+  constexpr std::int64_t most_lanes = 200'000;
+  if (system.layout().ranks() * most_lanes_a_rank(system.layout(), call, choice) > most_lanes) return true;
+  const auto schedule = make_schedule(system.layout(), call, choice);
+  EventLoop loop;
+  Hardware hardware(system, 0);
+  Wiring wiring(hardware, loop, *schedule);
+  for (const Lane& lane : schedule->lanes()) {
+    for (const int input : lane.inputs) wiring.take_end(input, lane.rank, Side::receiver);
+    for (const int output : lane.outputs) wiring.take_end(output, lane.rank, Side::sender);
+  }
+  if (fault.fabric) return hardware.crosses(*fault.fabric);
+  return std::ranges::any_of(
+      fault.links, [&](const LinkDamage& damage) { return hardware.crosses(damage.machine, damage.after); });
+}
+
+bool touches_job(const System& system, const Fault& fault) {
+  std::set<int> machines;
+  for (const LinkDamage& damage : fault.links) machines.insert(damage.machine);
+  return std::ranges::any_of(allocate(system.cluster(), system.job()), [&](const Allocation& allocation) {
+    const auto next = machines.lower_bound(allocation.machine);
+    return next != machines.end() && *next < allocation.machine + allocation.machines;
+  });
+}
+
+/// Whether traffic would cross the part if it were sound.
+bool is_met(const System& actual, const std::vector<CallResult>& results, const Fault& fault) {
+  const auto blames = [&](const CallResult& result) {
+    return result.culprit && result.culprit->fault == fault.index;
+  };
+  if (!fault.links.empty() && !touches_job(actual, fault)) return false;
+  // Only one communicator is traced.
+  if (actual.scenario().workload || actual.split() != nullptr) return true;
+  if (!fault.late_starts.empty() || std::ranges::any_of(results, blames)) return true;
+  // SHARP crosses the links between switches, but has no routes over them here.
+  const auto is_reduced_in_switches = [&](const CallResult& result) {
+    return uses_sharp(actual.layout(), result.choice.algorithm);
+  };
+  if (fault.fabric && std::ranges::any_of(results, is_reduced_in_switches)) return true;
+  const Counterfactual sound(actual, [&](const Fault& other) { return other.index != fault.index; });
+  std::set<std::tuple<Collective, Algorithm, Protocol, int>> tried;
+  for (auto result = results.rbegin(); result != results.rend(); ++result) {
+    const Choice choice = sound.system.plan().choose(result->call);
+    if (!tried.emplace(result->call.collective, choice.algorithm, choice.protocol, choice.channels).second)
+      continue;
+    for (int draw = 0; draw < count_seeds(sound.system); ++draw) {
+      if (routes_cross(sound.system.with_seed(sound.system.seed() + draw), result->call, choice, fault))
+        return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+void warn_of_idle_faults(const System& system, const std::vector<CallResult>& results, Warnings& warnings) {
+  if (!system.scenario().faults) return;
+  for (const Fault& fault : system.scenario().faults->list) {
+    try {
+      if (!is_met(system, results, fault))
+        warnings.add(fault.where, fmt::format("no traffic of this job meets this fault ({})", fault.name));
+    } catch (const InputError&) {
+      continue;  // The job does not run without this fault, so it is not idle.
+    }
+  }
+}
+
+void find_culprits(const System& system, std::vector<CallResult>& results, const RunOptions& options,
+                   Warnings& warnings) {
+  if (!system.scenario().faults || options.plan_only) return;
+  try {
+    blame(system, results, options);
+    warn_of_idle_faults(system, results, warnings);
+  } catch (const InputError& error) {
+    for (CallResult& result : results) result.culprit.reset();
+    warnings.add(
+        fmt::format("no culprit is named, since the job does not run without its faults: {}", error.what()));
+  }
+}
+
+std::optional<Culprit> find_culprit_of_step(const System& system, Time step, const RunOptions& options,
+                                            Warnings& warnings) {
+  std::vector<CallResult> whole_step{{.timing = Timing{step}}};
+  find_culprits(system, whole_step, options, warnings);
+  return whole_step.front().culprit;
+}
+
+}  // namespace collsim::inline experiment

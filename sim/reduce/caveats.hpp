@@ -1,0 +1,13 @@
+#pragma once
+
+#include "sim/reduce/run.hpp"
+
+namespace collsim::inline reduce {
+
+/// Warns where predictions rest on little or no measurement, or on hardware that varies widely.
+void add_caveats(const System& system, const std::vector<CallResult>& results, Warnings& warnings);
+
+/// Warns of sizes whose buffers would not fit in a GPU. A measured size has fitted, so this stands apart.
+void add_memory_caveat(const Scenario& scenario, Warnings& warnings);
+
+}  // namespace collsim::inline reduce

@@ -1,0 +1,73 @@
+#include "sim/reduce/extrapolation.hpp"
+
+#include <cmath>
+#include <utility>
+
+#include "sim/reduce/record_call.hpp"
+#include "sim/timing/record/record.hpp"
+
+namespace collsim::inline reduce {
+namespace {
+
+/// How far two successive lines may differ for the growth to count as steady.
+constexpr double steady_tolerance = 0.005;
+
+struct Sample {
+  std::int64_t length;
+  Timing timing;
+};
+
+Timing extend(const Sample& shorter, const Sample& longer, std::int64_t full) {
+  const double reach =
+      static_cast<double>(full - longer.length) / static_cast<double>(longer.length - shorter.length);
+  const auto along = [&](Time from, Time to) { return std::max(Time(), to + (to - from).scaled(reach)); };
+  Timing timing = longer.timing;
+  timing.time = along(shorter.timing.time, longer.timing.time);
+  timing.last_rank = along(shorter.timing.last_rank, longer.timing.last_rank);
+  Time total;
+  for (std::size_t i = 0; i < timing.path.size(); ++i) {
+    total += timing.path[i] = along(shorter.timing.path[i], longer.timing.path[i]);
+  }
+  for (Time& part : timing.path) part = part.scaled(ratio(timing.time, total));
+  const auto share_along = [&](double from, double to) {
+    const Time busy = along(shorter.timing.time.scaled(from), longer.timing.time.scaled(to));
+    return busy < timing.time ? ratio(busy, timing.time) : 1;
+  };
+  for (std::size_t i = 0; i < timing.busiest.size(); ++i) {
+    const std::optional<Load>& from = shorter.timing.busiest[i];
+    std::optional<Load>& to = timing.busiest[i];
+    if (from && to) to->utilisation = share_along(from->utilisation, to->utilisation);
+  }
+  timing.sm_utilisation = share_along(shorter.timing.sm_utilisation, timing.sm_utilisation);
+  timing.host_utilisation = share_along(shorter.timing.host_utilisation, timing.host_utilisation);
+  if (timing.record)
+    timing.record =
+        std::make_shared<CallRecord>(extend_record(*shorter.timing.record, *timing.record, reach));
+  return timing;
+}
+
+/// While the host's launches set the pace, more work takes no more time, and the lines agree for nothing.
+bool hidden_by_launches(const Timing& shorter, const Timing& longer) {
+  return shorter.path[Limit::launch] * 2 > shorter.time && ratio(longer.time, shorter.time) < 1.5;
+}
+
+}  // namespace
+
+Timing extrapolate(std::int64_t first, std::int64_t full, const std::function<Timing(std::int64_t)>& run) {
+  if (!worth_extrapolating(first, full)) return run(full);
+  const auto sample = [&](std::int64_t length) { return Sample{length, run(length)}; };
+  Sample shorter = sample(first);
+  Sample longer = sample(2 * first);
+  while (3 * longer.length < full) {
+    const Time expected = extend(shorter, longer, full).time;
+    shorter = std::exchange(longer, sample(2 * longer.length));
+    Timing timing = extend(shorter, longer, full);
+    if (!hidden_by_launches(shorter.timing, longer.timing) &&
+        std::abs(ratio(timing.time, expected) - 1) < steady_tolerance) {
+      return timing;
+    }
+  }
+  return run(full);
+}
+
+}  // namespace collsim::inline reduce

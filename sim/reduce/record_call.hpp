@@ -1,0 +1,15 @@
+#pragma once
+
+#include "sim/timing/record/record.hpp"
+
+namespace collsim::inline reduce {
+
+/// Simulates a result's call again, with its choice and its median seed, and with shortcuts unless `exact`.
+CallRecord record_call(const System& system, const CallResult& result, const RecordLimits& limits = {},
+                       bool exact = false);
+
+/// The record of a longer call. Loads go on in a straight line, `reach` times as far as from one to the
+/// other.
+CallRecord extend_record(const CallRecord& shorter, const CallRecord& longer, double reach);
+
+}  // namespace collsim::inline reduce

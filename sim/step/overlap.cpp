@@ -1,0 +1,238 @@
+#include "sim/step/overlap.hpp"
+
+#include <algorithm>
+#include <deque>
+#include <numeric>
+
+#include "sim/timing/gpu/call_run.hpp"
+
+namespace collsim::inline step {
+
+namespace {
+
+/// The machines after which a call's traffic repeats, on hardware that does.
+int period_of(const GroupCall& call, const System& system) {
+  const Division& division = *call.division;
+  const Division::Crew& crew = division.crews().front();
+  const int machines = system.layout().machines;
+  if (!division.has_one_kind_of_crew()) return machines;
+  // Shifting part of the job along a fabric would move its ends to other leaves.
+  bool shifts = crew.regular && (!system.cluster().fabric || crew.machines == machines);
+  bool paired = false;
+  for (const int member : crew.members) {
+    const Plan& plan = division.subset(member)->plan;
+    shifts = shifts && symmetry_of(call.call, plan.choose(call.call)) == Symmetry::shift;
+    paired = paired || plan.layout().paired_rings;
+  }
+  if (shifts && crew.machines > 1) return paired ? 2 : 1;
+  return crew.in_a_row ? crew.machines : machines;
+}
+
+}  // namespace
+
+/// Calls of several groups on one set of resources, each from a time of its own.
+class SharedRun {
+ public:
+  /// With a period, the first so many machines stand for all.
+  SharedRun(const System& system, std::optional<int> period, Progress* progress)
+      : system_(system), period_(period), progress_(progress), hardware_(system) {}
+
+  const std::optional<int>& period() const { return period_; }
+  Time now() const { return loop_.now(); }
+  /// For each start so far, in order.
+  const std::vector<std::optional<Time>>& ends() const { return ends_; }
+
+  void start(const GroupCall& call, Time at) {
+    groups_.try_emplace(&call, *this, call).first->second.launch(ends_.size(), at);
+  }
+
+  /// Stops early, and returns true, once the end of a call is known.
+  bool run_until(Time bound) {
+    for (ended_ = false; !ended_;) {
+      const Time next = loop_.next_time();
+      if (next == Time::never() && bound == Time::never()) throw Stall(describe_stall(loop_, runs_));
+      if (next > bound) return false;
+      loop_.step();
+      count_event(loop_, progress_);
+    }
+    return true;
+  }
+
+  Stats stats() const { return {std::ssize(ends_), count_transfers(runs_), loop_.events()}; }
+
+ private:
+  /// The kernels of one call on all communicators of its group, which serve each repetition of it.
+  class GroupKernels final : public Launcher {
+   public:
+    GroupKernels(SharedRun& owner, const GroupCall& call) : owner_(owner) {
+      const Division& division = *call.division;
+      const std::optional<int>& period = owner.period_;
+      for (const int member : period ? division.members_on_first(*period) : division.everyone().members) {
+        const System system = owner.system_.with_subsets({division.subset(member)}, false);
+        const Layout& layout = system.layout();
+        const Choice choice = system.plan().choose(call.call);
+        const Folding folding =
+            period && layout.machines > *period ? Folding::by_period(layout, *period) : Folding();
+        owner.budget_.spend(layout, call.call, choice, folding);
+        const Schedule& schedule =
+            *schedules_.emplace_back(make_schedule(layout, call.call, choice, folding));
+        runs_.push_back(&owner.runs_.emplace_back(owner.hardware_, owner.loop_, system, schedule, &crowd_));
+        seats_ += static_cast<int>(schedule.kept_ranks().size());
+      }
+    }
+
+    void launch(std::size_t member, Time at) {
+      owner_.ends_.emplace_back();
+      launches_.push_back({member, at, seats_});
+      if (unfinished_++ == 0) crowd_.enter();
+      for (CallRun* run : runs_) run->start(*this);
+    }
+
+    std::optional<Stamp> launched(int /*seat*/, int call) const override {
+      if (call == std::ssize(launches_)) return std::nullopt;
+      Stamp stamp;
+      stamp.advance(launches_[call].clock, Limit::launch);
+      return stamp;
+    }
+
+    void call_ended(int /*seat*/, int call, const Stamp& stamp) override {
+      Launch& launch = launches_[call];
+      launch.last_end = std::max(launch.last_end, stamp.at());
+      if (--launch.seats_left > 0) return;
+      owner_.ends_[launch.member] = launch.last_end;
+      owner_.ended_ = true;
+      if (--unfinished_ == 0) crowd_.leave();
+    }
+
+   private:
+    struct Launch {
+      std::size_t member;
+      Time clock;
+      int seats_left;
+      Time last_end;
+    };
+
+    SharedRun& owner_;
+    std::vector<std::unique_ptr<Schedule>> schedules_;
+    std::vector<CallRun*> runs_;
+    Crowd crowd_;
+    int seats_ = 0;
+    std::vector<Launch> launches_;
+    int unfinished_ = 0;
+  };
+
+  const System& system_;
+  std::optional<int> period_;
+  Progress* progress_;
+  EventLoop loop_;
+  Hardware hardware_;
+  std::map<const GroupCall*, GroupKernels> groups_;
+  std::deque<CallRun> runs_;
+  LaneBudget budget_{system_};
+  std::vector<std::optional<Time>> ends_;
+  bool ended_ = false;
+};
+
+Overlap::Overlap(const System& system, std::span<const GroupCall> calls, const SimulationOptions& options)
+    : system_(system), calls_(calls), options_(options) {}
+
+Overlap::~Overlap() = default;
+
+void Overlap::add(int task, int call, Time start) {
+  if (running_.empty() && !options_.exact) {
+    members_.clear();
+    member_calls_.clear();
+    history_ = 0;
+    drop_run();
+  }
+  member_calls_.insert(call);
+  const auto place =
+      static_cast<int>(std::ranges::upper_bound(members_, start, {}, &Member::start) - members_.begin());
+  members_.insert(members_.begin() + place, {task, call, start});
+  for (int& member : running_) member += member >= place ? 1 : 0;
+  running_.push_back(place);
+  if (place + 1 == std::ssize(members_)) return extend_history(members_.back());
+  drop_run();
+  history_ = 0;
+  for (const Member& member : members_) extend_history(member);
+}
+
+void Overlap::extend_history(const Member& member) {
+  const auto [entry, is_new] =
+      successors_.try_emplace({history_, member.call, member.start - origin()}, histories_.size());
+  if (is_new) histories_.emplace_back();
+  history_ = entry->second;
+}
+
+std::optional<Overlap::End> Overlap::take_next_end(Time horizon) {
+  if (running_.empty()) return std::nullopt;
+  if (horizon != Time::never()) horizon -= origin();
+  History& history = histories_[history_];
+  const auto end_of = [&](int member) {
+    return history.ends.contains(member) ? history.ends[member] : Time::never();
+  };
+  const auto learn_ends = [&] {
+    for (const int member : running_) {
+      if (const std::optional<Time>& end = run_->ends()[member]) history.ends[member] = *end;
+    }
+  };
+  // The end of a call is known before it comes, so another may yet end sooner.
+  const auto bound = [&] { return std::min(horizon, end_of(std::ranges::min(running_, {}, end_of))); };
+  if (history.complete_until < bound()) {
+    catch_up();
+    do {
+      learn_ends();
+    } while (run_->run_until(bound()));
+    history.complete_until = bound();
+  }
+  const int first = std::ranges::min(running_, {}, end_of);
+  if (end_of(first) > horizon) return std::nullopt;
+  std::erase(running_, first);
+  return End{members_[first].task, origin() + end_of(first)};
+}
+
+/// The machines after which the hardware and every call of the episode repeat, if that is fewer than all.
+std::optional<int> Overlap::common_period() {
+  if (options_.exact) return std::nullopt;
+  const int machines = system_.layout().machines;
+  int period = system_.cluster().loopback ? machines : system_.period().value_or(machines);
+  for (const int index : member_calls_) period = std::lcm(period, period_of(calls_[index], system_));
+  // A crew is then either folded onto the period, or lies whole inside it.
+  const auto fits = [&](int index) {
+    const Division::Crew& crew = calls_[index].division->crews().front();
+    return (period == 1 || crew.in_a_row) && (crew.machines % period == 0 || period % crew.machines == 0);
+  };
+  if (period < machines && machines % period == 0 && std::ranges::all_of(member_calls_, fits)) return period;
+  for (const int index : member_calls_) {
+    if (period_of(calls_[index], system_) == machines || (period < machines && !fits(index)))
+      unfolded_.insert(index);
+  }
+  simulated_every_rank_ = true;
+  return std::nullopt;
+}
+
+/// Brings the simulation to the start of the last member, from the beginning if need be.
+void Overlap::catch_up() {
+  if (run_ && run_->ends().size() == members_.size()) return;
+  const std::optional<int> period = common_period();
+  if (run_ && (run_->period() != period || run_->now() > members_[run_->ends().size()].start - origin()))
+    drop_run();
+  if (!run_) run_ = std::make_unique<SharedRun>(system_, period, options_.progress);
+  for (const Member& member : std::span(members_).subspan(run_->ends().size())) {
+    while (run_->run_until(member.start - origin())) {
+    }
+    run_->start(calls_[member.call], member.start - origin());
+  }
+}
+
+void Overlap::drop_run() {
+  dropped_ = stats();
+  run_.reset();
+}
+
+Stats Overlap::stats() const {
+  Stats stats = dropped_;
+  return run_ ? stats += run_->stats() : stats;
+}
+
+}  // namespace collsim::inline step

@@ -1,0 +1,1 @@
+collsim_room(USES experiment TESTED_WITH cli)

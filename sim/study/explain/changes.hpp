@@ -1,0 +1,12 @@
+#pragma once
+
+#include "sim/study/explain/explain.hpp"
+
+namespace collsim::inline study {
+
+/// Simulates the document with each proposed change, and fills in `changes` and `not_tried`. `known` has the
+/// warnings that the scenario already has.
+void try_changes(const Value& document, const System& system, const RunOptions& options,
+                 const Warnings& known, Explanation& explanation);
+
+}  // namespace collsim::inline study

@@ -1,0 +1,230 @@
+#include "sim/study/explain/explain.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <map>
+#include <memory>
+
+#include "model/base/parallel.hpp"
+#include "model/base/yaml.hpp"
+#include "sim/experiment/culprit.hpp"
+#include "sim/reduce/caveats.hpp"
+#include "sim/reduce/fastest.hpp"
+#include "sim/reduce/record_call.hpp"
+#include "sim/study/explain/changes.hpp"
+#include "sim/study/explain/proposals.hpp"
+#include "sim/study/gain.hpp"
+
+namespace collsim::inline study {
+namespace {
+
+/// At the other sizes, a rival that NCCL rates so many times slower than its pick is not simulated.
+constexpr double hopeless = 3;
+/// If the picks alone took more events, about two seconds' worth, rivals run only at the size in question.
+constexpr std::int64_t most_events_for_rivals = 30'000'000;
+
+/// Runs a call with an algorithm and protocol that NCCL did not pick.
+CallResult run_rival(const System& system, const Call& call, const Candidate& rival,
+                     const SimulationOptions& options) {
+  if (system.split() == nullptr)
+    return run_call(system, call, system.plan().choose(call, rival.algorithm, rival.protocol), options);
+  // Each group of a split makes its own choice, so all are left just this one.
+  Environment environment = environment_of(system.scenario());
+  if (!is_what_if(rival.algorithm)) environment["NCCL_ALGO"] = name(rival.algorithm);
+  environment["NCCL_PROTO"] = name(rival.protocol);
+  const Trial trial(system.scenario(), environment);
+  return run_call(trial.system(), call, trial.plan().choose(call), options);
+}
+
+void run_rivals(const System& system, std::vector<Contest>& contests, const Call& focus, bool all_sizes,
+                const RunOptions& options) {
+  std::vector<std::pair<const Call*, Rival*>> work;
+  for (auto contest = contests.rbegin(); contest != contests.rend(); ++contest) {
+    const Call& call = contest->pick.call;
+    std::vector<Rival>& rivals = contest->rivals;
+    for (const Candidate& candidate : system.plan().candidates(call))
+      rivals.push_back(
+          {candidate, system.plan().choose(call, candidate.algorithm, candidate.protocol).channels});
+    if (rivals.empty()) continue;
+    rivals.front().time = contest->pick.timing.value().time;
+    for (Rival& rival : std::span(rivals).subspan(1)) {
+      const bool has_hope = rival.candidate.estimate < rivals.front().candidate.estimate.scaled(hopeless);
+      if (system.plan().network_kind() == NetworkKind::tcpx && system.layout().nodes() > 1 &&
+          rival.candidate.protocol != Protocol::simple) {
+        rival.why_not = "TCPX runs only Simple";
+      } else if (call.size == focus.size || (all_sizes && has_hope)) {
+        work.emplace_back(&call, &rival);
+      }
+    }
+  }
+  if (options.progress != nullptr) options.progress->total += static_cast<int>(work.size());
+  parallel_for(work.size(), options.jobs, [&](std::size_t i) {
+    Rival& rival = *work[i].second;
+    try {
+      rival.time = run_rival(system, *work[i].first, rival.candidate, options).timing.value().time;
+    } catch (const InputError& error) {
+      rival.why_not = error.what();
+    }
+    if (options.progress != nullptr) ++options.progress->done;
+  });
+}
+
+std::vector<Call> sizes_around(const Scenario& scenario, const Call& focus) {
+  std::map<Bytes, Call> by_size{{focus.size, focus}};
+  for (const Call& call : scenario.calls) {
+    if (call.collective == focus.collective) by_size.emplace(call.size, call);
+  }
+  std::vector<Call> calls;
+  calls.reserve(by_size.size());
+  for (const auto& entry : by_size) calls.push_back(entry.second);
+  return calls;
+}
+
+/// Quarters the size from 8 GiB until the bandwidth has clearly fallen, then closes in.
+Knee find_knee(const System& system, const std::vector<CallResult>& known, const RunOptions& options) {
+  const int ranks = system.layout().ranks();
+  Call call = known.front().call;
+  const Bytes grain = has_blocks(call.collective) ? 16_B * ranks : 16_B;
+  std::map<Bytes, Rate> rates;
+  const auto measure = [&](const std::vector<Bytes>& sizes) {
+    std::vector<Bytes> missing;
+    std::vector<Call> calls;
+    for (const Bytes size : sizes) {
+      call.size = std::max(round_down(size, grain), grain);
+      const auto same =
+          std::ranges::find(known, call.size, [](const CallResult& of) { return of.call.size; });
+      if (same != known.end()) {
+        rates[size] = bus_bandwidth(*same, ranks);
+      } else {
+        missing.push_back(size);
+        calls.push_back(call);
+      }
+    }
+    const std::vector<CallResult> results = run_calls(system, calls, options);
+    for (std::size_t i = 0; i < missing.size(); ++i) rates[missing[i]] = bus_bandwidth(results[i], ranks);
+  };
+  const auto rate_of = [](const auto& entry) { return entry.second; };
+  const auto peak = [&] { return *std::ranges::max_element(rates, {}, rate_of); };
+  const auto largest_asked = static_cast<std::uint64_t>(known.back().call.size.count());
+  const Bytes largest = std::max(8_GiB, Bytes(static_cast<std::int64_t>(std::bit_floor(largest_asked))));
+  for (Bytes size = largest; size >= grain; size = size / 64) {
+    measure({size, size / 4, size / 16});
+    if (rates.begin()->second < peak().second * 0.7) break;
+  }
+  const auto [peak_size, peak_rate] = peak();
+  const auto reaches = [least = peak_rate * 0.9](const auto& entry) { return entry.second >= least; };
+  Knee knee{peak_rate, peak_size, std::ranges::find_if(rates, reaches)->first, largest};
+  const auto step_down = [&](Bytes step) {
+    measure({knee.size - step});
+    if (reaches(*rates.find(knee.size - step))) knee.size -= step;
+  };
+  step_down(knee.size / 2);
+  for (const Bytes step : {knee.size / 4, knee.size / 8}) step_down(step);
+  return knee;
+}
+
+std::vector<WireRate> find_wire_rates(const Cluster& cluster, const std::vector<LinkLoad>& links) {
+  std::map<std::array<int, 4>, WireRate> sums;  // by kind, machine, part and direction
+  for (int index = 0; index < std::ssize(links); ++index) {
+    const LinkLoad& load = links[index];
+    const auto add = [&](std::string_view per, int part, bool outward) {
+      const std::array key{static_cast<int>(load.kind), load.machine.value_or(0), part, outward ? 1 : 0};
+      WireRate& sum = sums.try_emplace(key, WireRate{load.kind, per}).first->second;
+      const auto ports = load.kind == Limit::nic ? cluster.machine_at(key[1]).all<Port>().size() : 0;
+      sum = {load.kind,
+             per,
+             sum.links + 1,
+             static_cast<int>(ports),
+             sum.rate + load.rate,
+             sum.capacity + load.capacity};
+    };
+    if (load.kind == Limit::nic) {
+      add(cluster.nodes_per_machine > 1 ? "domain" : "node", 0, !load.crossing.forward);
+    } else if (load.kind == Limit::nvlink) {
+      const Machine& machine = cluster.machine_at(load.machine.value());
+      const Link& link = machine.links[load.crossing.link];
+      if (machine.devices[link.a].is<Gpu>()) add("GPU", link.a, load.crossing.forward);
+      if (machine.devices[link.b].is<Gpu>()) add("GPU", link.b, !load.crossing.forward);
+    } else {
+      add("link", index, true);
+    }
+  }
+  std::vector<WireRate> busiest;
+  const auto fill = [](const WireRate& wire) { return ratio(wire.rate, wire.capacity); };
+  for (const auto& [key, sum] : sums) {
+    if (busiest.empty() || busiest.back().kind != sum.kind) busiest.push_back(sum);
+    if (sum.per == "link" ? fill(sum) > fill(busiest.back()) : sum.rate > busiest.back().rate)
+      busiest.back() = sum;
+  }
+  return busiest;
+}
+
+/// What limits the call after each change. Most that are tried are not shown, so that is left until now.
+void find_next_bottlenecks(const Value& document, std::vector<Remedy>& changes, const RunOptions& options) {
+  parallel_for(changes.size(), options.jobs, [&](std::size_t i) {
+    Value changed = document;
+    for (const auto& [key, value] : changes[i].edits)
+      set_scenario_key(changed, key, parse_flag_value(value, "", key));
+    Warnings already_given;
+    const Scenario scenario = read_scenario(changed, already_given, Scope::whole_job);
+    find_bottleneck(System(scenario, fastest_on, already_given), changes[i].result, options);
+  });
+}
+
+}  // namespace
+
+const Rival* Contest::winner() const {
+  const auto time = [](const Rival& rival) { return rival.time.value_or(Time::never()); };
+  const auto fastest = std::ranges::min_element(rivals, {}, time);
+  const bool clear = fastest != rivals.end() && time(*fastest).scaled(least_gain) < pick.timing.value().time;
+  return clear ? &*fastest : nullptr;
+}
+
+double Contest::loss() const {
+  const Rival* fastest = winner();
+  return fastest != nullptr ? ratio(pick.timing.value().time, fastest->time.value()) - 1 : 0;
+}
+
+TimeUse use_of(Limit limit) {
+  switch (limit) {
+    case Limit::launch: return TimeUse::launch;
+    case Limit::latency: return TimeUse::latency;
+    case Limit::window:
+    case Limit::socket_thread:
+    case Limit::proxy_thread:
+    case Limit::cpu_cores: return TimeUse::waiting;
+    default: return TimeUse::transfer;
+  }
+}
+
+Explanation explain(const Value& document, const System& system, const Call& call, const RunOptions& options,
+                    const RecordLimits& limits, Warnings& warnings) {
+  std::vector<CallResult> picks = run_calls(system, sizes_around(system.scenario(), call), options);
+  find_bottlenecks(system, picks, options);
+  Explanation found;
+  std::int64_t events = 0;
+  std::size_t focus = 0;
+  for (const CallResult& pick : picks) {
+    if (pick.call.size == call.size) focus = found.sizes.size();
+    found.sizes.push_back({pick});
+    events += pick.timing.value().stats.events;
+  }
+  found.rivals_at_all_sizes = events <= most_events_for_rivals;
+  run_rivals(system, found.sizes, call, found.rivals_at_all_sizes, options);
+
+  std::vector<CallResult> blamed{picks[focus]};
+  find_culprits(system, blamed, options, warnings);
+  add_caveats(system, picks, warnings);
+  found.call = {blamed.front(), found.sizes[focus].rivals};
+  found.relieved = time_if_relieved(system, found.call.pick, options);
+  found.routes = find_routes(system, found.call.pick.choice.algorithm);
+  found.record = record_call(system, found.call.pick, limits, options.exact);
+  found.wire = find_wire_rates(system.cluster(), found.record.links);
+  if (system.layout().ranks() == 1) return found;
+  found.knee = find_knee(system, picks, {{.progress = options.progress}, false, options.jobs});
+  try_changes(document, system, options, warnings, found);
+  find_next_bottlenecks(document, found.changes, options);
+  return found;
+}
+
+}  // namespace collsim::inline study

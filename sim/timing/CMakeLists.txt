@@ -1,0 +1,1 @@
+collsim_room(USES scenario engine LIBRARIES Boost::headers TESTED_WITH experiment)

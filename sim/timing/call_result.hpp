@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "model/nccl/choice.hpp"
+#include "sim/timing/timing.hpp"
+
+namespace collsim::inline timing {
+
+/// How a call's time varies with the seed of ECMP.
+struct SeedSpread {
+  struct Draw {
+    int seed;
+    Time time;
+  };
+  int count;
+  Draw best;
+  Draw median;  // of an even count, the slower of the middle two
+  Draw worst;
+};
+
+/// The fault that costs a call most, and the runs that show it.
+struct Culprit {
+  int fault;  // its place in the scenario's list
+  std::string name;
+  std::optional<Time> mended;  // without it; none if other faults would keep the call as slow
+  Time healthy;                // without any
+};
+
+struct CallResult {
+  Call call;
+  Choice choice;
+  std::optional<Timing> timing;     // absent with plan_only; of the median seed
+  std::optional<SeedSpread> seeds;  // if there are several
+  std::optional<Culprit> culprit;
+};
+
+}  // namespace collsim::inline timing

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <deque>
+#include <string>
+#include <vector>
+
+#include "sim/timing/gpu/kernel.hpp"
+#include "sim/timing/simulate.hpp"
+
+namespace collsim::inline timing {
+
+/// One communicator's kernels for one schedule, wired into hardware that others may share.
+class CallRun {
+ public:
+  /// With a `crowd`, its connections count on their links only while that has entered.
+  CallRun(Hardware& hardware, EventLoop& loop, const System& system, const Schedule& schedule,
+          Crowd* crowd = nullptr);
+
+  /// The host's time to launch one call, by seat.
+  const std::vector<Time>& launch_costs() const { return launch_costs_; }
+  /// Has each idle kernel ask for its next call.
+  void start(Launcher& launcher);
+  const std::deque<LaneProcess>& lanes() const { return lanes_; }
+  std::deque<LaneProcess>& lanes() { return lanes_; }
+  /// Of the busiest SM, until `end`.
+  double sm_utilisation(Time end) const;
+
+ private:
+  Wiring wiring_;
+  std::vector<Time> launch_costs_;
+  std::deque<Kernel> kernels_;
+  std::deque<LaneProcess> lanes_;
+};
+
+std::int64_t count_transfers(const std::deque<CallRun>& runs);
+/// Who waits for whom.
+std::string describe_stall(const EventLoop& loop, const std::deque<CallRun>& runs);
+
+/// To follow each step of the loop.
+inline void count_event(const EventLoop& loop, Progress* progress) {
+  constexpr std::int64_t report_every = 1 << 18;
+  if (loop.events() % report_every == 0 && progress != nullptr) progress->events += report_every;
+}
+
+}  // namespace collsim::inline timing

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <deque>
+#include <vector>
+
+#include "sim/timing/gpu/lane_process.hpp"
+#include "sim/timing/gpu/launcher.hpp"
+
+namespace collsim::inline timing {
+
+class Kernel;
+
+/// The lanes of one channel on one GPU, run batch after batch on one SM.
+class Block {
+ public:
+  Block(Kernel& kernel, Time batch_setup) : kernel_(kernel), batch_setup_(batch_setup) {}
+
+  void add(LaneProcess& lane) { lanes_.push_back(&lane); }
+  Resource& sm() { return sm_; }
+  bool has_several_lanes() const { return lanes_.size() > 1; }
+  void start(const Stamp& stamp);
+  /// `own_time` is what the lane would have taken if it had waited for nothing.
+  void lane_ended(const Stamp& stamp, Time own_time);
+  /// The same for the batches that have ended, as a share of the time until `end` or the last one's end.
+  double utilisation(Time end) const;
+
+ private:
+  void start_batch();
+
+  Resource sm_{Limit::channel};
+  Kernel& kernel_;
+  Time batch_setup_;
+  std::vector<LaneProcess*> lanes_;
+  std::size_t next_lane_ = 0;
+  int running_ = 0;
+  Time own_time_;
+  Time own_time_of_batch_;
+  Stamp clock_;
+};
+
+/// One rank's kernels. Each starts once the host has launched it and the one before has ended.
+class Kernel {
+ public:
+  explicit Kernel(Time gap) : gap_(gap) {}
+  Kernel(const Kernel&) = delete;
+  Kernel& operator=(const Kernel&) = delete;
+
+  Block& add_block(Time batch_setup) { return blocks_.emplace_back(*this, batch_setup); }
+  /// Unless it is running, starts the next call that has been launched.
+  void start(Launcher& launcher, int seat);
+  void block_ended(const Stamp& stamp);
+  const std::deque<Block>& blocks() const { return blocks_; }
+
+ private:
+  void start_next_call();
+
+  Time gap_;
+  Launcher* launcher_ = nullptr;
+  int seat_ = 0;
+  std::deque<Block> blocks_;
+  int calls_started_ = 0;
+  std::size_t running_ = 0;
+  Stamp clock_;
+};
+
+}  // namespace collsim::inline timing

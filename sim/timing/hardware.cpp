@@ -1,0 +1,285 @@
+#include "sim/timing/hardware.hpp"
+
+#include <fmt/core.h>
+
+#include <stdexcept>
+
+#include "sim/timing/fabric_links.hpp"
+#include "sim/timing/record/link_meters.hpp"
+
+namespace collsim::inline timing {
+namespace {
+
+Limit limit_of(LinkKind kind) {
+  switch (kind) {
+    case LinkKind::nvlink: return Limit::nvlink;
+    case LinkKind::c2c:
+    case LinkKind::cpu_link: return Limit::cpu_link;
+    case LinkKind::port: return Limit::nic;
+    case LinkKind::pcie:
+    case LinkKind::internal: break;
+  }
+  return Limit::pcie;
+}
+
+Path require(std::optional<Path> path, const Device& from, const Device& to) {
+  if (!path) throw std::logic_error(fmt::format("the plan needs a path from {} to {}", from.name, to.name));
+  return std::move(*path);
+}
+
+}  // namespace
+
+Hardware::Hardware(const System& system, double lockstep, Folding folding)
+    : system_(system), lockstep_(lockstep), folding_(std::move(folding)) {
+  if (const auto& fabric = system.cluster().fabric)
+    fabric_ = std::make_unique<FabricLinks>(*fabric, system.seed());
+}
+
+Hardware::~Hardware() = default;
+
+Hardware& Hardware::turn_to(const System& communicator, double lockstep, Folding folding, Crowd* crowd) {
+  system_ = communicator;
+  lockstep_ = lockstep;
+  folding_ = std::move(folding);
+  crowd_ = crowd;
+  return *this;
+}
+
+void Hardware::add_sharer(Resource& resource, Pace pace) const {
+  if (crowd_ != nullptr) {
+    crowd_->add_sharer(resource, pace);
+  } else {
+    resource.add_sharer(pace);
+  }
+}
+
+Hardware::MachineResources& Hardware::resources_of(int machine) {
+  const auto [entry, is_new] = machines_.try_emplace(index_of(machine));
+  MachineResources& resources = entry->second;
+  if (is_new) {
+    const Machine& parts = machine_at(machine);
+    resources.memories.assign(parts.devices.size(), Resource(Limit::host_memory));
+    resources.crossed.resize(parts.links.size());
+    for (const Link& link : parts.links)
+      resources.links.insert(resources.links.end(), 2, Resource(limit_of(link.kind)));
+  }
+  return resources;
+}
+
+Resource& Hardware::proxy_of(int rank) {
+  return proxies_.try_emplace(proxy_key(rank), Limit::proxy_thread).first->second;
+}
+
+Place Hardware::gpu_of(int rank) const {
+  return {system_.plan().machine_of(rank), system_.plan().gpu_of(rank)};
+}
+
+Place Hardware::nvswitch_of(Place gpu) const {
+  return {gpu.machine, machine_at(gpu.machine).all<NvSwitch>().at(0)};
+}
+
+const GpuCosts& Hardware::gpu_costs(int rank) const {
+  if (system_.job().executor == Executor::kernels) return system_.costs().own_kernels;
+  if (system_.job().executor == Executor::threads) return system_.costs().own_threads;
+  return system_.costs().gpu(device(gpu_of(rank)).as<Gpu>().compute_capability);
+}
+
+Resource& Hardware::resource(int machine, Crossing crossing) {
+  MachineResources& resources = resources_of(machine);
+  resources.crossed[crossing.link] = true;
+  return resources.links[crossing.link * 2 + (crossing.forward ? 0 : 1)];
+}
+
+void Hardware::cross_link(Route& route, int machine, Crossing crossing, double load, double efficiency,
+                          Time per_message) {
+  Resource& link = resource(machine, crossing);
+  const Rate capacity = machine_at(machine).links[crossing.link].delivered() * system_.speed_of(link.kind());
+  load *= folding_.channel_weight();
+  const Pace pace = Pace(capacity * efficiency) * load;
+  add_sharer(link, pace * lockstep_);
+  route.push_back({&link, pace, per_message.scaled(folding_.channel_weight())});
+  // A folded tree has only a part of the traffic of the nodes that it leaves out.
+  if (meters_ == nullptr || !folding_.keeps(index_of(machine) * system_.layout().ranks_per_machine())) return;
+  meters_->attach(route, link, load, [&] {
+    return LinkLoad{
+        describe(index_of(machine), crossing), link.kind(), index_of(machine), crossing, {}, capacity};
+  });
+}
+
+void Hardware::cross_nvlink(Route& route, Place from, Place to, double load, double efficiency) {
+  for (const Crossing crossing :
+       require(system_.graph(from.machine).nvlink_path(from.device, to.device), device(from), device(to))) {
+    cross_link(route, from.machine, crossing, load, efficiency);
+  }
+}
+
+void Hardware::cross_host(Route& route, Place from, Place to, double load, double efficiency) {
+  const CostProfile& costs = system_.costs();
+  const Machine& machine = machine_at(from.machine);
+  const Path path =
+      require(system_.graph(from.machine).host_path(from.device, to.device), device(from), device(to));
+  const auto is_cpu = [&](DeviceId id) { return machine.devices[id].is<Cpu>(); };
+  // A root complex moves data to and from memory at full speed, but forwards between two root ports more
+  // slowly.
+  const auto is_root_port = [&](Crossing crossing) {
+    const Link& link = machine.links[crossing.link];
+    return link.kind == LinkKind::pcie && is_cpu(link.b);
+  };
+  const bool forwarded = std::ranges::count_if(path, is_root_port) == 2;
+  for (const Crossing crossing : path) {
+    const Link& link = machine.links[crossing.link];
+    if (link.kind == LinkKind::port || link.kind == LinkKind::internal) continue;
+    const double of_link = link.kind == LinkKind::c2c            ? costs.host.c2c_efficiency
+                           : link.kind == LinkKind::cpu_link     ? costs.host.cpu_link_efficiency
+                           : forwarded && is_root_port(crossing) ? costs.pcie.root_complex_efficiency
+                                                                 : costs.pcie.efficiency;
+    cross_link(route, from.machine, crossing, load, of_link * efficiency);
+  }
+  for (const Place end : {from, to}) {
+    if (is_cpu(end.device)) use_memory(route, end, load / efficiency);
+  }
+}
+
+void Hardware::use_memory(Route& route, Place cpu, double load) {
+  const Rate rate = device(cpu).as<Cpu>().memory * system_.costs().host.memory_efficiency *
+                    system_.speed_of(Limit::host_memory);
+  // Memory sees each byte at several stages of its way, and those are not in lockstep.
+  route.push_back(
+      {&resources_of(cpu.machine).memories[cpu.device], Pace(rate) * (load * folding_.channel_weight())});
+}
+
+void Hardware::cross_port(Route& route, Place port, bool outward, double load, double efficiency,
+                          Time per_message) {
+  const std::vector<Link>& links = machine_at(port.machine).links;
+  const auto cable = std::ranges::find(links, port.device, &Link::a);
+  const Crossing crossing{static_cast<LinkId>(cable - links.begin()), !outward};
+  cross_link(route, port.machine, crossing, load, efficiency, per_message);
+}
+
+double Hardware::cross_fabric(Route& route, Place from, Place to, double load, double efficiency,
+                              std::uint64_t flow, double presence) {
+  const Cluster& cluster = system_.cluster();
+  const auto leaf_of = [&](int machine, DeviceId port) {
+    const int node =
+        machine * cluster.nodes_per_machine + cluster.type(cluster.type_of(machine)).node_in_machine(port);
+    return cluster.fabric->leaf_of({node, system_.rail_of(machine, port)});
+  };
+  const std::optional<MeanFabric>& mean = folding_.mean_fabric();
+  if (mean && !folding_.period()) return mean->switches;
+  const SwitchId first = leaf_of(mean ? 0 : from.machine, from.device);
+  const SwitchId last = leaf_of(mean ? mean->tiers.back().machines : to.machine, to.device);
+  const FabricPath path = fabric_->path(first, last, flow);
+  for (std::size_t index = 0; index < path.legs.size(); ++index) {
+    FabricLeg leg = path.legs[index];
+    // The path is the true one, but a machine that is not simulated has the leaf of the one that is.
+    if (leg.link.from == first) leg.link.from = leaf_of(index_of(from.machine), from.device);
+    if (leg.link.to == last) leg.link.to = leaf_of(index_of(to.machine), to.device);
+    double leg_load = load;
+    if (mean) {
+      const std::size_t tier = std::min(index, path.legs.size() - 1 - index);
+      const bool changes_leaf = tier == 0 && first != leaf_of(0, to.device);
+      leg_load *=
+          mean->tiers[tier].machines * (changes_leaf ? 1 : mean->tiers[tier].share) / *folding_.period();
+    }
+    Resource& resource = fabric_->use(leg.link);
+    const Pace pace = Pace(leg.rate * efficiency * system_.speed_of(Limit::fabric)) * leg_load;
+    add_sharer(resource, pace * (lockstep_ * presence));
+    route.push_back({&resource, pace});
+    if (meters_ == nullptr) continue;
+    meters_->attach(route, resource, leg_load * leg.share, [&] {
+      return LinkLoad{cluster.fabric->name(leg.link), Limit::fabric, {}, {}, leg.link, leg.rate * leg.share};
+    });
+  }
+  return mean ? mean->switches : path.switches;
+}
+
+bool Hardware::crosses(int machine, const Link& link) const {
+  const auto resources = machines_.find(machine);
+  const std::vector<Link>& links = machine_at(machine).links;
+  const auto same = std::ranges::find_if(links, [&](const Link& other) {
+    return other.kind == link.kind && other.a == link.a && other.b == link.b;
+  });
+  return resources != machines_.end() && same != links.end() &&
+         resources->second.crossed[same - links.begin()];
+}
+
+bool Hardware::crosses(const FabricDamage& links) const { return fabric_->crosses(links); }
+
+Resource& Hardware::add(Limit kind, std::string name) {
+  other_names_.push_back(std::move(name));
+  return others_.emplace_back(kind);
+}
+
+Cores& Hardware::cores(const std::string& owner, int count) {
+  const auto found = cores_.find(owner);
+  if (found != cores_.end()) return found->second;
+  const std::string name = fmt::format("{} core{} of {}", count, count == 1 ? "" : "s", owner);
+  const auto simulated = static_cast<int>(count * system_.speed_of(Limit::cpu_cores));
+  return cores_.try_emplace(owner, add(Limit::cpu_cores, name), simulated).first->second;
+}
+
+Cores& Hardware::cores_of_cpu(Place cpu) {
+  return cores(describe(index_of(cpu.machine), cpu.device), device(cpu).as<Cpu>().cores);
+}
+
+Cores& Hardware::cores_of_binding(int machine, int channel) {
+  const Job& job = system_.job();
+  return cores(fmt::format("binding {} on node{}", channel % std::ssize(job.bindings), index_of(machine)),
+               job.binding_of(channel).cores.value());
+}
+
+Cores& Hardware::cores_of_rank(int rank) {
+  rank = folding_.wrap_rank(rank);
+  Cores*& own = proxy_cores_[proxy_key(rank)];
+  if (own != nullptr) return *own;
+  const std::optional<int>& bound = system_.job().cores_per_rank;
+  own = bound && !system_.plan().settings().ignore_cpu_affinity
+            ? &cores(fmt::format("rank {}", system_.job_rank(rank)), *bound)
+            : &cores_of_cpu(cpu_of(gpu_of(rank)));
+  own->add_proxy();
+  return *own;
+}
+
+std::string Hardware::describe(int machine, DeviceId device) const {
+  const Cluster& cluster = system_.cluster();
+  const std::string& name = machine_at(machine).devices[device].name;
+  if (cluster.machines == 1 || cluster.loopback) return name;
+  return fmt::format("{}{}/{}", cluster.nodes_per_machine > 1 ? "domain" : "node", machine, name);
+}
+
+std::string Hardware::describe(int machine, Crossing crossing) const {
+  const Link& link = machine_at(machine).links[crossing.link];
+  if (link.kind == LinkKind::port) return describe(machine, link.a) + (crossing.forward ? " in" : " out");
+  return describe(machine, crossing.forward ? link.a : link.b) + " -> " +
+         machine_at(machine).devices[crossing.forward ? link.b : link.a].name;
+}
+
+ByLimit<std::optional<Load>> Hardware::busiest(Time end) const {
+  ByLimit<std::optional<Load>> loads;
+  const auto consider = [&](const Resource& resource, auto name) {
+    std::optional<Load>& most = loads[resource.kind()];
+    if (resource.busy() <= (most ? most->busy : Time())) return;
+    most = Load{name(), resource.busy(), ratio(resource.busy(), std::max(end, resource.free_at()))};
+  };
+  for (const auto& entry : machines_) {
+    const int machine = entry.first;
+    const MachineResources& resources = entry.second;
+    for (std::size_t i = 0; i < resources.links.size(); ++i) {
+      consider(resources.links[i], [&] {
+        return describe(machine, Crossing{static_cast<LinkId>(i / 2), i % 2 == 0});
+      });
+    }
+    for (DeviceId id = 0; id < std::ssize(resources.memories); ++id)
+      consider(resources.memories[id], [&] { return describe(machine, id) + " memory"; });
+  }
+  if (fabric_) {
+    for (const auto& used : fabric_->used())
+      consider(used.second.resource, [&] { return fabric_->describe(used.first); });
+  }
+  for (const auto& proxy : proxies_)
+    consider(proxy.second, [&] { return fmt::format("proxy of rank {}", proxy.first.second); });
+  for (std::size_t i = 0; i < others_.size(); ++i) consider(others_[i], [&] { return other_names_[i]; });
+  return loads;
+}
+
+}  // namespace collsim::inline timing

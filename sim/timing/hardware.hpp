@@ -1,0 +1,120 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/hardware/fabric.hpp"
+#include "model/schedule/folding.hpp"
+#include "sim/engine/resource.hpp"
+#include "sim/timing/cores.hpp"
+#include "sim/timing/system.hpp"
+#include "sim/timing/timing.hpp"
+
+namespace collsim::inline timing {
+
+class FabricLinks;
+class LinkMeters;
+
+/// A device of one of the cluster's machines.
+struct Place {
+  int machine;
+  DeviceId device;
+};
+
+/// The resources of a cluster during one simulation, and the routes over them.
+class Hardware {
+ public:
+  /// `lockstep` is the share of a link's connections that a transfer over it meets there.
+  explicit Hardware(const System& system, double lockstep = 0, Folding folding = {});
+  ~Hardware();
+
+  /// From now on, ranks and routes are those of another communicator on the same resources. With a `crowd`,
+  /// its connections count on their links only while that has entered.
+  Hardware& turn_to(const System& communicator, double lockstep, Folding folding, Crowd* crowd);
+
+  /// From now on, routes count their bytes there.
+  void measure_with(LinkMeters& meters) { meters_ = &meters; }
+
+  const System& system() const { return system_; }
+  const Device& device(Place place) const { return machine_at(place.machine).devices[place.device]; }
+  Place gpu_of(int rank) const;
+  Place cpu_of(Place place) const {
+    return {place.machine, system_.graph(place.machine).cpu_of(place.device)};
+  }
+  Place nvswitch_of(Place gpu) const;
+  const GpuCosts& gpu_costs(int rank) const;
+
+  // Each of these adds legs to a route. `load` is the bytes that they carry for each byte of payload, and
+  // `efficiency` the share of a link's rate that those bytes get.
+
+  void cross_nvlink(Route& route, Place from, Place to, double load, double efficiency);
+  /// Over PCIe, C2C and the links between CPUs. A CPU at either end stands for its memory.
+  void cross_host(Route& route, Place from, Place to, double load, double efficiency = 1);
+  void use_memory(Route& route, Place cpu, double load);
+  /// Out of or into a NIC's port.
+  void cross_port(Route& route, Place port, bool outward, double load, double efficiency, Time per_message);
+  /// Between the switches from one port to another, as ECMP hashes `flow`, which has data on its way for the
+  /// given share of the time. Returns the number of switches.
+  double cross_fabric(Route& route, Place from, Place to, double load, double efficiency, std::uint64_t flow,
+                      double presence);
+
+  /// Whether any route so far crosses the link with these ends, or any of these links.
+  bool crosses(int machine, const Link& link) const;
+  bool crosses(const FabricDamage& links) const;
+
+  Resource& proxy_of(int rank);
+  /// The cores that a rank's proxy runs on: those that the launcher gave it, or all of its GPU's NUMA node.
+  Cores& cores_of_rank(int rank);
+  Cores& cores_of_cpu(Place cpu);
+  /// The cores that a channel's entry in `job.bindings` sets aside on a machine.
+  Cores& cores_of_binding(int machine, int channel);
+  /// A resource that only a transport knows of.
+  Resource& add(Limit kind, std::string name);
+
+  /// The most used resource of each kind, with its share of the time until `end` or the last work's end.
+  ByLimit<std::optional<Load>> busiest(Time end) const;
+
+ private:
+  struct MachineResources {
+    std::vector<Resource> links;     // by link and direction
+    std::vector<Resource> memories;  // by device
+    std::vector<bool> crossed;       // by link
+  };
+
+  /// Each communicator has its own thread for a rank: its division, and the job's rank.
+  using Proxy = std::pair<int, int>;
+
+  Proxy proxy_key(int rank) const { return {system_.division(), system_.job_rank(folding_.wrap_rank(rank))}; }
+  void add_sharer(Resource& resource, Pace pace) const;
+  const Machine& machine_at(int machine) const { return system_.cluster().machine_at(machine); }
+  /// The machine whose resources another uses. Ranks on one shared GPU all use the first.
+  int index_of(int machine) const { return system_.cluster().loopback ? 0 : folding_.wrap_machine(machine); }
+  /// Made on first use, so that machines that are not simulated cost nothing.
+  MachineResources& resources_of(int machine);
+  Resource& resource(int machine, Crossing crossing);
+  void cross_link(Route& route, int machine, Crossing crossing, double load, double efficiency,
+                  Time per_message = {});
+  Cores& cores(const std::string& owner, int count);
+  std::string describe(int machine, DeviceId device) const;
+  std::string describe(int machine, Crossing crossing) const;
+
+  System system_;
+
+  double lockstep_;
+  Folding folding_;
+  Crowd* crowd_ = nullptr;
+  LinkMeters* meters_ = nullptr;
+  std::map<int, MachineResources> machines_;
+  std::map<Proxy, Resource> proxies_;
+  std::map<std::string, Cores> cores_;   // by name
+  std::map<Proxy, Cores*> proxy_cores_;  // once it spins
+  std::unique_ptr<FabricLinks> fabric_;
+  std::deque<Resource> others_;
+  std::vector<std::string> other_names_;
+};
+
+}  // namespace collsim::inline timing

@@ -1,0 +1,114 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/hardware/graph.hpp"
+#include "model/nccl/plan.hpp"
+#include "model/scenario/scenario.hpp"
+#include "sim/engine/limit.hpp"
+
+namespace collsim::inline timing {
+
+class Division;
+class System;
+
+/// Makes what picks in a closed tuner's place on a system.
+using TunerStandIn = Plan::Judge (*)(System);
+
+/// A communicator of some of the job's ranks.
+struct Subset {
+  Plan plan;
+  std::vector<int> ranks;  // the job's, ascending
+  int division;            // tells it from other communicators of the same ranks
+};
+using Subsets = std::vector<std::shared_ptr<const Subset>>;
+
+/// What all the calls of a scenario share. Immutable, so sizes can run on several threads.
+class System {
+ public:
+  /// The scenario must outlive the system.
+  System(const Scenario& scenario, TunerStandIn stand_in, Warnings& warnings);
+
+  /// One communicator by itself.
+  System(const Scenario& scenario, std::shared_ptr<const Subset> subset);
+
+  /// The same plan with other costs, which must outlive the result. NCCL's choices never depend on them.
+  System with_costs(const CostProfile& costs) const {
+    System other = *this;
+    other.costs_ = &costs;
+    return other;
+  }
+
+  /// The same plan with all parts of some kinds so many times as fast, as far as no cost says how fast they
+  /// are.
+  System with_speeds(const ByLimit<double>& speeds) const {
+    System other = *this;
+    other.speeds_ = speeds;
+    return other;
+  }
+  double speed_of(Limit kind) const { return speeds_ ? (*speeds_)[kind] : 1; }
+
+  /// The same with another draw of ECMP's hashes.
+  System with_seed(int seed) const {
+    System other = *this;
+    other.seed_ = seed;
+    return other;
+  }
+
+  /// The same hardware for communicators that make each call together. The plan is that of the first. They
+  /// are `regular` if each has the same GPUs of the same machines, and those repeat as the job's do.
+  System with_subsets(Subsets subsets, bool regular) const;
+  std::size_t communicators() const { return std::max<std::size_t>(subsets_.size(), 1); }
+  bool has_all_ranks() const { return subsets_.empty(); }
+  /// One of them by itself.
+  System communicator(std::size_t index) const {
+    return subsets_.size() > 1 ? with_subsets({subsets_[index]}, regular_) : *this;
+  }
+  int division() const { return subsets_.empty() ? 0 : subsets_.front()->division; }
+  /// From the plan's ranks to the job's, and back.
+  int job_rank(int rank) const { return subsets_.empty() ? rank : subsets_.front()->ranks[rank]; }
+  std::optional<int> rank_of(int job_rank) const;
+  /// The groups of NCCL_TESTS_SPLIT, if there are any. The plan is then that of rank 0's.
+  const Division* split() const { return split_.get(); }
+
+  /// The number of machines after which the hardware and the routes repeat, if they do. The job's machines
+  /// are then the cluster's first, in order.
+  std::optional<int> period() const;
+  /// Why there is no period, in a few words: "ECMP routing". Empty if there is one.
+  std::string asymmetry() const;
+  /// The same, where the reason is not the shape of the fabric.
+  std::string unlike_nodes() const;
+
+  const Scenario& scenario() const { return *scenario_; }
+  const Cluster& cluster() const { return scenario_->cluster; }
+  const Job& job() const { return scenario_->job; }
+  const CostProfile& costs() const { return *costs_; }
+  const MachineGraph& graph(int machine) const { return *types_[cluster().type_of(machine)].graph; }
+  int rail_of(int machine, DeviceId port) const { return types_[cluster().type_of(machine)].rails[port]; }
+  int seed() const { return seed_; }
+  const Plan& plan() const { return *plan_; }
+  const Layout& layout() const { return plan_->layout(); }
+
+ private:
+  explicit System(const Scenario& scenario);
+
+  struct MachineType {
+    std::shared_ptr<const MachineGraph> graph;
+    std::vector<int> rails;  // by device
+  };
+
+  const Scenario* scenario_;
+  const CostProfile* costs_;
+  std::optional<ByLimit<double>> speeds_;
+  std::vector<MachineType> types_;
+  std::shared_ptr<const Plan> plan_;
+  int seed_;
+  std::shared_ptr<const Division> split_;
+  Subsets subsets_;  // none for the communicator of all ranks
+  bool regular_ = true;
+};
+
+}  // namespace collsim::inline timing

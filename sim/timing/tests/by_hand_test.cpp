@@ -1,0 +1,189 @@
+#include <doctest/doctest.h>
+
+#include "sim/experiment/tests/case.hpp"
+
+namespace collsim {
+namespace {
+
+doctest::Approx exactly(double us) { return doctest::Approx(us).epsilon(1e-3); }
+
+const std::string four_gpus = "{topology: {preset: hgx-h100}, job: {gpus_per_node: 4}}";
+const std::string two_nodes = "{topology: {preset: hgx-h100, nodes: 2}, job: {gpus_per_node: 1}}";
+const std::string one_channel = "nccl: {env: {NCCL_MAX_NCHANNELS: 1}}";
+
+std::string forced(const std::string& algorithm, const std::string& protocol) {
+  return "nccl: {env: {NCCL_ALGO: " + algorithm + ", NCCL_PROTO: " + protocol + "}}";
+}
+
+std::string hopper(const std::string& costs) { return "costs: {gpu: {hopper: " + costs + "}}"; }
+
+TEST_CASE("a tiny ring all-reduce takes 2(n-1) hops") {
+  const Case ring{frictionless, four_gpus, forced("Ring", "LL"), hopper("{kernel_gap: 5us, ll: {hop: 2us}}"),
+                  "sizes: 64"};
+  CHECK(ring.us() == exactly(5 + 6 * 2));
+  CHECK(ring.bottleneck() == Limit::latency);
+  CHECK(ring.timing().stats.transfers == 4 * 6);
+}
+
+TEST_CASE("a large ring all-reduce puts 2(n-1)/n of the message on each link") {
+  const Case ring{frictionless, four_gpus, forced("Ring", "Simple"), "sizes: 900MB"};
+  CHECK(ring.us(true) == exactly(1.5 * 900e6 / 450e3));
+  CHECK(ring.bottleneck() == Limit::nvlink);
+  // LL sends a flag for every word.
+  CHECK(Case{frictionless, four_gpus, forced("Ring", "LL"), "sizes: 90MB"}.us(true) ==
+        exactly(2 * 1.5 * 90e6 / 450e3));
+}
+
+TEST_CASE("one channel is as fast as its SM") {
+  // Each rank makes 2n-1 = 7 passes over a quarter of 64 MiB, with 16 warps at 1 GB/s each.
+  const Case ring{
+      frictionless,  four_gpus, forced("Ring", "Simple"), one_channel, hopper("{simple: {warp_rate: 1GB/s}}"),
+      "sizes: 64MiB"};
+  CHECK(ring.us(true) == exactly(7 * (16_MiB).real() / 16e3));
+  CHECK(ring.bottleneck() == Limit::channel);
+}
+
+TEST_CASE("a broadcast is a pipeline of chunks + n - 2 chunk times") {
+  const Case chain{frictionless,
+                   four_gpus,
+                   forced("Ring", "Simple"),
+                   one_channel,
+                   "{collective: broadcast, sizes: 5MiB}",
+                   "job: {gpus_per_thread: 4}"};
+  CHECK(chain.us(true) == exactly((10 + 2) * (512_KiB).real() / 450e3));
+}
+
+TEST_CASE("a tiny tree all-reduce goes up the chain and back") {
+  // One thread waits for all four GPUs, and so for the leaf, three hops below the root.
+  const Case tree{frictionless,         four_gpus,
+                  forced("Tree", "LL"), hopper("{ll: {hop: 2us}}"),
+                  "sizes: 4",           "job: {gpus_per_thread: 4}"};
+  CHECK(tree.us() == exactly(2 * 3 * 2));
+  // With a thread each, the mean of the ranks' 3, 4, 5 and 6 hops is printed.
+  CHECK(Case{frictionless, four_gpus, forced("Tree", "LL"), hopper("{ll: {hop: 2us}}"), "sizes: 4"}.us() ==
+        exactly(4.5 * 2));
+}
+
+TEST_CASE("a tree over two nodes sends the message once each way") {
+  // 500 MB at 50 GB/s, and at most a few chunks of 10 us to fill the pipeline.
+  const Case tree{frictionless, two_nodes, forced("Tree", "Simple"), "sizes: 500MB"};
+  CHECK(tree.us(true) == doctest::Approx(10'000).epsilon(0.01));
+  CHECK(tree.bottleneck() == Limit::nic);
+}
+
+TEST_CASE("all-to-all sends (n-1)/n of the buffer") {
+  CHECK(Case{frictionless, four_gpus, "{collective: alltoall, sizes: 900MB}"}.us(true) ==
+        doctest::Approx(0.75 * 900e6 / 450e3).epsilon(0.01));
+  // Over two nodes, half of each buffer goes through one NIC.
+  const Case across{frictionless, "topology: {preset: hgx-h100, nodes: 2}",
+                    "{collective: alltoall, sizes: 200MB}"};
+  CHECK(across.us(true) == doctest::Approx(100e6 / 50e3).epsilon(0.02));
+  CHECK(across.bottleneck() == Limit::nic);
+}
+
+TEST_CASE("NVLS puts 1 + 1/n of the message on each link") {
+  CHECK(Case{frictionless, four_gpus, forced("NVLS", "Simple"), "sizes: 1GiB"}.us(true) ==
+        doctest::Approx(1.25 * (1_GiB).real() / 450e3).epsilon(0.01));
+}
+
+TEST_CASE("eight slots a round trip bound a connection") {
+  // A slot of 512 KiB comes back after 10.5 us on the wire and 1 ms each way. 800 slots take 100 turns.
+  const Case far{frictionless,
+                 two_nodes,
+                 forced("Ring", "Simple"),
+                 one_channel,
+                 "{collective: broadcast, sizes: 400MiB}",
+                 "costs: {network: {infiniband: {latency: 1ms}}}"};
+  CHECK(far.us(true) == doctest::Approx(100 * 2010.5).epsilon(0.015));
+  CHECK(far.bottleneck() == Limit::window);
+}
+
+TEST_CASE("a thread that launches on four GPUs pays four launches a call") {
+  const Case job{frictionless, four_gpus, "{sizes: 64, job: {gpus_per_thread: 4, iterations: 20}}",
+                 "costs: {host: {launch: 5us}}"};
+  CHECK(job.us() == exactly(20));
+  CHECK(job.bottleneck() == Limit::launch);
+}
+
+TEST_CASE("a launch takes longer for each channel that the rank uses") {
+  const std::string calls = "{job: {gpus_per_thread: 4, iterations: 20}}";
+  const std::string costs = hopper("{kernel_launch: 3us, launch_per_channel: 10us}");
+  const Case ring{frictionless,
+                  four_gpus,
+                  calls,
+                  costs,
+                  forced("Ring", "LL"),
+                  "{sizes: 1MiB, nccl: {env: {NCCL_MAX_NCHANNELS: 4}}}"};
+  CHECK(ring.us() == about(4 * (3 + 4 * 10)));
+}
+
+TEST_CASE("LL's small stores get less of NVLink, and Simple's do not") {
+  const auto us = [](const std::string& protocol, const std::string& costs) {
+    return Case{frictionless, four_gpus, forced("Ring", protocol), "sizes: 256MiB", hopper(costs)}.us();
+  };
+  CHECK(us("LL", "{ll_efficiency: 0.5}") == about(2 * us("LL", "{}")));
+  CHECK(us("LL128", "{ll128_efficiency: 0.5}") == about(2 * us("LL128", "{}")));
+  CHECK(us("Simple", "{ll_efficiency: 0.5, ll128_efficiency: 0.5}") == exactly(us("Simple", "{}")));
+}
+
+TEST_CASE("a message asks first once its bytes on the wire, flags included, pass the eager size") {
+  const auto us = [](const std::string& protocol, const std::string& size) {
+    return Case{frictionless, forced("Ring", protocol), two_nodes,
+                "{collective: broadcast, sizes: " + size + "}",
+                "costs: {network: {infiniband: {eager_size: 4KiB, rendezvous: 1000us}}}"}
+        .us();
+  };
+  CHECK(us("LL", "2KiB") < 100);
+  CHECK(us("LL", "4KiB") > 400);
+  CHECK(us("Simple", "4KiB") < 100);
+}
+
+TEST_CASE("without GPUDirect the data crosses the switch's uplink twice") {
+  // The GPU's writes to host memory and the NIC's share the way up: half of 63 GB/s, under the NIC's 50.
+  const Case staged{
+      frictionless,
+      forced("Ring", "Simple"),
+      "sizes: 630MB",
+      "topology: {gpu: h100, pcie: gen5 x16, numa_nodes: [{devices: [{switch: [gpu, nic]}]}], nodes: 2}",
+      "topology: {network: {kind: infiniband, speed: 400Gb/s, gdr: false}}",
+      "costs: {pcie: {channel_read_rate: 1TB/s, channel_write_rate: 1TB/s}}"};
+  CHECK(staged.us(true) == doctest::Approx(2 * 630e6 / 63e3).epsilon(0.02));
+  CHECK(staged.bottleneck() == Limit::pcie);
+}
+
+TEST_CASE("one rank copies, and no bytes cost a launch") {
+  const std::string lone = "{topology: hgx-h100, job: {gpus_per_node: 1}, costs: {host: {launch: 3us}}}";
+  CHECK(Case{frictionless, lone, hopper("{memory_copy: 1000GB/s}"), "sizes: 1GB"}.us() == exactly(1003));
+  CHECK(Case{frictionless, lone, "{sizes: 0, job: {gpus_per_node: 8, iterations: 20}}"}.us() == exactly(3));
+}
+
+/// Two ranks that each receive before they send.
+class Deadlock final : public Schedule {
+ public:
+  Deadlock() : Schedule({Collective::all_reduce, 4_B}, {Algorithm::ring, Protocol::ll, {4_B}}, 2) {
+    for (const int rank : {0, 1}) {
+      add(Lane{rank,
+               0,
+               Protocol::ll,
+               16,
+               1,
+               {connect(0, 1 - rank, rank, Protocol::ll)},
+               {connect(0, rank, 1 - rank, Protocol::ll)}});
+    }
+  }
+  Step step(const Lane& /*lane*/, std::int64_t /*index*/) const override {
+    return {{{}, 4_B}, {0, 1}, input, output, {0, 1}};
+  }
+};
+
+TEST_CASE("a stalled simulation says who waits for whom") {
+  const Case pair{"{topology: hgx-h100, job: {gpus_per_node: 2}}"};
+  CHECK_THROWS_WITH_AS(simulate(pair.system, Deadlock(), {}),
+                       "the simulation stalled at 0.000 us:\n"
+                       "  rank 0 waits on channel 0 for data from rank 1\n"
+                       "  rank 1 waits on channel 0 for data from rank 0",
+                       Stall);
+}
+
+}  // namespace
+}  // namespace collsim

@@ -1,0 +1,120 @@
+#include "model/hardware/fabric.hpp"
+#include "sim/timing/transport/transports.hpp"
+
+namespace collsim::inline timing {
+
+NetworkEnds stage_for_network(Wiring& wiring, const Connection& connection, const Hop& hop) {
+  Hardware& hardware = wiring.hardware();
+  const GpuCosts& gpu = hardware.gpu_costs(connection.from);
+  const int proxy = hop.relay.value_or(connection.from);
+  NetworkEnds staged{{}, hardware.gpu_of(proxy), hardware.gpu_of(connection.to), proxy};
+  End& sender = staged.ends.sender;
+  End& receiver = staged.ends.receiver;
+
+  // The proxy checks the flags of LL lines before it sends them, so those are in host memory even with
+  // GPUDirect.
+  const NetworkKind kind = wiring.system().plan().network_kind();
+  const bool gpu_memory_only = kind == NetworkKind::tcpx || kind == NetworkKind::tcpxo;
+  if (!hop.send.gdr || (connection.protocol == Protocol::ll && !gpu_memory_only)) {
+    staged.source = hardware.cpu_of(staged.source);
+    const Place own_cpu = hardware.cpu_of(hardware.gpu_of(connection.from));
+    if (hardware.device(own_cpu).host != hardware.device(staged.source).host) staged.source = own_cpu;
+    sender = host_buffer_end(wiring, connection, staged.source, Side::sender);
+  } else if (hop.relay) {
+    hardware.cross_nvlink(sender.route, hardware.gpu_of(connection.from), staged.source,
+                          wire_factor(connection.protocol), nvlink_efficiency(gpu, connection.protocol));
+  }
+  sender.latency = gpu.of(connection.protocol).hop;
+  const Collective collective = wiring.schedule().call().collective;
+  sender.pooled =
+      wiring.schedule().choice().algorithm == Algorithm::p2p && collective != Collective::transfer;
+  sender.fifo = &wiring.network_buffer(connection, Side::sender);
+  sender.fifo->join(Side::receiver);
+
+  if (!hop.receive.gdr) {
+    staged.destination = hardware.cpu_of(staged.destination);
+    receiver = host_buffer_end(wiring, connection, staged.destination, Side::receiver);
+  }
+  receiver.latency = gpu.of(Protocol::ll).hop;
+  receiver.fifo = &wiring.network_buffer(connection, Side::receiver);
+  receiver.fifo->join(Side::sender);
+  return staged;
+}
+
+void cross_nic(Route& route, Wiring& wiring, const NetworkEnds& staged, const Hop& hop, Side side,
+               double load, double efficiency, Time per_message) {
+  const bool sends = side == Side::sender;
+  const std::vector<DeviceId>& ports = (sends ? hop.send : hop.receive).ports;
+  const Place buffer = sends ? staged.source : staged.destination;
+  const double part = load / static_cast<double>(ports.size());
+  for (const DeviceId id : ports) {
+    const Place port{buffer.machine, id};
+    if (sends) wiring.hardware().cross_host(route, buffer, port, part);
+    wiring.hardware().cross_port(route, port, sends, part, efficiency, per_message);
+    if (!sends) wiring.hardware().cross_host(route, port, buffer, part);
+  }
+}
+
+Route route_over_network(Wiring& wiring, const NetworkEnds& staged, const Hop& hop, double load,
+                         double efficiency, Time per_message) {
+  Route route;
+  for (const Side side : {Side::sender, Side::receiver})
+    cross_nic(route, wiring, staged, hop, side, load, efficiency, per_message);
+  return route;
+}
+
+Time one_way_latency(const System& system) {
+  const std::optional<Time>& round_trip = system.cluster().network.round_trip;
+  return round_trip ? (*round_trip / 2).scaled(1 / system.speed_of(Limit::latency))
+                    : system.costs().network(system.plan().network_kind()).latency;
+}
+
+FabricRoutes route_over_fabric(Wiring& wiring, const Connection& connection, const NetworkEnds& staged,
+                               const Hop& hop, double load, double efficiency, int flows) {
+  const Cluster& cluster = wiring.system().cluster();
+  const NetworkCosts& costs = wiring.costs().network(wiring.system().plan().network_kind());
+  FabricRoutes found{{}, one_way_latency(wiring.system())};
+  if (!cluster.fabric) return found;
+
+  found.routes.resize(cluster.fabric->routing() == Routing::ecmp ? flows : 1);
+  const std::vector<DeviceId>& outs = hop.send.ports;
+  const std::vector<DeviceId>& ins = hop.receive.ports;
+  const std::size_t pairs = std::max(outs.size(), ins.size());
+  // A hash of the ends in the cluster, not of the ranks, so that each job draws its own.
+  std::uint64_t flow = mix(wiring.system().division(), connection.channel);
+  for (const int rank : {connection.from, connection.to}) {
+    const Place gpu = wiring.hardware().gpu_of(rank);
+    flow = mix(mix(flow, gpu.machine), gpu.device);
+  }
+  double switches = 1;
+  for (Route& route : found.routes) {
+    for (std::size_t pair = 0; pair < pairs; ++pair) {
+      flow = mix(flow, 0);
+      switches = std::max(
+          switches, wiring.hardware().cross_fabric(route, {staged.source.machine, outs[pair % outs.size()]},
+                                                   {staged.destination.machine, ins[pair % ins.size()]},
+                                                   load / static_cast<double>(pairs), efficiency, flow,
+                                                   1 / static_cast<double>(found.routes.size())));
+    }
+  }
+  if (switches == 1) found.routes = {};
+  found.latency += costs.switch_hop.scaled(switches - 1);
+  return found;
+}
+
+Time proxy_time_per_request(const Wiring& wiring, Side side) {
+  const Call& call = wiring.schedule().call();
+  const bool consumes = side == Side::receiver && call.collective == Collective::transfer;
+  const Time request = wiring.costs().network(wiring.system().plan().network_kind()).request;
+  return request.scaled(wiring.schedule().folding().channel_weight()) +
+         (consumes ? call.transfer.serial_cost.scaled(1 / wiring.system().speed_of(Limit::proxy_thread))
+                   : Time());
+}
+
+Pace flag_check_pace(Wiring& wiring, const Connection& connection, Place buffer) {
+  if (connection.protocol == Protocol::simple || !wiring.hardware().device(buffer).is<Cpu>()) return {};
+  // A line of LL128 is 128 B with one flag; LL has sixteen flags in as many bytes.
+  return Pace(wiring.costs().host.flag_check_rate) * (connection.protocol == Protocol::ll ? 1 : 1.0 / 16);
+}
+
+}  // namespace collsim::inline timing

@@ -1,0 +1,26 @@
+#include "sim/timing/transport/transports.hpp"
+
+namespace collsim::inline timing {
+
+End switch_end(Wiring& wiring, const Connection& connection, int rank, Side side) {
+  Hardware& hardware = wiring.hardware();
+  const GpuCosts& gpu = hardware.gpu_costs(rank);
+  End end{{.latency = gpu.switch_hop}};
+  // Staging is a local copy. The head alone drives the switch: it loads from a reduction and stores to a
+  // multicast.
+  const bool reduction = connection.kind == Connection::Kind::reduction;
+  if (reduction == (side == Side::sender)) return end;
+
+  const Place head = hardware.gpu_of(rank);
+  const Place nvswitch = hardware.nvswitch_of(head);
+  const auto cross = [&](Place gpu_place, bool upward) {
+    hardware.cross_nvlink(end.route, upward ? gpu_place : nvswitch, upward ? nvswitch : gpu_place, 1,
+                          gpu.multicast_efficiency);
+  };
+  const Layout& layout = hardware.system().layout();
+  for (const int member : layout.ranks_of(layout.node_of(rank))) cross(hardware.gpu_of(member), reduction);
+  cross(head, !reduction);
+  return end;
+}
+
+}  // namespace collsim::inline timing

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "model/nccl/sockets.hpp"
+#include "sim/timing/cores.hpp"
+#include "sim/timing/transport/wiring.hpp"
+
+namespace collsim::inline timing {
+
+/// How a request is cut over a connection's data sockets. Both ends cut alike.
+class Striping {
+ public:
+  struct Task {
+    int socket;
+    Bytes size;
+  };
+
+  Striping(const SocketPlan& plan, bool fixed_pieces) : plan_(plan), fixed_pieces_(fixed_pieces) {}
+
+  /// Empty if the proxy moves the payload itself, over the control socket. Valid until the next call.
+  std::span<const Task> cut(Bytes request);
+
+ private:
+  const SocketPlan& plan_;
+  bool fixed_pieces_;
+  int next_socket_ = 0;
+  std::vector<Task> tasks_;
+};
+
+/// The CPU's side of one end of a TCP connection: a GPU's proxy, and the socket threads if there are any.
+class SocketHost {
+ public:
+  /// `buffer` holds the slots, and `port` is the NIC.
+  SocketHost(Wiring& wiring, const Connection& connection, Side side, int proxy_rank, Place buffer,
+             Place port);
+
+  /// The proxy's turn for a request: its control message, and its payload if there are no `tasks`.
+  /// Returns how long it spent on the payload.
+  Time post(Stamp& clock, Bytes size, std::span<const Striping::Task> tasks);
+  /// The threads' work on tasks posted at `clock`, which moves on to the end of the last. They spin until
+  /// `spin`.
+  void work(Stamp& clock, std::span<const Striping::Task> tasks, Time spin);
+  /// The copying that remains when the last byte of a request arrives.
+  Time last_copy(Bytes size) const { return std::min(size, 64_KiB) * pace_; }
+
+ private:
+  struct Thread {
+    Resource* time;
+    int seat;   // its number among those of its cores
+    Time work;  // in the current request
+  };
+
+  double slowdown(double demand) const;
+
+  const SocketCosts& costs_;
+  Resource& proxy_;
+  Cores& proxy_cores_;
+  Cores* thread_cores_;
+  std::vector<Thread> threads_;
+  Route memory_;  // what a copy crosses
+  Time per_request_;
+  Pace flag_check_;
+  double proxy_speed_;
+  double thread_speed_;
+  Pace pace_;
+};
+
+}  // namespace collsim::inline timing

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <memory>
+#include <vector>
+
+#include "model/schedule/schedule.hpp"
+#include "sim/engine/fifo.hpp"
+#include "sim/timing/hardware.hpp"
+
+namespace collsim::inline timing {
+
+/// How a lane uses its end of a connection.
+struct EndTerms {
+  Fifo* fifo = nullptr;
+  /// The lane moves data no faster than this.
+  Pace fastest;
+  /// Until the other side sees a message or a credit.
+  Time latency;
+  /// Its slots are lent by the proxy, which lends none for a call until the call before has left.
+  bool pooled = false;
+  /// What taking a message adds to a pass, in plain copies: TCPX lands in fragments that the kernel gathers.
+  double extra_effort = 0;
+};
+
+struct End : EndTerms {
+  /// What the lane's own stores or loads cross. Empty if the buffer is in its GPU's memory.
+  Route route;
+};
+
+struct Ends {
+  End sender;
+  End receiver;
+};
+
+/// Owns what lies between the lanes of one simulation: buffers, and the processes that serve the network.
+class Wiring {
+ public:
+  Wiring(Hardware& hardware, EventLoop& loop, const Schedule& schedule);
+
+  /// The end of one of the schedule's connections that a rank uses. Asked once for each sender and receiver.
+  End take_end(int connection, int rank, Side side);
+  bool crosses_network(int connection) const { return crosses_network_[connection]; }
+
+  // For the transports.
+  Hardware& hardware() { return hardware_; }
+  const Schedule& schedule() const { return schedule_; }
+  const System& system() const { return hardware_.system(); }
+  const CostProfile& costs() const { return system().costs(); }
+  Fifo& add_fifo(int window) {
+    return fifos_.emplace_back(static_cast<int>(window * system().speed_of(Limit::window)));
+  }
+  /// The slots between a GPU and its proxy at one end of a connection over the network. An end that is not
+  /// simulated has those of its twin.
+  Fifo& network_buffer(const Connection& connection, Side side);
+  template <class Kind, class... Arguments>
+  Kind& add_process(Arguments&&... arguments) {
+    auto process = std::make_unique<Kind>(loop_, std::forward<Arguments>(arguments)...);
+    Kind& added = *process;
+    processes_.push_back(std::move(process));
+    return added;
+  }
+
+ private:
+  Ends connect(int index);
+
+  Hardware& hardware_;
+  EventLoop& loop_;
+  const Schedule& schedule_;
+  std::vector<Ends> ends_;
+  std::vector<bool> crosses_network_;
+  std::deque<Fifo> fifos_;
+  std::map<std::pair<int, int>, Fifo*> rails_;         // in the switches that reduce, by channel and rail
+  std::vector<std::array<Fifo*, 2>> network_buffers_;  // by connection and side
+  std::vector<std::unique_ptr<Process>> processes_;
+};
+
+}  // namespace collsim::inline timing

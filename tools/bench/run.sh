@@ -1,9 +1,0 @@
-#!/usr/bin/env bash
-# Times sim beside SimGrid, each on one thread. docs/performance.md has the figures.
-set -euo pipefail
-# shellcheck source=tools/setup.sh
-source "$(dirname "$0")/../setup.sh"
-
-require build bench
-build sim simgrid_ring
-exec python3 "$root/tools/bench/compare.py" "$build_dir/bin"

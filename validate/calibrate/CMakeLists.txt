@@ -1,0 +1,1 @@
+collsim_room(USES logs experiment LIBRARIES Eigen3::Eigen TESTED_WITH cli)

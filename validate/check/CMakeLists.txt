@@ -1,0 +1,1 @@
+collsim_room(USES logs study TESTED_WITH cli)

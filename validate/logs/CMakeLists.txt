@@ -1,0 +1,1 @@
+collsim_room(USES scenario LIBRARIES nlohmann_json::nlohmann_json)

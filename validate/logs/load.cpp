@@ -1,0 +1,62 @@
+#include "validate/logs/load.hpp"
+
+#include <algorithm>
+
+#include "model/base/container_log.hpp"
+#include "model/base/text_file.hpp"
+#include "model/base/yaml.hpp"
+#include "validate/logs/measurement_file.hpp"
+
+namespace collsim::logs {
+namespace {
+
+/// A container's log may have an object on each line.
+bool is_json_document(std::string_view text) {
+  return text.starts_with('{') && !read_container_record(text.substr(0, text.find('\n')));
+}
+
+/// What is left of a file from -J when the test is killed.
+bool is_cut_json_of_test(std::string_view text) {
+  constexpr std::size_t opening = 200;  // Only its version and a time come before.
+  return text.substr(0, opening).find("\"args\"") != std::string_view::npos &&
+         std::ranges::count(text, '{') > std::ranges::count(text, '}');
+}
+
+}  // namespace
+
+MeasuredFile load_measured_file(const std::string& given, const Location& named_at, Warnings& warnings) {
+  const std::string path = given == "-" ? "standard input" : given;
+  const std::string text =
+      plain_text(given == "-" ? read_standard_input(named_at) : read_input_file(path, named_at), path);
+  MeasuredFile file{path};
+  const std::size_t start = text.find_first_not_of(" \t\n");
+  const auto fail_run = [&](const char* failure) { file.runs = {{.where = {path}, .failure = failure}}; };
+  if (start == std::string::npos) {
+    fail_run("the file is empty, so the test printed nothing");
+  } else if (!is_json_document(std::string_view(text).substr(start))) {
+    file.runs = read_nccl_tests_text(text, path, warnings);
+    // A program holds its own messages.
+    if (std::ranges::all_of(file.runs,
+                            [](const TestRun& run) { return run.rows.empty() && run.hosts.empty(); }))
+      require_text(text, path);
+  } else if (is_cut_json_of_test(text)) {
+    fail_run("its JSON breaks off, so the run hung, was killed or is cut short");
+  } else {
+    const Value document = parse_document(text, path, named_at, FileRole::measurements);
+    if (document.find("cases") != nullptr) {
+      file.validation = read_measurements(document);
+    } else if (document.find("sweeps") != nullptr) {
+      file.sweeps = read_sweeps(document);
+    } else if (document.find("args") != nullptr ||
+               (document.find("results") != nullptr && document.find("plan") == nullptr)) {
+      file.runs = {read_nccl_tests_json(document)};
+    }
+  }
+  if (file.validation || !file.runs.empty() || !file.sweeps.empty()) return file;
+  refuse_other_kind(text, path, FileRole::measurements);
+  throw InputError({path},
+                   "found no measurements, expected the output of nccl-tests (text, or JSON from "
+                   "its -J) or, to calibrate, a file of sweeps or from `sim validate -o`");
+}
+
+}  // namespace collsim::logs

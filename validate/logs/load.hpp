@@ -1,0 +1,20 @@
+#pragma once
+
+#include "validate/logs/case.hpp"
+#include "validate/logs/nccl_tests.hpp"
+#include "validate/logs/sweep_file.hpp"
+
+namespace collsim::logs {
+
+/// A file of measurements of any kind.
+struct MeasuredFile {
+  std::string path;
+  std::optional<Measurements> validation;  // from `sim validate`
+  std::vector<TestRun> runs;               // from nccl-tests
+  std::vector<PublishedSweep> sweeps;
+};
+
+/// Tells the kind from the content. Throws InputError if it is none of them. The path `-` is standard input.
+MeasuredFile load_measured_file(const std::string& given, const Location& named_at, Warnings& warnings);
+
+}  // namespace collsim::logs

@@ -1,0 +1,167 @@
+#include "validate/run/socket/bench.hpp"
+
+#include <fmt/core.h>
+
+#include "model/base/yaml.hpp"
+#include "sim/reduce/fastest.hpp"
+#include "sim/timing/system.hpp"
+#include "validate/run/cuda/staging.hpp"
+#include "validate/run/data/test_data.hpp"
+#include "validate/run/host.hpp"
+#include "validate/run/socket/scheduler_stats.hpp"
+
+namespace collsim::run::net {
+namespace {
+
+constexpr int sample_count = 5;
+constexpr std::int64_t most_calls = 200;  // in a sample
+constexpr std::int64_t most_copies = 64;
+
+/// As nccl-tests rounds them.
+Bytes whole_blocks(const Trial& trial, Bytes size) {
+  return has_blocks(trial.collective) ? round_down(size, 16_B * trial.ranks) : size;
+}
+
+logs::MeasuredCase skipped(logs::MeasuredCase result, const std::string& reason) {
+  result.status = logs::CaseStatus::skipped;
+  result.note = reason;
+  return result;
+}
+
+/// Channel c uses interface c modulo their number, which NCCL's own search might not choose.
+Value bindings(std::size_t interfaces) {
+  Value list(Value::Kind::list, {"validate"});
+  for (std::size_t nic = 0; nic < interfaces; ++nic)
+    list.append(parse_yaml(fmt::format("{{nic: {}}}", nic), "validate"));
+  return list;
+}
+
+}  // namespace
+
+Bench::Bench(Group& group, const BenchOptions& options)
+    : group_(group),
+      options_(options),
+      cores_(options.cores.empty() ? usable_cores() : static_cast<int>(options.cores.size())),
+      site_(survey(group, cores_, options.link_speed)) {}
+
+void Bench::lead(const std::vector<Trial>& trials, const logs::Recorder& recorder) {
+  for (const Trial& trial : trials) run(Trial::from_text(group_.from_root(trial.text())), recorder.add);
+  group_.from_root("");
+}
+
+void Bench::follow() {
+  for (std::string text; !(text = group_.from_root("")).empty();) run(Trial::from_text(text), [](auto&&) {});
+}
+
+void Bench::run(const Trial& trial, const Report& report) {
+  if (const std::optional<std::string> reason = why_not(trial)) {
+    for (const Bytes size : trial.sizes) report(skipped(trial.blank_case(size), *reason));
+    return;
+  }
+  Value document = trial.scenario(site_.topology);
+  if (const Value* network = site_.topology.find("network"); network && network->find("nics_per_node"))
+    document.set("job.bindings", bindings(network->at("nics_per_node").as_int(1, 64)));
+  Warnings warnings;  // The prediction meets them again, and reports them.
+  const Scenario scenario = read_scenario(document, warnings);
+  const System system(scenario, fastest_on, warnings);
+  Memory& memory = memory_for(trial.buffers);
+  Proxy proxy(group_, memory, proxy_options(trial, system.plan().sockets().value()));
+
+  for (const Bytes size : trial.sizes) {
+    Call call = scenario.calls.front();
+    call.size = whole_blocks(trial, size);
+    if (call.size == Bytes()) {
+      report(skipped(trial.blank_case(size), "each rank's block must have at least 16 bytes"));
+      continue;
+    }
+    logs::MeasuredCase result = trial.blank_case(call.size);
+    const auto schedule = make_schedule(system.layout(), call, system.plan().choose(call));
+    const int calls = measure(proxy, memory, *schedule, trial, result);
+    // The model has no copies between a GPU and the slots that a host thread starts and waits for.
+    if (site_.modelled && memory.on_host()) {
+      result.scenario = document;
+      result.scenario.set("job.iterations", {Value::Kind::scalar, {"validate"}, std::to_string(calls)});
+    }
+    report(std::move(result));
+  }
+}
+
+std::optional<std::string> Bench::why_not(const Trial& trial) {
+  if (trial.collective == Collective::transfer && group_.ranks() % 2 != 0)
+    return "a transfer needs an even number of ranks";
+  return trial.buffers == BufferKind::gpu ? any_complaint(why_no_gpu()) : std::nullopt;
+}
+
+Memory& Bench::memory_for(BufferKind kind) {
+  std::unique_ptr<Memory>& memory = memories_[kind];
+  if (!memory)
+    memory = kind == BufferKind::host ? make_host_memory() : make_gpu_memory(site_.local_rank % gpu_count());
+  return *memory;
+}
+
+ProxyOptions Bench::proxy_options(const Trial& trial, const SocketPlan& sockets) const {
+  ProxyOptions result{sockets, trial.wait, cores_ / site_.local_ranks};
+  const std::vector<int>& cores = options_.cores;
+  if (cores.empty()) return result;
+  const int first = site_.local_rank * cores_ / site_.local_ranks;
+  const int end = std::max(first + 1, (site_.local_rank + 1) * cores_ / site_.local_ranks);
+  result.cores.assign(cores.begin() + first, cores.begin() + end);
+  return result;
+}
+
+int Bench::measure(Proxy& proxy, Memory& memory, const Schedule& schedule, const Trial& trial,
+                   logs::MeasuredCase& result) {
+  const auto copies =
+      static_cast<int>(std::clamp<std::int64_t>(trial.working_set / schedule.call().size, 1, most_copies));
+  std::vector<TestData> data;
+  for (const Memory::Areas& areas : proxy.load(schedule, copies))
+    data.emplace_back(schedule.call(), group_.ranks(), group_.rank(), memory, areas).fill_input();
+  std::size_t calls_made = 0;
+  const auto one_call = [&] { proxy.run(calls_made++ % data.size()); };
+
+  // Growing batches open the flows' windows, and show how many calls fill a sample.
+  const Time sample_time = trial.duration / sample_count;
+  int calls = 1;
+  Time each = time_calls(one_call, calls);
+  while (each * calls * 4 < sample_time && calls * 4 < most_calls) each = time_calls(one_call, calls *= 4);
+  calls = static_cast<int>(std::clamp<std::int64_t>(sample_time / each, 2, most_calls));
+
+  for (const TestData& copy : data) copy.clear_output();
+  calls_made = 0;
+  const bool watch_scheduler = options_.scheduler_stats && group_.rank() == 0;
+  const SchedulerStats before = watch_scheduler ? SchedulerStats::now() : SchedulerStats();
+  std::vector<Time> samples(sample_count);
+  for (Time& sample : samples) sample = time_calls(one_call, calls);
+  logs::summarize_samples(samples, result);
+  result.note =
+      watch_scheduler ? SchedulerStats::now().describe_since(before, calls * sample_count) : site_.note;
+  std::optional<std::string> own_fault;
+  for (std::size_t copy = 0; copy < std::min(calls_made, data.size()) && !own_fault; ++copy)
+    own_fault = data[copy].find_fault();
+  if (const std::optional<std::string> fault = any_complaint(own_fault)) {
+    result.status = logs::CaseStatus::wrong;
+    result.note = *fault;
+  }
+  return calls;
+}
+
+/// The period of back-to-back calls, averaged over the ranks, as nccl-tests and the simulator define it.
+Time Bench::time_calls(const std::function<void()>& one_call, int calls) {
+  group_.barrier();
+  const Stopwatch watch;
+  for (int call = 0; call < calls; ++call) one_call();
+  const Time own = watch.elapsed() / calls;
+  Time total;
+  for (const std::string& text : group_.all_gather(std::to_string(std::max<std::int64_t>(own.ps(), 1))))
+    total += Time::from_whole_ps(peer_number(text, 1, Time::never().ps() / most_ranks));
+  return total / group_.ranks();
+}
+
+std::optional<std::string> Bench::any_complaint(const std::optional<std::string>& own) {
+  for (const std::string& text : group_.all_gather(own.value_or(""))) {
+    if (!text.empty()) return text;
+  }
+  return std::nullopt;
+}
+
+}  // namespace collsim::run::net

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "validate/run/socket/bench.hpp"
+
+namespace collsim::run::net {
+
+struct SocketOptions {
+  Attachment attachment;
+  BenchOptions bench;
+};
+
+/// Runs each trial with its ranks as threads of this process.
+void validate_sockets(const std::vector<Trial>& trials, const SocketOptions& options,
+                      const logs::Recorder& recorder);
+
+/// Runs the trials, which all have the same number of ranks, as rank 0 of several processes.
+void lead_sockets(const std::vector<Trial>& trials, const SocketOptions& options,
+                  const std::function<void(const UniqueId&)>& publish, const logs::Recorder& recorder);
+/// Takes part in whatever the root runs.
+void follow_sockets(Group group, const SocketOptions& options);
+
+}  // namespace collsim::run::net

@@ -1,4 +1,4 @@
-# What each cost is taken to be before any fit. docs/costs.md says what each means.
+# What each cost is taken to be before any fit. docs/reference.md says what each means.
 #
 # fitted.yaml replaces those that published sweeps determine, and the fit is held near these. Unless a comment names a
 # source, a value is a round figure of the size that such parts have. They were not chosen blind to the sweeps.

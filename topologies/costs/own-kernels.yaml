@@ -1,6 +1,6 @@
 # The costs of the kernels of `sim validate`. They never enter a prediction for NCCL.
 #
-# Fitted by `sim calibrate` to one full run on one H200, with ranks as groups of blocks (docs/validate-kernels.md).
+# Fitted by `sim calibrate` to one full run on one H200, with ranks as groups of blocks (docs/calibration.md).
 # So nvlink_efficiency is the share of that GPU's memory rate that the ranks reach, and says nothing of NVLink.
 format: 1
 costs:

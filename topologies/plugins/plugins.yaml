@@ -1,5 +1,9 @@
-# Vendors' network plugins, as a default install has them. docs/plugins.md explains the keys.
+# Vendors' network plugins, as a default install has them.
 # A topology that names none gets the first whose `network` and `hosts` it matches.
+# `profile` holds the variables that a job may override, and `enforced` those that it may not. `protocols` lists what the
+# plugin carries, and `offloads` rules out PAT. Each of `releases` adds `sets`, `latency`, `nvls_from` or `tuner` to those
+# before it. `tuner.regions` names a file in tuners/, which lists polygons for each number of ranks on a node and each
+# collective. A corner is a size and a number of ranks, and edges are straight in the logarithms of both.
 
 # Source: github.com/aws/aws-ofi-nccl, src/platform-aws.cpp at each release, and RELEASENOTES.md for the NCCL that a
 # release came out with.

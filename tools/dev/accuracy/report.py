@@ -8,15 +8,14 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import formula
-from sweeps import LARGE, LOOPBACK, PUBLISHED, ROOT, SMALL, Point, load, median_and_p90, predict, shape
+from sweeps import LARGE, PUBLISHED, ROOT, SMALL, Point, load, median_and_p90, predict, shape
 
 PAGE = ROOT / "docs/accuracy.md"
 FAR_OFF = 0.3
 BANDS: dict[str, Callable[[int], bool]] = {
-    "All sizes": lambda size: True,
-    "Up to 64 KiB": lambda size: size <= SMALL,
-    "Between": lambda size: SMALL < size < LARGE,
-    "From 64 MiB": lambda size: size >= LARGE,
+    "up to 64 KiB": lambda size: size <= SMALL,
+    "64 KiB to 64 MiB": lambda size: SMALL < size < LARGE,
+    "from 64 MiB": lambda size: size >= LARGE,
 }
 
 Predictor = Callable[[Point], float | None]
@@ -46,10 +45,6 @@ def compare(title: str, groups: Groups, predictors: dict[str, Predictor]) -> str
         for name, points in groups.items()
     )
     return table([title, "Points", *predictors], rows)
-
-
-def by_size(points: list[Point]) -> Groups:
-    return {name: [point for point in points if holds(point.size)] for name, holds in BANDS.items()}
 
 
 def platform_of(point: Point) -> str:
@@ -89,9 +84,10 @@ def make_tables(sim: str, fit: Path) -> dict[str, str]:
     points = predict(sim, load(PUBLISHED))
     families = group(points, lambda point: point.sweep.family)
     firm = families["firm"]
+    held_out = {"Source left out": read_held_out(fit)}
     predictors: dict[str, Predictor] = {
         "In the fit": simulated,
-        "Source left out": read_held_out(fit),
+        **held_out,
         "NCCL's estimate": lambda point: point.result["nccl_estimate_us"],
         "Formula": formula.fit(points),
     }
@@ -99,19 +95,16 @@ def make_tables(sim: str, fit: Path) -> dict[str, str]:
         "Firm": firm,
         "Firm, one node": [point for point in firm if shape(point.sweep.scenario)[0] == 1],
         "Firm, several nodes": [point for point in firm if shape(point.sweep.scenario)[0] > 1],
+        **{f"Firm, {band}": [point for point in firm if holds(point.size)] for band, holds in BANDS.items()},
         "Sockets, TCPX and TCPXO": families["sockets"],
         "Loose": families["loose"],
     }
-    unseen = predict(sim, [sweep for sweep in load(LOOPBACK) if not sweep.fit])
+    by_collective = group(firm, lambda point: point.sweep.scenario["collective"])
     return {
-        "overall": compare("Sweeps", overall, predictors),
-        "sizes": compare("Firm", by_size(firm), predictors),
-        "collectives": compare(
-            "Firm", group(firm, lambda point: point.sweep.scenario["collective"]), predictors
-        ),
-        "platforms": compare("Firm", group(firm, platform_of), predictors),
+        "overall": compare("Runs", overall, predictors),
+        "collectives": compare("Collective", by_collective, held_out),
+        "platforms": compare("Platform", group(firm, platform_of), held_out),
         "worst": worst_cases(firm),
-        "loopback": compare("Sizes", by_size(unseen), {"Not in the fit": simulated}),
     }
 
 

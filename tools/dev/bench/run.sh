@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Times sim beside SimGrid, each on one thread. docs/performance.md has the figures.
+# Times sim beside SimGrid, each on one thread. docs/accuracy.md has the figures.
 set -euo pipefail
 # shellcheck source=tools/dev/setup.sh
 source "$(dirname "$0")/../setup.sh"

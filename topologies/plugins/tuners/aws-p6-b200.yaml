@@ -1,4 +1,4 @@
-# What the tuner of aws-ofi-nccl 1.21.1 picks on p6-b200.48xlarge. docs/plugins.md explains the keys.
+# What the tuner of aws-ofi-nccl 1.21.1 picks on p6-b200.48xlarge. ../plugins.yaml explains the keys.
 # Source of the coordinates: github.com/aws/aws-ofi-nccl, src/tuner/nccl_ofi_regions.cpp.
 least_nodes: 3
 ranks_per_node:

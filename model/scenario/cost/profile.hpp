@@ -11,7 +11,7 @@
 
 namespace collsim::inline scenario {
 
-// docs/costs.md says what each cost means; topologies/costs/ holds the values and their origin.
+// docs/reference.md says what each cost means; topologies/costs/ holds the values and their origin.
 
 struct ProtocolCosts {
   Time hop;

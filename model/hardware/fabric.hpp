@@ -68,7 +68,7 @@ class Fabric {
   std::string name(const FabricLink& link) const;
   /// "2-tier rail-optimised fat tree, 2:1, ECMP".
   std::string summary() const;
-  /// "64 a leaf, 16 a spine", and which of those are larger than any that is sold.
+  /// "64 per leaf, 16 per spine", and which of those are larger than any that is sold.
   std::string ports_summary() const;
   std::string to_yaml() const;
 

@@ -8,7 +8,7 @@ namespace collsim::inline hardware {
 std::string describe_ports(const std::vector<TierPorts>& tiers) {
   std::vector<std::string> parts;
   parts.reserve(tiers.size());
-  for (const auto& [tier, ports] : tiers) parts.push_back(fmt::format("{} a {}", ports, tier));
+  for (const auto& [tier, ports] : tiers) parts.push_back(fmt::format("{} per {}", ports, tier));
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 

@@ -20,7 +20,7 @@ struct TierPorts {
   bool operator==(const TierPorts&) const = default;
 };
 
-/// "64 a leaf, 16 a spine".
+/// "64 per leaf, 16 per spine".
 std::string describe_ports(const std::vector<TierPorts>& tiers);
 /// Says which of the switches are larger than those that are sold, if any is.
 std::optional<std::string> describe_oversized(const std::vector<TierPorts>& tiers);

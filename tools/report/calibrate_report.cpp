@@ -7,6 +7,7 @@
 
 #include "tools/report/json.hpp"
 #include "tools/report/table.hpp"
+#include "tools/report/text.hpp"
 
 namespace collsim::report {
 namespace {
@@ -22,8 +23,6 @@ constexpr std::array<Subset, 4> subsets{
      {"held-out settings", "held_out_settings", calibrate::Role::held_out_setting},
      {"held-out files", "held_out_files", calibrate::Role::held_out_group},
      {"all, refitted", "all", std::nullopt}}};
-
-std::string in_percent(double share) { return fmt::format("{:.1f}", 100 * share); }
 
 Json errors_to_json(const calibrate::Errors& errors) {
   return {{"median", errors.median}, {"p90", errors.p90}, {"worst", errors.worst}};
@@ -44,14 +43,7 @@ Json accuracy_to_json(const calibrate::Dataset& dataset, const calibrate::Calibr
 }
 
 std::string accuracy_table(const calibrate::Dataset& dataset, const calibrate::Calibration& calibration) {
-  Table table{{{"group"},
-               {"points"},
-               {"count", "", true},
-               {"before", "median", true},
-               {"before", "worst", true},
-               {"after", "median", true},
-               {"after", "p90", true},
-               {"after", "worst", true}}};
+  Table table;
   const bool refitted = std::ranges::any_of(calibration.points, [](const calibrate::FittedPoint& point) {
     return point.role != calibrate::Role::fitted;
   });
@@ -59,28 +51,39 @@ std::string accuracy_table(const calibrate::Dataset& dataset, const calibrate::C
     for (const Subset& subset : subsets) {
       const auto found = calibrate::accuracy(dataset, calibration, group, subset.role);
       if (!found) continue;
-      table.rows.push_back({name, refitted ? subset.label : "all", std::to_string(found->points),
-                            in_percent(found->before.median), in_percent(found->before.worst),
-                            in_percent(found->after.median), in_percent(found->after.p90),
-                            in_percent(found->after.worst)});
+      table.row()
+          .text("group", name)
+          .text("points", refitted ? subset.label : "all")
+          .number("count", std::to_string(found->points))
+          .number("before", fixed(100 * found->before.median, 1), "median")
+          .number("before", fixed(100 * found->before.worst, 1), "worst")
+          .number("after", fixed(100 * found->after.median, 1), "median")
+          .number("after", fixed(100 * found->after.p90, 1), "p90")
+          .number("after", fixed(100 * found->after.worst, 1), "worst");
     }
   };
   for (std::size_t group = 0; group < dataset.groups.size(); ++group) add(dataset.groups[group], group);
   if (dataset.groups.size() > 1) add("together", std::nullopt);
-  return fmt::format("# Error of the predicted time, in percent. {}\n{}",
-                     refitted ? "Held-out points are predicted by a fit that did not see them."
-                              : "No point was held out, so expect more on others.",
-                     table.to_text());
+  return fmt::format(
+      "# This is the error of the predicted time, in percent, before and after the fit.\n# {}\n{}",
+      refitted ? "Held-out points are predicted by a fit that did not see them."
+               : "No point was held out, so expect larger errors on other sizes and settings.",
+      table.to_text());
 }
 
 std::string costs_table(const calibrate::Calibration& calibration) {
-  Table table{{{"cost"}, {"before", "", true}, {"after", "", true}, {"uncertainty", "", true}, {""}}};
+  Table table;
   for (const calibrate::FittedCost& cost : calibration.costs) {
     if (!cost.uncertainty) continue;
-    table.rows.push_back({cost.key, cost.text(cost.start), cost.text(cost.value),
-                          "+-" + in_percent(*cost.uncertainty) + "%", cost.at_bound ? "at its bound" : ""});
+    table.row()
+        .text("cost", cost.key)
+        .number("before", cost.text(cost.start))
+        .number("after", cost.text(cost.value))
+        .number("uncertainty", "+-" + percent(*cost.uncertainty, 1))
+        .text("", cost.at_bound ? "at the end of its allowed range" : "");
   }
-  return table.rows.empty() ? "# These points determine no cost.\n" : table.to_text();
+  const std::string text = table.to_text();
+  return text.empty() ? "# These measurements determine no cost.\n" : text;
 }
 
 /// One line for each part: "gpu.hopper: switch_hop, memory_copy".
@@ -94,7 +97,9 @@ std::string undetermined_list(const calibrate::Calibration& calibration) {
     const std::string previous = std::exchange(part, cost.key.substr(0, end));
     text += (previous == part ? ", " : "\n#   " + part + ": ") + cost.key.substr(end + 1);
   }
-  return text.empty() ? "" : "\n# Not determined by these points, so left as they were:" + text + "\n";
+  return text.empty()
+             ? ""
+             : "\n# The measurements do not determine these costs, so they keep their values:" + text + "\n";
 }
 
 Json points_to_json(const calibrate::Dataset& dataset, const calibrate::Calibration& calibration) {
@@ -155,8 +160,8 @@ void add_fit_caveats(const calibrate::Dataset& dataset, const calibrate::Calibra
     if (error <= poor_fit) continue;
     warnings.add(
         {dataset.groups[group]},
-        fmt::format("the median error is still {}%: the times are noisy, or the scenario is not what ran",
-                    in_percent(error)));
+        fmt::format("the median error is still {}: the times are noisy, or the scenario is not what ran",
+                    percent(error, 1)));
   }
   std::vector<std::string_view> far;
   for (const calibrate::FittedCost& cost : calibration.costs) {
@@ -166,10 +171,10 @@ void add_fit_caveats(const calibrate::Dataset& dataset, const calibrate::Calibra
       far.emplace_back(cost.key);
   }
   if (far.empty()) return;
-  warnings.add(
-      fmt::format("{} moved far from the usual; if the machine is faulty or the topology is wrong, the "
-                  "profile now hides that",
-                  fmt::join(far, ", ")));
+  warnings.add(fmt::format(
+      "{} moved far from the usual values; if the machine is faulty or the topology is wrong, the "
+      "profile now hides that",
+      fmt::join(far, ", ")));
 }
 
 }  // namespace collsim::report

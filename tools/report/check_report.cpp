@@ -1,11 +1,11 @@
 #include "tools/report/check_report.hpp"
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include <algorithm>
 
 #include "model/hardware/wording.hpp"
+#include "tools/report/json.hpp"
 #include "tools/report/table.hpp"
 #include "tools/report/text.hpp"
 
@@ -26,7 +26,7 @@ std::string marks_of(const check::CheckedPoint& point) {
   if (point.standing() == check::Verdict::slow || point.standing() == check::Verdict::fast) {
     marks += name(point.standing());
   } else if (point.judged && point.in_place > point.slowest) {
-    marks += fmt::format("slow in place ({} us)", microseconds(*point.in_place));
+    marks += fmt::format("slow in place ({} us)", fixed(point.in_place->us()));
   }
   return marks;
 }
@@ -39,40 +39,39 @@ std::string describe_job(const check::CheckedRun& run) {
 }
 
 Table table_of(const check::CheckedRun& run) {
-  Table table{{{"size", "B", true},
-               {"measured", "us", true},
-               {"predicted", "us", true},
-               {"busbw", "GB/s", true},
-               {"expected busbw", "GB/s", true},
-               {"ratio", "", true},
-               {"judged"},
-               {"outside"}}};
+  Table table;
   for (const check::CheckedPoint& point : run.points) {
-    table.rows.push_back(
-        {std::to_string(point.call.size.count()), microseconds(point.measured), microseconds(point.predicted),
-         fmt::format("{:.2f}", run.busbw(point, point.measured)),
-         fmt::format("{:.2f} - {:.2f}", run.busbw(point, point.slowest), run.busbw(point, point.fastest)),
-         fmt::format("{:.2f}", ratio(point.measured, point.predicted)), point.judged ? "*" : "",
-         marks_of(point)});
+    const auto busbw_at = [&](Time time) { return fixed(run.busbw(point, time)); };
+    table.row()
+        .count("size", point.call.size.count(), "B")
+        .time("measured", point.measured)
+        .time("predicted", point.predicted)
+        .number("busbw", busbw_at(point.measured), "GB/s")
+        .number("expected busbw", busbw_at(point.slowest) + " - " + busbw_at(point.fastest), "GB/s")
+        .number("ratio", fixed(ratio(point.measured, point.predicted)))
+        .text("in verdict", point.judged ? "*" : "")
+        .text("out of range", marks_of(point));
   }
   return table;
 }
 
 std::string text_of(const check::CheckedRun& run) {
-  std::string text = "# " + printable(run.where.describe(describe_job(run))) + '\n';
+  std::string text = comment_line(run.where.describe(describe_job(run)));
   for (const auto& [what, flag] : run.assumptions)
     text += remark("assumed:", fmt::format("{} ({})", what, flag));
   if (!run.points.empty()) text += "#\n" + table_of(run).to_text() + "#\n";
   text += remark("verdict:", fmt::format("{}: {}", name(run.verdict), run.summary));
   if (run.verdict != check::Verdict::failed && run.verdict != check::Verdict::unknown)
-    text += remark("healthy limit:", fmt::format("{} ({})", name(run.bottleneck), run.bottleneck_name));
+    text +=
+        remark("bottleneck when healthy:", fmt::format("{} ({})", name(run.bottleneck), run.bottleneck_name));
   for (const std::string& doubt : run.doubts) text += remark("less sure:", doubt);
   for (const std::string& note : run.notes) text += remark("note:", note);
+  if (!run.causes.empty()) text += "#\n# These are the possible causes, with the likeliest first.\n";
   for (const check::Cause& cause : run.causes) {
     text += "#\n" +
             remark(fmt::format("{}.", cause.place),
                    fmt::format("{}: {}{}{}", cause.cause, cause.detail, is_tied(run, cause) ? " (tied)" : "",
-                               cause.fits ? "" : " (does not fit by itself)"));
+                               cause.fits ? "" : " (does not explain the times by itself)"));
     text += remark("   evidence:", cause.evidence) + remark("   confirm: ", cause.next_step);
   }
   return text;
@@ -89,24 +88,25 @@ Json json_of(const check::CheckedRun& run, const check::CheckedPoint& point) {
           {"standing", name(point.standing())},
           {"judged", point.judged},
           {"wrong", point.wrong},
-          {"in_place_us", point.in_place ? Json(point.in_place->us()) : Json()}};
+          {"in_place_us", us_or_null(point.in_place)}};
 }
 
 Json collective_of(const check::CheckedRun& run) {
   return run.collective ? Json(name(*run.collective)) : Json();
 }
 
+Json points_of(const check::CheckedRun& run) {
+  return list_of(run.points, [&](const check::CheckedPoint& point) { return json_of(run, point); });
+}
+
 /// One for each point. A run with none has a record too, with the same columns.
-std::vector<Json> records_of(const check::CheckedRun& run, std::size_t number) {
-  std::vector<Json> points;
-  points.reserve(run.points.size());
-  for (const check::CheckedPoint& point : run.points) points.push_back(json_of(run, point));
+void add_records(const check::CheckedRun& run, std::size_t number, Json& records) {
+  Json points = points_of(run);
   if (points.empty()) {
     const Time any = Time::from_us(1);
     for (Json& cell : points.emplace_back(json_of({.ranks = 1}, {.measured = any, .predicted = any})))
       cell = nullptr;
   }
-  std::vector<Json> records;
   for (const Json& point : points) {
     Json& record = records.emplace_back(Json{{"run", number},
                                              {"collective", collective_of(run)},
@@ -115,15 +115,12 @@ std::vector<Json> records_of(const check::CheckedRun& run, std::size_t number) {
     record.update(point);
     record.update({{"file", run.where.file}, {"summary", run.summary}});
   }
-  return records;
 }
 
 Json json_of(const check::CheckedRun& run) {
   Json assumptions = Json::array();
   for (const auto& [what, flag] : run.assumptions)
     assumptions.push_back({{"assumed", what}, {"set_with", flag}});
-  Json points = Json::array();
-  for (const check::CheckedPoint& point : run.points) points.push_back(json_of(run, point));
   Json causes = Json::array();
   for (const check::Cause& cause : run.causes) {
     causes.push_back({{"cause", cause.cause},
@@ -152,7 +149,7 @@ Json json_of(const check::CheckedRun& run) {
           {"assumptions", assumptions},
           {"doubts", run.doubts},
           {"notes", run.notes},
-          {"points", points},
+          {"points", points_of(run)},
           {"causes", causes}};
 }
 
@@ -164,7 +161,7 @@ Report report_check(const std::vector<check::CheckedRun>& runs) {
   Json records = Json::array();
   for (const check::CheckedRun& run : runs) {
     text += (text.empty() ? "" : "\n") + text_of(run);
-    for (Json& record : records_of(run, documents.size())) records.push_back(std::move(record));
+    add_records(run, documents.size(), records);
     documents.push_back(json_of(run));
   }
   if (runs.size() > 1) {

@@ -1,13 +1,11 @@
 #include "tools/report/explain_report.hpp"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
+#include <fmt/core.h>
 
 #include "sim/study/gain.hpp"
 #include "sim/study/grid.hpp"
 #include "tools/report/json.hpp"
 #include "tools/report/results.hpp"
-#include "tools/report/routes_report.hpp"
 #include "tools/report/text.hpp"
 
 namespace collsim::report {
@@ -71,14 +69,8 @@ Json change_to_json(const Remedy& change, int ranks) {
             {"caveats", change.caveats}};
   for (const auto& [key, value] : change.edits) json["set"].push_back(fmt::format("{}={}", key, value));
   json.update(result_to_json(change.result, ranks));
+  if (!change.harm.empty()) json["harm"] = change.harm;
   return json;
-}
-
-template <class Item, class Convert>
-Json list_of(const std::vector<Item>& items, Convert convert) {
-  Json list = Json::array();
-  for (const Item& item : items) list.push_back(convert(item));
-  return list;
 }
 
 /// The rows of every list, each under the name of its section.
@@ -98,11 +90,10 @@ Json sections_to_records(const Json& document) {
 }  // namespace
 
 std::string flags_of(const Remedy& change) {
-  std::vector<std::string> flags;
-  flags.reserve(change.edits.size());
+  std::string flags;
   for (const auto& [key, value] : change.edits)
-    flags.push_back("--set " + shell_word(fmt::format("{}={}", key, value)));
-  return fmt::format("{}", fmt::join(flags, " "));
+    flags += (flags.empty() ? "--set " : " --set ") + shell_word(fmt::format("{}={}", key, value));
+  return flags;
 }
 
 std::string exports_of(const Remedy& change) {
@@ -134,38 +125,30 @@ Time time_in(const Timing& timing, TimeUse use) {
 Report report_explanation(const System& system, const Explanation& explanation) {
   const int ranks = system.layout().ranks();
   const std::optional<Knee>& knee = explanation.knee;
+  const auto of_change = [&](const Remedy& change) { return change_to_json(change, ranks); };
+  const auto of_size = [&](const Contest& contest) {
+    const bool explained = contest.pick.call.size == explanation.call.pick.call.size;
+    return contest_to_json(contest, ranks, explanation.rivals_at_all_sizes || explained);
+  };
 
-  const Json document{
-      {"ranks", ranks},
-      {"call", contest_to_json(explanation.call, ranks, true)},
-      {"time_with_faster_bottleneck_us", explanation.relieved.us()},
-      {"peak", knee ? Json{{"busbw_GBps", knee->peak.gigabytes()},
-                           {"size_bytes", knee->peak_size.count()},
-                           {"size_at_90_percent_bytes", knee->size.count()},
-                           {"largest_tried_bytes", knee->largest.count()}}
-                    : Json()},
-      {"wire", list_of(explanation.wire, wire_to_json)},
-      {"time", time_to_json(explanation.call.pick.timing.value())},
-      {"candidates", list_of(explanation.call.rivals, rival_to_json)},
-      {"sizes", list_of(explanation.sizes,
-                        [&](const Contest& contest) {
-                          return contest_to_json(
-                              contest, ranks,
-                              explanation.rivals_at_all_sizes ||
-                                  contest.pick.call.size == explanation.call.pick.call.size);
-                        })},
-      {"links", list_of(explanation.record.links, link_to_json)},
-      {"links_note", or_null(explanation.record.links_note)},
-      {"changes",
-       list_of(explanation.changes, [&](const Remedy& change) { return change_to_json(change, ranks); })},
-      {"held_back", list_of(explanation.held_back,
-                            [&](const Remedy& change) {
-                              Json json = change_to_json(change, ranks);
-                              json["harm"] = change.harm;
-                              return json;
-                            })},
-      {"not_tried", explanation.not_tried},
-      {"routes", routes_to_json(explanation.routes)}};
+  const Json document{{"ranks", ranks},
+                      {"call", contest_to_json(explanation.call, ranks, true)},
+                      {"time_with_faster_bottleneck_us", explanation.relieved.us()},
+                      {"peak", knee ? Json{{"busbw_GBps", knee->peak.gigabytes()},
+                                           {"size_bytes", knee->peak_size.count()},
+                                           {"size_at_90_percent_bytes", knee->size.count()},
+                                           {"largest_tried_bytes", knee->largest.count()}}
+                                    : Json()},
+                      {"wire", list_of(explanation.wire, wire_to_json)},
+                      {"time", time_to_json(explanation.call.pick.timing.value())},
+                      {"candidates", list_of(explanation.call.rivals, rival_to_json)},
+                      {"sizes", list_of(explanation.sizes, of_size)},
+                      {"links", list_of(explanation.record.links, link_to_json)},
+                      {"links_note", or_null(explanation.record.links_note)},
+                      {"changes", list_of(explanation.changes, of_change)},
+                      {"held_back", list_of(explanation.held_back, of_change)},
+                      {"not_tried", explanation.not_tried},
+                      {"routes", routes_to_json(explanation.routes)}};
   return {explanation_to_text(system, explanation), document, sections_to_records(document)};
 }
 

@@ -7,9 +7,12 @@ namespace collsim::report {
 
 Report report_explanation(const System& system, const Explanation& explanation);
 
-// For its two files.
+// For its own files.
 
 std::string explanation_to_text(const System& system, const Explanation& explanation);
+/// The sections on rings, trees and the hops of the algorithm that runs.
+std::string describe_routes(const System& system, const Routes& routes, Algorithm algorithm);
+Json routes_to_json(const Routes& routes);
 /// "--set topology.network.gdr=true", ready for a shell.
 std::string flags_of(const Remedy& change);
 /// "export NCCL_BUFFSIZE=8388608", for the edits that are variables.

@@ -11,7 +11,6 @@
 #include "sim/study/gain.hpp"
 #include "tools/report/explain_report.hpp"
 #include "tools/report/results.hpp"
-#include "tools/report/routes_report.hpp"
 #include "tools/report/table.hpp"
 #include "tools/report/text.hpp"
 
@@ -20,8 +19,7 @@ namespace {
 
 constexpr std::size_t most_link_rows = 12;
 
-std::string gigabytes(Rate rate) { return fmt::format("{:.{}f}", rate.gigabytes(), rate < 10_GBps ? 2 : 1); }
-std::string percent(double share) { return fmt::format("{:.0f}%", 100 * share); }
+std::string gigabytes(Rate rate) { return fixed(rate.gigabytes(), rate < 10_GBps ? 2 : 1); }
 std::string bar(double share) {
   return std::string(20, '#').substr(0, std::lround(20 * std::clamp(share, 0.0, 1.0)));
 }
@@ -30,11 +28,6 @@ std::string exactly(Bytes size) {
   return size < 10_KiB || size % 1_KiB == Bytes()
              ? to_string(size)
              : fmt::format("{} (about {})", to_string(size), describe_size(size));
-}
-
-template <class Chosen>
-std::string pair_of(const Chosen& chosen) {
-  return fmt::format("{}/{}", name(chosen.algorithm), name(chosen.protocol));
 }
 
 /// Indented, and broken into lines.
@@ -55,20 +48,20 @@ std::string summarise(const System& system, const Explanation& explanation) {
   const CallResult& pick = explanation.call.pick;
   const Timing& timing = pick.timing.value();
   std::string text =
-      fmt::format("\n{} of {} is predicted to take {} us: busbw {} GB/s, with {} on {}.\n",
-                  name(pick.call.collective), exactly(pick.call.size), microseconds(timing.time),
+      fmt::format("\n{} of {} is predicted to take {} us, at a busbw of {} GB/s.\nIt runs {} on {}.\n",
+                  name(pick.call.collective), exactly(pick.call.size), fixed(timing.time.us()),
                   gigabytes(bus_bandwidth(pick, system.layout().ranks())), pair_of(pick.choice),
                   count_of(pick.choice.channels, "channel"));
-  const Bottleneck& bottleneck = bottleneck_of(pick);
-  text +=
-      paragraph(fmt::format("The limit is {} ({}). With {} twice as fast, the call takes {} less time.",
-                            name(bottleneck.kind), bottleneck.name,
-                            bottleneck.relief.size() > 1 ? "parts of these kinds" : "parts of this kind",
-                            percent(timing.time > Time() ? 1 - ratio(explanation.relieved, timing.time) : 0)),
-                0);
+  const double saved = timing.time > Time() ? 1 - ratio(explanation.relieved, timing.time) : 0;
+  text += paragraph(
+      fmt::format(
+          "The bottleneck is {}. If all parts of {} were twice as fast, the call would take {} less time.",
+          describe_bottleneck(pick), bottleneck_of(pick).relief.size() > 1 ? "these kinds" : "this kind",
+          percent(saved)),
+      0);
   if (const Rival* winner = explanation.call.winner()) {
-    text += fmt::format("This pick takes {} longer than {} would.\n", percent(explanation.call.loss()),
-                        pair_of(winner->candidate));
+    text += fmt::format("Its choice of algorithm and protocol takes {} longer than {} would.\n",
+                        percent(explanation.call.loss()), pair_of(winner->candidate));
   }
   if (explanation.sizes.size() > 1) text += "To explain another size, give --size.\n";
   return text;
@@ -77,7 +70,7 @@ std::string summarise(const System& system, const Explanation& explanation) {
 std::string describe_changes(const Explanation& explanation, int ranks) {
   const std::vector<Remedy>& changes = explanation.changes;
   if (changes.empty() && explanation.held_back.empty()) return "";
-  std::string text = "\nWhat would gain most, each simulated by itself\n";
+  std::string text = "\nWhat would make it faster (each change was simulated by itself)\n";
   std::vector<std::string> idle;
   for (const Remedy& change : changes) {
     if (change.gain < least_gain) {
@@ -87,31 +80,36 @@ std::string describe_changes(const Explanation& explanation, int ranks) {
     constexpr std::size_t indent = 10;
     text +=
         fmt::format("  {:>5.2f}x  {}: {} us, busbw {} GB/s, then limited by {}\n", change.gain,
-                    printable(change.description), microseconds(change.result.timing.value().time),
+                    printable(change.description), fixed(change.result.timing.value().time.us()),
                     gigabytes(bus_bandwidth(change.result, ranks)), name(bottleneck_of(change.result).kind));
     text += std::string(indent, ' ') +
             printable(change.kind == Remedy::Kind::setting ? exports_of(change) : flags_of(change)) + '\n';
     for (const std::string& caveat : change.caveats) text += paragraph("Note: " + caveat, indent);
   }
   if (idle.size() == changes.size())
-    text += explanation.held_back.empty() ? "  Nothing that was tried.\n" : "  Nothing that is safe.\n";
-  if (!idle.empty()) text += paragraph(fmt::format("Tried, and under 2% faster: {}.", fmt::join(idle, ", ")));
+    text +=
+        explanation.held_back.empty() ? "  No change that was tried helps.\n" : "  No safe change helps.\n";
+  if (!idle.empty())
+    text += paragraph(fmt::format("These were tried, and gain less than 2%: {}.", fmt::join(idle, ", ")));
   if (!explanation.not_tried.empty()) {
-    text += paragraph(fmt::format("Not tried, as --set cannot change it in this topology: {}.",
-                                  fmt::join(explanation.not_tried, ", ")));
+    text +=
+        paragraph(fmt::format("These were not tried, because --set cannot change them in this topology: {}.",
+                              fmt::join(explanation.not_tried, ", ")));
   }
   for (const Remedy& change : explanation.held_back) {
-    text += paragraph(fmt::format("Held back, though {:.2f}x faster: {}. It {}.", change.gain,
+    text += paragraph(fmt::format("This would be {:.2f}x as fast, but is held back: {}. It {}.", change.gain,
                                   change.description, change.harm));
   }
   if (!explanation.held_back.empty())
-    text += "  `sim tune` combines settings, and its --other-calls says which calls the job does not make.\n";
+    text +=
+        "  If the job makes no such calls, tell `sim tune` so with --other-calls. It also combines "
+        "settings.\n";
   return text;
 }
 
 std::string describe_time(const Timing& timing) {
   if (timing.time == Time()) return "";
-  Table table{{{""}, {"us", "", true}, {"share", "", true}, {""}, {"for"}}};
+  Table table;
   for (std::size_t index = 0; index < time_use_names.size(); ++index) {
     const auto use = static_cast<TimeUse>(index);
     std::vector<Limit> limits;
@@ -127,9 +125,13 @@ std::string describe_time(const Timing& timing) {
                       (limits.size() > 1 ? " " + percent(ratio(timing.path[limit], timing.time)) : ""));
     }
     const Time time = time_in(timing, use);
-    table.rows.push_back({std::string(time_use_names[index]), microseconds(time),
-                          percent(ratio(time, timing.time)), bar(ratio(time, timing.time)),
-                          fmt::format("{}", fmt::join(parts, ", "))});
+    const double share = ratio(time, timing.time);
+    table.row()
+        .text("", time_use_names[index])
+        .time("time", time)
+        .number("share", percent(share))
+        .text("", bar(share))
+        .text("spent on", fmt::format("{}", fmt::join(parts, ", ")));
   }
   return "\nWhere the time goes, along the critical path\n" + table.to_plain_text();
 }
@@ -148,30 +150,32 @@ std::string describe_bandwidth(const System& system, const Explanation& explanat
   if (pick.call.size == Bytes()) return "";
   const int ranks = system.layout().ranks();
   const Rate busbw = bus_bandwidth(pick, ranks);
-  Table table{{{""}, {"GB/s", "", true}, {""}},
-              {{"algbw", gigabytes(pick.call.size / pick.timing.value().time), "size over time"},
-               {"busbw", gigabytes(busbw),
-                fmt::format("algbw x {:.3g}, as nccl-tests reckons it whatever the algorithm",
-                            bus_factor(pick.call, ranks))}}};
+  Table table;
+  const auto add = [&](std::string_view what, Rate rate, const std::string& meaning) {
+    table.row().text("", what).number("GB/s", gigabytes(rate)).text("", meaning);
+  };
+  add("algbw", pick.call.size / pick.timing.value().time, "the size divided by the time");
+  add("busbw", busbw,
+      fmt::format("algbw x {:.3g}, the factor that nccl-tests uses for every algorithm",
+                  bus_factor(pick.call, ranks)));
   std::vector<std::string_view> outrun;
   for (const WireRate& wire : explanation.wire) {
     const std::string ports = wire.kind != Limit::nic ? ""
                               : wire.links < wire.fitted_ports
                                   ? fmt::format(" in {} of its {} ports", wire.links, wire.fitted_ports)
                                   : " in " + count_of(wire.links, "port");
-    table.rows.push_back(
-        {std::string(name(wire.kind)), gigabytes(wire.rate),
-         fmt::format("on the wire, one way, at the busiest {}: {} of {} GB/s{}", wire.per,
-                     percent(ratio(wire.rate, wire.capacity)), gigabytes(wire.capacity), ports)});
+    add(name(wire.kind), wire.rate,
+        fmt::format("what the busiest {} carries in one direction: {} of {} GB/s{}", wire.per,
+                    percent(ratio(wire.rate, wire.capacity)), gigabytes(wire.capacity), ports));
     if (wire.per != "link" && busbw > wire.rate * 1.05) outrun.push_back(meaning_of(wire.kind));
   }
   std::string text = "\nBandwidth\n" + table.to_plain_text();
   if (!outrun.empty() && !is_point_to_point(pick.call.collective) &&
       pick.choice.algorithm != Algorithm::ring) {
-    text += paragraph(
-        fmt::format("busbw assumes a ring, and {} sends less over {}.{}", name(pick.choice.algorithm),
-                    fmt::join(outrun, " and "),
-                    is_what_if(pick.choice.algorithm) ? "" : " To test the links, set NCCL_ALGO=Ring."));
+    text += paragraph(fmt::format(
+        "busbw is above the rate on the wire because it assumes a ring, and {} sends less over {}.{}",
+        name(pick.choice.algorithm), fmt::join(outrun, " and "),
+        is_what_if(pick.choice.algorithm) ? "" : " To test the links, set NCCL_ALGO=Ring."));
   }
   return explanation.knee ? text + describe_knee(*explanation.knee) : text;
 }
@@ -180,35 +184,36 @@ std::string describe_candidates(const System& system, const Contest& contest) {
   const CallResult& pick = contest.pick;
   if (system.layout().ranks() == 1) return "";
   if (contest.rivals.empty())
-    return fmt::format("\nCandidates\n  None: NCCL runs {} as sends and receives.\n",
-                       name(pick.call.collective));
+    return fmt::format(
+        "\nAlgorithms and protocols\n  There is none to choose, because NCCL runs {} as sends and "
+        "receives.\n",
+        name(pick.call.collective));
   const bool what_if = is_what_if(pick.choice.algorithm);
-  Table table{{{"algorithm"},
-               {"protocol"},
-               {"channels", "", true},
-               {what_if ? "estimate" : "NCCL's estimate", "us", true},
-               {"simulated", "us", true},
-               {"busbw", "GB/s", true},
-               {""}}};
+  Table table;
   for (const Rival& rival : contest.rivals) {
     std::string remark = &rival == contest.winner() ? "fastest" : rival.why_not;
     if (&rival == &contest.rivals.front()) {
-      remark = std::string(what_if                                ? "the pick"
-                           : pick.choice.chooser == Chooser::nccl ? "NCCL's pick"
-                                                                  : "the tuner's pick") +
-               (contest.winner() != nullptr ? ", loses " + percent(contest.loss()) : ", loses nothing");
+      remark = std::string(what_if                                ? "chosen"
+                           : pick.choice.chooser == Chooser::nccl ? "NCCL's choice"
+                                                                  : "the tuner's choice") +
+               (contest.winner() != nullptr ? ", takes " + percent(contest.loss()) + " longer" : "");
     }
-    table.rows.push_back(
-        {std::string(name(rival.candidate.algorithm)), std::string(name(rival.candidate.protocol)),
-         std::to_string(rival.channels), microseconds(rival.candidate.estimate),
-         rival.time ? microseconds(*rival.time) : "-",
-         rival.time ? gigabytes(Rate::from_gigabytes(busbw(pick.call, *rival.time, system.layout().ranks())))
-                    : "-",
-         remark});
+    const auto busbw_at = [&](Time time) {
+      return Rate::from_gigabytes(busbw(pick.call, time, system.layout().ranks()));
+    };
+    table.row()
+        .text("algorithm", name(rival.candidate.algorithm))
+        .text("protocol", name(rival.candidate.protocol))
+        .count("channels", rival.channels)
+        .time(what_if ? "estimate" : "NCCL's estimate", rival.candidate.estimate)
+        .time("simulated", rival.time)
+        .number("busbw", rival.time ? gigabytes(busbw_at(*rival.time)) : "-", "GB/s")
+        .text("", remark);
   }
   const Settings& settings = system.plan().settings();
   const bool narrowed = settings.given.contains("NCCL_ALGO") || settings.given.contains("NCCL_PROTO");
-  return fmt::format("\nCandidates{}\n", narrowed ? " that NCCL_ALGO and NCCL_PROTO leave" : "") +
+  return fmt::format("\nAlgorithms and protocols{}\n",
+                     narrowed ? " that NCCL_ALGO and NCCL_PROTO allow" : "") +
          table.to_plain_text();
 }
 
@@ -226,30 +231,31 @@ std::string describe_sizes(const Explanation& explanation, int ranks) {
   };
   const bool any_loss =
       std::ranges::any_of(sizes, [](const Contest& contest) { return contest.winner() != nullptr; });
-  Table table{{{"sizes"}, {"pick"}, {"busbw", "GB/s"}, {"limit"}}};
-  if (any_loss) table.columns.insert(table.columns.end(), {{"loses"}, {"to"}});
+  Table table;
   for (auto first = sizes.begin(); first != sizes.end();) {
     const auto end =
         std::find_if(first, sizes.end(), [&](const Contest& other) { return story(other) != story(*first); });
     const CallResult& last = std::prev(end)->pick;
     const auto [least, most] = std::ranges::minmax_element(first, end, {}, &Contest::loss);
     const auto [pick, limit, winner] = story(*first);
-    table.rows.push_back(
-        {span(describe_size(first->pick.call.size), describe_size(last.call.size)), pick,
-         span(gigabytes(bus_bandwidth(first->pick, ranks)), gigabytes(bus_bandwidth(last, ranks))), limit});
-    if (any_loss)
-      table.rows.back().insert(
-          table.rows.back().end(),
-          {winner.empty() ? "" : span(percent(least->loss()), percent(most->loss())), winner});
+    table.row()
+        .text("sizes", span(describe_size(first->pick.call.size), describe_size(last.call.size)))
+        .text("choice", pick)
+        .text("busbw",
+              span(gigabytes(bus_bandwidth(first->pick, ranks)), gigabytes(bus_bandwidth(last, ranks))),
+              "GB/s")
+        .text("bottleneck", limit);
+    if (!winner.empty())
+      table.text("takes longer by", span(percent(least->loss()), percent(most->loss()))).text("than", winner);
     first = end;
   }
   std::string text = "\nBy size\n" + table.to_plain_text();
   if (explanation.call.rivals.size() < 2) return text;
   if (!explanation.rivals_at_all_sizes)
-    return text + "  This job is slow to simulate, so the other candidates ran only at the size above.\n";
-  return text + (any_loss ? "  A loss is a difference of two predictions, and middle sizes are the least "
-                            "sure. Measure it first.\n"
-                          : "  At no size was another candidate found that is more than 2% faster.\n");
+    return text + "  This job is slow to simulate, so the other choices were tried only at the size above.\n";
+  return text + (any_loss ? "  These differences are predictions, and are least certain at middle sizes. "
+                            "Measure before you act.\n"
+                          : "  No other algorithm or protocol was more than 2% faster at any size.\n");
 }
 
 /// Links whose names differ only in their numbers, and whose loads are the same.
@@ -279,22 +285,21 @@ std::string describe_links(const CallRecord& record) {
       ++others;
     }
   }
-  Table table{{{"kind"},
-               {"link"},
-               {"alike", "", true},
-               {"carries", "", true},
-               {"rate", "GB/s", true},
-               {"of", "GB/s", true},
-               {"busy", "", true},
-               {""}}};
+  Table table;
   for (const auto& [link, count] : groups) {
-    table.rows.push_back({std::string(name(link->kind)), link->name, std::to_string(count),
-                          describe_size(link->bytes), gigabytes(link->rate), gigabytes(link->capacity),
-                          percent(link->utilisation), bar(link->utilisation)});
+    table.row()
+        .text("kind", name(link->kind))
+        .text("link", link->name)
+        .count("such links", count)
+        .number("carries", describe_size(link->bytes))
+        .number("rate", gigabytes(link->rate), "GB/s")
+        .number("capacity", gigabytes(link->capacity), "GB/s")
+        .number("busy", percent(link->utilisation))
+        .text("", bar(link->utilisation));
   }
   std::string text = "\nLoad on the links, in one call\n" + table.to_plain_text();
   if (others > 0) text += fmt::format("  --format json lists {} more, none of them busier.\n", others);
-  return text + paragraph("Overhead keeps a link busy for longer than its bytes alone would." +
+  return text + paragraph("A link is busier than its rate suggests, because it also carries overhead." +
                           (record.links_note ? " " + *record.links_note : ""));
 }
 
@@ -305,7 +310,7 @@ std::string describe_other_parts(const Timing& timing) {
                             Limit::tcp_flow, Limit::window}) {
     const std::optional<Load>& load = timing.busiest[limit];
     if (load && load->utilisation >= 0.1)
-      text += fmt::format("{}{}, {}", text.empty() ? "Also busy: " : "; ", load->name,
+      text += fmt::format("{}{}, {}", text.empty() ? "These parts are busy too: " : "; ", load->name,
                           percent(load->utilisation));
   }
   return text.empty() ? "" : paragraph(text + ".");

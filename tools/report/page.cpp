@@ -3,33 +3,20 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <numeric>
 
-#include "model/base/spelling.hpp"
 #include "model/base/yaml.hpp"
-#include "sim/study/sweep.hpp"
 #include "tools/report/json.hpp"
 #include "tools/report/page_system.hpp"
 #include "tools/report/results.hpp"
+#include "tools/report/text.hpp"
 #include "validate/check/expectation.hpp"
 #include "validate/check/range.hpp"
 
 namespace collsim::report {
 namespace {
-
-std::string escape_html(std::string_view text) {
-  std::string escaped;
-  for (const char c : text) escaped += c == '<' ? "&lt;" : c == '&' ? "&amp;" : std::string(1, c);
-  return escaped;
-}
-
-/// With no '<', nothing in it can end its element or open a comment.
-std::string script_data(const Json& data) {
-  std::string escaped;
-  for (const char c : on_one_line(data)) escaped += c == '<' ? "\\u003c" : std::string(1, c);
-  return escaped;
-}
 
 /// The modules become one, so their imports go. They share no name, and do nothing until they are called.
 std::string join_sources(std::string_view extension) {
@@ -73,14 +60,11 @@ Json ranges_to_json(const System& system, const std::vector<CallResult>& results
 }
 
 Json run_to_json(const check::CheckedRun& run) {
-  Json json{{"choices", Json::array()}, {"curves", Json::array()}};
-  for (const check::CheckedPoint& point : run.points)
-    json["choices"].push_back({{"algorithm", name(point.algorithm)}, {"protocol", name(point.protocol)}});
-  for (const check::Cause& cause : run.causes) {
-    Json& curve = json["curves"].emplace_back(Json::array());
-    for (const std::optional<Time>& time : cause.curve) curve.push_back(us_or_null(time));
-  }
-  return json;
+  const auto choice = [](const check::CheckedPoint& point) {
+    return Json{{"algorithm", name(point.algorithm)}, {"protocol", name(point.protocol)}};
+  };
+  const auto curve = [](const check::Cause& cause) { return list_of(cause.curve, us_or_null); };
+  return {{"choices", list_of(run.points, choice)}, {"curves", list_of(run.causes, curve)}};
 }
 
 }  // namespace
@@ -94,10 +78,7 @@ void Page::add_system(const System& system, const std::vector<CallResult>& resul
                       const RunOptions& options) {
   Json& json = data_->at("systems").emplace_back(system_to_json(system, results, options));
   json["ranges"] = ranges_to_json(system, results);
-  const std::string comments = describe_system(system);
-  for (const std::string_view line : split(comments, '\n')) {
-    if (line.starts_with("# ")) json["about"].push_back(line.substr(2));
-  }
+  json["about"] = about_system(system);
 }
 
 void Page::add_sweep(const Sweep& sweep, const System& baseline, const RunOptions& options) {
@@ -109,8 +90,7 @@ void Page::add_sweep(const Sweep& sweep, const System& baseline, const RunOption
   add_system(baseline, run_calls(baseline, shown, quiet), quiet);
   Json& grid = (*data_)["grid"];
   for (const Axis& axis : sweep.axes) {
-    Json labels = Json::array();
-    for (const Axis::Step& step : axis.steps) labels.push_back(step.label);
+    const Json labels = list_of(axis.steps, std::mem_fn(&Axis::Step::label));
     grid["axes"].push_back({{"heading", axis.heading()}, {"labels", labels}});
   }
   for (const SweepPoint& point : std::span(sweep.points).subspan(1))
@@ -119,8 +99,7 @@ void Page::add_sweep(const Sweep& sweep, const System& baseline, const RunOption
 
 void Page::add_check(const std::vector<check::CheckedRun>& runs, int jobs) {
   constexpr std::size_t most_systems = 6;
-  Json details = Json::array();
-  for (const check::CheckedRun& run : runs) details.push_back(run_to_json(run));
+  Json details = list_of(runs, run_to_json);
   std::vector<std::size_t> order(runs.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, std::greater(), [&](std::size_t i) { return runs[i].slowdown; });
@@ -152,8 +131,9 @@ std::string Page::to_html(const Report& report, const Warnings& warnings) const 
   return fill(std::ranges::find(files, "page.html", &BuiltinFile::name)->text,
               {{"style", join_sources(".css")},
                {"script", join_sources(".js")},
-               {"printed", escape_html(printed + report.text())},
-               {"data", script_data(data)}});
+               {"printed", replace_all(replace_all(printed + report.text(), '&', "&amp;"), '<', "&lt;")},
+               // With no '<', nothing in the data can end its element or open a comment.
+               {"data", replace_all(on_one_line(data), '<', "\\u003c")}});
 }
 
 }  // namespace collsim::report

@@ -5,6 +5,7 @@
 
 #include "model/base/unit_text.hpp"
 #include "tools/report/json.hpp"
+#include "tools/report/text.hpp"
 
 namespace collsim::report {
 namespace {
@@ -37,9 +38,7 @@ std::string csv_cell(const Json& value) {
   if (looks_like_formula(text)) text.insert(0, 1, '\'');
   // Spreadsheets also split at a bare semicolon or tab, and what follows could be a formula.
   if (text.find_first_of(",;\t\"\r\n") == std::string::npos) return text;
-  std::string quoted = "\"";
-  for (const char c : text) quoted.append(c == '"' ? 2 : 1, c);
-  return quoted + '"';
+  return '"' + replace_all(text, '"', R"("")") + '"';
 }
 
 std::string to_csv(const Json& records) {

@@ -4,27 +4,47 @@
 #include <fmt/ranges.h>
 
 #include "model/hardware/wording.hpp"
+#include "model/nccl/plugin.hpp"
 #include "model/nccl/traffic.hpp"
 #include "model/scenario/faults.hpp"
 #include "sim/study/gain.hpp"
 #include "tools/report/json.hpp"
-#include "tools/report/plugin_report.hpp"
 #include "tools/report/text.hpp"
 
 namespace collsim::report {
 namespace {
 
-Json seeds_to_json(const Call& call, const SeedSpread& seeds, int ranks) {
+std::string describe_plugin(const Settings& settings) {
+  std::string values;
+  for (const auto& [variable, value] : settings.defaults) values += fmt::format(" {}={}", variable, value);
+  return fmt::format("plugin: {}{}{}", settings.plugin->name, values.empty() ? "" : ", which sets", values);
+}
+
+std::string describe_tuner(const Plan& plan) {
+  const std::string tuner = plan.tuner_name();
+  switch (plan.tuner()) {
+    case Chooser::table: return "tuner: the table " + tuner + " chooses the algorithm and protocol";
+    case Chooser::vendor_tuner:
+      return "tuner: " + tuner + " chooses the algorithm and protocol where it has a rule";
+    case Chooser::closed_tuner:
+      return "tuner: " + tuner + " has a closed one, which is assumed to make the fastest choice";
+    default: return "";
+  }
+}
+
+}  // namespace
+
+Json seeds_to_json(const SeedSpread& seeds, const Call* call, int ranks) {
   const auto draw = [&](const SeedSpread::Draw& one) {
-    return Json{{"seed", one.seed}, {"time_us", one.time.us()}, {"busbw_GBps", busbw(call, one.time, ranks)}};
+    Json json{{"seed", one.seed}, {"time_us", one.time.us()}};
+    if (call != nullptr) json["busbw_GBps"] = busbw(*call, one.time, ranks);
+    return json;
   };
   return {{"count", seeds.count},
           {"best", draw(seeds.best)},
           {"median", draw(seeds.median)},
           {"worst", draw(seeds.worst)}};
 }
-
-}  // namespace
 
 Json culprit_to_json(const Culprit& culprit) {
   return {{"fault", culprit.fault},
@@ -53,7 +73,7 @@ Json results_to_json(const std::vector<CallResult>& results, int ranks) {
       const Bottleneck& bottleneck = bottleneck_of(result);
       entry["bottleneck"] = {{"kind", name(bottleneck.kind)}, {"name", bottleneck.name}};
     }
-    if (result.seeds) entry["seeds"] = seeds_to_json(result.call, *result.seeds, ranks);
+    if (result.seeds) entry["seeds"] = seeds_to_json(*result.seeds, &result.call, ranks);
     if (result.culprit) entry["culprit"] = culprit_to_json(*result.culprit);
     if (is_what_if(result.choice.algorithm)) entry["what_if"] = true;
     if (result.call.collective == Collective::alltoallv)
@@ -63,7 +83,7 @@ Json results_to_json(const std::vector<CallResult>& results, int ranks) {
   return list;
 }
 
-std::string describe_system(const System& system) {
+std::vector<std::string> about_system(const System& system) {
   const Cluster& cluster = system.cluster();
   const Scenario& scenario = system.scenario();
   const int nodes = scenario.nodes();
@@ -75,33 +95,38 @@ std::string describe_system(const System& system) {
     if (std::ranges::count(types, type) == 0) types.emplace_back(type);
   }
   std::string text = fmt::format(
-      "# {}: {}{} {}", printable(fmt::format("{}", fmt::join(types, " and "))),
-      nodes < cluster.nodes() ? fmt::format("{} of ", nodes) : "", count_of(cluster.nodes(), "node"),
+      "{}: {}{} {}", fmt::join(types, " and "), nodes < cluster.nodes() ? fmt::format("{} of ", nodes) : "",
+      count_of(cluster.nodes(), "node"),
       ranks == nodes * per_node ? "x " + count_of(per_node, "GPU") : "with " + count_of(ranks, "GPU"));
   if (!system.job().gpus.empty()) text += fmt::format(" [{}]", fmt::join(system.job().gpus, ", "));
   if (system.layout().nodes() > 1) text += fmt::format(", {}", name_of(system.plan().network_kind()));
   text += "; NCCL " + to_string(system.plan().settings().release.version);
   if (!scenario.workload && !scenario.startup) {
-    text += fmt::format("; {} a thread, {}", count_of(system.job().gpus_per_thread, "GPU"),
+    text += fmt::format("; {} per thread, {}", count_of(system.job().gpus_per_thread, "GPU"),
                         count_of(system.job().iterations, "iteration"));
   }
-  text += '\n';
-  text += describe_plugins(system.plan());
+  std::vector lines{text};
+  if (system.plan().settings().plugin) lines.push_back(describe_plugin(system.plan().settings()));
+  if (const std::string tuner = describe_tuner(system.plan()); !tuner.empty()) lines.push_back(tuner);
   if (!scenario.split.empty()) {
-    text +=
-        fmt::format("# split into {} groups that run at once; sizes and bandwidths are those of one, of {}\n",
-                    scenario.split.size(), count_of(system.layout().ranks(), "rank"));
+    lines.push_back(
+        fmt::format("split: {} communicators run at once; sizes and bandwidths are for one, which has {}",
+                    scenario.split.size(), count_of(system.layout().ranks(), "rank")));
   }
   if (cluster.fabric) {
-    text += fmt::format("# fabric: {}{}\n", cluster.fabric->summary(),
-                        cluster.fabric->seeds() > 1 ? "; times are of the median seed" : "");
-    text += fmt::format("# switch ports: {}\n", cluster.fabric->ports_summary());
+    lines.push_back("fabric: " + cluster.fabric->summary() +
+                    (cluster.fabric->seeds() > 1 ? "; the times are those of the median seed" : ""));
+    lines.push_back("switch ports: " + cluster.fabric->ports_summary());
   }
   if (scenario.faults) {
-    for (const Fault& fault : scenario.faults->list)
-      text += fmt::format("# fault: {}\n", printable(fault.name));
+    for (const Fault& fault : scenario.faults->list) lines.push_back("fault: " + fault.name);
   }
-  return text;
+  std::ranges::transform(lines, lines.begin(), printable);
+  return lines;
+}
+
+std::string describe_system(const System& system) {
+  return fmt::format("# {}\n", fmt::join(about_system(system), "\n# "));
 }
 
 double algbw(const Call& call, Time time) {
@@ -122,9 +147,9 @@ std::string describe_choice(const Choice& choice) {
   return describe_choice(name(choice.algorithm), name(choice.protocol), choice.channels);
 }
 
-std::string describe_move(const CallResult& before, const CallResult& after) {
-  const Bottleneck& to = bottleneck_of(after);
-  return describe_move(name(bottleneck_of(before).kind), name(to.kind), to.name);
+std::string describe_bottleneck(const CallResult& result) {
+  const Bottleneck& bottleneck = bottleneck_of(result);
+  return fmt::format("{} ({})", name(bottleneck.kind), bottleneck.name);
 }
 
 }  // namespace collsim::report

@@ -10,19 +10,29 @@ namespace collsim::report {
 /// The `results` of any document.
 Json results_to_json(const std::vector<CallResult>& results, int ranks);
 Json culprit_to_json(const Culprit& culprit);
+/// The draws have a `busbw_GBps` if `call` is given.
+Json seeds_to_json(const SeedSpread& seeds, const Call* call = nullptr, int ranks = 0);
 Json stats_to_json(const Stats& stats);
-/// Lines that start with '#' and say what machine, job and release a result is for.
+/// Lines that say what machine, job and release a result is for.
+std::vector<std::string> about_system(const System& system);
+/// Those, as comments above a table.
 std::string describe_system(const System& system);
 
 /// In GB/s, and zero for a call of no bytes.
 double algbw(const Call& call, Time time);
 double busbw(const Call& call, Time time, int ranks);
 
+/// "Ring/Simple".
+template <class Chosen>
+std::string pair_of(const Chosen& chosen) {
+  return std::string(name(chosen.algorithm)).append("/").append(name(chosen.protocol));
+}
 /// "Ring/Simple/16".
 std::string describe_choice(std::string_view algorithm, std::string_view protocol, int channels);
 std::string describe_choice(const Choice& choice);
 /// A bottleneck, after the kind that it was before if that is another: "channel -> nic (node0/net0 in)".
 std::string describe_move(std::string_view from, std::string_view to, std::string_view part);
-std::string describe_move(const CallResult& before, const CallResult& after);
+/// "nic (node0/net0 in)".
+std::string describe_bottleneck(const CallResult& result);
 
 }  // namespace collsim::report

@@ -1,5 +1,3 @@
-#include "tools/report/routes_report.hpp"
-
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -9,6 +7,7 @@
 #include "model/base/ranges.hpp"
 #include "model/hardware/wording.hpp"
 #include "sim/timing/record/record.hpp"
+#include "tools/report/explain_report.hpp"
 #include "tools/report/json.hpp"
 #include "tools/report/table.hpp"
 
@@ -58,17 +57,13 @@ std::string draw(const Chain& chain) {
   return text;
 }
 
-std::string tabulate(const std::vector<Chain>& chains, const std::string& heading) {
-  const bool enters = chains.front().in.has_value();
-  Table table{{{"channels"}}};
-  if (enters) table.columns.push_back({"in"});
-  table.columns.push_back({heading});
-  if (chains.front().out) table.columns.push_back({enters ? "out" : "to other nodes"});
+std::string tabulate(const std::vector<Chain>& chains, std::string_view heading) {
+  Table table;
   for (const Chain& chain : chains) {
-    std::vector<std::string>& row = table.rows.emplace_back(1, list_numbers(chain.channels));
-    if (chain.in) row.push_back(describe(*chain.in));
-    row.push_back(draw(chain));
-    if (chain.out) row.push_back(describe(*chain.out));
+    table.row().text("channels", list_numbers(chain.channels));
+    if (chain.in) table.text("enters by", describe(*chain.in));
+    table.text(heading, draw(chain));
+    if (chain.out) table.text(chain.in ? "leaves by" : "to other nodes", describe(*chain.out));
   }
   return table.to_plain_text();
 }
@@ -106,16 +101,17 @@ std::string describe_kinds(const Layout& layout, const std::vector<NodeRoutes>& 
             ? fmt::format("  In each of the {} nodes", layout.nodes())
             : fmt::format("  In node{} {}", kind->nodes.size() > 1 ? "s" : "", list_numbers(kind->nodes));
     if (twin != kind) {
-      text += fmt::format("{}: as in node {}, but each pair of channels swaps rings, to stay on its rail.\n",
-                          where, twin->nodes.front());
+      text += fmt::format(
+          "{}, the routes are as in node {}, but each pair of channels swaps rings to stay on its rail.\n",
+          where, twin->nodes.front());
     } else if (same_rings != kind && same_trees != kind && same_rings->trees == kind->trees) {
-      text += fmt::format("{}: as in node {}.\n", where, same_rings->nodes.front());
+      text += fmt::format("{}, the routes are as in node {}.\n", where, same_rings->nodes.front());
     } else {
       ++in_full;
       text += (layout.nodes() > 1 ? where + ":\n" : "") + tabulate(kind->rings, "ring");
       text += same_trees != kind
                   ? fmt::format("  Its trees are those of node {}.\n", same_trees->nodes.front())
-                  : tabulate(kind->trees, "tree, from its top");
+                  : tabulate(kind->trees, "tree, from parent to child");
     }
   }
   return text;
@@ -144,18 +140,20 @@ std::string describe_node_trees(const Layout& layout, const std::vector<NodeTree
 
 std::string describe_own_hops(const Routes& routes, Algorithm algorithm) {
   if (routes.heads.empty() && routes.peers.empty()) return "";
-  std::string text = fmt::format("\nHops of {}, which this call takes in their place\n", name(algorithm));
+  std::string text = fmt::format("\nThis call runs {}, which takes these hops instead\n", name(algorithm));
   if (!routes.heads.empty()) {
     text += fmt::format("  In a node, each of ranks {} reduces a share{}.\n", list_numbers(routes.heads),
                         is_collnet(algorithm) ? "" : " in the NVSwitch, which also spreads the result");
   }
   if (routes.peers.empty()) return text;
-  Table table{{{"from", "", true}, {"to ranks"}, {"over, on the first channel"}}};
+  Table table;
   for (const Peers& peers : routes.peers) {
-    table.rows.push_back({std::to_string(peers.from),
-                          peers.to.empty() ? "the switches" : list_numbers(peers.to),
-                          peers.exit ? describe(*peers.exit)
-                                     : std::string(meanings[static_cast<std::size_t>(peers.transport)])});
+    table.row()
+        .count("from", peers.from)
+        .text("to ranks", peers.to.empty() ? "the switches" : list_numbers(peers.to))
+        .text("path on the first channel",
+              peers.exit ? describe(*peers.exit)
+                         : std::string(meanings[static_cast<std::size_t>(peers.transport)]));
   }
   return text + table.to_plain_text();
 }
@@ -165,18 +163,12 @@ Json to_json(const std::optional<NicEnd>& exit) {
   return {{"nic", exit->nic}, {"gdr", exit->gdr}, {"pxn_rank", or_null(exit->relay)}};
 }
 
-Json to_json(const std::vector<Chain>& chains) {
-  Json list = Json::array();
-  for (const Chain& chain : chains) {
-    Json hops = Json::array();
-    for (const Transport hop : chain.hops) hops.push_back(name(hop));
-    list.push_back({{"channels", chain.channels},
-                    {"ranks", chain.ranks},
-                    {"hops", hops},
-                    {"in", to_json(chain.in)},
-                    {"out", to_json(chain.out)}});
-  }
-  return list;
+Json chain_to_json(const Chain& chain) {
+  return {{"channels", chain.channels},
+          {"ranks", chain.ranks},
+          {"hops", list_of(chain.hops, [](Transport hop) { return name(hop); })},
+          {"in", to_json(chain.in)},
+          {"out", to_json(chain.out)}};
 }
 
 }  // namespace
@@ -187,7 +179,7 @@ std::string describe_routes(const System& system, const Routes& routes, Algorith
   const bool one_node = layout.nodes() == 1;
   std::string text =
       fmt::format("\nRings and trees\n  Numbers are ranks{}{}.{}\n", one_node ? "" : " within a node",
-                  legend(routes), one_node ? "" : " A ring passes the nodes in order.");
+                  legend(routes), one_node ? "" : " Each ring visits the nodes in order.");
   text += describe_kinds(layout, routes.kinds);
   return text + describe_node_trees(layout, routes.node_trees) + describe_own_hops(routes, algorithm);
 }
@@ -199,8 +191,8 @@ Json routes_to_json(const Routes& routes) {
             {"peers", Json::array()}};
   for (const NodeRoutes& kind : routes.kinds) {
     json["nodes"].push_back({{"nodes", list_numbers(kind.nodes, kind.nodes.size())},
-                             {"rings", to_json(kind.rings)},
-                             {"trees", to_json(kind.trees)}});
+                             {"rings", list_of(kind.rings, chain_to_json)},
+                             {"trees", list_of(kind.trees, chain_to_json)}});
   }
   for (const NodeTree& tree : routes.node_trees)
     json["node_trees"].push_back({{"channels", tree.channels}, {"root", tree.root}, {"depth", tree.depth}});

@@ -1,15 +1,14 @@
 #include "tools/report/run_report.hpp"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-#include <nlohmann/json.hpp>
+#include <fmt/core.h>
 
 #include "model/base/unit_text.hpp"
 #include "model/hardware/wording.hpp"
+#include "model/nccl/plugin.hpp"
 #include "model/nccl/traffic.hpp"
 #include "model/scenario/faults.hpp"
 #include "sim/study/gain.hpp"
-#include "tools/report/plugin_report.hpp"
+#include "tools/report/json.hpp"
 #include "tools/report/results.hpp"
 #include "tools/report/table.hpp"
 #include "tools/report/text.hpp"
@@ -46,10 +45,12 @@ Json sockets_to_json(const SocketPlan& sockets, const ConnectionCounts& counts) 
 }
 
 Json plan_to_json(const Plan& plan, const Call& call) {
+  const Settings& settings = plan.settings();
   Json json{{"channels", plan.channels()},
             {"nvls_channels", plan.nvls_channels()},
             {"p2p_channels", plan.layout().p2p_channels},
-            {"plugin", plugin_to_json(plan)},
+            {"plugin",
+             settings.plugin ? Json{{"name", settings.plugin->name}, {"env", settings.defaults}} : Json()},
             {"search",
              {{"ring", search_to_json(plan.ring_search())},
               {"tree", search_to_json(plan.tree_search())},
@@ -71,45 +72,31 @@ Stats total_stats(const std::vector<CallResult>& results) {
 }
 
 Table tabulate(std::span<const CallResult> results, int ranks) {
-  Table table{{{"size", "B", true}, {"count", "elements", true}, {"type"}}};
-  const bool timed = results.front().timing.has_value();
-  if (timed)
-    table.columns.insert(table.columns.end(),
-                         {{"time", "us", true}, {"algbw", "GB/s", true}, {"busbw", "GB/s", true}});
-  if (results.front().seeds)
-    table.columns.insert(table.columns.end(), {{"best", "GB/s", true}, {"worst", "GB/s", true}});
-  table.columns.insert(table.columns.end(), {{"algorithm"}, {"protocol"}, {"channels", "", true}});
-  if (timed) table.columns.push_back({"bottleneck"});
-  const bool blamed =
-      std::ranges::any_of(results, [](const CallResult& result) { return result.culprit.has_value(); });
-  if (blamed) table.columns.insert(table.columns.end(), {{"faults", "add", true}, {"culprit"}});
-
+  Table table;
   for (const CallResult& result : results) {
     const Call& call = result.call;
-    std::vector<std::string> row{std::to_string(call.size.count()),
-                                 std::to_string(call.block(ranks) / element_size(call.type)),
-                                 std::string(name(call.type))};
-    if (timed) {
-      const Time time = result.timing->time;
-      row.insert(row.end(), {microseconds(time), fmt::format("{:.2f}", algbw(call, time)),
-                             fmt::format("{:.2f}", busbw(call, time, ranks))});
+    const auto add_busbw = [&](const char* heading, Time time) {
+      table.number(heading, fixed(busbw(call, time, ranks)), "GB/s");
+    };
+    table.row()
+        .count("size", call.size.count(), "B")
+        .count("count", call.block(ranks) / element_size(call.type), "elements")
+        .text("type", name(call.type));
+    if (result.timing) {
+      table.time("time", result.timing->time)
+          .number("algbw", fixed(algbw(call, result.timing->time)), "GB/s");
+      add_busbw("busbw", result.timing->time);
     }
     if (result.seeds) {
-      for (const Time time : {result.seeds->best.time, result.seeds->worst.time})
-        row.push_back(fmt::format("{:.2f}", busbw(call, time, ranks)));
+      add_busbw("best", result.seeds->best.time);
+      add_busbw("worst", result.seeds->worst.time);
     }
-    row.insert(row.end(),
-               {std::string(name(result.choice.algorithm)), std::string(name(result.choice.protocol)),
-                std::to_string(result.choice.channels)});
-    if (timed) {
-      const Bottleneck& bottleneck = bottleneck_of(result);
-      row.push_back(fmt::format("{} ({})", name(bottleneck.kind), bottleneck.name));
-    }
-    if (blamed) {
-      row.insert(row.end(), {result.culprit ? fmt::format("{:.0f}%", 100 * slowdown(result)) : "-",
-                             result.culprit ? result.culprit->name : "-"});
-    }
-    table.rows.push_back(std::move(row));
+    table.text("algorithm", name(result.choice.algorithm))
+        .text("protocol", name(result.choice.protocol))
+        .count("channels", result.choice.channels);
+    if (result.timing) table.text("bottleneck", describe_bottleneck(result));
+    if (result.culprit)
+      table.number("faults add", percent(slowdown(result))).text("culprit", result.culprit->name);
   }
   return table;
 }
@@ -123,44 +110,47 @@ const CallResult* most_slowed(const std::vector<CallResult>& results) {
 std::string describe_culprit(const System& system, const std::vector<CallResult>& results) {
   if (!system.scenario().faults || !results.front().timing) return "";
   const CallResult* worst = most_slowed(results);
-  if (worst == nullptr) return "#\n# culprit: none; without the faults no call is more than 2% faster\n";
+  if (worst == nullptr)
+    return "#\n# culprit: none. Without the faults, no call would be more than 2% faster.\n";
   const Culprit& culprit = worst->culprit.value();
   std::string text =
       fmt::format("#\n# culprit: {}\n#   {} of {} takes {:.2f} us", printable(culprit.name),
                   name(worst->call.collective), to_string(worst->call.size), worst->timing->time.us());
-  text += culprit.mended ? fmt::format(", and {:.2f} us without it", culprit.mended->us())
-                         : ", and as long without it, since another fault hides behind it";
+  text += culprit.mended ? fmt::format(", and would take {:.2f} us without this fault.", culprit.mended->us())
+                         : ". Mending only this fault gains nothing, because another slows the call as much.";
   if (system.scenario().faults->list.size() > 1)
-    text += fmt::format("; {:.2f} us with no fault", culprit.healthy.us());
+    text += fmt::format(" With no fault at all it would take {:.2f} us.", culprit.healthy.us());
   return text + "\n";
 }
 
 std::string describe_sockets(const Plan& plan, const Call& call) {
   if (!plan.sockets()) return "";
   const SocketPlan& sockets = *plan.sockets();
-  if (sockets.threads == 0) return "# no socket threads: each GPU's proxy thread copies all its data\n";
+  if (sockets.threads == 0)
+    return "# There are no socket threads, so each GPU's proxy thread copies all its data.\n";
   const ConnectionCounts counts = count_connections(plan, call);
   const auto totals = [&](int connections) {
     return count_of(connections * sockets.threads, "thread") + " and " +
            count_of(connections * sockets.sockets, "data socket");
   };
-  return fmt::format("# each way: {} a connection; up to {} a GPU, {} a NIC\n", totals(1),
-                     totals(counts.per_gpu), totals(counts.per_nic));
+  return fmt::format(
+      "# In each direction, a connection uses {}.\n# That makes up to {} per GPU, and {} per NIC.\n",
+      totals(1), totals(counts.per_gpu), totals(counts.per_nic));
 }
 
 std::string heading(const CallResult& result) {
   const Call& call = result.call;
-  std::string text = fmt::format("#\n# {}, {}\n", name(call.collective),
-                                 call.strategy != Strategy::nccl ? "a what-if that NCCL would not run"
-                                 : result.timing                 ? "predicted"
-                                                                 : "NCCL's choices");
+  std::string text =
+      fmt::format("#\n# {}, {}\n", name(call.collective),
+                  call.strategy != Strategy::nccl ? "with a what-if algorithm that NCCL does not have"
+                  : result.timing                 ? "predicted"
+                                                  : "as NCCL would run it (not timed)");
   if (call.collective != Collective::alltoallv) return text;
   const Traffic::Burden& hot = call.traffic->hottest();
   return text + fmt::format(
-                    "# size is what the average rank sends; busbw is the rate of rank {}, which {} {:.2f} x "
-                    "size {} others\n",
-                    hot.rank, hot.receives ? "receives" : "sends", hot.relative,
-                    hot.receives ? "from" : "to");
+                    "# size is what the average rank sends. busbw is the rate of rank {}, which {} {:.2f} "
+                    "times that much.\n",
+                    hot.rank, hot.receives ? "receives" : "sends", hot.relative);
 }
 
 /// Who chose, and NCCL's estimate, of which it has none for sends and receives.

@@ -4,6 +4,8 @@
 #include <nlohmann/json.hpp>
 
 #include "tools/report/results.hpp"
+#include "tools/report/table.hpp"
+#include "tools/report/text.hpp"
 
 namespace collsim::report {
 namespace {
@@ -11,15 +13,13 @@ namespace {
 constexpr std::array<std::string_view, phase_names.size()> phase_work{
     "one process opens the root's socket",
     "each process loads NCCL's device code",
-    "memory, and the network plugin for each NIC",
+    "each rank allocates memory, and starts the network plugin for each NIC",
     "each rank checks in with a root; addresses go round a TCP ring",
     "peers' details and search results go round that ring",
     "the ranks of a host probe its GPUs and NICs",
-    "the searches for rings and trees",
-    "proxies, multicast groups, and connections made in advance",
-    "connections that the scenario's calls make when they first run"};
-
-std::string seconds(double us) { return fmt::format("{:.3f}", us / 1e6); }
+    "each rank searches the topology for rings and trees",
+    "NCCL starts proxies, creates multicast groups and makes its first connections",
+    "the scenario's calls make the other connections when they first run"};
 
 }  // namespace
 
@@ -33,26 +33,21 @@ Json startup_to_json(const StartupTimes& times) {
           {"phases_us", phases}};
 }
 
-std::vector<Figure> startup_figures(const Json& startup) {
-  std::vector<Figure> figures{{{"start-up", "s", true}, seconds(startup.at("time_us"))}};
-  for (const auto& phase : startup.at("phases_us").items())
-    figures.push_back({{phase.key(), "s", true}, seconds(phase.value())});
-  return figures;
-}
-
 Report report_startup(const System& system, const StartupTimes& times) {
   const Json startup = startup_to_json(times);
-  Table table{{{"phase"}, {"time", "s", true}, {"work"}}};
+  Table table;
+  const auto add = [&](std::string_view phase, Time time, std::string_view work) {
+    table.row().text("phase", phase).number("time", seconds(time), "s").text("what happens", work);
+  };
   Json records = Json::array();
   for (std::size_t i = 0; i < phase_names.size(); ++i) {
-    table.rows.push_back(
-        {std::string(phase_names[i]), seconds(times.phases[i].us()), std::string(phase_work[i])});
+    add(phase_names[i], times.phases[i], phase_work[i]);
     records.push_back({{"phase", phase_names[i]}, {"time_us", times.phases[i].us()}, {"estimate", true}});
   }
-  table.rows.push_back({"total", seconds(times.total().us()),
-                        fmt::format("{} s of it in ncclCommInitRank", seconds(startup.at("init_us")))});
+  add("total", times.total(),
+      seconds(Time::from_us(startup.at("init_us"))) + " s of it is spent in ncclCommInitRank");
   const int ranks = system.layout().ranks();
-  return {fmt::format("{}#\n# start-up of {} ranks, an estimate\n{}", describe_system(system), ranks,
+  return {fmt::format("{}#\n# estimated start-up time of {} ranks\n{}", describe_system(system), ranks,
                       table.to_text()),
           {{"ranks", ranks}, {"results", Json::array()}, {"startup", startup}},
           records};

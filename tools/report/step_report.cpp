@@ -4,12 +4,13 @@
 #include <nlohmann/json.hpp>
 
 #include "tools/report/results.hpp"
+#include "tools/report/table.hpp"
 #include "tools/report/text.hpp"
 
 namespace collsim::report {
 namespace {
 
-double percent(Time part, Time whole) { return whole > Time() ? 100 * ratio(part, whole) : 0; }
+std::string share_of(Time part, Time whole) { return percent(whole > Time() ? ratio(part, whole) : 0, 1); }
 
 /// The time of one run with no other traffic.
 Time time_alone(const Operation& operation, const OperationTimes& times) {
@@ -52,57 +53,46 @@ Json results_alone(const StepTimes& step) {
 }
 
 Table tabulate(const StepTimes& step) {
-  Table table{{{"operation"}, {"stream"}, {"runs", "", true}}};
-  if (step.timed) {
-    table.columns.insert(table.columns.end(), {{"alone", "us", true},
-                                               {"in company", "us", true},
-                                               {"longest", "us", true},
-                                               {"exposed", "us, all runs", true}});
-  }
-  table.columns.insert(table.columns.end(), {{"work"}, {"size", "B", true}, {"group"}, {"choice"}});
-  if (step.timed) table.columns.push_back({"bottleneck alone"});
-
+  Table table;
   for (std::size_t i = 0; i < step.operations.size(); ++i) {
     const Operation& operation = step.workload->operations[i];
     const OperationTimes& times = step.operations[i];
-    auto& row =
-        table.rows.emplace_back(std::vector{operation.name, operation.stream, std::to_string(times.runs)});
+    table.row().text("operation", operation.name).text("stream", operation.stream).count("runs", times.runs);
     if (step.timed) {
-      row.insert(row.end(),
-                 {microseconds(time_alone(operation, times)), microseconds(times.total / times.runs),
-                  microseconds(times.longest), times.alone ? microseconds(times.exposed) : "-"});
+      table.time("alone", time_alone(operation, times))
+          .time("in the step", times.total / times.runs)
+          .time("longest", times.longest)
+          .number("not hidden", times.alone ? fixed(times.exposed.us()) : "-", "us, all runs");
     }
-    row.emplace_back(times.alone ? name(times.alone->call.collective) : "compute");
-    if (times.alone) {
-      const Group& group = step.workload->groups[operation.group];
-      row.insert(row.end(), {std::to_string(times.alone->call.size.count()),
-                             fmt::format("{} ({} x {})", group.name, group.members.size(), group.size()),
-                             describe_choice(times.alone->choice)});
-      if (step.timed) row.push_back(describe_move(*times.alone, *times.alone));
-    }
-    row.resize(table.columns.size(), "-");
+    table.text("work", times.alone ? name(times.alone->call.collective) : "compute");
+    if (!times.alone) continue;
+    const Group& group = step.workload->groups[operation.group];
+    table.count("size", times.alone->call.size.count(), "B")
+        .text("group", fmt::format("{} ({} x {})", group.name, group.members.size(), group.size()))
+        .text("choice", describe_choice(times.alone->choice));
+    if (step.timed) table.text("bottleneck alone", describe_bottleneck(*times.alone));
   }
   return table;
 }
 
 std::string summarize(const System& system, const StepTimes& step) {
-  std::string text = fmt::format("#\n# step time: {:.2f} us", step.time.us());
+  std::string text = fmt::format("#\n# The step takes {:.2f} us", step.time.us());
   if (step.seeds) {
     text += fmt::format(" (best {:.2f}, worst {:.2f} of {} seeds)", step.seeds->best.time.us(),
                         step.seeds->worst.time.us(), step.seeds->count);
   }
   text += fmt::format(
-      "; {:.2f} us if collectives did not slow each other\n"
-      "# compute: {:.2f} us; communication: {:.2f} us, of which {:.1f}% is hidden behind compute\n"
-      "# not hidden: {:.2f} us, {:.1f}% of the step\n",
+      ". It would take {:.2f} us if its collectives did not slow each other.\n"
+      "# Compute takes {:.2f} us and communication {:.2f} us, of which {} is hidden behind compute.\n"
+      "# The communication that is not hidden takes {:.2f} us, which is {} of the step.\n",
       step.without_sharing.us(), step.compute.us(), step.communication.us(),
-      percent(step.communication - step.exposed, step.communication), step.exposed.us(),
-      percent(step.exposed, step.time));
+      share_of(step.communication - step.exposed, step.communication), step.exposed.us(),
+      share_of(step.exposed, step.time));
   if (step.culprit) {
-    text += fmt::format("# culprit: {}; with no fault the step takes {:.2f} us\n",
+    text += fmt::format("# culprit: {}. With no fault, the step would take {:.2f} us.\n",
                         printable(step.culprit->name), step.culprit->healthy.us());
   } else if (system.scenario().faults) {
-    text += "# culprit: none; without the faults the step is no more than 2% faster\n";
+    text += "# culprit: none. Without the faults, the step would be at most 2% faster.\n";
   }
   return text;
 }
@@ -118,29 +108,10 @@ Json step_to_json(const StepTimes& step) {
             {"exposed_us", step.exposed.us()},
             {"time_without_sharing_us", step.without_sharing.us()}};
   }
-  if (step.seeds) {
-    const auto draw = [](const SeedSpread::Draw& one) {
-      return Json{{"seed", one.seed}, {"time_us", one.time.us()}};
-    };
-    json["seeds"] = {{"count", step.seeds->count},
-                     {"best", draw(step.seeds->best)},
-                     {"median", draw(step.seeds->median)},
-                     {"worst", draw(step.seeds->worst)}};
-  }
+  if (step.seeds) json["seeds"] = seeds_to_json(*step.seeds);
   for (std::size_t i = 0; i < step.operations.size(); ++i)
     json["operations"].push_back(operation_to_json(step, i));
   return json;
-}
-
-std::vector<Figure> step_figures(const Json& step) {
-  const auto most_exposed =
-      std::max_element(step.at("operations").begin(), step.at("operations").end(),
-                       [](const Json& a, const Json& b) { return a.at("exposed_us") < b.at("exposed_us"); });
-  const auto time = [&](const char* key) { return microseconds(Time::from_us(step.at(key))); };
-  return {{{"step", "us", true}, time("time_us")},
-          {{"communication", "us", true}, time("communication_us")},
-          {{"not hidden", "us", true}, time("exposed_us")},
-          {{"mostly in"}, step.at("exposed_us") > 0 ? most_exposed->at("name").get<std::string>() : "-"}};
 }
 
 Report report_step(const System& system, const StepTimes& step) {
@@ -157,7 +128,7 @@ Report report_step(const System& system, const StepTimes& step) {
          {"end_us", step.tasks[i].end.us()}});
   }
   return {fmt::format("{}#\n# one step of the workload, {}\n{}{}", describe_system(system),
-                      step.timed ? "predicted" : "NCCL's choices", tabulate(step).to_text(),
+                      step.timed ? "predicted" : "as NCCL would run it (not timed)", tabulate(step).to_text(),
                       step.timed ? summarize(system, step) : ""),
           {{"ranks", system.layout().ranks()},
            {"results", results_alone(step)},

@@ -7,7 +7,7 @@ namespace collsim::report {
 FinishedPoint::FinishedPoint(const SweepPoint& at, const std::string& text)
     : point(at), record(Json::parse(text)) {
   for (const Json& result : record.at("results")) {
-    const auto collective = find_name(result.at("collective").get<std::string>(), collective_names);
+    const auto collective = find_name(text_at(result, "collective"), collective_names);
     calls.push_back({{static_cast<Collective>(collective.value()), Bytes(result.at("size_bytes"))},
                      {},
                      Timing{Time::from_us(result.at("time_us"))}});
@@ -33,6 +33,11 @@ std::optional<Gain> FinishedPoint::gain_against(const FinishedPoint& other) cons
   };
   const double factor = time(other) / time(*this);
   return Gain{factor, factor, factor, 1};
+}
+
+std::optional<Gain> FinishedPoint::gain_of(Collective collective) const {
+  const auto found = std::ranges::find(gains_by_collective, collective, &CollectiveGain::collective);
+  return found != gains_by_collective.end() ? found->gain : std::nullopt;
 }
 
 std::vector<FinishedPoint> finish_points(const Sweep& sweep, const std::vector<std::string>& records) {

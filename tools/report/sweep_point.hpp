@@ -23,6 +23,7 @@ struct FinishedPoint {
   /// Of each call, or of the whole. None if it cannot run.
   std::vector<Time> times() const;
   std::optional<Gain> gain_against(const FinishedPoint& other) const;
+  std::optional<Gain> gain_of(Collective collective) const;
 
   const SweepPoint& point;
   Json record;
@@ -36,7 +37,7 @@ struct FinishedPoint {
 /// `records` has one for each of the sweep's points.
 std::vector<FinishedPoint> finish_points(const Sweep& sweep, const std::vector<std::string>& records);
 
-/// The legend and the table of the points that ran.
+/// The legend and the table of the points that ran: the baseline, then those of each work, best first.
 std::string tabulate_sweep(const std::vector<Axis>& axes, std::span<const FinishedPoint> all);
 
 }  // namespace collsim::report

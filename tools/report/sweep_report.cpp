@@ -45,11 +45,7 @@ void gather_warnings(const std::vector<FinishedPoint>& points, Warnings& warning
 /// A scenario value with its numbers and booleans typed.
 Json value_to_json(const Value& value) {
   if (value.is_null()) return {};
-  if (value.is_list()) {
-    Json list = Json::array();
-    for (const Value& item : value.items()) list.push_back(value_to_json(item));
-    return list;
-  }
+  if (value.is_list()) return list_of(value.items(), value_to_json);
   if (value.is_map()) {
     Json map = Json::object();
     for (const Value& entry : value.entries()) map[entry.key()] = value_to_json(entry);
@@ -63,6 +59,8 @@ Json value_to_json(const Value& value) {
   return whole ? Json(static_cast<std::int64_t>(*number)) : Json(*number);
 }
 
+Json mean_or_null(const std::optional<Gain>& gain) { return gain ? Json(gain->mean) : Json(); }
+
 Json outcome_to_json(const FinishedPoint& point, const FinishedPoint& baseline) {
   Json set = Json::object();
   for (const auto& [key, value] : point.point.set) {
@@ -72,7 +70,7 @@ Json outcome_to_json(const FinishedPoint& point, const FinishedPoint& baseline) 
   Json json{{"name", or_null(point.point.name)},
             {"set", set},
             {"ranks", {}},
-            {"mean_gain", point.gain ? Json(point.gain->mean) : Json()}};
+            {"mean_gain", mean_or_null(point.gain)}};
   json.update(point.record);
   for (std::size_t i = 0; i < point.calls.size(); ++i)
     json["results"][i]["gain"] = or_null(gain_over(baseline.calls, point.calls[i]));
@@ -95,7 +93,7 @@ Json point_to_json(const FinishedPoint& point, const FinishedPoint& baseline) {
   json.update(comparison_to_json(point));
   Json& gains = json["collective_gains"] = Json::object();
   for (const auto& [collective, gain] : point.gains_by_collective)
-    gains[std::string(name(collective))] = gain ? Json(gain->mean) : Json();
+    gains[std::string(name(collective))] = mean_or_null(gain);
   return json;
 }
 
@@ -112,13 +110,9 @@ void add_records(const FinishedPoint& point, const FinishedPoint& baseline,
   comparison["no_effect"] = fmt::format("{}", fmt::join(no_effect, "; "));
   if (results.empty()) records.emplace_back(outcome).update(comparison);
   for (std::size_t i = 0; i < results.size(); ++i) {
-    const std::optional<Gain>& gain =
-        std::ranges::find(point.gains_by_collective, point.calls[i].call.collective,
-                          &CollectiveGain::collective)
-            ->gain;
     Json& record = records.emplace_back(outcome);
     record.update(results[i]);
-    record["collective_gain"] = gain ? Json(gain->mean) : Json();
+    record["collective_gain"] = mean_or_null(point.gain_of(point.calls[i].call.collective));
     record.update(comparison);
   }
 }
@@ -155,11 +149,9 @@ Report report_sweep(const System& baseline, const Sweep& sweep, const std::vecto
   std::string text = describe_system(baseline) + tabulate_sweep(sweep.axes, all);
   const std::vector<std::string> no_effect = headings_without_effect(sweep, all);
   for (const std::string& heading : no_effect) {
-    text += fmt::format(
-        "# Every value of {} gives exactly the same times: it does not matter to this job, or the model "
-        "leaves "
-        "its effect out.\n",
-        printable(heading));
+    text += comment_line(
+        "Every value of " + heading +
+        " gives exactly the same times: it does not matter to this job, or the model leaves its effect out.");
   }
   Json points = Json::array();
   Json rows = Json::array();
@@ -167,9 +159,7 @@ Report report_sweep(const System& baseline, const Sweep& sweep, const std::vecto
     points.push_back(point_to_json(point, all.front()));
     add_records(point, all.front(), no_effect, rows);
     if (!point.ran())
-      text += printable(fmt::format("# {} cannot run: {}", point.point.label,
-                                    point.record.at("error").get<std::string>())) +
-              '\n';
+      text += comment_line(point.point.label + " cannot run: " + text_at(point.record, "error"));
   }
   return {
       text,

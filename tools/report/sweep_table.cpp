@@ -1,12 +1,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <functional>
-
 #include "model/base/unit_text.hpp"
 #include "tools/report/results.hpp"
-#include "tools/report/startup_report.hpp"
-#include "tools/report/step_report.hpp"
 #include "tools/report/sweep_point.hpp"
 #include "tools/report/table.hpp"
 #include "tools/report/text.hpp"
@@ -14,178 +10,157 @@
 namespace collsim::report {
 namespace {
 
-std::string text_at(const Json& object, const char* key) { return object.at(key).get<std::string>(); }
+using Point = const FinishedPoint*;
 
-/// The baseline, then the points of each work, best first. A column that would say nothing is left out.
-class SweepTable {
- public:
-  SweepTable(const std::vector<Axis>& axes, std::span<const FinishedPoint> all) : baseline_(all.front()) {
-    for (const FinishedPoint& point : all) {
-      if (point.ran()) points_.push_back(&point);
-    }
-    std::ranges::stable_sort(std::span(points_).subspan(1), {}, [](const FinishedPoint* point) {
-      return std::pair(point->point.work, -point->same_work_gain.value_or(0));
-    });
-    table_.rows.resize(points_.size());
-    add_axes(axes);
-    add_gains();
-    add_differences();
-    if (baseline_.whole() != nullptr) {
-      add_whole();
-    } else {
-      add_largest_call();
-    }
-  }
-
-  /// A line above the points of each other work says what it is.
-  std::string to_text() const {
-    const std::string plain = table_.to_text();
-    std::size_t start = 0;
-    while (plain[start] == '#') start = plain.find('\n', start) + 1;
-    std::string text = legend_ + "#\n" + plain.substr(0, start);
-    for (std::size_t row = 0; row < points_.size(); ++row) {
-      const SweepPoint& point = points_[row]->point;
-      if (row > 0 && point.work != points_[row - 1]->point.work)
-        text += printable(fmt::format("# other work: {}", fmt::join(point.work_changes, "; "))) + '\n';
-      const std::size_t end = plain.find('\n', start) + 1;
-      text += plain.substr(start, end - start);
-      start = end;
-    }
-    return text;
-  }
-
- private:
-  using Point = const FinishedPoint&;
-
-  void add(Column column, const std::function<std::string(Point)>& cell) {
-    table_.columns.push_back(std::move(column));
-    for (std::size_t row = 0; row < points_.size(); ++row) table_.rows[row].push_back(cell(*points_[row]));
-  }
-
-  bool any(const std::function<bool(Point)>& test) const {
-    return std::ranges::any_of(points_, [&](const FinishedPoint* point) { return test(*point); });
-  }
-
-  static std::string gain_text(const std::optional<Gain>& gain, double Gain::*part) {
-    return gain ? fmt::format("{:.2f}x", *gain.*part) : "-";
-  }
-
-  void add_axes(const std::vector<Axis>& axes) {
-    for (std::size_t i = 0; i < axes.size(); ++i) {
-      add({axes[i].heading()}, [&](Point at) -> std::string {
-        if (&at == &baseline_) return i == 0 ? "(baseline)" : "";
-        return axes[i].steps[at.point.steps[i]].label;
-      });
-    }
-  }
-
-  void add_gains() {
-    const bool several_collectives = baseline_.gains_by_collective.size() > 1;
-    legend_ = fmt::format("# gain: the baseline's {} over the point's", baseline_.whole() == nullptr ? "time"
-                                                                        : baseline_.is_step()
-                                                                            ? "step time"
-                                                                            : "estimated start-up time");
-    add({"gain", "", true}, [](Point at) { return gain_text(at.gain, &Gain::mean); });
-    if (baseline_.calls.size() > 1) {
-      legend_ += fmt::format(", as the geometric mean, worst and best of {} {}", baseline_.calls.size(),
-                             several_collectives ? "calls, and the mean of each collective" : "sizes");
-      add({"worst", "", true}, [](Point at) { return gain_text(at.gain, &Gain::least); });
-      add({"best", "", true}, [](Point at) { return gain_text(at.gain, &Gain::most); });
-    }
-    legend_ += '\n';
-    if (!several_collectives) return;
-    for (const CollectiveGain& of_baseline : baseline_.gains_by_collective) {
-      add({std::string(name(of_baseline.collective)), "gain", true}, [&](Point at) {
-        const auto own =
-            std::ranges::find(at.gains_by_collective, of_baseline.collective, &CollectiveGain::collective);
-        return own != at.gains_by_collective.end() ? gain_text(own->gain, &Gain::mean) : "-";
-      });
-    }
-  }
-
-  void add_differences() {
-    if (any([](Point at) { return at.point.work != 0; })) {
-      legend_ +=
-          "# Some points do other work than the baseline: their gain is no speed-up, and they are ranked "
-          "apart.\n";
-      add({"work"}, [](Point at) { return at.point.work == 0 ? "same" : "other"; });
-    }
-    const auto share_other_work = [](const FinishedPoint* a, const FinishedPoint* b) {
-      return a->point.work != 0 && a->point.work == b->point.work;
-    };
-    if (std::ranges::adjacent_find(points_, share_other_work) != points_.end()) {
-      legend_ += "# like for like: the gain over the grid's first point that does the same work\n";
-      add({"like for like", "", true},
-          [](Point at) { return at.same_work_gain ? fmt::format("{:.2f}x", *at.same_work_gain) : "-"; });
-    }
-    if (baseline_.whole() == nullptr &&
-        any([&](Point at) { return !at.gain || at.gain->calls != baseline_.calls.size(); })) {
-      legend_ += "# Calls differ: gain covers only those that a point shares with the baseline.\n";
-      add({"shared", "sizes", true}, [](Point at) { return std::to_string(at.gain ? at.gain->calls : 0); });
-    }
-    const bool other_ranks =
-        any([&](Point at) { return at.record.at("ranks") != baseline_.record.at("ranks"); });
-    if (other_ranks && baseline_.whole() == nullptr)
-      legend_ += "# Ranks differ: gain compares one call of the same size, and busbw the use of the links.\n";
-    if (other_ranks || baseline_.whole() != nullptr)
-      add({"ranks", "", true}, [](Point at) { return at.record.at("ranks").dump(); });
-    if (any([&](Point at) { return at.point.switch_ports != baseline_.point.switch_ports; })) {
-      add({"switch ports"}, [](Point at) {
-        return at.point.switch_ports.empty() ? "-" : describe_ports(at.point.switch_ports);
-      });
-    }
-  }
-
-  void add_whole() {
-    const auto figures = [](Point at) {
-      return at.is_step() ? step_figures(*at.whole()) : startup_figures(*at.whole());
-    };
-    const std::vector<Figure> of_baseline = figures(baseline_);
-    for (std::size_t i = 0; i < of_baseline.size(); ++i)
-      add(of_baseline[i].column, [&](Point at) { return figures(at)[i].text; });
-  }
-
-  void add_largest_call() {
-    const Call& shown = largest(baseline_.calls).call;
-    const auto is_another = [&](Point at) {
-      const Call& call = largest(at.calls).call;
-      return call.collective != shown.collective || call.size != shown.size;
-    };
-    if (any(is_another)) {
-      legend_ += "# The other columns are for each point's largest size.\n";
-      add({"collective"}, [](Point at) { return text_at(at.largest_result(), "collective"); });
-      add({"size", "B", true}, [](Point at) { return at.largest_result().at("size_bytes").dump(); });
-    } else {
-      legend_ += fmt::format("# The other columns are for {} of {}.\n", name(shown.collective),
-                             to_string(shown.size));
-    }
-    const auto figure = [](const char* key) {
-      return [key](Point at) { return fmt::format("{:.2f}", at.largest_result().at(key).get<double>()); };
-    };
-    add({"time", "us", true}, figure("time_us"));
-    add({"busbw", "GB/s", true}, figure("busbw_GBps"));
-    add({"choice"}, [](Point at) {
-      const Json& result = at.largest_result();
-      return describe_choice(text_at(result, "algorithm"), text_at(result, "protocol"),
-                             result.at("channels"));
-    });
-    add({"bottleneck"}, [&](Point at) {
-      const Json& bottleneck = at.largest_result().at("bottleneck");
-      return describe_move(text_at(baseline_.largest_result().at("bottleneck"), "kind"),
-                           text_at(bottleneck, "kind"), text_at(bottleneck, "name"));
-    });
-  }
-
-  Point baseline_;
-  std::vector<const FinishedPoint*> points_;  // by row
-  std::string legend_;
-  Table table_;
+/// What sets some points apart from the baseline. Each adds a column, which would otherwise say nothing.
+struct Differences {
+  bool work = false;
+  bool shared_work = false;  // two points do the same work, and it is not the baseline's
+  bool calls = false;
+  bool ranks = false;
+  bool ports = false;
+  bool largest_call = false;
 };
+
+/// The baseline is first, and points that do the same work are together.
+Differences differences_of(std::span<const Point> points) {
+  const FinishedPoint& baseline = *points.front();
+  Differences differ;
+  Point previous = &baseline;
+  for (const Point at : points) {
+    differ.work |= at->point.work != 0;
+    differ.shared_work |= at->point.work != 0 && at->point.work == previous->point.work;
+    differ.ranks |= at->record.at("ranks") != baseline.record.at("ranks");
+    differ.ports |= at->point.switch_ports != baseline.point.switch_ports;
+    previous = at;
+    if (baseline.whole() != nullptr) continue;
+    differ.calls |= !at->gain || at->gain->calls != baseline.calls.size();
+    for (const char* key : {"collective", "size_bytes"})
+      differ.largest_call |= at->largest_result().at(key) != baseline.largest_result().at(key);
+  }
+  return differ;
+}
+
+std::string sweep_legend(const FinishedPoint& baseline, const Differences& differ) {
+  const bool of_calls = baseline.whole() == nullptr;
+  std::string text =
+      fmt::format("# gain is the baseline's {} divided by the point's, so a point above 1x is faster.\n",
+                  of_calls             ? "time"
+                  : baseline.is_step() ? "step time"
+                                       : "estimated start-up time");
+  if (baseline.calls.size() > 1) {
+    text += fmt::format(
+        "# It is the geometric mean over {} {}; worst and best are the lowest and highest among them.\n",
+        baseline.calls.size(), baseline.gains_by_collective.size() > 1 ? "calls" : "sizes");
+  }
+  if (differ.work) {
+    text +=
+        "# Some points do other work than the baseline, so their gain does not show that the same job runs "
+        "faster.\n"
+        "# They are listed in groups, below the others.\n";
+  }
+  if (differ.shared_work)
+    text +=
+        "# gain (in its group) compares a point with the first one in the sweep that does the same work.\n";
+  if (differ.calls)
+    text += "# The calls differ, so gain covers only those that a point shares with the baseline.\n";
+  if (!of_calls) return text;
+  if (differ.ranks)
+    text +=
+        "# The number of ranks differs. gain compares calls of one size; busbw shows how well the links are "
+        "used.\n";
+  if (differ.largest_call)
+    return text + "# Time, busbw, choice and bottleneck are for each point's largest size.\n";
+  const Call& call = largest(baseline.calls).call;
+  return text + fmt::format("# Time, busbw, choice and bottleneck are for {} of {}.\n", name(call.collective),
+                            to_string(call.size));
+}
+
+void add_gains(Table& table, const FinishedPoint& at, const FinishedPoint& baseline) {
+  const auto part_of = [](const std::optional<Gain>& gain, double Gain::*part) {
+    return gain ? factor(*gain.*part) : "-";
+  };
+  table.number("gain", part_of(at.gain, &Gain::mean));
+  if (baseline.calls.size() > 1)
+    table.number("worst", part_of(at.gain, &Gain::least)).number("best", part_of(at.gain, &Gain::most));
+  if (baseline.gains_by_collective.size() < 2) return;
+  for (const CollectiveGain& of : baseline.gains_by_collective)
+    table.number(name(of.collective), part_of(at.gain_of(of.collective), &Gain::mean), "gain");
+}
+
+void add_differences(Table& table, const FinishedPoint& at, const Differences& differ) {
+  if (differ.work) table.text("work", at.point.work == 0 ? "same" : "other");
+  if (differ.shared_work)
+    table.number("gain", at.same_work_gain ? factor(*at.same_work_gain) : "-", "in its group");
+  if (differ.calls) table.number("shared", std::to_string(at.gain ? at.gain->calls : 0), "sizes");
+  if (differ.ranks || at.whole() != nullptr) table.count("ranks", at.record.at("ranks"));
+  if (differ.ports)
+    table.text("switch ports", at.point.switch_ports.empty() ? "-" : describe_ports(at.point.switch_ports));
+}
+
+void add_step(Table& table, const Json& step) {
+  const Json& operations = step.at("operations");
+  const auto most_exposed =
+      std::max_element(operations.begin(), operations.end(),
+                       [](const Json& a, const Json& b) { return a.at("exposed_us") < b.at("exposed_us"); });
+  table.number("step", fixed(step.at("time_us")), "us")
+      .number("communication", fixed(step.at("communication_us")), "us")
+      .number("not hidden", fixed(step.at("exposed_us")), "us")
+      .text("mostly in", step.at("exposed_us") > 0 ? text_at(*most_exposed, "name") : "-");
+}
+
+void add_startup(Table& table, const Json& startup) {
+  table.number("start-up", seconds(Time::from_us(startup.at("time_us"))), "s");
+  for (const auto& phase : startup.at("phases_us").items())
+    table.number(phase.key(), seconds(Time::from_us(phase.value())), "s");
+}
+
+void add_call(Table& table, const Json& result, const Json& of_baseline, bool named) {
+  if (named)
+    table.text("collective", text_at(result, "collective")).count("size", result.at("size_bytes"), "B");
+  const Json& bottleneck = result.at("bottleneck");
+  table.number("time", fixed(result.at("time_us")), "us")
+      .number("busbw", fixed(result.at("busbw_GBps")), "GB/s")
+      .text("choice",
+            describe_choice(text_at(result, "algorithm"), text_at(result, "protocol"), result.at("channels")))
+      .text("bottleneck", describe_move(text_at(of_baseline.at("bottleneck"), "kind"),
+                                        text_at(bottleneck, "kind"), text_at(bottleneck, "name")));
+}
 
 }  // namespace
 
 std::string tabulate_sweep(const std::vector<Axis>& axes, std::span<const FinishedPoint> all) {
-  return SweepTable(axes, all).to_text();
+  const FinishedPoint& baseline = all.front();
+  std::vector<Point> points;
+  for (const FinishedPoint& point : all) {
+    if (point.ran()) points.push_back(&point);
+  }
+  std::ranges::stable_sort(std::span(points).subspan(1), {}, [](Point at) {
+    return std::pair(at->point.work, -at->same_work_gain.value_or(0));
+  });
+  const Differences differ = differences_of(points);
+  Table table;
+  std::optional<int> work = baseline.point.work;
+  for (const Point at : points) {
+    const SweepPoint& point = at->point;
+    const bool new_group = std::exchange(work, point.work) != point.work;
+    table.row(new_group ? fmt::format("Points that do other work ({}):", fmt::join(point.work_changes, "; "))
+                        : "");
+    for (std::size_t i = 0; i < axes.size(); ++i)
+      table.text(axes[i].heading(), at != &baseline ? axes[i].steps[point.steps[i]].label
+                                    : i == 0        ? "(baseline)"
+                                                    : "");
+    add_gains(table, *at, baseline);
+    add_differences(table, *at, differ);
+    if (baseline.whole() == nullptr) {
+      add_call(table, at->largest_result(), baseline.largest_result(), differ.largest_call);
+    } else if (at->is_step()) {
+      add_step(table, *at->whole());
+    } else {
+      add_startup(table, *at->whole());
+    }
+  }
+  return sweep_legend(baseline, differ) + "#\n" + table.to_text();
 }
 
 }  // namespace collsim::report

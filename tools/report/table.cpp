@@ -8,30 +8,56 @@
 
 namespace collsim::report {
 
-std::string Table::lay_out(char heading_lead) const {
-  std::vector<std::string> headings;
-  std::vector<std::string> units;
-  std::vector<std::size_t> widths;
-  for (const Column& column : columns) {
-    headings.push_back(column.heading);
-    units.push_back(column.unit.empty() ? "" : "(" + column.unit + ")");
-    std::size_t width = std::max(headings.back().size(), units.back().size());
-    for (const auto& row : rows) width = std::max(width, row[widths.size()].size());
-    widths.push_back(width);
+Table& Table::row(std::string remark) {
+  rows_.push_back({std::move(remark), {}});
+  return *this;
+}
+
+Table& Table::text(std::string_view heading, std::string_view text, std::string_view unit) {
+  return add(heading, text, unit, false);
+}
+
+Table& Table::number(std::string_view heading, std::string_view text, std::string_view unit) {
+  return add(heading, text, unit, true);
+}
+
+Table& Table::count(std::string_view heading, std::int64_t count, std::string_view unit) {
+  return number(heading, std::to_string(count), unit);
+}
+
+Table& Table::time(std::string_view heading, const std::optional<Time>& time) {
+  return number(heading, time ? fixed(time->us()) : "-", "us");
+}
+
+Table& Table::add(std::string_view heading, std::string_view text, std::string_view unit, bool numeric) {
+  std::vector<std::string>& cells = rows_.back().cells;
+  if (cells.size() == columns_.size()) {
+    headings_.cells.emplace_back(heading);
+    units_.cells.push_back(unit.empty() ? "" : fmt::format("({})", unit));
+    columns_.push_back({std::max(heading.size(), units_.cells.back().size()), numeric});
   }
+  std::size_t& width = columns_[cells.size()].width;
+  width = std::max(width, text.size());
+  cells.emplace_back(text);
+  return *this;
+}
+
+std::string Table::lay_out(char heading_lead, char row_lead) const {
   std::string text;
-  const auto add_line = [&](char lead, const std::vector<std::string>& cells) {
+  const auto add_line = [&](char lead, const Row& row) {
+    if (!row.remark.empty()) text += comment_line(row.remark);
     std::string line(1, lead);
-    for (std::size_t i = 0; i < cells.size(); ++i) {
-      line += columns[i].numeric ? fmt::format(" {:>{}} ", printable(cells[i]), widths[i])
-                                 : fmt::format(" {:<{}} ", printable(cells[i]), widths[i]);
+    for (std::size_t i = 0; i < columns_.size(); ++i) {
+      const std::string cell = i < row.cells.size() ? printable(row.cells[i]) : "-";
+      line += columns_[i].numeric ? fmt::format(" {:>{}} ", cell, columns_[i].width)
+                                  : fmt::format(" {:<{}} ", cell, columns_[i].width);
     }
     line.erase(line.find_last_not_of(' ') + 1);
     if (line.size() > 1) text += line + '\n';
   };
-  add_line(heading_lead, headings);
-  add_line(heading_lead, units);
-  for (const auto& row : rows) add_line(' ', row);
+  add_line(heading_lead, headings_);
+  add_line(heading_lead, units_);
+  for (const Row& row : rows_) add_line(row_lead, row);
   return text;
 }
 

@@ -22,9 +22,7 @@ std::string shell_word(const std::string& text) {
            std::string_view("_,.:/+-=").find(static_cast<char>(c)) != std::string_view::npos;
   };
   if (!text.empty() && std::ranges::all_of(text, plain)) return text;
-  std::string word = "'";
-  for (const char c : text) word += c == '\'' ? std::string("'\\''") : std::string(1, c);
-  return word + "'";
+  return "'" + replace_all(text, '\'', R"('\'')") + "'";
 }
 
 std::string wrap(const std::string& words, const std::string& lead, const std::string& margin) {
@@ -43,6 +41,17 @@ std::string wrap(const std::string& words, const std::string& lead, const std::s
   return text + line + '\n';
 }
 
-std::string microseconds(Time time) { return fmt::format("{:.2f}", time.us()); }
+std::string comment_line(const std::string& text) { return "# " + printable(text) + '\n'; }
+
+std::string replace_all(std::string_view text, char from, std::string_view to) {
+  std::string replaced;
+  for (const char& c : text) replaced += c == from ? to : std::string_view(&c, 1);
+  return replaced;
+}
+
+std::string fixed(double value, int places) { return fmt::format("{:.{}f}", value, places); }
+std::string seconds(Time time) { return fixed(time.us() / 1e6, 3); }
+std::string percent(double share, int places) { return fixed(100 * share, places) + '%'; }
+std::string factor(double gain) { return fixed(gain) + 'x'; }
 
 }  // namespace collsim::report

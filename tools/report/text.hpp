@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 #include "model/base/units.hpp"
 
@@ -12,7 +13,17 @@ std::string printable(std::string text);
 std::string shell_word(const std::string& text);
 /// Printable lines, broken at spaces. The first starts with `lead`, and the others with `margin`.
 std::string wrap(const std::string& words, const std::string& lead, const std::string& margin);
-/// The bare figure, to as many places as nccl-tests gives it.
-std::string microseconds(Time time);
+/// One printable line that starts with '#'.
+std::string comment_line(const std::string& text);
+std::string replace_all(std::string_view text, char from, std::string_view to);
+
+/// nccl-tests gives its figures to two places.
+std::string fixed(double value, int places = 2);
+/// The bare figure, to the millisecond.
+std::string seconds(Time time);
+/// "12%".
+std::string percent(double share, int places = 0);
+/// "1.25x".
+std::string factor(double gain);
 
 }  // namespace collsim::report

@@ -63,8 +63,8 @@ Json ports_to_json(const std::vector<TierPorts>& tiers) {
 
 std::string list_assumptions(const Inspection& inspection, std::string_view prefix) {
   if (inspection.assumed.empty()) return "";
-  std::string text =
-      fmt::format("{}Assumed; to say otherwise, set the key under `topology` or with --set:\n", prefix);
+  std::string text = fmt::format(
+      "{}These values are assumed. To correct one, set its key under `topology` or with --set:\n", prefix);
   const std::string* file = &inspection.assumed.front().file;
   for (const Inspection::Assumed& assumed : inspection.assumed) {
     if (*std::exchange(file, &assumed.file) != assumed.file)
@@ -107,10 +107,10 @@ Report report_topology(const Inspection& inspection) {
 }
 
 Report report_presets() {
-  Table table{{{"preset"}, {"description"}}};
+  Table table;
   Json list = Json::array();
   for (const PresetInfo& preset : presets()) {
-    table.rows.push_back({preset.name, preset.description});
+    table.row().text("preset", preset.name).text("description", preset.description);
     list.push_back({{"name", preset.name}, {"description", preset.description}});
   }
   return {table.to_text(), {{"presets", list}}, list};

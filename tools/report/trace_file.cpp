@@ -8,6 +8,7 @@
 
 #include "model/base/unit_text.hpp"
 #include "tools/report/json.hpp"
+#include "tools/report/results.hpp"
 
 namespace collsim::report {
 namespace {
@@ -134,8 +135,8 @@ void add_counters(TraceWriter& trace, const Timeline& timeline) {
 }
 
 std::string title_of(const CallResult& result) {
-  return fmt::format("{} of {}, {}/{}", name(result.call.collective), to_string(result.call.size),
-                     name(result.choice.algorithm), name(result.choice.protocol));
+  return fmt::format("{} of {}, {}", name(result.call.collective), to_string(result.call.size),
+                     pair_of(result.choice));
 }
 
 }  // namespace

@@ -6,7 +6,6 @@
 #include "model/base/spelling.hpp"
 #include "tools/report/results.hpp"
 #include "tools/report/text.hpp"
-#include "tools/report/tune_findings.hpp"
 
 namespace collsim::report {
 namespace {
@@ -43,11 +42,8 @@ std::string findings_as_comments(const Tuning& tuning, const Warnings& warnings)
 }
 
 std::string file_heading(const System& baseline, const Tuning& tuning, const Warnings& warnings) {
-  std::string text = as_comment("From `sim tune`, for this job:");
-  const std::string system = describe_system(baseline);
-  for (const std::string_view line : split(system, '\n')) {
-    if (line.size() > 2) text += as_comment(std::string(line.substr(2)));
-  }
+  std::string text = as_comment("`sim tune` wrote this file for the following job:");
+  for (const std::string& line : about_system(baseline)) text += as_comment(line);
   return text + findings_as_comments(tuning, warnings);
 }
 
@@ -90,8 +86,8 @@ std::string to_script(const Tuning& tuning, const TuneFiles& files, const Warnin
   }
   if (files.tuner_table) {
     text +=
-        as_comment(fmt::format("Wrote {}. Copy it to every node, and name it in NCCL_TUNER_CONFIG_FILE and "
-                               "the example tuner in NCCL_TUNER_PLUGIN.",
+        as_comment(fmt::format("Wrote {}. Copy it to every node, set NCCL_TUNER_CONFIG_FILE to its path, and "
+                               "set NCCL_TUNER_PLUGIN to NCCL's example tuner plugin.",
                                *files.tuner_table));
   }
   return text;

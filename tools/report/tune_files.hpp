@@ -2,8 +2,8 @@
 
 #include "sim/study/tune.hpp"
 
-// What `sim tune` writes for a shell, for NCCL and for its tuner plugin. Each has all the findings as
-// comments.
+// What `sim tune` says of its proposal, and writes for a shell, for NCCL and for its tuner plugin. Each file
+// has all the findings as comments.
 
 namespace collsim::report {
 
@@ -12,6 +12,14 @@ struct TuneFiles {
   std::optional<std::string> conf;
   std::optional<std::string> tuner_table;
 };
+
+/// With the tuner table, if there is one.
+const std::vector<CallResult>& final_results(const Tuning& tuning);
+double mean_gain(const Tuning& tuning, const std::vector<CallResult>& results);
+/// What happens at the size that gains most, and at the one that loses most.
+std::vector<std::string> tuning_reasons(const Tuning& tuning);
+/// The gain, the reasons, what was held back, and every doubt and warning: a paragraph each.
+std::vector<std::string> tuning_findings(const Tuning& tuning, const Warnings& warnings);
 
 /// Any text as lines that all three take for comments.
 std::string as_comment(const std::string& text);

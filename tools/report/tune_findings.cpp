@@ -1,12 +1,13 @@
-#include "tools/report/tune_findings.hpp"
-
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include "model/base/unit_text.hpp"
+#include "model/hardware/wording.hpp"
 #include "sim/reduce/least_gain.hpp"
 #include "sim/study/gain.hpp"
+#include "tools/report/results.hpp"
 #include "tools/report/text.hpp"
+#include "tools/report/tune_files.hpp"
 
 namespace collsim::report {
 namespace {
@@ -15,30 +16,30 @@ constexpr double beyond_model_error = 1.1;
 
 std::string verdict(const Tuning& tuning) {
   const std::size_t sizes = tuning.best.results.size();
-  const std::string over = sizes > 1 ? fmt::format(", as the geometric mean of {} sizes", sizes) : "";
-  const double gain = mean_gain(tuning, tuning.best.results);
+  const std::string over = sizes > 1 ? fmt::format(" (geometric mean of {} sizes)", sizes) : "";
   std::string text;
-  if (tuning.best.environment == tuning.baseline.environment && !tuning.held_back.empty()) {
+  if (tuning.best.environment != tuning.baseline.environment) {
     text = fmt::format(
-        "Nothing is changed: each setting tried that is more than 2% faster{}{} slows other calls.", over,
-        sizes > 1 ? "," : "");
-  } else if (tuning.best.environment == tuning.baseline.environment) {
-    text = fmt::format("{} are best: no safe setting tried within the limits is more than 2% faster{}.",
+        "{} {} as fast as the baseline{}.",
+        tuning.defaults_are_best ? "NCCL's defaults are best. They are" : "The proposed settings are",
+        factor(mean_gain(tuning, tuning.best.results)), over);
+  } else if (tuning.held_back.empty()) {
+    text = fmt::format("{} are best: no safe setting that was tried is more than 2% faster{}.",
                        tuning.defaults_are_best ? "NCCL's defaults" : "The scenario's settings", over);
   } else {
-    text = fmt::format("{}Gain over the baseline: {:.2f}x{}.",
-                       tuning.defaults_are_best ? "NCCL's defaults are best. " : "", gain, over);
+    text = fmt::format("Nothing is changed: every setting that was more than 2% faster{} slows other calls.",
+                       over);
   }
-  if (tuning.table)
-    text += fmt::format(" Choosing for each size, with the tuner table, gives {:.2f}x.",
-                        mean_gain(tuning, tuning.table->results));
-  return text;
+  if (!tuning.table) return text;
+  return text + fmt::format(" With the tuner table, which chooses for each size, the gain is {}.",
+                            factor(mean_gain(tuning, tuning.table->results)));
 }
 
 std::string describe_threads(const Tuning& tuning) {
   const std::optional<int> limit = tuning.limits.cores;
-  return fmt::format("Busy threads on a node: {}{}; the baseline has {}.", tuning.best.busy_threads,
-                     limit ? fmt::format(" of at most {} (--max-cores)", *limit) : "",
+  return fmt::format("These settings keep {} busy on each node{}, and the baseline keeps {}.",
+                     count_of(tuning.best.busy_threads, "CPU thread"),
+                     limit ? fmt::format(" (--max-cores allows {})", *limit) : "",
                      tuning.baseline.busy_threads);
 }
 
@@ -51,12 +52,12 @@ std::string describe_other_calls(const Tuning& tuning) {
       return "Other calls were timed inside a node only (--other-calls in-node). These settings may slow "
              "those between nodes.";
     case OtherCalls::similar:
-      return "No call inside a node takes over 5% longer, nor do the scenario's collectives and sizes on "
-             "other "
-             "communicators." +
+      return "These settings slow no call inside a node by more than 5%, nor the scenario's collectives and "
+             "sizes on other communicators." +
              (tuning.unguarded
-                  ? fmt::format(" The proposal {}; if the job makes many such calls, use --other-calls any.",
-                                tuning.unguarded->describe())
+                  ? fmt::format(
+                        " However, the proposal {}. If the job makes many such calls, use --other-calls any.",
+                        tuning.unguarded->describe())
                   : "");
     default: return "The other collectives, sizes and communicators that such a job has were timed too.";
   }
@@ -72,11 +73,13 @@ std::string describe_held_back(const Tuning& tuning, const HeldBack& held) {
       words.push_back(fmt::format("{}={}", variable, shell_word(value)));
   }
   for (const auto& entry : tuning.baseline.environment) {
-    if (!held.setting.environment.contains(entry.first)) words.push_back("no " + entry.first);
+    if (!held.setting.environment.contains(entry.first)) words.push_back(entry.first + " unset");
   }
-  return fmt::format("Held back: {:.2f}x with {}. That {}. If the job {}, --other-calls {} proposes it.",
-                     mean_gain(tuning, held.setting.results), fmt::join(words, ", "), held.harm.describe(),
-                     job_makes.at(static_cast<std::size_t>(held.safe_with)), name(held.safe_with));
+  return fmt::format(
+      "A gain of {:.2f}x is possible with {}. It was held back because it {}. If the job {}, use "
+      "--other-calls {} to get it.",
+      mean_gain(tuning, held.setting.results), fmt::join(words, ", "), held.harm.describe(),
+      job_makes.at(static_cast<std::size_t>(held.safe_with)), name(held.safe_with));
 }
 
 }  // namespace
@@ -96,14 +99,12 @@ std::vector<std::string> tuning_reasons(const Tuning& tuning) {
   };
   const auto explain = [&](const CallResult& after, std::string_view verb) {
     const CallResult& before = tuning.baseline.results[&after - results.data()];
-    const Bottleneck from = bottleneck_of(before);
-    const Bottleneck to = bottleneck_of(after);
-    const std::string move = from.kind == to.kind
-                                 ? fmt::format("stays {} ({})", name(to.kind), to.name)
-                                 : fmt::format("moves from {} ({}) to {} ({})", name(from.kind), from.name,
-                                               name(to.kind), to.name);
-    return fmt::format("{} of {} {} most, {:.2f}x: the bottleneck {}.", name(after.call.collective),
-                       to_string(after.call.size), verb, gain(after), move);
+    const std::string move = bottleneck_of(before).kind == bottleneck_of(after).kind
+                                 ? "is still"
+                                 : "moves from " + describe_bottleneck(before) + " to";
+    return fmt::format("{} of {} {} most, and is {:.2f}x as fast. Its bottleneck {} {}.",
+                       name(after.call.collective), to_string(after.call.size), verb, gain(after), move,
+                       describe_bottleneck(after));
   };
   const auto [worst, best] = std::ranges::minmax_element(results, {}, gain);
   std::vector<std::string> lines;

@@ -2,40 +2,35 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <nlohmann/json.hpp>
 
 #include "sim/study/gain.hpp"
+#include "tools/report/json.hpp"
 #include "tools/report/results.hpp"
 #include "tools/report/table.hpp"
 #include "tools/report/text.hpp"
-#include "tools/report/tune_findings.hpp"
 
 namespace collsim::report {
 namespace {
 
 std::string size_table(const Tuning& tuning) {
-  Table table{{{"collective"},
-               {"size", "B", true},
-               {"baseline", "us", true},
-               {"tuned", "us", true},
-               {"gain", "", true},
-               {"choice"},
-               {"bottleneck"}}};
+  Table table;
   const std::vector<CallResult>& results = final_results(tuning);
   for (std::size_t i = 0; i < results.size(); ++i) {
     const CallResult& before = tuning.baseline.results[i];
     const CallResult& after = results[i];
     const std::string was = describe_choice(before.choice);
     const std::string now = describe_choice(after.choice);
-    table.rows.push_back({std::string(name(after.call.collective)), std::to_string(after.call.size.count()),
-                          microseconds(before.timing.value().time), microseconds(after.timing.value().time),
-                          fmt::format("{:.2f}x", gain_over({&before, 1}, after).value()),
-                          was == now ? now : fmt::format("{} -> {}", was, now),
-                          describe_move(before, after)});
+    const Bottleneck& limit = bottleneck_of(after);
+    table.row()
+        .text("collective", name(after.call.collective))
+        .count("size", after.call.size.count(), "B")
+        .time("baseline", before.timing.value().time)
+        .time("tuned", after.timing.value().time)
+        .number("gain", factor(gain_over({&before, 1}, after).value()))
+        .text("choice", was == now ? now : fmt::format("{} -> {}", was, now))
+        .text("bottleneck", describe_move(name(bottleneck_of(before).kind), name(limit.kind), limit.name));
   }
-  std::string text = table.to_text();
-  for (std::size_t line = 0; line < text.size(); line = text.find('\n', line) + 1) text[line] = '#';
-  return text;
+  return table.to_comment();
 }
 
 Json results_with_gains(const Tuning& tuning, const std::vector<CallResult>& results, int ranks) {
@@ -47,25 +42,15 @@ Json results_with_gains(const Tuning& tuning, const std::vector<CallResult>& res
   return list;
 }
 
-Json environment_to_json(const Environment& environment) {
-  Json env = Json::object();
-  for (const auto& [variable, text] : environment) env[variable] = text;
-  return env;
-}
-
-Json held_back_to_json(const Tuning& tuning) {
-  Json list = Json::array();
-  for (const auto& [setting, safe_with, harm] : tuning.held_back) {
-    list.push_back({{"env", environment_to_json(setting.environment)},
-                    {"mean_gain", mean_gain(tuning, setting.results)},
-                    {"other_calls", name(safe_with)},
-                    {"harm", harm.describe()}});
-  }
-  return list;
+Json held_back_to_json(const Tuning& tuning, const HeldBack& held) {
+  return {{"env", held.setting.environment},
+          {"mean_gain", mean_gain(tuning, held.setting.results)},
+          {"other_calls", name(held.safe_with)},
+          {"harm", held.harm.describe()}};
 }
 
 Json setting_to_json(const Setting& setting, Json results) {
-  return {{"env", environment_to_json(setting.environment)},
+  return {{"env", setting.environment},
           {"busy_threads_per_node", setting.busy_threads > 0 ? Json(setting.busy_threads) : Json()},
           {"results", std::move(results)}};
 }
@@ -76,8 +61,8 @@ Report report_tune(const System& baseline, const Tuning& tuning, const TuneFiles
                    const Warnings& warnings) {
   std::string text = describe_system(baseline);
   text += as_comment(tuning.searched.empty() ? "No variable is left to search."
-                                             : fmt::format("Tried {} settings of {}.", tuning.tried,
-                                                           fmt::join(tuning.searched, ", ")));
+                                             : fmt::format("The search tried {} combinations of {}.",
+                                                           tuning.tried, fmt::join(tuning.searched, ", ")));
   text += "#\n" + size_table(tuning) + "#\n" + to_script(tuning, files, warnings);
 
   const int ranks = baseline.layout().ranks();
@@ -88,7 +73,8 @@ Report report_tune(const System& baseline, const Tuning& tuning, const TuneFiles
       {"reasons", tuning_reasons(tuning)},
       {"notes", tuning.notes},
       {"other_calls", name(tuning.other_calls)},
-      {"held_back", held_back_to_json(tuning)},
+      {"held_back",
+       list_of(tuning.held_back, [&](const HeldBack& held) { return held_back_to_json(tuning, held); })},
       {"searched", tuning.searched},
       {"tried", tuning.tried},
       {"best", setting_to_json(tuning.best, results_with_gains(tuning, tuning.best.results, ranks))},

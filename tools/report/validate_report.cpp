@@ -36,21 +36,23 @@ std::string_view status_of(const logs::MeasuredCase& measured) {
   return logs::case_status_names[static_cast<std::size_t>(measured.status)];
 }
 
-std::vector<std::string> row_of(const logs::MeasuredCase& measured, const std::optional<Time>& predicted) {
-  const auto time = [](const std::optional<Time>& value) { return value ? microseconds(*value) : "-"; };
+void add_row(Table& table, const logs::MeasuredCase& measured, const std::optional<Time>& predicted) {
   const bool timed = measured.measured > Time();
-  return {
-      measured.name,
-      join_pairs(measured.settings, "=", " "),
-      measured.size > Bytes() ? to_string(measured.size) : "-",
-      time(measured.measured),
-      timed && measured.size > Bytes()
-          ? fmt::format("{:.2f}", (measured.size / *measured.measured).gigabytes())
-          : "-",
-      timed ? fmt::format("{:.0f}", 100 * measured.spread) : "-",
-      time(predicted),
-      timed && predicted ? fmt::format("{:+.1f}", 100 * (ratio(*predicted, *measured.measured) - 1)) : "-",
-      fmt::format("{}{}{}", status_of(measured), measured.note.empty() ? "" : ": ", measured.note)};
+  const bool sized = measured.size > Bytes();
+  table.row()
+      .text("case", measured.name)
+      .text("settings", join_pairs(measured.settings, "=", " "))
+      .number("size", sized ? to_string(measured.size) : "-")
+      .time("measured", measured.measured)
+      .number("algbw", timed && sized ? fixed((measured.size / *measured.measured).gigabytes()) : "-", "GB/s")
+      .number("spread", timed ? fixed(100 * measured.spread, 0) : "-", "%")
+      .time("predicted", predicted)
+      .number("error",
+              timed && predicted ? fmt::format("{:+.1f}", 100 * (ratio(*predicted, *measured.measured) - 1))
+                                 : "-",
+              "%")
+      .text("status",
+            fmt::format("{}{}{}", status_of(measured), measured.note.empty() ? "" : ": ", measured.note));
 }
 
 }  // namespace
@@ -61,21 +63,13 @@ std::string describe_case(const logs::MeasuredCase& measured) {
 
 Report report_validation(const logs::Measurements& measurements,
                          const std::vector<std::optional<Time>>& predictions) {
-  Table table{{{"case"},
-               {"settings"},
-               {"size", "", true},
-               {"measured", "us", true},
-               {"algbw", "GB/s", true},
-               {"spread", "%", true},
-               {"predicted", "us", true},
-               {"error", "%", true},
-               {"status"}}};
+  Table table;
   Json cases = Json::array();
   std::vector<double> errors;
 
   for (std::size_t i = 0; i < predictions.size(); ++i) {
     const logs::MeasuredCase& measured = measurements.cases[i];
-    table.rows.push_back(row_of(measured, predictions[i]));
+    add_row(table, measured, predictions[i]);
     cases.push_back({{"name", measured.name},
                      {"status", status_of(measured)},
                      {"settings", pairs_to_json(measured.settings)},
@@ -88,10 +82,10 @@ Report report_validation(const logs::Measurements& measurements,
       errors.push_back(100 * std::abs(ratio(*predictions[i], *measured.measured) - 1));
     }
   }
-  std::string text = "# " + printable(join_pairs(measurements.hardware, ": ", "; ")) + "\n" + table.to_text();
+  std::string text = comment_line(join_pairs(measurements.hardware, ": ", "; ")) + table.to_text();
   if (!errors.empty()) {
-    text += fmt::format("# error over {} cases: median {:.1f}%, 90th percentile {:.1f}%\n", errors.size(),
-                        logs::median_of(errors), logs::ninetieth_percentile_of(errors));
+    text += fmt::format("# Over {} cases, the median error is {:.1f}% and the 90th percentile is {:.1f}%.\n",
+                        errors.size(), logs::median_of(errors), logs::ninetieth_percentile_of(errors));
   }
   return {text, {{"hardware", pairs_to_json(measurements.hardware)}, {"cases", cases}}, cases};
 }

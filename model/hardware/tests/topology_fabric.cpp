@@ -62,9 +62,9 @@ TEST_CASE("the defaults make no spine that is larger than a chassis") {
   const auto summary = [](int nodes, const std::string& keys) {
     return Read(with_fabric(nodes, "{nodes_per_leaf: 16" + keys + "}")).cluster.fabric->ports_summary();
   };
-  CHECK(summary(288, "") == "32 a leaf, 144 a spine");
+  CHECK(summary(288, "") == "32 per leaf, 144 per spine");
   CHECK(mentions(summary(2304, ""), "a spine of 1152 ports is larger than any fixed switch"));
-  CHECK(summary(2320, "") == "32 a leaf, 128 a spine, 19 a core");  // 145 units, 8 to a pod
+  CHECK(summary(2320, "") == "32 per leaf, 128 per spine, 19 per core");  // 145 units, 8 to a pod
   CHECK(
       mentions(summary(2320, ", tiers: 2"), "a spine of 1160 ports is larger than any switch that is sold"));
 }

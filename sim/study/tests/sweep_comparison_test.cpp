@@ -57,8 +57,8 @@ TEST_CASE("less work is not ranked above the same work, and is compared with its
   const auto points = sim_json(line)["points"];
   REQUIRE(points[1]["mean_gain"] > points[3]["mean_gain"]);
   const std::string table = sim(line).out;
-  CHECK(table.rfind("\n  2 ") < table.find("\n# other work: ranks: 8 -> 4\n  1 "));
-  CHECK(mentions(table, "\n# other work: ranks: 8 -> 4\n  1 "));
+  CHECK(table.rfind("\n  2 ") < table.find("\n# Points that do other work (ranks: 8 -> 4):\n  1 "));
+  CHECK(mentions(table, "\n# Points that do other work (ranks: 8 -> 4):\n  1 "));
   CHECK(points[0]["work"] == points[1]["work"]);
   CHECK(points[1]["same_work_gain"].get<double>() ==
         doctest::Approx(points[0]["results"][0]["time_us"].get<double>() /
@@ -93,10 +93,10 @@ TEST_CASE("the ports of the switches are shown by topo, run and sweep") {
   CHECK(topo["fabric"]["switch_ports"] == nlohmann::json{{"leaf", 160}, {"spine", 2}});  // 80 down and 80 up
   CHECK(mentions(topo["warnings"][0].get<std::string>(),
                  "a leaf of 160 ports is larger than any fixed switch"));
-  CHECK(mentions(sim("topo hgx-a100" + rack).out, "Switch ports: 20 a leaf, 16 a spine\n"));
+  CHECK(mentions(sim("topo hgx-a100" + rack).out, "Switch ports: 20 per leaf, 16 per spine\n"));
   const std::string table = sim("sweep --topology hgx-a100 -e 8" + rack + " --vary " + wiring).out;
-  CHECK(mentions(table, "# switch ports: 20 a leaf, 16 a spine\n"));
-  CHECK(mentions(table, "  160 a leaf, 2 a spine  "));
+  CHECK(mentions(table, "# switch ports: 20 per leaf, 16 per spine\n"));
+  CHECK(mentions(table, "  160 per leaf, 2 per spine  "));
 }
 
 }  // namespace

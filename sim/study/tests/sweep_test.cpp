@@ -65,7 +65,7 @@ sweep:
   CHECK(points[1]["ranks"] == 16);
   CHECK(points[2]["name"].is_null());
   CHECK(points[2]["results"][0]["algorithm"] == "Tree");
-  CHECK(mentions(sim("sweep " + file).out, "Ranks differ"));
+  CHECK(mentions(sim("sweep " + file).out, "The number of ranks differs"));
   CHECK(sim_json("sweep " + file + " --vary topology.nodes=3")["points"].size() == 2);
   CHECK(mentions(sim("sweep " + file + " --format csv").out, "\nring,Ring,2,16,"));
   expect_refusal("sweep " + file + " --vary nccl.env.NCCL_ALGO=Ring", "varied twice");
@@ -89,7 +89,7 @@ TEST_CASE("a point with other sizes has no gain") {
   const auto points = sim_json(line)["points"];
   CHECK(points[0]["mean_gain"] == 1);
   CHECK(points[1]["mean_gain"].is_null());
-  CHECK(mentions(sim(line).out, "# other work: sizes: 1MiB, 1GiB -> 2MiB\n  2M "));
+  CHECK(mentions(sim(line).out, "# Points that do other work (sizes: 1MiB, 1GiB -> 2MiB):\n  2M "));
 }
 
 TEST_CASE("a warning comes once, with the points that it is about") {

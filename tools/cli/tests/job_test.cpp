@@ -18,7 +18,7 @@ TEST_CASE("a workload's table, JSON and CSV agree") {
   const auto& gradients = step["operations"][2];
   CHECK(gradients["runs"] == 32);
   CHECK(gradients["in_company_us"] == gradients["alone_us"]);
-  CHECK(mentions(sim("run" + buckets).out, fmt::format("step time: {:.2f} us", time)));
+  CHECK(mentions(sim("run" + buckets).out, fmt::format("step takes {:.2f} us", time)));
   CHECK(mentions(sim("run" + buckets + "--format csv").out,
                  "\ngradients,buckets,32," + gradients["alone_us"].dump()));
   CHECK_FALSE(sim_json("run" + buckets + "--plan-only")["workload"].contains("time_us"));

@@ -59,10 +59,10 @@ TEST_CASE("a script's variables name a tuner's table, and nccl.tuner wins over t
 
 TEST_CASE("the heading names the plugin and its tuner") {
   const std::string text = sim(four_p5 + "--set sizes=1M --set nccl.env.NCCL_BUFFSIZE=4194304").out;
-  CHECK(mentions(text, "# plugin: aws-p5, with"));
+  CHECK(mentions(text, "# plugin: aws-p5, which sets"));
   CHECK(mentions(text, "NCCL_P2P_NET_CHUNKSIZE=524288"));
   CHECK_FALSE(mentions(text, "NCCL_BUFFSIZE"));
-  CHECK(mentions(text, "# tuner: that of aws-p5"));
+  CHECK(mentions(text, "# tuner: aws-p5 chooses"));
 }
 
 TEST_CASE("a topology that is written as YAML keeps its plugin, until the kind of network changes") {

@@ -41,7 +41,7 @@ const checkedColumns = [
   ["Ratio", (point) => (point.measured_us / point.predicted_us).toFixed(2), "number"],
   ["busbw", (point) => rateText(point.measured_busbw_GBps), "number"],
   ["Expected busbw", expectedText, "number"],
-  ["Standing", (point) => (point.wrong ? `${point.standing}, WRONG DATA` : point.standing)],
+  ["Result", (point) => (point.wrong ? `${point.standing}, WRONG DATA` : point.standing)],
   ["In the verdict", (point) => (point.judged ? "yes" : "")],
 ];
 
@@ -112,7 +112,7 @@ const causeItem = (cause) =>
     { value: cause.place },
     html("b", {}, cause.cause),
     cause.detail && `: ${cause.detail}`,
-    [cause.tied && "tied", cause.in_log && "the log shows it", !cause.fits && "does not fit by itself"].map(
+    [cause.tied && "tied", cause.in_log && "the log shows it", !cause.fits && "a poor fit by itself"].map(
       (tag) => tag && html("span", { class: "tag" }, tag),
     ),
     html("p", {}, sentence(cause.evidence)),
@@ -146,9 +146,9 @@ const summarizeRun = (run) => {
   const likeliest = run.causes.filter(({ place }) => place === 1);
   const how = run.verdict === "fast" ? "is faster than expected" : `is ${run.verdict}`;
   const [limit, cause] = /** @type {Tile[]} */ ([
-    ["Limit when healthy", run.bottleneck?.kind, run.bottleneck?.name],
+    ["Bottleneck when healthy", run.bottleneck?.kind, run.bottleneck?.name],
     [
-      likeliest.some(({ fits }) => fits) ? "Likeliest cause" : "Nearest suspect, which does not fit",
+      likeliest.some(({ fits }) => fits) ? "Likeliest cause" : "Closest cause, though a poor fit",
       likeliest[0]?.cause,
       likeliest.length > 1
         ? `tied with ${likeliest
@@ -159,8 +159,8 @@ const summarizeRun = (run) => {
     ],
   ]);
   return {
-    headline: `This ${jobText(run)} ${how}: ${overPredictedText(run)} times the predicted time`,
-    about: [`${sourceText(run)}; held against ${countText(run.nodes, "node")} of ${run.machine}`],
+    headline: `This ${jobText(run)} ${how}: it takes ${overPredictedText(run)} times as long as predicted`,
+    about: [`${sourceText(run)} is compared with ${countText(run.nodes, "node")} of ${run.machine}`],
     tiles: [
       [
         "Verdict",
@@ -170,7 +170,7 @@ const summarizeRun = (run) => {
           : `rests on ${countText(run.points.filter(({ judged }) => judged).length, "size")}`,
       ],
       ["Measured bus bandwidth", rateText(largest.measured_busbw_GBps), `at ${sizeText(largest.size_bytes)}`],
-      ["Predicted", rateText(largest.predicted_busbw_GBps), `expect ${expectedText(largest)}`],
+      ["Predicted", rateText(largest.predicted_busbw_GBps), `healthy: ${expectedText(largest)}`],
       likeliest.length > 0 ? cause : limit,
     ],
   };
@@ -210,8 +210,8 @@ export const checkView = (runs, details, systems) => {
         : card(`${jobText(run)}: ${verdictText(run)}`, "", html("p", {}, sentence(run.summary))),
       run.causes.length > 0 &&
         card(
-          "Suspects, likeliest first",
-          "Each was simulated, and is ranked by how well it reproduces the curve.",
+          "Possible causes, likeliest first",
+          "Each was simulated, and is ranked by how well it reproduces the measured times.",
           html("ol", { class: "remarks" }, run.causes.map(causeItem)),
         ),
       groundsCard(run),
@@ -223,7 +223,7 @@ export const checkView = (runs, details, systems) => {
     ["Job", jobText],
     ["Machine", (run) => run.machine ?? ""],
     ["Verdict", verdictText],
-    ["Over predicted time", overPredictedText, "number"],
+    ["Measured ÷ predicted", overPredictedText, "number"],
     ["Why", (run) => (isJudged(run) ? "" : run.summary), "prose"],
     [
       "Likeliest cause",

@@ -95,7 +95,7 @@ export const drawFabric = (system, call, room) => {
         title: name,
         rows: [
           ["GPUs in the job", String(machine.gpus.length)],
-          !simulated && ["Load", "not simulated; others stand for it"],
+          !simulated && ["Load", "not simulated, as similar nodes were"],
         ],
       };
       return partBox(box, simulated ? "gpu" : "unused", name, tip);

@@ -33,15 +33,15 @@ export const pointColumns = (resultOf) => [
   ["Not hidden", (point) => ifKnown(point.workload?.exposed_us, timeText), "number"],
   ["busbw", (point) => ifKnown(resultOf(point)?.busbw_GBps, rateText), "number"],
   ["Choice", (point) => ifKnown(resultOf(point), choiceText)],
-  ["Limit", (point) => ifKnown(resultOf(point)?.bottleneck, limitText)],
-  ["Other work", (point) => point.work_changes.join("; "), "prose"],
+  ["Bottleneck", (point) => ifKnown(resultOf(point)?.bottleneck, limitText)],
+  ["How its work differs", (point) => point.work_changes.join("; "), "prose"],
   ["Cannot run", (point) => point.error ?? "", "prose"],
 ];
 
 /** @param {SweepPoint} point */
 export const portsText = ({ switch_ports }) =>
   Object.entries(switch_ports ?? {})
-    .map(([tier, ports]) => `${ports} a ${tier}`)
+    .map(([tier, ports]) => `${ports} per ${tier}`)
     .join(", ");
 
 /** @type {(point: SweepPoint, text: string) => string} */

@@ -34,14 +34,14 @@ const resultColumns = [
   ["algbw", (result) => ifKnown(result.algbw_GBps, rateText), "number"],
   ["busbw", (result) => ifKnown(result.busbw_GBps, rateText), "number"],
   [
-    "Over seeds",
+    "busbw over ECMP seeds",
     ({ seeds }) => seeds && `${digits(seeds.worst.busbw_GBps)} to ${rateText(seeds.best.busbw_GBps)}`,
     "number",
   ],
   ["Algorithm", (result) => result.algorithm + (result.what_if ? " (what-if)" : "")],
   ["Protocol", (result) => result.protocol],
   ["Channels", (result) => String(result.channels), "number"],
-  ["Limit", (result) => ifKnown(result.bottleneck, limitText)],
+  ["Bottleneck", (result) => ifKnown(result.bottleneck, limitText)],
   ["Culprit", (result) => result.culprit?.name],
 ];
 
@@ -64,7 +64,10 @@ const curvesCard = (collective, results, ranges) => {
     ],
     strips: [
       ...choiceStrips(results),
-      { name: "limit", cells: results.map((one) => ({ size: one.size_bytes, label: one.bottleneck.kind })) },
+      {
+        name: "bottleneck",
+        cells: results.map((one) => ({ size: one.size_bytes, label: one.bottleneck.kind })),
+      },
     ],
     rangeName: results[0].seeds ? "best to worst seed of ECMP" : "expected range of healthy runs",
     tip: (size) => {
@@ -81,7 +84,7 @@ const curvesCard = (collective, results, ranges) => {
   });
   return (
     results.length > 1 &&
-    card(`${collective} by size`, "A dashed line parts two sizes that differ in algorithm or protocol.", pair)
+    card(`${collective} by size`, "A dashed line marks a change of algorithm or protocol.", pair)
   );
 };
 
@@ -102,7 +105,7 @@ const summarizeCalls = (results) => {
       tiles: largest.map((one) => [
         one.collective,
         rateText(one.busbw_GBps),
-        `${sizeText(one.size_bytes)} in ${timeText(one.time_us)}; limit: ${one.bottleneck.kind}`,
+        `${sizeText(one.size_bytes)} in ${timeText(one.time_us)}; bottleneck: ${one.bottleneck.kind}`,
       ]),
     };
   }
@@ -110,7 +113,7 @@ const summarizeCalls = (results) => {
   const smallest = highest(results, (result) => -result.size_bytes);
   const peak = highest(results, (result) => result.busbw_GBps);
   return {
-    headline: `${callText(largest)} is predicted to take ${timeText(largest.time_us)}, at ${rateText(largest.busbw_GBps)} of bus bandwidth`,
+    headline: `${callText(largest)} is predicted to take ${timeText(largest.time_us)}, at a bus bandwidth of ${rateText(largest.busbw_GBps)}`,
     tiles: [
       [
         results.length > 1 ? "Peak bus bandwidth" : "Bus bandwidth",
@@ -126,10 +129,10 @@ const summarizeCalls = (results) => {
         `Algorithm at ${sizeText(largest.size_bytes)}`,
         largest.algorithm,
         largest.what_if
-          ? "a what-if that NCCL would not run"
+          ? "a what-if that NCCL does not have"
           : `${largest.protocol}, ${countText(largest.channels, "channel")}`,
       ],
-      [`Limit at ${sizeText(largest.size_bytes)}`, largest.bottleneck.kind, largest.bottleneck.name],
+      [`Bottleneck at ${sizeText(largest.size_bytes)}`, largest.bottleneck.kind, largest.bottleneck.name],
     ],
   };
 };
@@ -140,7 +143,7 @@ export const callsView = ({ results, culprit }, ranges) => {
   const { headline, tiles } =
     timed.length > 0
       ? summarizeCalls(timed)
-      : { headline: "NCCL's choices, with no simulation and no times", tiles: [] };
+      : { headline: "These are NCCL's choices; the calls were not timed", tiles: [] };
   return {
     headline,
     tiles: [...tiles, ...culpritTiles(culprit)],

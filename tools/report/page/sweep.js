@@ -31,7 +31,7 @@ const comparisonCards = (baseline, ranked) => {
   const curved = collectives.filter(([, results]) =>
     results.some((result) => Math.abs(result.size_bytes / results[0].size_bytes - 1) > 0.02),
   );
-  const order = ranked.every((point) => point.same_work) ? "best first" : "by work and then best first";
+  const order = ranked.every((point) => point.same_work) ? "fastest first" : "grouped by work, fastest first";
   if (curved.length === 0) {
     const shown = ranked.slice(0, 16);
     const bars = [baseline, ...shown].map((point) => {
@@ -47,7 +47,7 @@ const comparisonCards = (baseline, ranked) => {
     return [
       card(
         `Time, ${order}`,
-        shown.length < ranked.length ? `The first ${shown.length} of ${ranked.length} points.` : "",
+        shown.length < ranked.length ? `These are the first ${shown.length} of ${ranked.length} points.` : "",
         barList(bars),
       ),
     ];
@@ -92,23 +92,23 @@ const comparisonCards = (baseline, ranked) => {
 const verdictOfSweep = (baseline, ranked) => {
   const rivals = ranked.filter((point) => point.same_work);
   if (rivals.length === 0)
-    return { headline: "Every point does other work than the baseline, so none is ranked", tiles: [] };
+    return { headline: "Every point does other work than the baseline, so none can be called faster or slower", tiles: [] };
   const [best, worst] = [rivals[0], rivals[rivals.length - 1]];
   /** @param {Variant} point */
   const score = (point) => gainText(point.mean_gain ?? 1);
   const noun = severalCollectives(baseline.results).length > 0 ? "calls" : "sizes";
-  const mean = baseline.results.length > 1 ? `, as the mean of ${baseline.results.length} ${noun}` : "";
+  const mean = baseline.results.length > 1 ? ` (mean of ${baseline.results.length} ${noun})` : "";
   const tied = rivals.filter((point) => score(point) === score(best)).length - 1;
   const winner = tied > 0 ? `${best.label} (tied with ${tied} more)` : best.label;
-  const among = rivals.length < ranked.length ? " at the same work" : "";
+  const among = rivals.length < ranked.length ? " that does the same work" : "";
   return {
     headline:
       (best.mean_gain ?? 1) < leastGain
-        ? `No point is over 2% faster than the baseline${among}, and the worst has ${score(worst)} its speed${mean}`
-        : `${winner} is fastest${among}: ${score(best)} the baseline's speed${mean}`,
+        ? `The baseline is as good as any point${among}: none is more than 2% faster${mean}`
+        : `${winner} is the fastest point${among}: it is ${score(best)} as fast as the baseline${mean}`,
     tiles: [
-      ["Best", score(best), best.label],
-      ["Worst", score(worst), worst.label],
+      ["Gain of the fastest point", score(best), best.label],
+      ["Gain of the slowest point", score(worst), worst.label],
     ],
   };
 };
@@ -128,8 +128,8 @@ const summarizeSweep = (baseline, ranked, all) => {
         call
           ? `${callText(call)}, ${rateText(call.busbw_GBps)}`
           : baseline.workload
-            ? "a step"
-            : "start-up, an estimate",
+            ? "for one step"
+            : "for start-up (an estimate)",
       ],
       [
         "Points",
@@ -140,14 +140,20 @@ const summarizeSweep = (baseline, ranked, all) => {
   };
 };
 
+/** @param {Variant[]} ranked */
+const hasPeers = (ranked) => ranked.some((point, i) => !point.same_work && point.work === ranked[i - 1]?.work);
+
 /** @type {(sweep: SweepDocument, ranked: Variant[]) => string} */
 const noteOnGains = (sweep, ranked) =>
   [
-    "The baseline's time over the point's. The baseline is the scenario as written.",
+    "Gain is the baseline's time divided by the point's, so a point above 1× is faster.",
+    "The baseline is the scenario as written.",
     ranked.some((point) => !point.same_work) &&
-      "* marks a point that does other work, so its gain is no speed-up; the figures say what differs.",
+      "A point marked * does other work, so its gain does not show that the same job runs faster.",
+    hasPeers(ranked) &&
+      "The table below also compares it with the first point of its group, which does the same work.",
     ranked.some(({ results }) => results.some(({ gain }) => gain === null)) &&
-      "Calls differ: a gain covers only those that a point shares with the baseline.",
+      "The calls differ, so a gain covers only those that a point shares with the baseline.",
     ...sweep.no_effect.map((heading) => `Every value of ${heading} gives exactly the same times.`),
   ]
     .filter(Boolean)
@@ -155,7 +161,7 @@ const noteOnGains = (sweep, ranked) =>
 
 /** @type {(baseline: Variant, ranked: Variant[]) => TableColumn<Variant>[]} */
 const comparisonColumns = (baseline, ranked) => {
-  const hasPeers = ranked.some((point, i) => !point.same_work && point.work === ranked[i - 1]?.work);
+  const grouped = hasPeers(ranked);
   const heading = baseline.results.length > 1 ? "Mean gain" : "Gain";
   const portsDiffer = ranked.some((point) => portsText(point) !== portsText(baseline));
   /** @type {TableColumn<Variant>[]} */
@@ -167,7 +173,7 @@ const comparisonColumns = (baseline, ranked) => {
   return [
     [heading, (point) => markedGain(point, point.mean_gain), "number"],
     ...ofCollectives,
-    ["Like for like", (point) => (hasPeers ? ifKnown(point.same_work_gain, gainText) : ""), "number"],
+    ["Gain in its group", (point) => (grouped ? ifKnown(point.same_work_gain, gainText) : ""), "number"],
     ["Switch ports", (point) => (portsDiffer ? portsText(point) : "")],
   ];
 };

@@ -89,7 +89,7 @@ const callCards = (system, call, whose) => {
     timeline.slices.length > 0 &&
       card(
         "The pipeline",
-        [subject, "A gap is a wait.", ...timeline.notes].join(" "),
+        [subject, "A gap shows where a rank waits.", ...timeline.notes].join(" "),
         pipelineChart(timeline),
       ),
   ];
@@ -97,7 +97,7 @@ const callCards = (system, call, whose) => {
 
 /** @type {(system: SystemDetail, whose: string) => HTMLElement} */
 export const systemCards = (system, whose) => {
-  if (system.calls.length === 0) return card("Topology", whose && `Of ${whose}.`, topologyFigures(system));
+  if (system.calls.length === 0) return card("Topology", whose && `This is the hardware of ${whose}.`, topologyFigures(system));
   const options = system.calls.map((call) => `${callText(call)} (${call.algorithm}, ${call.protocol})`);
   return html(
     "div",

@@ -117,7 +117,7 @@ export const machineWire = (system, machine, id, call) => {
       ? ""
       : hasLoads(machine, call)
         ? "none"
-        : "not simulated; others stand for it";
+        : "not simulated, as similar nodes were";
   return { title: `${devices[a].name} and ${devices[b].name}`, about, health, loads, idle };
 };
 

@@ -15,11 +15,11 @@ const operationColumns = [
   ["Work", (one) => (isCollective(one) ? callText(one) : "compute")],
   ["Runs", (one) => String(one.runs), "number"],
   ["Alone", (one) => ifKnown(one.alone_us, timeText), "number"],
-  ["In company", (one) => ifKnown(one.in_company_us, timeText), "number"],
+  ["In the step", (one) => ifKnown(one.in_company_us, timeText), "number"],
   ["Not hidden, all runs", (one) => (isCollective(one) ? ifKnown(one.exposed_us, timeText) : ""), "number"],
   ["Group", (one) => (isCollective(one) ? `${one.group} (${one.communicators} × ${one.ranks})` : "")],
   ["Choice", (one) => (isCollective(one) ? choiceText(one) : "")],
-  ["Limit alone", (one) => (isCollective(one) ? ifKnown(one.bottleneck, limitText) : "")],
+  ["Bottleneck alone", (one) => (isCollective(one) ? ifKnown(one.bottleneck, limitText) : "")],
 ];
 
 /** @param {TimedWorkload} workload */
@@ -62,11 +62,11 @@ function streamsCard({ operations, timeline = [], time_us }) {
 export const workloadView = (workload, culprit) => {
   const table = figureTable(workload.operations, [["Operation", (one) => one.name], ...operationColumns]);
   if (!("time_us" in workload))
-    return { headline: "NCCL's choices for one step, with no times", tiles: [], cards: [], table };
+    return { headline: "These are NCCL's choices; the step was not timed", tiles: [], cards: [], table };
   const { time_us: time, exposed_us: exposed, communication_us: communication } = workload;
   const worst = highest(workload.operations, (operation) => operation.exposed_us ?? 0);
   return {
-    headline: `A step is predicted to take ${timeText(time)}, ${percentText(exposed / (time || 1))} of it waiting for communication`,
+    headline: `A step is predicted to take ${timeText(time)}, and spends ${percentText(exposed / (time || 1))} of that waiting for communication`,
     tiles: [
       [
         "Step",

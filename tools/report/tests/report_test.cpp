@@ -1,4 +1,5 @@
 #include "tools/cli/tests/program.hpp"
+#include "tools/report/table.hpp"
 
 namespace collsim::report {
 namespace {
@@ -21,6 +22,14 @@ nlohmann::json page_data(const std::string& line) {
 /// A topology of that name.
 std::string named(const Scratch& scratch, const std::string& name) {
   return scratch.write("t.yaml", "gpu: l4\ngpus: 2\nname: " + nlohmann::json(name).dump());
+}
+
+TEST_CASE("a table aligns its columns, and fills a row that stops early") {
+  Table table;
+  table.row().text("op", "compute");
+  table.row("a remark").text("op", "send").count("size", 65536, "B");
+  CHECK(table.to_text() ==
+        "# op        size\n#            (B)\n  compute      -\n# a remark\n  send     65536\n");
 }
 
 TEST_CASE("a page holds the JSON document, and changes no other output") {

@@ -12,7 +12,7 @@ namespace collsim::inline base {
 /// reason, and OverwriteError for a file that the command which names it has read.
 void write_file_atomically(const Value& name, std::string_view text);
 
-/// Throws InputError if that would fail for any reason but a lack of room. Changes nothing.
+/// Throws InputError if the path names no file that this process may write. Changes nothing.
 void check_writable(const std::string& path, const Location& named_at);
 
 /// Throws std::system_error.

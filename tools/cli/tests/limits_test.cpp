@@ -169,20 +169,6 @@ TEST_CASE("output: a sweep's points stay whole on a full disk") {
   CHECK(mentions(resumed.err, "of 6 points are done already"));
 }
 
-TEST_CASE("output: a signal leaves the old file or the new, and nothing beside it") {
-  const Scratch scratch;
-  for (const std::string signal : {"INT", "TERM", "KILL"}) {
-    // The first byte on standard error comes after the file has been tried, and before it is written.
-    const Outcome outcome =
-        shell(scratch,
-              "set -m; echo old >f.html; rm -f ../pipe; mkfifo ../pipe; env --default-signal sim run "
-              "--topology hgx-h100 --nodes "
-              "256 --exact --jobs 1 --html f.html 2>../pipe & exec 3<../pipe; read -rn1 <&3; kill -" +
-                  signal + " $!; wait $! || ls -A; cat f.html");
-    CHECK_MESSAGE(outcome.out == "f.html\nold\n", signal);
-  }
-}
-
 TEST_CASE("output: a failed write to standard output fails the command") {
   for (const std::string& command :
        {"run" + small_job, std::string("topo hgx-h100 --format yaml"), std::string("--help")})

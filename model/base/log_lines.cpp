@@ -17,18 +17,12 @@
 namespace collsim::inline base {
 namespace {
 
-constexpr std::string_view no_break_space = "\xC2\xA0";  // in text copied from a web page
-constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-
 bool is_letter(char c) { return std::isalpha(static_cast<unsigned char>(c)) != 0; }
 
 /// The length of the space or terminal code that `text` starts with.
 std::size_t gap_length(std::string_view text) {
   if (text.starts_with("\x1b["))
     return std::min<std::size_t>(std::ranges::find_if(text, is_letter) - text.begin() + 1, text.size());
-  for (const std::string_view gap : {no_break_space, byte_order_mark}) {
-    if (text.starts_with(gap)) return gap.size();
-  }
   return std::isspace(static_cast<unsigned char>(text.front())) != 0 ? 1 : 0;
 }
 
@@ -104,7 +98,7 @@ std::size_t start_of_host(const std::string& glued, const std::set<std::string>&
 }
 
 /// Lines and words take tens of bytes each, however short they are.
-void check_length(std::string_view text, char line_end, const std::string& file) {
+void check_length(std::string_view text, const std::string& file) {
   constexpr std::int64_t most_lines = 1'000'000;
   constexpr std::int64_t most_words = 12'000'000;
   std::int64_t words = 0;
@@ -115,7 +109,7 @@ void check_length(std::string_view text, char line_end, const std::string& file)
     in_word = gap == 0;
     rest.remove_prefix(std::max<std::size_t>(gap, 1));
   }
-  if (words <= most_words && std::ranges::count(text, line_end) <= most_lines) return;
+  if (words <= most_words && std::ranges::count(text, '\n') <= most_lines) return;
   throw InputError(
       {file}, fmt::format("is past the limit of {} lines or {} words; keep the lines of one or two hosts",
                           most_lines, most_words));
@@ -124,8 +118,7 @@ void check_length(std::string_view text, char line_end, const std::string& file)
 }  // namespace
 
 std::vector<LogLine> split_log(std::string_view text, const std::string& file) {
-  const char line_end = text.find('\n') == std::string_view::npos ? '\r' : '\n';
-  check_length(text, line_end, file);
+  check_length(text, file);
   std::vector<LogLine> lines;
   std::vector<std::string> glued;
   std::set<std::string> hosts;
@@ -139,7 +132,7 @@ std::vector<LogLine> split_log(std::string_view text, const std::string& file) {
     lines.push_back(std::move(line));
   };
   std::map<std::string, std::string> begun;  // a line of each of a container's streams
-  for (const std::string_view part : split(text, line_end)) {
+  for (const std::string_view part : split(text, '\n')) {
     ++number;
     if (const auto record = read_container_record(part)) {
       begun[record->stream] += record->text;

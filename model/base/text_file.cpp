@@ -1,10 +1,11 @@
 #include "model/base/text_file.hpp"
 
-#include <iconv.h>
+#include <boost/algorithm/string/erase.hpp>
+#include <boost/algorithm/string/replace.hpp>
+#include <unicode/ucnv.h>
 
-#include <array>
 #include <cstdint>
-#include <utility>
+#include <memory>
 
 #include "model/base/file_kinds.hpp"
 #include "model/base/input_file.hpp"
@@ -12,45 +13,30 @@
 namespace collsim::inline base {
 namespace {
 
-std::string from_utf16(std::string bytes, const std::string& path) {
-  std::string text(2 * bytes.size(), '\0');
-  char* from = bytes.data();
-  char* to = text.data();
-  std::size_t unread = bytes.size();
-  std::size_t room = text.size();
-  iconv_t converter = iconv_open("UTF-8", "UTF-16");
-  if (reinterpret_cast<std::intptr_t>(converter) != -1) {
-    iconv(converter, &from, &unread, &to, &room);
-    iconv_close(converter);
-  }
-  if (unread > 0)
-    throw InputError(Location{path}, "this starts as UTF-16 but cannot be read so; save it as UTF-8");
-  text.resize(text.size() - room);
-  return text;
+/// ICU reads the encoding from the byte-order mark, takes UTF-8 if there is none, and puts U+FFFD in place of
+/// what is invalid.
+std::string decode(std::string_view bytes, const std::string& path) {
+  const auto length = static_cast<std::int32_t>(bytes.size());
+  const std::int32_t room = 3 * length;                            // U+FFFD takes three bytes
+  const auto text = std::make_unique_for_overwrite<char[]>(room);  // NOLINT(*-avoid-c-arrays)
+  UErrorCode status = U_ZERO_ERROR;
+  const std::size_t written =
+      ucnv_convert("UTF-8", ucnv_detectUnicodeSignature(bytes.data(), length, nullptr, &status), text.get(),
+                   room, bytes.data(), length, &status);
+  if (status > U_ZERO_ERROR) throw InputError({path}, "this cannot be read as text; save it as UTF-8");
+  return {text.get(), written};
 }
 
 }  // namespace
 
 std::string plain_text(std::string_view bytes, const std::string& path) {
-  static constexpr auto replacements = std::to_array<std::pair<std::string_view, std::string_view>>({
-      {"\r\n", "\n"},
-      {"\r", "\n"},
-      {"\xC2\xA0", " "},     // no-break space
-      {"\xEF\xBB\xBF", ""},  // byte-order mark
-      {"\xE2\x80\x8B", ""},  // zero-width space
-  });
   refuse_binary_kind(bytes, path);
-  const bool is_utf16 = bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF");
-  std::string text = is_utf16 ? from_utf16(std::string(bytes), path) : std::string(bytes);
-  for (const auto& [odd, plain] : replacements) {
-    if (text.find(odd) == std::string::npos) continue;
-    std::string replaced;
-    replaced.reserve(text.size());
-    std::size_t start = 0;
-    for (std::size_t at = 0; (at = text.find(odd, start)) != std::string::npos; start = at + odd.size())
-      replaced.append(text, start, at - start).append(plain);
-    text = std::move(replaced.append(text, start));
-  }
+  std::string text = decode(bytes, path);
+  boost::replace_all(text, "\r\n", "\n");
+  boost::replace_all(text, "\r", "\n");
+  boost::replace_all(text, "\u00A0", " ");  // no-break space
+  boost::erase_all(text, "\uFEFF");         // byte-order mark, also where files were joined
+  boost::erase_all(text, "\u200B");         // zero-width space
   return text;
 }
 

@@ -160,11 +160,10 @@ TopologySource load_preset(const Value& name, int depth) {
 
 TopologySource load_file(const Value& name, int depth) {
   const std::string path = name.as_path();
-  const std::string bytes = read_input_file(path, name.where());
   const std::filesystem::path file(path);
   const std::string stem = (file.extension() == ".gz" ? file.stem() : file).stem().string();
-  const std::string text = plain_text(bytes, path);
-  if (auto sketch = is_own_yaml(text) ? std::nullopt : import_topology(bytes, text, path)) {
+  const std::string text = read_text_file(path, name.where());
+  if (auto sketch = is_own_yaml(text) ? std::nullopt : import_topology(text, path)) {
     sketch->keys.belong_to(name.where().files);
     return load_topology_source(std::move(*sketch), stem, Value());
   }

@@ -75,12 +75,10 @@ bool recognise_instance(std::string_view text, Sketch& sketch) {
   return false;
 }
 
-std::optional<Sketch> import_topology(std::string_view bytes, std::string_view text,
-                                      const std::string& path) {
+std::optional<Sketch> import_topology(std::string_view text, const std::string& path) {
   if (looks_like_xml(text)) {
     refuse_other_kind(text, path, FileRole::topology);
-    // A declaration may name the encoding of the bytes.
-    return read_nccl_xml(parse_xml(text.starts_with("<?xml") ? bytes : text, path), text);
+    return read_nccl_xml(parse_xml(text, path), text);
   }
   if (looks_like_slurm_topology(text)) {
     Sketch sketch{.where = {path}};

@@ -10,8 +10,8 @@
 namespace collsim::inline hardware {
 
 /// Reads NCCL's XML, an NCCL log, the matrix of `nvidia-smi topo -m` or Slurm's topology, whichever the
-/// content shows. Empty for anything else. `text` is the plain text of the bytes.
-std::optional<Sketch> import_topology(std::string_view bytes, std::string_view text, const std::string& path);
+/// content shows. Empty for anything else.
+std::optional<Sketch> import_topology(std::string_view text, const std::string& path);
 
 /// Empty if the lines hold no matrix of `nvidia-smi topo -m`.
 std::optional<Sketch> read_nvidia_smi_matrix(std::span<const LogLine> lines, const std::string& file);

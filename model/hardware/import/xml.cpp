@@ -98,14 +98,14 @@ int XmlElement::number(std::string_view attribute, int otherwise, int least, int
 
 bool looks_like_xml(std::string_view text) {
   using namespace std::string_view_literals;
-  // White space, and the bytes that a byte-order mark or UTF-16 puts before the first character.
-  const std::size_t first = text.find_first_not_of(" \t\r\n\xEF\xBB\xBF\xFE\xFF\0"sv);
+  // expat also reads UTF-16 that has no byte-order mark, and that may start with a zero byte.
+  const std::size_t first = text.find_first_not_of(" \t\n\0"sv);
   return first != std::string_view::npos && text[first] == '<';
 }
 
 XmlElement parse_xml(std::string_view text, const std::string& file) {
   check_document_size(text, file);
-  const std::unique_ptr<XML_ParserStruct, decltype(&XML_ParserFree)> parser(XML_ParserCreate(nullptr),
+  const std::unique_ptr<XML_ParserStruct, decltype(&XML_ParserFree)> parser(XML_ParserCreate("UTF-8"),
                                                                             XML_ParserFree);
   if (!parser) throw std::bad_alloc();
   Document document{parser.get(), file};

@@ -22,7 +22,7 @@ struct XmlElement {
 };
 
 bool looks_like_xml(std::string_view text);
-/// The root element. Character data is dropped.
+/// The root element of a text in UTF-8, whichever encoding it declares. Character data is dropped.
 XmlElement parse_xml(std::string_view text, const std::string& file);
 
 }  // namespace collsim::inline hardware

@@ -77,7 +77,20 @@ TEST_CASE("variants: every kind of file reads the same however it was saved") {
     sample.expect_same(
         {"\xEF\xBB\xBF" + windows, as_utf16(windows), "\n\n" + text.substr(0, text.size() - 1)});
     sample.expect_same({replaced(text, "\n", "\r"), replaced(text, " ", "\xC2\xA0")});
+    std::string big_endian = as_utf16(text);
+    for (std::size_t at = 0; at < big_endian.size(); at += 2) std::swap(big_endian[at], big_endian[at + 1]);
+    sample.expect_same({big_endian});
   }
+}
+
+TEST_CASE("variants: stray bytes spoil no log, and XML may declare any encoding") {
+  for (const Sample& log : {matrix, debug_log, text_log})
+    log.expect_same({"caf\xE9 \xFF\xE2\n" + log.text() + "\xF0\x9F"});
+  const auto declared = [](const std::string& encoding) {
+    return "<?xml version='1.0' encoding='" + encoding + "'?>" + dump.text();
+  };
+  dump.expect_same({as_utf16(declared("UTF-16")), as_utf16(declared("UTF-16")).substr(2),
+                    declared("ISO-8859-1") + "<!-- caf\xE9 -->"});
 }
 
 TEST_CASE("variants: an odd dump or log converts to a topology that reads back the same") {

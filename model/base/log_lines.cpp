@@ -1,16 +1,16 @@
 #include "model/base/log_lines.hpp"
 
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 #include <map>
 #include <set>
 #include <utility>
 
 #include "model/base/container_log.hpp"
 #include "model/base/diagnostics.hpp"
+#include "model/base/integer_text.hpp"
 #include "model/base/spelling.hpp"
 #include "model/base/unit_text.hpp"
 
@@ -165,20 +165,14 @@ std::string word_after(WordSpan words, Phrase phrase) {
 
 std::optional<int> parse_count(std::string_view word) {
   if (word.ends_with(',')) word.remove_suffix(1);
-  int count = 0;
-  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), count);
-  const bool whole = error == std::errc() && end == word.data() + word.size();
-  return whole && count >= 0 ? std::optional(count) : std::nullopt;
+  const std::optional<int> count = parse_integer(word);
+  return count >= 0 ? count : std::nullopt;
 }
 
 std::optional<int> count_after(WordSpan words, Phrase phrase) {
   return parse_count(word_after(words, phrase));
 }
 
-std::string join(WordSpan words) {
-  std::string text;
-  for (const std::string& word : words) text += (text.empty() ? "" : " ") + word;
-  return text;
-}
+std::string join(WordSpan words) { return fmt::to_string(fmt::join(words, " ")); }
 
 }  // namespace collsim::inline base

@@ -3,21 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <optional>
 
 #include "model/base/grouped_digits.hpp"
+#include "model/base/integer_text.hpp"
 
 namespace collsim::inline base {
-namespace {
-
-std::optional<int> parse_index(std::string_view text) {
-  int number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
-}
-
-}  // namespace
 
 IndexRanges read_ranges(const Value& value, int limit, std::string_view noun) {
   IndexRanges ranges;
@@ -29,8 +20,8 @@ IndexRanges read_ranges(const Value& value, int limit, std::string_view noun) {
       if (piece.starts_with('0') && previous.size() < 3 && could_be_thousands(previous, piece))
         item.fail(fmt::format("a comma separates values here, so for {0},{1} write {0}{1}", previous, piece));
       previous = ends.back();
-      const std::optional<int> first = parse_index(ends.front());
-      const std::optional<int> last = parse_index(ends.back());
+      const std::optional<int> first = parse_integer(ends.front());
+      const std::optional<int> last = parse_integer(ends.back());
       if (ends.size() > 2 || !first || !last || *first > *last || *last >= limit) {
         item.expected(fmt::format("{} numbers from 0 to {}, as in 3, 0-15 or [0-3, 8]", noun, limit - 1));
       }

@@ -1,6 +1,6 @@
 #include "model/base/spelling.hpp"
 
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cctype>
@@ -94,8 +94,7 @@ std::optional<std::string_view> nearest_name(std::string_view word, Names names)
 }
 
 std::string list_accepted(std::string_view word, Names names) {
-  std::string text = names.size() > 1 ? "one of " : "";
-  for (std::size_t i = 0; i < names.size(); ++i) text += fmt::format("{}{}", i == 0 ? "" : ", ", names[i]);
+  std::string text = fmt::format("{}{}", names.size() > 1 ? "one of " : "", fmt::join(names, ", "));
   if (const auto nearest = nearest_name(word, names)) text += fmt::format(". Did you mean '{}'?", *nearest);
   return text;
 }

@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include <charconv>
 #include <vector>
 
+#include "model/base/integer_text.hpp"
 #include "model/base/spelling.hpp"
 
 namespace collsim::inline base {
@@ -14,10 +14,9 @@ std::optional<Version> parse_version(std::string_view text) {
   if (text.starts_with('v')) text.remove_prefix(1);
   std::vector<int> numbers;
   for (const std::string_view piece : split(text.substr(0, text.find_first_of("-+")), '.')) {
-    int number = 0;
-    const auto [end, error] = std::from_chars(piece.data(), piece.data() + piece.size(), number);
-    if (error != std::errc() || end != piece.data() + piece.size()) return std::nullopt;
-    numbers.push_back(number);
+    const std::optional<int> number = parse_integer(piece);
+    if (!number) return std::nullopt;
+    numbers.push_back(*number);
   }
   if (numbers.size() == 3) return Version{numbers[0], numbers[1], numbers[2]};
   if (numbers.size() == 2) return Version{numbers[0], numbers[1], last_patch};

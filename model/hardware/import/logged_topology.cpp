@@ -4,11 +4,11 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cmath>
 #include <map>
 #include <set>
 
+#include "model/base/integer_text.hpp"
 #include "model/base/spelling.hpp"
 #include "model/base/unit_text.hpp"
 #include "model/hardware/import/debug_log.hpp"
@@ -42,11 +42,8 @@ Wire pcie_link(Rate reckoned) {
 
 /// The number in hexadecimal that ends an id such as "0-1f".
 std::optional<int> parse_id(std::string_view id) {
-  id = split(id, '-').back();
-  int number = 0;
-  const auto [end, error] = std::from_chars(id.data(), id.data() + id.size(), number, 16);
-  return error == std::errc() && end == id.data() + id.size() && number < 4096 ? std::optional(number)
-                                                                               : std::nullopt;
+  const std::optional<int> number = parse_integer(split(id, '-').back(), 16);
+  return number < 4096 ? number : std::nullopt;
 }
 
 /// From NCCL's "architecture/vendor/model". Empty if that does not tell.

@@ -11,6 +11,8 @@
 #include <csignal>
 #include <system_error>
 
+#include "model/base/descriptor.hpp"
+
 namespace collsim::run {
 namespace {
 
@@ -44,19 +46,18 @@ class Child {
   ~Child() {
     kill(id_, SIGKILL);
     waitpid(id_, nullptr, 0);
-    close(pipe_);
   }
   Child(const Child&) = delete;
   Child& operator=(const Child&) = delete;
 
   std::string next_line(Time patience) {
     while (pending_.find('\n') == std::string::npos) {
-      pollfd readable{pipe_, POLLIN, 0};
+      pollfd readable{pipe_.number(), POLLIN, 0};
       if (poll(&readable, 1, static_cast<int>(patience / 1000_us)) == 0) {
         throw std::runtime_error(fmt::format("no progress for {:g} s", patience.seconds()));
       }
       std::array<char, 4096> block{};
-      const ssize_t count = read(pipe_, block.data(), block.size());
+      const ssize_t count = read(pipe_.number(), block.data(), block.size());
       if (count <= 0) throw std::runtime_error("the process that measured died");
       pending_.append(block.data(), static_cast<std::size_t>(count));
     }
@@ -67,7 +68,7 @@ class Child {
 
  private:
   pid_t id_;
-  int pipe_;
+  FileDescriptor pipe_;
   std::string pending_;
 };
 

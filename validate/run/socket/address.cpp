@@ -7,12 +7,13 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cstring>
 #include <fstream>
 #include <memory>
 #include <system_error>
 #include <vector>
+
+#include "model/base/integer_text.hpp"
 
 namespace collsim::run::net {
 namespace {
@@ -56,12 +57,9 @@ std::optional<Address> Address::parse(std::string_view text) {
   if (colon == std::string_view::npos) return std::nullopt;
   std::string_view host = text.substr(0, colon);
   if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
-  std::uint16_t port = 0;
-  const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data() + colon + 1, end, port);
+  const auto port = parse_integer<std::uint16_t>(text.substr(colon + 1));
   const auto address = parse_host(std::string(host));
-  if (!address || error != std::errc() || stop != end) return std::nullopt;
-  return address->with_port(port);
+  return address && port ? std::optional(address->with_port(*port)) : std::nullopt;
 }
 
 Address Address::from(const sockaddr& raw) {

@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 
+#include "model/base/integer_text.hpp"
 #include "model/base/spelling.hpp"
 
 namespace collsim::run::net {
@@ -42,11 +42,9 @@ Tag link_tag(int from, int channel, int socket) {
 }  // namespace
 
 std::int64_t peer_number(std::string_view text, std::int64_t least, std::int64_t most) {
-  std::int64_t number = 0;
-  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc() || stop != text.data() + text.size() || number < least || number > most)
-    fail_as_garbled(text);
-  return number;
+  const auto number = parse_integer<std::int64_t>(text);
+  if (!number || *number < least || *number > most) fail_as_garbled(text);
+  return *number;
 }
 
 Group::Group(const Attachment& attachment, const Interface& fallback, const UniqueId::Secret& secret)

@@ -25,9 +25,9 @@ bool same_secret(const UniqueId::Secret& a, const UniqueId::Secret& b) {
   return difference == 0;
 }
 
-Descriptor listen_on(const Interface& interface, PortSpan ports) {
+FileDescriptor listen_on(const Interface& interface, PortSpan ports) {
   for (int port = ports.first; port <= ports.last; ++port) {
-    Descriptor socket = open_tcp_socket(interface.address.family());
+    FileDescriptor socket = open_tcp_socket(interface.address.family());
     const int on = 1;
     setsockopt(socket.number(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
     const Address address = interface.address.with_port(port);
@@ -78,7 +78,7 @@ Listener::Listener(const std::vector<Interface>& interfaces, PortSpan ports, con
 
 std::vector<Address> Listener::addresses() const {
   std::vector<Address> result;
-  for (const Descriptor& socket : sockets_) result.push_back(Address::of_socket(socket.number()));
+  for (const FileDescriptor& socket : sockets_) result.push_back(Address::of_socket(socket.number()));
   return result;
 }
 
@@ -87,7 +87,7 @@ std::optional<Stream> Listener::accept(const Tag& tag, const Stream* lifeline) {
   while (!unclaimed_.contains(tag)) {
     std::vector<pollfd> watched;
     if (lifeline != nullptr) watched.push_back(lifeline->hang_up());
-    for (const Descriptor& socket : sockets_) watched.push_back({socket.number(), POLLIN, 0});
+    for (const FileDescriptor& socket : sockets_) watched.push_back({socket.number(), POLLIN, 0});
     for (const Stranger& stranger : strangers_)
       watched.push_back(stranger.stream.readiness(Direction::receive));
     if (watch.elapsed() > timeout_ || !wait_for_any(watched, timeout_ - watch.elapsed())) return std::nullopt;
@@ -100,12 +100,12 @@ std::optional<Stream> Listener::accept(const Tag& tag, const Stream* lifeline) {
 }
 
 void Listener::admit_strangers() {
-  for (const Descriptor& socket : sockets_) {
+  for (const FileDescriptor& socket : sockets_) {
     const int number = accept4(socket.number(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC);
     if (number < 0 && (errno == EMFILE || errno == ENFILE)) throw_errno("cannot accept a connection");
     if (number < 0) continue;
     if (strangers_.size() == most_strangers) strangers_.pop_front();
-    strangers_.push_back({Stream(Descriptor(number), "a new rank", timeout_)});
+    strangers_.push_back({Stream(FileDescriptor(number), "a new rank", timeout_)});
   }
 }
 

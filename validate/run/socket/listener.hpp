@@ -71,7 +71,7 @@ class Listener {
 
   UniqueId::Secret secret_;
   Time timeout_;
-  std::vector<Descriptor> sockets_;
+  std::vector<FileDescriptor> sockets_;
   std::deque<Stranger> strangers_;  // oldest first
   std::multimap<Tag, Stream> unclaimed_;
 };

@@ -17,7 +17,7 @@ constexpr std::uint32_t longest_text = 16384;
 
 std::string describe_error(int code) { return std::generic_category().message(code); }
 
-int read_option(const Descriptor& descriptor, int level, int option) {
+int read_option(const FileDescriptor& descriptor, int level, int option) {
   int value = 0;
   socklen_t size = sizeof value;
   if (getsockopt(descriptor.number(), level, option, &value, &size) != 0)
@@ -26,7 +26,7 @@ int read_option(const Descriptor& descriptor, int level, int option) {
 }
 
 /// The source address alone would not do: Linux sends through the first interface that has a route.
-void leave_through(const Descriptor& descriptor, const Interface& interface) {
+void leave_through(const FileDescriptor& descriptor, const Interface& interface) {
   const int on = 1;
   setsockopt(descriptor.number(), IPPROTO_IP, IP_BIND_ADDRESS_NO_PORT, &on, sizeof on);
   if (setsockopt(descriptor.number(), SOL_SOCKET, SO_BINDTODEVICE, interface.name.data(),
@@ -52,17 +52,13 @@ bool wait_for_any(std::span<pollfd> descriptors, Time limit) {
   }
 }
 
-Descriptor::~Descriptor() {
-  if (number_ != closed) close(number_);
-}
-
-Descriptor open_tcp_socket(int family) {
+FileDescriptor open_tcp_socket(int family) {
   const int number = socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
   if (number < 0) throw_errno("cannot open a socket");
-  return Descriptor(number);
+  return FileDescriptor(number);
 }
 
-Stream::Stream(Descriptor descriptor, std::string peer, Time timeout)
+Stream::Stream(FileDescriptor descriptor, std::string peer, Time timeout)
     : descriptor_(std::move(descriptor)), peer_(std::move(peer)), timeout_(timeout) {
   const int on = 1;
   setsockopt(descriptor_.number(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);

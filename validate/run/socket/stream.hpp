@@ -9,6 +9,7 @@
 #include <string>
 #include <utility>
 
+#include "model/base/descriptor.hpp"
 #include "validate/run/socket/address.hpp"
 
 namespace collsim::run::net {
@@ -39,24 +40,7 @@ class Stopwatch {
 /// Sleeps until one of the descriptors is ready. False if none was within the limit.
 bool wait_for_any(std::span<pollfd> descriptors, Time limit);
 
-class Descriptor {
- public:
-  explicit Descriptor(int number) : number_(number) {}
-  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, closed)) {}
-  Descriptor& operator=(Descriptor&& other) noexcept {
-    std::swap(number_, other.number_);
-    return *this;
-  }
-  ~Descriptor();
-
-  int number() const { return number_; }
-
- private:
-  static constexpr int closed = -1;
-  int number_;
-};
-
-Descriptor open_tcp_socket(int family);
+FileDescriptor open_tcp_socket(int family);
 
 enum class Direction { send, receive };
 using ByteRange = std::span<std::byte>;
@@ -65,7 +49,7 @@ using ByteRange = std::span<std::byte>;
 class Stream {
  public:
   /// `peer` is who errors say is at the other end.
-  Stream(Descriptor descriptor, std::string peer, Time timeout);
+  Stream(FileDescriptor descriptor, std::string peer, Time timeout);
   /// Leaves through `from` if there is one, and otherwise where the routing table says.
   static Stream connect(const Address& to, const std::optional<Interface>& from, std::string peer,
                         Time timeout);
@@ -98,7 +82,7 @@ class Stream {
   [[noreturn]] void fail_as_lost(const std::string& reason) const;
 
  private:
-  Descriptor descriptor_;
+  FileDescriptor descriptor_;
   std::string peer_;
   Time timeout_;
 };

@@ -21,7 +21,7 @@ void pin(pthread_t thread, int core) {
 }  // namespace
 
 Doorbell::Doorbell() : event_(eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC)) {
-  if (event_.number() < 0) throw_errno("cannot open an event descriptor");
+  if (!event_.is_open()) throw_errno("cannot open an event descriptor");
 }
 
 void Doorbell::ring() {

@@ -26,7 +26,7 @@ class Doorbell {
 
  private:
   enum class State { quiet, rung, asleep };
-  Descriptor event_;
+  FileDescriptor event_;
   std::atomic<State> state_ = State::quiet;
 };
 

@@ -1,11 +1,10 @@
 #include "validate/run/host.hpp"
 
-#include <fmt/core.h>
 #include <sched.h>
 
 #include <fstream>
 
-#include "model/base/yaml.hpp"
+#include "validate/run/set_key.hpp"
 
 namespace collsim::run {
 
@@ -23,8 +22,11 @@ std::string cpu_name() {
 }
 
 Value loopback_topology(int ranks, int cores) {
-  return parse_yaml(fmt::format("{{preset: h100-loopback, nodes: {}, cpu: {{cores: {}}}}}", ranks, cores),
-                    "validate", "topology");
+  Value topology(Value::Kind::map, {"validate", 0, "topology"});
+  set_key(topology, "preset", "h100-loopback");
+  set_key(topology, "nodes", ranks);
+  set_key(topology, "cpu.cores", cores);
+  return topology;
 }
 
 }  // namespace collsim::run

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "model/base/yaml.hpp"
 #include "model/schedule/span.hpp"
+#include "validate/run/set_key.hpp"
 
 namespace collsim::run {
 namespace {
@@ -11,19 +11,17 @@ namespace {
 /// With this many, as with an H100's, the planner lets a message to one peer spread over all the channels.
 constexpr int links = 18;
 
-/// Two costs that are otherwise shared with NCCL. The GPU's timer leaves out the host's last wait, and all
-/// the blocks of a kernel start together.
-constexpr std::string_view known_costs = "costs: {host: {wait: 0us}, channels: {lockstep: 1}}\n";
-
-Value with_known_costs(const std::string& text) {
-  return parse_yaml(text + std::string(known_costs), "validate");
-}
-
-std::string steering(const PipelineSetting& setting) {
-  if (setting.algorithm != Algorithm::p2p) {
-    return fmt::format("NCCL_ALGO: {}, NCCL_PROTO: {}", name(setting.algorithm), name(setting.protocol));
-  }
-  return fmt::format("NCCL_P2P_LL_THRESHOLD: {}", setting.protocol == Protocol::ll ? (1_GiB).count() : 0);
+Value kernel_scenario(Collective collective, int compute_capability, int gpus) {
+  Value scenario(Value::Kind::map, {"validate"});
+  set_key(scenario, "topology.gpu.compute_capability", compute_capability);
+  set_key(scenario, "topology.gpus", gpus);
+  set_key(scenario, "job.executor", "kernels");
+  set_key(scenario, "collective", name(collective));
+  // Two costs that are otherwise shared with NCCL. The GPU's timer leaves out the host's last wait, and all
+  // the blocks of a kernel start together.
+  set_key(scenario, "costs.host.wait", "0us");
+  set_key(scenario, "costs.channels.lockstep", 1);
+  return scenario;
 }
 
 }  // namespace
@@ -42,26 +40,26 @@ Rate share_of_memory(const PipelineSetting& setting, Rate memory) {
 }
 
 Value pipeline_scenario(const PipelineSetting& setting, int compute_capability, Rate link_rate) {
-  // The kernel's senders always write to the receiver.
-  constexpr std::string_view layout = R"(
-topology: {{gpu: {{compute_capability: {0}}}, gpus: {1}, nvlink: {{switch: {2}, rate: {3:.3f}GB/s}}}}
-job: {{executor: kernels}}
-nccl:
-  env: {{{4}, NCCL_MIN_NCHANNELS: {5}, NCCL_MAX_NCHANNELS: {5}, NCCL_NVLS_ENABLE: 0, NCCL_P2P_READ_ENABLE: 0}}
-collective: {6}
-)";
-  return with_known_costs(fmt::format(layout, compute_capability, setting.ranks, links,
-                                      (link_rate / links).gigabytes(), steering(setting), setting.channels,
-                                      name(setting.collective)));
+  Value scenario = kernel_scenario(setting.collective, compute_capability, setting.ranks);
+  set_key(scenario, "topology.nvlink.switch", links);
+  set_key(scenario, "topology.nvlink.rate", fmt::format("{:.3f}GB/s", (link_rate / links).gigabytes()));
+  if (setting.algorithm == Algorithm::p2p) {
+    set_key(scenario, "nccl.env.NCCL_P2P_LL_THRESHOLD",
+            setting.protocol == Protocol::ll ? (1_GiB).count() : 0);
+  } else {
+    set_key(scenario, "nccl.env.NCCL_ALGO", name(setting.algorithm));
+    set_key(scenario, "nccl.env.NCCL_PROTO", name(setting.protocol));
+  }
+  set_key(scenario, "nccl.env.NCCL_MIN_NCHANNELS", setting.channels);
+  set_key(scenario, "nccl.env.NCCL_MAX_NCHANNELS", setting.channels);
+  set_key(scenario, "nccl.env.NCCL_NVLS_ENABLE", 0);
+  set_key(scenario, "nccl.env.NCCL_P2P_READ_ENABLE",
+          0);  // The kernel's senders always write to the receiver.
+  return scenario;
 }
 
 Value device_copy_scenario(int compute_capability) {
-  constexpr std::string_view layout = R"(
-topology: {{gpu: {{compute_capability: {}}}, gpus: 1}}
-job: {{executor: kernels}}
-collective: all_reduce
-)";
-  return with_known_costs(fmt::format(layout, compute_capability));
+  return kernel_scenario(Collective::all_reduce, compute_capability, 1);
 }
 
 }  // namespace collsim::run

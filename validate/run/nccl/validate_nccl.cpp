@@ -16,6 +16,7 @@
 #include "validate/run/host.hpp"
 #include "validate/run/nccl/child.hpp"
 #include "validate/run/nccl/ranks.hpp"
+#include "validate/run/set_key.hpp"
 
 namespace collsim::run {
 namespace {
@@ -30,8 +31,6 @@ void clear_nccl_variables() {
   for (const std::string& name : names) unsetenv(name.c_str());
   setenv("NCCL_CONF_FILE", "/dev/null", 1);
 }
-
-Value scalar(const std::string& text) { return {Value::Kind::scalar, {}, text}; }
 
 class NcclValidation {
  public:
@@ -108,12 +107,12 @@ class NcclValidation {
     logs::MeasuredCase measured{.name = fmt::format("nccl/{}", name(call.collective)), .size = call.size};
     measured.settings = {{"ranks", std::to_string(setting.ranks)}};
     measured.scenario.put("topology", topology);
-    measured.scenario.set("job.iterations", scalar(std::to_string(iterations(call))));
-    measured.scenario.set("nccl.version", scalar(version_));
-    measured.scenario.put("collective", scalar(std::string(name(call.collective))));
+    set_key(measured.scenario, "job.iterations", iterations(call));
+    set_key(measured.scenario, "nccl.version", version_);
+    set_key(measured.scenario, "collective", name(call.collective));
     for (const auto& [variable, value] : setting.env) {
       measured.settings.emplace_back(variable.substr(variable.find('_') + 1), value);
-      measured.scenario.set("nccl.env." + variable, scalar(value));
+      set_key(measured.scenario, "nccl.env." + variable, value);
     }
     return measured;
   }
@@ -174,7 +173,7 @@ class NcclValidation {
     const auto report = [&](const NcclTiming& timing) {
       if (std::exchange(first, false)) {
         Warnings assumptions;
-        const Cluster cluster = read_cluster(parse_yaml("{file: " + dump + "}", ""), assumptions);
+        const Cluster cluster = read_cluster({Value::Kind::scalar, {}, dump}, assumptions);
         send("topology " + to_flow_yaml(parse_yaml(to_yaml(cluster), dump)));
       }
       std::string line = timing.right ? "right" : "wrong";

@@ -2,12 +2,12 @@
 
 #include <fmt/core.h>
 
-#include "model/base/yaml.hpp"
 #include "sim/reduce/fastest.hpp"
 #include "sim/timing/system.hpp"
 #include "validate/run/cuda/staging.hpp"
 #include "validate/run/data/test_data.hpp"
 #include "validate/run/host.hpp"
+#include "validate/run/set_key.hpp"
 #include "validate/run/socket/scheduler_stats.hpp"
 
 namespace collsim::run::net {
@@ -31,8 +31,11 @@ logs::MeasuredCase skipped(logs::MeasuredCase result, const std::string& reason)
 /// Channel c uses interface c modulo their number, which NCCL's own search might not choose.
 Value bindings(std::size_t interfaces) {
   Value list(Value::Kind::list, {"validate"});
-  for (std::size_t nic = 0; nic < interfaces; ++nic)
-    list.append(parse_yaml(fmt::format("{{nic: {}}}", nic), "validate"));
+  for (std::size_t nic = 0; nic < interfaces; ++nic) {
+    Value binding;
+    set_key(binding, "nic", nic);
+    list.append(std::move(binding));
+  }
   return list;
 }
 

@@ -7,8 +7,8 @@
 #include <set>
 
 #include "model/base/unit_text.hpp"
-#include "model/base/yaml.hpp"
 #include "validate/run/host.hpp"
+#include "validate/run/set_key.hpp"
 
 namespace collsim::run::net {
 namespace {
@@ -32,16 +32,13 @@ void describe_network(Group& group, std::optional<Rate> speed, Site& site) {
   if (!speed)
     site.note = "the interface states no speed, so the prediction has no link limit; give --link-speed";
   const auto megabits = static_cast<std::int64_t>(speed.value_or(ample_speed).gigabits() * 1000);
-  const auto set = [&](const char* key, const std::string& text) {
-    site.topology.set(key, {Value::Kind::scalar, {"validate", 0, key}, text});
-  };
-  set("loopback", "false");
-  set("network.speed", fmt::format("{}Mb/s", root_number(group, megabits, 1, 10'000'000)));
-  set("network.mtu", std::to_string(root_number(group, group.path_mtu().count(), 576, 65536)));
+  set_key(site.topology, "loopback", false);
+  set_key(site.topology, "network.speed", fmt::format("{}Mb/s", root_number(group, megabits, 1, 10'000'000)));
+  set_key(site.topology, "network.mtu", root_number(group, group.path_mtu().count(), 576, 65536));
   const auto round_trip = static_cast<std::int64_t>(group.measure_round_trip().us());
-  set("network.rtt", fmt::format("{}us", root_number(group, round_trip, 1, 1'000'000)));
+  set_key(site.topology, "network.rtt", fmt::format("{}us", root_number(group, round_trip, 1, 1'000'000)));
   const std::int64_t nics = root_number(group, std::ssize(group.interfaces()), 1, 64);
-  if (nics > 1) set("network.nics_per_node", std::to_string(nics));
+  if (nics > 1) set_key(site.topology, "network.nics_per_node", nics);
 }
 
 }  // namespace

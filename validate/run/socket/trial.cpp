@@ -4,6 +4,7 @@
 
 #include "model/base/unit_text.hpp"
 #include "model/base/yaml.hpp"
+#include "validate/run/set_key.hpp"
 #include "validate/run/socket/group.hpp"
 
 namespace collsim::run::net {
@@ -90,30 +91,27 @@ logs::MeasuredCase Trial::blank_case(Bytes size) const {
 
 Value Trial::scenario(const Value& topology) const {
   Value document(Value::Kind::map, {"validate"});
-  const auto set = [&](const std::string& key, const auto& value) {
-    document.set(key, {Value::Kind::scalar, {"validate", 0, key}, fmt::format("{}", value)});
-  };
   document.put("topology", topology);
-  set("collective", name(collective));
-  set("job.executor", "threads");
-  set("nccl.env.NCCL_PROTO", name(Protocol::simple));
-  set("nccl.env.NCCL_MIN_NCHANNELS", channels);
-  set("nccl.env.NCCL_MAX_NCHANNELS", channels);
-  set("nccl.env.NCCL_SOCKET_NTHREADS", threads);
-  if (threads > 0) set("nccl.env.NCCL_NSOCKS_PERTHREAD", sockets);
+  set_key(document, "collective", name(collective));
+  set_key(document, "job.executor", "threads");
+  set_key(document, "nccl.env.NCCL_PROTO", name(Protocol::simple));
+  set_key(document, "nccl.env.NCCL_MIN_NCHANNELS", channels);
+  set_key(document, "nccl.env.NCCL_MAX_NCHANNELS", channels);
+  set_key(document, "nccl.env.NCCL_SOCKET_NTHREADS", threads);
+  if (threads > 0) set_key(document, "nccl.env.NCCL_NSOCKS_PERTHREAD", sockets);
   if (collective == Collective::transfer) {
-    set("transfer.channels", channels);
-    set("transfer.window", window);
-    set("transfer.chunk", to_string(chunk));
+    set_key(document, "transfer.channels", channels);
+    set_key(document, "transfer.window", window);
+    set_key(document, "transfer.chunk", to_string(chunk));
   } else if (is_point_to_point(collective)) {
-    set("nccl.env.NCCL_NCHANNELS_PER_NET_PEER", channels);
+    set_key(document, "nccl.env.NCCL_NCHANNELS_PER_NET_PEER", channels);
   } else {
-    set("nccl.env.NCCL_ALGO", name(algorithm));
+    set_key(document, "nccl.env.NCCL_ALGO", name(algorithm));
   }
   if (wait == Wait::poll) {
-    set("job.overlap_requests", true);
+    set_key(document, "job.overlap_requests", true);
     // A thread that sleeps while it waits holds no core for another to wait out.
-    set("costs.network.tcp.stall_chance", 0);
+    set_key(document, "costs.network.tcp.stall_chance", 0);
   }
   return document;
 }

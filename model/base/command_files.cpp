@@ -28,10 +28,9 @@ void CommandFiles::add_output(const std::string& path, const std::string& flag) 
   uses.require_one();
 }
 
-std::string CommandFiles::text_of_stream(const struct stat& stream,
-                                         const std::function<std::string()>& drain) {
+std::string CommandFiles::text_of_pipe(const struct stat& pipe, const std::function<std::string()>& drain) {
   const std::scoped_lock lock(mutex_);
-  const Identity identity(stream.st_dev, stream.st_ino);
+  const Identity identity(pipe.st_dev, pipe.st_ino);
   if (!drained_.contains(identity)) drained_.emplace(identity, drain());
   return drained_.at(identity);
 }

@@ -28,7 +28,7 @@ class CommandFiles {
   void add_output(const std::string& path, const std::string& flag);
 
   /// A pipe gives its text only once, while each point of a sweep reads its scenario's files anew.
-  std::string text_of_stream(const struct stat& stream, const std::function<std::string()>& drain);
+  std::string text_of_pipe(const struct stat& pipe, const std::function<std::string()>& drain);
 
  private:
   using Identity = std::pair<dev_t, ino_t>;

@@ -82,7 +82,7 @@ struct InputReader {
     if (S_ISDIR(status.st_mode)) refuse("it is a folder");
     if (named_at.files == nullptr) return read();
     named_at.files->add_input(status);
-    return S_ISREG(status.st_mode) ? read() : named_at.files->text_of_stream(status, read);
+    return S_ISREG(status.st_mode) ? read() : named_at.files->text_of_pipe(status, read);
   }
 };
 

@@ -131,17 +131,17 @@ std::vector<LogLine> split_log(std::string_view text, const std::string& file) {
     if (!glued.back().empty() && line.program.size() < 3) hosts.insert(glued.back());
     lines.push_back(std::move(line));
   };
-  std::map<std::string, std::string> begun;  // a line of each of a container's streams
+  std::map<std::string, std::string> begun;  // a line of each of a container's sources
   for (const std::string_view part : split(text, '\n')) {
     ++number;
     if (const auto record = read_container_record(part)) {
-      begun[record->stream] += record->text;
-      if (record->ends_line) add(std::exchange(begun[record->stream], {}));
+      begun[record->source] += record->text;
+      if (record->ends_line) add(std::exchange(begun[record->source], {}));
     } else {
       add(part);
     }
   }
-  for (const auto& [stream, unfinished] : begun) add(unfinished);
+  for (const auto& [source, unfinished] : begun) add(unfinished);
   for (std::size_t i = 0; i < lines.size(); ++i) {
     if (const std::size_t length = start_of_host(glued[i], hosts); length > 0)
       lines[i].program.push_back(glued[i].substr(0, length));

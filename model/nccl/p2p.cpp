@@ -70,13 +70,13 @@ MessageRules message_rules(const Communicator& comm, int per_peer) {
   const P2pRules& rules = settings.release.p2p;
   const bool one_node = comm.nodes == 1;
   const Bytes chunk = base_chunk(comm);
-  const int uncrowded = halved_while(per_peer, [&](std::int64_t count) {
+  const int parts_that_fit = halved_while(per_peer, [&](std::int64_t count) {
     return (one_node || !rules.narrows_only_on_one_node) && count * comm.ranks > comm.layout.p2p_channels;
   });
   return {
       .smallest_part = chunk / (one_node ? 8 : rules.smallest_net_parts_per_chunk),
       .largest_part = one_node ? chunk * 32 : chunk,
-      .usual_parts = uncrowded,
+      .usual_parts = parts_that_fit,
       .most_parts = per_peer,
       .ll_threshold = rules.ll == P2pLlRule::never ? std::nullopt : std::optional(settings.p2p_ll_threshold),
       .ll_counts_most_parts = rules.ll == P2pLlRule::per_peer_channel,

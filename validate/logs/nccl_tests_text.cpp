@@ -6,7 +6,7 @@
 #include "model/base/log_lines.hpp"
 #include "model/base/unit_text.hpp"
 #include "validate/logs/failure_messages.hpp"
-#include "validate/logs/log_streams.hpp"
+#include "validate/logs/log_sources.hpp"
 #include "validate/logs/nccl_tests.hpp"
 #include "validate/logs/run_endings.hpp"
 #include "validate/logs/shown_wiring.hpp"
@@ -226,15 +226,15 @@ class TextReader {
 
 std::vector<TestRun> read_nccl_tests_text(std::string_view text, const std::string& file,
                                           Warnings& warnings) {
-  std::vector<std::vector<PrintedRun>> streams;
-  for (const std::vector<LogLine>& lines : split_streams(split_log(text, file))) {
-    streams.push_back(TextReader(file, warnings).read(lines));
-    if (streams.back().empty()) continue;
+  std::vector<std::vector<PrintedRun>> sources;
+  for (const std::vector<LogLine>& lines : split_sources(split_log(text, file))) {
+    sources.push_back(TextReader(file, warnings).read(lines));
+    if (sources.back().empty()) continue;
     const auto matrices = read_pasted_matrices(lines, file, warnings);
     if (!matrices) continue;
-    for (PrintedRun& printed : streams.back()) printed.run.wiring = matrices;
+    for (PrintedRun& printed : sources.back()) printed.run.wiring = matrices;
   }
-  return settle_endings(std::move(streams), warnings);
+  return settle_endings(std::move(sources), warnings);
 }
 
 }  // namespace collsim::logs

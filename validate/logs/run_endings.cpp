@@ -18,13 +18,13 @@ constexpr std::string_view without_mpi =
 
 /// Where copies print at once with no labels, headers and footers nest as brackets do. Returns, for the first
 /// header of each such tangle, the place of its last footer.
-std::map<std::size_t, std::size_t> find_tangles(const std::vector<PrintedRun>& stream) {
+std::map<std::size_t, std::size_t> find_tangles(const std::vector<PrintedRun>& source) {
   std::map<std::size_t, std::size_t> tangles;
   std::vector<std::size_t> open;
   std::optional<std::size_t> last_header;
-  for (std::size_t i = 0; i < stream.size(); ++i) {
-    if (stream[i].label) open.push_back(last_header.emplace(i));
-    if (!stream[i].has_footer || open.empty()) continue;
+  for (std::size_t i = 0; i < source.size(); ++i) {
+    if (source[i].label) open.push_back(last_header.emplace(i));
+    if (!source[i].has_footer || open.empty()) continue;
     if (open.back() < last_header) tangles[open.back()] = i;
     open.pop_back();
   }
@@ -51,19 +51,19 @@ PrintedRun one_run_for(std::span<const PrintedRun> tangle) {
   return merged;
 }
 
-std::vector<PrintedRun> untangled(std::vector<PrintedRun> stream) {
-  const auto tangles = find_tangles(stream);
+std::vector<PrintedRun> untangled(std::vector<PrintedRun> source) {
+  const auto tangles = find_tangles(source);
   std::vector<PrintedRun> runs;
-  for (std::size_t i = 0; i < stream.size(); ++i) {
+  for (std::size_t i = 0; i < source.size(); ++i) {
     const auto tangle = tangles.find(i);
     if (tangle == tangles.end()) {
-      runs.push_back(std::move(stream[i]));
+      runs.push_back(std::move(source[i]));
       continue;
     }
     // The lines that come before the copies' options.
     while (!runs.empty() && !runs.back().label && !runs.back().has_footer && runs.back().run.rows.empty())
       runs.pop_back();
-    runs.push_back(one_run_for(std::span(stream).subspan(i, tangle->second + 1 - i)));
+    runs.push_back(one_run_for(std::span(source).subspan(i, tangle->second + 1 - i)));
     i = tangle->second;
   }
   return runs;
@@ -146,10 +146,10 @@ std::string describe_wrong_data(const TestRun& run) {
                      to_string(std::ranges::find_if(run.rows, &TestRow::wrong)->size));
 }
 
-std::vector<TestRun> settle_endings(std::vector<std::vector<PrintedRun>> streams, Warnings& warnings) {
+std::vector<TestRun> settle_endings(std::vector<std::vector<PrintedRun>> sources, Warnings& warnings) {
   std::vector<PrintedRun> printed;
-  for (std::vector<PrintedRun>& stream : streams)
-    std::ranges::move(untangled(std::move(stream)), std::back_inserter(printed));
+  for (std::vector<PrintedRun>& source : sources)
+    std::ranges::move(untangled(std::move(source)), std::back_inserter(printed));
   std::erase_if(printed, is_bare_footer);
   find_unjoined_processes(printed);
 

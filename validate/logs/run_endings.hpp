@@ -29,8 +29,8 @@ struct PrintedRun {
   std::optional<FailureMessage> message;
 };
 
-/// The runs of a file, each with its `failure` and its doubt of MPI. Each stream has its runs in order.
-std::vector<TestRun> settle_endings(std::vector<std::vector<PrintedRun>> streams, Warnings& warnings);
+/// The runs of a file, each with its `failure` and its doubt of MPI. Each source has its runs in order.
+std::vector<TestRun> settle_endings(std::vector<std::vector<PrintedRun>> sources, Warnings& warnings);
 
 /// "nccl-tests found WRONG DATA in 2 rows, first at 1MiB"; empty if no row has any.
 std::string describe_wrong_data(const TestRun& run);

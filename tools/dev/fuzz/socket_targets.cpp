@@ -20,10 +20,10 @@ Listener listen_on_loopback(Time patience) {
   return {{{"lo", Address::parse("127.0.0.1").value()}}, {}, secret, patience};
 }
 
-Stream call(const Address& to, const UniqueId::Secret& known, const Tag& tag) {
-  Stream stream = Stream::connect(to, std::nullopt, "the rank under test", timeout);
-  introduce(stream, known, tag);
-  return stream;
+TcpSocket call(const Address& to, const UniqueId::Secret& known, const Tag& tag) {
+  TcpSocket socket = TcpSocket::connect(to, std::nullopt, "the rank under test", timeout);
+  introduce(socket, known, tag);
+  return socket;
 }
 
 /// One for each line, with '@' for the fuzzer's own address. A rank connects to the addresses that it is
@@ -41,7 +41,7 @@ std::vector<std::string> messages_of(const std::string& input, const Address& ow
 }
 
 /// Sends all but the first as the rank before in the ring, and hangs up.
-void send_round_ring(Stream ring, const std::vector<std::string>& messages) {
+void send_round_ring(TcpSocket ring, const std::vector<std::string>& messages) {
   for (std::size_t i = 1; i < messages.size(); ++i) ring.send_text(messages[i]);
 }
 
@@ -49,7 +49,7 @@ void send_round_ring(Stream ring, const std::vector<std::string>& messages) {
 void root(const std::string& input) {
   const Listener own = listen_on_loopback(timeout);
   const std::vector<std::string> messages = messages_of(input, own.addresses().front());
-  std::optional<Stream> joining;
+  std::optional<TcpSocket> joining;
   Group group = Group::found(2, {.timeout = timeout}, [&](const UniqueId& id) {
     joining.emplace(call(id.root, id.secret, {Tag::join})).send_text(messages.front());
     send_round_ring(call(id.root, id.secret, {Tag::ring, 1}), messages);
@@ -63,7 +63,7 @@ void follower(const std::string& input) {
   const Address address = own.addresses().front();
   const std::vector<std::string> messages = messages_of(input, address);
   const std::future<void> leading = std::async(std::launch::async, [&] {
-    Stream joining = own.accept({Tag::join}).value();
+    TcpSocket joining = own.accept({Tag::join}).value();
     const std::string request = joining.receive_text();
     joining.send_text(messages.front());
     send_round_ring(call(Address::parse(split(request, ' ').back()).value(), secret, {Tag::ring}), messages);
@@ -79,19 +79,19 @@ void wire(const std::string& input) {
   Listener listener = listen_on_loopback(2000_us);
   std::string bytes = input;
   std::ranges::replace(bytes, '~', '\0');
-  Stream::connect(listener.addresses().front(), std::nullopt, "the rank under test", timeout)
+  TcpSocket::connect(listener.addresses().front(), std::nullopt, "the rank under test", timeout)
       .move_all(Direction::send, std::as_writable_bytes(std::span(bytes)));
-  std::optional<Stream> accepted = listener.accept({Tag::join});
+  std::optional<TcpSocket> accepted = listener.accept({Tag::join});
   if (!accepted) return;
   require(bytes.substr(8, secret.size()) == std::string_view(secret.data(), secret.size()),
           "only a caller with the secret is accepted");
   UniqueId::parse(accepted->receive_text());
-  std::vector<Stream> streams;
-  streams.push_back(std::move(*accepted));
+  std::vector<TcpSocket> sockets;
+  sockets.push_back(std::move(*accepted));
   Doorbell doorbell;
   Pinning unpinned({});
   std::vector<std::byte> payload(4);
-  run::net::Link link(Direction::receive, std::move(streams), {}, Wait::poll, doorbell, unpinned);
+  run::net::Link link(Direction::receive, std::move(sockets), {}, Wait::poll, doorbell, unpinned);
   for (;;) {  // until the input ends
     link.post(payload);
     while (!link.retire()) link.progress();

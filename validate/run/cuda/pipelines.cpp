@@ -16,7 +16,7 @@ struct Shape {
   int channels;
 };
 
-struct Sweep {
+struct PipelineGrid {
   Collective collective;
   Algorithm algorithm;
   std::vector<Shape> shapes;  // A quick run takes the first.
@@ -100,13 +100,13 @@ void run_setting(Bench& bench, const std::string& case_name, const PipelineSetti
   }
 }
 
-Experiment experiment(const std::string& name, const Sweep& sweep) {
-  return {name, [sweep](Bench& bench, const std::string& case_name) {
+Experiment experiment(const std::string& name, const PipelineGrid& grid) {
+  return {name, [grid](Bench& bench, const std::string& case_name) {
             const Placement placement = find_placement(bench);
-            for (const Shape& shape : sweep.shapes) {
+            for (const Shape& shape : grid.shapes) {
               for (const Protocol protocol : {Protocol::ll, Protocol::simple}) {
                 run_setting(bench, case_name,
-                            {sweep.collective, sweep.algorithm, protocol, shape.ranks, shape.channels},
+                            {grid.collective, grid.algorithm, protocol, shape.ranks, shape.channels},
                             placement);
               }
               if (bench.options().quick) break;

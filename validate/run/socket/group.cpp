@@ -61,9 +61,9 @@ Group Group::found(int ranks, const Attachment& attachment,
   std::vector<Address> addresses(ranks, group.listener_.addresses().front());
   publish({addresses[0], group.secret_});
 
-  std::map<int, Stream> callers;  // by rank
+  std::map<int, TcpSocket> callers;  // by rank
   for (int joined = 1; joined < ranks; ++joined) {
-    std::optional<Stream> caller = group.listener_.accept({Tag::join});
+    std::optional<TcpSocket> caller = group.listener_.accept({Tag::join});
     if (!caller) {
       throw PeerError(fmt::format("only {} of {} ranks had joined when {} passed", joined, ranks,
                                   describe_timeout(group.timeout_)));
@@ -82,7 +82,7 @@ Group Group::found(int ranks, const Attachment& attachment,
 }
 
 Group Group::join(const UniqueId& id, std::optional<int> rank, const Attachment& attachment) {
-  Stream root = Stream::connect(id.root, std::nullopt, "the root", attachment.timeout);
+  TcpSocket root = TcpSocket::connect(id.root, std::nullopt, "the root", attachment.timeout);
   Group group(attachment, interface_with(root.near_end().host()), id.secret);
   std::string answer;
   try {
@@ -104,7 +104,7 @@ Group Group::join(const UniqueId& id, std::optional<int> rank, const Attachment&
 void Group::form_ring(const Address& next) {
   const int before = (rank_ + ranks_ - 1) % ranks_;
   const int after = (rank_ + 1) % ranks_;
-  next_ = Stream::connect(next, std::nullopt, describe(after), timeout_);
+  next_ = TcpSocket::connect(next, std::nullopt, describe(after), timeout_);
   introduce(*next_, secret_, {Tag::ring, static_cast<std::uint32_t>(rank_)});
   previous_ = claim({Tag::ring, static_cast<std::uint32_t>(before)});
 
@@ -142,23 +142,23 @@ Time Group::measure_round_trip() {
   return laps[laps.size() / 2] * 2 / ranks_;
 }
 
-Stream Group::connect(int to, int channel, int socket) {
+TcpSocket Group::connect(int to, int channel, int socket) {
   const std::vector<Address>& theirs = addresses_[to];
   const Interface& own = interfaces_[channel % std::ssize(interfaces_)];
-  Stream stream = Stream::connect(theirs[channel % std::ssize(theirs)],
-                                  bound_ ? std::optional(own) : std::nullopt, describe(to), timeout_);
-  introduce(stream, secret_, link_tag(rank_, channel, socket));
-  return stream;
+  TcpSocket tcp = TcpSocket::connect(theirs[channel % std::ssize(theirs)],
+                                     bound_ ? std::optional(own) : std::nullopt, describe(to), timeout_);
+  introduce(tcp, secret_, link_tag(rank_, channel, socket));
+  return tcp;
 }
 
-Stream Group::accept(int from, int channel, int socket) { return claim(link_tag(from, channel, socket)); }
+TcpSocket Group::accept(int from, int channel, int socket) { return claim(link_tag(from, channel, socket)); }
 
-Stream Group::claim(const Tag& tag) {
+TcpSocket Group::claim(const Tag& tag) {
   const std::string peer = describe(static_cast<int>(tag.from));
-  std::optional<Stream> stream = listener_.accept(tag, &*next_);
-  if (!stream) throw PeerError(fmt::format("{} did not connect within {}", peer, describe_timeout(timeout_)));
-  stream->rename_peer(peer);
-  return std::move(*stream);
+  std::optional<TcpSocket> tcp = listener_.accept(tag, &*next_);
+  if (!tcp) throw PeerError(fmt::format("{} did not connect within {}", peer, describe_timeout(timeout_)));
+  tcp->rename_peer(peer);
+  return std::move(*tcp);
 }
 
 std::string Group::describe(int rank) const {

@@ -43,13 +43,13 @@ class Group {
   Bytes path_mtu() const { return next_->path_mtu(); }
 
   /// The two ends of one socket of a connection. Connecting does not wait for the other end to accept.
-  Stream connect(int to, int channel, int socket);
-  Stream accept(int from, int channel, int socket);
+  TcpSocket connect(int to, int channel, int socket);
+  TcpSocket accept(int from, int channel, int socket);
 
  private:
   Group(const Attachment& attachment, const Interface& fallback, const UniqueId::Secret& secret);
   void form_ring(const Address& next);
-  Stream claim(const Tag& tag);
+  TcpSocket claim(const Tag& tag);
   std::string describe(int rank) const;
 
   int rank_ = 0;
@@ -59,8 +59,8 @@ class Group {
   std::vector<Interface> interfaces_;
   UniqueId::Secret secret_;
   Listener listener_;
-  std::optional<Stream> next_;
-  std::optional<Stream> previous_;
+  std::optional<TcpSocket> next_;
+  std::optional<TcpSocket> previous_;
   std::vector<std::vector<Address>> addresses_;  // by rank and interface
 };
 

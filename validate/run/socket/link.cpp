@@ -13,18 +13,18 @@ constexpr Bytes most_unsent = 512_KiB;
 
 }  // namespace
 
-Link::Link(Direction direction, std::vector<Stream> streams, const SocketPlan& plan, Wait wait,
+Link::Link(Direction direction, std::vector<TcpSocket> sockets, const SocketPlan& plan, Wait wait,
            Doorbell& doorbell, Pinning& pinning)
-    : direction_(direction), streams_(std::move(streams)), plan_(plan), wait_(wait) {
+    : direction_(direction), sockets_(std::move(sockets)), plan_(plan), wait_(wait) {
   if (wait == Wait::poll) {
-    for (const Stream& stream : streams_) stream.limit_unsent(most_unsent);
+    for (const TcpSocket& socket : sockets_) socket.limit_unsent(most_unsent);
   }
   while (std::ssize(threads_) < plan.threads) threads_.emplace_back(doorbell, pinning);
 }
 
 Link::~Link() {
   if (!announcing_ && under_way_.empty()) return;
-  for (const Stream& stream : streams_) stream.shut_down();
+  for (const TcpSocket& socket : sockets_) socket.shut_down();
 }
 
 void Link::post(ByteRange payload) {
@@ -39,7 +39,7 @@ void Link::post(ByteRange payload) {
 
 bool Link::progress() {
   if (!announcing_) return false;
-  Stream& control = streams_.front();
+  TcpSocket& control = sockets_.front();
   if (!control.move_some(direction_, length_left_, inline_left_)) return false;
   if (!length_left_.empty()) return true;
   if (ntohl(length_) != size_) {
@@ -70,7 +70,7 @@ Link::Jobs Link::deal_tasks() {
   std::vector<std::vector<Task>> tasks(threads_.size());
   for (std::size_t offset = 0; offset < striped_.size(); offset += piece) {
     tasks[next_socket_ % plan_.threads].push_back(
-        {&streams_[1 + next_socket_], striped_.subspan(offset, std::min(piece, striped_.size() - offset))});
+        {&sockets_[1 + next_socket_], striped_.subspan(offset, std::min(piece, striped_.size() - offset))});
     next_socket_ = (next_socket_ + 1) % plan_.sockets;
   }
   Jobs jobs;
@@ -87,18 +87,18 @@ void Link::run_tasks(std::vector<Task>& tasks) const {
   std::vector<pollfd> blocked;
   while (!tasks.empty()) {
     bool moved = false;
-    for (Task& task : tasks) moved |= task.stream->move_some(direction_, task.rest);
+    for (Task& task : tasks) moved |= task.socket->move_some(direction_, task.rest);
     if (moved) {
       std::erase_if(tasks, [](const Task& task) { return task.rest.empty(); });
       silence.restart();
       continue;
     }
-    const Stream& first = *tasks.front().stream;
+    const TcpSocket& first = *tasks.front().socket;
     const Time left = first.timeout() - silence.elapsed();
     if (left <= Time()) first.fail_as_silent();
     if (wait_ == Wait::spin) continue;
     blocked.clear();
-    for (const Task& task : tasks) blocked.push_back(task.stream->readiness(direction_));
+    for (const Task& task : tasks) blocked.push_back(task.socket->readiness(direction_));
     wait_for_any(blocked, left);
   }
 }

@@ -21,8 +21,8 @@ inline constexpr std::array<std::string_view, 2> wait_names{"spin", "poll"};
 /// the data sockets or, if it is tiny or there are none, behind its length. Requests complete in order.
 class Link {
  public:
-  /// `streams` are the control socket and then the data sockets.
-  Link(Direction direction, std::vector<Stream> streams, const SocketPlan& plan, Wait wait,
+  /// `sockets` are the control socket and then the data sockets.
+  Link(Direction direction, std::vector<TcpSocket> sockets, const SocketPlan& plan, Wait wait,
        Doorbell& doorbell, Pinning& pinning);
   ~Link();
   Link(const Link&) = delete;
@@ -37,14 +37,14 @@ class Link {
   bool retire();
 
   /// The control socket if a request waits for it.
-  const Stream* awaited() const { return announcing_ ? &streams_.front() : nullptr; }
+  const TcpSocket* awaited() const { return announcing_ ? &sockets_.front() : nullptr; }
   /// Socket threads keep their own time-out.
   bool has_tasks() const { return !under_way_.empty(); }
   Direction direction() const { return direction_; }
 
  private:
   struct Task {
-    Stream* stream;
+    TcpSocket* socket;
     ByteRange rest;
   };
   /// The jobs of a request's socket threads.
@@ -54,7 +54,7 @@ class Link {
   void run_tasks(std::vector<Task>& tasks) const;
 
   Direction direction_;
-  std::vector<Stream> streams_;
+  std::vector<TcpSocket> sockets_;
   SocketPlan plan_;
   Wait wait_;
 

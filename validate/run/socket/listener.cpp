@@ -65,9 +65,9 @@ std::optional<UniqueId> UniqueId::parse(std::string_view text) {
 
 std::string UniqueId::text() const { return root.text() + "/" + std::string(secret.begin(), secret.end()); }
 
-void introduce(Stream& stream, const UniqueId::Secret& secret, const Tag& tag) {
+void introduce(TcpSocket& socket, const UniqueId::Secret& secret, const Tag& tag) {
   Listener::Greeting greeting{protocol, secret, swap_byte_order(tag)};
-  stream.move_all(Direction::send, std::as_writable_bytes(std::span(&greeting, 1)));
+  socket.move_all(Direction::send, std::as_writable_bytes(std::span(&greeting, 1)));
 }
 
 Listener::Listener(const std::vector<Interface>& interfaces, PortSpan ports, const UniqueId::Secret& secret,
@@ -82,14 +82,14 @@ std::vector<Address> Listener::addresses() const {
   return result;
 }
 
-std::optional<Stream> Listener::accept(const Tag& tag, const Stream* lifeline) {
+std::optional<TcpSocket> Listener::accept(const Tag& tag, const TcpSocket* lifeline) {
   const Stopwatch watch;
   while (!unclaimed_.contains(tag)) {
     std::vector<pollfd> watched;
     if (lifeline != nullptr) watched.push_back(lifeline->hang_up());
     for (const FileDescriptor& socket : sockets_) watched.push_back({socket.number(), POLLIN, 0});
     for (const Stranger& stranger : strangers_)
-      watched.push_back(stranger.stream.readiness(Direction::receive));
+      watched.push_back(stranger.socket.readiness(Direction::receive));
     if (watch.elapsed() > timeout_ || !wait_for_any(watched, timeout_ - watch.elapsed())) return std::nullopt;
     if (lifeline != nullptr && watched.front().revents != 0) lifeline->fail_as_lost("it was closed");
     admit_strangers();
@@ -105,21 +105,21 @@ void Listener::admit_strangers() {
     if (number < 0 && (errno == EMFILE || errno == ENFILE)) throw_errno("cannot accept a connection");
     if (number < 0) continue;
     if (strangers_.size() == most_strangers) strangers_.pop_front();
-    strangers_.push_back({Stream(FileDescriptor(number), "a new rank", timeout_)});
+    strangers_.push_back({TcpSocket(FileDescriptor(number), "a new rank", timeout_)});
   }
 }
 
 bool Listener::settle(Stranger& stranger) {
   ByteRange rest = std::as_writable_bytes(std::span(&stranger.greeting, 1)).subspan(stranger.received);
   try {
-    stranger.stream.move_some(Direction::receive, rest);
+    stranger.socket.move_some(Direction::receive, rest);
   } catch (const PeerError&) {
     return true;
   }
   stranger.received = sizeof(Greeting) - rest.size();
   if (!rest.empty()) return false;
   if (stranger.greeting.protocol == protocol && same_secret(stranger.greeting.secret, secret_))
-    unclaimed_.emplace(swap_byte_order(stranger.greeting.tag), std::move(stranger.stream));
+    unclaimed_.emplace(swap_byte_order(stranger.greeting.tag), std::move(stranger.socket));
   return true;
 }
 

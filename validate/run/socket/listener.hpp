@@ -7,7 +7,7 @@
 #include <map>
 #include <vector>
 
-#include "validate/run/socket/stream.hpp"
+#include "validate/run/socket/tcp_socket.hpp"
 
 namespace collsim::run::net {
 
@@ -37,7 +37,7 @@ struct Tag {
 };
 
 /// The first thing that the connecting end must do.
-void introduce(Stream& stream, const UniqueId::Secret& secret, const Tag& tag);
+void introduce(TcpSocket& socket, const UniqueId::Secret& secret, const Tag& tag);
 
 /// Accepts connections that open with the secret. Others are dropped, and cannot hold up the rest.
 class Listener {
@@ -49,7 +49,7 @@ class Listener {
   std::vector<Address> addresses() const;
   /// The next connection with this tag, or nothing if none comes within the time-out. Throws at once if the
   /// peer of `lifeline` goes away.
-  std::optional<Stream> accept(const Tag& tag, const Stream* lifeline = nullptr);
+  std::optional<TcpSocket> accept(const Tag& tag, const TcpSocket* lifeline = nullptr);
 
   /// As it travels: numbers are big-endian.
   struct Greeting {
@@ -60,7 +60,7 @@ class Listener {
 
  private:
   struct Stranger {
-    Stream stream;
+    TcpSocket socket;
     Greeting greeting{};
     std::size_t received = 0;
   };
@@ -73,7 +73,7 @@ class Listener {
   Time timeout_;
   std::vector<FileDescriptor> sockets_;
   std::deque<Stranger> strangers_;  // oldest first
-  std::multimap<Tag, Stream> unclaimed_;
+  std::multimap<Tag, TcpSocket> unclaimed_;
 };
 
 }  // namespace collsim::run::net

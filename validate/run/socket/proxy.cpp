@@ -48,13 +48,13 @@ Link& Proxy::link_for(const Connection& connection) {
   const std::tuple key{connection.channel, connection.from, connection.to};
   if (const auto known = links_.find(key); known != links_.end()) return known->second;
   const bool sends = connection.from == group_.rank();
-  std::vector<Stream> streams;
+  std::vector<TcpSocket> sockets;
   for (int socket = 0; socket <= options_.sockets.sockets; ++socket) {
-    streams.push_back(sends ? group_.connect(connection.to, connection.channel, socket)
+    sockets.push_back(sends ? group_.connect(connection.to, connection.channel, socket)
                             : group_.accept(connection.from, connection.channel, socket));
   }
   return links_
-      .try_emplace(key, sends ? Direction::send : Direction::receive, std::move(streams), options_.sockets,
+      .try_emplace(key, sends ? Direction::send : Direction::receive, std::move(sockets), options_.sockets,
                    options_.wait, doorbell_, pinning_)
       .first->second;
 }
@@ -156,7 +156,7 @@ void Proxy::wait(Time idle_for) {
   }
   std::vector<pollfd> sockets;
   for (const auto& [index, port] : ports_) {
-    const Stream* control = port.link->awaited();
+    const TcpSocket* control = port.link->awaited();
     if (control == nullptr) continue;
     if (overdue && !port.link->has_tasks()) control->fail_as_silent();
     sockets.push_back(control->readiness(port.link->direction()));

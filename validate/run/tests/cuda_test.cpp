@@ -33,7 +33,7 @@ class Interpreter {
       memory.output.resize(output_span(schedule.call(), schedule.ranks(), rank).bytes() / 16_B);
       memory.mailbox.resize(tables_.mailboxes[rank] / 16_B);
     }
-    while (sweep()) {
+    while (advance_lanes()) {
     }
   }
 
@@ -58,7 +58,7 @@ class Interpreter {
     return ranks_[rank].mailbox.at(offset / 16);
   }
 
-  bool sweep() {
+  bool advance_lanes() {
     bool moved = false;
     const std::size_t block_rows = std::size_t{cuda::block_warps} * tables_.batches;
     std::map<std::size_t, std::size_t> unfinished;  // the first such batch of each block

@@ -15,10 +15,10 @@ constexpr Time patient = Time::from_seconds(20);
 constexpr Time hasty = Time::from_seconds(0.05);
 
 /// The two ends of a connection over loopback.
-std::pair<Stream, Stream> connected(Time timeout) {
+std::pair<TcpSocket, TcpSocket> connected(Time timeout) {
   const UniqueId::Secret secret = UniqueId::new_secret();
   Listener listener({find_interface("127.0.0.1").value()}, {}, secret, patient);
-  Stream near = Stream::connect(listener.addresses()[0], std::nullopt, "rank 1", timeout);
+  TcpSocket near = TcpSocket::connect(listener.addresses()[0], std::nullopt, "rank 1", timeout);
   introduce(near, secret, {});
   return {std::move(near), listener.accept({}).value()};
 }
@@ -50,12 +50,12 @@ TEST_CASE("an id survives being printed, and a damaged one is refused") {
 
 TEST_CASE("ranks meet on loopback, past callers that lack the id") {
   const Attachment attachment{.timeout = patient};
-  std::vector<Stream> strangers;
+  std::vector<TcpSocket> strangers;
   std::vector<std::future<std::vector<std::string>>> others;
   Group root = Group::found(3, attachment, [&](const UniqueId& id) {
     CHECK(id.root.is_loopback());
     for (int i = 0; i < 3; ++i)
-      strangers.push_back(Stream::connect(id.root, std::nullopt, "the root", patient));
+      strangers.push_back(TcpSocket::connect(id.root, std::nullopt, "the root", patient));
     introduce(strangers[0], UniqueId::new_secret(), {});
     strangers[1].send_text("half a greeting");  // The third says nothing.
     for (const int rank : {2, 1}) {
@@ -88,7 +88,7 @@ TEST_CASE("a length past the limit is refused before anything is allocated") {
   auto [near, far] = connected(patient);
   std::uint32_t length = htonl(4'000'000'000);
   far.move_all(Direction::send, std::as_writable_bytes(std::span(&length, 1)));
-  CHECK(failure_of([&stream = near] { stream.receive_text(); }).c_str() == Contains("4000000000 bytes"));
+  CHECK(failure_of([&socket = near] { socket.receive_text(); }).c_str() == Contains("4000000000 bytes"));
 }
 
 TEST_CASE("a link names a peer that is silent, gone or out of step") {
@@ -99,13 +99,13 @@ TEST_CASE("a link names a peer that is silent, gone or out of step") {
       announced = htonl(announced);
       control.second.move_all(Direction::send, std::as_writable_bytes(std::span(&announced, 1)));
       if (!stays) data.second.shut_down();
-      std::vector<Stream> streams;
-      streams.push_back(std::move(control.first));
-      streams.push_back(std::move(data.first));
+      std::vector<TcpSocket> sockets;
+      sockets.push_back(std::move(control.first));
+      sockets.push_back(std::move(data.first));
       std::vector<std::byte> payload(1000);
       Doorbell doorbell;
       Pinning unpinned({});
-      Link link(Direction::receive, std::move(streams), {1, 1, 1, 64_KiB}, wait, doorbell, unpinned);
+      Link link(Direction::receive, std::move(sockets), {1, 1, 1, 64_KiB}, wait, doorbell, unpinned);
       link.post(payload);
       return failure_of([&] { complete(link); });
     };
@@ -116,8 +116,8 @@ TEST_CASE("a link names a peer that is silent, gone or out of step") {
 }
 
 TEST_CASE("requests are striped over the sockets from a cursor that carries on") {
-  std::vector<Stream> near;
-  std::vector<Stream> far;
+  std::vector<TcpSocket> near;
+  std::vector<TcpSocket> far;
   for (int socket = 0; socket < 5; ++socket) {
     auto ends = connected(patient);
     near.push_back(std::move(ends.first));
@@ -144,16 +144,16 @@ TEST_CASE("a link that spins moves one request at a time, and one that polls que
   for (const Wait wait : {Wait::spin, Wait::poll}) {
     auto control = connected(patient);
     auto data = connected(patient);
-    std::vector<Stream> streams;
-    streams.push_back(std::move(control.first));
-    streams.push_back(std::move(data.first));
+    std::vector<TcpSocket> sockets;
+    sockets.push_back(std::move(control.first));
+    sockets.push_back(std::move(data.first));
     std::string first(2, ' ');
     std::string second(2, ' ');
     Doorbell doorbell;
     Pinning unpinned({});
-    Link link(Direction::receive, std::move(streams), {1, 1, 1, 64_KiB}, wait, doorbell, unpinned);
-    const auto send = [](Stream& stream, std::string text) {
-      stream.move_all(Direction::send, std::as_writable_bytes(std::span(text)));
+    Link link(Direction::receive, std::move(sockets), {1, 1, 1, 64_KiB}, wait, doorbell, unpinned);
+    const auto send = [](TcpSocket& socket, std::string text) {
+      socket.move_all(Direction::send, std::as_writable_bytes(std::span(text)));
     };
     const auto announce = [&](std::string& payload) {
       link.post(std::as_writable_bytes(std::span(payload)));

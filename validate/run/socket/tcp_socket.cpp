@@ -1,4 +1,4 @@
-#include "validate/run/socket/stream.hpp"
+#include "validate/run/socket/tcp_socket.hpp"
 
 #include <fmt/core.h>
 #include <netinet/in.h>
@@ -58,28 +58,28 @@ FileDescriptor open_tcp_socket(int family) {
   return FileDescriptor(number);
 }
 
-Stream::Stream(FileDescriptor descriptor, std::string peer, Time timeout)
+TcpSocket::TcpSocket(FileDescriptor descriptor, std::string peer, Time timeout)
     : descriptor_(std::move(descriptor)), peer_(std::move(peer)), timeout_(timeout) {
   const int on = 1;
   setsockopt(descriptor_.number(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
 }
 
-Stream Stream::connect(const Address& to, const std::optional<Interface>& from, std::string peer,
-                       Time timeout) {
-  Stream stream(open_tcp_socket(to.family()), std::move(peer), timeout);
-  if (from) leave_through(stream.descriptor_, *from);
-  int error = ::connect(stream.descriptor_.number(), to.raw(), to.raw_size()) == 0 ? 0 : errno;
+TcpSocket TcpSocket::connect(const Address& to, const std::optional<Interface>& from, std::string peer,
+                             Time timeout) {
+  TcpSocket socket(open_tcp_socket(to.family()), std::move(peer), timeout);
+  if (from) leave_through(socket.descriptor_, *from);
+  int error = ::connect(socket.descriptor_.number(), to.raw(), to.raw_size()) == 0 ? 0 : errno;
   if (error == EINPROGRESS) {
-    pollfd writable = stream.readiness(Direction::send);
-    error = wait_for_any({&writable, 1}, timeout) ? read_option(stream.descriptor_, SOL_SOCKET, SO_ERROR)
+    pollfd writable = socket.readiness(Direction::send);
+    error = wait_for_any({&writable, 1}, timeout) ? read_option(socket.descriptor_, SOL_SOCKET, SO_ERROR)
                                                   : ETIMEDOUT;
   }
   if (error != 0)
-    throw PeerError(fmt::format("cannot reach {} at {}: {}", stream.peer_, to.text(), describe_error(error)));
-  return stream;
+    throw PeerError(fmt::format("cannot reach {} at {}: {}", socket.peer_, to.text(), describe_error(error)));
+  return socket;
 }
 
-bool Stream::move_some(Direction direction, ByteRange& first, ByteRange& second) {
+bool TcpSocket::move_some(Direction direction, ByteRange& first, ByteRange& second) {
   std::array<iovec, 2> parts{{{first.data(), first.size()}, {second.data(), second.size()}}};
   msghdr message{.msg_iov = parts.data(), .msg_iovlen = parts.size()};
   const ssize_t result = direction == Direction::send ? sendmsg(descriptor_.number(), &message, MSG_NOSIGNAL)
@@ -93,25 +93,25 @@ bool Stream::move_some(Direction direction, ByteRange& first, ByteRange& second)
   return true;
 }
 
-bool Stream::move_some(Direction direction, ByteRange& range) {
+bool TcpSocket::move_some(Direction direction, ByteRange& range) {
   ByteRange nothing;
   return move_some(direction, range, nothing);
 }
 
-void Stream::move_all(Direction direction, ByteRange range) {
+void TcpSocket::move_all(Direction direction, ByteRange range) {
   while (!range.empty()) {
     pollfd ready = readiness(direction);
     if (!move_some(direction, range) && !wait_for_any({&ready, 1}, timeout_)) fail_as_silent();
   }
 }
 
-void Stream::send_text(std::string text) {
+void TcpSocket::send_text(std::string text) {
   const std::uint32_t length = htonl(static_cast<std::uint32_t>(text.size()));
   text.insert(0, reinterpret_cast<const char*>(&length), sizeof length);
   move_all(Direction::send, std::as_writable_bytes(std::span(text)));
 }
 
-std::string Stream::receive_text() {
+std::string TcpSocket::receive_text() {
   std::uint32_t length = 0;
   move_all(Direction::receive, std::as_writable_bytes(std::span(&length, 1)));
   length = ntohl(length);
@@ -123,27 +123,27 @@ std::string Stream::receive_text() {
   return text;
 }
 
-void Stream::limit_unsent(Bytes most) const {
+void TcpSocket::limit_unsent(Bytes most) const {
   const auto count = static_cast<int>(most.count());
   setsockopt(descriptor_.number(), IPPROTO_TCP, TCP_NOTSENT_LOWAT, &count, sizeof count);
 }
 
-pollfd Stream::readiness(Direction direction) const {
+pollfd TcpSocket::readiness(Direction direction) const {
   return {descriptor_.number(), static_cast<short>(direction == Direction::send ? POLLOUT : POLLIN), 0};
 }
 
-void Stream::shut_down() const { shutdown(descriptor_.number(), SHUT_RDWR); }
+void TcpSocket::shut_down() const { shutdown(descriptor_.number(), SHUT_RDWR); }
 
-Bytes Stream::path_mtu() const {
+Bytes TcpSocket::path_mtu() const {
   return Bytes(near_end().family() == AF_INET ? read_option(descriptor_, IPPROTO_IP, IP_MTU)
                                               : read_option(descriptor_, IPPROTO_IPV6, IPV6_MTU));
 }
 
-void Stream::fail_as_lost(const std::string& reason) const {
+void TcpSocket::fail_as_lost(const std::string& reason) const {
   throw PeerError(fmt::format("lost the connection to {}: {}", peer_, reason));
 }
 
-void Stream::fail_as_silent() const {
+void TcpSocket::fail_as_silent() const {
   throw PeerError(fmt::format("{} has been silent for {}", peer_, describe_timeout(timeout_)));
 }
 

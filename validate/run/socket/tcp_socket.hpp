@@ -46,13 +46,13 @@ enum class Direction { send, receive };
 using ByteRange = std::span<std::byte>;
 
 /// A non-blocking TCP connection with Nagle's algorithm off. Every failure throws PeerError.
-class Stream {
+class TcpSocket {
  public:
   /// `peer` is who errors say is at the other end.
-  Stream(FileDescriptor descriptor, std::string peer, Time timeout);
+  TcpSocket(FileDescriptor descriptor, std::string peer, Time timeout);
   /// Leaves through `from` if there is one, and otherwise where the routing table says.
-  static Stream connect(const Address& to, const std::optional<Interface>& from, std::string peer,
-                        Time timeout);
+  static TcpSocket connect(const Address& to, const std::optional<Interface>& from, std::string peer,
+                           Time timeout);
 
   /// Moves as much of `first` and then `second` as the kernel takes or has now, and drops that from them.
   /// False if that is nothing.

@@ -1,4 +1,4 @@
-#include "validate/logs/log_streams.hpp"
+#include "validate/logs/log_sources.hpp"
 
 #include <algorithm>
 #include <cctype>
@@ -28,8 +28,8 @@ std::string without_times(WordSpan words) {
 
 using Labels = std::map<std::string, std::size_t, std::less<>>;
 
-/// The stream of the longest label that the line starts with.
-std::optional<std::size_t> stream_of(const LogLine& line, const Labels& labels, std::size_t longest) {
+/// The source of the longest label that the line starts with.
+std::optional<std::size_t> source_of(const LogLine& line, const Labels& labels, std::size_t longest) {
   const std::string text = without_times(line.program);
   const auto in_word = [&](std::size_t at) {
     return std::isalnum(static_cast<unsigned char>(text[at])) != 0;
@@ -50,7 +50,7 @@ std::optional<std::string> label_of_header(const LogLine& line) {
   return std::string(trim(std::string_view(text).substr(0, std::min(text.find('#'), text.find("nThread")))));
 }
 
-std::vector<std::vector<LogLine>> split_streams(std::vector<LogLine> lines) {
+std::vector<std::vector<LogLine>> split_sources(std::vector<LogLine> lines) {
   constexpr std::size_t longest_label = 300;
   constexpr std::ptrdiff_t most_shared_lines = 200;
   Labels labels;
@@ -65,21 +65,21 @@ std::vector<std::vector<LogLine>> split_streams(std::vector<LogLine> lines) {
   std::vector<std::size_t> owners;  // of each line from the first labelled one on
   std::size_t turns = 0;
   for (std::size_t i = 0; labels.size() > 1 && i < lines.size(); ++i) {
-    const auto owner = stream_of(lines[i], labels, longest);
+    const auto owner = source_of(lines[i], labels, longest);
     if (owner && (owners.empty() || owners.back() != owner)) ++turns;
     if (turns > 0) owners.push_back(owner ? *owner : owners.back());
   }
   // Labels that never return may be anything that changes, such as the numbers of the lines.
-  std::vector<std::vector<LogLine>> streams;
+  std::vector<std::vector<LogLine>> sources;
   if (turns <= labels.size()) {
-    streams.push_back(std::move(lines));
-    return streams;
+    sources.push_back(std::move(lines));
+    return sources;
   }
   const auto first = lines.end() - std::ssize(owners);
-  streams.assign(labels.size(), {first - std::min(first - lines.begin(), most_shared_lines), first});
+  sources.assign(labels.size(), {first - std::min(first - lines.begin(), most_shared_lines), first});
   auto line = first;
-  for (const std::size_t owner : owners) streams[owner].push_back(std::move(*line++));
-  return streams;
+  for (const std::size_t owner : owners) sources[owner].push_back(std::move(*line++));
+  return sources;
 }
 
 }  // namespace collsim::logs

@@ -13,8 +13,8 @@ namespace collsim::logs {
 /// launcher.
 std::optional<std::string> label_of_header(const LogLine& line);
 
-/// Parts the lines of runs that printed at once under different labels. A line with none of those labels
-/// stays with the line before it, and those before the first label go to every part.
-std::vector<std::vector<LogLine>> split_streams(std::vector<LogLine> lines);
+/// Parts the lines by their source, where several runs printed at once under different labels. A line with
+/// none of those labels stays with the line before it, and those before the first label go to every part.
+std::vector<std::vector<LogLine>> split_sources(std::vector<LogLine> lines);
 
 }  // namespace collsim::logs

@@ -53,8 +53,8 @@ Value pipeline_scenario(const PipelineSetting& setting, int compute_capability, 
   set_key(scenario, "nccl.env.NCCL_MIN_NCHANNELS", setting.channels);
   set_key(scenario, "nccl.env.NCCL_MAX_NCHANNELS", setting.channels);
   set_key(scenario, "nccl.env.NCCL_NVLS_ENABLE", 0);
-  set_key(scenario, "nccl.env.NCCL_P2P_READ_ENABLE",
-          0);  // The kernel's senders always write to the receiver.
+  // The kernel's senders always write to the receiver.
+  set_key(scenario, "nccl.env.NCCL_P2P_READ_ENABLE", 0);
   return scenario;
 }
 

@@ -69,7 +69,7 @@ constexpr auto text_kinds = std::to_array<TextKind>({
     {"a topology", give_as_topology, {"^numa_nodes:", "^preset:"}, "numa_nodes", {FileRole::topology}},
     {"a PyTorch trace", describe_the_step, {"\"traceEvents\"", "\"schemaVersion\""}, "traceEvents"},
     {"measurements of `sim validate`", "give it to `sim calibrate --measured`", {}, "cases", {FileRole::measurements}},
-    {"a file of measured sweeps", "give it to `sim calibrate --measured`", {}, "sweeps", {FileRole::measurements}},
+    {"a file of published runs", "give it to `sim calibrate --measured`", {}, "sweeps", {FileRole::measurements}},
     {"a result of collsim", "give the scenario that it came from", {"\"sweep points\""}, "plan"},
     {"the JSON of nccl-tests", "give it to `sim check`", {}, "args", {FileRole::measurements}},
     {"NCCL's topology XML", give_as_topology, {"<system version", "^<system"}, "", {FileRole::topology}},

@@ -58,7 +58,7 @@ SocketPlan plan_socket(const Settings& settings, NicVendor vendor, Warnings& war
   limit_sockets(plan, 64, settings, warnings);
   plan.piece = settings.socket_min_task;
   plan.inline_size = settings.release.version.minor >= 27 ? settings.socket_inline : Bytes();
-  plan.crowded = plan.threads > std::max(usual_threads, 1);
+  plan.has_many_threads_per_channel = plan.threads > std::max(usual_threads, 1);
   return plan;
 }
 

@@ -33,7 +33,7 @@ struct SocketPlan {
   /// The proxies and socket threads that spin on one machine during a ring.
   int busy_threads_per_node = 0;
   /// So many threads on one channel that real runs have been several times slower than with one.
-  bool crowded = false;
+  bool has_many_threads_per_channel = false;
 };
 
 /// Empty unless nodes talk over Socket or TCPX. Warns of each socket setting that is changed or has no

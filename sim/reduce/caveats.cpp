@@ -25,7 +25,7 @@ bool any_uses(const Results& results, std::initializer_list<Algorithm> algorithm
 void add_socket_caveats(const Plan& plan, Warnings& warnings) {
   const std::optional<SocketPlan>& sockets = plan.sockets();
   if (!sockets) return;
-  if (sockets->crowded) {
+  if (sockets->has_many_threads_per_channel) {
     warnings.add(
         "with several socket threads on a channel, some hosts are several times slower than with one; more "
         "channels with a thread each is the safer way to the same rate");

@@ -78,7 +78,7 @@ Appraisal Judge::examine(const Trial& trial, const Environment& environment) con
                most_channels(plan, scenario_.calls),
                plan.settings().buffer.value_or(4_MiB).count(),
                sockets.sockets};
-  appraisal.crowded = sockets.crowded;
+  appraisal.crowded = sockets.has_many_threads_per_channel;
   const auto forced = environment.find("NCCL_ALGO");
   appraisal.forces_busy_tree = plan.sockets() && forced != environment.end() &&
                                lower_case(forced->second).find("tree") != std::string::npos &&

@@ -51,9 +51,9 @@ class Drafts {
     }
   }
 
-  void add(const std::string& file, const logs::PublishedSweep& sweep) {
-    Draft& draft = all_.emplace_back(Draft{file, sweep.name, sweep.scenario, {}, sweep.grade});
-    for (const auto& [size, time] : sweep.points) draft.times[size].push_back(time);
+  void add(const std::string& file, const logs::PublishedRun& run) {
+    Draft& draft = all_.emplace_back(Draft{file, run.name, run.scenario, {}, run.grade});
+    for (const auto& [size, time] : run.points) draft.times[size].push_back(time);
   }
 
   std::vector<Draft>& all() { return all_; }
@@ -138,8 +138,8 @@ Dataset make_dataset(const std::vector<logs::MeasuredFile>& files, const Value& 
   Drafts drafts;
   for (const logs::MeasuredFile& file : files) {
     if (file.validation) drafts.add("", file.path, file.validation->cases, warnings);
-    for (const logs::PublishedSweep& sweep : file.sweeps) {
-      if (sweep.fit) drafts.add(file.path, sweep);
+    for (const logs::PublishedRun& run : file.published) {
+      if (run.fit) drafts.add(file.path, run);
     }
     const auto has_rows = [](const logs::TestRun& run) { return !run.rows.empty(); };
     if (std::ranges::any_of(file.runs, has_rows) && scenario.find("topology") == nullptr) {

@@ -46,17 +46,17 @@ MeasuredFile load_measured_file(const std::string& given, const Location& named_
     if (document.find("cases") != nullptr) {
       file.validation = read_measurements(document);
     } else if (document.find("sweeps") != nullptr) {
-      file.sweeps = read_sweeps(document);
+      file.published = read_published_runs(document);
     } else if (document.find("args") != nullptr ||
                (document.find("results") != nullptr && document.find("plan") == nullptr)) {
       file.runs = {read_nccl_tests_json(document)};
     }
   }
-  if (file.validation || !file.runs.empty() || !file.sweeps.empty()) return file;
+  if (file.validation || !file.runs.empty() || !file.published.empty()) return file;
   refuse_other_kind(text, path, FileRole::measurements);
   throw InputError({path},
                    "found no measurements, expected the output of nccl-tests (text, or JSON from "
-                   "its -J) or, to calibrate, a file of sweeps or from `sim validate -o`");
+                   "its -J) or, to calibrate, a file of published runs or one from `sim validate -o`");
 }
 
 }  // namespace collsim::logs

@@ -2,7 +2,7 @@
 
 #include "validate/logs/case.hpp"
 #include "validate/logs/nccl_tests.hpp"
-#include "validate/logs/sweep_file.hpp"
+#include "validate/logs/published_runs.hpp"
 
 namespace collsim::logs {
 
@@ -11,7 +11,7 @@ struct MeasuredFile {
   std::string path;
   std::optional<Measurements> validation;  // from `sim validate`
   std::vector<TestRun> runs;               // from nccl-tests
-  std::vector<PublishedSweep> sweeps;
+  std::vector<PublishedRun> published;
 };
 
 /// Tells the kind from the content. Throws InputError if it is none of them. The path `-` is standard input.

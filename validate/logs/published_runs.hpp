@@ -14,7 +14,7 @@ enum class Grade { firm, loose };
 inline constexpr std::array<std::string_view, 2> grade_names{"firm", "loose"};
 
 /// The times that someone measured with nccl-tests, and the scenario that describes their run.
-struct PublishedSweep {
+struct PublishedRun {
   std::string name;
   std::optional<Grade> grade;  // if the fit is to take it for one cluster among many
   bool fit = true;             // or only to compare with
@@ -23,6 +23,6 @@ struct PublishedSweep {
 };
 
 /// docs/calibration.md gives the format.
-std::vector<PublishedSweep> read_sweeps(const Value& document);
+std::vector<PublishedRun> read_published_runs(const Value& document);
 
 }  // namespace collsim::logs

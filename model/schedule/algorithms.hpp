@@ -1,33 +1,50 @@
+// The list of algorithms. Each has a file of its own, which defines its Recipe.
+
 #pragma once
 
+#include <stdexcept>
+
+#include "model/nccl/rails.hpp"
 #include "model/schedule/schedule.hpp"
 
 namespace collsim::inline schedule {
 
-std::unique_ptr<Schedule> make_ring(const Layout& layout, const Call& call, const Choice& choice,
-                                    const Folding& folding);
-std::unique_ptr<Schedule> make_tree(const Layout& layout, const Call& call, const Choice& choice,
-                                    const Folding& folding);
-/// NVLS within one node, and NVLSTree across several.
-std::unique_ptr<Schedule> make_nvls(const Layout& layout, const Call& call, const Choice& choice,
-                                    const Folding& folding);
-std::unique_ptr<Schedule> make_pat(const Layout& layout, const Call& call, const Choice& choice,
-                                   const Folding& folding);
-std::unique_ptr<Schedule> make_p2p(const Layout& layout, const Call& call, const Choice& choice,
-                                   const Folding& folding);
-std::unique_ptr<Schedule> make_transfer(const Layout& layout, const Call& call, const Choice& choice);
-/// CollNetChain, CollNetDirect, and NVLS across several nodes.
-std::unique_ptr<Schedule> make_collnet(const Layout& layout, const Call& call, const Choice& choice,
-                                       const Folding& folding);
+/// How to outline an algorithm's schedule, and how to make it.
+struct Recipe {
+  Outline (*outline)(const Layout&, const Call&, const Choice&);
+  std::unique_ptr<Schedule> (*make)(const Layout&, const Call&, const Choice&, const RankSelection&);
+};
 
-// The what-ifs, each with its round_size.
+/// `Kind` is a Schedule that is made from these four arguments. It may hide Schedule::outline with its own.
+template <class Kind>
+constexpr Recipe recipe_of{&Kind::outline,
+                           [](const Layout& layout, const Call& call, const Choice& choice,
+                              const RankSelection& selection) -> std::unique_ptr<Schedule> {
+                             return std::make_unique<Kind>(layout, call, choice, selection);
+                           }};
 
-std::unique_ptr<Schedule> make_hierarchical_all_reduce(const Layout& layout, const Call& call,
-                                                       const Choice& choice, const Folding& folding);
-Bytes hierarchical_round(const Layout& layout, const Choice& choice);
-/// The ring, Bruck and hierarchical all-to-alls.
-std::unique_ptr<Schedule> make_exchange(const Layout& layout, const Call& call, const Choice& choice,
-                                        const Folding& folding);
-Bytes exchange_round(const Layout& layout, const Choice& choice);
+extern const Recipe local_copy_recipe, transfer_recipe, ring_recipe, tree_recipe, nvls_recipe, pat_recipe,
+    p2p_recipe, collnet_chain_recipe, sharp_rails_recipe, hierarchical_all_reduce_recipe,
+    hierarchical_alltoall_recipe, ring_alltoall_recipe, bruck_recipe;
+
+inline const Recipe& recipe_for(const Layout& layout, const Call& call, Algorithm algorithm) {
+  if (layout.ranks() == 1) return local_copy_recipe;
+  if (call.collective == Collective::transfer) return transfer_recipe;
+  switch (algorithm) {
+    case Algorithm::ring: return ring_recipe;
+    case Algorithm::tree: return tree_recipe;
+    case Algorithm::collnet_direct: return sharp_rails_recipe;
+    case Algorithm::collnet_chain: return collnet_chain_recipe;
+    case Algorithm::nvls: return uses_sharp(layout, algorithm) ? sharp_rails_recipe : nvls_recipe;
+    case Algorithm::nvls_tree: return nvls_recipe;
+    case Algorithm::pat: return pat_recipe;
+    case Algorithm::p2p: return p2p_recipe;
+    case Algorithm::hierarchical_all_reduce: return hierarchical_all_reduce_recipe;
+    case Algorithm::hierarchical_alltoall: return hierarchical_alltoall_recipe;
+    case Algorithm::ring_alltoall: return ring_alltoall_recipe;
+    case Algorithm::bruck: return bruck_recipe;
+  }
+  throw std::logic_error("an algorithm has no schedule");
+}
 
 }  // namespace collsim::inline schedule

@@ -20,10 +20,18 @@ PortRange all_of(const std::vector<int>& ports) { return {0, static_cast<int>(po
 /// back down the chain.
 class CollNetChain final : public Schedule {
  public:
-  CollNetChain(const Layout& layout, const Call& call, const Choice& choice, const Folding& folding)
-      : Schedule(call, choice, layout.ranks(), folding) {
+  static Outline outline(const Layout& layout, const Call& call, const Choice& choice) {
+    Outline outline = Schedule::outline(layout, call, choice);
+    outline.symmetry = Symmetry::shift;
+    outline.round = sharp_round(layout, call, choice);
+    outline.rounds_to_fill = buffer_slots + 2 * (layout.ranks() / layout.nodes());
+    return outline;
+  }
+
+  CollNetChain(const Layout& layout, const Call& call, const Choice& choice, const RankSelection& selection)
+      : Schedule(call, choice, layout.ranks(), selection) {
     for (int node = 0; node < layout.nodes(); ++node) {
-      if (!folding.keeps(layout.machine_start(node))) continue;
+      if (!is_selected(layout.machine_start(node))) continue;
       const std::vector<std::vector<int>>& chains = layout.shape_of(node).collnet_chains;
       for (int channel = 0; channel < share_count(); ++channel)
         add_chain(channel, chains[channel % std::ssize(chains)], layout.machine_start(node));
@@ -64,14 +72,23 @@ class CollNetChain final : public Schedule {
 /// lane's `place` is its rail.
 class Rails final : public Schedule {
  public:
-  Rails(const Layout& layout, const Call& call, const Choice& choice, const Folding& folding)
-      : Schedule(call, choice, layout.ranks(), folding),
+  static Outline outline(const Layout& layout, const Call& call, const Choice& choice) {
+    Outline outline = Schedule::outline(layout, call, choice);
+    outline.symmetry = Symmetry::shift;
+    outline.round = sharp_round(layout, call, choice);
+    if (choice.algorithm == Algorithm::collnet_direct)
+      outline.lanes_a_rank = std::ssize(choice.shares) * 2 * (count_rails(layout, choice.algorithm) + 1);
+    return outline;
+  }
+
+  Rails(const Layout& layout, const Call& call, const Choice& choice, const RankSelection& selection)
+      : Schedule(call, choice, layout.ranks(), selection),
         layout_(layout),
         nodes_(layout.nodes()),
         rails_(count_rails(layout, choice.algorithm)),
         round_size_(sharp_round(layout, call, choice)) {
     for (int node = 0; node < nodes_; ++node) {
-      if (!folding.keeps(layout.machine_start(node))) continue;
+      if (!is_selected(layout.machine_start(node))) continue;
       for (int channel = 0; channel < share_count(); ++channel) add_node(channel, node);
     }
   }
@@ -129,8 +146,8 @@ class Rails final : public Schedule {
     return heads;
   }
 
-  /// How a block's 20 warps are dealt out. CollNetDirect sets one aside for the fence in each sending stage.
-  /// For all-gather and reduce-scatter these are estimates, in proportion to the stages' work.
+  /// How a block's 20 warps are dealt out. CollNetDirect sets one aside for the memory barrier in each
+  /// sending stage. For all-gather and reduce-scatter these are estimates, in proportion to the stages' work.
   Warps warps(bool is_head) const {
     if (!has_stages(up)) return through_nvswitch() ? Warps{0, 1, 4, 15} : Warps{0, 4, 8, 8};
     if (!has_stages(down)) return through_nvswitch() ? Warps{15, 4, 1, 0} : Warps{8, 8, 4, 0};
@@ -207,11 +224,7 @@ class Rails final : public Schedule {
 
 }  // namespace
 
-std::unique_ptr<Schedule> make_collnet(const Layout& layout, const Call& call, const Choice& choice,
-                                       const Folding& folding) {
-  if (choice.algorithm == Algorithm::collnet_chain)
-    return std::make_unique<CollNetChain>(layout, call, choice, folding);
-  return std::make_unique<Rails>(layout, call, choice, folding);
-}
+const Recipe collnet_chain_recipe = recipe_of<CollNetChain>;
+const Recipe sharp_rails_recipe = recipe_of<Rails>;
 
 }  // namespace collsim::inline schedule

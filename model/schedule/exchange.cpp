@@ -1,6 +1,7 @@
 // All-to-alls that pack many blocks into a message, and forward them through other ranks' scratch memory.
 
 #include <algorithm>
+#include <bit>
 
 #include "model/schedule/algorithms.hpp"
 
@@ -60,8 +61,14 @@ class Exchange : public Schedule {
     std::vector<int> sources, destinations;
   };
 
-  Exchange(const Layout& layout, const Call& call, const Choice& choice, const Folding& folding)
-      : Schedule(call, choice, layout.ranks(), folding), round_size_(exchange_round(layout, choice)) {}
+  /// The round in which a move of `most_blocks` fills a window.
+  static Bytes round_for(std::int64_t most_blocks, const Choice& choice) {
+    return std::max(1_B, choice.chunk / most_blocks) * buffer_slots;
+  }
+
+  Exchange(const Layout& layout, const Call& call, const Choice& choice, const RankSelection& selection,
+           Bytes round)
+      : Schedule(call, choice, layout.ranks(), selection), round_size_(round) {}
 
   /// The blocks that cross a connection in a phase.
   virtual std::vector<Block> carried(const Connection& connection, int phase) const = 0;
@@ -122,8 +129,16 @@ class Exchange : public Schedule {
 /// behind it.
 class RingAllToAll final : public Exchange {
  public:
-  RingAllToAll(const Layout& layout, const Call& call, const Choice& choice, const Folding& folding)
-      : Exchange(layout, call, choice, folding) {
+  static Outline outline(const Layout& layout, const Call& /*call*/, const Choice& choice) {
+    return {.symmetry = Symmetry::shift,
+            .round = round_for(layout.ranks() - 1, choice),
+            .rounds_to_fill = 2,
+            .lanes_a_rank = std::ssize(choice.shares),
+            .steps_a_round = static_cast<double>(layout.ranks())};
+  }
+
+  RingAllToAll(const Layout& layout, const Call& call, const Choice& choice, const RankSelection& selection)
+      : Exchange(layout, call, choice, selection, outline(layout, call, choice).round) {
     const int n = ranks();
     std::vector<Move> moves(1);
     for (int phase = 0; phase < n - 1; ++phase) {
@@ -134,7 +149,7 @@ class RingAllToAll final : public Exchange {
       add_channel(moves);
       const std::vector<int>& order = orders_.emplace_back(layout.ring(channel));
       for (int place = 0; place < n; ++place) {
-        if (folding.keeps(order[place]))
+        if (is_selected(order[place]))
           add_lane(order[place], channel, {{order[(place + n - 1) % n]}, {order[(place + 1) % n]}});
       }
     }
@@ -157,8 +172,18 @@ class RingAllToAll final : public Exchange {
 /// Bruck's algorithm: in phase k, each block whose distance to go has bit k set moves 2^k ranks on.
 class Bruck final : public Exchange {
  public:
-  Bruck(const Layout& layout, const Call& call, const Choice& choice, const Folding& folding)
-      : Exchange(layout, call, choice, folding) {
+  static Outline outline(const Layout& layout, const Call& /*call*/, const Choice& choice) {
+    const auto phases = static_cast<int>(std::bit_width(static_cast<unsigned>(layout.ranks())));
+    // There is one lane a channel, but each of its connections takes as much memory.
+    return {.symmetry = Symmetry::shift,
+            .round = round_for(layout.ranks() / 2, choice),
+            .rounds_to_fill = 2,
+            .lanes_a_rank = std::ssize(choice.shares) * phases,
+            .steps_a_round = 2.0 * phases * buffer_slots};
+  }
+
+  Bruck(const Layout& layout, const Call& call, const Choice& choice, const RankSelection& selection)
+      : Exchange(layout, call, choice, selection, outline(layout, call, choice).round) {
     const int n = ranks();
     std::vector<Move> moves(1);
     for (int phase = 0, bit = 1; bit < n; ++phase, bit *= 2) {
@@ -166,7 +191,7 @@ class Bruck final : public Exchange {
       for (const Move::Kind kind : {Move::send, Move::receive}) moves.push_back({kind, blocks, phase, phase});
     }
     for (int channel = 0; channel < share_count(); ++channel) add_channel(moves);
-    for (const int rank : kept_ranks()) {
+    for (const int rank : selected_ranks()) {
       Peers peers;
       for (int bit = 1; bit < n; bit *= 2) {
         peers.sources.push_back((rank + n - bit) % n);
@@ -194,19 +219,33 @@ int count_groups(const Choice& choice) {
   return choice.shares.empty() ? 1 : choice.channels / static_cast<int>(choice.shares.size());
 }
 
-/// Inside each node, blocks go to the rank in their destination's seat. That rank sends each other node one
-/// message, which stays on its rail. With g groups, a channel serves the nodes at every g-th distance.
+/// Inside each node, blocks go to the rank with their destination's local rank. That rank sends each other
+/// node one message, which stays on its rail. With g groups, a channel serves the nodes at every g-th
+/// distance.
 class HierarchicalAllToAll final : public Exchange {
  public:
-  HierarchicalAllToAll(const Layout& layout, const Call& call, const Choice& choice, const Folding& folding)
-      : Exchange(layout, call, choice, folding),
+  static Outline outline(const Layout& layout, const Call& call, const Choice& choice) {
+    Outline outline = Schedule::outline(layout, call, choice);
+    outline.symmetry = Symmetry::shift;
+    const std::int64_t ranks = layout.ranks();
+    const int nodes = layout.nodes();
+    outline.round = round_for(std::max(ranks / nodes, ceil_div(nodes, count_groups(choice))), choice);
+    // There is one lane a channel, but each of its connections takes as much memory.
+    outline.lanes_a_rank = std::ssize(choice.shares) * nodes + choice.channels * ranks / nodes;
+    outline.steps_a_round = static_cast<double>(ranks);
+    return outline;
+  }
+
+  HierarchicalAllToAll(const Layout& layout, const Call& call, const Choice& choice,
+                       const RankSelection& selection)
+      : Exchange(layout, call, choice, selection, outline(layout, call, choice).round),
         layout_(layout),
         nodes_(layout.nodes()),
-        seats_(ranks() / nodes_),
+        per_node_(ranks() / nodes_),
         groups_(count_groups(choice)) {
     const int channels = groups_ * share_count();
     for (int channel = 0; channel < channels; ++channel) add_channel(moves_of(channel));
-    for (const int rank : kept_ranks()) {
+    for (const int rank : selected_ranks()) {
       for (int channel = 0; channel < channels; ++channel) add_lane(rank, channel, peers_of(rank, channel));
     }
   }
@@ -214,11 +253,11 @@ class HierarchicalAllToAll final : public Exchange {
  private:
   enum Phase { inside, between };
 
-  int rank_at(int node, int seat) const {
+  int rank_at(int node, int local_rank) const {
     node = (node + nodes_) % nodes_;
-    return layout_.machine_start(node) + layout_.shape_of(node).ranks[(seat + seats_) % seats_];
+    return layout_.machine_start(node) + layout_.shape_of(node).ranks[(local_rank + per_node_) % per_node_];
   }
-  int seat_in_node(int rank) const {
+  int local_rank_of(int rank) const {
     const std::vector<int> members = layout_.ranks_of(layout_.node_of(rank));
     return static_cast<int>(std::ranges::find(members, rank) - members.begin());
   }
@@ -237,24 +276,24 @@ class HierarchicalAllToAll final : public Exchange {
     const int own = served[0] == 0 ? 1 : 0;
     std::vector<Move> moves(own);
     for (const Move::Kind kind : {Move::send, Move::receive}) {
-      for (int port = 0; port < seats_ - 1; ++port) moves.push_back({kind, count, port, inside});
+      for (int port = 0; port < per_node_ - 1; ++port) moves.push_back({kind, count, port, inside});
     }
     for (const Move::Kind kind : {Move::send, Move::receive}) {
       for (int other = 0; other < count - own; ++other)
-        moves.push_back({kind, seats_, seats_ - 1 + other, between});
+        moves.push_back({kind, per_node_, per_node_ - 1 + other, between});
     }
     return moves;
   }
 
   Peers peers_of(int rank, int channel) const {
     const int node = layout_.node_of(rank);
-    const int seat = seat_in_node(rank);
+    const int local_rank = local_rank_of(rank);
     Peers peers;
-    const auto add_pair = [&](int nodes_on, int seats_on) {
-      peers.sources.push_back(rank_at(node - nodes_on, seat - seats_on));
-      peers.destinations.push_back(rank_at(node + nodes_on, seat + seats_on));
+    const auto add_pair = [&](int nodes_on, int ranks_on) {
+      peers.sources.push_back(rank_at(node - nodes_on, local_rank - ranks_on));
+      peers.destinations.push_back(rank_at(node + nodes_on, local_rank + ranks_on));
     };
-    for (int offset = 1; offset < seats_; ++offset) add_pair(0, offset);
+    for (int offset = 1; offset < per_node_; ++offset) add_pair(0, offset);
     for (const int distance : distances(channel)) {
       if (distance > 0) add_pair(distance, 0);
     }
@@ -266,7 +305,7 @@ class HierarchicalAllToAll final : public Exchange {
     std::vector<Block> blocks;
     if (phase == inside) {
       for (const int distance : distances(connection.channel))
-        blocks.push_back({connection.from, rank_at(node + distance, seat_in_node(connection.to))});
+        blocks.push_back({connection.from, rank_at(node + distance, local_rank_of(connection.to))});
     } else {
       for (const int origin : layout_.ranks_of(node)) blocks.push_back({origin, connection.to});
     }
@@ -275,28 +314,14 @@ class HierarchicalAllToAll final : public Exchange {
 
   Layout layout_;
   int nodes_;
-  int seats_;  // in a node
+  int per_node_;
   int groups_;
 };
 
 }  // namespace
 
-Bytes exchange_round(const Layout& layout, const Choice& choice) {
-  const std::int64_t ranks = layout.ranks();
-  const std::int64_t most_blocks =
-      choice.algorithm == Algorithm::ring_alltoall ? ranks - 1
-      : choice.algorithm == Algorithm::bruck
-          ? ranks / 2
-          : std::max(ranks / layout.nodes(), ceil_div(layout.nodes(), count_groups(choice)));
-  return std::max(1_B, choice.chunk / std::max<std::int64_t>(1, most_blocks)) * buffer_slots;
-}
-
-std::unique_ptr<Schedule> make_exchange(const Layout& layout, const Call& call, const Choice& choice,
-                                        const Folding& folding) {
-  if (choice.algorithm == Algorithm::ring_alltoall)
-    return std::make_unique<RingAllToAll>(layout, call, choice, folding);
-  if (choice.algorithm == Algorithm::bruck) return std::make_unique<Bruck>(layout, call, choice, folding);
-  return std::make_unique<HierarchicalAllToAll>(layout, call, choice, folding);
-}
+const Recipe ring_alltoall_recipe = recipe_of<RingAllToAll>;
+const Recipe bruck_recipe = recipe_of<Bruck>;
+const Recipe hierarchical_alltoall_recipe = recipe_of<HierarchicalAllToAll>;
 
 }  // namespace collsim::inline schedule

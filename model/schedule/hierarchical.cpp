@@ -14,12 +14,23 @@ constexpr int chunks_in_a_turn = buffer_slots / 2;
 /// has them. Its `place` is its node.
 class HierarchicalAllReduce final : public Schedule {
  public:
-  HierarchicalAllReduce(const Layout& layout, const Call& call, const Choice& choice, const Folding& folding)
-      : Schedule(call, choice, layout.ranks(), folding),
+  static Outline outline(const Layout& layout, const Call& call, const Choice& choice) {
+    Outline outline = Schedule::outline(layout, call, choice);
+    outline.symmetry = Symmetry::shift;
+    outline.round = choice.chunk * chunks_in_a_turn * layout.nodes();
+    // A round fills the windows several times.
+    outline.rounds_to_fill = 2 + layout.ranks() / layout.nodes() / layout.nodes();
+    outline.steps_a_round = 2.0 * chunks_in_a_turn * layout.nodes();
+    return outline;
+  }
+
+  HierarchicalAllReduce(const Layout& layout, const Call& call, const Choice& choice,
+                        const RankSelection& selection)
+      : Schedule(call, choice, layout.ranks(), selection),
         nodes_(layout.nodes()),
-        round_size_(hierarchical_round(layout, choice)) {
+        round_size_(outline(layout, call, choice).round) {
     for (int node = 0; node < nodes_; ++node) {
-      if (!folding.keeps(layout.machine_start(node))) continue;
+      if (!is_selected(layout.machine_start(node))) continue;
       for (int channel = 0; channel < share_count(); ++channel) add_node(layout, channel, node);
     }
   }
@@ -109,13 +120,6 @@ class HierarchicalAllReduce final : public Schedule {
 
 }  // namespace
 
-Bytes hierarchical_round(const Layout& layout, const Choice& choice) {
-  return choice.chunk * chunks_in_a_turn * layout.nodes();
-}
-
-std::unique_ptr<Schedule> make_hierarchical_all_reduce(const Layout& layout, const Call& call,
-                                                       const Choice& choice, const Folding& folding) {
-  return std::make_unique<HierarchicalAllReduce>(layout, call, choice, folding);
-}
+const Recipe hierarchical_all_reduce_recipe = recipe_of<HierarchicalAllReduce>;
 
 }  // namespace collsim::inline schedule

@@ -8,13 +8,20 @@ namespace {
 /// between. All-gather is the second half alone and reduce-scatter the first, with every rank a head.
 class Nvls final : public Schedule {
  public:
-  Nvls(const Layout& layout, const Call& call, const Choice& choice, const Folding& folding)
-      : Schedule(call, choice, layout.ranks(), folding),
+  static Outline outline(const Layout& layout, const Call& call, const Choice& choice) {
+    Outline outline = Schedule::outline(layout, call, choice);
+    outline.symmetry = choice.algorithm == Algorithm::nvls_tree ? Symmetry::tree : Symmetry::shift;
+    if (call.collective == Collective::all_reduce) outline.round = choice.chunk * std::ssize(layout.heads(0));
+    return outline;
+  }
+
+  Nvls(const Layout& layout, const Call& call, const Choice& choice, const RankSelection& selection)
+      : Schedule(call, choice, layout.ranks(), selection),
         heads_(static_cast<int>(layout.heads(0).size())),
-        round_size_(round_size(layout, call, choice)) {
+        round_size_(outline(layout, call, choice).round) {
     for (int channel = 0; channel < share_count(); ++channel) {
       for (int node = 0; node < layout.nodes(); ++node) {
-        if (folding.keeps(layout.machine_start(node))) add_node(layout, channel, node);
+        if (is_selected(layout.machine_start(node))) add_node(layout, channel, node);
       }
     }
   }
@@ -106,9 +113,6 @@ class Nvls final : public Schedule {
 
 }  // namespace
 
-std::unique_ptr<Schedule> make_nvls(const Layout& layout, const Call& call, const Choice& choice,
-                                    const Folding& folding) {
-  return std::make_unique<Nvls>(layout, call, choice, folding);
-}
+const Recipe nvls_recipe = recipe_of<Nvls>;
 
 }  // namespace collsim::inline schedule

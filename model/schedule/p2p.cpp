@@ -14,10 +14,22 @@ constexpr int pooled_network_chunks = 16;  // for each rank, channel and directi
 /// A lane's `role` is the part that it moves, and its `place` the peer.
 class PointToPoint final : public Schedule {
  public:
-  PointToPoint(const Layout& layout, const Call& call, const Choice& choice, const Folding& folding)
-      : Schedule(call, choice, layout.ranks(), folding) {
+  static Outline outline(const Layout& layout, const Call& call, const Choice& choice) {
+    Outline outline = Schedule::outline(layout, call, choice);
+    // Messages of unlike sizes end at unlike times, so nothing repeats.
+    const bool uneven = call.collective == Collective::alltoallv;
+    if (!uneven && !has_root(call.collective)) outline.symmetry = Symmetry::shift;
+    outline.round = uneven ? call.size + 1_B : std::max(choice.chunk, choice.network_chunk);
+    const bool to_all = has_blocks(call.collective) && !has_root(call.collective);
+    if (to_all) outline.lanes_a_rank = 2 * std::ssize(choice.shares) * layout.ranks();
+    outline.steps_a_round = to_all ? 2 * layout.ranks() : 2;
+    return outline;
+  }
+
+  PointToPoint(const Layout& layout, const Call& call, const Choice& choice, const RankSelection& selection)
+      : Schedule(call, choice, layout.ranks(), selection) {
     for (int rank = 0; rank < ranks(); ++rank) nodes_.push_back(layout.node_of(rank));
-    for (const int rank : kept_ranks()) {
+    for (const int rank : selected_ranks()) {
       const std::vector<std::vector<Work>> channels = deal(layout, rank);
       for (int channel = 0; channel < std::ssize(channels); ++channel) {
         std::span<const Work> rest = channels[channel];
@@ -139,9 +151,6 @@ class PointToPoint final : public Schedule {
 
 }  // namespace
 
-std::unique_ptr<Schedule> make_p2p(const Layout& layout, const Call& call, const Choice& choice,
-                                   const Folding& folding) {
-  return std::make_unique<PointToPoint>(layout, call, choice, folding);
-}
+const Recipe p2p_recipe = recipe_of<PointToPoint>;
 
 }  // namespace collsim::inline schedule

@@ -1,4 +1,5 @@
 #include <bit>
+#include <cmath>
 
 #include "model/schedule/algorithms.hpp"
 
@@ -11,12 +12,23 @@ namespace {
 /// distance 2^j.
 class Pat final : public Schedule {
  public:
-  Pat(const Layout& layout, const Call& call, const Choice& choice, const Folding& folding)
-      : Schedule(call, choice, layout.ranks(), folding), gathers_(call.collective == Collective::all_gather) {
+  static Outline outline(const Layout& layout, const Call& call, const Choice& choice) {
+    Outline outline = Schedule::outline(layout, call, choice);
+    outline.symmetry = Symmetry::shift;
+    outline.rounds_to_fill = 1;
+    const double filled =
+        choice.shares.empty() ? 0 : std::min(1.0, ratio(choice.shares.front(), choice.chunk));
+    outline.steps_a_round = 2 * (std::log2(layout.ranks()) + layout.ranks() * filled);
+    return outline;
+  }
+
+  Pat(const Layout& layout, const Call& call, const Choice& choice, const RankSelection& selection)
+      : Schedule(call, choice, layout.ranks(), selection),
+        gathers_(call.collective == Collective::all_gather) {
     for (int channel = 0; channel < share_count(); ++channel) {
       const Round& round = rounds_.emplace_back(plan_round(std::min(share(channel), choice.chunk)));
       const std::int64_t steps = ceil_div(share(channel), choice.chunk) * round.steps;
-      for (const int rank : kept_ranks()) add_lane(channel, rank, steps);
+      for (const int rank : selected_ranks()) add_lane(channel, rank, steps);
     }
   }
 
@@ -99,9 +111,6 @@ class Pat final : public Schedule {
 
 }  // namespace
 
-std::unique_ptr<Schedule> make_pat(const Layout& layout, const Call& call, const Choice& choice,
-                                   const Folding& folding) {
-  return std::make_unique<Pat>(layout, call, choice, folding);
-}
+const Recipe pat_recipe = recipe_of<Pat>;
 
 }  // namespace collsim::inline schedule

@@ -7,14 +7,21 @@ namespace {
 /// the ring; for broadcast and reduce, counted from where the data starts.
 class Ring final : public Schedule {
  public:
-  Ring(const Layout& layout, const Call& call, const Choice& choice, const Folding& folding)
-      : Schedule(call, choice, layout.ranks(), folding),
-        slices_(choice.protocol == Protocol::simple && !has_root(call.collective) ? 2 : 1),
-        length_(folding.ring_length().value_or(ranks())),
-        actions_(call.collective == Collective::all_reduce ? 2 * length_ - 1
-                 : has_root(call.collective)               ? 1
-                                                           : length_),
-        round_size_(round_size(layout, call, choice)) {
+  static Outline outline(const Layout& layout, const Call& call, const Choice& choice) {
+    const int ranks = layout.ranks();
+    const bool rooted = has_root(call.collective);
+    return {.symmetry = rooted ? Symmetry::none : Symmetry::shift,
+            .round = choice.chunk * (call.collective == Collective::all_reduce ? ranks : 1),
+            .rounds_to_fill = rooted ? buffer_slots + ranks : 1,
+            .lanes_a_rank = std::ssize(choice.shares),
+            .steps_a_round = static_cast<double>(count_actions(call, ranks) * count_slices(call, choice))};
+  }
+
+  Ring(const Layout& layout, const Call& call, const Choice& choice, const RankSelection& selection)
+      : Schedule(call, choice, layout.ranks(), selection),
+        slices_(count_slices(call, choice)),
+        actions_(count_actions(call, ranks())),
+        round_size_(outline(layout, call, choice).round) {
     for (int channel = 0; channel < share_count(); ++channel) add_channel(channel, layout.ring(channel));
   }
 
@@ -29,7 +36,7 @@ class Ring final : public Schedule {
     const Collective collective = call().collective;
     const int stage = has_root(collective) ? lane.place : action;
     const bool last = stage == (has_root(collective) ? ranks() : actions_) - 1;
-    const int first_complete = reduces(collective) ? length_ - 1 : 0;
+    const int first_complete = reduces(collective) ? ranks() - 1 : 0;
     return {slices_ == 2 ? slice(chunk, index % 2) : chunk,
             {0, stage == 0 ? 0 : 1},
             stage <= first_complete ? input : no_buffer,
@@ -38,6 +45,14 @@ class Ring final : public Schedule {
   }
 
  private:
+  static int count_slices(const Call& call, const Choice& choice) {
+    return choice.protocol == Protocol::simple && !has_root(call.collective) ? 2 : 1;
+  }
+  static int count_actions(const Call& call, int ranks) {
+    if (has_root(call.collective)) return 1;
+    return call.collective == Collective::all_reduce ? 2 * ranks - 1 : ranks;
+  }
+
   void add_channel(int channel, std::vector<int> order) {
     const int n = ranks();
     if (has_root(call().collective)) {
@@ -52,7 +67,7 @@ class Ring final : public Schedule {
     const bool closed = !has_root(call().collective);
     const std::int64_t steps = ceil_div(share(channel), round_size_) * actions_ * slices_;
     for (int place = 0; place < n; ++place) {
-      if (!folding().keeps(order[place])) continue;
+      if (!is_selected(order[place])) continue;
       Lane lane{order[place], channel, protocol, static_cast<double>(choice().warps), steps};
       lane.place = place;
       if (closed || place > 0) lane.inputs = {link(place + n - 1)};
@@ -68,7 +83,7 @@ class Ring final : public Schedule {
     switch (call().collective) {
       case Collective::all_reduce: {
         const Bytes chunk = round.size == round_size_ ? choice().chunk : short_ring_chunk(round.size, n);
-        // The last chunks may be short. Where some ranks or steps stand for all, each is like the first.
+        // The last chunks may be short. Where only some ranks are selected, each is like the first.
         return round.part(whole_ ? chunk * behind(action + 1) : Bytes(), chunk);
       }
       case Collective::reduce_scatter:
@@ -86,18 +101,14 @@ class Ring final : public Schedule {
   }
 
   int slices_;   // in a chunk
-  int length_;   // in ranks, as far as the steps go
   int actions_;  // in a round
-  bool whole_ = length_ == std::ssize(kept_ranks()) && length_ == ranks();
+  bool whole_ = std::ssize(selected_ranks()) == ranks();
   Bytes round_size_;
   std::vector<std::vector<int>> orders_;  // by channel
 };
 
 }  // namespace
 
-std::unique_ptr<Schedule> make_ring(const Layout& layout, const Call& call, const Choice& choice,
-                                    const Folding& folding) {
-  return std::make_unique<Ring>(layout, call, choice, folding);
-}
+const Recipe ring_recipe = recipe_of<Ring>;
 
 }  // namespace collsim::inline schedule

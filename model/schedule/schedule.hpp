@@ -9,7 +9,7 @@
 #include "model/nccl/choice.hpp"
 #include "model/nccl/collective.hpp"
 #include "model/nccl/layout.hpp"
-#include "model/schedule/folding.hpp"
+#include "model/schedule/rank_selection.hpp"
 #include "model/schedule/span.hpp"
 
 namespace collsim::inline schedule {
@@ -62,7 +62,7 @@ struct Connection {
   int to;
   int window;    // messages in flight
   int rail = 0;  // the sharp connections of one channel and rail, one for each node, are added up
-  /// In a folded tree, the connection whose buffer serves for the end that is not simulated.
+  /// In a tree, the connection whose buffer serves for an end that is not selected.
   std::optional<int> twin;
 
   bool crosses_nvswitch() const { return kind == Kind::reduction || kind == Kind::multicast; }
@@ -84,23 +84,43 @@ struct Lane {
   int place = 0;
 };
 
+/// How a schedule repeats from machine to machine.
+enum class Symmetry {
+  none,
+  shift,  // each machine does what the one before it does, with every peer one machine on
+  tree,   // nodes of one height in NCCL's two trees do the same
+};
+
+/// What an algorithm states of its schedule without making it.
+struct Outline {
+  Symmetry symmetry = Symmetry::none;
+  Bytes round;  // the bytes of a share after which the steps repeat
+  /// The rounds after which every stage of the pipeline has work and every window has filled.
+  std::int64_t rounds_to_fill = 1;
+  std::int64_t lanes_a_rank = 0;  // at most, for refusing a schedule that would not fit in memory
+  double steps_a_round = 0;       // of one rank on one share: exact for a ring, and otherwise a rough count
+};
+
 /// What every rank does in one call. The checker, the simulator and real transports all read it.
 /// The lanes of one rank and channel are adjacent, in the order of their batches.
 class Schedule {
  public:
-  Schedule(const Call& call, Choice choice, int ranks, Folding folding = {});
+  /// `selection` must outlive the schedule.
+  Schedule(const Call& call, Choice choice, int ranks, const RankSelection& selection = all_ranks);
   virtual ~Schedule() = default;
   Schedule(const Schedule&) = delete;
   Schedule& operator=(const Schedule&) = delete;
 
+  /// For an algorithm that states no other: no symmetry, and a few lanes that each move a chunk in a round.
+  static Outline outline(const Layout& layout, const Call& call, const Choice& choice);
+
   const Call& call() const { return call_; }
   const Choice& choice() const { return choice_; }
   int ranks() const { return ranks_; }
-  const Folding& folding() const { return folding_; }
-  /// The ranks that may have lanes: all, unless the schedule is folded.
-  const std::vector<int>& kept_ranks() const { return kept_ranks_; }
-  /// The place among those of a rank, or of the one that is simulated for it.
-  std::optional<int> seat_of(int rank) const;
+  /// The ranks that may have lanes, ascending.
+  const std::vector<int>& selected_ranks() const { return selected_ranks_; }
+  /// The index among those of a rank, or of its stand-in.
+  std::optional<int> index_of(int rank) const;
   const std::vector<Lane>& lanes() const { return lanes_; }
   const std::vector<Connection>& connections() const { return connections_; }
 
@@ -112,6 +132,7 @@ class Schedule {
   int messages(int rank) const { return messages_[rank]; }
 
  protected:
+  bool is_selected(int rank) const { return selection_.has(rank); }
   /// Call::block, which the shares cut up.
   Bytes block() const { return share_offsets_.back(); }
   Bytes share(int index) const { return choice_.shares[index]; }
@@ -133,6 +154,8 @@ class Schedule {
   Edge connect_to_parent(int channel, int child, int run, const std::function<int(int, int)>& parent_of);
   int add(const Connection& connection);
   void add(Lane lane) { lanes_.push_back(std::move(lane)); }
+  /// Takes over the lanes and connections of a schedule of the same call, and returns the lanes.
+  std::vector<Lane>& take_lanes(Schedule&& other);
   void limit_window(int connection, int window);
   void count_message(int rank) { ++messages_[rank]; }
 
@@ -140,8 +163,8 @@ class Schedule {
   Call call_;
   Choice choice_;
   int ranks_;
-  Folding folding_;
-  std::vector<int> kept_ranks_;
+  const RankSelection& selection_;
+  std::vector<int> selected_ranks_;
   std::vector<Bytes> share_offsets_;
   std::vector<int> messages_;  // by rank
   std::vector<Lane> lanes_;
@@ -149,24 +172,11 @@ class Schedule {
   std::unordered_map<std::int64_t, int> direct_connections_;
 };
 
+Outline outline_of(const Layout& layout, const Call& call, const Choice& choice);
 std::unique_ptr<Schedule> make_schedule(const Layout& layout, const Call& call, const Choice& choice,
-                                        const Folding& folding = {});
-
-/// How a schedule repeats from machine to machine.
-enum class Symmetry {
-  none,
-  shift,  // each machine does what the one before it does, with every peer one machine on
-  tree,   // nodes of one height in NCCL's two trees do the same
-};
-Symmetry symmetry_of(const Call& call, const Choice& choice);
+                                        const RankSelection& selection = all_ranks);
 
 /// The chunk of a ring all-reduce in a round that is not a whole one.
 constexpr Bytes short_ring_chunk(Bytes round, int ranks) { return round_up(ceil_div(round, ranks), 16_B); }
-
-/// The bytes of a share after which the steps of a schedule repeat.
-Bytes round_size(const Layout& layout, const Call& call, const Choice& choice);
-
-/// An upper estimate of a rank's lanes, for refusing a schedule that would not fit in memory.
-std::int64_t most_lanes_a_rank(const Layout& layout, const Call& call, const Choice& choice);
 
 }  // namespace collsim::inline schedule

@@ -3,13 +3,13 @@
 namespace collsim::inline schedule {
 namespace {
 
-/// Each rank of the first half streams its buffer to its twin in the second, a share on each channel.
+/// Each rank of the first half sends its buffer to its twin in the second, a share on each channel.
 class OneWay final : public Schedule {
  public:
-  OneWay(const Layout& layout, const Call& call, const Choice& choice)
-      : Schedule(call, choice, layout.ranks()) {
+  OneWay(const Layout& layout, const Call& call, const Choice& choice, const RankSelection& selection)
+      : Schedule(call, choice, layout.ranks(), selection) {
     const int half = ranks() / 2;
-    for (int rank = 0; rank < ranks(); ++rank) {
+    for (const int rank : selected_ranks()) {
       for (int channel = 0; channel < share_count(); ++channel) {
         Lane lane{rank, channel, Protocol::simple, static_cast<double>(choice.warps),
                   ceil_div(share(channel), choice.chunk)};
@@ -32,8 +32,6 @@ class OneWay final : public Schedule {
 
 }  // namespace
 
-std::unique_ptr<Schedule> make_transfer(const Layout& layout, const Call& call, const Choice& choice) {
-  return std::make_unique<OneWay>(layout, call, choice);
-}
+const Recipe transfer_recipe = recipe_of<OneWay>;
 
 }  // namespace collsim::inline schedule

@@ -6,10 +6,18 @@ namespace {
 /// All-reduce: one lane of each rank adds chunks on their way to the root while another passes results down.
 class Tree final : public Schedule {
  public:
-  Tree(const Layout& layout, const Call& call, const Choice& choice, const Folding& folding)
-      : Schedule(call, choice, layout.ranks(), folding) {
+  static Outline outline(const Layout& layout, const Call& call, const Choice& choice) {
+    Outline outline = Schedule::outline(layout, call, choice);
+    outline.symmetry = Symmetry::tree;
+    outline.rounds_to_fill += 2 * std::int64_t{layout.ranks() / layout.nodes()};
+    outline.steps_a_round = 2;
+    return outline;
+  }
+
+  Tree(const Layout& layout, const Call& call, const Choice& choice, const RankSelection& selection)
+      : Schedule(call, choice, layout.ranks(), selection) {
     for (int channel = 0; channel < share_count(); ++channel) {
-      for (const int rank : kept_ranks()) add_rank(layout, channel, rank);
+      for (const int rank : selected_ranks()) add_rank(layout, channel, rank);
     }
   }
 
@@ -57,9 +65,6 @@ class Tree final : public Schedule {
 
 }  // namespace
 
-std::unique_ptr<Schedule> make_tree(const Layout& layout, const Call& call, const Choice& choice,
-                                    const Folding& folding) {
-  return std::make_unique<Tree>(layout, call, choice, folding);
-}
+const Recipe tree_recipe = recipe_of<Tree>;
 
 }  // namespace collsim::inline schedule

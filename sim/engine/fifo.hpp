@@ -14,7 +14,7 @@ struct Envelope {
   Bytes size;
   /// How long before its last byte the receiver can start on a message, and what that time goes to.
   Time head_start;
-  Limit streaming = Limit::latency;
+  Limit paced_by = Limit::latency;
   bool opens_call = false;
 };
 
@@ -22,7 +22,7 @@ struct Message : Envelope {
   Stamp arrival;  // of its last byte
 
   void wait_for_head(Stamp& clock) const {
-    if (arrival.at() - head_start > clock.at()) clock.follow(arrival, Time() - head_start, streaming);
+    if (arrival.at() - head_start > clock.at()) clock.follow(arrival, Time() - head_start, paced_by);
   }
 };
 

@@ -20,8 +20,8 @@ class Resource {
 
   /// Serving work whole would let the first of several simultaneous transfers finish as if it were alone,
   /// where hardware interleaves them. So no transfer ends sooner than its bytes take at this pace.
-  Pace crowded_pace() const { return crowded_pace_; }
-  void add_sharer(Pace pace) { crowded_pace_ = crowded_pace_ + pace; }
+  Pace sharersed_pace() const { return sharersed_pace_; }
+  void add_sharer(Pace pace) { sharersed_pace_ = sharersed_pace_ + pace; }
 
   /// Returns when the work ends.
   Time reserve(Time now, Time duration) {
@@ -32,12 +32,12 @@ class Resource {
  private:
   Time free_at_;
   Time busy_;
-  Pace crowded_pace_;
+  Pace sharersed_pace_;
   Limit kind_;
 };
 
 /// The sharers that one call adds to its resources, for as long as it runs.
-class Crowd {
+class Sharers {
  public:
   void add_sharer(Resource& resource, Pace pace) { sharers_.emplace_back(&resource, pace); }
   void enter() const {
@@ -68,12 +68,12 @@ struct Finish {
   void include(Time end, Limit kind) {
     if (end > at) *this = {end, kind};
   }
-  /// Bytes stream through all legs at once, so the slowest decides.
+  /// Bytes flow through all legs at once, so the slowest decides.
   void include(std::span<const Leg> route, Time now, Bytes size) {
     for (const Leg& leg : route) {
       Resource& resource = *leg.resource;
       const Time served = resource.reserve(now, leg.per_message + size * leg.pace);
-      include(std::max(served, now + size * resource.crowded_pace()), resource.kind());
+      include(std::max(served, now + size * resource.sharersed_pace()), resource.kind());
     }
   }
 };

@@ -53,12 +53,21 @@ bool hidden_by_launches(const Timing& shorter, const Timing& longer) {
 
 }  // namespace
 
-Timing extrapolate(std::int64_t first, std::int64_t full, const std::function<Timing(std::int64_t)>& run) {
-  if (!worth_extrapolating(first, full)) return run(full);
+std::vector<std::int64_t> Series::lengths(int samples) const {
+  if (!saves_work()) return {full};
+  std::vector lengths{first, 2 * first};
+  while (std::ssize(lengths) < samples && lengths.back() < full)
+    lengths.push_back(goes_past(lengths.back()) ? 2 * lengths.back() : full);
+  return lengths;
+}
+
+Timing extrapolate(const Series& series, const std::function<Timing(std::int64_t)>& run) {
+  const auto [first, full] = series;
+  if (!series.saves_work()) return run(full);
   const auto sample = [&](std::int64_t length) { return Sample{length, run(length)}; };
   Sample shorter = sample(first);
   Sample longer = sample(2 * first);
-  while (3 * longer.length < full) {
+  while (series.goes_past(longer.length)) {
     const Time expected = extend(shorter, longer, full).time;
     shorter = std::exchange(longer, sample(2 * longer.length));
     Timing timing = extend(shorter, longer, full);

@@ -6,12 +6,21 @@
 
 namespace collsim::inline reduce {
 
-/// Whether trying `first`, twice and four times that is less work than `full`.
-constexpr bool worth_extrapolating(std::int64_t first, std::int64_t full) { return full > 7 * first; }
+/// A quantity with which time comes to grow in a straight line, so that `first` and a few doublings of it
+/// tell the time at `full`.
+struct Series {
+  std::int64_t first = 0;
+  std::int64_t full = 0;
 
-/// What `run(full)` would give, where time comes to grow in a straight line with the argument. It runs
-/// `first`, and doubles that until two successive lines agree at `full`, which costs about twice the last
-/// run.
-Timing extrapolate(std::int64_t first, std::int64_t full, const std::function<Timing(std::int64_t)>& run);
+  /// Whether trying `first`, twice and four times that is less work than `full`.
+  bool saves_work() const { return full > 7 * first; }
+  bool goes_past(std::int64_t length) const { return 3 * length < full; }
+  /// What is run if it takes so many samples for the growth to become steady.
+  std::vector<std::int64_t> lengths(int samples) const;
+};
+
+/// What `run(series.full)` would give. It doubles `series.first` until two successive lines agree at the full
+/// length, which costs about twice the last run.
+Timing extrapolate(const Series& series, const std::function<Timing(std::int64_t)>& run);
 
 }  // namespace collsim::inline reduce

@@ -1,6 +1,5 @@
 #include "sim/reduce/problem.hpp"
 
-#include <bit>
 #include <numeric>
 
 namespace collsim::inline reduce {
@@ -35,40 +34,23 @@ void size_from_shares(Problem& problem) {
 }  // namespace
 
 std::int64_t Problem::rounds() const {
-  return choice.shares.empty() ? 0 : std::ranges::min(choice.shares) / round_size(layout, call, choice);
-}
-
-std::int64_t Problem::rounds_to_fill() const {
-  const int per_node = layout.ranks() / layout.nodes();
-  const auto levels = static_cast<int>(std::bit_width(static_cast<unsigned>(layout.nodes())));
-  switch (choice.algorithm) {
-    case Algorithm::ring: return has_root(call.collective) ? buffer_slots + layout.ranks() : 1;
-    case Algorithm::pat: return 1;
-    case Algorithm::tree: return buffer_slots + 2 * (per_node + levels);
-    case Algorithm::collnet_chain: return buffer_slots + 2 * per_node;
-    // A round of these fills the windows several times.
-    case Algorithm::hierarchical_all_reduce: return 2 + per_node / layout.nodes();
-    case Algorithm::ring_alltoall:
-    case Algorithm::bruck: return 2;
-    default: return buffer_slots + 2 * levels;
-  }
+  return choice.shares.empty() ? 0 : std::ranges::min(choice.shares) / outline().round;
 }
 
 Problem Problem::with_rounds(std::int64_t count) const {
   Problem shorter = *this;
   if (count == rounds()) return shorter;
-  for (Bytes& share : shorter.choice.shares) share -= round_size(layout, call, choice) * (rounds() - count);
+  const Bytes left_out = outline().round * (rounds() - count);
+  for (Bytes& share : shorter.choice.shares) share -= left_out;
   size_from_shares(shorter);
   return shorter;
 }
 
-Problem Problem::on_fewest_spines() const {
-  const auto [least, most] = std::ranges::minmax(choice.shares);
-  const bool equal = ratio(most, least) < 1.01;
-  Problem folded{layout, call, choice, Folding::by_tree_height(layout, equal)};
-  if (equal) std::ranges::fill(folded.choice.shares, most);
-  size_from_shares(folded);
-  return folded;
+Problem Problem::with_equal_shares() const {
+  Problem even = *this;
+  std::ranges::fill(even.choice.shares, std::ranges::max(choice.shares));
+  size_from_shares(even);
+  return even;
 }
 
 Problem Problem::with_channels(int count) const {

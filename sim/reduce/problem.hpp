@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "model/schedule/schedule.hpp"
+#include "sim/timing/folding.hpp"
 
 namespace collsim::inline reduce {
 
@@ -16,15 +17,14 @@ struct Problem {
   Choice choice;
   Folding folding;
 
+  Outline outline() const { return outline_of(layout, call, choice); }
   /// The whole rounds that every channel has.
   std::int64_t rounds() const;
-  /// The rounds after which every stage of the pipeline has work and every window has filled.
-  std::int64_t rounds_to_fill() const;
   /// Keeps the true last round.
   Problem with_rounds(std::int64_t count) const;
 
-  /// A tree with a long pipeline, folded. Shares that are nearly equal are made so.
-  Problem on_fewest_spines() const;
+  /// Every share is made as large as the largest.
+  Problem with_equal_shares() const;
   /// The first so many channels, which stand for all.
   Problem with_channels(int count) const;
 

@@ -3,18 +3,23 @@
 #include <optional>
 #include <string>
 
-#include "model/schedule/folding.hpp"
+#include "sim/timing/folding.hpp"
 #include "sim/timing/system.hpp"
 
 namespace collsim::inline reduce {
 
-/// How far the machines of a job stand for each other in one call.
+/// How far the machines of a job stand for each other on its hardware, or in one call.
 struct Repetition {
   std::optional<int> period;  // the machines after which both the hardware and NCCL's use of it repeat
   std::optional<MeanFabric> mean_fabric;  // without which the period would be longer, or there would be none
   std::string obstacle;                   // why there is no period, in a few words, if one would save time
 };
 
+/// Why the job's nodes differ, whatever the shape of its fabric: "ECMP routing". Empty if they do not, and
+/// the job's machines are then the cluster's first, in order.
+std::string why_nodes_differ(const System& system);
+/// Of the hardware and its routes alone.
+Repetition find_repetition(const System& system);
 Repetition find_repetition(const System& system, const Call& call, const Choice& choice);
 
 }  // namespace collsim::inline reduce

@@ -71,7 +71,7 @@ System Thinning::with_machines(int machines) const {
   Warnings given_for_the_whole;
   const Plan plan(system_.cluster(), system_.job(), allocations, system_.scenario().nccl,
                   given_for_the_whole);
-  return system_.with_subsets({std::make_shared<Subset>(Subset{plan, std::move(ranks), system_.division()})},
+  return system_.with_subsets({std::make_shared<Subset>(Subset{plan, std::move(ranks), system_.group()})},
                               false);
 }
 

@@ -28,7 +28,7 @@ class Thinning {
     int spare_pairs() const { return std::max(where.machines - 2, 0) / 2; }
   };
 
-  const System& system_;
+  System system_;
   std::vector<Stretch> stretches_;
   int fewest_ = 0;
 };

@@ -2,33 +2,11 @@
 
 #include <algorithm>
 #include <deque>
-#include <numeric>
 
+#include "sim/reduce/schedules.hpp"
 #include "sim/timing/gpu/call_run.hpp"
 
 namespace collsim::inline step {
-
-namespace {
-
-/// The machines after which a call's traffic repeats, on hardware that does.
-int period_of(const GroupCall& call, const System& system) {
-  const Division& division = *call.division;
-  const Division::Crew& crew = division.crews().front();
-  const int machines = system.layout().machines;
-  if (!division.has_one_kind_of_crew()) return machines;
-  // Shifting part of the job along a fabric would move its ends to other leaves.
-  bool shifts = crew.regular && (!system.cluster().fabric || crew.machines == machines);
-  bool paired = false;
-  for (const int member : crew.members) {
-    const Plan& plan = division.subset(member)->plan;
-    shifts = shifts && symmetry_of(call.call, plan.choose(call.call)) == Symmetry::shift;
-    paired = paired || plan.layout().paired_rings;
-  }
-  if (shifts && crew.machines > 1) return paired ? 2 : 1;
-  return crew.in_a_row ? crew.machines : machines;
-}
-
-}  // namespace
 
 /// Calls of several groups on one set of resources, each from a time of its own.
 class SharedRun {
@@ -65,58 +43,56 @@ class SharedRun {
   class GroupKernels final : public Launcher {
    public:
     GroupKernels(SharedRun& owner, const GroupCall& call) : owner_(owner) {
-      const Division& division = *call.division;
+      const CommunicatorGroup& group = *call.division;
       const std::optional<int>& period = owner.period_;
-      for (const int member : period ? division.members_on_first(*period) : division.everyone().members) {
-        const System system = owner.system_.with_subsets({division.subset(member)}, false);
+      for (const int member : period ? group.members_on_first(*period) : group.everyone().members) {
+        const System system = owner.system_.with_subsets({group.subset(member)}, false);
         const Layout& layout = system.layout();
-        const Choice choice = system.plan().choose(call.call);
-        const Folding folding =
-            period && layout.machines > *period ? Folding::by_period(layout, *period) : Folding();
-        owner.budget_.spend(layout, call.call, choice, folding);
-        const Schedule& schedule =
-            *schedules_.emplace_back(make_schedule(layout, call.call, choice, folding));
-        runs_.push_back(&owner.runs_.emplace_back(owner.hardware_, owner.loop_, system, schedule, &crowd_));
-        seats_ += static_cast<int>(schedule.kept_ranks().size());
+        const Problem problem{
+            layout, call.call, system.plan().choose(call.call),
+            period && layout.machines > *period ? Folding::by_period(layout, *period) : Folding()};
+        const Schedule& schedule = owner.schedules_.add(problem);
+        runs_.push_back(&owner.runs_.emplace_back(owner.hardware_, owner.loop_, system, schedule,
+                                                  problem.folding, &sharers_));
+        ranks_ += static_cast<int>(schedule.selected_ranks().size());
       }
     }
 
     void launch(std::size_t member, Time at) {
       owner_.ends_.emplace_back();
-      launches_.push_back({member, at, seats_});
-      if (unfinished_++ == 0) crowd_.enter();
+      launches_.push_back({member, at, ranks_});
+      if (unfinished_++ == 0) sharers_.enter();
       for (CallRun* run : runs_) run->start(*this);
     }
 
-    std::optional<Stamp> launched(int /*seat*/, int call) const override {
+    std::optional<Stamp> launched(int /*rank*/, int call) const override {
       if (call == std::ssize(launches_)) return std::nullopt;
       Stamp stamp;
       stamp.advance(launches_[call].clock, Limit::launch);
       return stamp;
     }
 
-    void call_ended(int /*seat*/, int call, const Stamp& stamp) override {
+    void call_ended(int /*rank*/, int call, const Stamp& stamp) override {
       Launch& launch = launches_[call];
       launch.last_end = std::max(launch.last_end, stamp.at());
-      if (--launch.seats_left > 0) return;
+      if (--launch.ranks_left > 0) return;
       owner_.ends_[launch.member] = launch.last_end;
       owner_.ended_ = true;
-      if (--unfinished_ == 0) crowd_.leave();
+      if (--unfinished_ == 0) sharers_.leave();
     }
 
    private:
     struct Launch {
       std::size_t member;
       Time clock;
-      int seats_left;
+      int ranks_left;
       Time last_end;
     };
 
     SharedRun& owner_;
-    std::vector<std::unique_ptr<Schedule>> schedules_;
     std::vector<CallRun*> runs_;
-    Crowd crowd_;
-    int seats_ = 0;
+    Sharers sharers_;
+    int ranks_ = 0;
     std::vector<Launch> launches_;
     int unfinished_ = 0;
   };
@@ -126,9 +102,9 @@ class SharedRun {
   Progress* progress_;
   EventLoop loop_;
   Hardware hardware_;
+  Schedules schedules_{system_};
   std::map<const GroupCall*, GroupKernels> groups_;
   std::deque<CallRun> runs_;
-  LaneBudget budget_{system_};
   std::vector<std::optional<Time>> ends_;
   bool ended_ = false;
 };
@@ -191,30 +167,13 @@ std::optional<Overlap::End> Overlap::take_next_end(Time horizon) {
   return End{members_[first].task, origin() + end_of(first)};
 }
 
-/// The machines after which the hardware and every call of the episode repeat, if that is fewer than all.
-std::optional<int> Overlap::common_period() {
-  if (options_.exact) return std::nullopt;
-  const int machines = system_.layout().machines;
-  int period = system_.cluster().loopback ? machines : system_.period().value_or(machines);
-  for (const int index : member_calls_) period = std::lcm(period, period_of(calls_[index], system_));
-  // A crew is then either folded onto the period, or lies whole inside it.
-  const auto fits = [&](int index) {
-    const Division::Crew& crew = calls_[index].division->crews().front();
-    return (period == 1 || crew.in_a_row) && (crew.machines % period == 0 || period % crew.machines == 0);
-  };
-  if (period < machines && machines % period == 0 && std::ranges::all_of(member_calls_, fits)) return period;
-  for (const int index : member_calls_) {
-    if (period_of(calls_[index], system_) == machines || (period < machines && !fits(index)))
-      unfolded_.insert(index);
-  }
-  simulated_every_rank_ = true;
-  return std::nullopt;
-}
-
 /// Brings the simulation to the start of the last member, from the beginning if need be.
 void Overlap::catch_up() {
   if (run_ && run_->ends().size() == members_.size()) return;
-  const std::optional<int> period = common_period();
+  const auto [period, obstacles] =
+      options_.exact ? OverlapReduction() : reduce_overlap(system_, calls_, member_calls_);
+  if (!period && !options_.exact) simulated_every_rank_ = true;
+  unfolded_.insert(obstacles.begin(), obstacles.end());
   if (run_ && (run_->period() != period || run_->now() > members_[run_->ends().size()].start - origin()))
     drop_run();
   if (!run_) run_ = std::make_unique<SharedRun>(system_, period, options_.progress);

@@ -8,17 +8,10 @@
 #include <tuple>
 #include <vector>
 
-#include "sim/timing/division.hpp"
+#include "sim/reduce/choose.hpp"
 #include "sim/timing/simulate.hpp"
 
 namespace collsim::inline step {
-
-/// A call that every communicator of a group makes.
-struct GroupCall {
-  const Division* division;
-  Call call;
-  Choice choice;  // of the first communicator
-};
 
 class SharedRun;
 
@@ -59,7 +52,6 @@ class Overlap {
 
   Time origin() const { return members_.front().start; }
   void extend_history(const Member& member);
-  std::optional<int> common_period();
   void catch_up();
   void drop_run();
 

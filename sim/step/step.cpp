@@ -13,6 +13,7 @@
 #include "sim/reduce/caveats.hpp"
 #include "sim/reduce/fastest.hpp"
 #include "sim/reduce/predict.hpp"
+#include "sim/reduce/repetition.hpp"
 #include "sim/step/overlap.hpp"
 
 namespace collsim::inline step {
@@ -27,15 +28,15 @@ bool may_meet(const Timing& a, const Timing& b) {
 }
 
 /// The different collectives of a workload, planned.
-class Repertoire {
+class PlannedCalls {
  public:
-  Repertoire(const Scenario& scenario, Warnings& warnings) {
+  PlannedCalls(const Scenario& scenario, Warnings& warnings) {
     const Workload& workload = *scenario.workload;
     for (const Operation& operation : workload.operations) {
       call_of_.emplace_back();
       if (!operation.call) continue;
-      const Division& division =
-          divisions_
+      const CommunicatorGroup& group =
+          groups_
               .try_emplace(operation.group, scenario, workload.groups[operation.group].members,
                            operation.group, fastest_on, warnings)
               .first->second;
@@ -43,10 +44,10 @@ class Repertoire {
         return std::tie(c.collective, c.size, c.type, c.op, c.root, c.strategy, c.traffic);
       };
       const auto same = std::ranges::find_if(calls_, [&](const GroupCall& known) {
-        return known.division == &division && fields(known.call) == fields(*operation.call);
+        return known.division == &group && fields(known.call) == fields(*operation.call);
       });
       call_of_.back() = same - calls_.begin();
-      if (same == calls_.end()) calls_.push_back({&division, *operation.call, choose(division, operation)});
+      if (same == calls_.end()) calls_.push_back({&group, *operation.call, choose(group, operation)});
     }
   }
 
@@ -54,15 +55,15 @@ class Repertoire {
   const std::optional<int>& call_of(int operation) const { return call_of_[operation]; }
 
  private:
-  static Choice choose(const Division& division, const Operation& operation) {
+  static Choice choose(const CommunicatorGroup& group, const Operation& operation) {
     try {
-      return division.subset(0)->plan.choose(*operation.call);
+      return group.subset(0)->plan.choose(*operation.call);
     } catch (const InputError& error) {
       throw InputError(operation.where, error.what());
     }
   }
 
-  std::map<int, Division> divisions_;  // by group
+  std::map<int, CommunicatorGroup> groups_;  // by group
   std::vector<GroupCall> calls_;
   std::vector<std::optional<int>> call_of_;
 };
@@ -72,10 +73,10 @@ class Repertoire {
 class Timeline {
  public:
   /// With no `overlap`, collectives never meet.
-  Timeline(const System& system, const Repertoire& repertoire, const std::vector<Timing>& alone,
+  Timeline(const System& system, const PlannedCalls& planned, const std::vector<Timing>& alone,
            Overlap* overlap, const SimulationOptions& options)
       : workload_(*system.scenario().workload),
-        repertoire_(repertoire),
+        planned_(planned),
         alone_(alone),
         overlap_(overlap),
         exact_(options.exact),
@@ -102,7 +103,7 @@ class Timeline {
 
  private:
   const std::optional<int>& call_of(int task) const {
-    return repertoire_.call_of(workload_.tasks[task].operation);
+    return planned_.call_of(workload_.tasks[task].operation);
   }
 
   void start(int task) {
@@ -147,7 +148,7 @@ class Timeline {
   }
 
   const Workload& workload_;
-  const Repertoire& repertoire_;
+  const PlannedCalls& planned_;
   const std::vector<Timing>& alone_;
   Overlap* overlap_;
   bool exact_;
@@ -164,7 +165,7 @@ class Timeline {
 Time end_of(const std::vector<Interval>& tasks) { return std::ranges::max(tasks, {}, &Interval::end).end; }
 
 /// Fills in what follows from the tasks' intervals.
-void add_up(StepTimes& step) {
+void add_up(TrainingStepTimes& step) {
   const Workload& workload = *step.workload;
   std::map<Time, std::vector<std::pair<int, int>>>
       changes;  // an operation, and 1 for a start or -1 for an end
@@ -197,72 +198,73 @@ void add_up(StepTimes& step) {
   }
 }
 
-StepTimes list_choices(const Scenario& scenario, const Repertoire& repertoire) {
-  StepTimes step{scenario.workload};
+TrainingStepTimes list_choices(const Scenario& scenario, const PlannedCalls& planned) {
+  TrainingStepTimes step{scenario.workload};
   step.operations.resize(step.workload->operations.size());
   for (const Task& task : step.workload->tasks) ++step.operations[task.operation].runs;
   for (int index = 0; index < std::ssize(step.operations); ++index) {
-    if (const std::optional<int>& call = repertoire.call_of(index))
-      step.operations[index].alone = {repertoire.calls()[*call].call, repertoire.calls()[*call].choice};
+    if (const std::optional<int>& call = planned.call_of(index))
+      step.operations[index].alone = {planned.calls()[*call].call, planned.calls()[*call].choice};
   }
   return step;
 }
 
-void warn_of_unfolded(const System& system, const Repertoire& repertoire, const Overlap& overlap,
+void warn_of_unfolded(const System& system, const PlannedCalls& planned, const Overlap& overlap,
                       Warnings& warnings) {
   constexpr int many_ranks = 256;
   if (!overlap.simulated_every_rank() || system.layout().ranks() < many_ranks) return;
   const std::vector<Operation>& operations = system.scenario().workload->operations;
   std::vector<std::string_view> names;
   for (int index = 0; index < std::ssize(operations); ++index) {
-    const std::optional<int>& call = repertoire.call_of(index);
+    const std::optional<int>& call = planned.call_of(index);
     if (call && overlap.unfolded().contains(*call)) names.emplace_back(operations[index].name);
   }
-  const std::string reason = !system.period() ? system.asymmetry()
+  const std::string obstacle = find_repetition(system).obstacle;
+  const std::string reason = !obstacle.empty() ? obstacle
                              : names.empty()
                                  ? "groups whose patterns do not repeat together"
                                  : fmt::format("what differs between nodes in {}", fmt::join(names, ", "));
   warnings.add("overlapping collectives were simulated on every rank, which is slow, because of " + reason);
 }
 
-StepTimes time_step(const System& system, const Repertoire& repertoire, const RunOptions& options,
-                    Warnings& warnings) {
-  const std::vector<GroupCall>& calls = repertoire.calls();
+TrainingStepTimes time_step(const System& system, const PlannedCalls& planned, const RunOptions& options,
+                            Warnings& warnings) {
+  const std::vector<GroupCall>& calls = planned.calls();
   std::vector<Timing> alone(calls.size());
   parallel_for(calls.size(), options.jobs, [&](std::size_t i) {
     alone[i] = predict_together(system, *calls[i].division, calls[i].call, options);
   });
 
-  StepTimes step = list_choices(system.scenario(), repertoire);
+  TrainingStepTimes step = list_choices(system.scenario(), planned);
   step.timed = true;
   Overlap overlap(system, calls, options);
-  step.tasks = Timeline(system, repertoire, alone, &overlap, options).run();
-  step.without_sharing = end_of(Timeline(system, repertoire, alone, nullptr, {}).run());
+  step.tasks = Timeline(system, planned, alone, &overlap, options).run();
+  step.without_sharing = end_of(Timeline(system, planned, alone, nullptr, {}).run());
   add_up(step);
   step.stats = overlap.stats();
   for (const Timing& timing : alone) step.stats += timing.stats;
   for (int index = 0; index < std::ssize(step.operations); ++index) {
-    const std::optional<int>& call = repertoire.call_of(index);
+    const std::optional<int>& call = planned.call_of(index);
     if (!call) continue;
     CallResult& result = step.operations[index].alone.value();
     result.timing = alone[*call];
     add_caveats(system.with_subsets({calls[*call].division->subset(0)}, /*regular=*/true), {result},
                 warnings);
   }
-  warn_of_unfolded(system, repertoire, overlap, warnings);
+  warn_of_unfolded(system, planned, overlap, warnings);
   return step;
 }
 
-StepTimes time_median_step(const System& system, const Repertoire& repertoire, const RunOptions& options,
-                           Warnings& warnings) {
+TrainingStepTimes time_median_step(const System& system, const PlannedCalls& planned,
+                                   const RunOptions& options, Warnings& warnings) {
   const int seeds = count_seeds(system);
-  std::vector<StepTimes> steps(seeds);
+  std::vector<TrainingStepTimes> steps(seeds);
   std::vector<Warnings> found(seeds);
   RunOptions each = options;
   each.jobs = std::max(1, options.jobs / seeds);
   parallel_for(seeds, options.jobs, [&](std::size_t draw) {
     steps[draw] =
-        time_step(system.with_seed(system.seed() + static_cast<int>(draw)), repertoire, each, found[draw]);
+        time_step(system.with_seed(system.seed() + static_cast<int>(draw)), planned, each, found[draw]);
   });
   std::vector<Time> times;
   Stats stats;
@@ -272,19 +274,19 @@ StepTimes time_median_step(const System& system, const Repertoire& repertoire, c
     warnings.add(found[draw]);
   }
   const SeedSpread spread = spread_of(system, times);
-  StepTimes step = std::move(steps[spread.median.seed - system.seed()]);
+  TrainingStepTimes step = std::move(steps[spread.median.seed - system.seed()]);
   step.stats = stats;
   if (seeds > 1) step.seeds = spread;
   return step;
 }
 
 /// Each collective's, as it runs alone.
-void add_bottlenecks(const System& system, const Repertoire& repertoire, const RunOptions& options,
-                     StepTimes& step) {
-  const std::vector<GroupCall>& calls = repertoire.calls();
+void add_bottlenecks(const System& system, const PlannedCalls& planned, const RunOptions& options,
+                     TrainingStepTimes& step) {
+  const std::vector<GroupCall>& calls = planned.calls();
   std::vector<std::vector<CallResult*>> results(calls.size());
   for (int index = 0; index < std::ssize(step.operations); ++index) {
-    if (const std::optional<int>& call = repertoire.call_of(index))
+    if (const std::optional<int>& call = planned.call_of(index))
       results[*call].push_back(&step.operations[index].alone.value());
   }
   parallel_for(calls.size(), options.jobs, [&](std::size_t i) {
@@ -298,17 +300,17 @@ void add_bottlenecks(const System& system, const Repertoire& repertoire, const R
 
 }  // namespace
 
-StepTimes run_step(const System& system, const RunOptions& options, Warnings& warnings) {
-  const Repertoire repertoire(system.scenario(), warnings);
-  if (options.plan_only) return list_choices(system.scenario(), repertoire);
-  StepTimes step = time_median_step(system, repertoire, options, warnings);
-  add_bottlenecks(step.seeds ? system.with_seed(step.seeds->median.seed) : system, repertoire, options, step);
+TrainingStepTimes run_step(const System& system, const RunOptions& options, Warnings& warnings) {
+  const PlannedCalls planned(system.scenario(), warnings);
+  if (options.plan_only) return list_choices(system.scenario(), planned);
+  TrainingStepTimes step = time_median_step(system, planned, options, warnings);
+  add_bottlenecks(step.seeds ? system.with_seed(step.seeds->median.seed) : system, planned, options, step);
   return step;
 }
 
 Time time_of_step(const System& system, const RunOptions& options) {
   Warnings unwanted;
-  return time_median_step(system, Repertoire(system.scenario(), unwanted), options, unwanted).time;
+  return time_median_step(system, PlannedCalls(system.scenario(), unwanted), options, unwanted).time;
 }
 
 }  // namespace collsim::inline step

@@ -25,7 +25,7 @@ struct OperationTimes {
   Time exposed;
 };
 
-struct StepTimes {
+struct TrainingStepTimes {
   std::shared_ptr<const Workload> workload;
   bool timed = false;  // otherwise only NCCL's choices are known
   Time time;
@@ -44,7 +44,7 @@ struct StepTimes {
 
 /// Runs the scenario's workload once. An operation starts on all its ranks when what it waits for has ended
 /// on all of theirs.
-StepTimes run_step(const System& system, const RunOptions& options, Warnings& warnings);
+TrainingStepTimes run_step(const System& system, const RunOptions& options, Warnings& warnings);
 /// Its time alone, for less work.
 Time time_of_step(const System& system, const RunOptions& options);
 

@@ -37,17 +37,17 @@ Hardware::Hardware(const System& system, double lockstep, Folding folding)
 
 Hardware::~Hardware() = default;
 
-Hardware& Hardware::turn_to(const System& communicator, double lockstep, Folding folding, Crowd* crowd) {
+Hardware& Hardware::turn_to(const System& communicator, double lockstep, Folding folding, Sharers* sharers) {
   system_ = communicator;
   lockstep_ = lockstep;
   folding_ = std::move(folding);
-  crowd_ = crowd;
+  sharers_ = sharers;
   return *this;
 }
 
 void Hardware::add_sharer(Resource& resource, Pace pace) const {
-  if (crowd_ != nullptr) {
-    crowd_->add_sharer(resource, pace);
+  if (sharers_ != nullptr) {
+    sharers_->add_sharer(resource, pace);
   } else {
     resource.add_sharer(pace);
   }
@@ -99,7 +99,7 @@ void Hardware::cross_link(Route& route, int machine, Crossing crossing, double l
   add_sharer(link, pace * lockstep_);
   route.push_back({&link, pace, per_message.scaled(folding_.channel_weight())});
   // A folded tree has only a part of the traffic of the nodes that it leaves out.
-  if (meters_ == nullptr || !folding_.keeps(index_of(machine) * system_.layout().ranks_per_machine())) return;
+  if (meters_ == nullptr || !folding_.has(index_of(machine) * system_.layout().ranks_per_machine())) return;
   meters_->attach(route, link, load, [&] {
     return LinkLoad{
         describe(index_of(machine), crossing), link.kind(), index_of(machine), crossing, {}, capacity};
@@ -229,7 +229,7 @@ Cores& Hardware::cores_of_binding(int machine, int channel) {
 }
 
 Cores& Hardware::cores_of_rank(int rank) {
-  rank = folding_.wrap_rank(rank);
+  rank = folding_.stand_in(rank);
   Cores*& own = proxy_cores_[proxy_key(rank)];
   if (own != nullptr) return *own;
   const std::optional<int>& bound = system_.job().cores_per_rank;

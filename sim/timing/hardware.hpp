@@ -8,9 +8,9 @@
 #include <vector>
 
 #include "model/hardware/fabric.hpp"
-#include "model/schedule/folding.hpp"
 #include "sim/engine/resource.hpp"
 #include "sim/timing/cores.hpp"
+#include "sim/timing/folding.hpp"
 #include "sim/timing/system.hpp"
 #include "sim/timing/timing.hpp"
 
@@ -32,14 +32,15 @@ class Hardware {
   explicit Hardware(const System& system, double lockstep = 0, Folding folding = {});
   ~Hardware();
 
-  /// From now on, ranks and routes are those of another communicator on the same resources. With a `crowd`,
-  /// its connections count on their links only while that has entered.
-  Hardware& turn_to(const System& communicator, double lockstep, Folding folding, Crowd* crowd);
+  /// From now on, ranks and routes are those of another communicator on the same resources. With `sharers`,
+  /// its connections count on their links only while those have entered.
+  Hardware& turn_to(const System& communicator, double lockstep, Folding folding, Sharers* sharers);
 
   /// From now on, routes count their bytes there.
   void measure_with(LinkMeters& meters) { meters_ = &meters; }
 
   const System& system() const { return system_; }
+  const Folding& folding() const { return folding_; }
   const Device& device(Place place) const { return machine_at(place.machine).devices[place.device]; }
   Place gpu_of(int rank) const;
   Place cpu_of(Place place) const {
@@ -85,10 +86,10 @@ class Hardware {
     std::vector<bool> crossed;       // by link
   };
 
-  /// Each communicator has its own thread for a rank: its division, and the job's rank.
+  /// Each communicator has its own thread for a rank: its group, and the job's rank.
   using Proxy = std::pair<int, int>;
 
-  Proxy proxy_key(int rank) const { return {system_.division(), system_.job_rank(folding_.wrap_rank(rank))}; }
+  Proxy proxy_key(int rank) const { return {system_.group(), system_.job_rank(folding_.stand_in(rank))}; }
   void add_sharer(Resource& resource, Pace pace) const;
   const Machine& machine_at(int machine) const { return system_.cluster().machine_at(machine); }
   /// The machine whose resources another uses. Ranks on one shared GPU all use the first.
@@ -106,7 +107,7 @@ class Hardware {
 
   double lockstep_;
   Folding folding_;
-  Crowd* crowd_ = nullptr;
+  Sharers* sharers_ = nullptr;
   LinkMeters* meters_ = nullptr;
   std::map<int, MachineResources> machines_;
   std::map<Proxy, Resource> proxies_;

@@ -19,9 +19,6 @@ constexpr std::int64_t lane_ceiling = 4'500'000;
 /// How far the times of communicators may differ for all to end their loops together.
 constexpr double together_tolerance = 0.01;
 
-/// Where memory is short, half is left for the program, its threads and the schedules that wait.
-std::int64_t lane_limit() { return std::min(lane_ceiling, usable_memory() / 2000_B); }
-
 /// The job as one of its communicators sees it.
 Job job_of(const System& communicator) {
   Job job = communicator.job();
@@ -34,17 +31,18 @@ Job job_of(const System& communicator) {
   return job;
 }
 
-Measure measure_of(const System& system, const Schedule& schedule, const SimulationOptions& options) {
+Measure measure_of(const System& system, const Schedule& schedule, const Folding& folding,
+                   const SimulationOptions& options) {
   if (system.scenario().workload || options.lone_call) return Measure::first_call;
   // The steps that are cut would spread the slowest rank's pace round the ring.
-  if (schedule.folding().ring_length()) return Measure::slowest_pace;
+  if (folding.ring_length()) return Measure::slowest_pace;
   return schedule.call().collective == Collective::alltoallv ? Measure::slowest_thread : Measure::mean;
 }
 
 /// The loops of calls of a system's communicators, each with its own schedule.
 class Simulation {
  public:
-  Simulation(const System& system, std::span<const Schedule* const> schedules,
+  Simulation(const System& system, std::span<const Schedule* const> schedules, const Folding& folding,
              const SimulationOptions& options)
       : hardware_(system), in_workload_(system.scenario().workload != nullptr) {
     if (!in_workload_ && !system.job().late_starts.empty())
@@ -53,12 +51,12 @@ class Simulation {
       const Schedule& schedule = *schedules[i];
       const System communicator = system.communicator(i);
       std::vector<Time> launch_costs =
-          runs_.emplace_back(hardware_, loop_, communicator, schedule).launch_costs();
+          runs_.emplace_back(hardware_, loop_, communicator, schedule, folding).launch_costs();
       if (in_workload_) std::ranges::fill(launch_costs, Time());  // Its host is ahead of the GPUs.
       CallLoop& calls = loops_.emplace_back(job_of(communicator), launch_costs, system.costs().host.wait,
-                                            measure_of(system, schedule, options), options.exact);
-      for (int seat = 0; seat < std::ssize(launch_costs); ++seat)
-        calls.set_weight(seat, schedule.folding().weight(schedule.kept_ranks()[seat]));
+                                            measure_of(system, schedule, folding, options), options.exact);
+      for (int index = 0; index < std::ssize(launch_costs); ++index)
+        calls.set_weight(index, folding.weight(schedule.selected_ranks()[index]));
 
       ranks_.push_back(schedule.ranks());
     }
@@ -121,16 +119,16 @@ class Simulation {
 
 /// A loop's calls overlap and it may be cut short, so the record is of a call by itself.
 CallRecord record_lone_call(const System& system, std::span<const Schedule* const> schedules,
-                            const RecordLimits& limits) {
+                            const Folding& folding, const RecordLimits& limits) {
   EventLoop loop;
-  CallRecorder recorder(limits);
+  CallRecorder recorder(limits, folding);
   Hardware hardware(system);
   hardware.measure_with(recorder.meters());
   std::deque<CallRun> runs;
   std::deque<CallLoop> hosts;
   for (std::size_t i = 0; i < schedules.size(); ++i) {
     const System communicator = system.communicator(i);
-    CallRun& run = runs.emplace_back(hardware, loop, communicator, *schedules[i]);
+    CallRun& run = runs.emplace_back(hardware, loop, communicator, *schedules[i], folding);
     recorder.watch(run, communicator, *schedules[i]);
     Job job = job_of(communicator);
     job.iterations = 1;
@@ -140,16 +138,16 @@ CallRecord record_lone_call(const System& system, std::span<const Schedule* cons
   return recorder.record(loop);
 }
 
-Timing time_loops(const System& system, std::span<const Schedule* const> schedules,
+Timing time_loops(const System& system, std::span<const Schedule* const> schedules, const Folding& folding,
                   SimulationOptions options) {
   // Socket threads that compete for cores drift apart over many calls, and the pace changes as they do.
   if (schedules.size() == 1 || !system.plan().sockets()) {
-    Simulation simulation(system, schedules, options);
+    Simulation simulation(system, schedules, folding, options);
     Timing timing = simulation.run(options.progress);
     if (!simulation.stopped_too_soon()) return timing;
   }
   options.exact = true;
-  return Simulation(system, schedules, options).run(options.progress);
+  return Simulation(system, schedules, folding, options).run(options.progress);
 }
 
 /// Holds a simulation back until it fits in memory beside those of the other threads.
@@ -180,55 +178,23 @@ class LaneLease {
   std::int64_t lanes_ = 0;
 };
 
-Timing run_loops(const System& system, std::span<const Schedule* const> schedules,
-                 const SimulationOptions& options) {
-  const LaneLease lease(options.progress, schedules);
-  Timing timing = time_loops(system, schedules, options);
-  if (options.record != nullptr)
-    timing.record = std::make_shared<CallRecord>(record_lone_call(system, schedules, *options.record));
-  return timing;
-}
-
 }  // namespace
 
-void LaneBudget::spend(const Layout& layout, const Call& call, const Choice& choice, const Folding& folding) {
-  lanes_ += std::ssize(folding.kept_ranks(layout.ranks())) * most_lanes_a_rank(layout, call, choice);
-  const std::int64_t limit = lane_limit();
-  if (lanes_ <= limit) return;
-  const std::string memory = limit < lane_ceiling ? " for " + describe_usable_memory() : "";
-  const std::string asymmetry = system_.asymmetry();
-  throw InputError(
-      fmt::format("{} on {} ranks has {} concurrent streams to simulate, past the limit of {}{}{}",
-                  name(call.collective), system_.layout().ranks(), lanes_, limit, memory,
-                  asymmetry.empty() ? "" : "; with " + asymmetry + ", no node can stand for the others"));
+// Where memory is short, half is left for the program, its threads and the schedules that wait.
+std::int64_t lane_limit() { return std::min(lane_ceiling, usable_memory() / 2000_B); }
+
+std::string describe_lane_limit() {
+  return lane_limit() < lane_ceiling ? " for " + describe_usable_memory() : "";
 }
 
-Timing simulate(const System& system, const Schedule& schedule, const SimulationOptions& options) {
-  std::vector<std::unique_ptr<Schedule>> others;
-  std::vector<const Schedule*> schedules{&schedule};
-  LaneBudget budget(system);
-  for (std::size_t i = 1; i < system.communicators(); ++i) {
-    Layout layout = system.communicator(i).layout();
-    if (schedule.ranks() != layout.ranks()) layout.machines = schedule.ranks() / layout.ranks_per_machine();
-    budget.spend(layout, schedule.call(), schedule.choice(), schedule.folding());
-    schedules.push_back(
-        others.emplace_back(make_schedule(layout, schedule.call(), schedule.choice(), schedule.folding()))
-            .get());
-  }
-  return run_loops(system, schedules, options);
-}
-
-Timing simulate_own_choices(const System& system, const Call& call, const SimulationOptions& options) {
-  std::vector<std::unique_ptr<Schedule>> own;
-  std::vector<const Schedule*> schedules;
-  LaneBudget budget(system);
-  for (std::size_t i = 0; i < system.communicators(); ++i) {
-    const System communicator = system.communicator(i);
-    const Choice choice = communicator.plan().choose(call);
-    budget.spend(communicator.layout(), call, choice, {});
-    schedules.push_back(own.emplace_back(make_schedule(communicator.layout(), call, choice)).get());
-  }
-  return run_loops(system, schedules, options);
+Timing simulate(const System& system, std::span<const Schedule* const> schedules, const Folding& folding,
+                const SimulationOptions& options) {
+  const LaneLease lease(options.progress, schedules);
+  Timing timing = time_loops(system, schedules, folding, options);
+  if (options.record != nullptr)
+    timing.record =
+        std::make_shared<CallRecord>(record_lone_call(system, schedules, folding, *options.record));
+  return timing;
 }
 
 }  // namespace collsim::inline timing

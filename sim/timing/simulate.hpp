@@ -1,9 +1,11 @@
 #pragma once
 
 #include <atomic>
+#include <span>
 #include <stdexcept>
 
 #include "model/schedule/schedule.hpp"
+#include "sim/timing/folding.hpp"
 #include "sim/timing/system.hpp"
 #include "sim/timing/timing.hpp"
 
@@ -31,23 +33,14 @@ class Stall : public std::runtime_error {
   using runtime_error::runtime_error;
 };
 
-/// Counts the lanes of the schedules of one simulation before they are made.
-class LaneBudget {
- public:
-  explicit LaneBudget(const System& system) : system_(system) {}
+/// The most lanes that fit in memory at once.
+std::int64_t lane_limit();
+/// Why it is that low, to follow the number in a message. Empty if more memory would not raise it.
+std::string describe_lane_limit();
 
-  /// Throws InputError once they would not fit in memory.
-  void spend(const Layout& layout, const Call& call, const Choice& choice, const Folding& folding);
-
- private:
-  const System& system_;
-  std::int64_t lanes_ = 0;
-};
-
-/// Runs back-to-back calls of a schedule, every slice of each. The system's other communicators run the same
-/// call with the same choice beside it. In a workload, the time is that of one call on the slowest rank.
-Timing simulate(const System& system, const Schedule& schedule, const SimulationOptions& options);
-/// The same where each of the system's communicators makes its own choice.
-Timing simulate_own_choices(const System& system, const Call& call, const SimulationOptions& options);
+/// Runs back-to-back calls, every slice of each, of a schedule for each of the system's communicators. In a
+/// workload, the time is that of one call on the slowest rank.
+Timing simulate(const System& system, std::span<const Schedule* const> schedules, const Folding& folding,
+                const SimulationOptions& options);
 
 }  // namespace collsim::inline timing

@@ -2,7 +2,6 @@
 
 #include <memory>
 #include <optional>
-#include <string>
 #include <vector>
 
 #include "model/hardware/graph.hpp"
@@ -12,7 +11,7 @@
 
 namespace collsim::inline timing {
 
-class Division;
+class CommunicatorGroup;
 class System;
 
 /// Makes what picks in a closed tuner's place on a system.
@@ -22,7 +21,7 @@ using TunerStandIn = Plan::Judge (*)(System);
 struct Subset {
   Plan plan;
   std::vector<int> ranks;  // the job's, ascending
-  int division;            // tells it from other communicators of the same ranks
+  int group;               // tells it from other communicators of the same ranks
 };
 using Subsets = std::vector<std::shared_ptr<const Subset>>;
 
@@ -62,25 +61,18 @@ class System {
   /// are `regular` if each has the same GPUs of the same machines, and those repeat as the job's do.
   System with_subsets(Subsets subsets, bool regular) const;
   std::size_t communicators() const { return std::max<std::size_t>(subsets_.size(), 1); }
+  bool is_regular() const { return regular_; }
   bool has_all_ranks() const { return subsets_.empty(); }
   /// One of them by itself.
   System communicator(std::size_t index) const {
     return subsets_.size() > 1 ? with_subsets({subsets_[index]}, regular_) : *this;
   }
-  int division() const { return subsets_.empty() ? 0 : subsets_.front()->division; }
+  int group() const { return subsets_.empty() ? 0 : subsets_.front()->group; }
   /// From the plan's ranks to the job's, and back.
   int job_rank(int rank) const { return subsets_.empty() ? rank : subsets_.front()->ranks[rank]; }
   std::optional<int> rank_of(int job_rank) const;
   /// The groups of NCCL_TESTS_SPLIT, if there are any. The plan is then that of rank 0's.
-  const Division* split() const { return split_.get(); }
-
-  /// The number of machines after which the hardware and the routes repeat, if they do. The job's machines
-  /// are then the cluster's first, in order.
-  std::optional<int> period() const;
-  /// Why there is no period, in a few words: "ECMP routing". Empty if there is one.
-  std::string asymmetry() const;
-  /// The same, where the reason is not the shape of the fabric.
-  std::string unlike_nodes() const;
+  const CommunicatorGroup* split() const { return split_.get(); }
 
   const Scenario& scenario() const { return *scenario_; }
   const Cluster& cluster() const { return scenario_->cluster; }
@@ -106,7 +98,7 @@ class System {
   std::vector<MachineType> types_;
   std::shared_ptr<const Plan> plan_;
   int seed_;
-  std::shared_ptr<const Division> split_;
+  std::shared_ptr<const CommunicatorGroup> split_;
   Subsets subsets_;  // none for the communicator of all ranks
   bool regular_ = true;
 };

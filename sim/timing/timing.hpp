@@ -54,6 +54,7 @@ struct Timing {
   double sm_utilisation = 0;
   double host_utilisation = 0;
   Stats stats;
+  std::string reduction;                     // what was left out of the simulation, in a few words
   std::shared_ptr<const CallRecord> record;  // if one was asked for
   std::optional<Bottleneck> bottleneck;      // once `find_bottleneck` has looked for it
 };

@@ -7,6 +7,7 @@
 #include "model/schedule/check.hpp"
 #include "sim/experiment/culprit.hpp"
 #include "sim/experiment/tests/case.hpp"
+#include "sim/reduce/repetition.hpp"
 
 namespace collsim {
 namespace {
@@ -220,8 +221,9 @@ TEST_CASE("faults that stop the job, and slips in them, are refused") {
 TEST_CASE("only even hardware and routes have a period") {
   const auto period = [](const std::string& fabric, const std::string& more = "{}") {
     const Case one{thin_nodes(8, fabric), more};
-    CHECK(one.system.asymmetry().empty() == one.system.period().has_value());
-    return one.system.period().value_or(0);
+    const Repetition repetition = find_repetition(one.system);
+    CHECK(repetition.obstacle.empty() == repetition.period.has_value());
+    return repetition.period.value_or(0);
   };
   CHECK(period("none") == 1);
   CHECK(period("{nodes_per_leaf: 2}") == 2);

@@ -99,12 +99,15 @@ TEST_CASE("few peers stand for many") {
   const Case all{cluster, "{collective: alltoall, sizes: 59776K}"};
   const CallResult shortened = all.run();
   const Layout& layout = all.system.layout();
-  const auto folded = make_schedule(layout, shortened.call, shortened.choice, Folding::by_period(layout, 1));
+  const Folding folding = Folding::by_period(layout, 1);
+  const auto folded = make_schedule(layout, shortened.call, shortened.choice, folding);
   CHECK(shortened.timing.value().time.us() ==
-        doctest::Approx(simulate(all.system, *folded, {}).time.us()).epsilon(0.02));
+        doctest::Approx(
+            simulate(all.system, std::array<const Schedule*, 1>{folded.get()}, folding, {}).time.us())
+            .epsilon(0.02));
 }
 
-TEST_CASE("the spines stand for a deep tree") {
+TEST_CASE("the longest paths stand for a deep tree") {
   Clusters clusters(3);
   Comparison comparison;
   for (const char* size : {"12M", "1G"}) {

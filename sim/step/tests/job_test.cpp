@@ -23,7 +23,7 @@ workload:
   groups: {even: {ranks: [0, 2]}, odd: {ranks: [1, 3]}, both: {stride: 2}}
 )";
 
-StepTimes step_of(std::initializer_list<std::string> layers, bool exact = false) {
+TrainingStepTimes step_of(std::initializer_list<std::string> layers, bool exact = false) {
   Case test(layers);
   return run_step(test.system, {{exact}}, test.warnings);
 }
@@ -51,7 +51,7 @@ TEST_CASE("a late rank holds up only its own group") {
 
 TEST_CASE("communication hides behind compute until the compute runs out") {
   // The four all-reduces run from 4 to 44 ms, and the backward pass ends at 16.
-  const StepTimes step = step_of({frictionless, one_nic, two_pairs, R"(
+  const TrainingStepTimes step = step_of({frictionless, one_nic, two_pairs, R"(
 workload:
   operations:
     layers:
@@ -79,7 +79,7 @@ workload:
     second: {collective: all_reduce, size: 500MB, group: odd}
 )";
   for (const bool exact : {false, true}) {
-    const StepTimes step = step_of({frictionless, one_nic, two_pairs, staggered}, exact);
+    const TrainingStepTimes step = step_of({frictionless, one_nic, two_pairs, staggered}, exact);
     CHECK(step.tasks[0].end.us() == about(15'000, 0.02));
     CHECK(step.time.us() == about(20'000));
     CHECK(step.without_sharing.us() == about(15'000));
@@ -90,7 +90,7 @@ workload:
 }
 
 TEST_CASE("a group's communicators run at once, and its calls one at a time") {
-  const StepTimes step = step_of({frictionless, one_nic, two_pairs, R"(
+  const TrainingStepTimes step = step_of({frictionless, one_nic, two_pairs, R"(
 workload:
   operations:
     first: {collective: all_reduce, size: 500MB, group: both, stream: a}
@@ -111,7 +111,7 @@ workload:
     one: {collective: all_reduce, size: 500MB, group: even, stream: a}
     other: {collective: all_reduce, size: 500MB, group: odd, stream: b}
 )";
-  const StepTimes step = step_of({frictionless, one_nic, jobs});
+  const TrainingStepTimes step = step_of({frictionless, one_nic, jobs});
   CHECK(step.without_sharing.us() == about(10'000));
   CHECK(step.time.us() == about(20'000));
 }
@@ -141,8 +141,8 @@ TEST_CASE("the shortcuts keep a step within 2% of --exact") {
   Stats exact_stats;
   for (int trial = 0; trial < 10; ++trial) {
     const std::string scenario = random_workload(random);
-    const StepTimes quick = step_of({scenario});
-    const StepTimes exact = step_of({scenario}, true);
+    const TrainingStepTimes quick = step_of({scenario});
+    const TrainingStepTimes exact = step_of({scenario}, true);
     CHECK_MESSAGE(quick.time.us() == about(exact.time.us(), 0.02), scenario);
     quick_stats += quick.stats;
     exact_stats += exact.stats;
@@ -169,8 +169,8 @@ workload:
     weights: {collective: all_gather, size: 48M, group: data, stream: side}
     tokens: {collective: alltoallv, size: 12M, group: expert, traffic: {skew: 1}, repeat: 2}
 )";
-  const StepTimes quick = step_of({scenario});
-  const StepTimes exact = step_of({scenario}, true);
+  const TrainingStepTimes quick = step_of({scenario});
+  const TrainingStepTimes exact = step_of({scenario}, true);
   CHECK(quick.time > quick.without_sharing);
   CHECK(quick.time.us() == about(exact.time.us(), 0.02));
   CHECK(quick.stats.transfers * 3 < exact.stats.transfers * 2);

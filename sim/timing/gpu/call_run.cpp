@@ -15,16 +15,16 @@ bool opens_block(const Lane& lane, const Lane* previous) {
 
 /// More for each channel, for each send and receive, and for each proxy operation.
 std::vector<Time> count_launch_costs(const HostCosts& host, const Schedule& schedule, Wiring& wiring) {
-  const std::size_t seats = schedule.kept_ranks().size();
-  if (wiring.system().job().executor != Executor::nccl) return std::vector<Time>(seats);  // in kernel_gap
-  std::vector<Time> costs(seats, host.launch);
+  const std::size_t ranks = schedule.selected_ranks().size();
+  if (wiring.system().job().executor != Executor::nccl) return std::vector<Time>(ranks);  // in kernel_gap
+  std::vector<Time> costs(ranks, host.launch);
   const auto charge = [&](int rank, Time cost) {
-    if (const std::optional<int> seat = schedule.seat_of(rank)) costs[*seat] += cost;
+    if (const std::optional<int> index = schedule.index_of(rank)) costs[*index] += cost;
   };
   const auto gpu_of = [&](int rank) -> const GpuCosts& { return wiring.hardware().gpu_costs(rank); };
-  for (const int rank : schedule.kept_ranks())
+  for (const int rank : schedule.selected_ranks())
     charge(rank, gpu_of(rank).kernel_launch + host.launch_per_message * schedule.messages(rank));
-  const double channel_weight = schedule.folding().channel_weight();
+  const double channel_weight = wiring.folding().channel_weight();
   const Lane* previous = nullptr;
   for (const Lane& lane : schedule.lanes()) {
     if (opens_block(lane, std::exchange(previous, &lane)))
@@ -75,17 +75,16 @@ void require_runnable(Executor executor, const Schedule& schedule) {
 }  // namespace
 
 CallRun::CallRun(Hardware& hardware, EventLoop& loop, const System& system, const Schedule& schedule,
-                 Crowd* crowd)
-    : wiring_(hardware.turn_to(system, lockstep(system, schedule), schedule.folding(), crowd), loop,
-              schedule),
+                 const Folding& folding, Sharers* sharers)
+    : wiring_(hardware.turn_to(system, lockstep(system, schedule), folding, sharers), loop, schedule),
       launch_costs_(count_launch_costs(system.costs().host, schedule, wiring_)) {
   require_runnable(system.job().executor, schedule);
-  for (const int rank : schedule.kept_ranks()) kernels_.emplace_back(hardware.gpu_costs(rank).kernel_gap);
+  for (const int rank : schedule.selected_ranks()) kernels_.emplace_back(hardware.gpu_costs(rank).kernel_gap);
   const bool p2p = schedule.choice().algorithm == Algorithm::p2p;
   Block* block = nullptr;
   for (const Lane& lane : schedule.lanes()) {
     if (opens_block(lane, lanes_.empty() ? nullptr : &lanes_.back().lane())) {
-      block = &kernels_[schedule.seat_of(lane.rank).value()].add_block(
+      block = &kernels_[schedule.index_of(lane.rank).value()].add_block(
           p2p ? hardware.gpu_costs(lane.rank).p2p_batch : Time());
     }
     block->add(lanes_.emplace_back(loop, schedule, lane, wiring_, *block));
@@ -93,7 +92,7 @@ CallRun::CallRun(Hardware& hardware, EventLoop& loop, const System& system, cons
 }
 
 void CallRun::start(Launcher& launcher) {
-  for (int seat = 0; seat < std::ssize(kernels_); ++seat) kernels_[seat].start(launcher, seat);
+  for (int index = 0; index < std::ssize(kernels_); ++index) kernels_[index].start(launcher, index);
 }
 
 double CallRun::sm_utilisation(Time end) const {

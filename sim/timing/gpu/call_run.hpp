@@ -12,11 +12,11 @@ namespace collsim::inline timing {
 /// One communicator's kernels for one schedule, wired into hardware that others may share.
 class CallRun {
  public:
-  /// With a `crowd`, its connections count on their links only while that has entered.
+  /// With `sharers`, its connections count on their links only while those have entered.
   CallRun(Hardware& hardware, EventLoop& loop, const System& system, const Schedule& schedule,
-          Crowd* crowd = nullptr);
+          const Folding& folding, Sharers* sharers = nullptr);
 
-  /// The host's time to launch one call, by seat.
+  /// The host's time to launch one call, for each simulated rank.
   const std::vector<Time>& launch_costs() const { return launch_costs_; }
   /// Has each idle kernel ask for its next call.
   void start(Launcher& launcher);

@@ -37,18 +37,18 @@ void Block::lane_ended(const Stamp& stamp, Time own_time) {
   }
 }
 
-void Kernel::start(Launcher& launcher, int seat) {
+void Kernel::start(Launcher& launcher, int rank) {
   launcher_ = &launcher;
-  seat_ = seat;
+  rank_ = rank;
   if (running_ == 0) start_next_call();
 }
 
 void Kernel::start_next_call() {
-  while (const std::optional<Stamp> launch = launcher_->launched(seat_, calls_started_)) {
+  while (const std::optional<Stamp> launch = launcher_->launched(rank_, calls_started_)) {
     clock_.wait_for(*launch);
     ++calls_started_;
     if (blocks_.empty()) {
-      launcher_->call_ended(seat_, calls_started_ - 1, clock_);  // A call of no bytes starts no kernel.
+      launcher_->call_ended(rank_, calls_started_ - 1, clock_);  // A call of no bytes starts no kernel.
       continue;
     }
     clock_.advance(gap_, Limit::launch);
@@ -61,7 +61,7 @@ void Kernel::start_next_call() {
 void Kernel::block_ended(const Stamp& stamp) {
   clock_.wait_for(stamp);
   if (--running_ > 0) return;
-  launcher_->call_ended(seat_, calls_started_ - 1, clock_);
+  launcher_->call_ended(rank_, calls_started_ - 1, clock_);
   start_next_call();
 }
 

@@ -47,7 +47,7 @@ class Kernel {
 
   Block& add_block(Time batch_setup) { return blocks_.emplace_back(*this, batch_setup); }
   /// Unless it is running, starts the next call that has been launched.
-  void start(Launcher& launcher, int seat);
+  void start(Launcher& launcher, int rank);
   void block_ended(const Stamp& stamp);
   const std::deque<Block>& blocks() const { return blocks_; }
 
@@ -56,7 +56,7 @@ class Kernel {
 
   Time gap_;
   Launcher* launcher_ = nullptr;
-  int seat_ = 0;
+  int rank_ = 0;
   std::deque<Block> blocks_;
   int calls_started_ = 0;
   std::size_t running_ = 0;

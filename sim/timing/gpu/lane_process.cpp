@@ -173,7 +173,7 @@ void LaneProcess::trail_inputs(Limit& limit, Time lag) {
   for (const Port& port : receiving()) {
     if (port.message->arrival.at() + lag <= clock_.at()) continue;
     clock_.follow(port.message->arrival, lag, Limit::latency);
-    limit = port.message->streaming;
+    limit = port.message->paced_by;
   }
 }
 

@@ -14,7 +14,7 @@ namespace collsim::inline timing {
 /// Writes down one simulated call.
 class CallRecorder final : private LaneObserver {
  public:
-  explicit CallRecorder(const RecordLimits& limits) : limits_(limits) {}
+  CallRecorder(const RecordLimits& limits, const Folding& folding) : limits_(limits), folding_(folding) {}
 
   /// For the hardware, before anything is wired to it.
   LinkMeters& meters() { return meters_; }
@@ -55,6 +55,7 @@ class CallRecorder final : private LaneObserver {
   }
 
   RecordLimits limits_;
+  const Folding& folding_;
   LinkMeters meters_;
   Timeline timeline_;
   std::deque<Communicator> communicators_;

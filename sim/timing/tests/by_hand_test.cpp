@@ -178,7 +178,8 @@ class Deadlock final : public Schedule {
 
 TEST_CASE("a stalled simulation says who waits for whom") {
   const Case pair{"{topology: hgx-h100, job: {gpus_per_node: 2}}"};
-  CHECK_THROWS_WITH_AS(simulate(pair.system, Deadlock(), {}),
+  const Deadlock deadlock;
+  CHECK_THROWS_WITH_AS(simulate(pair.system, std::array<const Schedule*, 1>{&deadlock}, {}, {}),
                        "the simulation stalled at 0.000 us:\n"
                        "  rank 0 waits on channel 0 for data from rank 1\n"
                        "  rank 1 waits on channel 0 for data from rank 0",

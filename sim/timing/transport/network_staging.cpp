@@ -81,7 +81,7 @@ FabricRoutes route_over_fabric(Wiring& wiring, const Connection& connection, con
   const std::vector<DeviceId>& ins = hop.receive.ports;
   const std::size_t pairs = std::max(outs.size(), ins.size());
   // A hash of the ends in the cluster, not of the ranks, so that each job draws its own.
-  std::uint64_t flow = mix(wiring.system().division(), connection.channel);
+  std::uint64_t flow = mix(wiring.system().group(), connection.channel);
   for (const int rank : {connection.from, connection.to}) {
     const Place gpu = wiring.hardware().gpu_of(rank);
     flow = mix(mix(flow, gpu.machine), gpu.device);
@@ -106,7 +106,7 @@ Time proxy_time_per_request(const Wiring& wiring, Side side) {
   const Call& call = wiring.schedule().call();
   const bool consumes = side == Side::receiver && call.collective == Collective::transfer;
   const Time request = wiring.costs().network(wiring.system().plan().network_kind()).request;
-  return request.scaled(wiring.schedule().folding().channel_weight()) +
+  return request.scaled(wiring.folding().channel_weight()) +
          (consumes ? call.transfer.serial_cost.scaled(1 / wiring.system().speed_of(Limit::proxy_thread))
                    : Time());
 }

@@ -168,7 +168,7 @@ Ends connect_rdma(Wiring& wiring, const Connection& connection, const Hop& hop) 
   if (staged.ends.sender.pooled) parts.opening = costs.host.p2p_setup;
   parts.completion = network.completion;
   parts.rendezvous = network.rendezvous;
-  parts.rendezvous_request = network.rendezvous_request.scaled(wiring.schedule().folding().channel_weight());
+  parts.rendezvous_request = network.rendezvous_request.scaled(wiring.folding().channel_weight());
   // LL and LL128 receivers see the flags as the data lands; Simple waits for its proxy.
   parts.delivery =
       (simple ? network.completion : Time()) + (hop.receive.gdr ? Time() : costs.pcie.host_access);

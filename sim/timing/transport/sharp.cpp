@@ -61,8 +61,8 @@ class SharpUplink final : public Process {
     Stamp on_the_wire;
     on_the_wire.follow(clock_, sent.at - posted.at, sent.limit);
     // The switches add packet by packet, so the sum starts down while the slice is still going up.
-    const Time streaming = std::min(size_ * way_.fastest, sent.at - posted.at);
-    queues_.switches->post(next_++, on_the_wire, latency_, {size_, streaming, sent.limit});
+    const Time on_its_way = std::min(size_ * way_.fastest, sent.at - posted.at);
+    queues_.switches->post(next_++, on_the_wire, latency_, {size_, on_its_way, sent.limit});
     wake();
   }
 

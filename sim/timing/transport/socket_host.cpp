@@ -94,7 +94,7 @@ void SocketHost::work(Stamp& clock, std::span<const Striping::Task> tasks, Time 
     Thread& thread = threads_[task.socket % std::ssize(threads_)];
     if (thread.work == Time()) ++woken;
     thread.work += (costs_.task + task.size * pace_).scaled(1 / thread_speed_);
-    thread_cores_->keep_busy(thread.seat, now + thread.work);
+    thread_cores_->keep_busy(thread.index, now + thread.work);
   }
 
   // The first thread that a proxy wakes can take the proxy's own core. Each other may find no core, and wait
@@ -115,7 +115,7 @@ void SocketHost::work(Stamp& clock, std::span<const Striping::Task> tasks, Time 
     const Time done = thread.time->reserve(now + wake_up, work.scaled(crowding));
     // `crowding` knows nothing of the threads that start next, so the cores' joint rate binds as well.
     const Time served = thread_cores_->serve_thread(now, work.scaled(1 + costs_.sibling));
-    thread_cores_->keep_busy(thread.seat, std::max({done, served, spin}));
+    thread_cores_->keep_busy(thread.index, std::max({done, served, spin}));
     finish.include(done, Limit::socket_thread);
     finish.include(served, Limit::cpu_cores);
   }

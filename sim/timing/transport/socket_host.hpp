@@ -48,7 +48,7 @@ class SocketHost {
  private:
   struct Thread {
     Resource* time;
-    int seat;   // its number among those of its cores
+    int index;  // its number among those of its cores
     Time work;  // in the current request
   };
 

@@ -10,7 +10,7 @@ namespace collsim::inline timing {
 namespace {
 
 /// What both ends of a connection know.
-struct Stream {
+struct TcpConnection {
   Fifo* in_kernel;  // requests that are sent and not yet read
   Striping striping;
   double load;  // wire bytes for each byte of payload
@@ -25,11 +25,11 @@ struct Stream {
 class TcpSender final : public Process {
  public:
   /// `flows` has the control socket alone if there are no data sockets.
-  TcpSender(EventLoop& loop, Fifo& outbox, Stream stream, SocketHost host, Route wire, Route flows,
+  TcpSender(EventLoop& loop, Fifo& outbox, TcpConnection tcp, SocketHost host, Route wire, Route flows,
             FabricRoutes fabric)
       : Process(loop),
         outbox_(outbox),
-        stream_(std::move(stream)),
+        tcp_(std::move(tcp)),
         host_(std::move(host)),
         wire_(std::move(wire)),
         flows_(std::move(flows)),
@@ -37,7 +37,7 @@ class TcpSender final : public Process {
 
   void wake() override {
     const Message* message = outbox_.message(next_, *this);
-    const Stamp* room = message != nullptr ? stream_.in_kernel->credit(next_, false, *this) : nullptr;
+    const Stamp* room = message != nullptr ? tcp_.in_kernel->credit(next_, false, *this) : nullptr;
     if (room == nullptr) return;
     clock_.wait_for(message->arrival);
     clock_.wait_for(*room);
@@ -47,8 +47,8 @@ class TcpSender final : public Process {
 
   void resume() override {
     const Time now = clock_.at();
-    const Bytes size = envelope_.size.scaled(stream_.load);
-    const auto tasks = stream_.striping.cut(size);
+    const Bytes size = envelope_.size.scaled(tcp_.load);
+    const auto tasks = tcp_.striping.cut(size);
     const Time own_copy = host_.post(clock_, size, tasks);
     const Time announced = clock_.at() - own_copy;
     Stamp copied = clock_;
@@ -65,19 +65,19 @@ class TcpSender final : public Process {
     Stamp on_the_wire;
     on_the_wire.follow(copied, sent.at - copied.at(), sent.limit);
     envelope_.head_start = sent.at - announced;
-    envelope_.streaming = sent.limit;
-    stream_.in_kernel->post(next_, on_the_wire, stream_.latency, envelope_);
+    envelope_.paced_by = sent.limit;
+    tcp_.in_kernel->post(next_, on_the_wire, tcp_.latency, envelope_);
 
-    if (!stream_.overlaps) clock_ = copied;
-    freed_.wait_for(stream_.zero_copy ? on_the_wire : copied);  // Slots are freed in order.
-    const Time acknowledgement = stream_.zero_copy && !tasks.empty() ? stream_.latency * 2 : Time();
-    outbox_.release(next_++, freed_, acknowledgement + stream_.completion);
+    if (!tcp_.overlaps) clock_ = copied;
+    freed_.wait_for(tcp_.zero_copy ? on_the_wire : copied);  // Slots are freed in order.
+    const Time acknowledgement = tcp_.zero_copy && !tasks.empty() ? tcp_.latency * 2 : Time();
+    outbox_.release(next_++, freed_, acknowledgement + tcp_.completion);
     wake();
   }
 
  private:
   Fifo& outbox_;
-  Stream stream_;
+  TcpConnection tcp_;
   SocketHost host_;
   Route wire_;
   Route flows_;
@@ -90,15 +90,11 @@ class TcpSender final : public Process {
 
 class TcpReceiver final : public Process {
  public:
-  TcpReceiver(EventLoop& loop, Fifo& inbox, Stream stream, SocketHost host, Time delivery)
-      : Process(loop),
-        inbox_(inbox),
-        stream_(std::move(stream)),
-        host_(std::move(host)),
-        delivery_(delivery) {}
+  TcpReceiver(EventLoop& loop, Fifo& inbox, TcpConnection tcp, SocketHost host, Time delivery)
+      : Process(loop), inbox_(inbox), tcp_(std::move(tcp)), host_(std::move(host)), delivery_(delivery) {}
 
   void wake() override {
-    message_ = stream_.in_kernel->message(next_, *this);
+    message_ = tcp_.in_kernel->message(next_, *this);
     const Stamp* slot = message_ != nullptr ? inbox_.credit(next_, message_->opens_call, *this) : nullptr;
     if (slot == nullptr) return;
     message_->wait_for_head(clock_);
@@ -108,8 +104,8 @@ class TcpReceiver final : public Process {
 
   void resume() override {
     const Bytes payload = message_->size;
-    const Bytes size = payload.scaled(stream_.load);
-    const auto tasks = stream_.striping.cut(size);
+    const Bytes size = payload.scaled(tcp_.load);
+    const auto tasks = tcp_.striping.cut(size);
     host_.post(clock_, size, tasks);
     Stamp done = clock_;
     host_.work(done, tasks, message_->arrival.at());
@@ -118,15 +114,15 @@ class TcpReceiver final : public Process {
                      Limit::latency);
     done.wait_for(last_byte);
     delivered_.wait_for(done);  // Requests complete in order.
-    if (!stream_.overlaps) clock_ = delivered_;
+    if (!tcp_.overlaps) clock_ = delivered_;
     inbox_.post(next_, delivered_, delivery_, {payload});
-    stream_.in_kernel->release(next_++, delivered_, stream_.latency);
+    tcp_.in_kernel->release(next_++, delivered_, tcp_.latency);
     wake();
   }
 
  private:
   Fifo& inbox_;
-  Stream stream_;
+  TcpConnection tcp_;
   SocketHost host_;
   Time delivery_;
   Stamp clock_;
@@ -204,16 +200,16 @@ Ends connect_tcp(Wiring& wiring, const Connection& connection, const Hop& hop) {
   Fifo& in_kernel = wiring.add_fifo(std::max(connection.window, 2 * buffer_slots));
   in_kernel.join(Side::sender);
   in_kernel.join(Side::receiver);
-  const Stream stream{
+  const TcpConnection tcp{
       &in_kernel, {sockets, tcpx},    wire_factor(connection.protocol),
       latency,    network.completion, tcpx || (system.job().overlap_requests && sockets.threads > 0),
       tcpx};
   wiring.add_process<TcpSender>(
-      *staged.ends.sender.fifo, stream,
+      *staged.ends.sender.fifo, tcp,
       SocketHost(wiring, connection, Side::sender, staged.sending_proxy, staged.source, out), wire, flows,
       std::move(fabric));
   wiring.add_process<TcpReceiver>(
-      *staged.ends.receiver.fifo, stream,
+      *staged.ends.receiver.fifo, tcp,
       SocketHost(wiring, connection, Side::receiver, connection.to, staged.destination, in),
       network.completion + (tcpx ? Time() : wiring.costs().pcie.host_access));
   return std::move(staged.ends);

@@ -50,19 +50,12 @@ Ends Wiring::connect(int index) {
     if (rail == nullptr) rail = &add_fifo(connection.window);
     return connect_sharp(*this, connection, hop, *rail);
   }
-  switch (hop.transport) {
-    case Transport::nvlink:
-    case Transport::pcie: return connect_peers(*this, connection, hop);
-    case Transport::shm: return connect_through_host(*this, connection, hop);
-    case Transport::net: break;
-  }
-  return system().plan().sockets() ? connect_tcp(*this, connection, hop)
-                                   : connect_rdma(*this, connection, hop);
+  return connect_direct(*this, connection, hop);
 }
 
 Fifo& Wiring::network_buffer(const Connection& connection, Side side) {
   const bool borrowed =
-      connection.twin && !schedule_.folding().keeps(side == Side::sender ? connection.from : connection.to);
+      connection.twin && !folding().has(side == Side::sender ? connection.from : connection.to);
   const std::ptrdiff_t owner = borrowed ? *connection.twin : &connection - schedule_.connections().data();
   Fifo*& buffer = network_buffers_[owner][static_cast<std::size_t>(side)];
   if (buffer == nullptr) buffer = &add_fifo(connection.window);

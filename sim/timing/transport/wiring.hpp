@@ -47,6 +47,7 @@ class Wiring {
   Hardware& hardware() { return hardware_; }
   const Schedule& schedule() const { return schedule_; }
   const System& system() const { return hardware_.system(); }
+  const Folding& folding() const { return hardware_.folding(); }
   const CostProfile& costs() const { return system().costs(); }
   Fifo& add_fifo(int window) {
     return fifos_.emplace_back(static_cast<int>(window * system().speed_of(Limit::window)));

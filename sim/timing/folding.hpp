@@ -7,8 +7,9 @@
 #include <vector>
 
 #include "model/nccl/layout.hpp"
+#include "model/schedule/rank_selection.hpp"
 
-namespace collsim::inline schedule {
+namespace collsim::inline timing {
 
 /// The fabric as the average connection between two machines finds it, which makes all machines alike.
 struct MeanFabric {
@@ -21,17 +22,15 @@ struct MeanFabric {
   std::vector<Crossing> tiers;  // from the leaves up
 };
 
-/// The part of a schedule that is simulated for the whole. By default, all of it.
-class Folding {
+/// How the part of a call that is simulated uses the hardware for the whole. By default, all is simulated.
+class Folding final : public RankSelection {
  public:
-  Folding() = default;
-
   /// The first so many machines stand for all, and a connection that leaves them comes back in. For schedules
   /// that are the same when every rank is shifted by that many machines.
   static Folding by_period(const Layout& layout, int machines);
-  /// The nodes on the longest path down each of NCCL's two trees, its spine, stand for all of their height.
-  /// With `one_spine`, the first tree's stands for both, which needs channels with equal shares.
-  static Folding by_tree_height(const Layout& layout, bool one_spine);
+  /// The nodes on the longest path down each of NCCL's two trees stand for all of their height.
+  /// With `first_tree_only`, the first tree's stands for both, which needs channels with equal shares.
+  static Folding by_tree_height(const Layout& layout, bool first_tree_only);
   /// Every rank runs only the steps that a ring of `length` ranks would have, with chunks of the true size.
   static Folding ring_cut_to(int length);
 
@@ -42,37 +41,36 @@ class Folding {
   void set_mean_fabric(std::optional<MeanFabric> mean) { mean_fabric_ = std::move(mean); }
   const std::optional<MeanFabric>& mean_fabric() const { return mean_fabric_; }
 
-  /// The ranks that are simulated, ascending.
-  std::vector<int> kept_ranks(int ranks) const;
-  bool keeps(int rank) const;
-  /// How many ranks a kept one stands for, relative to the others.
+  bool has(int rank) const override;
+  int stand_in(int rank) const override { return period_ ? rank % (*period_ * ranks_per_machine_) : rank; }
+  TreeEdge stand_in_for_edge(TreeEdge edge, int parent) const override;
+  /// How many of a communicator's ranks are simulated.
+  int count_ranks(int all) const;
+  /// How many ranks a simulated one stands for, relative to the others.
   int weight(int rank) const { return weights_.empty() ? 1 : weights_.at(rank / ranks_per_machine_); }
 
-  /// The rank or machine whose resources another's traffic uses.
-  int wrap_rank(int rank) const { return period_ ? rank % (*period_ * ranks_per_machine_) : rank; }
+  /// The machine whose resources another's traffic uses.
   int wrap_machine(int machine) const { return period_ ? machine % *period_ : machine; }
-  /// For an edge of one of the two trees with an end that is not kept: the lower end of the edge of the spine
-  /// that the missing end copies.
-  int twin_of_child(int tree, int child, int parent) const;
-  /// The tree that that edge is in.
-  int tree_of_twin(int tree) const { return one_spine_ ? 0 : tree; }
+  bool folds_trees() const { return !weights_.empty(); }
   const std::optional<int>& period() const { return period_; }
   const std::optional<int>& ring_length() const { return ring_length_; }
 
  private:
-  struct Spine {
+  struct LongestPath {
     std::vector<int> heights;  // by node; a leaf's is zero
     std::vector<int> nodes;    // by height
   };
 
+  int tree_for(int tree) const { return first_tree_only_ ? 0 : tree; }
+
   int ranks_per_machine_ = 1;
   std::optional<int> period_;
-  std::array<Spine, 2> spines_;
-  bool one_spine_ = false;
-  std::map<int, int> weights_;  // by node on a spine
+  std::array<LongestPath, 2> paths_;
+  bool first_tree_only_ = false;
+  std::map<int, int> weights_;  // by node on a longest path
   std::optional<int> ring_length_;
   double channel_weight_ = 1;
   std::optional<MeanFabric> mean_fabric_;
 };
 
-}  // namespace collsim::inline schedule
+}  // namespace collsim::inline timing

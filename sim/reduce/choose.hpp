@@ -1,0 +1,45 @@
+// Decides what is left out of a simulation.
+
+#pragma once
+
+#include <functional>
+#include <set>
+#include <span>
+
+#include "sim/reduce/reduction.hpp"
+#include "sim/timing/communicator_group.hpp"
+
+namespace collsim::inline reduce {
+
+/// For a call on the system's communicators, which all cut it alike.
+Reduction choose_reduction(const System& system, const Problem& whole);
+
+inline ReducedCall reduce_call(const System& system, const Call& call, const Choice& choice, bool exact) {
+  const Problem whole{system.layout(), call, choice};
+  return {system, whole, exact ? Reduction() : choose_reduction(system, whole)};
+}
+
+/// For a call that all of a group's communicators make at once: the sets of them that can be simulated each
+/// by itself, and that stand for all. `choose` gives NCCL's choice on a communicator.
+std::vector<ReducedCall> reduce_group_call(const System& job, const CommunicatorGroup& group,
+                                           const Call& call, const std::function<Choice(const Plan&)>& choose,
+                                           bool exact);
+
+/// A call that every communicator of a group makes.
+struct GroupCall {
+  const CommunicatorGroup* division;
+  Call call;
+  Choice choice;  // of the first communicator
+};
+
+/// What is left out where the calls of several groups overlap. The empty one leaves nothing out.
+struct OverlapReduction {
+  std::optional<int> period;  // so many machines stand for all
+  std::set<int> obstacles;    // the calls that allow no period
+};
+
+/// `overlapping` has indices into `calls`.
+OverlapReduction reduce_overlap(const System& job, std::span<const GroupCall> calls,
+                                const std::set<int>& overlapping);
+
+}  // namespace collsim::inline reduce

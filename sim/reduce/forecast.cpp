@@ -45,15 +45,20 @@ Forecast price_simulation(const ReducedCall& call, const Problem& problem) {
 }
 
 /// For each of the fabric's seeds.
-Forecast price(const ReducedCall& call) {
+Forecast price(ReducedCall call) {
   if (call.whole.choice.shares.empty()) return {};
-  const Reduction& reduction = call.reduction;
+  Reduction& reduction = call.reduction;
   Forecast sum{.obstacle = reduction.obstacle, .seeds = count_seeds(call.system)};
   const auto add = [&](const SampleJob& sample) {
     for (const std::int64_t rounds : call.rounds(sample.problem).lengths(usual_samples))
       sum += price_simulation(call, sample.problem.with_rounds(rounds));
   };
   const bool thinned = reduction.smaller_jobs && reduction.smaller_jobs->thinning;
+  if (thinned) {
+    // Planning a thinned job takes time, and as many machines like the first are as much work to simulate.
+    reduction.smaller_jobs->thinning.reset();
+    if (!call.whole.layout.runs.empty()) call.whole.layout.runs.resize(1);
+  }
   for (const std::int64_t length : call.lengths().lengths(thinned ? samples_when_thinned : usual_samples))
     add(call.sample(length));
   if (reduction.lower_tree) {

@@ -101,7 +101,8 @@ void blame(const System& system, std::vector<CallResult>& results, const RunOpti
 /// crossing.
 bool routes_cross(const System& system, const Call& call, const Choice& choice, const Fault& fault) {
   constexpr std::int64_t most_lanes = 200'000;
-  if (system.layout().ranks() * most_lanes_a_rank(system.layout(), call, choice) > most_lanes) return true;
+  if (system.layout().ranks() * outline_of(system.layout(), call, choice).lanes_a_rank > most_lanes)
+    return true;
   const auto schedule = make_schedule(system.layout(), call, choice);
   EventLoop loop;
   Hardware hardware(system, 0);

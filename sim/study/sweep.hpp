@@ -46,7 +46,7 @@ struct PointResult {
   std::vector<CallResult> results;  // none if there is an error
   // Either of these stands in their place.
   std::optional<StartupTimes> startup;
-  std::optional<StepTimes> step;
+  std::optional<TrainingStepTimes> step;
   std::optional<std::string> error;  // why it cannot run
   Warnings warnings;
 };

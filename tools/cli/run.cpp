@@ -26,7 +26,7 @@ report::Report predict_startup(const System& system, const RunOptions& options, 
 }
 
 report::Report predict_step(const System& system, const RunOptions& options, Warnings& warnings,
-                            StepTimes& step) {
+                            TrainingStepTimes& step) {
   step = run_step(system, options, warnings);
   step.culprit = find_culprit_of_step(system, step.time, options, warnings);
   return report::report_step(system, step);
@@ -84,7 +84,7 @@ ExitStatus run(Invocation& invocation) {
     announce_if_long(invocation, forecast_run(system, invocation.has("--exact")),
                      scenario.workload ? "operations" : "sizes");
   std::vector<CallResult> results;
-  StepTimes step;
+  TrainingStepTimes step;
   const report::Report report = [&] {
     ProgressMeter meter(invocation.err, scenario.workload ? "operations" : "sizes");
     const RunOptions options{

@@ -46,6 +46,7 @@ std::string to_csv(const Json& records) {
   Json headings = Json::object();
   for (const Json& record : records) {
     flatten(record, "", rows.emplace_back(Json::object()));
+    rows.back().erase("reduction");  // It is about the simulator, and only JSON has it.
     for (const auto& cell : rows.back().items()) headings[cell.key()] = cell.key();
   }
   rows.insert(rows.begin(), headings);

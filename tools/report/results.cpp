@@ -78,6 +78,7 @@ Json results_to_json(const std::vector<CallResult>& results, int ranks) {
     if (is_what_if(result.choice.algorithm)) entry["what_if"] = true;
     if (result.call.collective == Collective::alltoallv)
       entry["hot_rank"] = result.call.traffic->hottest().rank;
+    if (result.timing) entry["reduction"] = result.timing->reduction;
     list.push_back(std::move(entry));
   }
   return list;

@@ -21,7 +21,7 @@ Json result_alone(const Workload& workload, const Operation& operation, const Op
   return results_to_json({times.alone.value()}, workload.groups[operation.group].size()).at(0);
 }
 
-Json operation_to_json(const StepTimes& step, std::size_t index) {
+Json operation_to_json(const TrainingStepTimes& step, std::size_t index) {
   const Operation& operation = step.workload->operations[index];
   const OperationTimes& times = step.operations[index];
   Json json{{"name", operation.name}, {"stream", operation.stream}, {"runs", times.runs}};
@@ -41,7 +41,7 @@ Json operation_to_json(const StepTimes& step, std::size_t index) {
 }
 
 /// The `results` that every document of `sim run` has: here, each collective by itself.
-Json results_alone(const StepTimes& step) {
+Json results_alone(const TrainingStepTimes& step) {
   Json results = Json::array();
   for (std::size_t i = 0; i < step.operations.size(); ++i) {
     if (!step.operations[i].alone) continue;
@@ -52,7 +52,7 @@ Json results_alone(const StepTimes& step) {
   return results;
 }
 
-Table tabulate(const StepTimes& step) {
+Table tabulate(const TrainingStepTimes& step) {
   Table table;
   for (std::size_t i = 0; i < step.operations.size(); ++i) {
     const Operation& operation = step.workload->operations[i];
@@ -75,7 +75,7 @@ Table tabulate(const StepTimes& step) {
   return table;
 }
 
-std::string summarize(const System& system, const StepTimes& step) {
+std::string summarize(const System& system, const TrainingStepTimes& step) {
   std::string text = fmt::format("#\n# The step takes {:.2f} us", step.time.us());
   if (step.seeds) {
     text += fmt::format(" (best {:.2f}, worst {:.2f} of {} seeds)", step.seeds->best.time.us(),
@@ -99,7 +99,7 @@ std::string summarize(const System& system, const StepTimes& step) {
 
 }  // namespace
 
-Json step_to_json(const StepTimes& step) {
+Json step_to_json(const TrainingStepTimes& step) {
   Json json = Json::object();
   if (step.timed) {
     json = {{"time_us", step.time.us()},
@@ -114,7 +114,7 @@ Json step_to_json(const StepTimes& step) {
   return json;
 }
 
-Report report_step(const System& system, const StepTimes& step) {
+Report report_step(const System& system, const TrainingStepTimes& step) {
   Json json = step_to_json(step);
   Json records = json.at("operations");
   for (Json& record : records) {

@@ -5,8 +5,8 @@
 
 namespace collsim::report {
 
-Report report_step(const System& system, const StepTimes& step);
+Report report_step(const System& system, const TrainingStepTimes& step);
 /// Without the timeline.
-Json step_to_json(const StepTimes& step);
+Json step_to_json(const TrainingStepTimes& step);
 
 }  // namespace collsim::report

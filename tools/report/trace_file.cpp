@@ -160,7 +160,7 @@ TraceFile trace_of_call(const CallResult& result, const Timeline& timeline) {
   return trace.finish();
 }
 
-TraceFile trace_of_step(const StepTimes& step, int most_tasks) {
+TraceFile trace_of_step(const TrainingStepTimes& step, int most_tasks) {
   const Workload& workload = *step.workload;
   const auto shown = static_cast<int>(std::min<std::ptrdiff_t>(std::ssize(step.tasks), most_tasks));
   std::vector<std::string> notes;

@@ -20,6 +20,6 @@ struct TraceFile {
 TraceFile trace_of_call(const CallResult& result, const Timeline& timeline);
 
 /// A thread for each stream of a workload, with the first `most_tasks` that were issued.
-TraceFile trace_of_step(const StepTimes& step, int most_tasks);
+TraceFile trace_of_step(const TrainingStepTimes& step, int most_tasks);
 
 }  // namespace collsim::report

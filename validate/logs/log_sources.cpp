@@ -15,7 +15,7 @@ bool holds_time_of_day(std::string_view word) {
   const auto fits = [](unsigned char c, char wanted) {
     return wanted == '0' ? std::isdigit(c) != 0 : c == ':';
   };
-  return !std::ranges::search(word, shape, fits).empty();
+  return std::search(word.begin(), word.end(), shape.begin(), shape.end(), fits) != word.end();
 }
 
 std::string without_times(WordSpan words) {

@@ -130,7 +130,7 @@ std::string describe_break(const PrintedRun& one) {
 }
 
 std::string describe_failure(const PrintedRun& one) {
-  const std::string wrong = describe_wrong_data(one.run);
+  std::string wrong = describe_wrong_data(one.run);
   if (broke_off(one)) return wrong + (wrong.empty() ? "" : ", and ") + describe_break(one);
   if (!wrong.empty()) return wrong;
   if (!one.failed_footer.empty()) return "its footer says " + quote_message(one.failed_footer);

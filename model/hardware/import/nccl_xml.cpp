@@ -126,7 +126,10 @@ class Importer {
   }
 
   void add_pci(const XmlElement& pci, PartId parent) {
-    if (const XmlElement* gpu = pci.child("gpu"); gpu != nullptr && is_hint_) {
+    const XmlElement* gpu = pci.child("gpu");
+    const std::string kind = pci.text("class").substr(0, 4);
+    const bool is_bare = pci.child("pci") == nullptr && pci.child("nic") == nullptr;
+    if (is_hint_ && (gpu != nullptr || (is_bare && kind == "0x03"))) {
       add_hinted_gpu(pci, parent);
     } else if (gpu != nullptr) {
       add_gpu(*gpu, pci, parent);
@@ -136,8 +139,6 @@ class Importer {
       add_children(pci, id, true);
     } else if (const XmlElement* nic = pci.child("nic")) {
       nics_.add(*nic, pci, parent);
-    } else if (const std::string kind = pci.text("class").substr(0, 4); kind == "0x03" && is_hint_) {
-      add_hinted_gpu(pci, parent);
     } else if (kind == "0x02" && is_hint_) {
       nics_.add(pci, pci, parent);
     } else if (kind == "0x03" || kind == "0x02") {

@@ -16,7 +16,7 @@ std::string sample_path(const std::string& name) { return "tools/cli/tests/sampl
 
 /// Packs a file with the gzip program, and returns the path of the result.
 std::string gzipped(const Scratch& scratch, const std::string& path) {
-  const std::string packed = scratch.path(std::filesystem::path(path).filename().string() + ".gz");
+  std::string packed = scratch.path(std::filesystem::path(path).filename().string() + ".gz");
   REQUIRE(std::system(fmt::format("gzip -c '{}' >'{}'", path, packed).c_str()) == 0);
   return packed;
 }
@@ -106,7 +106,7 @@ TEST_CASE("files: every reader takes gzip") {
       {plan + "--topology hgx-a100-4 --collective alltoallv --set traffic.file=", "traffic.csv"}};
   for (const auto& [command, name] : readers) {
     const Outcome packed = sim(command + gzipped(scratch, sample_path(name)));
-    CHECK_MESSAGE(packed.status == 0, name, packed.err);
+    CHECK_MESSAGE(packed.status == 0, packed.err);
     CHECK(packed.out == sim(command + sample_path(name)).out);
   }
   const std::string log = sample_path("nccl-tests.log");

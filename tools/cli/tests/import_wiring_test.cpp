@@ -112,7 +112,8 @@ TEST_CASE("wiring: a matrix beside a log gives the tree, and the log the rest") 
       "a:1:2 [0] NCCL INFO NET/IB : Using [0]mlx5_7:1/RoCE ; OOB eth0:192.0.2.1<0>\n"
       "a:1:2 [0] NCCL INFO Using network IB\n"
       "a:1:2 [0] NCCL INFO comm 0x1 rank 0 nRanks 6 nNodes 3 localRanks 2 localRank 0\n";
-  for (const std::string& text : {log + pair_matrix, pair_matrix + "\n" + log}) {
+  const std::array reports{log + pair_matrix, pair_matrix + "\n" + log};
+  for (const std::string& text : reports) {
     const std::string yaml = converted(text).out;
     for (const char* part : {"nodes: 3", "a40", "mesh: 4", "roce", "mlx5_7"})
       CHECK_MESSAGE(mentions(yaml, part), yaml);

@@ -1,4 +1,4 @@
-"""Compares the planner of the program given with NCCL's own decisions, which validate/measured/plans holds."""
+"""Compares the planner of the program given with NCCL's own decisions, in validate/measured/plans."""
 
 import json
 import sys
@@ -47,7 +47,8 @@ def compare(sim: str, name: str, machine: Json, plan: Json) -> list[Comparison]:
 def agreement(sim: str) -> dict[str, float]:
     """Prints the jobs that differ and the totals, and returns the percent that agree."""
     machines = {
-        path.stem: json.loads(path.read_text()) for path in sorted(ROOT.glob("validate/measured/plans/*.json"))
+        path.stem: json.loads(path.read_text())
+        for path in sorted(ROOT.glob("validate/measured/plans/*.json"))
     }
     jobs = [(name, machine, plan) for name, machine in machines.items() for plan in machine["plans"]]
     found = [one for some in in_parallel(lambda job: compare(sim, *job), jobs) for one in some]

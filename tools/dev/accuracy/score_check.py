@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
 """Scores `sim check`.
 
-tools/dev/accuracy/score_check.py verdicts build/bin/sim   healthy sweeps, and the same slowed in whole or in part
-tools/dev/accuracy/score_check.py bare build/bin/sim       healthy sweeps, with only the GPU's name
-tools/dev/accuracy/score_check.py causes build/bin/sim     faults planted in simulated runs
+score_check.py verdicts build/bin/sim   healthy sweeps, and the same slowed in whole or in part
+score_check.py bare build/bin/sim       healthy sweeps, with only the GPU's name
+score_check.py causes build/bin/sim     faults planted in simulated runs
 """
 
 import argparse

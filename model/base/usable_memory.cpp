@@ -12,8 +12,6 @@
 namespace collsim::inline base {
 namespace {
 
-constexpr std::string_view memory_words = " MiB that this process may use";
-
 void lower_to(std::optional<Bytes>& limit, Bytes found) { limit = std::min(limit.value_or(found), found); }
 
 }  // namespace
@@ -55,9 +53,7 @@ Bytes usable_memory() {
 }
 
 std::string describe_usable_memory() {
-  return ("the " + std::to_string(usable_memory() / 1_MiB)).append(memory_words);
+  return "the " + std::to_string(usable_memory() / 1_MiB) + " MiB that this process may use";
 }
-
-bool blames_memory(std::string_view error) { return error.find(memory_words) != std::string_view::npos; }
 
 }  // namespace collsim::inline base

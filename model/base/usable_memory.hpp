@@ -3,7 +3,6 @@
 #include <filesystem>
 #include <optional>
 #include <string>
-#include <string_view>
 
 #include "model/base/units.hpp"
 
@@ -22,7 +21,5 @@ Bytes usable_memory();
 
 /// "the 1953 MiB that this process may use".
 std::string describe_usable_memory();
-/// Whether an error, perhaps another process's, has those words, and so need not hold elsewhere.
-bool blames_memory(std::string_view error);
 
 }  // namespace collsim::inline base

@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 #include <filesystem>
+#include <tuple>
 
 #include "model/base/grouped_digits.hpp"
 #include "model/base/input_file.hpp"
@@ -167,6 +168,16 @@ void Value::merge(const Value& other) {
       put(entry.key_, entry);
     }
   }
+}
+
+std::strong_ordering Value::operator<=>(const Value& other) const {
+  const auto own = std::tie(kind_, text_) <=> std::tie(other.kind_, other.text_);
+  if (std::is_neq(own)) return own;
+  return std::lexicographical_compare_three_way(children_.begin(), children_.end(), other.children_.begin(),
+                                                other.children_.end(), [&](const Value& a, const Value& b) {
+                                                  return is_map() && a.key_ != b.key_ ? a.key_ <=> b.key_
+                                                                                      : a <=> b;
+                                                });
 }
 
 void check_format(const Value& document, int newest) {

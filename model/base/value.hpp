@@ -1,5 +1,6 @@
 #pragma once
 
+#include <compare>
 #include <cstdint>
 #include <initializer_list>
 #include <span>
@@ -73,6 +74,10 @@ class Value {
   void set(std::string_view path, Value value);
   /// Lays `other` over this value: maps merge key by key, and anything else is replaced.
   void merge(const Value& other);
+
+  /// By what is written, wherever that was.
+  std::strong_ordering operator<=>(const Value& other) const;
+  bool operator==(const Value& other) const { return std::is_eq(*this <=> other); }
 
  private:
   void require_map() const;

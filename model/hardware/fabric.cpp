@@ -167,7 +167,7 @@ bool Fabric::reaches(SwitchId leaf, SwitchId from) const {
 
 void Fabric::require_path(SwitchId from, SwitchId to) const {
   if (reaches(to, from)) return;
-  throw InputError(
+  throw CannotRun(
       where_, fmt::format("the job sends from {} to {}, and {}", quote(switches_->name(from)),
                           quote(switches_->name(to)),
                           damage_.empty() ? "no links join them" : "the faults leave no path between them"));
@@ -175,10 +175,10 @@ void Fabric::require_path(SwitchId from, SwitchId to) const {
 
 SwitchId Fabric::leaf_of(Endpoint port) const {
   if (const std::optional<SwitchId> leaf = switches_->leaf_of(port)) return *leaf;
-  throw InputError(where_,
-                   fmt::format("NCCL uses port {} of node {}, which is on no switch; add it to a switch's "
-                               "rails, or leave it out with NCCL_IB_HCA or NCCL_SOCKET_IFNAME",
-                               port.rail, port.node));
+  throw CannotRun(where_,
+                  fmt::format("NCCL uses port {} of node {}, which is on no switch; add it to a switch's "
+                              "rails, or leave it out with NCCL_IB_HCA or NCCL_SOCKET_IFNAME",
+                              port.rail, port.node));
 }
 
 FabricPath Fabric::hashed_path(SwitchId from, SwitchId to, std::uint64_t flow) const {

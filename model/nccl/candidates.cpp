@@ -97,10 +97,10 @@ std::vector<Candidate> list_candidates(const Communicator& comm, const Call& cal
 void refuse(const Communicator& comm, const Call& call) {
   std::vector<Candidate> rings;
   if (call.strategy == Strategy::nccl) add_candidates(comm, call, Algorithm::ring, rings);
-  if (!rings.empty()) throw InputError(comm.settings.where("NCCL_ALGO"), why_none(comm, call));
-  throw InputError(comm.settings.where("NCCL_PROTO"),
-                   fmt::format("leaves {} no protocol; expected at least one of {}", name(call.collective),
-                               fmt::join(protocol_names, ", ")));
+  if (!rings.empty()) throw CannotRun(comm.settings.where("NCCL_ALGO"), why_none(comm, call));
+  throw CannotRun(comm.settings.where("NCCL_PROTO"),
+                  fmt::format("leaves {} no protocol; expected at least one of {}", name(call.collective),
+                              fmt::join(protocol_names, ", ")));
 }
 
 void require_carried(const Communicator& comm, const Call& call, Protocol protocol) {
@@ -109,7 +109,7 @@ void require_carried(const Communicator& comm, const Call& call, Protocol protoc
   std::vector<std::string_view> carried;
   carried.reserve(plugin->protocols.size());
   for (const Protocol other : plugin->protocols) carried.push_back(name(other));
-  throw InputError(
+  throw CannotRun(
       comm.settings.where("NCCL_PROTO"),
       fmt::format("NCCL picks {} for {} of {}, which {} cannot carry, so the job fails; set NCCL_PROTO={}",
                   name(protocol), name(call.collective), to_string(call.size), plugin->name,

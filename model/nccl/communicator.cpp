@@ -17,7 +17,7 @@ void require_paths_inside_hosts(const View& view, const Settings& settings) {
   for (const ViewGpu& gpu : view.gpus()) {
     for (int peer = 0; peer < view.gpu_count(); ++peer) {
       if (gpu.host != view.gpus()[peer].host || gpu.peers[peer].route.type != PathType::net) continue;
-      throw InputError(
+      throw CannotRun(
           settings.where("NCCL_NET_DISABLE_INTRA"),
           "with NCCL_SHM_DISABLE, this leaves GPUs that have no peer-to-peer no way to each other");
     }
@@ -83,7 +83,7 @@ void require_nics(const Cluster& cluster, const Communicator& comm) {
       const bool needs_nic =
           comm.nodes > 1 || std::ranges::count(gpu.peers, Transport::net, &PeerPath::transport) > 0;
       if (!needs_nic || has_nic(gpu)) continue;
-      throw InputError(
+      throw CannotRun(
           cluster.where,
           fmt::format("{} cannot reach every other GPU: {}, and its host has no NIC; add one with "
                       "topology.network, as {{nics_per_node: 1, speed: 100Gb/s}}",

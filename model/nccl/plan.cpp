@@ -18,9 +18,9 @@ Choice cut_transfer(const Communicator& comm, const Call& call) {
   const TransferShape& shape = call.transfer;
   const int request_slots = comm.network == NetworkKind::tcpx ? 16 : 32;
   if (comm.nodes > 1 && uses_sockets(comm.network) && shape.window > request_slots) {
-    throw InputError({.key = "transfer.window"},
-                     fmt::format("found {}, but this transport holds at most {} requests a connection",
-                                 shape.window, request_slots));
+    throw CannotRun({.key = "transfer.window"},
+                    fmt::format("found {}, but this transport holds at most {} requests a connection",
+                                shape.window, request_slots));
   }
   Choice choice{.algorithm = Algorithm::p2p, .chunk = shape.chunk, .network_chunk = shape.chunk};
   choice.shares = deal(call.size, shape.chunk, shape.channels.value_or(comm.channels));

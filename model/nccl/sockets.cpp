@@ -72,9 +72,9 @@ SocketPlan plan_tcpx(const Settings& settings, Warnings& warnings) {
   SocketPlan plan{within(settings.socket_threads, most_socket_threads, threads_variable),
                   within(settings.sockets_per_thread, most_sockets, sockets_variable)};
   if (plan.threads > most_sockets) {
-    throw InputError(settings.where(threads_variable),
-                     fmt::format("with {} threads TCPX has no data socket left; use at most {}", plan.threads,
-                                 most_sockets));
+    throw CannotRun(settings.where(threads_variable),
+                    fmt::format("with {} threads TCPX has no data socket left; use at most {}", plan.threads,
+                                most_sockets));
   }
   limit_sockets(plan, most_sockets, settings, warnings);
   plan.piece = settings.tcpx_piece.value_or(512_KiB);

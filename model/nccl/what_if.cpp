@@ -62,13 +62,13 @@ Algorithm what_if_algorithm(const Communicator& comm, const Call& call) {
   const Algorithm algorithm = find_what_if(call.strategy, call.collective).value();
   const Location key{.key = "algorithm"};
   if (algorithm == Algorithm::ring_alltoall && comm.ranks > longest_alltoall_ring) {
-    throw InputError(key,
-                     fmt::format("a ring all-to-all is simulated on at most {} ranks, and this job has {}",
-                                 longest_alltoall_ring, comm.ranks));
+    throw CannotRun(key,
+                    fmt::format("a ring all-to-all is simulated on at most {} ranks, and this job has {}",
+                                longest_alltoall_ring, comm.ranks));
   }
   for (int node = 0; algorithm == Algorithm::hierarchical_alltoall && node < comm.nodes; ++node) {
     if (comm.layout.shape_of(node).ranks.size() != comm.layout.shape_of(0).ranks.size())
-      throw InputError(key, "a hierarchical all-to-all needs the same number of ranks in each node");
+      throw CannotRun(key, "a hierarchical all-to-all needs the same number of ranks in each node");
   }
   return algorithm;
 }

@@ -34,7 +34,7 @@ Machine damaged(const Machine& healthy, const std::vector<Hit>& hits) {
       take_ports_down(machine, tree, link.a);
     } else if (after.rate != before.rate) {
       if (link.rate != before.rate)
-        throw InputError(fault->where, "an earlier fault changes this link too; make them one");
+        throw CannotRun(fault->where, "an earlier fault changes this link too; make them one");
       link = {link.kind, link.a, link.b, after.rate, after.lanes, after.generation, link.health};
     }
   }
@@ -56,7 +56,7 @@ void check_cut(const Scenario& scenario, const Machine& healthy, const Allocatio
   const PciTree tree(healthy);
   const Machine& machine = scenario.cluster.machine_at(hit.damage->machine);
   const auto refuse = [&](const std::string& why) {
-    throw InputError(hit.fault->where, fmt::format("with {}, the job cannot run: {}", hit.fault->name, why));
+    throw CannotRun(hit.fault->where, fmt::format("with {}, the job cannot run: {}", hit.fault->name, why));
   };
   const int host = machine.devices[cut.a].host;
   bool runs_there = false;

@@ -2,15 +2,11 @@
 
 #include <fmt/core.h>
 
-#include <functional>
 #include <set>
 #include <tuple>
 
 #include "model/nccl/rails.hpp"
-#include "model/scenario/faults.hpp"
-#include "sim/reduce/fastest.hpp"
 #include "sim/reduce/least_gain.hpp"
-#include "sim/step/step.hpp"
 #include "sim/timing/transport/wiring.hpp"
 
 namespace collsim::inline experiment {
@@ -18,46 +14,32 @@ namespace {
 
 bool is_slower(Time time, Time other) { return time > other.scaled(least_gain); }
 
-/// A scenario with only some of its faults.
-struct Counterfactual {
-  Counterfactual(const System& actual, const std::function<bool(const Fault&)>& keep)
-      : scenario(with_only(actual.scenario(), keep)), system(scenario, fastest_on, ignored) {}
-
-  static Scenario with_only(Scenario scenario, const std::function<bool(const Fault&)>& keep) {
-    std::vector<Fault> kept = scenario.faults->list;
-    std::erase_if(kept, std::not_fn(keep));
-    inflict(scenario, std::move(kept));
-    return scenario;
-  }
-
-  std::vector<Time> times(const std::vector<CallResult*>& results, const RunOptions& options) const {
-    if (scenario.workload) return {time_of_step(system, options)};
-    std::vector<Call> calls(results.size());
-    std::ranges::transform(results, calls.begin(), &CallResult::call);
-    std::vector<Time> found;
-    for (const CallResult& result : run_calls(system, calls, options))
-      found.push_back(result.timing.value().time);
-    return found;
-  }
-
-  Warnings ignored;
-  Scenario scenario;
-  System system;
-};
+/// The time of each result's call, or of the workload's step, with only some of the faults.
+std::vector<Time> times_with(const Experiment& actual, const std::function<bool(const Fault&)>& keep,
+                             const std::vector<CallResult*>& results, const RunOptions& options) {
+  const Experiment mended = actual.with_faults(keep);
+  if (mended.scenario().workload) return {time_of_step(mended.system(), options)};
+  std::vector<Call> calls(results.size());
+  std::ranges::transform(results, calls.begin(), &CallResult::call);
+  std::vector<Time> times;
+  for (const CallResult& result : run_calls(mended.system(), calls, options))
+    times.push_back(result.timing.value().time);
+  return times;
+}
 
 Time time_of(const CallResult* result) { return result->timing.value().time; }
 
 /// Where each fault hides behind another, mending one gains nothing. Added in turn, one of them costs most.
-void blame_hidden(const System& system, const std::vector<CallResult*>& results, const RunOptions& options) {
-  const std::vector<Fault>& faults = system.scenario().faults->list;
+void blame_hidden(const Experiment& experiment, const std::vector<CallResult*>& results,
+                  const RunOptions& options) {
+  const std::vector<Fault>& faults = experiment.scenario().faults->list;
   std::vector<Time> before(results.size());
   std::ranges::transform(results, before.begin(),
                          [](CallResult* result) { return result->culprit->healthy; });
   std::vector<Time> most(results.size());
   for (const Fault& fault : faults) {
-    const std::vector<Time> after = Counterfactual(system, [&](const Fault& other) {
-                                      return other.index <= fault.index;
-                                    }).times(results, options);
+    const std::vector<Time> after = times_with(
+        experiment, [&](const Fault& other) { return other.index <= fault.index; }, results, options);
     for (std::size_t i = 0; i < results.size(); ++i) {
       if (after[i] - before[i] <= most[i]) continue;
       most[i] = after[i] - before[i];
@@ -68,13 +50,13 @@ void blame_hidden(const System& system, const std::vector<CallResult*>& results,
 }
 
 /// The culprit is the fault that it helps most to mend.
-void blame(const System& system, std::vector<CallResult>& results, const RunOptions& options) {
-  const std::vector<Fault>& faults = system.scenario().faults->list;
+void blame(const Experiment& experiment, std::vector<CallResult>& results, const RunOptions& options) {
+  const std::vector<Fault>& faults = experiment.scenario().faults->list;
   std::vector<CallResult*> slowed;
   slowed.reserve(results.size());
   for (CallResult& result : results) slowed.push_back(&result);
-  const std::vector<Time> healthy =
-      Counterfactual(system, [](const Fault&) { return false; }).times(slowed, options);
+  const std::vector<Time> healthy = times_with(
+      experiment, [](const Fault&) { return false; }, slowed, options);
   for (std::size_t i = 0; i < results.size(); ++i) {
     if (is_slower(time_of(slowed[i]), healthy[i]))
       results[i].culprit = Culprit{0, faults[0].name, healthy[i], healthy[i]};
@@ -84,9 +66,8 @@ void blame(const System& system, std::vector<CallResult>& results, const RunOpti
 
   for (CallResult* result : slowed) result->culprit->mended.reset();
   for (const Fault& fault : faults) {
-    const std::vector<Time> mended = Counterfactual(system, [&](const Fault& other) {
-                                       return other.index != fault.index;
-                                     }).times(slowed, options);
+    const std::vector<Time> mended = times_with(
+        experiment, [&](const Fault& other) { return other.index != fault.index; }, slowed, options);
     for (std::size_t i = 0; i < slowed.size(); ++i) {
       Culprit& culprit = slowed[i]->culprit.value();
       if (is_slower(time_of(slowed[i]), mended[i]) && mended[i] < culprit.mended.value_or(Time::never()))
@@ -94,7 +75,7 @@ void blame(const System& system, std::vector<CallResult>& results, const RunOpti
     }
   }
   std::erase_if(slowed, [](const CallResult* result) { return result->culprit->mended.has_value(); });
-  if (!slowed.empty()) blame_hidden(system, slowed, options);
+  if (!slowed.empty()) blame_hidden(experiment, slowed, options);
 }
 
 /// Wires a call without running it, to see where its routes go. One that is too large for that counts as
@@ -126,7 +107,8 @@ bool touches_job(const System& system, const Fault& fault) {
 }
 
 /// Whether traffic would cross the part if it were sound.
-bool is_met(const System& actual, const std::vector<CallResult>& results, const Fault& fault) {
+bool is_met(const Experiment& experiment, const std::vector<CallResult>& results, const Fault& fault) {
+  const System& actual = experiment.system();
   const auto blames = [&](const CallResult& result) {
     return result.culprit && result.culprit->fault == fault.index;
   };
@@ -139,14 +121,15 @@ bool is_met(const System& actual, const std::vector<CallResult>& results, const 
     return uses_sharp(actual.layout(), result.choice.algorithm);
   };
   if (fault.fabric && std::ranges::any_of(results, is_reduced_in_switches)) return true;
-  const Counterfactual sound(actual, [&](const Fault& other) { return other.index != fault.index; });
+  const Experiment sound =
+      experiment.with_faults([&](const Fault& other) { return other.index != fault.index; });
   std::set<std::tuple<Collective, Algorithm, Protocol, int>> tried;
   for (auto result = results.rbegin(); result != results.rend(); ++result) {
-    const Choice choice = sound.system.plan().choose(result->call);
+    const Choice choice = sound.plan().choose(result->call);
     if (!tried.emplace(result->call.collective, choice.algorithm, choice.protocol, choice.channels).second)
       continue;
-    for (int draw = 0; draw < count_seeds(sound.system); ++draw) {
-      if (routes_cross(sound.system.with_seed(sound.system.seed() + draw), result->call, choice, fault))
+    for (int draw = 0; draw < count_seeds(sound.system()); ++draw) {
+      if (routes_cross(sound.system().with_seed(sound.system().seed() + draw), result->call, choice, fault))
         return true;
     }
   }
@@ -155,35 +138,36 @@ bool is_met(const System& actual, const std::vector<CallResult>& results, const 
 
 }  // namespace
 
-void warn_of_idle_faults(const System& system, const std::vector<CallResult>& results, Warnings& warnings) {
-  if (!system.scenario().faults) return;
-  for (const Fault& fault : system.scenario().faults->list) {
+void warn_of_idle_faults(const Experiment& experiment, const std::vector<CallResult>& results,
+                         Warnings& warnings) {
+  if (!experiment.scenario().faults) return;
+  for (const Fault& fault : experiment.scenario().faults->list) {
     try {
-      if (!is_met(system, results, fault))
+      if (!is_met(experiment, results, fault))
         warnings.add(fault.where, fmt::format("no traffic of this job meets this fault ({})", fault.name));
-    } catch (const InputError&) {
+    } catch (const CannotRun&) {
       continue;  // The job does not run without this fault, so it is not idle.
     }
   }
 }
 
-void find_culprits(const System& system, std::vector<CallResult>& results, const RunOptions& options,
+void find_culprits(const Experiment& experiment, std::vector<CallResult>& results, const RunOptions& options,
                    Warnings& warnings) {
-  if (!system.scenario().faults || options.plan_only) return;
+  if (!experiment.scenario().faults || options.plan_only) return;
   try {
-    blame(system, results, options);
-    warn_of_idle_faults(system, results, warnings);
-  } catch (const InputError& error) {
+    blame(experiment, results, options);
+    warn_of_idle_faults(experiment, results, warnings);
+  } catch (const CannotRun& error) {
     for (CallResult& result : results) result.culprit.reset();
     warnings.add(
         fmt::format("no culprit is named, since the job does not run without its faults: {}", error.what()));
   }
 }
 
-std::optional<Culprit> find_culprit_of_step(const System& system, Time step, const RunOptions& options,
-                                            Warnings& warnings) {
+std::optional<Culprit> find_culprit_of_step(const Experiment& experiment, Time step,
+                                            const RunOptions& options, Warnings& warnings) {
   std::vector<CallResult> whole_step{{.timing = Timing{step}}};
-  find_culprits(system, whole_step, options, warnings);
+  find_culprits(experiment, whole_step, options, warnings);
   return whole_step.front().culprit;
 }
 

@@ -27,7 +27,7 @@ std::vector<ReducedCall> reduce_group_call(const System& job, const Communicator
 
 /// A call that every communicator of a group makes.
 struct GroupCall {
-  const CommunicatorGroup* division;
+  const CommunicatorGroup* group;
   Call call;
   Choice choice;  // of the first communicator
 };

@@ -69,7 +69,7 @@ ReducedCall reduce_set(const System& job, const CommunicatorGroup& group, const 
 
 /// The machines after which a call's traffic repeats, on hardware that does.
 int period_of(const System& job, const GroupCall& call) {
-  const CommunicatorGroup& group = *call.division;
+  const CommunicatorGroup& group = *call.group;
   const Set& set = group.sets().front();
   const int machines = job.layout().machines;
   if (!group.has_one_kind_of_set()) return machines;
@@ -110,7 +110,7 @@ OverlapReduction reduce_overlap(const System& job, std::span<const GroupCall> ca
   for (const int index : overlapping) period = std::lcm(period, period_of(job, calls[index]));
   // A set is then either folded onto the period, or lies whole inside it.
   const auto fits = [&](int index) {
-    const Set& set = calls[index].division->sets().front();
+    const Set& set = calls[index].group->sets().front();
     return (period == 1 || set.in_a_row) && (set.machines % period == 0 || period % set.machines == 0);
   };
   if (period < machines && machines % period == 0 && std::ranges::all_of(overlapping, fits)) return {period};

@@ -140,7 +140,7 @@ Forecast forecast_scenario(const System& system, bool exact) {
   if (!scenario.workload) return forecast_calls(system, scenario.calls, exact);
   try {
     return forecast_training_step(system, exact);
-  } catch (const InputError&) {
+  } catch (const CannotRun&) {
     return {};  // The training step is refused too, and names the operation.
   }
 }

@@ -11,10 +11,11 @@ namespace collsim::inline reduce {
 namespace {
 
 /// A prediction that runs out of memory beside others is tried again alone, so that the number of threads
-/// does not decide whether there is an answer. The lock is the process's, as the memory is.
+/// does not decide whether there is an answer.
 Timing predict_with_room(const System& system, const Call& call, const Choice& choice,
                          const SimulationOptions& options) {
-  static std::shared_mutex memory;
+  if (options.progress == nullptr) return predict(system, call, choice, options);
+  std::shared_mutex& memory = options.progress->memory;
   try {
     const std::shared_lock beside_others(memory);
     return predict(system, call, choice, options);
@@ -38,6 +39,17 @@ void take_median(const System& system, std::vector<Timing> timings, CallResult& 
 }
 
 }  // namespace
+
+void share_work(std::size_t count, const RunOptions& options, const std::function<void(std::size_t)>& work) {
+  Progress unwatched;
+  Progress& progress = options.progress != nullptr ? *options.progress : unwatched;
+  progress.total += static_cast<int>(count);
+  parallel_for(count, options.jobs, [&](std::size_t i) {
+    progress.throw_if_cancelled();
+    work(i);
+    ++progress.done;
+  });
+}
 
 int count_seeds(const System& system) {
   return system.cluster().fabric ? system.cluster().fabric->seeds() : 1;
@@ -67,7 +79,6 @@ std::vector<CallResult> run_calls(const System& system, const std::vector<Call>&
   const Plan by_estimates = system.plan().judged_by(nullptr);
   for (const Call& call : calls) results.push_back({call, by_estimates.choose(call)});
   if (options.plan_only) return results;
-  if (options.before_simulating) options.before_simulating(system, calls);
 
   // The largest go first, so that no thread is left alone with one at the end.
   std::vector<std::size_t> order(calls.size());
@@ -75,15 +86,13 @@ std::vector<CallResult> run_calls(const System& system, const std::vector<Call>&
   std::ranges::stable_sort(order, std::greater(), [&](std::size_t i) { return calls[i].size; });
   const std::size_t seeds = count_seeds(system);
   std::vector<std::vector<Timing>> timings(calls.size(), std::vector<Timing>(seeds));
-  if (options.progress != nullptr) options.progress->total += static_cast<int>(calls.size() * seeds);
-  parallel_for(calls.size() * seeds, options.jobs, [&](std::size_t i) {
+  share_work(calls.size() * seeds, options, [&](std::size_t i) {
     const std::size_t call = order[i / seeds];
     const auto draw = static_cast<int>(i % seeds);
     const Choice choice = system.plan().choose(calls[call]);  // which for a closed tuner takes simulation
     timings[call][draw] =
         predict_with_room(system.with_seed(system.seed() + draw), calls[call], choice, options);
     if (draw == 0) results[call].choice = choice;
-    if (options.progress != nullptr) ++options.progress->done;
   });
   for (std::size_t i = 0; i < calls.size(); ++i) take_median(system, std::move(timings[i]), results[i]);
   return results;

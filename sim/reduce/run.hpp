@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <optional>
+#include <string_view>
 #include <vector>
 
 #include "sim/reduce/predict.hpp"
@@ -9,12 +10,17 @@
 
 namespace collsim::inline reduce {
 
+struct Forecast;
+
 struct RunOptions : SimulationOptions {
   bool plan_only = false;
   int jobs = 1;
-  /// Told what `run_calls` is about to simulate, for a caller that does not know beforehand.
-  std::function<void(const System&, const std::vector<Call>&)> before_simulating;
+  /// Told beforehand how much work there is, and what there could be `fewer` of, as "sizes".
+  std::function<void(const Forecast&, std::string_view fewer)> announce;
 };
+
+/// `parallel_for` on the run's threads, counted in its progress. Throws Cancelled.
+void share_work(std::size_t count, const RunOptions& options, const std::function<void(std::size_t)>& work);
 
 int count_seeds(const System& system);
 /// `times` has one for each seed.

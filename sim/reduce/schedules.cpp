@@ -48,10 +48,13 @@ const Schedule& Schedules::add(const Problem& problem) {
   lanes_ += folding.count_ranks(problem.layout.ranks()) * problem.outline().lanes_a_rank;
   if (lanes_ > lane_limit()) {
     const std::string obstacle = find_repetition(system_).obstacle;
-    throw InputError(fmt::format(
+    const std::string memory = describe_lane_limit();
+    const std::string why = fmt::format(
         "{} on {} ranks has {} concurrent sends and receives to simulate, past the limit of {}{}{}",
-        name(problem.call.collective), system_.layout().ranks(), lanes_, lane_limit(), describe_lane_limit(),
-        obstacle.empty() ? "" : "; with " + obstacle + ", no node can stand for the others"));
+        name(problem.call.collective), system_.layout().ranks(), lanes_, lane_limit(), memory,
+        obstacle.empty() ? "" : "; with " + obstacle + ", no node can stand for the others");
+    if (!memory.empty()) throw LacksMemory(why);
+    throw CannotRun(why);
   }
   if (const std::optional<int>& length = folding.ring_length())
     return *schedules_.emplace_back(std::make_unique<CutRing>(problem, *length));

@@ -43,7 +43,7 @@ class SharedRun {
   class GroupKernels final : public Launcher {
    public:
     GroupKernels(SharedRun& owner, const GroupCall& call) : owner_(owner) {
-      const CommunicatorGroup& group = *call.division;
+      const CommunicatorGroup& group = *call.group;
       const std::optional<int>& period = owner.period_;
       for (const int member : period ? group.members_on_first(*period) : group.everyone().members) {
         const System system = owner.system_.with_subsets({group.subset(member)}, false);

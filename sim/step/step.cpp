@@ -10,7 +10,6 @@
 
 #include "model/base/parallel.hpp"
 #include "sim/reduce/bottleneck/bottleneck.hpp"
-#include "sim/reduce/caveats.hpp"
 #include "sim/reduce/fastest.hpp"
 #include "sim/reduce/predict.hpp"
 #include "sim/reduce/repetition.hpp"
@@ -44,7 +43,7 @@ class PlannedCalls {
         return std::tie(c.collective, c.size, c.type, c.op, c.root, c.strategy, c.traffic);
       };
       const auto same = std::ranges::find_if(calls_, [&](const GroupCall& known) {
-        return known.division == &group && fields(known.call) == fields(*operation.call);
+        return known.group == &group && fields(known.call) == fields(*operation.call);
       });
       call_of_.back() = same - calls_.begin();
       if (same == calls_.end()) calls_.push_back({&group, *operation.call, choose(group, operation)});
@@ -58,8 +57,8 @@ class PlannedCalls {
   static Choice choose(const CommunicatorGroup& group, const Operation& operation) {
     try {
       return group.subset(0)->plan.choose(*operation.call);
-    } catch (const InputError& error) {
-      throw InputError(operation.where, error.what());
+    } catch (const CannotRun& error) {
+      throw CannotRun(operation.where, error.what());
     }
   }
 
@@ -232,7 +231,7 @@ TrainingStepTimes time_step(const System& system, const PlannedCalls& planned, c
   const std::vector<GroupCall>& calls = planned.calls();
   std::vector<Timing> alone(calls.size());
   parallel_for(calls.size(), options.jobs, [&](std::size_t i) {
-    alone[i] = predict_together(system, *calls[i].division, calls[i].call, options);
+    alone[i] = predict_together(system, *calls[i].group, calls[i].call, options);
   });
 
   TrainingStepTimes step = list_choices(system.scenario(), planned);
@@ -248,8 +247,7 @@ TrainingStepTimes time_step(const System& system, const PlannedCalls& planned, c
     if (!call) continue;
     CallResult& result = step.operations[index].alone.value();
     result.timing = alone[*call];
-    add_caveats(system.with_subsets({calls[*call].division->subset(0)}, /*regular=*/true), {result},
-                warnings);
+    step.operations[index].communicator = calls[*call].group->subset(0);
   }
   warn_of_unfolded(system, planned, overlap, warnings);
   return step;
@@ -292,7 +290,7 @@ void add_bottlenecks(const System& system, const PlannedCalls& planned, const Ru
   parallel_for(calls.size(), options.jobs, [&](std::size_t i) {
     CallResult& first = *results[i].front();
     find_bottleneck(system, first, options, [&](const System& faster, const SimulationOptions& how) {
-      return predict_together(faster, *calls[i].division, calls[i].call, how);
+      return predict_together(faster, *calls[i].group, calls[i].call, how);
     });
     for (CallResult* same : std::span(results[i]).subspan(1)) same->timing = first.timing;
   });

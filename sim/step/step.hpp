@@ -18,6 +18,7 @@ struct Interval {
 /// What became of all the runs of one operation.
 struct OperationTimes {
   std::optional<CallResult> alone;  // of a collective: on all of its group at once, with no other traffic
+  std::shared_ptr<const Subset> communicator;  // the first of its group, once it is timed
   int runs = 0;
   Time total;
   Time longest;

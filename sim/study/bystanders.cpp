@@ -42,14 +42,14 @@ std::vector<Call> similar_calls(const std::vector<Call>& calls, int ranks) {
 }
 
 /// None for a call that would fail. A closed tuner's choices take simulations, hence the threads.
-std::vector<std::optional<Choice>> choices_under(const Trial* trial, const std::vector<Call>& calls,
-                                                 int jobs) {
+std::vector<std::optional<Choice>> choices_under(const std::optional<Experiment>& trial,
+                                                 const std::vector<Call>& calls, int jobs) {
   std::vector<std::optional<Choice>> choices(calls.size());
-  if (trial == nullptr) return choices;
+  if (!trial) return choices;
   parallel_for(calls.size(), trial->plan().tuner() == Chooser::closed_tuner ? jobs : 1, [&](std::size_t i) {
     try {
       choices[i] = trial->plan().choose(calls[i]);
-    } catch (const InputError&) {
+    } catch (const CannotRun&) {
       choices[i].reset();
     }
   });
@@ -89,17 +89,17 @@ Bystanders::Bystanders(const Scenario& scenario, Setup before, const RunOptions&
 
 std::vector<Call> Bystanders::few_calls(int ranks) { return usual_calls(ranks, 16, {}); }
 
-/// Null if NCCL could not connect those ranks.
-std::unique_ptr<const Trial> Bystanders::plan(const Group& group, const Setup& setup) const {
+/// None if NCCL could not connect those ranks.
+std::optional<Experiment> Bystanders::plan(const Group& group, const Setup& setup) const {
   try {
-    return std::make_unique<const Trial>(for_group(scenario_, group.ranks), setup);
-  } catch (const InputError&) {
-    return nullptr;
+    return Experiment(for_group(scenario_, group.ranks), setup.environment, setup.table);
+  } catch (const CannotRun&) {
+    return std::nullopt;
   }
 }
 
 /// Adds the times that are not known.
-void Bystanders::simulate(const Trial& trial, const std::vector<Call>& calls,
+void Bystanders::simulate(const Experiment& trial, const std::vector<Call>& calls,
                           const std::vector<std::optional<Choice>>& choices,
                           std::map<Way, Time>& times) const {
   std::vector<std::pair<std::size_t, Time*>> work;
@@ -109,19 +109,17 @@ void Bystanders::simulate(const Trial& trial, const std::vector<Call>& calls,
     if (is_new) work.emplace_back(i, &entry->second);
   }
   std::ranges::stable_sort(work, std::greater(), [&](const auto& item) { return calls[item.first].size; });
-  if (options_.progress != nullptr) options_.progress->total += static_cast<int>(work.size());
-  parallel_for(work.size(), options_.jobs, [&](std::size_t item) {
+  share_work(work.size(), options_, [&](std::size_t item) {
     const auto [i, time] = work[item];
     *time = run_call(trial.system(), calls[i], choices[i].value(), options_).timing.value().time;
-    if (options_.progress != nullptr) ++options_.progress->done;
   });
 }
 
-std::optional<Harm> Bystanders::worst_of(Group& group, const Trial* trial, const Setup& setup,
-                                         const std::vector<Call>& calls) {
+std::optional<Harm> Bystanders::worst_of(Group& group, const std::optional<Experiment>& trial,
+                                         const Setup& setup, const std::vector<Call>& calls) {
   std::map<Way, Time>& old_times = group.times[SearchSpace::unsearched(before_.environment)];
   std::map<Way, Time>& new_times = group.times[SearchSpace::unsearched(setup.environment)];
-  std::vector<std::optional<Choice>> before = choices_under(group.before.get(), calls, options_.jobs);
+  std::vector<std::optional<Choice>> before = choices_under(group.before, calls, options_.jobs);
   std::vector<std::optional<Choice>> after = choices_under(trial, calls, options_.jobs);
   const auto old_way = [&](std::size_t i) {
     return way_of(group.before->plan(), calls[i], before[i].value());
@@ -132,7 +130,7 @@ std::optional<Harm> Bystanders::worst_of(Group& group, const Trial* trial, const
     if (!before[i] || (&old_times == &new_times && old_way(i) == new_way(i)))
       before[i] = after[i] = std::nullopt;
   }
-  if (!group.before || trial == nullptr) return std::nullopt;
+  if (!group.before || !trial) return std::nullopt;
   simulate(*group.before, calls, before, old_times);
   simulate(*trial, calls, after, new_times);
   std::optional<Harm> worst;
@@ -148,14 +146,14 @@ std::optional<Harm> Bystanders::worst_of(Group& group, const Trial* trial, const
 
 std::optional<Harm> Bystanders::find_harm(const Setup& setup, OtherCalls others, Sizes sizes) {
   if (setup == before_) return std::nullopt;
-  std::vector<std::optional<std::unique_ptr<const Trial>>> trials(groups_.size());
+  std::vector<std::optional<std::optional<Experiment>>> trials(groups_.size());
   for (const auto calls : {&Group::harmed, &Group::few, &Group::all}) {
     if (calls == &Group::all && sizes == Sizes::few) break;
     for (std::size_t i = 0; i < groups_.size(); ++i) {
       Group& group = groups_[i];
       if (others < group.counts_from || (group.*calls).empty()) continue;
       if (!trials[i]) trials[i] = plan(group, setup);
-      std::optional<Harm> harm = worst_of(group, trials[i].value().get(), setup, group.*calls);
+      std::optional<Harm> harm = worst_of(group, trials[i].value(), setup, group.*calls);
       if (!harm) continue;
       if (calls != &Group::harmed) group.harmed.push_back(harm->call);
       return harm;
@@ -170,7 +168,7 @@ std::optional<Harm> Bystanders::worst_harm(const Setup& setup, OtherCalls others
     if (others < group.counts_from) continue;
     std::vector<Call> calls = group.few;
     calls.insert(calls.end(), group.harmed.begin(), group.harmed.end());
-    std::optional<Harm> harm = worst_of(group, plan(group, setup).get(), setup, calls);
+    std::optional<Harm> harm = worst_of(group, plan(group, setup), setup, calls);
     if (severity(harm) > severity(worst)) worst = std::move(harm);
   }
   return worst;

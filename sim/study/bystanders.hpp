@@ -1,10 +1,9 @@
 #pragma once
 
-#include <memory>
 #include <optional>
 
 #include "sim/study/communicators.hpp"
-#include "sim/study/trial.hpp"
+#include "sim/study/setup.hpp"
 
 namespace collsim::inline study {
 
@@ -62,15 +61,15 @@ class Bystanders {
     std::vector<Call> few;
     std::vector<Call> all;
     std::vector<Call> harmed;
-    std::unique_ptr<const Trial> before;
+    std::optional<Experiment> before;
     /// By the variables whose effect a Way does not show.
     std::map<Environment, std::map<Way, Time>> times;
   };
 
-  std::unique_ptr<const Trial> plan(const Group& group, const Setup& setup) const;
-  void simulate(const Trial& trial, const std::vector<Call>& calls,
+  std::optional<Experiment> plan(const Group& group, const Setup& setup) const;
+  void simulate(const Experiment& trial, const std::vector<Call>& calls,
                 const std::vector<std::optional<Choice>>& choices, std::map<Way, Time>& times) const;
-  std::optional<Harm> worst_of(Group& group, const Trial* trial, const Setup& setup,
+  std::optional<Harm> worst_of(Group& group, const std::optional<Experiment>& trial, const Setup& setup,
                                const std::vector<Call>& calls);
 
   const Scenario& scenario_;

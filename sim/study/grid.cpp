@@ -93,10 +93,10 @@ void reject_shared_keys(const std::vector<Axis>& axes) {
   std::map<std::string_view, const Axis*> owners;
   for (const Axis& axis : axes) {
     for (const Axis::Step& step : axis.steps) {
-      for (const Assignment& assignment : step.set) {
-        if (owners.try_emplace(assignment.key, &axis).first->second == &axis) continue;
-        throw InputError(axis.where, fmt::format("{} is varied twice; give its values in one place",
-                                                 quote(assignment.key)));
+      for (const Edit& edit : step.set) {
+        if (owners.try_emplace(edit.key, &axis).first->second == &axis) continue;
+        throw InputError(axis.where,
+                         fmt::format("{} is varied twice; give its values in one place", quote(edit.key)));
       }
     }
   }
@@ -131,9 +131,10 @@ std::string Axis::heading() const {
   return keys.empty() ? "point" : text;
 }
 
-std::optional<std::string_view> variable_of(std::string_view key) {
-  constexpr std::string_view prefix = "nccl.env.";
-  return key.starts_with(prefix) ? std::optional(key.substr(prefix.size())) : std::nullopt;
+Axis read_axis(const Value& entry) {
+  if (!entry.is_list()) entry.expected("a list of values under a dotted key, as topology.nodes: [2, 4]");
+  reject_grouped_digits(entry);
+  return make_axis(entry.key(), entry.items(), entry.where());
 }
 
 std::vector<Axis> read_axes(const Value& sweep) {
@@ -141,11 +142,7 @@ std::vector<Axis> read_axes(const Value& sweep) {
   std::vector<Axis> axes;
   if (const Value* points = sweep.find("points")) axes.push_back(read_points(*points));
   if (const Value* vary = sweep.find("vary")) {
-    for (const Value& entry : vary->entries()) {
-      if (!entry.is_list()) entry.expected("a list of values under a dotted key, as topology.nodes: [2, 4]");
-      reject_grouped_digits(entry);
-      axes.push_back(make_axis(entry.key(), entry.items(), entry.where()));
-    }
+    for (const Value& entry : vary->entries()) axes.push_back(read_axis(entry));
   }
   return axes;
 }

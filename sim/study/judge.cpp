@@ -1,7 +1,6 @@
 #include "sim/study/judge.hpp"
 
 #include <cmath>
-#include <memory>
 
 #include "model/base/parallel.hpp"
 #include "model/base/spelling.hpp"
@@ -66,7 +65,7 @@ Judge::Judge(const Scenario& scenario, const SearchSpace& space, TuneLimits limi
   }
 }
 
-Appraisal Judge::examine(const Trial& trial, const Environment& environment) const {
+Appraisal Judge::examine(const Experiment& trial, const Environment& environment) const {
   const Plan& plan = trial.plan();
   Appraisal appraisal{environment, space_.objection(trial, environment)};
   if (appraisal.objection) return appraisal;
@@ -100,18 +99,17 @@ std::vector<Appraisal> Judge::judge(const std::vector<Environment>& environments
 
 std::vector<Appraisal> Judge::appraise(const std::vector<Environment>& environments) {
   std::vector<Appraisal> appraisals(environments.size());
-  std::vector<std::unique_ptr<const Trial>> trials(environments.size());
+  std::vector<std::optional<Experiment>> trials(environments.size());
   parallel_for(environments.size(), options_.jobs, [&](std::size_t i) {
     try {
-      trials[i] = std::make_unique<const Trial>(scenario_, environments[i]);
-      appraisals[i] = examine(*trials[i], environments[i]);
-    } catch (const InputError& error) {
+      appraisals[i] = examine(trials[i].emplace(scenario_, environments[i]), environments[i]);
+    } catch (const CannotRun& error) {
       appraisals[i] = {environments[i], error.what()};
     }
   });
 
   struct Work {
-    const Trial* trial;
+    const Experiment* trial;
     const Call* call;
     Choice choice;
     Time* time;
@@ -120,19 +118,18 @@ std::vector<Appraisal> Judge::appraise(const std::vector<Environment>& environme
   std::vector<std::vector<Way>> ways(environments.size());
   for (std::size_t i = 0; i < environments.size(); ++i) {
     if (appraisals[i].objection || appraisals[i].excess > 0) continue;
+    const Experiment& trial = trials[i].value();
     for (const Call& sample : samples_) {
-      Choice choice = trials[i]->plan().choose(sample);
+      Choice choice = trial.plan().choose(sample);
       const auto [entry, is_new] =
-          times_.try_emplace(ways[i].emplace_back(way_of(trials[i]->plan(), sample, choice)));
-      if (is_new) work.push_back({trials[i].get(), &sample, std::move(choice), &entry->second});
+          times_.try_emplace(ways[i].emplace_back(way_of(trial.plan(), sample, choice)));
+      if (is_new) work.push_back({&trial, &sample, std::move(choice), &entry->second});
     }
   }
   std::ranges::stable_sort(work, std::greater(), [](const Work& item) { return item.call->size; });
-  if (options_.progress != nullptr) options_.progress->total += static_cast<int>(work.size());
-  parallel_for(work.size(), options_.jobs, [&](std::size_t i) {
+  share_work(work.size(), options_, [&](std::size_t i) {
     *work[i].time =
         run_call(work[i].trial->system(), *work[i].call, work[i].choice, options_).timing.value().time;
-    if (options_.progress != nullptr) ++options_.progress->done;
   });
 
   for (std::size_t i = 0; i < environments.size(); ++i) {

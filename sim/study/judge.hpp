@@ -59,7 +59,7 @@ class Judge {
 
  private:
   std::vector<Appraisal> appraise(const std::vector<Environment>& environments);
-  Appraisal examine(const Trial& trial, const Environment& environment) const;
+  Appraisal examine(const Experiment& trial, const Environment& environment) const;
 
   const Scenario& scenario_;
   const SearchSpace& space_;

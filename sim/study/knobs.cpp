@@ -74,7 +74,7 @@ SearchSpace::SearchSpace(const Scenario& scenario, const Environment& written, i
       written_(written),
       lists_per_collective_(scenario.nccl.release.tuning.lists_per_collective),
       fixed_(written) {
-  const Trial untouched(scenario, unsearched(written));
+  const Experiment untouched(scenario, unsearched(written));
   const Plan& usual = untouched.plan();
   if (usual.layout().nodes() > 1) network_ = usual.network_kind();
   ll128_is_safe_ = trusts_ll128(usual.judged_by(nullptr));
@@ -85,7 +85,7 @@ SearchSpace::SearchSpace(const Scenario& scenario, const Environment& written, i
   add_size_knobs(usual);
   // A closed tuner is taken to pick the fastest, so no list can gain.
   if (!by_table && usual.tuner() != Chooser::closed_tuner) add_choice_knobs(usual);
-  add_written_options(Trial(scenario, written).plan());
+  add_written_options(Experiment(scenario, written).plan());
 
   // What no knob sets stays as the user wrote it.
   for (const Knob& knob : knobs_) {

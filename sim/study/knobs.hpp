@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "model/nccl/plugin.hpp"
-#include "sim/study/trial.hpp"
+#include "sim/study/setup.hpp"
 
 namespace collsim::inline study {
 
@@ -63,7 +63,7 @@ class SearchSpace {
 
   /// Why an environment must not be proposed: NCCL would alter a value, or run some collective unsafely or
   /// not at all.
-  std::optional<std::string> objection(const Trial& trial, const Environment& environment) const;
+  std::optional<std::string> objection(const Experiment& trial, const Environment& environment) const;
   /// What the user should know of a proposal.
   std::vector<std::string> notes(const Environment& environment) const;
 

@@ -7,13 +7,16 @@
 
 namespace collsim::inline study {
 
-std::optional<std::string> SearchSpace::objection(const Trial& trial, const Environment& environment) const {
+std::optional<std::string> SearchSpace::objection(const Experiment& trial,
+                                                  const Environment& environment) const {
   const Plan plan = trial.plan().judged_by(nullptr);
   for (const Knob& knob : knobs_) {
     for (const std::string& variable : knob.variables) {
       const auto given = environment.find(variable);
       if (!knob.in_force || given == environment.end() || std::ranges::count(written_, *given) > 0) continue;
-      if (trial.warns_of(variable) || given->second != std::to_string(knob.in_force(plan)))
+      const bool is_misread = plan.settings().given.contains(variable) &&
+                              trial.warnings().about(plan.settings().where(variable)) != nullptr;
+      if (is_misread || given->second != std::to_string(knob.in_force(plan)))
         return fmt::format("NCCL would not use {} as it is given", variable);
     }
   }

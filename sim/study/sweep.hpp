@@ -6,11 +6,8 @@
 #include <vector>
 
 #include "model/hardware/switch_ports.hpp"
-#include "sim/reduce/forecast.hpp"
-#include "sim/reduce/run.hpp"
-#include "sim/step/step.hpp"
+#include "sim/experiment/experiment.hpp"
 #include "sim/study/grid.hpp"
-#include "sim/timing/startup.hpp"
 
 namespace collsim::inline study {
 
@@ -29,25 +26,29 @@ struct Sweep {
   std::vector<Axis> axes;
   std::vector<SweepPoint> points;  // the baseline, which is the scenario as written, and then in grid order
 
-  Value document_at(std::size_t point) const;
+  Value document_at(std::size_t point) const { return edited(document, points[point].set); }
+  /// Its warnings come with the first point's result.
+  Experiment baseline() const;
+  /// The order to run the points in, from last to first. The baseline runs first, as its error ends the
+  /// sweep, and then the longest, so that none is left to the end.
+  std::vector<std::size_t> queue() const;
 };
 
-/// Throws InputError for a baseline that cannot be read, and for a key or a value that no point can use.
-Sweep lay_out_sweep(Value document, std::vector<Axis> axes, int jobs);
+/// The axes are those of the document's `sweep` key and then `varied`, each of which takes the place of a
+/// written one over the same keys. Throws InputError for a baseline that cannot be read, and for a key or a
+/// value that no point can use.
+Sweep lay_out_sweep(Value document, const std::vector<Axis>& varied, int jobs);
 
-/// The work of some of the points. If they are many, a few are planned and stand for the others.
-Forecast forecast_points(const Sweep& sweep, std::vector<std::size_t> points, const RunOptions& options);
+/// Tells `options.announce` the work of some points. If they are many, a few stand for the others.
+void announce_points(const Sweep& sweep, std::vector<std::size_t> points, const RunOptions& options);
 
 /// The axes along which no time changes at all. `times` has those of each point, and none if it cannot run.
 std::vector<const Axis*> axes_without_effect(const Sweep& sweep, const std::vector<std::vector<Time>>& times);
 
-struct PointResult {
+struct PointResult : Prediction {
   int ranks = 0;
-  std::vector<CallResult> results;  // none if there is an error
-  // Either of these stands in their place.
-  std::optional<StartupTimes> startup;
-  std::optional<TrainingStepTimes> step;
   std::optional<std::string> error;  // why it cannot run
+  bool lacked_memory = false;        // so another process may be able to
   Warnings warnings;
 };
 
@@ -60,5 +61,8 @@ struct PointSource {
 /// Predicts points until there is no next one. Threads share the calls of a point, since one may cost more
 /// than the others together, and take another point only when one of them would be idle.
 void run_points(const Sweep& sweep, const RunOptions& options, const PointSource& source);
+
+/// Every point's result, from this process alone. Throws InputError if the baseline cannot run.
+std::vector<PointResult> run_sweep(const Sweep& sweep, const RunOptions& options);
 
 }  // namespace collsim::inline study

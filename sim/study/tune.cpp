@@ -2,9 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <cctype>
+
+#include "model/nccl/settings_file.hpp"
+#include "sim/experiment/caveats.hpp"
 #include "sim/experiment/culprit.hpp"
 #include "sim/reduce/bottleneck/bottleneck.hpp"
-#include "sim/reduce/caveats.hpp"
 #include "sim/reduce/least_gain.hpp"
 #include "sim/study/descent.hpp"
 #include "sim/study/gain.hpp"
@@ -15,8 +18,29 @@ namespace {
 /// Some crowding pays, as few threads are busy at once. Past this, measured rates no longer rise.
 constexpr int most_threads_a_core = 2;
 
+bool is_variable_name(const std::string& name) {
+  return !name.empty() && std::isdigit(static_cast<unsigned char>(name.front())) == 0 &&
+         std::ranges::all_of(name, [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; });
+}
+
+/// The scenario's variables, modelled or not. They go into a script or an nccl.conf, one to a line.
+Environment written_environment(const Value& document, const Settings& settings) {
+  Value env = settings.file ? settings.file->nccl.at("env") : Value();
+  if (const Value* nccl = document.find("nccl"); nccl != nullptr && nccl->find("env") != nullptr)
+    env.merge(nccl->at("env"));
+  Environment environment;
+  for (const Value& entry : env.entries()) {
+    if (entry.is_null() || entry.as_text().empty()) continue;
+    if (!is_variable_name(entry.key())) entry.fail("a variable's name has only letters, digits and '_'");
+    if (std::ranges::any_of(entry.as_text(), [](unsigned char c) { return std::iscntrl(c) != 0; }))
+      entry.expected("one line with no control characters");
+    environment[entry.key()] = entry.as_text();
+  }
+  return environment;
+}
+
 Setting predict_all(const Scenario& scenario, const Environment& environment, const RunOptions& options) {
-  const Trial trial(scenario, environment);
+  const Experiment trial(scenario, environment);
   return {environment, run_calls(trial.system(), scenario.calls, options),
           busy_threads(trial.plan(), scenario.cluster, scenario.calls)};
 }
@@ -24,7 +48,7 @@ Setting predict_all(const Scenario& scenario, const Environment& environment, co
 /// With no searched variable but those that the vendor has every job export.
 Environment default_environment(const Scenario& scenario, const Environment& stated) {
   const Environment bare = SearchSpace::unsearched(stated);
-  return with_vendors_profile(bare, Trial(scenario, bare).plan());
+  return with_vendors_profile(bare, Experiment(scenario, bare).plan());
 }
 
 [[noreturn]] void refuse(const Appraisal& nearest, const TuneLimits& limits) {
@@ -119,19 +143,42 @@ void spare_other_calls(Tuning& tuning, SettingSearch& search, Bystanders& bystan
   }
 }
 
+Forecast forecast_tuning(const System& system, const TuneOptions& options) {
+  constexpr double settings_tried = 25;  // that differ in how they run a call
+  constexpr double finalists = 3;        // with the baseline
+  constexpr double ways_in_a_table = 10;
+  constexpr double runs_of_other_calls = 4;  // on all ranks, which cost most
+  const std::vector<Call>& calls = system.scenario().calls;
+  Forecast forecast = forecast_calls(system, representative_calls(calls), false).times(settings_tried);
+  if (options.other_calls >= OtherCalls::similar)
+    forecast += forecast_calls(system, Bystanders::few_calls(system.layout().ranks()), false)
+                    .times(runs_of_other_calls);
+  return forecast +=
+         forecast_calls(system, calls, false).times(finalists + (options.tuner_table ? ways_in_a_table : 0));
+}
+
 }  // namespace
 
-Tuning tune(const Scenario& scenario, const Environment& stated, const TuneOptions& options,
-            Warnings& warnings) {
-  const Environment written = with_vendors_profile(stated, Trial(scenario, stated).plan());
-  const Trial as_written(scenario, written);
+Tuning tune(const Value& document, const TuneOptions& options, Warnings& warnings) {
+  const Experiment experiment = Experiment::as_written(document, warnings, Scope::one_communicator);
+  const Scenario& scenario = experiment.scenario();
+  if (scenario.calls.front().strategy != Strategy::nccl)
+    document.at("algorithm")
+        .fail("`sim tune` finds settings for NCCL, which would not run this; `sim sweep` compares what-ifs");
+  if (options.announce)
+    options.announce(forecast_tuning(experiment.system(), options), "sizes and collectives");
+  const Environment stated = written_environment(document, scenario.nccl);
+  const Environment written = with_vendors_profile(stated, Experiment(scenario, stated).plan());
+  const Experiment as_written(scenario, written);
   if (options.tuner_table) check_tuner_applies(scenario, warnings);
   if (options.max_cores && !as_written.plan().sockets())
     warnings.add({"--max-cores"}, "has no effect: without sockets, no setting changes the number of threads");
   TuneLimits limits{options.max_cores.value_or(most_threads_a_core * cores_of_node(scenario.cluster))};
   limits.channels = options.max_channels.value_or(limits.channels);
 
-  Tuning tuning{.baseline = predict_all(scenario, written, options), .other_calls = options.other_calls};
+  Tuning tuning{.experiment = experiment,
+                .baseline = predict_all(scenario, written, options),
+                .other_calls = options.other_calls};
   const SearchSpace space(scenario, written, limits.channels, options.tuner_table);
   Judge judge(scenario, space, limits, options);
   SettingSearch search(scenario, space, judge, tuning.baseline, options);
@@ -168,14 +215,14 @@ Tuning tune(const Scenario& scenario, const Environment& stated, const TuneOptio
     if (harm) tuning.notes.push_back(fmt::format("Leaving the baseline {}.", harm->describe()));
   }
 
-  const Trial best(scenario, tuning.best.environment);
+  const Experiment best(scenario, tuning.best.environment);
   for (const std::string& warning : best.warnings().messages()) {
     if (std::ranges::count(as_written.warnings().messages(), warning) == 0) warnings.add(warning);
   }
   find_bottlenecks(as_written.system(), tuning.baseline.results, options);
   find_bottlenecks(best.system(), tuning.best.results, options);
   add_caveats(best.system(), tuning.best.results, warnings);
-  warn_of_idle_faults(as_written.system(), tuning.baseline.results, warnings);
+  warn_of_idle_faults(as_written, tuning.baseline.results, warnings);
   if (options.tuner_table) {
     tuning.table = make_tuner_table(scenario, tuning.best.environment, tuning.best.results, bystanders,
                                     options.other_calls, options);
@@ -184,20 +231,6 @@ Tuning tune(const Scenario& scenario, const Environment& stated, const TuneOptio
     add_caveats(best.system(), tuning.table->results, warnings);
   }
   return tuning;
-}
-
-Forecast forecast_tuning(const System& system, const TuneOptions& options) {
-  constexpr double settings_tried = 25;  // that differ in how they run a call
-  constexpr double finalists = 3;        // with the baseline
-  constexpr double ways_in_a_table = 10;
-  constexpr double runs_of_other_calls = 4;  // on all ranks, which cost most
-  const std::vector<Call>& calls = system.scenario().calls;
-  Forecast forecast = forecast_calls(system, representative_calls(calls), false).times(settings_tried);
-  if (options.other_calls >= OtherCalls::similar)
-    forecast += forecast_calls(system, Bystanders::few_calls(system.layout().ranks()), false)
-                    .times(runs_of_other_calls);
-  return forecast +=
-         forecast_calls(system, calls, false).times(finalists + (options.tuner_table ? ways_in_a_table : 0));
 }
 
 }  // namespace collsim::inline study

@@ -4,7 +4,6 @@
 #include <string>
 #include <vector>
 
-#include "sim/reduce/forecast.hpp"
 #include "sim/study/bystanders.hpp"
 #include "sim/study/judge.hpp"
 #include "sim/study/tuner_table.hpp"
@@ -33,6 +32,7 @@ struct HeldBack {
 };
 
 struct Tuning {
+  Experiment experiment;
   Setting baseline;  // the scenario as written
   Setting best;
   OtherCalls other_calls = usual_other_calls;
@@ -48,12 +48,8 @@ struct Tuning {
 };
 
 /// Of the settings that slow none of the job's other calls, the cheapest within 2% of the fastest found, by
-/// the geometric mean of the times. `stated` is the scenario's whole environment. Throws InputError if no
-/// setting keeps to the limits.
-Tuning tune(const Scenario& scenario, const Environment& stated, const TuneOptions& options,
-            Warnings& warnings);
-
-/// The work of that search, given the scenario as it is written.
-Forecast forecast_tuning(const System& system, const TuneOptions& options);
+/// the geometric mean of the times. Throws InputError if no setting keeps to the limits, and for a scenario
+/// that is not the calls of one communicator.
+Tuning tune(const Value& document, const TuneOptions& options, Warnings& warnings);
 
 }  // namespace collsim::inline study

@@ -6,7 +6,6 @@
 
 #include <limits>
 
-#include "model/base/parallel.hpp"
 #include "model/base/spelling.hpp"
 #include "sim/reduce/least_gain.hpp"
 #include "sim/study/usual_picks.hpp"
@@ -34,20 +33,17 @@ class RuleFinder {
   std::optional<TunerRule> find(const CallResult& usual, Bytes least, Bytes most) const {
     std::optional<TunerRule> rule = fastest(usual);
     if (!rule) return rule;
-    const Trial trial = with_rule(*rule);
+    const Experiment trial = with_rule(*rule);
     rule->least = farthest(trial, usual.call, least);
     rule->most = farthest(trial, usual.call, most);
     return rule;
   }
 
  private:
-  Trial with_rule(const TunerRule& rule) const {
-    return {scenario_, Setup{environment_, std::make_shared<TunerRules>(TunerRules{.rules = {rule}})}};
+  Experiment with_rule(const TunerRule& rule) const {
+    return {scenario_, environment_, std::make_shared<TunerRules>(TunerRules{.rules = {rule}})};
   }
 
-  CallResult run(const Trial& trial, const Call& call) const {
-    return run_call(trial.system(), call, trial.plan().choose(call), options_);
-  }
   static Time time(const CallResult& result) { return result.timing.value().time; }
 
   /// Each candidate halves its channels while that helps.
@@ -62,12 +58,12 @@ class RuleFinder {
                      .protocol = protocol,
                      .nodes = plan().layout().nodes(),
                      .ranks = plan().layout().ranks()};
-      CallResult result = run(with_rule(rule), call);
+      CallResult result = with_rule(rule).predict_call(call, options_);
       // Fewer channels do not make up for being far behind.
       while (result.choice.channels > 1 && time(result) <= to_beat * 3 / 2) {
         TunerRule narrower = rule;
         narrower.channels = result.choice.channels / 2;
-        CallResult fewer = run(with_rule(narrower), call);
+        CallResult fewer = with_rule(narrower).predict_call(call, options_);
         if (time(fewer).scaled(least_gain) >= time(result)) break;
         rule = narrower;
         result = std::move(fewer);
@@ -80,14 +76,15 @@ class RuleFinder {
   }
 
   /// The bound, or a size nearer to the call's if the trial is too slow there.
-  Bytes farthest(const Trial& trial, const Call& call, Bytes bound) const {
+  Bytes farthest(const Experiment& trial, const Call& call, Bytes bound) const {
     const Bytes grain =
         has_blocks(call.collective) ? 16_B * plan().layout().ranks() : element_size(call.type);
     for (int tries = 0; tries < 3; ++tries, bound = (bound + call.size) / 2) {
       Call edge = call;
       edge.size = bound < call.size ? round_up(bound, grain) : round_down(bound, grain);
-      const Time taken = time(run(trial, edge));
-      if (taken <= time(run(usual_, edge)) || taken <= time(run(before_, edge)).scaled(least_gain))
+      const Time taken = time(trial.predict_call(edge, options_));
+      if (taken <= time(usual_.predict_call(edge, options_)) ||
+          taken <= time(before_.predict_call(edge, options_)).scaled(least_gain))
         return bound;
     }
     return call.size;
@@ -95,8 +92,8 @@ class RuleFinder {
 
   const Scenario& scenario_;
   const Environment& environment_;
-  Trial usual_;
-  Trial before_;
+  Experiment usual_;
+  Experiment before_;
   const SimulationOptions& options_;
 };
 
@@ -113,8 +110,7 @@ std::vector<TunerRule> tuned_rules(const RuleFinder& finder, std::vector<CallRes
   results.erase(std::ranges::unique(results, {}, place).begin(), results.end());
 
   std::vector<std::optional<TunerRule>> found(results.size());
-  if (options.progress != nullptr) options.progress->total += static_cast<int>(results.size());
-  parallel_for(results.size(), options.jobs, [&](std::size_t from_last) {
+  share_work(results.size(), options, [&](std::size_t from_last) {
     const std::size_t i = results.size() - 1 - from_last;
     const Call& call = results[i].call;
     const auto is_alike = [&](std::size_t other) {
@@ -123,7 +119,6 @@ std::vector<TunerRule> tuned_rules(const RuleFinder& finder, std::vector<CallRes
     const Bytes below = std::max(call.size / 2, is_alike(i - 1) ? results[i - 1].call.size : 0_B);
     const Bytes above = is_alike(i + 1) ? std::min(call.size * 2, results[i + 1].call.size) : call.size * 2;
     found[i] = finder.find(results[i], (below + call.size) / 2 + 1_B, (call.size + above) / 2);
-    if (options.progress != nullptr) ++options.progress->done;
   });
   std::vector<TunerRule> rules;
   for (const std::optional<TunerRule>& rule : found) {
@@ -209,7 +204,7 @@ TunerTable make_tuner_table(const Scenario& scenario, const Environment& environ
         fmt::format("the table {}; leave it out, or say with --other-calls that the job makes no such call",
                     harm->describe()));
   }
-  table.results = run_calls(Trial(scenario, setup).system(), scenario.calls, options);
+  table.results = run_calls(Experiment(scenario, environment, setup.table).system(), scenario.calls, options);
   return table;
 }
 

@@ -100,8 +100,8 @@ class PickReader {
     add_rule(span.rules, *rule);
   }
 
-  Trial trial_;
-  std::optional<Trial> untuned_;  // to tell a tuner's channels from NCCL's
+  Experiment trial_;
+  std::optional<Experiment> untuned_;  // to tell a tuner's channels from NCCL's
 };
 
 }  // namespace

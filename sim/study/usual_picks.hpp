@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "model/nccl/tuner_rules.hpp"
-#include "sim/study/trial.hpp"
+#include "sim/study/setup.hpp"
 
 namespace collsim::inline study {
 

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "model/nccl/choice.hpp"
+#include "model/nccl/collective.hpp"
 #include "sim/timing/timing.hpp"
 
 namespace collsim::inline timing {

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <atomic>
+#include <shared_mutex>
 #include <span>
 #include <stdexcept>
+#include <stop_token>
 
 #include "model/schedule/schedule.hpp"
 #include "sim/timing/folding.hpp"
@@ -13,12 +15,25 @@ namespace collsim::inline timing {
 
 struct RecordLimits;
 
-/// Counters that the threads of a long run share, and that another may watch.
+/// Ends the work of a run whose `Progress` was cancelled.
+class Cancelled : public std::runtime_error {
+ public:
+  Cancelled() : runtime_error("cancelled") {}
+};
+
+/// What the threads of one run share. Any other thread may watch it and cancel it.
 struct Progress {
+  void cancel() const { stop.request_stop(); }
+  void throw_if_cancelled() const {
+    if (stop.stop_requested()) throw Cancelled();
+  }
+
+  std::stop_source stop;  // a copy is cancelled with it
   std::atomic<std::int64_t> events = 0;
   std::atomic<int> done = 0;
   std::atomic<int> total = 0;
   std::atomic<std::int64_t> lanes = 0;  // being simulated now, at about 1 kB each
+  std::shared_mutex memory;             // held alone by a simulation that ran out of memory beside others
 };
 
 struct SimulationOptions {

@@ -1,11 +1,8 @@
-#include <fmt/core.h>
 
 #include "model/base/output_file.hpp"
-#include "model/base/yaml.hpp"
 #include "tools/cli/progress_meter.hpp"
 #include "tools/cli/scenario_flags.hpp"
-#include "tools/report/calibrate_report.hpp"
-#include "validate/calibrate/profile_file.hpp"
+#include "tools/report/answers.hpp"
 
 namespace collsim::cli {
 namespace {
@@ -34,70 +31,30 @@ std::vector<Flag> calibrate_flags() {
   return all;
 }
 
-/// The scenario for the logs. Without one, it holds at most the profile to start from.
-Value read_document(Invocation& invocation, const std::vector<logs::MeasuredFile>& files) {
-  const bool has_logs =
-      std::ranges::any_of(files, [](const logs::MeasuredFile& file) { return !file.runs.empty(); });
-  const auto given = [&](std::string_view flag) { return invocation.has(flag); };
-  if (!has_logs && std::ranges::any_of(job_flags, given)) {
-    invocation.warnings.add(
-        "these files carry their own scenarios, so of the one given only `calibration` is "
-        "used");
-  }
-  if (given("SCENARIO") || given("--topology") || (has_logs && given("--set")))
-    return scenario_document(invocation);
-  Value document;
-  if (given("--calibration")) document.put("calibration", invocation.value("--calibration"));
-  return document;
-}
-
-calibrate::CalibrationOptions calibration_options(const Invocation& invocation) {
-  calibrate::CalibrationOptions options{.jobs = job_count(invocation)};
-  if (invocation.has("--hold-out")) {
-    const Value share = invocation.value("--hold-out");
+calibrate::FittedProfile fit_profile(Invocation& invocation) {
+  ProgressMeter meter(invocation, "predictions");
+  calibrate::CalibrationOptions options{meter.options()};
+  options.prior = invocation.value("--prior");
+  if (const Value share = invocation.value("--hold-out"); !share.is_null()) {
     options.hold_out_groups = share.as_text() == "files";
     if (!options.hold_out_groups) options.hold_out = share.as_number(0, 0.5);
   }
-  if (invocation.has("--prior")) {
-    const Value path = invocation.value("--prior");
-    options.prior = load_yaml(path.as_path(), path.where());
-  }
-  return options;
+  const bool names_machine = invocation.has("SCENARIO") || invocation.has("--topology");
+  const Value scenario =
+      names_machine ? scenario_document(invocation) : partial_scenario(invocation, "SCENARIO");
+  return calibrate::calibrate_files(invocation.list("--measured", invocation.at("--measured")), scenario,
+                                    options, invocation.warnings);
 }
 
 ExitStatus run_calibrate(Invocation& invocation) {
   const report::Format format = output_format(invocation);
   if (!invocation.has("--measured"))
     throw InputError("give the measurements to fit, with --measured FILE...");
-  calibrate::CalibrationOptions options = calibration_options(invocation);
-
-  std::vector<logs::MeasuredFile> files;
-  for (const std::string& path : invocation.all("--measured"))
-    files.push_back(logs::load_measured_file(path, invocation.at("--measured"), invocation.warnings));
-  const Value document = read_document(invocation, files);
-  const calibrate::Dataset dataset = calibrate::make_dataset(files, document, invocation.warnings);
-  const Value* start = document.find("calibration");
-  if (start != nullptr && invocation.has("--prior"))
-    start->fail("a fit stays near either this profile or --prior; give one of them");
-  if (options.hold_out_groups && dataset.groups.size() < 2)
-    throw InputError({"--hold-out"}, "leaving out each file in turn needs two or more");
-  const Value starting_profile = start != nullptr ? load_yaml(start->as_path(), start->where()) : Value();
-  if (const Value* fixed = document.find("costs"))
-    invocation.warnings.add(fixed->where(), "these go on top of any profile, so they are not fitted");
-
-  const calibrate::Calibration calibration = [&] {
-    ProgressMeter meter(invocation.err, "predictions");
-    options.progress = meter.progress();
-    return calibrate::calibrate(dataset, options);
-  }();
-  report::add_fit_caveats(dataset, calibration, invocation.warnings);
+  const calibrate::FittedProfile fit = fit_profile(invocation);
+  const report::Report report = report::report_of(fit, invocation.warnings);
   if (!invocation.has("--output")) invocation.warnings.add("no profile is written without -o FILE");
-  report::print(report::report_calibration(dataset, calibration), format, invocation.warnings,
-                invocation.out);
-  if (invocation.has("--output")) {
-    write_file_atomically(invocation.value("--output"),
-                          calibrate::to_profile_text(files, dataset, calibration, starting_profile));
-  }
+  report::print(report, format, invocation.warnings, invocation.out);
+  if (invocation.has("--output")) write_file_atomically(invocation.value("--output"), fit.text);
   return exit_done;
 }
 

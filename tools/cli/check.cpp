@@ -1,12 +1,10 @@
-#include "validate/check/check.hpp"
 
 #include <algorithm>
 
 #include "tools/cli/page_flag.hpp"
 #include "tools/cli/progress_meter.hpp"
 #include "tools/cli/scenario_flags.hpp"
-#include "tools/report/check_report.hpp"
-#include "validate/logs/load.hpp"
+#include "tools/report/answers.hpp"
 
 namespace collsim::cli {
 namespace {
@@ -26,37 +24,17 @@ std::vector<Flag> check_flags() {
   return all;
 }
 
-std::vector<logs::TestRun> read_logs(Invocation& invocation) {
-  if (!invocation.has("LOG"))
-    throw InputError("give the output of nccl-tests, as in `sim check run.log`, or - for standard input");
-  std::vector<logs::TestRun> runs;
-  for (const std::string& path : invocation.all("LOG")) {
-    const logs::MeasuredFile file = logs::load_measured_file(path, invocation.at(), invocation.warnings);
-    if (file.runs.empty()) {
-      throw InputError({file.path}, std::string("found a file ") +
-                                        (file.validation ? "from `sim validate`" : "of sweeps") +
-                                        ", expected the output of nccl-tests");
-    }
-    runs.insert(runs.end(), file.runs.begin(), file.runs.end());
-  }
-  return runs;
-}
-
 ExitStatus run_check(Invocation& invocation) {
   const report::Format format = output_format(invocation);
   RequestedPage page("check", invocation);
-  const std::vector<logs::TestRun> tests = read_logs(invocation);
+  if (!invocation.has("LOG"))
+    throw InputError("give the output of nccl-tests, as in `sim check run.log`, or - for standard input");
   const Value scenario = partial_scenario(invocation, "--scenario");
-  const std::vector<check::CheckedRun> runs = [&] {
-    ProgressMeter meter(invocation.err, "sizes and suspects");
-    const auto announce = [&](const System& system, const std::vector<Call>& calls) {
-      announce_if_long(invocation, forecast_calls(system, calls, /*exact=*/false), "rows in the log");
-    };
-    const check::CheckOptions options{{{false, meter.progress()}, false, job_count(invocation), announce},
-                                      invocation.has("--verdict-only")};
-    return check::check_runs(tests, scenario, options, invocation.warnings);
-  }();
-  const report::Report report = report::report_check(runs);
+  const std::vector<check::CheckedRun> runs = check::check_logs(
+      invocation.list("LOG", invocation.at()), scenario,
+      {ProgressMeter(invocation, "sizes and suspects").options(), invocation.has("--verdict-only")},
+      invocation.warnings);
+  const report::Report report = report::report_of(runs);
   report::print(report, format, invocation.warnings, invocation.out);
   if (page) page.add_check(runs, job_count(invocation));
   page.write(report, invocation.warnings);

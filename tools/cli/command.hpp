@@ -37,9 +37,15 @@ struct Invocation {
   std::vector<std::string> all(std::string_view flag) const {
     return has(flag) ? given.find(flag)->second : std::vector<std::string>();
   }
-  /// The value of a flag that was given, as input that names the flag in its errors.
+  /// The value of a flag, as input that names the flag in its errors. Null if it was not given.
   Value value(const std::string& flag) const {
-    return {Value::Kind::scalar, at(flag), given.at(flag).back()};
+    return has(flag) ? Value(Value::Kind::scalar, at(flag), given.at(flag).back()) : Value();
+  }
+  /// All the values of a flag, as a list from that place.
+  Value list(std::string_view flag, const Location& where) const {
+    Value values(Value::Kind::list, where);
+    for (const std::string& text : all(flag)) values.append({Value::Kind::scalar, where, text});
+    return values;
   }
   /// Where a flag's values come from. A positional argument has no name to show.
   Location at(const std::string& flag = {}) const { return {.file = flag, .files = files}; }

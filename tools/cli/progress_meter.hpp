@@ -1,10 +1,10 @@
 #pragma once
 
-#include <iosfwd>
 #include <string>
 #include <thread>
 
-#include "sim/timing/simulate.hpp"
+#include "sim/reduce/run.hpp"
+#include "tools/cli/command.hpp"
 
 namespace collsim::cli {
 
@@ -12,11 +12,13 @@ namespace collsim::cli {
 class ProgressMeter {
  public:
   /// `unit` is what Progress::done counts, in the plural.
-  ProgressMeter(std::ostream& stream, std::string unit);
+  ProgressMeter(const Invocation& invocation, std::string unit);
 
-  Progress* progress() { return &progress_; }
+  /// As the flags give them. They report here, and say first if the work will be long.
+  RunOptions options();
 
  private:
+  const Invocation& invocation_;
   Progress progress_;
   std::jthread reporter_;
 };

@@ -1,56 +1,18 @@
 #include <ostream>
 
-#include "model/scenario/faults.hpp"
-#include "sim/experiment/culprit.hpp"
-#include "sim/reduce/bottleneck/bottleneck.hpp"
-#include "sim/reduce/caveats.hpp"
-#include "sim/reduce/fastest.hpp"
 #include "sim/reduce/record_call.hpp"
-#include "tools/cli/one_call.hpp"
 #include "tools/cli/page_flag.hpp"
 #include "tools/cli/progress_meter.hpp"
 #include "tools/cli/scenario_flags.hpp"
-#include "tools/report/run_report.hpp"
-#include "tools/report/startup_report.hpp"
-#include "tools/report/step_report.hpp"
+#include "tools/cli/trace_flag.hpp"
+#include "tools/report/answers.hpp"
 
 namespace collsim::cli {
 namespace {
 
-report::Report predict_startup(const System& system, const RunOptions& options, Warnings& warnings) {
-  if (options.plan_only) throw InputError({"--plan-only"}, "gives no times, so it cannot estimate start-up");
-  const Scenario& scenario = system.scenario();
-  const std::vector<CallResult> choices = run_calls(system, scenario.calls, {{}, /*plan_only=*/true});
-  return report::report_startup(
-      system, estimate_startup(system, scenario.startup.value(), choices, options.exact, warnings));
-}
-
-report::Report predict_step(const System& system, const RunOptions& options, Warnings& warnings,
-                            TrainingStepTimes& step) {
-  step = run_step(system, options, warnings);
-  step.culprit = find_culprit_of_step(system, step.time, options, warnings);
-  return report::report_step(system, step);
-}
-
-report::Report predict_calls(const System& system, const RunOptions& options, Warnings& warnings,
-                             std::vector<CallResult>& results) {
-  results = run_calls(system, system.scenario().calls, options);
-  find_bottlenecks(system, results, options);
-  find_culprits(system, results, options, warnings);
-  add_caveats(system, results, warnings);
-  return report::report_run(system, results);
-}
-
-/// To name a culprit among several faults, the job runs again without each.
-Forecast forecast_run(const System& system, bool exact) {
-  const std::size_t faults = system.scenario().faults ? system.scenario().faults->list.size() : 0;
-  const std::size_t runs = 1 + (faults > 1 ? faults : 0) + (faults > 0 && exact ? 1 : 0);
-  return forecast_scenario(system, exact).times(static_cast<double>(runs));
-}
-
 /// The call to trace, if there is one.
-std::optional<Call> read_trace_flags(const Invocation& invocation, const Value& document,
-                                     const Scenario& scenario) {
+std::optional<Call> read_trace_flags(const Invocation& invocation, const Experiment& experiment) {
+  const Scenario& scenario = experiment.scenario();
   const bool sized = invocation.has("--trace-size");
   if (!invocation.has("--trace")) {
     if (sized) throw InputError({"--trace-size"}, "needs --trace FILE");
@@ -59,46 +21,38 @@ std::optional<Call> read_trace_flags(const Invocation& invocation, const Value& 
   if (invocation.has("--plan-only"))
     throw InputError({"--plan-only"}, "simulates nothing, so there is nothing to trace");
   if (scenario.startup) throw InputError({"--trace"}, "shows a call or a workload, and not start-up");
-  if (!scenario.workload) return call_in_focus(invocation, document, "--trace-size");
+  if (!scenario.workload) return experiment.call_at(invocation.value("--trace-size"));
   if (sized)
     throw InputError({"--trace-size"}, "does not apply to a workload, whose trace shows the whole step");
   return std::nullopt;
 }
 
-void trace_call(Invocation& invocation, const System& system, const Call& call) {
+void trace_call(Invocation& invocation, const Experiment& experiment, const Call& call) {
   const bool exact = invocation.has("--exact");
-  const CallResult result = run_call(system, call, system.plan().choose(call), {exact});
-  write_trace(invocation, report::trace_of_call(result, record_call(system, result, {}, exact).timeline));
-  if (system.scenario().calls.size() > 1 && !invocation.has("--trace-size"))
+  const CallResult result = experiment.predict_call(call, {exact});
+  write_trace(invocation,
+              report::trace_of_call(result, record_call(experiment.system(), result, {}, exact).timeline));
+  if (experiment.scenario().calls.size() > 1 && !invocation.has("--trace-size"))
     invocation.err << "  --trace-size picks another size.\n";
 }
 
 ExitStatus run(Invocation& invocation) {
   const report::Format format = output_format(invocation);
-  const Value document = job_document(invocation);
-  const Scenario scenario = read_one_scenario(document, Scope::whole_job, invocation.warnings);
-  const std::optional<Call> traced = read_trace_flags(invocation, document, scenario);
-  const System system(scenario, fastest_on, invocation.warnings);
+  const Experiment experiment = Experiment::as_written(job_document(invocation), invocation.warnings);
+  const std::optional<Call> traced = read_trace_flags(invocation, experiment);
   RequestedPage page("run", invocation);
-  if (!invocation.has("--plan-only"))
-    announce_if_long(invocation, forecast_run(system, invocation.has("--exact")),
-                     scenario.workload ? "operations" : "sizes");
-  std::vector<CallResult> results;
-  TrainingStepTimes step;
-  const report::Report report = [&] {
-    ProgressMeter meter(invocation.err, scenario.workload ? "operations" : "sizes");
-    const RunOptions options{
-        {invocation.has("--exact"), meter.progress()}, invocation.has("--plan-only"), job_count(invocation)};
-    if (scenario.startup) return predict_startup(system, options, invocation.warnings);
-    if (scenario.workload) return predict_step(system, options, invocation.warnings, step);
-    return predict_calls(system, options, invocation.warnings, results);
-  }();
+  const char* unit = experiment.scenario().workload ? "operations" : "sizes";
+  const Prediction prediction =
+      experiment.predict(ProgressMeter(invocation, unit).options(), invocation.warnings);
+  const report::Report report = report::report_of(experiment, prediction);
   report::print(report, format, invocation.warnings, invocation.out);
-  if (page) page.add_system(system, results, {{invocation.has("--exact")}, false, job_count(invocation)});
+  if (page)
+    page.add_system(experiment.system(), prediction.results,
+                    {{invocation.has("--exact")}, false, job_count(invocation)});
   page.write(report, invocation.warnings);
-  if (traced) trace_call(invocation, system, *traced);
-  if (scenario.workload && invocation.has("--trace"))
-    write_trace(invocation, report::trace_of_step(step, RecordLimits().slices));
+  if (traced) trace_call(invocation, experiment, *traced);
+  if (prediction.step && invocation.has("--trace"))
+    write_trace(invocation, report::trace_of_step(*prediction.step, RecordLimits().slices));
   return exit_done;
 }
 

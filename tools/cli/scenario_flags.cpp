@@ -2,12 +2,8 @@
 
 #include <fmt/core.h>
 
-#include <ostream>
-
 #include "model/base/yaml.hpp"
 #include "model/scenario/scenario.hpp"
-#include "sim/reduce/caveats.hpp"
-#include "sim/reduce/notice.hpp"
 #include "tools/cli/batch/team.hpp"
 #include "tools/cli/process.hpp"
 
@@ -83,15 +79,20 @@ std::pair<std::string, std::string> split_assignment(const std::string& text, co
   return {text.substr(0, equals), text.substr(equals + 1)};
 }
 
+Edits set_flags(const Invocation& invocation) {
+  Edits edits;
+  for (const std::string& assignment : invocation.all("--set")) {
+    const auto [key, text] = split_assignment(assignment, "--set");
+    edits.emplace_back(key, parse_flag_value(text, "--set", key));
+  }
+  return edits;
+}
+
 Value partial_scenario(const Invocation& invocation, std::string_view file_flag) {
   Value document = invocation.has(file_flag) ? load_yaml(invocation.all(file_flag).front(), invocation.at())
                                              : Value(Value::Kind::null, invocation.at());
   apply_shorthands(document, invocation);
-  for (const std::string& assignment : invocation.all("--set")) {
-    const auto [key, text] = split_assignment(assignment, "--set");
-    set_scenario_key(document, key, parse_flag_value(text, "--set", key));
-  }
-  return document;
+  return edited(std::move(document), set_flags(invocation));
 }
 
 Value scenario_document(Invocation& invocation) {
@@ -110,14 +111,6 @@ Value scenario_document(Invocation& invocation) {
         {"-g"}, "sets the GPUs of each thread, and all GPUs are used; --gpus-per-node uses fewer");
   }
   return document;
-}
-
-Scenario read_one_scenario(const Value& document, Scope scope, Warnings& warnings) {
-  if (const Value* sweep = document.find("sweep"))
-    warnings.add(sweep->where(), "only `sim sweep` runs these");
-  Scenario scenario = read_scenario(document, warnings, scope);
-  add_memory_caveat(scenario, warnings);
-  return scenario;
 }
 
 Flag startup_flag() {
@@ -139,11 +132,6 @@ int job_count(const Invocation& invocation) {
   if (jobs > room_for_threads())
     flag.expected(fmt::format("at most {}, the limit under this `ulimit` on memory", room_for_threads()));
   return jobs;
-}
-
-void announce_if_long(const Invocation& invocation, const Forecast& forecast, std::string_view fewer) {
-  const int threads = std::min(job_count(invocation), invocation.team->cores());
-  invocation.err << notice_of_long_run(forecast, threads * invocation.team->processes(), fewer);
 }
 
 report::Format output_format(const Invocation& invocation) {

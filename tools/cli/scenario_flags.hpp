@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "sim/reduce/forecast.hpp"
+#include "sim/experiment/edit.hpp"
 #include "tools/cli/command.hpp"
 #include "tools/report/report.hpp"
 
@@ -16,19 +16,16 @@ Value scenario_document(Invocation& invocation);
 /// The same where the file has another flag, and the result may lack a topology.
 Value partial_scenario(const Invocation& invocation, std::string_view file_flag);
 
-/// For the commands that take the scenario as it is written, without its sweep.
-Scenario read_one_scenario(const Value& document, Scope scope, Warnings& warnings);
-
 /// For the commands that can estimate start-up: the flag, and the document with that flag laid over it too.
 Flag startup_flag();
 Value job_document(Invocation& invocation);
 
 /// Splits "key.path=value".
 std::pair<std::string, std::string> split_assignment(const std::string& text, const std::string& flag);
+/// Those of --set.
+Edits set_flags(const Invocation& invocation);
 
 int job_count(const Invocation& invocation);
-/// Says on standard error that the work will be long, if it will. The command can be given `fewer` things.
-void announce_if_long(const Invocation& invocation, const Forecast& forecast, std::string_view fewer);
 report::Format output_format(const Invocation& invocation);
 
 }  // namespace collsim::cli

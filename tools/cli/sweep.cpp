@@ -1,31 +1,30 @@
 #include <fmt/core.h>
 
-#include "sim/reduce/fastest.hpp"
 #include "tools/cli/batch/dealer.hpp"
 #include "tools/cli/output_flags.hpp"
 #include "tools/cli/page_flag.hpp"
 #include "tools/cli/progress_meter.hpp"
 #include "tools/cli/scenario_flags.hpp"
-#include "tools/report/sweep_report.hpp"
+#include "tools/report/answers.hpp"
 
 namespace collsim::cli {
 namespace {
 
-/// The file's axes, then those of --vary. A flag takes the place of the file's axis over the same keys.
-std::vector<Axis> gather_axes(const Value& document, const Invocation& invocation) {
-  const Value* written = document.find("sweep");
-  std::vector<Axis> axes = written != nullptr ? read_axes(*written) : std::vector<Axis>();
-  std::vector<Axis> flagged;
+std::vector<Axis> varied_axes(const Invocation& invocation) {
+  std::vector<Axis> axes;
   for (const std::string& assignment : invocation.all("--vary")) {
     const auto [keys, values] = split_assignment(assignment, "--vary");
-    const Axis& axis = flagged.emplace_back(parse_axis(keys, values, "--vary"));
-    std::erase_if(axes, [&](const Axis& other) { return other.keys == axis.keys; });
-  }
-  axes.insert(axes.end(), flagged.begin(), flagged.end());
-  if (axes.empty()) {
-    throw InputError("nothing is varied; add `--vary key.path=a,b,c`, or a `sweep` key to the scenario");
+    axes.push_back(parse_axis(keys, values, "--vary"));
   }
   return axes;
+}
+
+std::vector<std::string> point_records(const Sweep& grid, const Invocation& invocation) {
+  ProgressMeter meter(invocation, "points");
+  const bool is_dealt = invocation.team->connected() || invocation.has("--output");
+  return is_dealt ? deal_points(grid, meter.options(), *invocation.team, invocation.value("--output"),
+                                invocation.err)
+                  : report::records_of(run_sweep(grid, meter.options()));
 }
 
 /// -o is short for --output, except before the name of a reduction, where it is nccl-tests' --op.
@@ -42,36 +41,22 @@ ExitStatus sweep(Invocation& invocation) {
   const report::Format format = output_format(invocation);
   Team& team = *invocation.team;
   if (team.leads()) check_output_flags(invocation);
-  RunOptions options{{invocation.has("--exact")}, false, job_count(invocation)};
-  Value document = job_document(invocation);
-  const std::vector<Axis> axes = gather_axes(document, invocation);
-  document.erase("sweep");
-  const Sweep grid = lay_out_sweep(document, axes, options.jobs);
+  Progress unwatched;
+  const RunOptions options{{invocation.has("--exact"), &unwatched}, false, job_count(invocation)};
+  const Value document = job_document(invocation);
+  const Sweep grid = lay_out_sweep(document, varied_axes(invocation), options.jobs);
   if (!team.leads()) {
     run_dealt_points(grid, options, team);
     return exit_done;
   }
 
   RequestedPage page("sweep", invocation);
-  const std::vector<std::string> records = [&] {
-    ProgressMeter meter(invocation.err, "points");
-    options.progress = meter.progress();
-    const auto journal =
-        invocation.has("--output") ? std::optional(invocation.value("--output")) : std::nullopt;
-    const auto announce = [&](const std::vector<std::size_t>& points) {
-      announce_if_long(invocation, forecast_points(grid, points, options), "points or sizes");
-    };
-    return deal_points(grid, options, team, journal, invocation.err, announce);
-  }();
-  Warnings already_given;
-  const Scenario baseline = read_scenario(document, already_given, Scope::whole_job);
-  const System system(baseline, fastest_on, already_given);
-  const report::Report report = report::report_sweep(system, grid, records, invocation.warnings);
+  const std::vector<std::string> records = point_records(grid, invocation);
+  const report::Report report = report::report_of(grid, records, invocation.warnings);
   report::print(report, format, invocation.warnings, invocation.out);
-  if (page) page.add_sweep(grid, system, options);
+  if (page) page.add_sweep(grid, grid.baseline().system(), options);
   page.write(report, invocation.warnings);
-  if (std::all_of(records.begin() + 1, records.end(), report::error_in))
-    throw InputError("no point of the sweep can run");
+  report::require_a_point(records);
   return exit_done;
 }
 

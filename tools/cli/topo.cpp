@@ -4,11 +4,10 @@
 #include <cstdio>
 #include <ostream>
 
-#include "model/base/yaml.hpp"
 #include "model/hardware/describe.hpp"
 #include "model/hardware/import/importers.hpp"
-#include "model/scenario/scenario.hpp"
 #include "tools/cli/scenario_flags.hpp"
+#include "tools/report/answers.hpp"
 #include "tools/report/topology_report.hpp"
 
 namespace collsim::cli {
@@ -33,21 +32,6 @@ Sketch detect(Invocation& invocation) {
                ask_nvidia_smi("topo -m", invocation.warnings)});
 }
 
-Inspection inspect(Invocation& invocation, bool detects) {
-  Value document(Value::Kind::map, invocation.at());
-  document.put("topology", detects ? Value(Value::Kind::map, {"--detect"})
-                                   : Value(Value::Kind::scalar, {}, invocation.all("TOPOLOGY").front()));
-  for (const std::string& assignment : invocation.all("--set")) {
-    const auto [key, text] = split_assignment(assignment, "--set");
-    set_scenario_key(document, key.starts_with("topology.") ? key : "topology." + key,
-                     parse_flag_value(text, "--set", key));
-  }
-  const Value& topology = document.at("topology");
-  return inspect_cluster(detects ? load_topology_source(detect(invocation), "detected", topology)
-                                 : load_topology_source(topology),
-                         topology.where(), invocation.warnings);
-}
-
 ExitStatus topo(Invocation& invocation) {
   const bool detects = invocation.has("--detect") || invocation.has("--sysfs");
   if (detects && invocation.has("TOPOLOGY"))
@@ -60,11 +44,11 @@ ExitStatus topo(Invocation& invocation) {
   static constexpr std::array<std::string_view, 5> formats{"table", "json", "csv", "yaml", "dot"};
   const std::string_view format =
       formats[invocation.has("--format") ? invocation.value("--format").as_index(formats) : 0];
-  const Inspection inspection = inspect(invocation, detects);
-  if (!inspection.obstacle.empty()) {
-    if (format == "yaml") throw InputError(inspection.obstacle);
-    invocation.warnings.add(inspection.obstacle + ". Their PCIe tree is shown, without xGMI");
-  }
+  const Value topology = detects ? Value(Value::Kind::map, invocation.at("--detect"))
+                                 : invocation.list("TOPOLOGY", invocation.at()).items().front();
+  const TopoOptions options{set_flags(invocation), detects ? std::optional(detect(invocation)) : std::nullopt,
+                            format == "yaml"};
+  const Inspection inspection = inspect_topology(topology, options, invocation.warnings);
   if (format == "yaml") {
     invocation.out << report::list_assumptions(inspection, "# ") << to_yaml(inspection.cluster);
   } else if (format == "dot") {
@@ -72,7 +56,7 @@ ExitStatus topo(Invocation& invocation) {
   } else {
     if (format == "csv" && inspection.obstacle.empty())
       accept_for_simulation(inspection, invocation.warnings);
-    report::print(report::report_topology(inspection), output_format(invocation), invocation.warnings,
+    report::print(report::report_of(inspection), output_format(invocation), invocation.warnings,
                   invocation.out);
   }
   return exit_done;

@@ -40,7 +40,7 @@ bool measure(const ValidationTarget& target, Invocation& invocation, logs::Measu
 
 ExitStatus validate(const ValidationTarget& target, Invocation& invocation) {
   const report::Format format = output_format(invocation);
-  const Value calibration = invocation.has("--calibration") ? invocation.value("--calibration") : Value();
+  const Value calibration = invocation.value("--calibration");
   if (!calibration.is_null()) run::check_calibration(calibration);
 
   const RequestedPage page("validate", invocation);

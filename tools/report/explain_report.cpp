@@ -67,7 +67,7 @@ Json change_to_json(const Remedy& change, int ranks) {
             {"gain", change.gain},        {"set", Json::array()},
             {"flags", flags_of(change)},  {"shell", exports_of(change)},
             {"caveats", change.caveats}};
-  for (const auto& [key, value] : change.edits) json["set"].push_back(fmt::format("{}={}", key, value));
+  for (const Edit& edit : change.set) json["set"].push_back(set_argument(edit));
   json.update(result_to_json(change.result, ranks));
   if (!change.harm.empty()) json["harm"] = change.harm;
   return json;
@@ -91,15 +91,17 @@ Json sections_to_records(const Json& document) {
 
 std::string flags_of(const Remedy& change) {
   std::string flags;
-  for (const auto& [key, value] : change.edits)
-    flags += (flags.empty() ? "--set " : " --set ") + shell_word(fmt::format("{}={}", key, value));
+  for (const Edit& edit : change.set)
+    flags += (flags.empty() ? "--set " : " --set ") + shell_word(set_argument(edit));
   return flags;
 }
 
 std::string exports_of(const Remedy& change) {
   std::string exported;
   std::string unset;
-  for (const auto& [key, value] : change.edits) {
+  for (const Edit& edit : change.set) {
+    const std::string& key = edit.key;
+    const std::string value = set_argument(edit).substr(key.size() + 1);
     if (key == "job.gpus")  // a list in brackets, of nvidia-smi's numbers
       exported += " CUDA_DEVICE_ORDER=PCI_BUS_ID CUDA_VISIBLE_DEVICES=" + value.substr(1, value.size() - 2);
     const std::optional<std::string_view> variable = variable_of(key);

@@ -7,12 +7,10 @@
 #include <map>
 #include <numeric>
 
-#include "model/base/yaml.hpp"
 #include "tools/report/json.hpp"
 #include "tools/report/page_system.hpp"
 #include "tools/report/results.hpp"
 #include "tools/report/text.hpp"
-#include "validate/check/expectation.hpp"
 #include "validate/check/range.hpp"
 
 namespace collsim::report {
@@ -105,17 +103,17 @@ void Page::add_check(const std::vector<check::CheckedRun>& runs, int jobs) {
   std::ranges::stable_sort(order, std::greater(), [&](std::size_t i) { return runs[i].slowdown; });
 
   const RunOptions options{{}, false, jobs};
-  std::map<std::string, std::size_t> places;  // of each scenario and call, among the systems
+  std::map<std::tuple<Collective, Bytes, Value>, std::size_t>
+      places;  // of each scenario and call, among the systems
   for (const std::size_t i : order) {
     if (runs[i].points.empty() || runs[i].verdict == check::Verdict::unknown) continue;
     const auto size_of = [](const check::CheckedPoint& point) { return point.call.size; };
     const Call& call = std::ranges::max_element(runs[i].points, {}, size_of)->call;
-    const std::string key =
-        fmt::format("{} {} {}", name(call.collective), call.size.count(), to_flow_yaml(runs[i].scenario));
+    const std::tuple key(call.collective, call.size, runs[i].scenario);
     if (places.size() < most_systems && places.emplace(key, places.size()).second) {
       Warnings already_given;
-      const check::PlannedScenario healthy(runs[i].scenario, already_given);
-      add_system(healthy.system, run_calls(healthy.system, {call}, options), options);
+      const Experiment healthy(runs[i].scenario, already_given);
+      add_system(healthy.system(), run_calls(healthy.system(), {call}, options), options);
     }
     if (places.contains(key)) details[i]["system"] = places.at(key);
   }

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "model/base/yaml.hpp"
 #include "validate/calibrate/solver.hpp"
 #include "validate/logs/statistics.hpp"
 
@@ -120,8 +121,9 @@ Value determined_costs(const Calibration& calibration) {
 Calibration calibrate(const Dataset& dataset, const CalibrationOptions& options) {
   std::vector<Parameter> parameters = find_parameters(dataset);
   const CostProfile builtin = CostProfile::builtin();
-  if (!options.prior.is_null()) hold_near(parameters, options.prior, builtin);
-  Response response(dataset, parameters, options.jobs, options.progress);
+  if (!options.prior.is_null())
+    hold_near(parameters, load_yaml(options.prior.as_path(), options.prior.where()), builtin);
+  Response response(dataset, parameters, options);
   Calibration result{list_hardware(dataset)};
   for (const Time before : response.starting_times()) result.points.push_back({Role::fitted, before});
   PointIndexes all(dataset.points.size());

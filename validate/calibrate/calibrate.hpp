@@ -1,19 +1,17 @@
 #pragma once
 
 #include "model/scenario/cost/calibration.hpp"
-#include "sim/timing/simulate.hpp"
+#include "sim/reduce/run.hpp"
 #include "validate/calibrate/hold_out.hpp"
 
 namespace collsim::calibrate {
 
-struct CalibrationOptions {
+struct CalibrationOptions : RunOptions {
   double hold_out = 0.2;         // the share of the points that each trial fit leaves out
   bool hold_out_groups = false;  // each in turn, in place of that share
-  /// A profile for the fit to stay near, in place of the starting ones. It then gives the costs of
-  /// no topology in particular.
+  /// The path of a profile for the fit to stay near, in place of the starting ones. It then gives the costs
+  /// of no topology in particular.
   Value prior;
-  int jobs = 1;
-  Progress* progress = nullptr;
 };
 
 struct FittedCost {

@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <map>
 
-#include "model/base/yaml.hpp"
-#include "sim/reduce/fastest.hpp"
 #include "validate/logs/test_job.hpp"
 
 namespace collsim::calibrate {
@@ -44,8 +42,7 @@ class Drafts {
         warnings.add({file}, "the cases that gave wrong data are left out");
       if (one.status != logs::CaseStatus::ok || one.measured <= Time() || one.scenario.is_null()) continue;
       const std::string of_group = group.empty() ? one.name.substr(0, one.name.find('/')) + "/" : group;
-      const auto [place, added] =
-          index_.emplace(std::array{of_group, one.name, to_flow_yaml(one.scenario)}, all_.size());
+      const auto [place, added] = index_.emplace(std::tuple(of_group, one.name, one.scenario), all_.size());
       if (added) all_.push_back({of_group, one.name, one.scenario});
       all_[place->second].times[one.size].push_back(*one.measured);
     }
@@ -60,7 +57,7 @@ class Drafts {
 
  private:
   std::vector<Draft> all_;
-  std::map<std::array<std::string, 3>, std::size_t> index_;
+  std::map<std::tuple<std::string, std::string, Value>, std::size_t> index_;
 };
 
 void thin_out(Draft& draft, Warnings& warnings) {
@@ -91,7 +88,8 @@ void add_series(Dataset& dataset, Draft draft, const Value* calibration, Warning
   for (const Call& call : series.scenario.calls) {
     logs::MeasuredCase summary;
     logs::summarize_samples(draft.times.at(call.size), summary);
-    dataset.points.push_back({&series, call, series.system.plan().choose(call), summary.measured.value()});
+    dataset.points.push_back(
+        {&series, call, series.experiment.plan().choose(call), summary.measured.value()});
     if (draft.grade) weigh_published(dataset.points.back(), *draft.grade, draft.times.size());
   }
 }
@@ -101,7 +99,7 @@ void reject_mixed_tcp(const Dataset& dataset) {
   const auto over_tcp = [&](bool loopback) {
     return std::ranges::find_if(dataset.series, [&](const Series& series) {
       return series.scenario.cluster.loopback == loopback && series.scenario.cluster.machines > 1 &&
-             series.system.plan().network_kind() == NetworkKind::tcp;
+             series.experiment.plan().network_kind() == NetworkKind::tcp;
     });
   };
   if (over_tcp(true) == dataset.series.end() || over_tcp(false) == dataset.series.end()) return;
@@ -111,16 +109,24 @@ void reject_mixed_tcp(const Dataset& dataset) {
       quote(dataset.groups[over_tcp(true)->group]), quote(dataset.groups[over_tcp(false)->group])));
 }
 
+/// A count of nodes alone does not.
+bool describes_machine(const Value& scenario) {
+  const Value* topology = scenario.find("topology");
+  return topology != nullptr &&
+         !(topology->is_map() && topology->entries().size() == 1 && topology->find("nodes") != nullptr);
+}
+
 Value without_sizes(Value document) {
   document.erase("sizes");
-  document.set("job.iterations", {Value::Kind::scalar, {}, "1"});
+  document.set("job.iterations", Literal(1));
   return document;
 }
 
 /// A validation tries odd settings on purpose, so only a log's are worth a warning.
-System make_system(const Scenario& scenario, const std::string& name, Warnings& warnings) {
+Experiment experiment_of(const Value& document, const std::string& name, Warnings& warnings) {
   Warnings unwanted;
-  return {scenario, fastest_on, name.starts_with(logs::nccl_tests_prefix) ? warnings : unwanted};
+  return {document, read_scenario(document, warnings),
+          name.starts_with(logs::nccl_tests_prefix) ? warnings : unwanted};
 }
 
 }  // namespace
@@ -128,10 +134,9 @@ System make_system(const Scenario& scenario, const std::string& name, Warnings& 
 Series::Series(std::size_t of_group, std::string case_name, const Value& document, Warnings& warnings)
     : group(of_group),
       name(std::move(case_name)),
-      setting(fmt::format("{} {} {}", group, name, to_flow_yaml(without_sizes(document)))),
-      scenario(read_scenario(document, warnings)),
-      fixed_costs(document.find("costs") != nullptr ? document.at("costs") : Value()),
-      system(make_system(scenario, name, warnings)) {}
+      setting(group, name, without_sizes(document)),
+      experiment(experiment_of(document, name, warnings)),
+      fixed_costs(document.find("costs") != nullptr ? document.at("costs") : Value()) {}
 
 Dataset make_dataset(const std::vector<logs::MeasuredFile>& files, const Value& scenario,
                      Warnings& warnings) {
@@ -142,7 +147,7 @@ Dataset make_dataset(const std::vector<logs::MeasuredFile>& files, const Value& 
       if (run.fit) drafts.add(file.path, run);
     }
     const auto has_rows = [](const logs::TestRun& run) { return !run.rows.empty(); };
-    if (std::ranges::any_of(file.runs, has_rows) && scenario.find("topology") == nullptr) {
+    if (std::ranges::any_of(file.runs, has_rows) && !describes_machine(scenario)) {
       throw InputError({file.path},
                        "nccl-tests does not say how a machine is wired; give a scenario file or --topology");
     }

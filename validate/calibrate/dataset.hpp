@@ -1,8 +1,9 @@
 #pragma once
 
 #include <deque>
+#include <tuple>
 
-#include "sim/timing/system.hpp"
+#include "sim/experiment/experiment.hpp"
 #include "validate/logs/load.hpp"
 
 namespace collsim::calibrate {
@@ -10,22 +11,23 @@ namespace collsim::calibrate {
 /// What was timed: NCCL, or our own kernels and threads.
 enum class Source { nccl, own };
 
+/// A group, a name and a scenario.
+using CaseSetting = std::tuple<std::size_t, std::string, Value>;
+
 /// One thing measured at several sizes with the same settings.
 struct Series {
   Series(std::size_t of_group, std::string case_name, const Value& document, Warnings& warnings);
-  Series(const Series&) = delete;
-  Series& operator=(const Series&) = delete;
 
   Source source() const { return scenario.job.executor == Executor::nccl ? Source::nccl : Source::own; }
 
   std::size_t group;
   std::string name;  // shared by the series that differ in settings only
   /// Shared by the series that differ only in their sizes and in how many calls were timed.
-  std::string setting;
-  Scenario scenario;
+  CaseSetting setting;
+  Experiment experiment;
+  const Scenario& scenario = experiment.scenario();
   /// The scenario's own `costs`, which go on top of any profile and so cannot be fitted.
   Value fixed_costs;
-  System system;
 };
 
 struct Point {

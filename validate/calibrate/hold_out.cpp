@@ -17,8 +17,8 @@ constexpr double most_trials = 1000;
 double scatter(std::size_t index) { return std::fmod(static_cast<double>(index + 1) * std::numbers::phi, 1); }
 
 /// The trial of each setting that is left out whole.
-std::map<std::string, int> deal_settings(const std::vector<std::string>& family, int trials, int& turn) {
-  std::map<std::string, int> dealt;
+std::map<CaseSetting, int> deal_settings(const std::vector<CaseSetting>& family, int trials, int& turn) {
+  std::map<CaseSetting, int> dealt;
   const auto count = static_cast<double>(family.size());
   for (std::size_t i = 0; 2 * dealt.size() < family.size(); ++i) {
     if (dealt.emplace(family[static_cast<std::size_t>(scatter(i) * count)], turn % trials).second) ++turn;
@@ -37,14 +37,14 @@ std::vector<HoldOut> deal_points(const Dataset& dataset, double share) {
   const int trials = trials_to_cover(share);
   if (trials == 0) return dealt;
 
-  std::map<std::string, std::vector<std::string>> families;
-  std::map<std::string, int> sizes;  // by setting
+  std::map<std::string, std::vector<CaseSetting>> families;
+  std::map<CaseSetting, int> sizes;  // by setting
   for (const Point& point : dataset.points) {
     if (sizes[point.series->setting]++ == 0) families[point.series->name].push_back(point.series->setting);
   }
   std::erase_if(families,
                 [](const auto& family) { return std::ssize(family.second) < fewest_to_choose_from; });
-  std::map<std::string, int> whole;
+  std::map<CaseSetting, int> whole;
   int turn = 0;
   for (const auto& family : families) whole.merge(deal_settings(family.second, trials, turn));
 

@@ -47,7 +47,7 @@ double narrow_prior(std::string_view key) {
 /// Whether the series has the part that the cost belongs to, and can tell of it.
 bool has_part(const Series& series, std::string_view key) {
   const auto part_is = [&](std::string_view part) { return split(key, '.')[1] == part; };
-  const System& system = series.system;
+  const System& system = series.experiment.system();
   const Executor executor = system.job().executor;
   if (key.starts_with("startup.")) return false;
   if (key.starts_with("own.")) return part_is(executor_names[static_cast<std::size_t>(executor)]);

@@ -3,7 +3,6 @@
 #include <cmath>
 #include <set>
 
-#include "model/base/parallel.hpp"
 #include "sim/reduce/predict.hpp"
 
 namespace collsim::calibrate {
@@ -21,12 +20,8 @@ bool run_alike(const Point& a, const Point& b) {
 
 /// Does `work(i)` for each i below `count`, last first, as the largest sizes come last.
 template <class Work>
-void for_each_point(std::size_t count, int jobs, Progress* progress, Work work) {
-  if (progress != nullptr) progress->total += static_cast<int>(count);
-  parallel_for(count, jobs, [&](std::size_t i) {
-    work(count - 1 - i);
-    if (progress != nullptr) ++progress->done;
-  });
+void for_each_point(std::size_t count, const RunOptions& options, Work work) {
+  share_work(count, options, [&](std::size_t i) { work(count - 1 - i); });
 }
 
 }  // namespace
@@ -92,16 +87,15 @@ class Response::Probe {
   Time time_;
 };
 
-Response::Response(const Dataset& dataset, const std::vector<Parameter>& parameters, int jobs,
-                   Progress* progress)
+Response::Response(const Dataset& dataset, const std::vector<Parameter>& parameters,
+                   const RunOptions& options)
     : dataset_(dataset),
       parameters_(parameters),
-      jobs_(jobs),
-      progress_(progress),
+      options_(options),
       starting_times_(dataset.points.size()),
       slopes_(dataset.points.size(), std::vector<double>(parameters.size())) {
   std::vector<std::int64_t> events(dataset.points.size());
-  for_each_point(events.size(), jobs_, progress_, [&](std::size_t i) {
+  for_each_point(events.size(), options_, [&](std::size_t i) {
     const Timing timing = predict_point(i, dataset.points[i].series->scenario.costs);
     starting_times_[i] = timing.time;
     events[i] = timing.stats.events;
@@ -112,7 +106,8 @@ Response::Response(const Dataset& dataset, const std::vector<Parameter>& paramet
 
 Timing Response::predict_point(std::size_t point, const CostProfile& costs) const {
   const Point& at = dataset_.points[point];
-  Timing timing = predict(at.series->system.with_costs(costs), at.call, at.choice, {.progress = progress_});
+  Timing timing = predict(at.series->experiment.system().with_costs(costs), at.call, at.choice,
+                          {.progress = options_.progress});
   effort_ += timing.stats.events + effort_of_set_up;
   return timing;
 }
@@ -130,7 +125,7 @@ void Response::choose_anchors(const std::vector<std::int64_t>& events) {
 
 std::vector<Time> Response::times(const Offsets& offsets, const PointIndexes& points) const {
   std::vector<Time> result(points.size());
-  for_each_point(points.size(), jobs_, progress_, [&](std::size_t i) {
+  for_each_point(points.size(), options_, [&](std::size_t i) {
     result[i] =
         predict_point(points[i], costs_at(*dataset_.points[points[i]].series, parameters_, offsets)).time;
   });
@@ -139,7 +134,7 @@ std::vector<Time> Response::times(const Offsets& offsets, const PointIndexes& po
 
 std::vector<Time> Response::times(const Value& costs) const {
   std::vector<Time> result(dataset_.points.size());
-  for_each_point(result.size(), jobs_, progress_, [&](std::size_t i) {
+  for_each_point(result.size(), options_, [&](std::size_t i) {
     const Series& series = *dataset_.points[i].series;
     CostProfile profile = series.scenario.costs;
     profile.apply(costs);
@@ -161,7 +156,7 @@ void Response::update_slopes(const Offsets& offsets, const PointIndexes& points)
     anchor->credit += effort_per_update_ / std::ssize(needed);
     if (anchor->credit >= anchor->effort) due.push_back(anchor);
   }
-  for_each_point(due.size(), jobs_, progress_, [&](std::size_t i) {
+  for_each_point(due.size(), options_, [&](std::size_t i) {
     Anchor& anchor = *due[i];
     Probe probe(*this, anchor.point, offsets);
     slopes_[anchor.point] = probe.slopes();

@@ -2,7 +2,7 @@
 
 #include <atomic>
 
-#include "sim/timing/simulate.hpp"
+#include "sim/reduce/run.hpp"
 #include "validate/calibrate/parameters.hpp"
 
 namespace collsim::calibrate {
@@ -15,8 +15,8 @@ using PointIndexes = std::vector<std::size_t>;
 /// How the predictions of a dataset answer to the parameters. All of a fit's simulation happens here.
 class Response {
  public:
-  /// Predicts every point at the starting costs. The first two arguments must outlive the object.
-  Response(const Dataset& dataset, const std::vector<Parameter>& parameters, int jobs, Progress* progress);
+  /// Predicts every point at the starting costs. The arguments must outlive the object.
+  Response(const Dataset& dataset, const std::vector<Parameter>& parameters, const RunOptions& options);
 
   const std::vector<Time>& starting_times() const { return starting_times_; }
   std::vector<Time> times(const Offsets& offsets, const PointIndexes& points) const;
@@ -48,8 +48,7 @@ class Response {
 
   const Dataset& dataset_;
   const std::vector<Parameter>& parameters_;
-  int jobs_;
-  Progress* progress_;
+  const RunOptions& options_;
   mutable std::atomic<std::int64_t> effort_ = 0;
   std::int64_t effort_per_update_ = 0;
   std::vector<Time> starting_times_;

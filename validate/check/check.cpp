@@ -8,17 +8,30 @@
 #include <tuple>
 
 #include "model/base/unit_text.hpp"
-#include "model/base/yaml.hpp"
 #include "model/hardware/wording.hpp"
+#include "sim/experiment/caveats.hpp"
 #include "sim/reduce/bottleneck/bottleneck.hpp"
-#include "sim/reduce/caveats.hpp"
 #include "validate/check/diagnosis.hpp"
 #include "validate/check/range.hpp"
 #include "validate/check/stand_in.hpp"
 #include "validate/check/verdict.hpp"
+#include "validate/logs/load.hpp"
 
 namespace collsim::check {
 namespace {
+
+std::vector<logs::TestRun> read_logs(const Value& paths, Warnings& warnings) {
+  std::vector<logs::TestRun> runs;
+  for (const Value& path : paths.items()) {
+    const logs::MeasuredFile file = logs::load_measured_file(path.as_text(), path.where(), warnings);
+    if (file.runs.empty()) {
+      throw InputError({file.path}, fmt::format("found a file {}, expected the output of nccl-tests",
+                                                file.validation ? "from `sim validate`" : "of sweeps"));
+    }
+    runs.insert(runs.end(), file.runs.begin(), file.runs.end());
+  }
+  return runs;
+}
 
 /// A script that starts nccl-tests once for each size makes one sweep.
 std::vector<logs::TestRun> joined_sweeps(const std::vector<logs::TestRun>& runs) {
@@ -48,17 +61,17 @@ class Predictions {
  public:
   explicit Predictions(const RunOptions& options) : options_(options) {}
 
-  std::vector<CallResult> of(const PlannedScenario& planned, const std::vector<Call>& calls) {
-    std::map<Key, CallResult>& known = known_[to_flow_yaml(planned.document)];
-    std::map<KeyChanges, std::vector<Call>> wanted;
+  std::vector<CallResult> of(const Experiment& healthy, const std::vector<Call>& calls) {
+    std::map<Key, CallResult>& known = known_[healthy.document()];
+    std::map<Edits, std::vector<Call>> wanted;
     for (const Call& call : calls) {
-      if (known.try_emplace(key_of(call)).second) wanted[economies(planned.system, call)].push_back(call);
+      if (known.try_emplace(key_of(call)).second) wanted[economies(healthy, call)].push_back(call);
     }
     for (const auto& [change, group] : wanted) {
-      Warnings unwanted;
-      std::optional<PlannedScenario> cheaper;
-      if (!change.empty()) cheaper.emplace(changed(planned.document, change), unwanted);
-      for (const CallResult& result : run_calls((cheaper ? *cheaper : planned).system, group, options_))
+      const Experiment timed = change.empty() ? healthy : healthy.with(change);
+      if (options_.announce)
+        options_.announce(forecast_calls(timed.system(), group, /*exact=*/false), "rows in the log");
+      for (const CallResult& result : run_calls(timed.system(), group, options_))
         known[key_of(result.call)] = result;
     }
     std::vector<CallResult> results;
@@ -68,28 +81,28 @@ class Predictions {
   }
 
   /// Of a call that has been predicted.
-  const Bottleneck& limit_of(const PlannedScenario& planned, const Call& call) {
-    CallResult& result = known_.at(to_flow_yaml(planned.document)).at(key_of(call));
-    if (!result.timing.value().bottleneck) {
-      Warnings unwanted;
-      const PlannedScenario timed(changed(planned.document, economies(planned.system, call)), unwanted);
-      find_bottleneck(timed.system, result, options_);
-    }
+  const Bottleneck& limit_of(const Experiment& healthy, const Call& call) {
+    CallResult& result = known_.at(healthy.document()).at(key_of(call));
+    if (!result.timing.value().bottleneck)
+      find_bottleneck(healthy.with(economies(healthy, call)).system(), result, options_);
     return bottleneck_of(result);
   }
 
  private:
   using Key = std::tuple<Bytes, DataType, ReduceOp, int>;
 
+  static Edits economies(const Experiment& healthy, const Call& call) {
+    return edits_for(smaller_job_for_call(healthy.system(), call));
+  }
   static Key key_of(const Call& call) { return {call.size, call.type, call.op, call.root}; }
 
   const RunOptions& options_;
-  std::map<std::string, std::map<Key, CallResult>> known_;
+  std::map<Value, std::map<Key, CallResult>> known_;
 };
 
 void add_doubts(const logs::TestRun& test, const Expectation& expectation, const ExpectedRange& range,
                 CheckedRun& run) {
-  const Platform platform = platform_of(expectation.healthy->system);
+  const Platform platform = platform_of(expectation.healthy.system());
   if (platform == Platform::pcie) {
     run.doubts.emplace_back("the model is weak where GPUs talk over PCIe, as such hosts differ widely");
     if (expectation.machine_is_preset)
@@ -102,7 +115,7 @@ void add_doubts(const logs::TestRun& test, const Expectation& expectation, const
                     "at up to {:.1f} times the predicted time",
                     range.sweeps(), range.slow_sweeps(), range.worst()));
   }
-  if (platform == Platform::tcp && expectation.healthy->document.find("calibration") == nullptr)
+  if (platform == Platform::tcp && expectation.healthy.document().find("calibration") == nullptr)
     run.doubts.emplace_back(
         "TCP's speed depends on the hosts' CPUs and kernels; `sim calibrate` fits it to yours");
   if (test.nccl && *test.nccl < Version{2, 12, 0})
@@ -146,7 +159,7 @@ void add_notes(CheckedRun& run) {
 
 void note_clues(const Expectation& expectation, CheckedRun& run) {
   for (const auto& [suspect, clue] : expectation.clues.shown) {
-    if (std::ranges::count(run.causes, name(suspect), &Cause::cause) == 0)
+    if (std::ranges::count(run.causes, suspect.name, &Cause::cause) == 0)
       run.notes.push_back(fmt::format("the log shows {}; the expected times are without that", clue.detail));
   }
 }
@@ -165,7 +178,7 @@ CheckedRun without_points(const logs::TestRun& test, const std::string& obstacle
 CheckedRun check_run(const logs::TestRun& test, const Value& scenario, const CheckOptions& options,
                      Predictions& predictions, Warnings& warnings) {
   const Expectation expectation = expectation_for(test, scenario, warnings);
-  const System& system = expectation.healthy->system;
+  const System& system = expectation.healthy.system();
   const Platform platform = platform_of(system);
   CheckedRun run{.where = test.where,
                  .collective = expectation.collective,
@@ -173,13 +186,13 @@ CheckedRun check_run(const logs::TestRun& test, const Value& scenario, const Che
                  .nodes = system.scenario().nodes(),
                  .machine = system.cluster().name,
                  .platform = std::string(platform_names[static_cast<std::size_t>(platform)]),
-                 .scenario = expectation.healthy->document,
+                 .scenario = expectation.healthy.document(),
                  .assumptions = expectation.assumptions,
                  .doubts = expectation.doubts};
   std::vector<Call> calls;
   calls.reserve(test.rows.size());
   for (const logs::TestRow& row : test.rows) calls.push_back(call_of(row, expectation));
-  const std::vector<CallResult> results = predictions.of(*expectation.healthy, calls);
+  const std::vector<CallResult> results = predictions.of(expectation.healthy, calls);
   add_caveats(system, results, warnings);
 
   const ExpectedRange range(platform);
@@ -192,7 +205,7 @@ CheckedRun check_run(const logs::TestRun& test, const Value& scenario, const Che
   }
   const CallResult& largest =
       *std::ranges::max_element(results, {}, [](const CallResult& result) { return result.call.size; });
-  const Bottleneck& bottleneck = predictions.limit_of(*expectation.healthy, largest.call);
+  const Bottleneck& bottleneck = predictions.limit_of(expectation.healthy, largest.call);
   run.bottleneck = bottleneck.kind;
   run.bottleneck_name = bottleneck.name;
 
@@ -210,11 +223,11 @@ CheckedRun check_run(const logs::TestRun& test, const Value& scenario, const Che
 
 }  // namespace
 
-std::vector<CheckedRun> check_runs(const std::vector<logs::TestRun>& runs, const Value& scenario,
-                                   const CheckOptions& options, Warnings& warnings) {
+std::vector<CheckedRun> check_logs(const Value& paths, const Value& scenario, const CheckOptions& options,
+                                   Warnings& warnings) {
   Predictions predictions(options);
   std::vector<CheckedRun> checked;
-  for (const logs::TestRun& run : joined_sweeps(runs)) {
+  for (const logs::TestRun& run : joined_sweeps(read_logs(paths, warnings))) {
     const std::string obstacle = logs::obstacle_to(run);
     CheckedRun& one =
         checked.emplace_back(obstacle.empty() ? check_run(run, scenario, options, predictions, warnings)

@@ -4,7 +4,6 @@
 
 #include "sim/reduce/run.hpp"
 #include "validate/check/result.hpp"
-#include "validate/logs/nccl_tests.hpp"
 
 namespace collsim::check {
 
@@ -12,8 +11,9 @@ struct CheckOptions : RunOptions {
   bool verdict_only = false;  // no search for causes
 };
 
-/// Gives every run a verdict. `scenario` may be empty, or lack a machine.
-std::vector<CheckedRun> check_runs(const std::vector<logs::TestRun>& runs, const Value& scenario,
-                                   const CheckOptions& options, Warnings& warnings);
+/// Gives a verdict to every run in the output of nccl-tests. `paths` is one path or a list of them.
+/// `scenario` may be null, or lack a machine.
+std::vector<CheckedRun> check_logs(const Value& paths, const Value& scenario, const CheckOptions& options,
+                                   Warnings& warnings);
 
 }  // namespace collsim::check

@@ -5,13 +5,10 @@
 #include <algorithm>
 #include <optional>
 
-#include "model/base/yaml.hpp"
 #include "validate/check/usual_machine.hpp"
 
 namespace collsim::check {
 namespace {
-
-using enum Suspect;
 
 /// `expected` says that the scenario sets the variable, to something else.
 std::optional<Suspect> suspect_in(std::string_view variable, std::string_view text, bool expected) {
@@ -20,20 +17,22 @@ std::optional<Suspect> suspect_in(std::string_view variable, std::string_view te
   const auto is = [&](std::initializer_list<std::string_view> names) {
     return std::ranges::count(names, variable) > 0;
   };
-  if ((is({"NCCL_IB_DISABLE"}) && value != "0") || (is({"NCCL_NET"}) && value == "socket")) return tcp;
-  if (is({"NCCL_NET_GDR_LEVEL"}) && nowhere) return gdr_off;
-  if ((is({"NCCL_P2P_DISABLE"}) && value != "0") || (is({"NCCL_P2P_LEVEL"}) && nowhere)) return p2p_off;
-  if (is({"NCCL_NVLS_ENABLE"}) && value == "0") return nvls_off;
+  if ((is({"NCCL_IB_DISABLE"}) && value != "0") || (is({"NCCL_NET"}) && value == "socket"))
+    return suspects::tcp;
+  if (is({"NCCL_NET_GDR_LEVEL"}) && nowhere) return suspects::gdr_off;
+  if ((is({"NCCL_P2P_DISABLE"}) && value != "0") || (is({"NCCL_P2P_LEVEL"}) && nowhere))
+    return suspects::p2p_off;
+  if (is({"NCCL_NVLS_ENABLE"}) && value == "0") return suspects::nvls_off;
   if (is({"NCCL_MAX_NCHANNELS", "NCCL_MAX_NRINGS", "NCCL_MAX_CTAS", "NCCL_NVLS_NCHANNELS"}))
-    return few_channels;
-  if (is({"NCCL_SOCKET_NTHREADS", "NCCL_NSOCKS_PERTHREAD"}) && expected) return untuned_sockets;
+    return suspects::few_channels;
+  if (is({"NCCL_SOCKET_NTHREADS", "NCCL_NSOCKS_PERTHREAD"}) && expected) return suspects::untuned_sockets;
   return std::nullopt;
 }
 
-void show(Clues& clues, Suspect suspect, const std::string& words, const KeyChanges& change) {
-  Rung& clue = clues.shown[suspect];
+void show(Clues& clues, Suspect suspect, const std::string& words, const Edits& change) {
+  Severity& clue = clues.shown[suspect];
   clue.detail += (clue.detail.empty() ? "" : " and ") + words;
-  clue.change.insert(clue.change.end(), change.begin(), change.end());
+  clue.edits.insert(clue.edits.end(), change.begin(), change.end());
 }
 
 void compare_network(const DebugLog& log, const System& healthy, Clues& clues) {
@@ -41,17 +40,16 @@ void compare_network(const DebugLog& log, const System& healthy, Clues& clues) {
   const PortSummary ports = ports_of(healthy);
   const auto nics = static_cast<int>(log.nics.size());
   if (log.network == NetworkKind::tcp && expected != NetworkKind::tcp) {
-    show(clues, tcp, "NCCL's Socket transport in use", {{"nccl.env.NCCL_NET", "Socket"}});
-    if (nics > 0)
-      clues.shown[tcp].change.emplace_back("topology.network.nics_per_node", std::to_string(nics));
+    show(clues, suspects::tcp, "NCCL's Socket transport in use", {{"nccl.env.NCCL_NET", "Socket"}});
+    if (nics > 0) clues.shown[suspects::tcp].edits.emplace_back("topology.network.nics_per_node", nics);
     // These go with it, or it hides them.
-    for (const Suspect suspect : {gdr_off, nics_unused}) clues.ruled_out.insert(suspect);
+    for (const Suspect suspect : {suspects::gdr_off, suspects::nics_unused}) clues.ruled_out.insert(suspect);
     return;
   }
-  if (log.network || log.hops.net_gdr > 0) clues.ruled_out.insert(tcp);
+  if (log.network || log.hops.net_gdr > 0) clues.ruled_out.insert(suspects::tcp);
   if (log.gdr == false && ports.gdr)
-    show(clues, gdr_off, "no GPUDirect RDMA", {{"topology.network.gdr", "false"}});
-  if (log.hops.net > 0 && log.hops.net_gdr == log.hops.net) clues.ruled_out.insert(gdr_off);
+    show(clues, suspects::gdr_off, "no GPUDirect RDMA", {{"topology.network.gdr", false}});
+  if (log.hops.net > 0 && log.hops.net_gdr == log.hops.net) clues.ruled_out.insert(suspects::gdr_off);
   // Other plugins present several NICs as one.
   if ((!uses_verbs(expected) && !uses_sockets(expected)) || log.fuses_nics() || nics == 0) return;
   const auto& on_host = log.verbs_nics_on_host;
@@ -59,34 +57,34 @@ void compare_network(const DebugLog& log, const System& healthy, Clues& clues) {
   const bool by_host = uses_verbs(expected) && poorest != on_host.end() && poorest->second > 0;
   const int fewest = by_host ? poorest->second : nics;
   if (fewest < ports.count) {
-    show(clues, nics_unused,
+    show(clues, suspects::nics_unused,
          fmt::format("{} of {} NICs on {}", fewest, ports.count,
                      by_host ? quote(poorest->first) : "its first host"),
-         {{"topology.network.nics_per_node", std::to_string(fewest)}});
+         {{"topology.network.nics_per_node", fewest}});
   } else if (by_host && fewest == ports.count && std::ssize(on_host) == healthy.scenario().nodes()) {
-    clues.ruled_out.insert(nics_unused);
+    clues.ruled_out.insert(suspects::nics_unused);
   }
 }
 
 /// The faults that take from a GPU of the job's first machine the links that it lacks. None if it lacks them
 /// there too, as when the user gave that very matrix as the topology.
-KeyChanges unlinking(const System& system, const UnlinkedGpu& gpu) {
+Edits unlinking(const System& system, const UnlinkedGpu& gpu) {
   const int place = system.plan().machine_of(0);
   const Machine& machine = system.cluster().machine_at(place);
   const auto gpu_at = [&](DeviceId id) { return std::get_if<Gpu>(&machine.devices[id].part); };
   const auto is_it = [&](DeviceId id) { return gpu_at(id) != nullptr && gpu_at(id)->rank == gpu.index; };
-  KeyChanges change;
+  Edits change;
   for (const Link& link : machine.links) {
     if (link.kind != LinkKind::nvlink || link.lanes <= gpu.links || (!is_it(link.a) && !is_it(link.b)))
       continue;
     if (gpu.usual == 0) return {{"topology.nvlink", "none"}};
     const Gpu* peer = gpu_at(is_it(link.a) ? link.b : link.a);
-    const std::string ends = peer != nullptr ? fmt::format("[gpu{}, gpu{}]", gpu.index, peer->index)
-                                             : fmt::format("gpu{}", gpu.index);
-    const std::string damage =
-        gpu.links == 0 ? "down: true" : fmt::format("links_down: {}", link.lanes - gpu.links);
-    change.emplace_back("faults", fmt::format("{{node: {}, nvlink: {}, {}}}",
-                                              place * system.cluster().nodes_per_machine, ends, damage));
+    const std::string own = fmt::format("gpu{}", gpu.index);
+    const Literal ends =
+        peer != nullptr ? Literal::list(std::vector{own, fmt::format("gpu{}", peer->index)}) : Literal(own);
+    const Edit damage = gpu.links == 0 ? Edit("down", true) : Edit("links_down", link.lanes - gpu.links);
+    change.emplace_back(
+        "faults", map_of({{"node", place * system.cluster().nodes_per_machine}, {"nvlink", ends}, damage}));
   }
   return change;
 }
@@ -104,8 +102,7 @@ Clues take_suspect_settings(logs::TestRun& run, const Value& scenario) {
     const Value* expected = env != nullptr ? env->find(variable) : nullptr;
     if (expected != nullptr && expected->is_scalar() && expected->as_text() == value) return false;
     const std::optional<Suspect> suspect = suspect_in(variable, value, expected != nullptr);
-    if (suspect)
-      show(clues, *suspect, variable + "=" + value, {{"nccl.env." + variable, yaml_scalar(value)}});
+    if (suspect) show(clues, *suspect, variable + "=" + value, {{"nccl.env." + variable, value}});
     return suspect.has_value();
   });
   return clues;
@@ -117,14 +114,14 @@ void compare_transports(const DebugLog& log, const System& healthy, Clues& clues
   if (log.hops.shm > 0 && log.hops.p2p == 0 && plan.layout().ranks_per_machine() > 1) {
     const std::vector<int> ring = plan.layout().ring(0);
     if (plan.hop(Algorithm::ring, 0, ring[0], ring[1]).transport != Transport::shm)
-      show(clues, p2p_off, "only shared memory between GPUs", {{"nccl.env.NCCL_P2P_DISABLE", "1"}});
+      show(clues, suspects::p2p_off, "only shared memory between GPUs", {{"nccl.env.NCCL_P2P_DISABLE", 1}});
   }
-  if (log.hops.p2p > 0 && log.hops.shm == 0) clues.ruled_out.insert(p2p_off);
+  if (log.hops.p2p > 0 && log.hops.shm == 0) clues.ruled_out.insert(suspects::p2p_off);
   if (plan.nvls_channels() > 0 && (log.plan.nvls_channels == 0 || log.nvls == false))
-    show(clues, nvls_off, "no NVLS channels", {{"nccl.env.NCCL_NVLS_ENABLE", "0"}});
-  if (log.plan.nvls_channels > 0) clues.ruled_out.insert(nvls_off);
-  if (log.plan.channels >= plan.channels() && !clues.shown.contains(few_channels))
-    clues.ruled_out.insert(few_channels);
+    show(clues, suspects::nvls_off, "no NVLS channels", {{"nccl.env.NCCL_NVLS_ENABLE", 0}});
+  if (log.plan.nvls_channels > 0) clues.ruled_out.insert(suspects::nvls_off);
+  if (log.plan.channels >= plan.channels() && !clues.shown.contains(suspects::few_channels))
+    clues.ruled_out.insert(suspects::few_channels);
   clues.channels = log.plan.channels;
   // A variable that the transport did not heed.
   for (const Suspect suspect : clues.ruled_out) clues.shown.erase(suspect);
@@ -138,8 +135,9 @@ void compare_nvlinks(const logs::TestRun& run, const System& healthy, Clues& clu
         : gpu.links == 0 ? fmt::format("GPU{} with no NVLink", gpu.index)
                          : fmt::format("GPU{} with {} of {} NVLinks", gpu.index, gpu.links, gpu.usual);
     warnings.add(gpu.where, "the file shows " + words);
-    const KeyChanges change = unlinking(healthy, gpu);
-    if (gpu.index < healthy.job().gpus_per_node && !change.empty()) show(clues, nvlinks_lost, words, change);
+    const Edits change = unlinking(healthy, gpu);
+    if (gpu.index < healthy.job().gpus_per_node && !change.empty())
+      show(clues, suspects::nvlinks_lost, words, change);
   }
 }
 

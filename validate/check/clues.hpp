@@ -13,7 +13,7 @@ namespace collsim::check {
 /// What NCCL's own lines in a log say about the suspects. None of it lowers what is expected of the run.
 struct Clues {
   /// Each with the log's words for it, and the change that reproduces it.
-  std::map<Suspect, Rung> shown;
+  std::map<Suspect, Severity> shown;
   std::set<Suspect> ruled_out;
   std::optional<int> channels;  // that NCCL made
 };

@@ -9,7 +9,6 @@
 #include <set>
 #include <tuple>
 
-#include "model/base/parallel.hpp"
 #include "model/hardware/wording.hpp"
 #include "validate/check/range.hpp"
 #include "validate/check/stand_in.hpp"
@@ -29,23 +28,23 @@ constexpr double usual_misfit = 0.35;
 /// Small sizes stray far in healthy runs too, so a curve that fits may leave the range at some.
 constexpr double widest_fit = 1.5;
 
-/// One rung, set beside the log.
+/// One severity, set beside the log.
 struct Fit {
   Suspect suspect;
   std::string detail;
   std::vector<Time> times;  // at the probes
   double misfit = 0;        // the root mean square of their positions in the range
-  double score = 0;         // that, with a handicap for the freedom of its ladder
+  double score = 0;         // that, with a handicap for the freedom of its failure mode
   bool fits = false;
 };
 
-/// Finds the rung of a ladder that comes nearest to a run.
-class Climber {
+/// Finds the severity of a failure mode that comes nearest to a run.
+class SeveritySearch {
  public:
   /// `beneath` is what the log shows of other suspects.
-  Climber(const StandIn& stand_in, const CheckedRun& run, const ExpectedRange& range, const Ladder& ladder,
-          KeyChanges beneath)
-      : stand_in_(stand_in), run_(run), range_(range), ladder_(ladder), beneath_(std::move(beneath)) {}
+  SeveritySearch(const StandIn& stand_in, const CheckedRun& run, const ExpectedRange& range,
+                 const FailureMode& mode, Edits beneath)
+      : stand_in_(stand_in), run_(run), range_(range), mode_(mode), beneath_(std::move(beneath)) {}
 
   /// A suspect that the log shows is worth a fit however far off it is.
   std::optional<Fit> best(bool shown) {
@@ -55,17 +54,17 @@ class Climber {
     if (without.empty()) return std::nullopt;
     std::map<int, Fit> tried;
     Time target = largest.measured;
-    // The largest size alone is noisy, so a second climb aims at where the first curve says it should be.
-    for (int climb = 0; climb < 2; ++climb) {
-      const int rung = nearest(target);
-      const Time time = largest_time(rung);
+    // The largest size alone is noisy, so a second pass aims at where the first curve says it should be.
+    for (int pass = 0; pass < 2; ++pass) {
+      const int severity = nearest(target);
+      const Time time = largest_time(severity);
       const bool far = std::abs(std::log(ratio(time, target))) > std::log(farthest_miss);
-      if (tried.contains(rung) || time == Time::never() || (far && !shown)) break;
+      if (tried.contains(severity) || time == Time::never() || (far && !shown)) break;
       if (ratio(time, without.front()) < least_effect && !shown) break;
-      std::vector<Time> times = stand_in_.times_with(change_of(rung), stand_in_.probes().size());
+      std::vector<Time> times = stand_in_.times_with(change_of(severity), stand_in_.probes().size());
       if (times.empty() || judged_effect(times) < least_effect) break;
       target = time.scaled(judged_shortfall(times));
-      tried.emplace(rung, fit_of(rung, std::move(times)));
+      tried.emplace(severity, fit_of(severity, std::move(times)));
     }
     if (tried.empty()) return std::nullopt;
     return std::ranges::min_element(tried, {}, [](const auto& entry) { return entry.second.score; })->second;
@@ -74,38 +73,39 @@ class Climber {
  private:
   const CheckedPoint& probe(std::size_t i) const { return run_.points[stand_in_.probes()[i]]; }
 
-  KeyChanges change_of(int rung) const {
-    KeyChanges change = beneath_;
-    change.insert(change.end(), ladder_.rungs[rung].change.begin(), ladder_.rungs[rung].change.end());
+  Edits change_of(int severity) const {
+    Edits change = beneath_;
+    change.insert(change.end(), mode_.severities[severity].edits.begin(),
+                  mode_.severities[severity].edits.end());
     return change;
   }
 
-  Time largest_time(int rung) {
-    const auto [entry, is_new] = largest_.try_emplace(rung, Time::never());
+  Time largest_time(int severity) {
+    const auto [entry, is_new] = largest_.try_emplace(severity, Time::never());
     if (is_new) {
-      for (const Time time : stand_in_.times_with(change_of(rung), 1)) entry->second = time;
+      for (const Time time : stand_in_.times_with(change_of(severity), 1)) entry->second = time;
     }
     return entry->second;
   }
 
-  /// Bisects a short ladder. On a long one the time is near geometric, so it is interpolated.
+  /// Bisects a short list of severities. On a long one the time is near geometric, so it is interpolated.
   int nearest(Time target) {
-    const int last = static_cast<int>(ladder_.rungs.size()) - 1;
+    const int last = static_cast<int>(mode_.severities.size()) - 1;
     int low = 0;
     int high = last;
     int next = last / 2;
     while (high - low > 1) {
-      const int rung = std::clamp(next, low + 1, high - 1);
-      const double miss = std::log2(ratio(target, largest_time(rung)));
-      (miss > 0 ? low : high) = rung;
-      const double rungs_away = miss * ladder_.rungs_per_doubling;
-      if (ladder_.rungs_per_doubling > 0 && std::abs(rungs_away) < 0.5) return rung;
-      // Where the link is not yet the limit, a rung changes nothing and says little.
-      const bool flat = ratio(largest_time(rung), probe(0).predicted) < least_effect;
-      next = ladder_.rungs_per_doubling > 0 && !flat ? rung + static_cast<int>(std::lround(rungs_away))
-                                                     : (low + high) / 2;
+      const int severity = std::clamp(next, low + 1, high - 1);
+      const double miss = std::log2(ratio(target, largest_time(severity)));
+      (miss > 0 ? low : high) = severity;
+      const double steps_away = miss * mode_.steps_per_doubling;
+      if (mode_.steps_per_doubling > 0 && std::abs(steps_away) < 0.5) return severity;
+      // Where the link is not yet the limit, a step changes nothing and says little.
+      const bool flat = ratio(largest_time(severity), probe(0).predicted) < least_effect;
+      next = mode_.steps_per_doubling > 0 && !flat ? severity + static_cast<int>(std::lround(steps_away))
+                                                   : (low + high) / 2;
     }
-    const auto miss = [&](int rung) { return std::abs(std::log(ratio(largest_time(rung), target))); };
+    const auto miss = [&](int severity) { return std::abs(std::log(ratio(largest_time(severity), target))); };
     return miss(high) < miss(low) ? high : low;
   }
 
@@ -139,63 +139,61 @@ class Climber {
     return std::sqrt(sum / static_cast<double>(times.size()));
   }
 
-  Fit fit_of(int rung, std::vector<Time> times) const {
+  Fit fit_of(int severity, std::vector<Time> times) const {
     // Over TCP the model is as weak as it is there, whatever the healthy platform.
-    const ExpectedRange own = ladder_.suspect == Suspect::tcp ? ExpectedRange(Platform::tcp) : range_;
+    const ExpectedRange own = mode_.suspect == suspects::tcp ? ExpectedRange(Platform::tcp) : range_;
     const Verdict verdict = verdict_on(over_judged(times, [&](const CheckedPoint& point, Time time) {
       return own.position(point.call.size, point.measured, time);
     }));
     const double misfit = misfit_in(range_, times);
-    // A ladder of many rungs can match any large size by chance: Occam's factor, spread over the probes.
+    // A mode of many severities can match any large size by chance: Occam's factor, spread over the probes.
     const double handicap =
-        std::pow(static_cast<double>(ladder_.rungs.size()), 1 / static_cast<double>(times.size() + 8));
+        std::pow(static_cast<double>(mode_.severities.size()), 1 / static_cast<double>(times.size() + 8));
     const bool fits = verdict == Verdict::normal && misfit_in(own, times) <= widest_fit;
     constexpr double exact = 0.02;  // so that the handicap also parts two perfect fits
-    return {ladder_.suspect, ladder_.rungs[rung].detail,           std::move(times),
-            misfit,          std::hypot(misfit, exact) * handicap, fits};
+    return {mode_.suspect, mode_.severities[severity].detail,    std::move(times),
+            misfit,        std::hypot(misfit, exact) * handicap, fits};
   }
 
   const StandIn& stand_in_;
   const CheckedRun& run_;
   const ExpectedRange& range_;
-  const Ladder& ladder_;
-  KeyChanges beneath_;
-  std::map<int, Time> largest_;  // by rung; never if it cannot run
+  const FailureMode& mode_;
+  Edits beneath_;
+  std::map<int, Time> largest_;  // by severity; never if it cannot run
 };
 
 /// What the log shows takes the place of guesses at it, but for the NICs and the speed of a fallback to TCP.
-std::vector<Ladder> ladders_in_view_of(const Clues& clues, const System& system) {
-  std::vector<Ladder> ladders = ladders_for(system);
-  std::erase_if(ladders, [&](const Ladder& ladder) {
-    return clues.ruled_out.contains(ladder.suspect) ||
-           (clues.shown.contains(ladder.suspect) && ladder.suspect != Suspect::tcp);
+std::vector<FailureMode> modes_in_view_of(const Clues& clues, const System& system) {
+  std::vector<FailureMode> modes = failure_modes_of(system);
+  std::erase_if(modes, [&](const FailureMode& mode) {
+    return clues.ruled_out.contains(mode.suspect) ||
+           (clues.shown.contains(mode.suspect) && mode.suspect != suspects::tcp);
   });
-  for (Ladder& ladder : ladders) {
-    if (ladder.suspect != Suspect::few_channels || !clues.channels) continue;
-    const std::string channels = std::to_string(*clues.channels);
-    ladder.rungs = {{"the " + channels + " of the log", {{"nccl.env.NCCL_MAX_NCHANNELS", channels}}}};
+  for (FailureMode& mode : modes) {
+    if (mode.suspect != suspects::few_channels || !clues.channels) continue;
+    mode.severities = {{fmt::format("the {} of the log", *clues.channels),
+                        {{"nccl.env.NCCL_MAX_NCHANNELS", *clues.channels}}}};
   }
-  for (const auto& [suspect, clue] : clues.shown) ladders.push_back({suspect, {clue}});
-  return ladders;
+  for (const auto& [suspect, clue] : clues.shown) modes.push_back({suspect, {clue}});
+  return modes;
 }
 
 /// The best fit of each suspect, likeliest first.
 std::vector<Fit> find_fits(const StandIn& stand_in, const Clues& clues, const ExpectedRange& range,
                            const CheckedRun& run, const RunOptions& options) {
-  const std::vector<Ladder> ladders = ladders_in_view_of(clues, stand_in.system());
-  std::vector<std::optional<Fit>> found(ladders.size());
-  if (options.progress != nullptr) options.progress->total += static_cast<int>(ladders.size());
-  parallel_for(ladders.size(), options.jobs, [&](std::size_t i) {
-    const Suspect suspect = ladders[i].suspect;
-    KeyChanges beneath;
+  const std::vector<FailureMode> modes = modes_in_view_of(clues, stand_in.system());
+  std::vector<std::optional<Fit>> found(modes.size());
+  share_work(modes.size(), options, [&](std::size_t i) {
+    const Suspect suspect = modes[i].suspect;
+    Edits beneath;
     for (const auto& [other, clue] : clues.shown) {
-      if (other != suspect) beneath.insert(beneath.end(), clue.change.begin(), clue.change.end());
+      if (other != suspect) beneath.insert(beneath.end(), clue.edits.begin(), clue.edits.end());
     }
     // A setting in the log that costs nothing by itself is not to be blamed for what the others cost.
     const bool shown = clues.shown.contains(suspect);
-    if (!shown || beneath.empty() || Climber(stand_in, run, range, ladders[i], {}).best(shown))
-      found[i] = Climber(stand_in, run, range, ladders[i], beneath).best(shown);
-    if (options.progress != nullptr) ++options.progress->done;
+    if (!shown || beneath.empty() || SeveritySearch(stand_in, run, range, modes[i], {}).best(shown))
+      found[i] = SeveritySearch(stand_in, run, range, modes[i], beneath).best(shown);
   });
 
   std::vector<Fit> fits;
@@ -211,9 +209,9 @@ std::vector<Fit> find_fits(const StandIn& stand_in, const Clues& clues, const Ex
 }
 
 Cause cause_of(const Fit& fit, const StandIn& stand_in, const Clues& clues, const CheckedRun& run) {
-  Cause cause{.cause = std::string(name(fit.suspect)),
+  Cause cause{.cause = std::string(fit.suspect.name),
               .detail = fit.detail,
-              .next_step = std::string(next_step(fit.suspect)),
+              .next_step = std::string(fit.suspect.next_step),
               .fits = fit.fits,
               .in_log = clues.shown.contains(fit.suspect)};
   cause.curve.resize(run.points.size());
@@ -273,8 +271,8 @@ void add_lookalikes(const StandIn& stand_in, const Expectation& expectation, con
 void diagnose(const Expectation& expectation, const RunOptions& options, CheckedRun& run) {
   constexpr std::size_t fewest_listed = 3;
   const Clues& clues = expectation.clues;
-  const StandIn stand_in(*expectation.healthy, run.points, options);
-  const ExpectedRange range(platform_of(expectation.healthy->system));
+  const StandIn stand_in(expectation.healthy, run.points, options);
+  const ExpectedRange range(platform_of(expectation.healthy.system()));
   const std::vector<Fit> fits = find_fits(stand_in, clues, range, run, options);
   if (clues.shown.empty()) add_lookalikes(stand_in, expectation, range, run);
 
@@ -298,7 +296,7 @@ void diagnose(const Expectation& expectation, const RunOptions& options, Checked
   }
   if (!fits.empty() && fits.front().fits) note_unexplained_delay(fits.front(), stand_in, run);
   std::vector<std::string_view> cleared;
-  for (const Suspect suspect : clues.ruled_out) cleared.push_back(name(suspect));
+  for (const Suspect suspect : clues.ruled_out) cleared.push_back(suspect.name);
   if (!cleared.empty())
     run.notes.push_back(fmt::format("NCCL's lines rule out: {}", fmt::join(cleared, ", ")));
   if (stand_in.is_smaller()) {

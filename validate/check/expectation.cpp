@@ -6,14 +6,10 @@
 #include <algorithm>
 
 #include "model/base/unit_text.hpp"
-#include "model/base/yaml.hpp"
 #include "model/hardware/import/nearest_preset.hpp"
 #include "model/hardware/import/sketch.hpp"
 #include "model/hardware/source.hpp"
 #include "model/hardware/wording.hpp"
-#include "model/scenario/faults.hpp"
-#include "sim/reduce/fastest.hpp"
-#include "sim/reduce/run.hpp"
 #include "validate/check/given_scenario.hpp"
 #include "validate/check/range.hpp"
 #include "validate/check/usual_machine.hpp"
@@ -89,9 +85,9 @@ class ExpectationMaker {
 
   bool outruns(const Expectation& expectation) const {
     const logs::TestRow& row = *std::ranges::max_element(run_.rows, {}, &logs::TestRow::size);
-    const System& system = expectation.healthy->system;
+    const System& system = expectation.healthy.system();
     const Call call = call_of(row, expectation);
-    const Time predicted = run_calls(system, {call}, {}).front().timing.value().time;
+    const Time predicted = expectation.healthy.predict_call(call, {}).timing.value().time;
     return ExpectedRange(platform_of(system)).position(row.size, row.time, predicted) < -1;
   }
 
@@ -109,7 +105,7 @@ class ExpectationMaker {
     const UsualMachine usual = usual_machine(run_, gpu, gpus);
     const auto has_logged_channels = [&](const UsualMachine& machine) {
       Warnings unwanted;
-      return on_machine(machine, why, unwanted).healthy->system.plan().channels() == run_.log.plan.channels;
+      return on_machine(machine, why, unwanted).healthy.system().plan().channels() == run_.log.plan.channels;
     };
     if (run_.log.plan.channels && run_.log.nvls != true && clues_.shown.empty() && gpus <= most_on_a_mesh &&
         !has_logged_channels(usual)) {
@@ -134,7 +130,7 @@ class ExpectationMaker {
         {fmt::format("the machine is {}, {}{}", machine.name, why,
                      machine.wired_as_shown ? ", wired as the file shows" : ""),
          "--topology"}};
-    const System& system = expectation.healthy->system;
+    const System& system = expectation.healthy.system();
     const PortSummary ports = system.layout().machines > 1 ? ports_of(system) : PortSummary();
     if (machine.logged_speed == ports.speed) {
       assumed.push_back(
@@ -158,17 +154,19 @@ class ExpectationMaker {
     if (usual_domain > 1 && job.nodes > 1 && find_key(given_, "topology.nodes_per_domain") == nullptr) {
       int nodes = std::min(usual_domain, job.nodes);
       while (job.nodes % nodes != 0) --nodes;
-      job.scenario = changed(job.scenario, {{"topology.nodes_per_domain", std::to_string(nodes)}});
+      job.scenario = edited(job.scenario, {{"topology.nodes_per_domain", nodes}});
       job.assumptions.push_back({fmt::format("NVLink joins the nodes in domains of {}", nodes),
                                  "--set topology.nodes_per_domain=N"});
     }
-    Expectation expectation{job.collective, std::make_unique<PlannedScenario>(job.scenario, warnings),
+    // Calls come from the log, so the document's own must not be refused or warned of.
+    const Value document = edited(job.scenario, {{"sizes", 1_GiB}});
+    Expectation expectation{job.collective, Experiment(document, warnings, Scope::one_communicator),
                             std::move(job.assumptions)};
     if (job.ranks_guessed) expectation.doubts.emplace_back("the nodes and their GPUs are a guess");
     if (job.other_collective)
       expectation.doubts.push_back(
           fmt::format("if the test was {0}, give --collective {0}", name(*job.other_collective)));
-    expectation.machine_is_preset = is_preset(expectation.healthy->system.cluster());
+    expectation.machine_is_preset = is_preset(expectation.healthy.system().cluster());
     assume_network(expectation);
     assume_faults(expectation);
     assume_software(expectation);
@@ -182,7 +180,7 @@ class ExpectationMaker {
   }
 
   static void assume_faults(Expectation& expectation) {
-    const Scenario& scenario = expectation.healthy->scenario;
+    const Scenario& scenario = expectation.healthy.scenario();
     if (!scenario.faults) return;
     for (const Fault& fault : scenario.faults->list)
       expectation.assumptions.push_back(
@@ -190,7 +188,7 @@ class ExpectationMaker {
   }
 
   void assume_network(Expectation& expectation) const {
-    const System& system = expectation.healthy->system;
+    const System& system = expectation.healthy.system();
     if (system.layout().machines == 1) return;
     expectation.network_assumed =
         expectation.machine_is_preset && find_key(given_, "topology.network.speed") == nullptr;
@@ -207,13 +205,13 @@ class ExpectationMaker {
 
   void assume_software(Expectation& expectation) const {
     const auto lacks = [&](std::string_view key) {
-      return find_key(expectation.healthy->document, key) == nullptr;
+      return find_key(expectation.healthy.document(), key) == nullptr;
     };
     std::vector<logs::Assumption>& assumed = expectation.assumptions;
     if (lacks("job.gpus_per_thread")) assumed.push_back({"each GPU has a thread of its own", "-g"});
     if (lacks("nccl.version")) assumed.push_back({"NCCL is " + to_string(newest_version), "--nccl"});
     std::vector<std::string> logged;
-    for (const auto& [variable, value] : expectation.healthy->scenario.nccl.given) {
+    for (const auto& [variable, value] : expectation.healthy.scenario().nccl.given) {
       if (run_.env.contains(variable)) logged.push_back(variable + "=" + value.as_text());
     }
     if (!logged.empty()) {
@@ -231,31 +229,20 @@ class ExpectationMaker {
   std::string gpu_;
 };
 
-/// Calls come from the log, so the document's own must not be refused or warned of.
-Value with_one_size(Value document) {
-  document.put("sizes", {Value::Kind::scalar, {}, "1GiB"});
-  return document;
-}
-
 }  // namespace
-
-PlannedScenario::PlannedScenario(Value written, Warnings& warnings)
-    : document(with_one_size(std::move(written))),
-      scenario(read_scenario(document, warnings)),
-      system(scenario, fastest_on, warnings) {}
 
 Expectation expectation_for(logs::TestRun run, const Value& scenario, Warnings& warnings) {
   Clues clues = take_suspect_settings(run, scenario);
   Expectation expectation = ExpectationMaker(run, scenario, clues).make(warnings);
-  compare_transports(run.log, expectation.healthy->system, clues);
-  compare_nvlinks(run, expectation.healthy->system, clues, warnings);
+  compare_transports(run.log, expectation.healthy.system(), clues);
+  compare_nvlinks(run, expectation.healthy.system(), clues, warnings);
   expectation.clues = std::move(clues);
   return expectation;
 }
 
 Call call_of(const logs::TestRow& row, const Expectation& expectation) {
   // The ranks may be a guess.
-  const int root = row.root.value_or(0) % expectation.healthy->system.layout().ranks();
+  const int root = row.root.value_or(0) % expectation.healthy.system().layout().ranks();
   return {expectation.collective, row.size, row.type, row.op.value_or(ReduceOp::sum),
           has_root(expectation.collective) ? root : 0};
 }

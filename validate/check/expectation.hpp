@@ -1,6 +1,5 @@
 #pragma once
 
-#include <memory>
 #include <string>
 #include <vector>
 
@@ -9,21 +8,10 @@
 
 namespace collsim::check {
 
-/// A scenario document, read and planned. The system refers to the scenario, so this stays put.
-struct PlannedScenario {
-  PlannedScenario(Value written, Warnings& warnings);
-  PlannedScenario(const PlannedScenario&) = delete;
-  PlannedScenario& operator=(const PlannedScenario&) = delete;
-
-  Value document;
-  Scenario scenario;
-  System system;
-};
-
 /// The healthy job that a run is held against.
 struct Expectation {
   Collective collective = Collective::all_reduce;
-  std::unique_ptr<const PlannedScenario> healthy;
+  Experiment healthy;
   std::vector<logs::Assumption> assumptions;
   std::vector<std::string> doubts;
   bool machine_is_preset = false;

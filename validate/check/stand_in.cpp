@@ -1,45 +1,15 @@
 #include "validate/check/stand_in.hpp"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <numeric>
 
 #include "model/base/parallel.hpp"
-#include "validate/check/range.hpp"
 
 namespace collsim::check {
 namespace {
 
 /// Past so many ranks, fewer sizes are tried.
 constexpr int cheap_ranks = 16;
-
-/// Leaves a job its first so many machines.
-void keep_machines(const System& system, int machines, KeyChanges& change) {
-  if (system.layout().machines <= machines) return;
-  std::vector<int> nodes(static_cast<std::size_t>(machines) * system.cluster().nodes_per_machine);
-  std::iota(nodes.begin(), nodes.end(), 0);
-  if (!system.job().nodes.empty())
-    std::copy_n(system.job().nodes.begin(), std::min(nodes.size(), system.job().nodes.size()), nodes.begin());
-  change.emplace_back("job.nodes", std::to_string(nodes.size()));
-  change.emplace_back("job.placement", fmt::format("[{}]", fmt::join(nodes, ",")));
-}
-
-KeyChanges shrinking(const System& system, Collective collective) {
-  constexpr int most_ranks = 32;
-  const Layout& layout = system.layout();
-  KeyChanges change;
-  if (layout.ranks() > cheap_ranks / 2) {
-    // Ranks far from a fault end the last call early, which a few calls make up for.
-    const int calls = has_root(collective) ? 4 : layout.ranks_per_machine() > cheap_ranks ? 1 : 3;
-    change.emplace_back("job.iterations", std::to_string(std::min(system.job().iterations, calls)));
-  }
-  // NCCL treats two nodes unlike any more. Whole NVLink domains are too large to keep four of.
-  const int fewest = system.cluster().nodes_per_machine > 1 ? 2 : 4;
-  keep_machines(system, std::max(fewest, most_ranks / layout.ranks_per_machine()), change);
-  return change;
-}
 
 /// The largest point, and others at growing distances below it. The smallest sizes all say much the same, and
 /// so do the largest.
@@ -64,9 +34,9 @@ std::vector<std::size_t> pick_probes(const std::vector<CheckedPoint>& points, in
 }
 
 /// The part of a change that NCCL would plan otherwise for, and that does not name the stand-in's nodes.
-KeyChanges seen_by_nccl(KeyChanges change) {
-  std::erase_if(change, [](const auto& entry) {
-    const std::string& key = entry.first;
+Edits seen_by_nccl(Edits change) {
+  std::erase_if(change, [](const Edit& edit) {
+    const std::string& key = edit.key;
     return key == "faults" || key.starts_with("job.") || key.starts_with("topology.fabric");
   });
   return change;
@@ -74,39 +44,34 @@ KeyChanges seen_by_nccl(KeyChanges change) {
 
 }  // namespace
 
-KeyChanges economies(const System& system, const Call& call) {
-  constexpr int quick_ranks = 64;
-  constexpr int most_domains = 4;
-  KeyChanges change;
-  const Choice choice = system.plan().choose(call);
-  // Rings and all-to-all are extrapolated from a few nodes already.
-  if (system.layout().ranks() <= quick_ranks || call.size < large_size ||
-      (choice.algorithm != Algorithm::tree && choice.algorithm != Algorithm::nvls_tree))
-    return change;
-  change.emplace_back("job.iterations", "1");
-  // A tree of NVLink domains is too low to fold and too wide to simulate. Its rate does not depend on its
-  // height.
-  if (system.cluster().nodes_per_machine > 1 && system.layout().machines > most_domains) {
-    keep_machines(system, most_domains, change);
-    change.emplace_back("nccl.env.NCCL_ALGO", name(choice.algorithm));
-    change.emplace_back("nccl.env.NCCL_PROTO", name(choice.protocol));
+Edits edits_for(const SmallerJob& job) {
+  Edits edits;
+  if (job.iterations) edits.emplace_back("job.iterations", *job.iterations);
+  if (!job.nodes.empty()) {
+    edits.emplace_back("job.nodes", static_cast<int>(job.nodes.size()));
+    edits.emplace_back("job.placement", Literal::list(job.nodes));
   }
-  return change;
+  if (job.forced) {
+    edits.push_back(set_variable("NCCL_ALGO", name(job.forced->first)));
+    edits.push_back(set_variable("NCCL_PROTO", name(job.forced->second)));
+  }
+  return edits;
 }
 
-StandIn::StandIn(const PlannedScenario& healthy, const std::vector<CheckedPoint>& points,
+StandIn::StandIn(const Experiment& healthy, const std::vector<CheckedPoint>& points,
                  const RunOptions& options)
-    : real_(healthy), points_(points), progress_(options.progress) {
-  Warnings unwanted;
-  healthy_ = std::make_unique<PlannedScenario>(
-      changed(healthy.document, shrinking(healthy.system, points.front().call.collective)), unwanted);
+    : real_(healthy),
+      points_(points),
+      progress_(options.progress),
+      healthy_(
+          healthy.with(edits_for(smaller_job_for_faults(healthy.system(), points.front().call.collective)))) {
   probes_ = pick_probes(points, system().layout().ranks());
   times_.resize(probes_.size());
   parallel_for(probes_.size(), options.jobs,
-               [&](std::size_t i) { times_[i] = estimate(system(), real_.system.plan(), i); });
+               [&](std::size_t i) { times_[i] = estimate(system(), real_.plan(), i); });
 }
 
-bool StandIn::is_smaller() const { return system().layout().ranks() < real_.system.layout().ranks(); }
+bool StandIn::is_smaller() const { return system().layout().ranks() < real_.system().layout().ranks(); }
 
 Time StandIn::estimate(const System& small, const Plan& real, std::size_t probe) const {
   Call call = points_[probes_[probe]].call;
@@ -131,20 +96,17 @@ Time StandIn::estimate(const System& small, const Plan& real, std::size_t probe)
   return by_parts ? time.scaled((ranks - 1.0) / (fewer - 1.0)) : time;
 }
 
-std::vector<Time> StandIn::times_with(const KeyChanges& change, std::size_t count) const {
+std::vector<Time> StandIn::times_with(const Edits& change, std::size_t count) const {
   try {
-    Warnings unwanted;
-    const PlannedScenario faulty(changed(healthy_->document, change), unwanted);
-    std::optional<PlannedScenario> replanned;
-    if (const KeyChanges seen = seen_by_nccl(change); is_smaller() && !seen.empty())
-      replanned.emplace(changed(real_.document, seen), unwanted);
-    const Plan& real = (replanned ? *replanned : real_).system.plan();
+    const Experiment faulty = with_failures(healthy_, change);
+    const Edits seen = seen_by_nccl(change);
+    const Experiment real = is_smaller() && !seen.empty() ? real_.with(seen) : real_;
     std::vector<Time> times;
     for (std::size_t i = 0; i < count; ++i)
       times.push_back(
-          points_[probes_[i]].predicted.scaled(ratio(estimate(faulty.system, real, i), times_[i])));
+          points_[probes_[i]].predicted.scaled(ratio(estimate(faulty.system(), real.plan(), i), times_[i])));
     return times;
-  } catch (const InputError&) {
+  } catch (const CannotRun&) {
     return {};  // As with NVLS off under NCCL_ALGO=NVLS. The job did run, so this is not what it had.
   }
 }

@@ -2,55 +2,49 @@
 
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
-#include "sim/timing/system.hpp"
+#include "sim/experiment/experiment.hpp"
 
 namespace collsim::check {
 
-/// Of two that reproduce a curve equally well, the earlier is the commoner.
-enum class Suspect {
-  gdr_off,
-  tcp,
-  nics_unused,
-  slow_link,
-  p2p_off,
-  nvls_off,
-  few_channels,
-  oversubscription,
-  untuned_sockets,
-  nvlinks_lost
+/// A usual cause of a slow run.
+struct Suspect {
+  int order;  // its own number; of two that reproduce a curve equally well, the earlier is the commoner
+  std::string_view name;
+  std::string_view next_step;  // a command that confirms it or rules it out
+
+  auto operator<=>(const Suspect&) const = default;
 };
 
-std::string_view name(Suspect suspect);
-/// A command that confirms it or rules it out.
-std::string_view next_step(Suspect suspect);
+/// Those of which a log can say something. Others need no declaration here.
+namespace suspects {
+extern const Suspect gdr_off, tcp, nics_unused, p2p_off, nvls_off, few_channels, untuned_sockets,
+    nvlinks_lost;
+}  // namespace suspects
 
-/// Scenario keys with their new values in YAML. A fault is added to those that the scenario has.
-using KeyChanges = std::vector<std::pair<std::string, std::string>>;
-
-Value changed(Value scenario, const KeyChanges& change);
-
-/// One severity of a suspect.
-struct Rung {
+/// How bad a failure is, and the edits that reproduce it. An edit of `faults` gives one more fault.
+struct Severity {
   std::string detail;
-  KeyChanges change;
+  Edits edits;
 };
 
 /// One form that a suspect takes, from mild to severe.
-struct Ladder {
+struct FailureMode {
   Suspect suspect;
-  std::vector<Rung> rungs;
-  int rungs_per_doubling = 0;  // of the time, once this is the limit; 0 if the rungs are uneven
+  std::vector<Severity> severities;
+  int steps_per_doubling = 0;  // of the time, once this is the limit; 0 if the steps are uneven
 };
 
-/// The forms of every suspect that this job can have.
-std::vector<Ladder> ladders_for(const System& system);
+/// Those of every suspect that this job can have.
+std::vector<FailureMode> failure_modes_of(const System& system);
+
+/// Makes the edits of some severities. Throws CannotRun.
+Experiment with_failures(const Experiment& healthy, const Edits& edits);
 
 /// What slows a healthy job and does not show in a plain log: a forced algorithm, or a cloud's network. The
 /// detail of each is the flag that states it.
-std::vector<Rung> innocent_changes(const System& system, Algorithm expected, bool network_assumed);
+std::vector<Severity> innocent_changes(const System& system, Algorithm expected, bool network_assumed);
 
 /// The ports of the job's first node.
 struct PortSummary {

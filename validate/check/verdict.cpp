@@ -148,7 +148,7 @@ std::optional<Uncertainty> uncertainty_of(const logs::TestRun& test, const Expec
   if (!expectation.unknown_gpu.empty()) {
     // No GPUs of one host are joined by less than PCIe, but a network can be as slow as it likes.
     const bool has_floor =
-        bounded && run.nodes == 1 && platform_of(expectation.healthy->system) == Platform::pcie;
+        bounded && run.nodes == 1 && platform_of(expectation.healthy.system()) == Platform::pcie;
     return Uncertainty{expectation.unknown_gpu + (flagged ? "; also " + test.flags.describe() : ""),
                        has_floor ? std::optional(range.worst()) : std::nullopt};
   }
@@ -158,7 +158,7 @@ std::optional<Uncertainty> uncertainty_of(const logs::TestRun& test, const Expec
 
 double far_out_if_small(const logs::TestRun& test, const Expectation& expectation) {
   if (!test.flags.empty()) return std::numeric_limits<double>::infinity();
-  const bool launch_is_known = find_key(expectation.healthy->document, "job.gpus_per_thread") != nullptr;
+  const bool launch_is_known = find_key(expectation.healthy.document(), "job.gpus_per_thread") != nullptr;
   return launch_is_known ? far_out : far_out_if_launch_is_assumed;
 }
 

@@ -2,8 +2,7 @@
 
 #include "model/base/parallel.hpp"
 #include "model/base/yaml.hpp"
-#include "sim/reduce/fastest.hpp"
-#include "sim/reduce/run.hpp"
+#include "sim/experiment/experiment.hpp"
 
 namespace collsim::run {
 
@@ -15,15 +14,16 @@ std::vector<std::optional<Time>> predict_cases(const std::vector<logs::MeasuredC
                                                const Value& calibration, int jobs, Warnings& warnings) {
   std::vector<std::optional<Time>> times(cases.size());
   std::vector<Warnings> of_profile(cases.size());
+  Progress shared;
   parallel_for(cases.size(), jobs, [&](std::size_t i) {
     if (cases[i].scenario.is_null()) return;
-    Value document = cases[i].scenario;
-    document.put("sizes", {Value::Kind::scalar, {}, std::to_string(cases[i].size.count())});
+    Value document = edited(cases[i].scenario, {{"sizes", cases[i].size}});
     if (!calibration.is_null()) document.put("calibration", calibration);
-    const Scenario scenario = read_scenario(document, of_profile[i]);
     Warnings of_settings;  // A validation tries odd settings on purpose.
-    const System system(scenario, fastest_on, of_settings);
-    times[i] = run_calls(system, scenario.calls, {}).front().timing.value().time;
+    const Experiment experiment(document, read_scenario(document, of_profile[i]), of_settings);
+    times[i] = experiment.predict_call(experiment.scenario().calls.front(), {.progress = &shared})
+                   .timing.value()
+                   .time;
   });
   for (const Warnings& found : of_profile) warnings.add(found);
   return times;

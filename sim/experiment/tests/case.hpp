@@ -5,9 +5,9 @@
 #include <string>
 
 #include "model/base/yaml.hpp"
+#include "sim/experiment/caveats.hpp"
+#include "sim/experiment/experiment.hpp"
 #include "sim/reduce/bottleneck/bottleneck.hpp"
-#include "sim/reduce/caveats.hpp"
-#include "sim/reduce/fastest.hpp"
 
 namespace collsim {
 
@@ -17,9 +17,7 @@ inline doctest::Approx about(double value, double tolerance = 0.01) {
 
 /// A scenario, read and planned. Each of `layers` is YAML laid over the ones before it.
 struct Case {
-  explicit Case(std::initializer_list<std::string> layers)
-      : scenario(read_scenario(merged(layers), warnings, Scope::whole_job)),
-        system(scenario, fastest_on, warnings) {}
+  explicit Case(std::initializer_list<std::string> layers) : experiment(merged(layers), warnings) {}
 
   static Value merged(std::initializer_list<std::string> layers) {
     Value document;
@@ -28,9 +26,7 @@ struct Case {
   }
 
   /// The scenario's first call.
-  CallResult run(bool exact = false) const {
-    return run_calls(system, {scenario.calls[0]}, {{exact}}).front();
-  }
+  CallResult run(bool exact = false) const { return experiment.predict_call(scenario.calls[0], {exact}); }
   Timing timing(bool exact = false) const { return run(exact).timing.value(); }
   double us(bool exact = false) const { return timing(exact).time.us(); }
   Bottleneck diagnosis() const {
@@ -48,8 +44,9 @@ struct Case {
   }
 
   Warnings warnings;
-  Scenario scenario;
-  System system;
+  Experiment experiment;
+  const Scenario& scenario = experiment.scenario();
+  const System& system = experiment.system();
 };
 
 /// Hopper GPUs and InfiniBand with no overhead and no loss, for a test to add the costs that it is about.

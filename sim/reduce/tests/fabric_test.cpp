@@ -26,7 +26,7 @@ std::string faults(const std::string& list) { return "faults: [" + list + "]"; }
 
 struct Verdict {
   explicit Verdict(const Case& faulty) : results{faulty.run()} {
-    find_culprits(faulty.system, results, {}, warnings);
+    find_culprits(faulty.experiment, results, {}, warnings);
   }
 
   const std::optional<Culprit>& culprit() const { return results[0].culprit; }

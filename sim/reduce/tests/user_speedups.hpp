@@ -7,7 +7,6 @@
 
 #include "model/base/unit_text.hpp"
 #include "sim/experiment/tests/case.hpp"
-#include "sim/reduce/fastest.hpp"
 
 // Parts made faster as a user would do it, by a scenario's keys alone, to judge sim/bottleneck from outside.
 
@@ -84,8 +83,7 @@ class UserSpeedups {
     const Choice& before = result_.choice;
     try {
       Warnings warnings;
-      const Scenario scenario = read_scenario(document_, warnings, Scope::whole_job);
-      const System faster(scenario, fastest_on, warnings);
+      const Experiment faster(document_, warnings);
       if (!is_planned_alike(faster.plan(), job_.system.plan())) return std::nullopt;
       const bool larger_slots = !tcp_window && std::ranges::count(kinds, Limit::window) > 0;
       const Choice choice = !larger_slots ? before
@@ -93,7 +91,7 @@ class UserSpeedups {
                                 ? faster.plan().choose(result_.call)
                                 : faster.plan().choose(result_.call, before.algorithm, before.protocol);
       return ratio(result_.timing.value().time,
-                   run_call(faster, result_.call, choice, {}).timing.value().time);
+                   run_call(faster.system(), result_.call, choice, {}).timing.value().time);
     } catch (const InputError&) {
       return std::nullopt;
     }

@@ -6,9 +6,7 @@
 #include <map>
 #include <set>
 
-#include "model/base/parallel.hpp"
-#include "model/base/yaml.hpp"
-#include "sim/reduce/caveats.hpp"
+#include "sim/experiment/caveats.hpp"
 #include "sim/study/bystanders.hpp"
 #include "sim/study/explain/proposals.hpp"
 #include "sim/study/judge.hpp"
@@ -19,24 +17,19 @@ namespace {
 using Kind = Remedy::Kind;
 
 /// Leaves the change without a timing if the scenario cannot take it, or if `sim tune` would not propose it.
-void simulate_change(Remedy& change, Value document, const Call& call, const SearchSpace& space,
+void simulate_change(Remedy& change, const Experiment& experiment, const Call& call, const SearchSpace& space,
                      const std::optional<std::string>& old_objection, const SimulationOptions& options) {
   try {
-    for (const auto& [key, value] : change.edits)
-      set_scenario_key(document, key, parse_flag_value(value, "", key));
-    Warnings warnings;
-    const Scenario scenario = read_scenario(document, warnings, Scope::whole_job);
-    const Environment environment = environment_of(scenario);
-    const Trial trial(scenario, environment);
+    const Experiment trial = experiment.with(change.set);
     if (change.kind == Kind::setting) {
-      const std::optional<std::string> objection = space.objection(trial, environment);
+      const std::optional<std::string> objection = space.objection(trial, trial.variables());
       if (objection && objection != old_objection) return;
     }
-    change.result = run_call(trial.system(), call, trial.plan().choose(call), options);
-    warnings.add(trial.warnings());
+    change.result = trial.predict_call(call, options);
+    Warnings warnings = trial.warnings();
     add_caveats(trial.system(), {change.result}, warnings);
     change.caveats = warnings.messages();
-  } catch (const InputError&) {
+  } catch (const CannotRun&) {
     change.result.timing.reset();
   }
 }
@@ -53,8 +46,7 @@ void keep_if_best(std::vector<Remedy>& best, Remedy change) {
 
 /// Takes out the settings that gain and that slow other calls, and returns the best of each topic.
 std::vector<Remedy> hold_back(std::vector<Remedy>& changes, const Scenario& scenario,
-                              const RunOptions& options) {
-  const Environment written = environment_of(scenario);
+                              const Environment& written, const RunOptions& options) {
   Bystanders bystanders(scenario, {written}, options);
   std::vector<Remedy> held;
   std::map<std::string, double> safe_gains;  // by topic
@@ -62,10 +54,10 @@ std::vector<Remedy> hold_back(std::vector<Remedy>& changes, const Scenario& scen
     if (change.kind != Kind::setting || change.gain < least_gain) continue;
     if (change.gain <= safe_gains[change.topic] * least_gain) continue;  // It will not be shown.
     Environment environment = written;
-    for (const auto& [key, value] : change.edits) {
-      const std::string variable = key.substr(key.rfind('.') + 1);
+    for (const auto& [key, value] : change.set) {
+      const std::string variable(variable_of(key).value());
       environment.erase(variable);
-      if (!value.empty()) environment[variable] = value;
+      if (!value.as_text().empty()) environment[variable] = value.as_text();
     }
     if (const auto harm = bystanders.find_harm({environment}, usual_other_calls, Bystanders::Sizes::all)) {
       change.harm = harm->describe();
@@ -90,20 +82,18 @@ std::vector<Remedy> hold_back(std::vector<Remedy>& changes, const Scenario& scen
 
 }  // namespace
 
-void try_changes(const Value& document, const System& system, const RunOptions& options,
-                 const Warnings& known, Explanation& explanation) {
+void try_changes(Explanation& explanation, const RunOptions& options, const Warnings& known) {
+  const Experiment& experiment = explanation.experiment;
   const CallResult& before = explanation.call.pick;
-  Scenario one_call = system.scenario();
+  Scenario one_call = experiment.scenario();
   one_call.calls = {before.call};
-  const Environment written = environment_of(one_call);
+  const Environment written = experiment.variables();
   const SearchSpace space(one_call, written, TuneLimits().channels, /*by_table=*/false);
-  const std::optional<std::string> old_objection = space.objection(Trial(one_call, written), written);
+  const std::optional<std::string> old_objection = space.objection(Experiment(one_call, written), written);
 
-  std::vector<Remedy> tried = propose_changes(document, system, explanation, space);
-  if (options.progress != nullptr) options.progress->total += static_cast<int>(tried.size());
-  parallel_for(tried.size(), options.jobs, [&](std::size_t i) {
-    simulate_change(tried[i], document, before.call, space, old_objection, options);
-    if (options.progress != nullptr) ++options.progress->done;
+  std::vector<Remedy> tried = propose_changes(explanation, space);
+  share_work(tried.size(), options, [&](std::size_t i) {
+    simulate_change(tried[i], experiment, before.call, space, old_objection, options);
   });
 
   std::vector<Remedy> timed;
@@ -116,7 +106,7 @@ void try_changes(const Value& document, const System& system, const RunOptions& 
                   [&](const std::string& text) { return std::ranges::count(known.messages(), text) > 0; });
     timed.push_back(std::move(change));
   }
-  explanation.held_back = hold_back(timed, one_call, options);
+  explanation.held_back = hold_back(timed, one_call, written, options);
   std::vector<Remedy>& best = explanation.changes;
   for (Remedy& change : timed) keep_if_best(best, std::move(change));
   // What must be bought comes after whatever does as well.

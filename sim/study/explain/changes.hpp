@@ -6,7 +6,6 @@ namespace collsim::inline study {
 
 /// Simulates the document with each proposed change, and fills in `changes` and `not_tried`. `known` has the
 /// warnings that the scenario already has.
-void try_changes(const Value& document, const System& system, const RunOptions& options,
-                 const Warnings& known, Explanation& explanation);
+void try_changes(Explanation& explanation, const RunOptions& options, const Warnings& known);
 
 }  // namespace collsim::inline study

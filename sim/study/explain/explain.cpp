@@ -1,18 +1,16 @@
 #include "sim/study/explain/explain.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <bit>
 #include <map>
-#include <memory>
 
 #include "model/base/parallel.hpp"
-#include "model/base/yaml.hpp"
+#include "sim/experiment/caveats.hpp"
 #include "sim/experiment/culprit.hpp"
-#include "sim/reduce/caveats.hpp"
-#include "sim/reduce/fastest.hpp"
 #include "sim/reduce/record_call.hpp"
 #include "sim/study/explain/changes.hpp"
-#include "sim/study/explain/proposals.hpp"
 #include "sim/study/gain.hpp"
 
 namespace collsim::inline study {
@@ -24,20 +22,21 @@ constexpr double hopeless = 3;
 constexpr std::int64_t most_events_for_rivals = 30'000'000;
 
 /// Runs a call with an algorithm and protocol that NCCL did not pick.
-CallResult run_rival(const System& system, const Call& call, const Candidate& rival,
+CallResult run_rival(const Experiment& experiment, const Call& call, const Candidate& rival,
                      const SimulationOptions& options) {
+  const System& system = experiment.system();
   if (system.split() == nullptr)
     return run_call(system, call, system.plan().choose(call, rival.algorithm, rival.protocol), options);
   // Each group of a split makes its own choice, so all are left just this one.
-  Environment environment = environment_of(system.scenario());
+  Environment environment = experiment.variables();
   if (!is_what_if(rival.algorithm)) environment["NCCL_ALGO"] = name(rival.algorithm);
   environment["NCCL_PROTO"] = name(rival.protocol);
-  const Trial trial(system.scenario(), environment);
-  return run_call(trial.system(), call, trial.plan().choose(call), options);
+  return Experiment(experiment.scenario(), environment).predict_call(call, options);
 }
 
-void run_rivals(const System& system, std::vector<Contest>& contests, const Call& focus, bool all_sizes,
-                const RunOptions& options) {
+void run_rivals(const Experiment& experiment, std::vector<Contest>& contests, const Call& focus,
+                bool all_sizes, const RunOptions& options) {
+  const System& system = experiment.system();
   std::vector<std::pair<const Call*, Rival*>> work;
   for (auto contest = contests.rbegin(); contest != contests.rend(); ++contest) {
     const Call& call = contest->pick.call;
@@ -57,15 +56,13 @@ void run_rivals(const System& system, std::vector<Contest>& contests, const Call
       }
     }
   }
-  if (options.progress != nullptr) options.progress->total += static_cast<int>(work.size());
-  parallel_for(work.size(), options.jobs, [&](std::size_t i) {
+  share_work(work.size(), options, [&](std::size_t i) {
     Rival& rival = *work[i].second;
     try {
-      rival.time = run_rival(system, *work[i].first, rival.candidate, options).timing.value().time;
-    } catch (const InputError& error) {
+      rival.time = run_rival(experiment, *work[i].first, rival.candidate, options).timing.value().time;
+    } catch (const CannotRun& error) {
       rival.why_not = error.what();
     }
-    if (options.progress != nullptr) ++options.progress->done;
   });
 }
 
@@ -160,15 +157,35 @@ std::vector<WireRate> find_wire_rates(const Cluster& cluster, const std::vector<
 }
 
 /// What limits the call after each change. Most that are tried are not shown, so that is left until now.
-void find_next_bottlenecks(const Value& document, std::vector<Remedy>& changes, const RunOptions& options) {
-  parallel_for(changes.size(), options.jobs, [&](std::size_t i) {
-    Value changed = document;
-    for (const auto& [key, value] : changes[i].edits)
-      set_scenario_key(changed, key, parse_flag_value(value, "", key));
-    Warnings already_given;
-    const Scenario scenario = read_scenario(changed, already_given, Scope::whole_job);
-    find_bottleneck(System(scenario, fastest_on, already_given), changes[i].result, options);
+void find_next_bottlenecks(Explanation& found, const RunOptions& options) {
+  parallel_for(found.changes.size(), options.jobs, [&](std::size_t i) {
+    Remedy& change = found.changes[i];
+    find_bottleneck(found.experiment.with(change.set).system(), change.result, options);
   });
+}
+
+Forecast forecast_explanation(const System& system, const Call& focus, bool exact) {
+  constexpr double runs_of_the_focus = 12;  // for its rivals, its record and the changes that are tried
+  Forecast forecast = forecast_calls(system, sizes_around(system.scenario(), focus), exact);
+  return forecast += forecast_calls(system, {&focus, 1}, exact).times(runs_of_the_focus);
+}
+
+Call call_to_explain(const Experiment& experiment, const Value& size, Warnings& warnings) {
+  const Scenario& scenario = experiment.scenario();
+  const Value& document = experiment.document();
+  if (scenario.workload) {
+    document.at("workload")
+        .fail(
+            "`sim explain` takes one collective. `sim run` shows where this step's time goes, and draws it "
+            "with --trace; to explain one of its operations, give its `collective` and `sizes` in place of "
+            "the workload");
+  }
+  if (scenario.startup)
+    document.at("startup").fail("`sim explain` takes a collective; `sim run` shows the phases of start-up");
+  const Call call = experiment.call_at(size);
+  if (largest_calls(scenario.calls).size() > 1)
+    warnings.add(fmt::format("this explains {}; --collective picks another", name(call.collective)));
+  return call;
 }
 
 }  // namespace
@@ -197,11 +214,14 @@ TimeUse use_of(Limit limit) {
   }
 }
 
-Explanation explain(const Value& document, const System& system, const Call& call, const RunOptions& options,
-                    const RecordLimits& limits, Warnings& warnings) {
+Explanation explain(const Value& document, const ExplainOptions& options, Warnings& warnings) {
+  const Experiment experiment = Experiment::as_written(document, warnings);
+  const System& system = experiment.system();
+  const Call call = call_to_explain(experiment, options.size, warnings);
+  if (options.announce) options.announce(forecast_explanation(system, call, options.exact), "sizes");
   std::vector<CallResult> picks = run_calls(system, sizes_around(system.scenario(), call), options);
   find_bottlenecks(system, picks, options);
-  Explanation found;
+  Explanation found{experiment};
   std::int64_t events = 0;
   std::size_t focus = 0;
   for (const CallResult& pick : picks) {
@@ -210,20 +230,21 @@ Explanation explain(const Value& document, const System& system, const Call& cal
     events += pick.timing.value().stats.events;
   }
   found.rivals_at_all_sizes = events <= most_events_for_rivals;
-  run_rivals(system, found.sizes, call, found.rivals_at_all_sizes, options);
+  run_rivals(experiment, found.sizes, call, found.rivals_at_all_sizes, options);
 
   std::vector<CallResult> blamed{picks[focus]};
-  find_culprits(system, blamed, options, warnings);
+  find_culprits(experiment, blamed, options, warnings);
   add_caveats(system, picks, warnings);
   found.call = {blamed.front(), found.sizes[focus].rivals};
   found.relieved = time_if_relieved(system, found.call.pick, options);
   found.routes = find_routes(system, found.call.pick.choice.algorithm);
-  found.record = record_call(system, found.call.pick, limits, options.exact);
+  found.record = record_call(system, found.call.pick,
+                             options.timeline ? RecordLimits() : RecordLimits{.slices = 0}, options.exact);
   found.wire = find_wire_rates(system.cluster(), found.record.links);
   if (system.layout().ranks() == 1) return found;
   found.knee = find_knee(system, picks, {{.progress = options.progress}, false, options.jobs});
-  try_changes(document, system, options, warnings, found);
-  find_next_bottlenecks(document, found.changes, options);
+  try_changes(found, options, warnings);
+  find_next_bottlenecks(found, options);
   return found;
 }
 

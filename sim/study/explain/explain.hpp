@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "sim/experiment/experiment.hpp"
 #include "sim/reduce/least_gain.hpp"
-#include "sim/reduce/run.hpp"
 #include "sim/study/explain/routes.hpp"
 #include "sim/timing/record/record.hpp"
 
@@ -53,14 +53,6 @@ struct Knee {
   Bytes largest;  // that was tried
 };
 
-/// A scenario key and its value, as `--set` takes them. An empty value unsets the key.
-struct Edit {
-  std::string key;
-  std::string value;
-
-  bool operator==(const Edit&) const = default;
-};
-
 /// Something to do differently, and what comes of it.
 struct Remedy {
   enum class Kind { setting, job, hardware, repair };
@@ -69,7 +61,7 @@ struct Remedy {
   Kind kind;
   std::string topic;  // of the changes that share one, only the best is kept
   std::string description;
-  std::vector<Edit> edits;
+  Edits set;
   CallResult result;
   double gain = 1;                   // the time before over the time after
   std::vector<std::string> caveats;  // the warnings that it adds
@@ -77,6 +69,7 @@ struct Remedy {
 };
 
 struct Explanation {
+  Experiment experiment;
   Contest call;
   Time relieved;               // the call's time with its bottleneck twice as fast
   std::vector<Contest> sizes;  // of the call's collective, ascending
@@ -92,8 +85,12 @@ struct Explanation {
   std::vector<std::string> not_tried;
 };
 
-/// `system` is of `document`, to which each change is made. `limits` is for the record's timeline.
-Explanation explain(const Value& document, const System& system, const Call& call, const RunOptions& options,
-                    const RecordLimits& limits, Warnings& warnings);
+struct ExplainOptions : RunOptions {
+  Value size;             // to explain in depth; null for the largest
+  bool timeline = false;  // the record keeps each slice
+};
+
+/// Of the scenario's first collective. Throws InputError for a workload or start-up.
+Explanation explain(const Value& document, const ExplainOptions& options, Warnings& warnings);
 
 }  // namespace collsim::inline study

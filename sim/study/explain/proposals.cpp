@@ -7,7 +7,6 @@
 #include <set>
 
 #include "model/base/unit_text.hpp"
-#include "model/base/yaml.hpp"
 #include "model/hardware/wording.hpp"
 #include "model/scenario/faults.hpp"
 #include "sim/study/explain/gpu_choices.hpp"
@@ -16,8 +15,6 @@ namespace collsim::inline study {
 namespace {
 
 using Kind = Remedy::Kind;
-
-Edit variable(const std::string& name, std::string value) { return {"nccl.env." + name, std::move(value)}; }
 
 /// How a knob that takes an amount is spoken of.
 std::pair<std::string, std::string> describe_amount(Knob::Kind kind, std::int64_t amount) {
@@ -39,23 +36,23 @@ std::pair<std::string, std::string> describe_amount(Knob::Kind kind, std::int64_
 /// Thinks of changes. Whether they help, or are possible at all, is left to the simulation.
 class Proposer {
  public:
-  Proposer(const Value& document, const System& system, const Explanation& explanation)
-      : document_(document), system_(system), explanation_(explanation), cluster_(system.cluster()) {}
+  explicit Proposer(const Explanation& explanation)
+      : explanation_(explanation), system_(explanation.experiment.system()), cluster_(system_.cluster()) {}
 
   std::vector<Remedy> propose(const SearchSpace& space) {
     mend_faults();
     take_winner(space);
-    for (const auto& [name, value] : environment_of(system_.scenario())) {
+    for (const auto& [name, value] : explanation_.experiment.variables()) {
       if (name == "NCCL_PROTO" && system_.plan().network_kind() == NetworkKind::tcpx) continue;
-      add(Kind::setting, "unsetting " + name, "Leave " + name + " to NCCL", {variable(name, "")});
+      add(Kind::setting, "unsetting " + name, "Leave " + name + " to NCCL", {set_variable(name, "")});
     }
     turn_knobs(space);
     spread_over_threads();
     if (system_.job().gpus_per_thread > 1)
-      add(Kind::job, "a thread a GPU", "A host thread for each GPU", {{"job.gpus_per_thread", "1"}});
+      add(Kind::job, "a thread a GPU", "A host thread for each GPU", {{"job.gpus_per_thread", 1}});
     if (const std::optional<int>& cores = system_.job().cores_per_rank) {
       add(Kind::job, "more cores", fmt::format("{} cores a rank", 4 * *cores),
-          {{"job.cores_per_rank", std::to_string(4 * *cores)}});
+          {{"job.cores_per_rank", 4 * *cores}});
     }
     choose_gpus();
     improve_node();
@@ -65,9 +62,9 @@ class Proposer {
   }
 
  private:
-  void add(Kind kind, std::string topic, std::string description, std::vector<Edit> edits) {
-    if (std::ranges::count(changes_, edits, &Remedy::edits) == 0)
-      changes_.push_back({kind, std::move(topic), std::move(description), std::move(edits)});
+  void add(Kind kind, std::string topic, std::string description, Edits edits) {
+    if (std::ranges::count(changes_, edits, &Remedy::set) > 0) return;
+    changes_.push_back({kind, std::move(topic), std::move(description), std::move(edits)});
   }
 
   const LinkLoad* busiest(Limit kind) const {
@@ -89,18 +86,18 @@ class Proposer {
   void mend_faults() {
     if (!system_.scenario().faults) return;
     const std::vector<Fault>& faults = system_.scenario().faults->list;
+    Value others(Value::Kind::list, {});
     if (faults.size() == 1)
-      return add(Kind::repair, "mending the fault", "Mend: " + faults[0].name, {{"faults", "[]"}});
+      return add(Kind::repair, "mending the fault", "Mend: " + faults[0].name, {{"faults", others}});
     add(Kind::repair, "mending the faults", fmt::format("Mend all {} faults", faults.size()),
-        {{"faults", "[]"}});
+        {{"faults", others}});
     const std::optional<Culprit>& culprit = explanation_.call.pick.culprit;
     if (!culprit) return;
-    Value others(Value::Kind::list, {});
     for (const Fault& fault : faults) {
-      if (fault.index != culprit->fault) others.append(document_.at("faults").items()[fault.index]);
+      if (fault.index != culprit->fault)
+        others.append(explanation_.experiment.document().at("faults").items()[fault.index]);
     }
-    add(Kind::repair, "mending one fault alone", "Mend: " + culprit->name,
-        {{"faults", to_flow_yaml(others)}});
+    add(Kind::repair, "mending one fault alone", "Mend: " + culprit->name, {{"faults", others}});
   }
 
   /// The knobs' own lists keep an algorithm for every other call, and LL128 off paths where it is unsafe.
@@ -112,7 +109,7 @@ class Proposer {
       if (knob == space.knobs().end()) return std::nullopt;
       for (const Knob::Option& option : knob->options) {
         for (const auto& [name, text] : option.sets) {
-          if (split(split(text, ':').back(), ',').front() == wanted) return variable(name, text);
+          if (split(split(text, ':').back(), ',').front() == wanted) return set_variable(name, text);
         }
       }
       return std::nullopt;
@@ -120,7 +117,7 @@ class Proposer {
     const Candidate& best = winner->candidate;
     const auto algorithm = forcing(Knob::Kind::algorithm, name(best.algorithm));
     const auto protocol = forcing(Knob::Kind::protocol, name(best.protocol));
-    const auto force = [&](std::string_view what, std::vector<Edit> edits) {
+    const auto force = [&](std::string_view what, Edits edits) {
       add(Kind::setting, "algorithm and protocol", fmt::format("Make NCCL use {}", what), std::move(edits));
     };
     if (algorithm) force(name(best.algorithm), {*algorithm});
@@ -153,15 +150,15 @@ class Proposer {
     }
   }
 
-  static std::vector<Edit> edits_between(const SearchSpace& space, const Position& from, const Position& to) {
+  static Edits edits_between(const SearchSpace& space, const Position& from, const Position& to) {
     Environment before = space.environment(from);
     const Environment after = space.environment(to);
-    std::vector<Edit> edits;
+    Edits edits;
     for (const auto& [name, value] : after) {
-      if (before[name] != value) edits.push_back(variable(name, value));
+      if (before[name] != value) edits.push_back(set_variable(name, value));
     }
     for (const auto& entry : before) {
-      if (!after.contains(entry.first)) edits.push_back(variable(entry.first, ""));
+      if (!after.contains(entry.first)) edits.push_back(set_variable(entry.first, ""));
     }
     return edits;
   }
@@ -170,13 +167,12 @@ class Proposer {
   void spread_over_threads() {
     if (!system_.plan().sockets() || system_.plan().sockets()->threads > 0) return;
     for (const int channels : {2, 4, 8, 16}) {
-      const std::string count = std::to_string(channels);
-      std::vector edits{variable("NCCL_SOCKET_NTHREADS", "1"), variable("NCCL_NSOCKS_PERTHREAD", "1")};
-      if (channels > system_.plan().channels()) edits.push_back(variable("NCCL_MIN_NCHANNELS", count));
+      std::vector edits{set_variable("NCCL_SOCKET_NTHREADS", 1), set_variable("NCCL_NSOCKS_PERTHREAD", 1)};
+      if (channels > system_.plan().channels()) edits.push_back(set_variable("NCCL_MIN_NCHANNELS", channels));
       if (channels < system_.plan().channels() || channels > system_.plan().settings().max_channels)
-        edits.push_back(variable("NCCL_MAX_NCHANNELS", count));
-      add(Kind::setting, "channels with a socket thread each", count + " channels with a socket thread each",
-          std::move(edits));
+        edits.push_back(set_variable("NCCL_MAX_NCHANNELS", channels));
+      add(Kind::setting, "channels with a socket thread each",
+          fmt::format("{} channels with a socket thread each", channels), std::move(edits));
     }
   }
 
@@ -184,100 +180,99 @@ class Proposer {
     for (const std::vector<int>& gpus : other_gpu_choices(system_.scenario())) {
       const std::string list = fmt::format("{}", fmt::join(gpus, ","));
       add(Kind::job, "other GPUs", "Other GPUs of the node, with CUDA_VISIBLE_DEVICES=" + list,
-          {{"job.gpus", "[" + list + "]"}});
+          {{"job.gpus", Literal::list(gpus)}});
     }
   }
 
   void improve_node() {
     if (any_ring([](const Chain& ring) { return std::ranges::count(ring.hops, Transport::shm) > 0; })) {
-      const Edit anywhere = variable("NCCL_P2P_LEVEL", "SYS");
+      const Edit anywhere = set_variable("NCCL_P2P_LEVEL", "SYS");
       add(Kind::setting, "peer-to-peer", "Peer-to-peer through the CPUs too", {anywhere});
       if (!cluster_.p2p) {
-        add(Kind::hardware, "peer-to-peer", "GPUs with peer-to-peer", {{"topology.p2p", "true"}});
-        add(Kind::hardware, "peer-to-peer", "GPUs with peer-to-peer", {{"topology.p2p", "true"}, anywhere});
+        add(Kind::hardware, "peer-to-peer", "GPUs with peer-to-peer", {{"topology.p2p", true}});
+        add(Kind::hardware, "peer-to-peer", "GPUs with peer-to-peer", {{"topology.p2p", true}, anywhere});
       }
     }
     if (const LinkLoad* load = busiest(Limit::nvlink)) {
       const Link& link = link_of(*load);
       add(Kind::hardware, "faster NVLink", "NVLink of twice the rate",
-          {{"topology.nvlink.rate", to_string(link.rate * 2 / link.lanes)}});
+          {{"topology.nvlink.rate", link.rate * 2 / link.lanes}});
     }
     if (const LinkLoad* load = busiest(Limit::pcie)) {
       const int next = link_of(*load).generation + 1;
-      add(Kind::hardware, "faster PCIe", fmt::format("PCIe gen{}", next),
-          {{"topology.pcie_gen", std::to_string(next)}});
+      add(Kind::hardware, "faster PCIe", fmt::format("PCIe gen{}", next), {{"topology.pcie_gen", next}});
     }
     if (const LinkLoad* load = busiest(Limit::cpu_link);
         load != nullptr && link_of(*load).kind == LinkKind::cpu_link) {
       add(Kind::hardware, "faster links between CPUs", "Links of twice the rate between the CPUs",
-          {{"topology.cpu.link", to_string(link_of(*load).rate * 2)}});
+          {{"topology.cpu.link", link_of(*load).rate * 2}});
     }
     if (explanation_.call.pick.timing.value().path[Limit::host_memory] > Time()) {
       const Rate memory = cluster_.machine.devices[cluster_.machine.all<Cpu>().front()].as<Cpu>().memory;
       add(Kind::hardware, "faster host memory", "Host memory of twice the rate",
-          {{"topology.cpu.memory", to_string(memory * 2)}});
+          {{"topology.cpu.memory", memory * 2}});
     }
   }
 
   void improve_network() {
-    const auto network = [](const std::string& key, std::string value) {
-      return Edit{"topology.network." + key, std::move(value)};
+    const auto network = [](const std::string& key, const Literal& value) {
+      return Edit{"topology.network." + key, value};
     };
     const NodePorts ports = survey_ports(cluster_);
     for (const int count : {2 * ports.rails, std::max(cluster_.gpus_per_node(), 2 * ports.rails)}) {
       add(Kind::hardware, "more NICs", fmt::format("{} NICs a node in place of {}", count, ports.rails),
-          {network("nics_per_node", std::to_string(count))});
+          {network("nics_per_node", count)});
     }
-    const std::string faster = to_bit_string(ports.fastest * 2);
+    const Literal faster = Literal::in_bits(ports.fastest * 2);
     std::string parts = "NICs";
-    std::vector<Edit> edits{network("speed", faster)};
+    Edits edits{network("speed", faster)};
     if (cluster_.fabric) {  // Its links would follow the NICs' speed unasked.
       parts += " and switches";
       edits.push_back({"topology.fabric.speed", faster});
     }
-    add(Kind::hardware, "faster " + parts, parts + " of " + faster, edits);
+    add(Kind::hardware, "faster " + parts, parts + " of " + faster.as_text(), edits);
     if (const LinkLoad* pcie = busiest(Limit::pcie)) {
-      const std::string next = std::to_string(link_of(*pcie).generation + 1);
-      edits.insert(edits.end(), {{"topology.pcie_gen", next}, network("pcie", "gen" + next)});
-      add(Kind::hardware, "faster " + parts, fmt::format("{} of {}, and PCIe gen{}", parts, faster, next),
-          edits);
+      const int next = link_of(*pcie).generation + 1;
+      edits.insert(edits.end(), {{"topology.pcie_gen", next}, network("pcie", fmt::format("gen{}", next))});
+      add(Kind::hardware, "faster " + parts,
+          fmt::format("{} of {}, and PCIe gen{}", parts, faster.as_text(), next), edits);
     }
     if (uses_sockets(cluster_.network.kind)) {
       add(Kind::hardware, "RDMA", "RDMA (RoCE) in place of TCP", {network("kind", "roce")});
       if (cluster_.network.tcp.mtu < 8000_B)
-        add(Kind::hardware, "jumbo frames", "Jumbo frames", {network("mtu", "9000")});
+        add(Kind::hardware, "jumbo frames", "Jumbo frames", {network("mtu", 9000)});
     }
     if (system_.plan().sockets()) return;
     if (any_ring([](const Chain& ring) { return ring.out && !(ring.out->gdr && ring.in.value().gdr); })) {
       add(Kind::setting, "NCCL_NET_GDR_LEVEL", "GPUDirect RDMA at any distance",
-          {variable("NCCL_NET_GDR_LEVEL", "SYS")});
+          {set_variable("NCCL_NET_GDR_LEVEL", "SYS")});
       const Machine& sound =
           system_.scenario().faults ? system_.scenario().faults->healthy.machine : cluster_.machine;
       if (std::ranges::any_of(sound.all<Port>(),
                               [&](DeviceId id) { return !sound.devices[id].as<Port>().gdr; }))
-        add(Kind::hardware, "GPUDirect", "Turn GPUDirect RDMA on", {network("gdr", "true")});
+        add(Kind::hardware, "GPUDirect", "Turn GPUDirect RDMA on", {network("gdr", true)});
       add(Kind::hardware, "NICs beside the GPUs", "NICs on the GPUs' PCIe switches",
           {network("slot", "switch")});
     }
     const Call& call = explanation_.call.pick.call;
     if (is_point_to_point(call.collective)) {
       add(Kind::setting, "turning PXN off", "Each GPU sends through its own NIC",
-          {variable("NCCL_PXN_DISABLE", "1")});
+          {set_variable("NCCL_PXN_DISABLE", 1)});
     } else if (cluster_.network.kind == NetworkKind::infiniband && !has_root(call.collective) &&
                call.strategy == Strategy::nccl && !system_.plan().collnet_chain_search()) {
-      const Edit enable = variable("NCCL_COLLNET_ENABLE", "1");
+      const Edit enable = set_variable("NCCL_COLLNET_ENABLE", 1);
       if (cluster_.network.sharp) return add(Kind::setting, "SHARP", "Use the switches' SHARP", {enable});
-      add(Kind::hardware, "SHARP", "Switches that reduce (SHARP)", {network("sharp", "true"), enable});
+      add(Kind::hardware, "SHARP", "Switches that reduce (SHARP)", {network("sharp", true), enable});
     }
   }
 
   void improve_fabric() {
     if (!system_.job().nodes.empty()) {
       add(Kind::job, "a packed placement", "Place the job on neighbouring nodes",
-          {{"job.placement", "packed"}, {"job.nodes", std::to_string(system_.scenario().nodes())}});
+          {{"job.placement", "packed"}, {"job.nodes", system_.scenario().nodes()}});
     }
     add(Kind::hardware, "a fabric without oversubscription", "A fabric without oversubscription",
-        {{"topology.fabric.oversubscription", "1"}});
+        {{"topology.fabric.oversubscription", 1}});
     add(Kind::hardware, "a fabric without oversubscription", "One switch that never blocks",
         {{"topology.fabric", "none"}});
     if (cluster_.fabric->routing() != Routing::ecmp) return;
@@ -285,27 +280,19 @@ class Proposer {
     if (!uses_verbs(system_.plan().network_kind())) return;
     const int pairs = 4 * system_.plan().settings().ib_queue_pairs;
     add(Kind::setting, "queue pairs", fmt::format("{} queue pairs a connection", pairs),
-        {variable("NCCL_IB_QPS_PER_CONNECTION", std::to_string(pairs))});
+        {set_variable("NCCL_IB_QPS_PER_CONNECTION", pairs)});
   }
 
-  const Value& document_;
-  const System& system_;
   const Explanation& explanation_;
+  const System& system_;
   const Cluster& cluster_;
   std::vector<Remedy> changes_;
 };
 
 }  // namespace
 
-Environment environment_of(const Scenario& scenario) {
-  Environment environment;
-  for (const auto& [name, value] : scenario.nccl.given) environment[name] = value.as_text();
-  return environment;
-}
-
-std::vector<Remedy> propose_changes(const Value& document, const System& system,
-                                    const Explanation& explanation, const SearchSpace& space) {
-  return Proposer(document, system, explanation).propose(space);
+std::vector<Remedy> propose_changes(const Explanation& explanation, const SearchSpace& space) {
+  return Proposer(explanation).propose(space);
 }
 
 }  // namespace collsim::inline study

@@ -67,9 +67,9 @@ void require_runnable(Executor executor, const Schedule& schedule) {
             (connection.protocol == Protocol::ll && executor == Executor::kernels));
   };
   if (std::ranges::all_of(schedule.connections(), can_run)) return;
-  throw InputError({"job.executor"},
-                   fmt::format("our own code cannot run {}/{}; choose another with NCCL_ALGO and NCCL_PROTO",
-                               name(schedule.choice().algorithm), name(schedule.choice().protocol)));
+  throw CannotRun({"job.executor"},
+                  fmt::format("our own code cannot run {}/{}; choose another with NCCL_ALGO and NCCL_PROTO",
+                              name(schedule.choice().algorithm), name(schedule.choice().protocol)));
 }
 
 }  // namespace

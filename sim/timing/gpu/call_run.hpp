@@ -39,7 +39,9 @@ std::string describe_stall(const EventLoop& loop, const std::deque<CallRun>& run
 /// To follow each step of the loop.
 inline void count_event(const EventLoop& loop, Progress* progress) {
   constexpr std::int64_t report_every = 1 << 18;
-  if (loop.events() % report_every == 0 && progress != nullptr) progress->events += report_every;
+  if (progress == nullptr) return;
+  progress->throw_if_cancelled();
+  if (loop.events() % report_every == 0) progress->events += report_every;
 }
 
 }  // namespace collsim::inline timing

@@ -170,7 +170,7 @@ Ends connect_tcp(Wiring& wiring, const Connection& connection, const Hop& hop) {
   const TcpPath& path = system.cluster().network.tcp;
   const bool tcpx = kind == NetworkKind::tcpx;
   if (tcpx && !(hop.send.gdr && hop.receive.gdr)) {
-    throw InputError(
+    throw CannotRun(
         system.cluster().where,
         fmt::format("TCPX moves only GPU memory, but between ranks {} and {} GPUDirect is off or the NIC is "
                     "too far from the GPU; for NCCL's own sockets set network.kind to tcp",

@@ -9,7 +9,6 @@
 #include <set>
 #include <thread>
 
-#include "model/base/usable_memory.hpp"
 #include "tools/cli/batch/journal.hpp"
 #include "tools/report/sweep_report.hpp"
 
@@ -43,25 +42,18 @@ std::pair<std::size_t, std::string> parse_about(const std::string& letter) {
 /// Hands points out and takes their records in. Safe to share between threads.
 class Dealer {
  public:
-  Dealer(const Sweep& sweep, const RunOptions& options, const std::optional<Value>& journal, bool shared)
-      : records_(sweep.points.size()), progress_(options.progress) {
-    if (journal || shared) {
-      key_maker_.emplace(sweep, options);
-      for (std::size_t i = 0; i < records_.size(); ++i) keys_.push_back(key_maker_->of(i));
-    }
-    if (journal) journal_.emplace(journal->as_text(), journal->where());
+  Dealer(const Sweep& sweep, const RunOptions& options, const Value& journal)
+      : records_(sweep.points.size()), progress_(options.progress), key_maker_(sweep, options) {
+    for (std::size_t i = 0; i < records_.size(); ++i) keys_.push_back(key_maker_.of(i));
+    if (!journal.is_null()) journal_.emplace(journal.as_text(), journal.where());
     if (progress_ != nullptr) progress_->total = static_cast<int>(records_.size());
-    for (std::size_t i = records_.size(); i-- > 0;) {
+    for (const std::size_t i : sweep.queue()) {
       if (journal_ && journal_->records().contains(keys_[i])) {
         keep(i, journal_->records().at(keys_[i]));
       } else {
         left_.push_back(i);
       }
     }
-    // The baseline goes first, as its error ends the sweep. Then the longest, so that none is left to the
-    // end.
-    std::ranges::stable_sort(left_, {},
-                             [&](std::size_t i) { return std::pair(i == 0, sweep.points[i].effort); });
   }
 
   /// What was found in the journal, if anything.
@@ -86,10 +78,11 @@ class Dealer {
     return point;
   }
 
-  void finish(std::size_t point, std::string record) {
+  /// A point that lacked memory stays out of the journal, to be tried again.
+  void finish(std::size_t point, std::string record, bool lacked_memory) {
     const std::scoped_lock lock(mutex_);
-    if (journal_ && !blames_memory(report::error_in(record).value_or(""))) {
-      if (key_maker_->of(point) != keys_[point])
+    if (journal_ && !lacked_memory) {
+      if (key_maker_.of(point) != keys_[point])
         throw std::runtime_error("a file that the scenario names has changed during the sweep");
       journal_->add(keys_[point], record);
     }
@@ -113,9 +106,10 @@ class Dealer {
         const std::optional<std::size_t> point = next();
         return team.reply(letter.from, point ? about(*point, keys_[*point]) : "");
       }
-      case LetterKind::result: {
+      case LetterKind::result:
+      case LetterKind::lacked_memory: {
         auto [point, record] = parse_about(letter.text);
-        return finish(point, std::move(record));
+        return finish(point, std::move(record), letter.kind == LetterKind::lacked_memory);
       }
       case LetterKind::bad_input:
         throw InputError(fmt::format("in process {}: {}", letter.from, letter.text));
@@ -141,7 +135,7 @@ class Dealer {
   std::mutex mutex_;
   std::vector<std::string> records_;
   Progress* progress_;
-  std::optional<PointKeys> key_maker_;
+  PointKeys key_maker_;
   std::vector<std::string> keys_;
   std::optional<Journal> journal_;
   std::vector<std::size_t> left_;  // the next is last
@@ -150,19 +144,18 @@ class Dealer {
 
 }  // namespace
 
-std::vector<std::string> deal_points(
-    const Sweep& sweep, const RunOptions& options, Team& team, const std::optional<Value>& journal,
-    std::ostream& err, const std::function<void(const std::vector<std::size_t>&)>& before_work) {
-  Dealer dealer(sweep, options, journal, team.connected());
-  if (journal) err << dealer.describe_resumption(journal->as_text());
-  before_work(dealer.points_left());
+std::vector<std::string> deal_points(const Sweep& sweep, const RunOptions& options, Team& team,
+                                     const Value& journal, std::ostream& err) {
+  Dealer dealer(sweep, options, journal);
+  if (!journal.is_null()) err << dealer.describe_resumption(journal.as_text());
+  announce_points(sweep, dealer.points_left(), options);
   {
     const std::jthread clerk([&] {
       while (const std::optional<Team::Letter> letter = team.receive())
         dealer.attempt([&] { dealer.answer(team, *letter); });
     });
     const auto finished = [&](std::size_t point, const PointResult& result) {
-      dealer.finish(point, report::point_record(result));
+      dealer.finish(point, report::point_record(result), result.lacked_memory);
     };
     dealer.attempt([&] { run_points(sweep, options, {[&] { return dealer.next(); }, finished}); });
   }
@@ -180,7 +173,8 @@ void run_dealt_points(const Sweep& sweep, const RunOptions& options, Team& team)
     return point;
   };
   const auto finished = [&](std::size_t point, const PointResult& result) {
-    team.send(LetterKind::result, about(point, report::point_record(result)));
+    team.send(result.lacked_memory ? LetterKind::lacked_memory : LetterKind::result,
+              about(point, report::point_record(result)));
   };
   run_points(sweep, options, {next, finished});
 }

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <functional>
 #include <iosfwd>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -13,11 +11,9 @@ namespace collsim::cli {
 
 /// For a team's leader: gets the record of every point of a sweep from the journal, if one is named, or else
 /// from whichever process is free first. A record is the text of `point_record`, wherever it came from, so
-/// the report cannot depend on that. Throws InputError if the baseline cannot run. `before_work` is told
-/// the points that are left to do.
+/// the report cannot depend on that. Throws InputError if the baseline cannot run.
 std::vector<std::string> deal_points(const Sweep& sweep, const RunOptions& options, Team& team,
-                                     const std::optional<Value>& journal, std::ostream& err,
-                                     const std::function<void(const std::vector<std::size_t>&)>& before_work);
+                                     const Value& journal, std::ostream& err);
 
 /// For a follower: predicts the points that the leader deals to it.
 void run_dealt_points(const Sweep& sweep, const RunOptions& options, Team& team);

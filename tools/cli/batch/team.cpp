@@ -103,7 +103,9 @@ std::optional<Team::Letter> Team::receive() {
   if (followers_ == 0) return std::nullopt;
   const auto [from, text] = messenger_->receive();
   const Letter letter{static_cast<Letter::Kind>(text.front()), text.substr(1), from};
-  if (letter.kind != Letter::Kind::request && letter.kind != Letter::Kind::result) --followers_;
+  if (letter.kind != Letter::Kind::request && letter.kind != Letter::Kind::result &&
+      letter.kind != Letter::Kind::lacked_memory)
+    --followers_;
   return letter;
 }
 

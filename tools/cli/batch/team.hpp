@@ -19,7 +19,14 @@ class Team {
  public:
   /// What a follower sends to the leader.
   struct Letter {
-    enum class Kind : char { request = '?', result = '=', bad_input = '2', failure = '1', goodbye = '0' };
+    enum class Kind : char {
+      request = '?',
+      result = '=',
+      lacked_memory = 'm',
+      bad_input = '2',
+      failure = '1',
+      goodbye = '0'
+    };
     Kind kind;
     std::string text;
     int from = 0;

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "sim/reduce/fastest.hpp"
+#include "sim/experiment/experiment.hpp"
 #include "sim/timing/system.hpp"
 #include "validate/run/cuda/pipeline_run.hpp"
 #include "validate/run/cuda/runtime.hpp"
@@ -91,8 +91,8 @@ void run_setting(Bench& bench, const std::string& case_name, const PipelineSetti
   result.scenario = pipeline_scenario(setting, gpu.compute_capability,
                                       placement.peer_rate.value_or(share_of_memory(setting, memory)));
   Warnings warnings;
-  const Scenario scenario = read_scenario(result.scenario, warnings);
-  const System system(scenario, fastest_on, warnings);
+  const Experiment experiment(result.scenario, warnings);
+  const System& system = experiment.system();
   for (const Bytes size : sizes(setting.protocol, bench.options().quick)) {
     const Call call{setting.collective, size};
     result.size = size;

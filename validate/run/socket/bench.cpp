@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "sim/reduce/fastest.hpp"
+#include "sim/experiment/experiment.hpp"
 #include "sim/timing/system.hpp"
 #include "validate/run/cuda/staging.hpp"
 #include "validate/run/data/test_data.hpp"
@@ -65,13 +65,13 @@ void Bench::run(const Trial& trial, const Report& report) {
   if (const Value* network = site_.topology.find("network"); network && network->find("nics_per_node"))
     document.set("job.bindings", bindings(network->at("nics_per_node").as_int(1, 64)));
   Warnings warnings;  // The prediction meets them again, and reports them.
-  const Scenario scenario = read_scenario(document, warnings);
-  const System system(scenario, fastest_on, warnings);
+  const Experiment experiment(document, warnings);
+  const System& system = experiment.system();
   Memory& memory = memory_for(trial.buffers);
   Proxy proxy(group_, memory, proxy_options(trial, system.plan().sockets().value()));
 
   for (const Bytes size : trial.sizes) {
-    Call call = scenario.calls.front();
+    Call call = experiment.scenario().calls.front();
     call.size = whole_blocks(trial, size);
     if (call.size == Bytes()) {
       report(skipped(trial.blank_case(size), "each rank's block must have at least 16 bytes"));

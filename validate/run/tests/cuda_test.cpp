@@ -3,7 +3,7 @@
 #include <map>
 #include <set>
 
-#include "sim/reduce/fastest.hpp"
+#include "sim/experiment/experiment.hpp"
 #include "sim/timing/system.hpp"
 #include "validate/run/cuda/peer_process.hpp"
 #include "validate/run/cuda/scenarios.hpp"
@@ -16,8 +16,8 @@ namespace {
 
 std::unique_ptr<Schedule> schedule_for(const PipelineSetting& setting, Bytes size) {
   Warnings warnings;
-  const Scenario scenario = read_scenario(pipeline_scenario(setting, 90, 400_GBps), warnings);
-  const System system(scenario, fastest_on, warnings);
+  const Experiment experiment(pipeline_scenario(setting, 90, 400_GBps), warnings);
+  const System& system = experiment.system();
   const Call call{setting.collective, size};
   return make_schedule(system.layout(), call, system.plan().choose(call));
 }

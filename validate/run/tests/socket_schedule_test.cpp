@@ -4,7 +4,7 @@
 #include <cstring>
 #include <future>
 
-#include "sim/reduce/fastest.hpp"
+#include "sim/experiment/experiment.hpp"
 #include "sim/timing/system.hpp"
 #include "validate/run/data/test_data.hpp"
 #include "validate/run/host.hpp"
@@ -47,8 +47,8 @@ TEST_CASE("staging every request in a slot gives the right data too") {
         Trial{.collective = Collective::reduce_scatter}, Trial{.algorithm = Algorithm::tree, .ranks = 4},
         Trial{.collective = Collective::alltoall, .ranks = 3}}) {
     Warnings warnings;
-    const Scenario scenario = read_scenario(trial.scenario(loopback_topology(trial.ranks, 2)), warnings);
-    const System system(scenario, fastest_on, warnings);
+    const Experiment experiment(trial.scenario(loopback_topology(trial.ranks, 2)), warnings);
+    const System& system = experiment.system();
     const Call call{trial.collective, 9_MiB};
     const auto schedule = make_schedule(system.layout(), call, system.plan().choose(call));
     const auto take_part = [&](Group group) {
@@ -115,8 +115,8 @@ TEST_CASE("the check finds data that is missing or in the wrong place") {
 
 TEST_CASE("on host buffers only a step that adds passes over memory") {
   Warnings warnings;
-  const Scenario scenario = read_scenario(Trial().scenario(loopback_topology(2, 2)), warnings);
-  const System system(scenario, fastest_on, warnings);
+  const Experiment experiment(Trial().scenario(loopback_topology(2, 2)), warnings);
+  const System& system = experiment.system();
   const Call call{Collective::all_reduce, 4_MiB};
   const auto memory = make_host_memory();
   const Program program =

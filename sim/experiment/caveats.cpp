@@ -1,4 +1,4 @@
-#include "sim/reduce/caveats.hpp"
+#include "sim/experiment/caveats.hpp"
 
 #include <fmt/core.h>
 
@@ -11,7 +11,7 @@
 #include "model/scenario/workload/workload.hpp"
 #include "sim/reduce/repetition.hpp"
 
-namespace collsim::inline reduce {
+namespace collsim::inline experiment {
 namespace {
 
 using Results = std::vector<CallResult>;
@@ -216,4 +216,4 @@ void add_memory_caveat(const Scenario& scenario, Warnings& warnings) {
                            to_string(*least), memory));
 }
 
-}  // namespace collsim::inline reduce
+}  // namespace collsim::inline experiment

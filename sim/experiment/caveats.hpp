@@ -2,7 +2,7 @@
 
 #include "sim/reduce/run.hpp"
 
-namespace collsim::inline reduce {
+namespace collsim::inline experiment {
 
 /// Warns where predictions rest on little or no measurement, or on hardware that varies widely.
 void add_caveats(const System& system, const std::vector<CallResult>& results, Warnings& warnings);
@@ -10,4 +10,4 @@ void add_caveats(const System& system, const std::vector<CallResult>& results, W
 /// Warns of sizes whose buffers would not fit in a GPU. A measured size has fitted, so this stands apart.
 void add_memory_caveat(const Scenario& scenario, Warnings& warnings);
 
-}  // namespace collsim::inline reduce
+}  // namespace collsim::inline experiment

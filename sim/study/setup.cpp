@@ -1,38 +1,11 @@
-#include "sim/study/trial.hpp"
+#include "sim/study/setup.hpp"
 
 #include <set>
 
 #include "model/nccl/p2p.hpp"
-#include "model/nccl/settings_file.hpp"
-#include "sim/reduce/fastest.hpp"
 
 namespace collsim::inline study {
 namespace {
-
-Scenario with_environment(Scenario scenario, const Environment& environment, Warnings& warnings) {
-  Value nccl;
-  nccl.put("version", {Value::Kind::scalar, {}, to_string(scenario.nccl.release.version)});
-  Value& env = nccl.put("env", {});
-  for (const auto& [variable, text] : environment) {
-    // A value that the user wrote keeps its place, so that a warning of it reads as it does for the scenario.
-    const auto given = scenario.nccl.given.find(variable);
-    const bool written = given != scenario.nccl.given.end() && given->second.as_text() == text;
-    env.put(variable, written ? given->second : Value(Value::Kind::scalar, {{}, 0, variable}, text));
-  }
-  StatedTuner tuner = std::move(scenario.nccl.tuner);
-  std::shared_ptr<const SettingsFile> file = std::move(scenario.nccl.file);
-  // A log still shows that a job ran with its values, but its plan is not one to compare with.
-  if (file && file->log) file = std::make_shared<SettingsFile>(SettingsFile{file->path, {}, DebugLog()});
-  scenario.nccl = read_settings(nccl, warnings);
-  scenario.nccl.tuner = std::move(tuner);
-  scenario.nccl.file = std::move(file);
-  return scenario;
-}
-
-Scenario with_table(Scenario scenario, const std::shared_ptr<const TunerRules>& table) {
-  if (table) scenario.nccl.tuner = {.table = table};
-  return scenario;
-}
 
 int busy_threads_in(const Plan& plan, const Cluster& cluster, const Call& call, int threads_per_end) {
   const Layout& layout = plan.layout();
@@ -51,20 +24,6 @@ int busy_threads_in(const Plan& plan, const Cluster& cluster, const Call& call, 
 }
 
 }  // namespace
-
-Trial::Trial(Scenario scenario, const Environment& environment)
-    : scenario_(with_environment(std::move(scenario), environment, warnings_)),
-      system_(scenario_, fastest_on, warnings_) {}
-
-Trial::Trial(Scenario scenario, const Setup& setup)
-    : Trial(with_table(std::move(scenario), setup.table), setup.environment) {}
-
-bool Trial::warns_of(std::string_view variable) const {
-  const std::string place = scenario_.nccl.where(variable).describe("");
-  return !place.empty() && std::ranges::any_of(warnings_.messages(), [&](const std::string& message) {
-    return message.starts_with(place);
-  });
-}
 
 Way way_of(const Plan& plan, const Call& call, const Choice& choice) {
   const bool crosses = plan.layout().nodes() > 1;
@@ -88,19 +47,6 @@ std::string nccl_name(Collective collective) {
   std::string text(name(collective));
   std::erase(text, '_');
   return text;
-}
-
-std::vector<Call> largest_calls(const std::vector<Call>& calls) {
-  std::vector<Call> largest;
-  for (const Call& call : calls) {
-    const auto known = std::ranges::find(largest, call.collective, &Call::collective);
-    if (known == largest.end()) {
-      largest.push_back(call);
-    } else if (call.size > known->size) {
-      *known = call;
-    }
-  }
-  return largest;
 }
 
 int busy_threads(const Plan& plan, const Cluster& cluster, const std::vector<Call>& calls) {

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "sim/study/explain/explain.hpp"
+#include "sim/study/sweep.hpp"
+#include "sim/study/topo.hpp"
+#include "sim/study/tune.hpp"
+#include "tools/report/report.hpp"
+#include "tools/report/tune_files.hpp"
+#include "validate/calibrate/calibrate_files.hpp"
+#include "validate/check/check.hpp"
+
+// The report of each of the library's answers. Those that take warnings to change may add to them.
+
+namespace collsim::report {
+
+/// Of `Experiment::as_written(...).predict(...)`.
+Report report_of(const Experiment& experiment, const Prediction& prediction);
+/// Of `explain`.
+Report report_of(const Explanation& explanation);
+/// Of `tune`.
+Report report_of(const Tuning& tuning, const TuneFiles& files, const Warnings& warnings);
+/// Of `inspect_topology`.
+Report report_of(const Inspection& inspection);
+/// Of `check::check_logs`.
+Report report_of(const std::vector<check::CheckedRun>& runs);
+/// Of `calibrate::calibrate_files`.
+Report report_of(const calibrate::FittedProfile& fit, Warnings& warnings);
+
+/// The results of `run_sweep`, in the form in which a file or another process gives them too.
+std::vector<std::string> records_of(const std::vector<PointResult>& results);
+Report report_of(const Sweep& sweep, const std::vector<std::string>& records, Warnings& warnings);
+/// Throws InputError if nothing but the baseline could run. The report says why.
+void require_a_point(const std::vector<std::string>& records);
+
+}  // namespace collsim::report

@@ -12,6 +12,7 @@
 #include "model/hardware/fabric.hpp"
 #include "model/hardware/import/slurm.hpp"
 #include "model/hardware/inspection.hpp"
+#include "model/hardware/keys.hpp"
 #include "model/hardware/network.hpp"
 #include "model/hardware/nic_placement.hpp"
 #include "model/hardware/tree.hpp"
@@ -21,8 +22,6 @@
 namespace collsim::inline hardware {
 namespace {
 
-constexpr int most_gpus = 1 << 20;
-
 bool all_on_nvswitch(const Blueprint& blueprint) {
   const auto on_switch =
       std::ranges::count_if(blueprint.nvlinks, [](const NvLinks& links) { return !links.peer; });
@@ -30,14 +29,12 @@ bool all_on_nvswitch(const Blueprint& blueprint) {
 }
 
 /// Splits `nodes` into machines, and grows the blueprint to one whole machine.
-void read_scale(const Value& keys, int nodes, Blueprint& blueprint, Cluster& cluster) {
-  if (const Value* domain = keys.find("nodes_per_domain")) {
-    cluster.nodes_per_domain = domain->as_int(1, Blueprint::most_hosts);
-    if (cluster.nodes_per_domain > 1 && (blueprint.hosts.size() > 1 || !all_on_nvswitch(blueprint))) {
-      domain->fail("this needs a topology of one host, with every GPU on the NVLink switch");
-    }
-  }
-  const Value* stated = keys.find("nodes") != nullptr ? keys.find("nodes") : &keys;
+void read_scale(const Fields& keys, int nodes, Blueprint& blueprint, Cluster& cluster) {
+  cluster.nodes_per_domain = keys.get<int>("nodes_per_domain");
+  if (cluster.nodes_per_domain > 1 && (blueprint.hosts.size() > 1 || !all_on_nvswitch(blueprint)))
+    keys.at("nodes_per_domain")
+        .fail("this needs a topology of one host, with every GPU on the NVLink switch");
+  const Value* stated = keys.has("nodes") ? keys.find("nodes") : &keys.map();
   if (const std::int64_t gpus = nodes * std::ssize(blueprint.gpus()); gpus > most_gpus) {
     stated->fail(fmt::format("{} nodes hold {} GPUs, which is past the limit of {}", nodes, gpus, most_gpus));
   }
@@ -72,8 +69,7 @@ void check_reachable(const Blueprint& blueprint, const Cluster& cluster) {
   }
 }
 
-void read_loopback(const Value& loopback, const Blueprint& blueprint, Cluster& cluster) {
-  cluster.loopback = loopback.as_bool();
+void check_loopback(const Blueprint& blueprint, const Cluster& cluster) {
   if (cluster.loopback && (blueprint.gpus().size() != 1 || blueprint.network.kind != NetworkKind::tcp)) {
     throw InputError(cluster.where, "a loopback topology has exactly one GPU, and a network of kind tcp");
   }
@@ -98,10 +94,10 @@ using AssumedList = std::vector<Inspection::Assumed>;
 /// A cluster whose nodes are all as `source` says.
 Cluster read_type(const TopologySource& source, const Location& where, int nodes, AssumedList& assumed,
                   Warnings& warnings) {
-  const Value& keys = source.keys;
+  const Fields keys(source.keys, topology_keys());
   auto [blueprint, costs, gaps] =
       source.sketch ? complete_sketch(source, warnings)
-                    : CompletedSketch{read_yaml_hardware(keys, source.own_network, warnings)};
+                    : CompletedSketch{read_yaml_hardware(source.keys, source.own_network, warnings)};
   for (const TopologyAssumption& gap : gaps) {
     const Inspection::Assumed added{gap, source.sketch->where.file};
     if (std::ranges::count(assumed, added) == 0) assumed.push_back(added);
@@ -109,16 +105,16 @@ Cluster read_type(const TopologySource& source, const Location& where, int nodes
   apply_network(blueprint, source.own_network, source.network_changes, warnings);
 
   Cluster cluster{.name = source.name, .network = blueprint.network, .where = where};
-  if (const Value* name = keys.find("name")) cluster.name = name->as_text();
-  if (const Value* description = keys.find("description")) cluster.description = description->as_text();
+  keys.read("name", cluster.name);
+  keys.read("description", cluster.description);
   cluster.costs = costs;
   if (const Value* own = keys.find("costs")) {
     if (costs.is_null()) cluster.costs = *own;
     cluster.costs.merge(*own);
   }
-  if (const Value* loopback = keys.find("loopback")) read_loopback(*loopback, blueprint, cluster);
-  const Value* p2p = keys.find("p2p");
-  cluster.p2p = p2p != nullptr ? p2p->as_bool() : !blueprint.geforce || !blueprint.nvlinks.empty();
+  cluster.loopback = keys.get<bool>("loopback");
+  check_loopback(blueprint, cluster);
+  cluster.p2p = keys.stated<bool>("p2p").value_or(!blueprint.geforce || !blueprint.nvlinks.empty());
   read_scale(keys, nodes, blueprint, cluster);
   cluster.machine = assemble(blueprint);
 
@@ -129,16 +125,13 @@ Cluster read_type(const TopologySource& source, const Location& where, int nodes
 }
 
 int count_of_type(const Value& entry) {
-  const Value* count = entry.find("count");
-  if ((count == nullptr) == (entry.find("at") == nullptr))
+  const Fields type(entry, node_type_keys());
+  if (type.has("count") == type.has("at"))
     entry.fail("give either 'count', which adds so many nodes, or 'at', which names the nodes to replace");
-  return count != nullptr ? count->as_int(1, most_gpus) : 0;
+  return type.stated<int>("count").value_or(0);
 }
 
-int count_own_nodes(const Value& keys) {
-  const Value* nodes = keys.find("nodes");
-  return nodes != nullptr ? nodes->as_int(1, most_gpus) : 1;
-}
+int count_own_nodes(const Value& keys) { return Fields(keys, topology_keys()).get<int>("nodes"); }
 
 int count_nodes(const Value& keys) {
   int nodes = count_own_nodes(keys);

@@ -8,11 +8,10 @@
 
 #include "model/base/hostlist.hpp"
 #include "model/base/unit_text.hpp"
+#include "model/hardware/keys.hpp"
 
 namespace collsim::inline hardware {
 namespace {
-
-constexpr int most_seeds = 1000;
 
 /// Ethernet switches hash flows unless told otherwise. The other networks spread packets or route round load.
 Routing usual_routing(NetworkKind kind) {
@@ -107,11 +106,7 @@ Fabric::Fabric(const Value& fabric, const Cluster& cluster, Warnings& warnings,
       routing_(usual_routing(cluster.network.kind)),
       where_(fabric.where()) {
   const bool written_out = fabric.find("switches") != nullptr;
-  std::vector<std::string_view> keys{"file",  "topology", "switches", "oversubscription",
-                                     "speed", "routing",  "seed",     "seeds"};
-  if (!written_out)
-    keys.insert(keys.begin(), {"nodes_per_leaf", "tiers", "wiring", "spines", "nodes_per_pod"});
-  fabric.allow_keys(keys);
+  const Fields fields(fabric, written_out ? switch_graph_keys() : fabric_keys());
   if (const Value* name = fabric.find("topology"))
     name->fail("chooses among the topologies of Slurm's topology.yaml, so it needs `file`");
   if (cluster.loopback) fabric.fail("the loopback interface crosses no switch");
@@ -119,19 +114,15 @@ Fabric::Fabric(const Value& fabric, const Cluster& cluster, Warnings& warnings,
   switches_ =
       written_out ? read_switch_graph(fabric, cluster, warnings) : read_fat_tree(fabric, cluster, warnings);
 
-  if (const Value* routing = fabric.find("routing")) routing_ = routing->as_enum<Routing>(routing_names);
-  const auto read_for_ecmp = [&](std::string_view key, int& number, int least, int most) {
-    const Value* value = fabric.find(key);
-    if (value == nullptr) return;
-    const int stated = value->as_int(least, most);
+  fields.read("routing", routing_);
+  for (const auto& [key, number] : {std::pair("seed", &first_seed_), std::pair("seeds", &seeds_)}) {
+    const int stated = fields.get<int>(key);
     if (routing_ == Routing::ecmp) {
-      number = stated;
-    } else {
-      warnings.add(value->where(), "has no effect on adaptive routing; set 'routing: ecmp'");
+      *number = stated;
+    } else if (fields.has(key)) {
+      warnings.add(fields.at(key).where(), "has no effect on adaptive routing; set 'routing: ecmp'");
     }
-  };
-  read_for_ecmp("seed", first_seed_, 0, 1 << 30);
-  read_for_ecmp("seeds", seeds_, 1, most_seeds);
+  }
 }
 
 Fabric Fabric::damaged(std::vector<FabricDamage> damage) const {

@@ -9,15 +9,13 @@
 
 #include "model/base/unit_text.hpp"
 #include "model/hardware/describe.hpp"
+#include "model/hardware/keys.hpp"
 #include "model/hardware/switches.hpp"
 #include "model/hardware/wording.hpp"
 
 namespace collsim::inline hardware {
 namespace {
 
-enum class Cabling { rail, top_of_rack };
-constexpr std::array<std::string_view, 2> cabling_names{"rail", "top_of_rack"};
-constexpr int most_nodes = 1 << 20;
 constexpr int most_switches = 1 << 22;
 
 /// A unit is the nodes under one leaf: it has a leaf for each rail, or one for them all. Each leaf of a pod
@@ -225,12 +223,13 @@ bool outgrows_two_tiers(const Value& fabric, const FatTreeShape& shape) {
          std::int64_t{shape.units} * shape.leaves_per_unit > most_ports_of_a_chassis;
 }
 
-void read_pods(const Value& fabric, FatTreeShape& shape, Warnings& warnings) {
+void read_pods(const Fields& fields, FatTreeShape& shape, Warnings& warnings) {
+  const Value& fabric = fields.map();
   if (shape.tiers == 3) {
-    const Value& pod = fabric.at("nodes_per_pod");
-    const int nodes = pod.as_int(1, most_nodes);
+    const int nodes = fields.get<int>("nodes_per_pod");
     if (nodes % shape.nodes_per_leaf != 0)
-      pod.expected(fmt::format("a multiple of nodes_per_leaf, which is {}", shape.nodes_per_leaf));
+      fields.at("nodes_per_pod")
+          .expected(fmt::format("a multiple of nodes_per_leaf, which is {}", shape.nodes_per_leaf));
     shape.units_per_pod = nodes / shape.nodes_per_leaf;
   } else if (const Value* pod = fabric.find("nodes_per_pod")) {
     pod->fail("only a tree of three tiers has pods");
@@ -251,12 +250,11 @@ void read_pods(const Value& fabric, FatTreeShape& shape, Warnings& warnings) {
 std::shared_ptr<const Switches> read_fat_tree(const Value& fabric, const Cluster& cluster,
                                               Warnings& warnings) {
   const NodePorts ports = survey_ports(cluster);
-  FatTreeShape shape{.nodes_per_leaf = fabric.at("nodes_per_leaf").as_int(1, most_nodes),
-                     .speed = ports.fastest};
-  shape.tiers = fabric.find("nodes_per_pod") != nullptr ? 3 : 2;
-  if (const Value* tiers = fabric.find("tiers")) shape.tiers = tiers->as_int(2, 3);
-  if (const Value* wiring = fabric.find("wiring")) shape.cabling = wiring->as_enum<Cabling>(cabling_names);
-  if (const Value* speed = fabric.find("speed")) shape.speed = speed->as_rate();
+  const Fields fields(fabric, fabric_keys());
+  FatTreeShape shape{.nodes_per_leaf = fields.get<int>("nodes_per_leaf")};
+  shape.tiers = fields.stated<int>("tiers").value_or(fields.has("nodes_per_pod") ? 3 : 2);
+  shape.cabling = fields.get<Cabling>("wiring");
+  shape.speed = fields.stated<Rate>("speed").value_or(ports.fastest);
   read_ratios(fabric, shape);
   shape.units = static_cast<int>(ceil_div(cluster.nodes(), shape.nodes_per_leaf));
 
@@ -272,14 +270,12 @@ std::shared_ptr<const Switches> read_fat_tree(const Value& fabric, const Cluster
   }
   const int uplinks = count_uplinks(ratio(from_node, shape.speed) * shape.nodes_per_leaf,
                                     shape.oversubscription[0], "leaf", fabric, warnings);
-  shape.spines_per_pod = uplinks;
-  if (const Value* spines = fabric.find("spines")) {
-    shape.spines_per_pod = spines->as_int(1, most_parallel_links);
-    if (uplinks % shape.spines_per_pod != 0)
-      spines->expected(fmt::format("a number that divides a leaf's {} up", count_of(uplinks, "link")));
-  }
+  shape.spines_per_pod = fields.stated<int>("spines").value_or(uplinks);
+  if (uplinks % shape.spines_per_pod != 0)
+    fields.at("spines").expected(
+        fmt::format("a number that divides a leaf's {} up", count_of(uplinks, "link")));
   shape.links_per_spine = uplinks / shape.spines_per_pod;
-  read_pods(fabric, shape, warnings);
+  read_pods(fields, shape, warnings);
   if (shape.spines_per_pod * (ceil_div(shape.units, shape.units_per_pod) + shape.cores_per_plane) >
       most_switches)
     fabric.fail(fmt::format("this tree is past the limit of {} switches", most_switches));

@@ -3,18 +3,29 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <limits>
 #include <numeric>
 #include <set>
 
 #include "model/base/ranges.hpp"
 #include "model/hardware/fabric.hpp"
 #include "model/hardware/job_gpus.hpp"
+#include "model/hardware/keys.hpp"
 
 namespace collsim::inline hardware {
 namespace {
 
+enum class Placement { packed, scattered };
+constexpr std::array<std::string_view, 2> placement_names{"packed", "scattered"};
 constexpr int most_cores = 4096;
+
+const KeyType& binding_keys() {
+  static const KeyType keys = map_of({
+      {"nic", any_text(), "The channel uses this port, by its name in `sim topo` or its place from 0."},
+      {"numa_node", any_text(), "Its socket threads run on this NUMA node."},
+      {"cores", whole_number(1, most_cores), "Its socket threads have so many cores to themselves."},
+  });
+  return keys;
+}
 
 /// A device of the given part, by its name or by its place among them.
 template <class Part>
@@ -30,13 +41,13 @@ DeviceId read_device(const Value& value, const Machine& machine) {
 }
 
 Binding read_binding(const Value& entry, const Machine& machine) {
-  entry.allow_keys({"nic", "numa_node", "cores"});
+  const Fields fields(entry, binding_keys());
   if (machine.devices.back().host > 0)
     entry.fail("bindings need machines of one host, not an NVLink domain of several");
   Binding binding;
   if (const Value* nic = entry.find("nic")) binding.port = read_device<Port>(*nic, machine);
   if (const Value* node = entry.find("numa_node")) binding.cpu = read_device<Cpu>(*node, machine);
-  if (const Value* cores = entry.find("cores")) binding.cores = cores->as_int(1, most_cores);
+  fields.read("cores", binding.cores);
   return binding;
 }
 
@@ -67,19 +78,17 @@ std::vector<int> read_listed_nodes(const Value& placement, const Cluster& cluste
   return nodes;
 }
 
-std::vector<int> read_placement(const Value& job, const Cluster& cluster) {
-  constexpr std::array<std::string_view, 2> names{"packed", "scattered"};
+std::vector<int> read_placement(const Fields& job, const Cluster& cluster) {
   const Value* placement = job.find("placement");
-  const Value* stated = job.find("nodes");
-  const int count = stated != nullptr ? stated->as_int(1, cluster.nodes()) : cluster.nodes();
+  const int count = job.stated<int>("nodes", cluster.nodes()).value_or(cluster.nodes());
   std::vector<int> nodes;
   if (placement != nullptr &&
       (placement->is_list() || placement->as_text().find_first_of("0123456789") != std::string::npos)) {
     nodes = read_listed_nodes(*placement, cluster);
-    if (stated != nullptr && count != std::ssize(nodes))
-      stated->expected(fmt::format("{}, the number of nodes that job.placement lists", nodes.size()));
-  } else if (placement != nullptr && placement->as_index(names) == 1) {
-    nodes = scatter(cluster, *placement);
+    if (job.has("nodes") && count != std::ssize(nodes))
+      job.at("nodes").expected(fmt::format("{}, the number of nodes that job.placement lists", nodes.size()));
+  } else if (job.get<Placement>("placement") == Placement::scattered) {
+    nodes = scatter(cluster, job.at("placement"));
     nodes.resize(count);
   } else if (count < cluster.nodes()) {
     nodes.resize(count);
@@ -89,7 +98,7 @@ std::vector<int> read_placement(const Value& job, const Cluster& cluster) {
   return nodes;
 }
 
-void read_gpus_of_nodes(const Value& section, const Cluster& cluster, Job& job) {
+void read_gpus_of_nodes(const Fields& section, const Cluster& cluster, Job& job) {
   const std::vector<int> types = types_of_job(cluster, job);
   const auto used_of = [&](int type) {
     return static_cast<int>(gpus_taken(cluster.type(type), job).size()) / cluster.nodes_per_machine;
@@ -102,13 +111,13 @@ void read_gpus_of_nodes(const Value& section, const Cluster& cluster, Job& job) 
   }
   if (const Value* count = section.find("gpus_per_node")) {
     if (job.gpus.empty()) {
-      job.gpus_per_node = count->as_int(1, job.gpus_per_node);
-    } else if (count->as_int(1, std::numeric_limits<int>::max()) != job.gpus_per_node) {
+      job.gpus_per_node = section.get<int>("gpus_per_node", job.gpus_per_node);
+    } else if (section.get<int>("gpus_per_node") != job.gpus_per_node) {
       count->expected(fmt::format("{}, the number of GPUs that job.gpus lists", job.gpus_per_node));
     }
   }
   if (const Value* count = section.find("gpus_per_thread")) {
-    job.gpus_per_thread = count->as_int(1, job.gpus_per_node);
+    job.gpus_per_thread = section.get<int>("gpus_per_thread", job.gpus_per_node);
     for (const int type : types) {
       if (used_of(type) % job.gpus_per_thread != 0)
         count->expected(fmt::format("a number that divides job.gpus_per_node, which is {}", used_of(type)));
@@ -143,20 +152,45 @@ int count_ranks(const std::vector<Allocation>& allocations) {
   return ranks;
 }
 
+const KeyType& job_keys() {
+  static const KeyType keys = map_of({
+      {"nodes", whole_number(1).limited_to("1 to all"), "So many of the topology's nodes take part.", "all"},
+      {"placement",
+       either({one_word_of(placement_names), written_as("nodes", ".*[0-9].*", {"0-3"}), whole_number(0),
+               list_of(any_text())}),
+       "The job takes the first nodes, nodes dealt over the leaves, or those listed.", "packed"},
+      {"gpus", either({index_ranges(), no_value()}),
+       "These GPUs of each node take part, in rank order, as in `[0, 2]`."},
+      {"gpus_per_node", whole_number(1).limited_to("1 to all"),
+       "The first so many GPUs of each node take part.", "all"},
+      {"gpus_per_thread", whole_number(1).limited_to("a divisor of `gpus_per_node`"),
+       "One thread launches on so many GPUs, as with nccl-tests' `-g`.",
+       std::to_string(Job().gpus_per_thread)},
+      {"iterations", whole_number(1, 100'000),
+       "So many calls are timed back to back, as with nccl-tests' `-n`.", std::to_string(Job().iterations)},
+      {"cores_per_rank", whole_number(1, most_cores),
+       "A rank's proxy and socket threads share so many cores."},
+      {"bindings", one_or_more(binding_keys().called("binding")), "TCP channels take these places in turn.",
+       "as NCCL places them"},
+      {"executor", one_word_of(executor_names).called("executor"),
+       "NCCL runs the calls, or the code of `sim validate` does.", "nccl"},
+      {"overlap_requests", true_or_false(),
+       "With `threads`, a connection queues requests to its socket threads.", "false"},
+  });
+  return keys;
+}
+
 Job read_job(const Value& job, const Cluster& cluster) {
-  job.allow_keys({"nodes", "placement", "gpus", "gpus_per_node", "gpus_per_thread", "iterations",
-                  "cores_per_rank", "bindings", "executor", "overlap_requests"});
-  Job result{.nodes = read_placement(job, cluster)};
-  read_gpus_of_nodes(job, cluster, result);
-  if (const Value* iterations = job.find("iterations")) result.iterations = iterations->as_int(1, 100'000);
-  if (const Value* cores = job.find("cores_per_rank")) result.cores_per_rank = cores->as_int(1, most_cores);
-  if (const Value* executor = job.find("executor"))
-    result.executor = executor->as_enum<Executor>(executor_names);
-  if (const Value* overlap = job.find("overlap_requests")) {
-    if (result.executor != Executor::threads) overlap->fail("has no effect unless job.executor is threads");
-    result.overlap_requests = overlap->as_bool();
-  }
-  if (const Value* bindings = job.find("bindings")) {
+  const Fields fields(job, job_keys());
+  Job result{.nodes = read_placement(fields, cluster)};
+  read_gpus_of_nodes(fields, cluster, result);
+  fields.read("iterations", result.iterations);
+  fields.read("cores_per_rank", result.cores_per_rank);
+  result.executor = fields.get<Executor>("executor");
+  if (fields.has("overlap_requests") && result.executor != Executor::threads)
+    fields.at("overlap_requests").fail("has no effect unless job.executor is threads");
+  result.overlap_requests = fields.get<bool>("overlap_requests");
+  if (const Value* bindings = fields.find("bindings")) {
     if (cluster.type_count() > 1) bindings->fail("bindings need nodes of one type");
     for (const Value& entry : bindings->items())
       result.bindings.push_back(read_binding(entry, cluster.machine));

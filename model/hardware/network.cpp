@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "model/hardware/keys.hpp"
 #include "model/hardware/nic_placement.hpp"
 #include "model/hardware/platform.hpp"
 #include "model/hardware/source.hpp"
@@ -12,8 +13,6 @@
 
 namespace collsim::inline hardware {
 namespace {
-
-constexpr int most_nics = 128;
 
 /// A port for new cards: like the fastest that the host has, unless `network` gives the speed.
 Part model_port(const Host& host, const Value& network, NetworkKind kind) {
@@ -32,16 +31,14 @@ Part model_port(const Host& host, const Value& network, NetworkKind kind) {
 }
 
 /// Returns whether the host got new NICs.
-bool place_nics(Host& host, const Value& network, NetworkKind kind) {
-  std::optional<NicSlot> slot;
-  if (const Value* stated = network.find("slot")) slot = stated->as_enum<NicSlot>(nic_slot_names);
+bool place_nics(Host& host, const Fields& network, NetworkKind kind) {
+  const auto slot = network.stated<NicSlot>("slot");
   const int fitted = count_ports(host);
-  const Value* stated_count = network.find("nics_per_node");
-  const int count = stated_count != nullptr ? stated_count->as_int(0, most_nics) : fitted;
+  const int count = network.stated<int>("nics_per_node").value_or(fitted);
   const auto on_root_port = [&](PartId card) { return host.parts[card].parent == host.numa_node_of(card); };
   if (count != fitted ||
       (slot == NicSlot::pcie_switch && std::ranges::any_of(host.all<Nic>(), on_root_port))) {
-    replace_nics(host, count, model_port(host, network, kind), slot);
+    replace_nics(host, count, model_port(host, network.map(), kind), slot);
     return true;
   }
   if (slot == NicSlot::cpu) move_nics_to_root_ports(host);
@@ -52,11 +49,10 @@ void set_gdr(Host& host, bool gdr) {
   for (const PartId id : host.all<Port>()) std::get<Port>(host.parts[id].what).gdr = gdr;
 }
 
-void refit_nics(Host& host, const Value& network) {
-  if (const Value* gdr = network.find("gdr")) set_gdr(host, gdr->as_bool());
-  if (const Value* speed = network.find("speed")) {
-    const Rate rate = speed->as_rate();
-    for (const PartId id : host.all<Port>()) host.parts[id].uplink.rate = rate;
+void refit_nics(Host& host, const Fields& network) {
+  if (const auto gdr = network.stated<bool>("gdr")) set_gdr(host, *gdr);
+  if (const auto speed = network.stated<Rate>("speed")) {
+    for (const PartId id : host.all<Port>()) host.parts[id].uplink.rate = *speed;
   }
   if (const Value* pcie = network.find("pcie")) {
     for (const PartId id : host.all<Nic>()) {
@@ -92,16 +88,13 @@ void drop_gdr(Blueprint& blueprint, const Value& network, Warnings& warnings) {
   }
 }
 
-void read_tcp_path(const Value& network, TcpPath& path) {
-  if (const Value* mtu = network.find("mtu")) path.mtu = Bytes(mtu->as_int(576, 65536));
-  if (const Value* window = network.find("window")) {
-    path.window = window->as_bytes();
-    if (path.window < 4_KiB) window->expected("a size of at least 4KiB");
-  }
+void read_tcp_path(const Fields& network, TcpPath& path) {
+  if (const auto mtu = network.stated<int>("mtu")) path.mtu = Bytes(*mtu);
+  network.read("window", path.window);
   if (const Value* cap = network.find("flow_cap")) {
     path.flow_cap = is_none(*cap) ? std::nullopt : std::optional(cap->as_rate());
   }
-  if (const Value* loss = network.find("loss")) path.loss = loss->as_number(0, 0.5);
+  network.read("loss", path.loss);
 }
 
 void warn_of_idle_tcp_settings(NetworkKind kind, const Value& network, Warnings& warnings) {
@@ -112,9 +105,10 @@ void warn_of_idle_tcp_settings(NetworkKind kind, const Value& network, Warnings&
   }
 }
 
-void apply_one(Blueprint& blueprint, const Value& network, bool overrides_nics) {
+void apply_one(Blueprint& blueprint, const Value& map, bool overrides_nics) {
+  const Fields network(map, network_keys());
   Network& current = blueprint.network;
-  const NetworkKind kind = read_network_kind(network, current.kind);
+  const NetworkKind kind = read_network_kind(map, current.kind);
   for (Host& host : blueprint.hosts) {
     if (overrides_nics && gdr_by_default(kind) != gdr_by_default(current.kind))
       set_gdr(host, gdr_by_default(kind));
@@ -123,16 +117,11 @@ void apply_one(Blueprint& blueprint, const Value& network, bool overrides_nics) 
   if (kind != current.kind) current.sharp = false;
   current.kind = kind;
   read_tcp_path(network, current.tcp);
-  if (const Value* round_trip = network.find("rtt")) {
-    current.round_trip = round_trip->as_time();
-    if (current.round_trip > Time::from_seconds(1)) round_trip->expected("a time of at most 1s");
-  }
-  if (const Value* vendor = network.find("vendor"))
-    current.vendor = vendor->as_enum<NicVendor>(nic_vendor_names);
-  if (const Value* sharp = network.find("sharp")) {
-    current.sharp = sharp->as_bool();
-    if (current.sharp && kind != NetworkKind::infiniband) sharp->fail("SHARP needs 'kind: infiniband'");
-  }
+  network.read("rtt", current.round_trip);
+  network.read("vendor", current.vendor);
+  network.read("sharp", current.sharp);
+  if (network.has("sharp") && current.sharp && kind != NetworkKind::infiniband)
+    network.at("sharp").fail("SHARP needs 'kind: infiniband'");
 }
 
 bool has_several_nics_per_gpu(const Host& host) {
@@ -164,14 +153,8 @@ void choose_plugin(Blueprint& blueprint, const Value& own, std::span<const Value
 
 }  // namespace
 
-void check_network_keys(const Value& network) {
-  network.allow_keys({"kind", "nics_per_node", "speed", "gdr", "sharp", "vendor", "slot", "pcie", "fuse",
-                      "mtu", "window", "rtt", "flow_cap", "loss", "plugin", "plugin_version"});
-}
-
 NetworkKind read_network_kind(const Value& network, NetworkKind otherwise) {
-  const Value* kind = network.find("kind");
-  return kind != nullptr ? kind->as_enum<NetworkKind>(network_kind_names) : otherwise;
+  return Fields(network, network_keys()).stated<NetworkKind>("kind").value_or(otherwise);
 }
 
 void apply_network(Blueprint& blueprint, const Value& own, std::span<const Value> changes,

@@ -6,7 +6,6 @@
 
 namespace collsim::inline hardware {
 
-void check_network_keys(const Value& network);
 NetworkKind read_network_kind(const Value& network, NetworkKind otherwise);
 constexpr bool gdr_by_default(NetworkKind kind) { return kind != NetworkKind::tcp; }
 

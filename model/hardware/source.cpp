@@ -9,14 +9,12 @@
 #include "model/base/text_file.hpp"
 #include "model/base/yaml.hpp"
 #include "model/hardware/import/importers.hpp"
-#include "model/hardware/network.hpp"
+#include "model/hardware/keys.hpp"
 #include "model/hardware/yaml_parts.hpp"
-#include "model/hardware/yaml_reader.hpp"
 
 namespace collsim::inline hardware {
 namespace {
 
-constexpr int newest_format = 1;
 constexpr int longest_chain = 8;
 
 struct Presets {
@@ -35,14 +33,10 @@ struct Presets {
   }
 };
 
-void check_keys(const Value& topology) {
-  check_format(topology, newest_format);
-  std::vector<std::string_view> keys{"format",           "name", "description", "preset",   "file",  "nodes",
-                                     "nodes_per_domain", "p2p",  "network",     "loopback", "costs", "fabric",
-                                     "node_types",       "like"};
-  keys.insert(keys.end(), hardware_keys.begin(), hardware_keys.end());
-  topology.allow_keys(keys);
-  if (const Value* network = topology.find("network")) check_network_keys(*network);
+void check_topology_keys(const Value& topology) {
+  check_format(topology, topology_format);
+  check_keys(topology, topology_keys());
+  if (const Value* network = topology.find("network")) check_keys(*network, network_keys());
 }
 
 /// New wiring replaces the old, but a new rate alone keeps it.
@@ -93,7 +87,8 @@ void lay_over(TopologySource& source, const Value& topology) {
   const bool has_tree = states("numa_nodes") || states("hosts");
   if (has_tree) forget_layout(source);
   // The base's description may no longer be true.
-  if (states("network") || states("nodes_per_domain") || std::ranges::any_of(hardware_keys, states))
+  if (states("network") || states("nodes_per_domain") ||
+      std::ranges::any_of(inside_keys().keys, states, &Key::name))
     source.keys.erase("description");
   Value& keys = source.keys;
   if (states("node_types")) {
@@ -195,7 +190,7 @@ TopologySource load(const Value& topology, int depth) {
   }
   if (topology.is_scalar()) return load_by_name(topology, depth);
   if (!topology.is_map()) topology.expected("a preset's name, a path, or keys with values");
-  check_keys(topology);
+  check_topology_keys(topology);
 
   const Value* preset = topology.find("preset");
   const Value* file = topology.find("file");
@@ -219,8 +214,10 @@ TopologySource load_topology_source(const Value& topology) { return load(topolog
 
 TopologySource load_topology_source(Sketch sketch, std::string name, const Value& changes) {
   TopologySource source{.name = std::move(name), .keys = sketch.keys};
+  // A log gives this as one dotted name, which is no key of a topology and which no reader takes.
+  source.keys.erase("network.plugin_version");
   source.sketch = std::make_shared<const Sketch>(std::move(sketch));
-  check_keys(changes);
+  check_topology_keys(changes);
   for (const char* key : {"preset", "file"}) {
     if (const Value* other = changes.find(key)) other->fail("the machine is given already");
   }
@@ -251,15 +248,11 @@ Value spell_out_fabric(const Value& fabric) {
 }
 
 TopologySource load_node_type(const Value& entry, const TopologySource& base, std::string_view network_kind) {
-  std::vector<std::string_view> keys{
-      "at", "count", "name", "description", "preset", "file", "like", "nodes_per_domain", "p2p", "network"};
-  keys.insert(keys.end(), hardware_keys.begin(), hardware_keys.end());
-  entry.allow_keys(keys);
+  check_keys(entry, node_type_keys());
   Value topology = entry;
   topology.erase("at");
   topology.erase("count");
-  if (const Value* network = entry.find("network"))
-    network->allow_keys({"kind", "nics_per_node", "speed", "gdr", "slot", "pcie", "fuse"});
+  if (const Value* network = entry.find("network")) check_keys(*network, nic_keys());
   const auto states = [&](std::string_view key) { return entry.find(key) != nullptr; };
   const bool names_source = states("preset") || states("file");
   TopologySource source = base;
@@ -278,6 +271,8 @@ TopologySource load_node_type(const Value& entry, const TopologySource& base, st
 }
 
 bool is_none(const Value& value) { return value.is_scalar() && lower_case(value.as_text()) == "none"; }
+
+std::vector<std::string_view> preset_names() { return Presets().names; }
 
 std::vector<PresetInfo> presets() {
   const Presets all;

@@ -38,6 +38,7 @@ struct PresetInfo {
   std::string description;
 };
 
+std::vector<std::string_view> preset_names();
 /// Sorted by name.
 std::vector<PresetInfo> presets();
 

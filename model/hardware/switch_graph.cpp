@@ -13,6 +13,7 @@
 #include "model/base/unit_text.hpp"
 #include "model/base/yaml.hpp"
 #include "model/hardware/describe.hpp"
+#include "model/hardware/keys.hpp"
 #include "model/hardware/switches.hpp"
 #include "model/hardware/wording.hpp"
 
@@ -239,7 +240,7 @@ class GraphReader {
 
   void read_switch(SwitchId id) {
     const Value& entry = entries_[id];
-    entry.allow_keys({"nodes", "rails", "switches", "links", "speed"});
+    check_keys(entry, listed_switch_keys());
     if (entry.key() == "all" ||
         std::ranges::any_of(entry.key(), [](unsigned char letter) { return letter < ' '; }))
       entry.fail("a switch needs a name on one line, other than 'all'");
@@ -297,9 +298,9 @@ class GraphReader {
             std::ranges::count(listed_[other].below, id, &Trunk::to) >
         0)
       name.fail("these two switches are joined already; list each pair once, and set 'links'");
-    const Value* speed = entries_[id].find("speed");
-    listed_[id].below.push_back({other, links != nullptr ? links->as_int(1, most_parallel_links) : 0,
-                                 speed != nullptr ? speed->as_rate() : speed_});
+    const Fields entry(entries_[id], listed_switch_keys());
+    listed_[id].below.push_back({other, links != nullptr ? read_as<int>(*links, entry.type("links")) : 0,
+                                 entry.stated<Rate>("speed").value_or(speed_)});
     ++sizing_[other].parents;
   }
 

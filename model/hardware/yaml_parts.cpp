@@ -6,12 +6,11 @@
 #include <charconv>
 #include <set>
 
+#include "model/hardware/keys.hpp"
 #include "model/hardware/source.hpp"
 
 namespace collsim::inline hardware::yaml_parts {
 namespace {
-
-constexpr int most_nvlinks = 256;
 
 Value as_model_map(const Value& value) {
   if (!value.is_scalar()) return value;
@@ -20,20 +19,11 @@ Value as_model_map(const Value& value) {
   return map;
 }
 
-template <class Model>
-const Model& read_model(const Value& value, std::span<const Model> models) {
-  std::vector<std::string_view> names;
-  for (const Model& model : models) names.push_back(model.name);
-  return models[value.as_index(names)];
-}
-
-const CpuModel& choose_cpu_model(const Value& spec, int pcie_generation) {
-  if (const Value* model = spec.find("model")) return read_model(*model, cpu_models());
-  if (const Value* vendor = spec.find("vendor")) {
-    const auto id = [&](std::string_view key) {
-      return spec.find(key) != nullptr ? spec.at(key).as_int(0, largest_number) : largest_number;
-    };
-    return nearest_cpu_model(vendor->as_enum<CpuVendor>(cpu_vendor_names), id("family_id"), id("model_id"));
+const CpuModel& choose_cpu_model(const Fields& spec, int pcie_generation) {
+  if (const Value* model = spec.find("model")) return cpu_models()[model->as_index(spec.type("model").words)];
+  if (const auto vendor = spec.stated<CpuVendor>("vendor")) {
+    return nearest_cpu_model(*vendor, spec.stated<int>("family_id").value_or(largest_number),
+                             spec.stated<int>("model_id").value_or(largest_number));
   }
   const std::string_view typical = pcie_generation <= 3   ? "skylake"
                                    : pcie_generation == 4 ? "ice-lake"
@@ -52,7 +42,7 @@ std::optional<int> take_number(std::string_view& text, std::string_view prefix) 
   return number;
 }
 
-NvLinks read_pair(const Value& entry, int gpus) {
+NvLinks read_pair(const Value& entry, const KeyType& pairs, int gpus) {
   std::string_view text = entry.key();
   const std::optional<int> rank = take_number(text, "");
   const std::optional<int> peer = take_number(text, "-");
@@ -65,26 +55,25 @@ NvLinks read_pair(const Value& entry, int gpus) {
     entry.fail(fmt::format("there is no GPU {}; the ranks are 0 to {}", highest, gpus - 1));
   }
   if (rank == peer) entry.fail("an NVLink cannot join a GPU to itself");
-  const int count = entry.as_int(1, most_nvlinks);
+  const int count = read_as<int>(entry, *pairs.named_values());
   return peer ? NvLinks{std::min(*rank, *peer), std::max(*rank, *peer), count} : NvLinks{*rank, {}, count};
 }
 
-std::vector<NvLinks> read_wiring(const Value& value, int gpus) {
+std::vector<NvLinks> read_wiring(const Fields& nvlink, int gpus) {
   std::vector<NvLinks> wiring;
-  if (const Value* links = value.find("switch")) {
-    for (int rank = 0; rank < gpus; ++rank) wiring.push_back({rank, {}, links->as_int(1, most_nvlinks)});
+  if (const auto links = nvlink.stated<int>("switch")) {
+    for (int rank = 0; rank < gpus; ++rank) wiring.push_back({rank, {}, *links});
   }
-  if (const Value* links = value.find("mesh")) {
-    const int count = links->as_int(1, most_nvlinks);
+  if (const auto links = nvlink.stated<int>("mesh")) {
     for (int rank = 0; rank < gpus; ++rank) {
-      for (int peer = rank + 1; peer < gpus; ++peer) wiring.push_back({rank, peer, count});
+      for (int peer = rank + 1; peer < gpus; ++peer) wiring.push_back({rank, peer, *links});
     }
   }
-  if (const Value* pairs = value.find("pairs")) {
+  if (const Value* pairs = nvlink.find("pairs")) {
     std::set<std::pair<int, std::optional<int>>> joined;
     for (const NvLinks& links : wiring) joined.emplace(links.rank, links.peer);
     for (const Value& entry : pairs->entries()) {
-      const NvLinks& links = wiring.emplace_back(read_pair(entry, gpus));
+      const NvLinks& links = wiring.emplace_back(read_pair(entry, nvlink.type("pairs"), gpus));
       if (!joined.emplace(links.rank, links.peer).second)
         entry.fail("these two are already joined; state each pair once");
     }
@@ -105,39 +94,37 @@ Value refine_model(const Value& general, const Value& particular) {
 }
 
 GpuSpec read_gpu(const Value& value) {
-  const Value spec = as_model_map(value);
-  spec.allow_keys({"model", "compute_capability", "gdr", "c2c"});
+  const Value map = as_model_map(value);
+  const Fields spec(map, gpu_keys());
   GpuSpec read{};
   const Value* capability = spec.find("compute_capability");
   if (const Value* model = spec.find("model")) {
     if (capability != nullptr) capability->fail("the model sets the compute capability; give one of the two");
-    read.model = &read_model(*model, gpu_models());
+    read.model = &gpu_models()[model->as_index(spec.type("model").words)];
     read.gpu = {.model = std::string(read.model->name),
                 .compute_capability = read.model->compute_capability,
                 .gdr = !read.model->geforce};
   } else if (capability != nullptr) {
-    read.gpu.compute_capability = capability->as_int(30, 999);
+    spec.read("compute_capability", read.gpu.compute_capability);
   } else {
     value.fail("the GPU needs a model, as in 'gpu: h100', or a compute_capability, such as 90");
   }
-  if (const Value* gdr = spec.find("gdr")) read.gpu.gdr = gdr->as_bool();
-  if (const Value* c2c = spec.find("c2c")) read.c2c = c2c->as_rate();
+  spec.read("gdr", read.gpu.gdr);
+  spec.read("c2c", read.c2c);
   return read;
 }
 
 Part read_cpu(const Value& value, int pcie_generation) {
-  const Value spec = as_model_map(value);
-  spec.allow_keys({"model", "numa_per_socket", "vendor", "family_id", "model_id", "cores", "memory", "link"});
+  const Value map = as_model_map(value);
+  const Fields spec(map, cpu_keys());
   const CpuModel& model = choose_cpu_model(spec, pcie_generation);
-  const Value* split = spec.find("numa_per_socket");
-  Cpu cpu = model.numa_node(split != nullptr ? split->as_int(1, 16) : 1);
-  if (const Value* vendor = spec.find("vendor")) cpu.vendor = vendor->as_enum<CpuVendor>(cpu_vendor_names);
-  if (const Value* family = spec.find("family_id")) cpu.family = family->as_int(0, largest_number);
-  if (const Value* id = spec.find("model_id")) cpu.model = id->as_int(0, largest_number);
-  if (const Value* cores = spec.find("cores")) cpu.cores = cores->as_int(1, most_cpu_threads);
-  if (const Value* memory = spec.find("memory")) cpu.memory = memory->as_rate();
-  const Value* link = spec.find("link");
-  return {.what = cpu, .uplink = {LinkKind::cpu_link, link != nullptr ? link->as_rate() : model.link()}};
+  Cpu cpu = model.numa_node(spec.get<int>("numa_per_socket"));
+  spec.read("vendor", cpu.vendor);
+  spec.read("family_id", cpu.family);
+  spec.read("model_id", cpu.model);
+  spec.read("cores", cpu.cores);
+  spec.read("memory", cpu.memory);
+  return {.what = cpu, .uplink = {LinkKind::cpu_link, spec.stated<Rate>("link").value_or(model.link())}};
 }
 
 Wire read_pcie(const Value& value, const Wire& general) {
@@ -159,14 +146,13 @@ void read_nvlinks(const Value& value, Blueprint& blueprint, Warnings& warnings) 
   if (is_none(value)) return;
   const std::string accepted = "{switch: LINKS}, {mesh: LINKS}, {pairs: {0-1: LINKS, ...}} or none";
   if (!value.is_map()) value.expected(accepted);
-  value.allow_keys({"switch", "mesh", "pairs", "rate"});
-  const Value* rate = value.find("rate");
-  if (value.entries().size() == (rate != nullptr ? 1U : 0U))
+  const Fields nvlink(value, nvlink_keys());
+  if (value.entries().size() == (nvlink.has("rate") ? 1U : 0U))
     value.fail("no GPUs are joined; expected " + accepted);
-  if (rate != nullptr) blueprint.nvlink_rate = rate->as_rate();
+  nvlink.read("rate", blueprint.nvlink_rate);
 
   const std::vector<Gpu> gpus = blueprint.gpus();
-  blueprint.nvlinks = read_wiring(value, static_cast<int>(gpus.size()));
+  blueprint.nvlinks = read_wiring(nvlink, static_cast<int>(gpus.size()));
   for (const Gpu& gpu : gpus) {
     const int stated = blueprint.nvlinks_of(gpu.rank);
     const int most = nvlink_generation(gpu.compute_capability).most_links;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "model/hardware/keys.hpp"
 #include "model/hardware/network.hpp"
 #include "model/hardware/source.hpp"
 #include "model/hardware/yaml_parts.hpp"
@@ -14,25 +15,13 @@ namespace {
 using namespace yaml_parts;
 
 constexpr std::array<std::string_view, 3> device_kinds{"gpu", "nic", "switch"};
-constexpr int most_copies = 256;
 
 Value optional_value(const Value& map, std::string_view key) {
   const Value* value = map.find(key);
   return value != nullptr ? *value : Value(Value::Kind::null, map.where());
 }
 
-int optional_int(const Value& map, std::string_view key, int otherwise, int least = 0,
-                 int most = largest_number) {
-  const Value* value = map.find(key);
-  return value != nullptr ? value->as_int(least, most) : otherwise;
-}
-
-int count_of(const Value& item) { return optional_int(item, "count", 1, 1, most_copies); }
-
-std::string name_of(const Value& item) {
-  const Value* name = item.find("name");
-  return name != nullptr ? name->as_text() : "";
-}
+std::string name_of(const Fields& item) { return item.stated<std::string>("name").value_or(""); }
 
 /// The bare word `gpu` is short for `{gpu}`.
 Value as_device_map(const Value& item) {
@@ -42,27 +31,32 @@ Value as_device_map(const Value& item) {
   return map;
 }
 
+const KeyType& keys_of_device(const Value& item) {
+  if (item.find("switch") != nullptr) return switch_device_keys();
+  if (item.find("gpu") != nullptr) return gpu_device_keys();
+  if (item.find("nic") != nullptr) return nic_device_keys(item.find("ports") != nullptr);
+  const std::string first_key = item.entries().empty() ? "" : item.entries().front().key();
+  item.fail("a device needs a key that says what it is: " + list_accepted(first_key, device_kinds));
+}
+
 class Reader {
  public:
   Reader(const Value& topology, const Value& network, Warnings& warnings)
-      : topology_(topology), network_(network), warnings_(warnings), pcie_(read_default_pcie()) {
+      : topology_(topology, topology_keys()),
+        network_(network),
+        warnings_(warnings),
+        pcie_(read_default_pcie()) {
     // A slip is an error even if no node uses it.
-    read_cpu(optional_value(topology_, "cpu"), pcie_.generation);
+    read_cpu(optional_value(topology_.map(), "cpu"), pcie_.generation);
   }
 
   Blueprint run() && {
     check_one_layout();
     if (const Value* gpus = topology_.find("gpus")) {
-      add_plain_host(*gpus);
+      add_plain_host(gpus->where());
     } else if (const Value* hosts = topology_.find("hosts")) {
-      if (std::ssize(hosts->items()) > Blueprint::most_hosts) {
-        hosts->fail(fmt::format("the list is past the limit of {} hosts", Blueprint::most_hosts));
-      }
-      for (const Value& item : hosts->items()) {
-        item.allow_keys({"numa_nodes", "side_links"});
-        add_host(item);
-      }
-      if (hosts->items().empty()) hosts->fail("the list is empty");
+      for (const Value& item : read_items(*hosts, topology_.type("hosts"), "hosts"))
+        add_host({item, host_keys()});
     } else {
       add_host(topology_);
     }
@@ -79,7 +73,7 @@ class Reader {
     Wire wire = Wire::pcie(model != nullptr ? model->pcie_generation : 4, 16);
     if (stated != nullptr) wire = read_pcie(*stated, wire);
     if (generation == nullptr) return wire;
-    wire = Wire::pcie(generation->as_int(1, newest_pcie_generation), wire.lanes);
+    wire = Wire::pcie(topology_.get<int>("pcie_gen"), wire.lanes);
     if (model != nullptr && wire.generation > model->pcie_generation) {
       warnings_.add(generation->where(),
                     fmt::format("gen{} is modelled, as asked, but a real {} stops at gen{}", wire.generation,
@@ -93,7 +87,7 @@ class Reader {
     const Value* tree = topology_.find("numa_nodes");
     const Value* hosts = topology_.find("hosts");
     if (gpus == nullptr && tree == nullptr && hosts == nullptr) {
-      topology_.fail("no GPUs are described; expected 'preset', 'file', 'gpus' or 'numa_nodes'");
+      topology_.map().fail("no GPUs are described; expected 'preset', 'file', 'gpus' or 'numa_nodes'");
     }
     if (gpus != nullptr && (tree != nullptr || hosts != nullptr)) {
       gpus->fail(
@@ -117,23 +111,23 @@ class Reader {
   }
 
   /// Every GPU on a root port of its own.
-  void add_plain_host(const Value& count) {
+  void add_plain_host(const Location& where) {
     start_host();
-    const int gpus = count.as_int(1, 64);
-    const int sockets = optional_int(topology_, "sockets", gpus >= 4 ? 2 : 1, 1, gpus);
-    const Value defaults(Value::Kind::map, count.where());
+    const int gpus = topology_.get<int>("gpus");
+    const int sockets = topology_.stated<int>("sockets", gpus).value_or(gpus >= 4 ? 2 : 1);
+    const Value defaults(Value::Kind::map, where);
     for (int socket = 0; socket < sockets; ++socket) {
-      const PartId cpu = add_cpu(defaults);
-      while (next_.gpu * sockets < (socket + 1) * gpus) add_gpu(defaults, cpu);
+      const PartId cpu = add_cpu({defaults, numa_node_keys()});
+      while (next_.gpu * sockets < (socket + 1) * gpus) add_gpu({defaults, gpu_device_keys()}, cpu);
     }
   }
 
-  void add_host(const Value& value) {
+  void add_host(const Fields& value) {
     start_host();
     const Value& nodes = value.at("numa_nodes");
-    for (const Value& node : nodes.items()) {
-      node.allow_keys({"count", "devices", "cpu", "id", "name"});
-      for (int copy = 0; copy < count_of(node); ++copy) {
+    for (const Value& item : nodes.items()) {
+      const Fields node(item, numa_node_keys());
+      for (int copy = 0; copy < node.get<int>("count"); ++copy) {
         const PartId cpu = add_cpu(node);
         if (const Value* devices = node.find("devices")) add_devices(*devices, cpu);
       }
@@ -145,11 +139,12 @@ class Reader {
     }
   }
 
-  PartId add_cpu(const Value& item) {
-    Part part = read_cpu(refine_model(optional_value(topology_, "cpu"), optional_value(item, "cpu")),
-                         pcie_.generation);
-    std::get<Cpu>(part.what).numa_id = optional_int(item, "id", next_.numa_node++, -1);
-    part.where = item.where();
+  PartId add_cpu(const Fields& item) {
+    Part part =
+        read_cpu(refine_model(optional_value(topology_.map(), "cpu"), optional_value(item.map(), "cpu")),
+                 pcie_.generation);
+    std::get<Cpu>(part.what).numa_id = item.stated<int>("id").value_or(next_.numa_node++);
+    part.where = item.map().where();
     part.name = name_of(item);
     return host().add(std::move(part));
   }
@@ -157,25 +152,17 @@ class Reader {
   void add_devices(const Value& list, PartId parent) {
     if (list.is_null()) list.expected("a list of devices, such as [gpu, nic]");
     for (const Value& listed : list.items()) {
-      const Value item = as_device_map(listed);
-      for (int copy = 0; copy < count_of(item); ++copy) add_device(item, parent);
+      const Value map = as_device_map(listed);
+      const Fields item(map, keys_of_device(map));
+      for (int copy = 0; copy < item.get<int>("count"); ++copy) add_device(item, parent);
     }
   }
 
-  void add_device(const Value& item, PartId parent) {
-    if (const Value* below = item.find("switch")) {
-      item.allow_keys({"switch", "count", "name", "pcie"});
-      add_devices(*below,
-                  host().add({PcieSwitch{}, parent, pcie_of(item, pcie_), item.where(), name_of(item)}));
-    } else if (item.find("gpu") != nullptr) {
-      item.allow_keys({"gpu", "count", "name", "pcie", "index", "rank"});
-      add_gpu(item, parent);
-    } else if (item.find("nic") != nullptr) {
-      add_nic(item, parent);
-    } else {
-      const std::string first_key = item.entries().empty() ? "" : item.entries().front().key();
-      item.fail("a device needs a key that says what it is: " + list_accepted(first_key, device_kinds));
-    }
+  void add_device(const Fields& item, PartId parent) {
+    if (item.has("gpu")) return add_gpu(item, parent);
+    if (item.has("nic")) return add_nic(item, parent);
+    add_devices(item.at("switch"), host().add({PcieSwitch{}, parent, pcie_of(item.map(), pcie_),
+                                               item.map().where(), name_of(item)}));
   }
 
   static Wire pcie_of(const Value& item, const Wire& general) {
@@ -183,54 +170,46 @@ class Reader {
     return pcie != nullptr ? read_pcie(*pcie, general) : general;
   }
 
-  void add_gpu(const Value& item, PartId parent) {
-    GpuSpec spec = read_gpu(refine_model(optional_value(topology_, "gpu"), optional_value(item, "gpu")));
-    spec.gpu.index = optional_int(item, "index", next_.gpu++);
-    spec.gpu.rank = optional_int(item, "rank", first_rank_ + spec.gpu.index);
+  void add_gpu(const Fields& item, PartId parent) {
+    GpuSpec spec =
+        read_gpu(refine_model(optional_value(topology_.map(), "gpu"), optional_value(item.map(), "gpu")));
+    spec.gpu.index = item.stated<int>("index").value_or(next_.gpu++);
+    spec.gpu.rank = item.stated<int>("rank").value_or(first_rank_ + spec.gpu.index);
     blueprint_.geforce = blueprint_.geforce || (spec.model != nullptr && spec.model->geforce);
-    host().add({spec.gpu, parent, pcie_of(item, pcie_), item.where(), name_of(item), spec.c2c});
+    host().add({spec.gpu, parent, pcie_of(item.map(), pcie_), item.map().where(), name_of(item), spec.c2c});
   }
 
-  void add_nic(const Value& item, PartId parent) {
+  void add_nic(const Fields& item, PartId parent) {
     const Value* ports = item.find("ports");
-    if (ports != nullptr) {
-      item.allow_keys({"nic", "count", "pcie", "ports"});
-      if (ports->items().empty()) ports->fail("the list is empty");
-    } else {
-      item.allow_keys(
-          {"nic", "count", "pcie", "ports", "name", "speed", "gdr", "index", "port", "guid", "latency"});
-    }
     if (!item.at("nic").is_null()) {
       item.at("nic").expected("no value here, as in {nic, count: 2, speed: 400Gb/s}");
     }
     const Value* pcie = item.find("pcie");
     const bool is_virtual = pcie != nullptr && is_none(*pcie);
     if (is_virtual && !host().parts[parent].is<Cpu>()) pcie->fail("a NIC on a switch needs a PCIe link");
-    const Wire uplink = is_virtual ? Wire{} : pcie_of(item, pcie_of(network_, pcie_));
-    const PartId card = host().add({Nic{}, parent, uplink, item.where()});
+    const Wire uplink = is_virtual ? Wire{} : pcie_of(item.map(), pcie_of(network_, pcie_));
+    const PartId card = host().add({Nic{}, parent, uplink, item.map().where()});
     if (ports == nullptr) return add_port(item, card, 1);
     int number = 0;
-    for (const Value& port : ports->items()) {
-      port.allow_keys({"name", "speed", "gdr", "index", "port", "guid", "latency"});
-      add_port(port, card, ++number);
-    }
+    for (const Value& port : read_items(*ports, item.type("ports"), "ports"))
+      add_port({port, port_keys()}, card, ++number);
   }
 
-  void add_port(const Value& item, PartId card, int number) {
+  void add_port(const Fields& item, PartId card, int number) {
     const auto setting = [&](std::string_view key) {
       return item.find(key) != nullptr ? item.find(key) : network_.find(key);
     };
     const Value* speed = setting("speed");
     if (speed == nullptr)
-      item.fail("this NIC has no speed; give it one, or set network.speed, as in 400Gb/s");
+      item.map().fail("this NIC has no speed; give it one, or set network.speed, as in 400Gb/s");
     const Value* gdr = setting("gdr");
     Port port{
-        .index = optional_int(item, "index", next_.port++),
-        .number = optional_int(item, "port", number),
+        .index = item.stated<int>("index").value_or(next_.port++),
+        .number = item.stated<int>("port").value_or(number),
         .gdr = gdr != nullptr ? gdr->as_bool() : gdr_by_default(read_network_kind(network_, Network().kind))};
-    if (const Value* guid = item.find("guid")) port.guid = guid->as_text();
-    if (const Value* latency = item.find("latency")) port.stated_latency = latency->as_time();
-    host().add({port, card, {LinkKind::port, speed->as_rate()}, item.where(), name_of(item)});
+    item.read("guid", port.guid);
+    item.read("latency", port.stated_latency);
+    host().add({port, card, {LinkKind::port, speed->as_rate()}, item.map().where(), name_of(item)});
   }
 
   void add_side_link(const Value& ends) {
@@ -252,7 +231,7 @@ class Reader {
     int port = 0;
   };
 
-  const Value& topology_;
+  Fields topology_;
   const Value& network_;
   Warnings& warnings_;
   Wire pcie_;

@@ -20,30 +20,30 @@ namespace {
 
 constexpr std::size_t widest_line = 100;
 
-using Fields = std::vector<std::string>;  // each "key: value", or a bare key
+using YamlLines = std::vector<std::string>;  // each "key: value", or a bare key
 
-std::string flow_map(const Fields& fields) { return fmt::format("{{{}}}", fmt::join(fields, ", ")); }
+std::string flow_map(const YamlLines& fields) { return fmt::format("{{{}}}", fmt::join(fields, ", ")); }
 
 /// A map in a list, one of whose keys may hold a list of its own.
 struct Item {
-  Fields fields;
+  YamlLines fields;
   std::string list_key;
   std::vector<Item> list;
   int count = 1;
 
   bool operator==(const Item&) const = default;
 
-  Fields counted_fields() const {
-    Fields all = fields;
+  YamlLines counted_fields() const {
+    YamlLines all = fields;
     if (count > 1) all.push_back(fmt::format("count: {}", count));
     return all;
   }
 };
 
 std::string flow(const Item& item) {
-  Fields fields = item.counted_fields();
+  YamlLines fields = item.counted_fields();
   if (!item.list.empty()) {
-    Fields inner;
+    YamlLines inner;
     for (const Item& child : item.list) inner.push_back(flow(child));
     fields.push_back(fmt::format("{}: [{}]", item.list_key, fmt::join(inner, ", ")));
   }
@@ -59,7 +59,7 @@ std::string block(const std::vector<Item>& list, const std::string& indent) {
       text += line + "\n";
       continue;
     }
-    Fields lines = item.counted_fields();
+    YamlLines lines = item.counted_fields();
     for (std::string& field : lines) field += field.find(':') == std::string::npos ? ":" : "";
     lines.push_back(item.list_key + ":");
     text += fmt::format("{}- {}\n{}", indent, fmt::join(lines, "\n" + indent + "  "),
@@ -124,7 +124,7 @@ class Writer {
     return text + fmt::format("description: {}\n", yaml_scalar(cluster_.description));
   }
 
-  std::string hardware(const Fields& shared_network) {
+  std::string hardware(const YamlLines& shared_network) {
     std::string text;
     if (cluster_.nodes_per_domain > 1)
       text += fmt::format("nodes_per_domain: {}\n", cluster_.nodes_per_domain);
@@ -143,8 +143,8 @@ class Writer {
   std::string gpu_spec(DeviceId id) const {
     const Gpu& gpu = machine_.devices[id].as<Gpu>();
     const GpuModel* model = find_gpu_model(gpu.model);
-    Fields fields{model != nullptr ? "model: " + gpu.model
-                                   : fmt::format("compute_capability: {}", gpu.compute_capability)};
+    YamlLines fields{model != nullptr ? "model: " + gpu.model
+                                      : fmt::format("compute_capability: {}", gpu.compute_capability)};
     if (gpu.gdr != (model == nullptr || !model->geforce)) fields.push_back(fmt::format("gdr: {}", gpu.gdr));
     if (const Link* c2c = tree_.c2c(id)) fields.push_back("c2c: " + exact_bytes(c2c->rate));
     return model != nullptr && fields.size() == 1 ? gpu.model : flow_map(fields);
@@ -153,7 +153,7 @@ class Writer {
   std::string cpu_spec(DeviceId id) const {
     const Cpu& cpu = machine_.devices[id].as<Cpu>();
     const CpuModel& model = nearest_cpu_model(cpu.vendor, cpu.family, cpu.model);
-    Fields fields{fmt::format("model: {}", model.name)};
+    YamlLines fields{fmt::format("model: {}", model.name)};
     if (cpu.family != model.family) fields.push_back(fmt::format("family_id: {}", cpu.family));
     if (cpu.model != model.model) fields.push_back(fmt::format("model_id: {}", cpu.model));
     if (cpu.cores != model.cores) fields.push_back(fmt::format("cores: {}", cpu.cores));
@@ -169,8 +169,8 @@ class Writer {
 
   std::string nvlink_spec() const {
     const NvLinkWiring wiring(machine_, cluster_.gpus_per_node());
-    Fields fields;
-    Fields pairs;
+    YamlLines fields;
+    YamlLines pairs;
     if (const Link* link = wiring.uniform_switch()) {
       fields.push_back(fmt::format("switch: {}", link->lanes));
     } else {
@@ -194,9 +194,9 @@ class Writer {
     return fields.empty() ? "none" : flow_map(fields);
   }
 
-  std::string network_spec(const Fields& shared) const {
+  std::string network_spec(const YamlLines& shared) const {
     const Network& network = cluster_.network;
-    Fields fields{fmt::format("kind: {}", name_of(network.kind))};
+    YamlLines fields{fmt::format("kind: {}", name_of(network.kind))};
     if (first_port_) {
       fields.push_back("speed: " + exact_bits(tree_.uplink(*first_port_)->rate));
       fields.push_back(fmt::format("gdr: {}", machine_.devices[*first_port_].as<Port>().gdr));
@@ -209,9 +209,9 @@ class Writer {
   }
 
   /// What holds for the nodes of every type.
-  Fields shared_network_fields() const {
+  YamlLines shared_network_fields() const {
     const Network& network = cluster_.network;
-    Fields fields;
+    YamlLines fields;
     if (network.vendor != NicVendor::other) {
       fields.push_back(
           fmt::format("vendor: {}", nic_vendor_names.at(static_cast<std::size_t>(network.vendor))));
@@ -246,7 +246,7 @@ class Writer {
     for (const DeviceId cpu : machine_.all<Cpu>()) {
       if (machine_.devices[cpu].host == host) append_or_count(nodes, item_of(cpu));
     }
-    Fields side_links;
+    YamlLines side_links;
     for (const Link& link : machine_.links) {
       if (!is_side_link(machine_, link) || machine_.devices[link.a].host != host) continue;
       side_links.push_back(
@@ -293,7 +293,7 @@ class Writer {
   }
 
   /// Writes only what differs from the reader's defaults.
-  void add_numbers(DeviceId id, Fields& fields) {
+  void add_numbers(DeviceId id, YamlLines& fields) {
     const auto add = [&](std::string_view key, const auto& value, const auto& by_default) {
       if (value != by_default) fields.push_back(fmt::format("{}: {}", key, value));
     };

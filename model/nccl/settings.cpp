@@ -7,6 +7,7 @@
 
 #include "model/nccl/choice.hpp"
 #include "model/nccl/env_value.hpp"
+#include "model/nccl/keys.hpp"
 #include "model/nccl/other_variables.hpp"
 
 namespace collsim::inline nccl {
@@ -97,13 +98,15 @@ struct Variable {
   std::string_view name;
   Version since;  // the first release that reads it
   void (*read)(Settings&, V);
+  std::string_view topic;  // for the reference page: of this variable, and of those after it that have none
 };
 
 // Every variable that is modelled. Of two that set one member, the later wins. A buffer must give each of its
 // slots one grain of its protocol.
 // clang-format off
 constexpr auto variables = std::to_array<Variable>({
-    {"NCCL_ALGO",                     {2, 12}, [](Settings& s, V v) { s.algorithms = v.lists(Names(algorithm_names).first(7)); }},
+    {"NCCL_ALGO",                     {2, 12}, [](Settings& s, V v) { s.algorithms = v.lists(Names(algorithm_names).first(7)); },
+     "These steer the choice of algorithm and protocol."},
     {"NCCL_PROTO",                    {2, 12}, [](Settings& s, V v) { s.protocols = v.lists(protocol_names); }},
     {"NCCL_NVLS_ENABLE",              {2, 17}, [](Settings& s, V v) { v.flag(s.nvls_enable); }},
     {"NCCL_PAT_ENABLE",               {2, 23}, [](Settings& s, V v) { v.flag(s.pat_enable); }},
@@ -114,7 +117,8 @@ constexpr auto variables = std::to_array<Variable>({
     {"NCCL_TUNER_PLUGIN",             {2, 19}, [](Settings& s, V v) { s.tuner_library = v.text(); }},
     {"NCCL_TUNER_CONFIG_FILE",        {2, 19}, [](Settings&, V) {}},  // read_stated_tuner finds it in `given`
 
-    {"NCCL_MIN_NRINGS",               {2, 12}, [](Settings& s, V v) { v.count(s.min_channels, 0, s.release.work.most_channels); }},
+    {"NCCL_MIN_NRINGS",               {2, 12}, [](Settings& s, V v) { v.count(s.min_channels, 0, s.release.work.most_channels); },
+     "These set a collective's channels and threads."},
     {"NCCL_MAX_NRINGS",               {2, 12}, [](Settings& s, V v) { v.count(s.max_channels, 1, s.release.work.most_channels); }},
     {"NCCL_MIN_NCHANNELS",            {2, 12}, [](Settings& s, V v) { v.count(s.min_channels, 0, s.release.work.most_channels); }},
     {"NCCL_MAX_NCHANNELS",            {2, 12}, [](Settings& s, V v) { v.count(s.max_channels, 1, s.release.work.most_channels); }},
@@ -126,13 +130,15 @@ constexpr auto variables = std::to_array<Variable>({
     {"NCCL_LL128_NTHREADS",           {2, 12}, [](Settings& s, V v) { v.threads(s.ll128_threads, 160, 640); }},
     {"NCCL_THREAD_THRESHOLDS",        {2, 12}, read_thresholds},
 
-    {"NCCL_BUFFSIZE",                 {2, 12}, [](Settings& s, V v) { v.size(s.buffer, 4_KiB); }},
+    {"NCCL_BUFFSIZE",                 {2, 12}, [](Settings& s, V v) { v.size(s.buffer, 4_KiB); },
+     "These size the buffers and chunks."},
     {"NCCL_LL_BUFFSIZE",              {2, 12}, [](Settings& s, V v) { v.size(s.ll_buffer, 256_B); }},
     {"NCCL_LL128_BUFFSIZE",           {2, 12}, [](Settings& s, V v) { v.size(s.ll128_buffer, 16_KiB); }},
     {"NCCL_NVLS_CHUNKSIZE",           {2, 21}, [](Settings& s, V v) { v.size(s.nvls_chunk, 512_B); }},
     {"NCCL_NVLSTREE_MAX_CHUNKSIZE",   {2, 20}, [](Settings& s, V v) { v.size(s.nvls_tree_max_chunk, 512_B); }},
 
-    {"NCCL_P2P_DISABLE",              {2, 12}, [](Settings& s, V v) { v.flag_of_one(s.p2p_disable); }},
+    {"NCCL_P2P_DISABLE",              {2, 12}, [](Settings& s, V v) { v.flag_of_one(s.p2p_disable); },
+     "These decide how GPUs reach each other inside a node."},
     {"NCCL_SHM_DISABLE",              {2, 12}, [](Settings& s, V v) { v.flag_of_one(s.shm_disable); }},
     {"NCCL_NVB_DISABLE",              {2, 12}, [](Settings& s, V v) { v.flag(s.nvb_disable); }},
     {"NCCL_PXN_DISABLE",              {2, 12}, [](Settings& s, V v) { v.flag_of_one(s.pxn_disable); }},
@@ -141,7 +147,8 @@ constexpr auto variables = std::to_array<Variable>({
     {"NCCL_P2P_LEVEL",                {2, 12}, [](Settings& s, V v) { v.level(s.p2p_level); }},
     {"NCCL_P2P_READ_ENABLE",          {2, 12}, [](Settings& s, V v) { v.flag(s.p2p_read); }},
 
-    {"NCCL_NET",                      {2, 12}, read_net},
+    {"NCCL_NET",                      {2, 12}, read_net,
+     "These choose the network, the NICs and GPUDirect."},
     {"NCCL_NET_PLUGIN",               {2, 12}, read_net_plugin},
     {"NCCL_IB_DISABLE",               {2, 12}, [](Settings& s, V v) { v.flag(s.ib_disable); }},
     {"NCCL_IB_HCA",                   {2, 12}, [](Settings& s, V v) { s.ib_hca = v.text(); }},
@@ -157,7 +164,8 @@ constexpr auto variables = std::to_array<Variable>({
     {"NCCL_PXN_C2C",                  {2, 27}, [](Settings& s, V v) { v.flag(s.pxn_c2c); }},
     {"NCCL_NET_FORCE_FLUSH",          {2, 15}, [](Settings& s, V v) { v.flag(s.force_flush); }},
 
-    {"NCCL_SOCKET_NTHREADS",          {2, 12}, [](Settings& s, V v) { v.count(s.socket_threads, 0, 1 << 20); }},
+    {"NCCL_SOCKET_NTHREADS",          {2, 12}, [](Settings& s, V v) { v.count(s.socket_threads, 0, 1 << 20); },
+     "These shape traffic over TCP, TCPX and TCPXO."},
     {"NCCL_NSOCKS_PERTHREAD",         {2, 12}, [](Settings& s, V v) { v.count(s.sockets_per_thread, 0, 1 << 20); }},
     {"NCCL_SOCKET_MIN_TASKSIZE",      {2, 27}, [](Settings& s, V v) { v.size(s.socket_min_task, 1_B); }},
     {"NCCL_SOCKET_INLINE",            {2, 27}, [](Settings& s, V v) { v.size(s.socket_inline, 0_B); }},
@@ -168,7 +176,8 @@ constexpr auto variables = std::to_array<Variable>({
     {"NCCL_DYNAMIC_CHUNK_SIZE",       {2, 12}, [](Settings& s, V v) { v.size(s.tcpx_piece, 4_KiB); }},
     {"NCCL_FASTRAK_NUM_FLOWS",        {2, 12}, read_tcpxo_flows},
 
-    {"NCCL_MIN_P2P_NCHANNELS",        {2, 12}, [](Settings& s, V v) { v.count(s.min_p2p_channels, 1, s.release.work.most_channels); }},
+    {"NCCL_MIN_P2P_NCHANNELS",        {2, 12}, [](Settings& s, V v) { v.count(s.min_p2p_channels, 1, s.release.work.most_channels); },
+     "These set the channels and chunks of sends and receives."},
     {"NCCL_MAX_P2P_NCHANNELS",        {2, 12}, [](Settings& s, V v) { v.count(s.max_p2p_channels, 1, s.release.work.most_channels); }},
     {"NCCL_NCHANNELS_PER_NET_PEER",   {2, 12}, [](Settings& s, V v) { if (!v.is_ignored_below_one({2, 28})) v.count(s.channels_per_net_peer, 1, s.release.work.most_channels); }},
     {"NCCL_P2P_PER_CHANNEL_NET_BW",   {2, 29}, [](Settings& s, V v) { v.count(s.p2p_per_channel_net_gigabytes, 1, 10'000); }},
@@ -182,6 +191,40 @@ constexpr auto variables = std::to_array<Variable>({
     {"NCCL_P2P_PXN_LEVEL",            {2, 12}, [](Settings& s, V v) { v.count(s.p2p_pxn_level, 0, 2); }},
 });
 // clang-format on
+
+Version first_release(const Variable& variable) {
+  return {2, variable.since.minor, variable.since.patch > 0 ? variable.since.patch : last_patch};
+}
+
+/// Any other variable is allowed too, and gets a warning.
+KeyType environment_keys() {
+  const KeyType value = either({any_text(), true_or_false(), no_value()}).called("as in NCCL");
+  KeyType env = names_to(value);
+  for (const Variable& variable : variables) {
+    const std::string since =
+        variable.since > oldest_series ? "from NCCL " + to_string(first_release(variable)) : "";
+    env.keys.push_back({std::string(variable.name), value.limited_to(since),
+                        variable.topic.empty() ? env.keys.back().sentence : std::string(variable.topic)});
+  }
+  const char* splits = "These split the ranks into communicators as nccl-tests does, as in `MOD 8` or `0x7`.";
+  return env + map_of({
+                   {"NCCL_TESTS_SPLIT", value, splits},
+                   {"NCCL_TESTS_SPLIT_MASK", value, splits},
+                   {"NCCL_RUNTIME_CONNECT", value, "With `startup`, 0 makes NCCL connect in advance."},
+                   {"CUDA_VISIBLE_DEVICES", value, "This picks the job's GPUs, unless `job.gpus` does."},
+               });
+}
+
+KeyType or_nothing(KeyType type) { return either({std::move(type), no_value()}); }
+
+const KeyType& settings_keys() {
+  static const KeyType keys = map_of({
+      {"version", or_nothing(any_text()), "The choices of this release apply, as in `\"2.27.3\"`.",
+       "the newest known"},
+      {"env", environment_keys(), "NCCL runs with these variables; one that is not modelled gets a warning."},
+  });
+  return keys;
+}
 
 Version read_version(const Value& value, Warnings& warnings) {
   const auto version = parse_version(value.as_text());
@@ -206,9 +249,8 @@ void read_environment(const Value& env, Version version, Settings& settings, War
     if (entry == nullptr || entry->is_null() || entry->as_text().empty()) continue;
     const EnvValue value(*entry, settings.release, warnings);
     if (variable.since > oldest_series && version < variable.since) {
-      const Version since{2, variable.since.minor,
-                          variable.since.patch > 0 ? variable.since.patch : last_patch};
-      value.warn(fmt::format("came with NCCL {}, so {} ignores it", to_string(since), to_string(version)));
+      value.warn(fmt::format("came with NCCL {}, so {} ignores it", to_string(first_release(variable)),
+                             to_string(version)));
     } else {
       variable.read(settings, value);
       settings.given.emplace(variable.name, *entry);
@@ -217,6 +259,19 @@ void read_environment(const Value& env, Version version, Settings& settings, War
 }
 
 }  // namespace
+
+const KeyType& nccl_keys() {
+  static const KeyType keys =
+      settings_keys() +
+      map_of({
+          {"file", or_nothing(file_path()),
+           "This nccl.conf, script or log supplies defaults for `version` and `env`.", "the topology's log"},
+          {"tuner", or_nothing(file_path()),
+           "NCCL's example tuner plugin reads this table; `none` turns a vendor's tuner off.",
+           "the preset's"},
+      });
+  return keys;
+}
 
 Location Settings::where(std::string_view variable) const {
   const auto found = given.find(variable);
@@ -234,7 +289,7 @@ void set_default(Settings& settings, const std::string& name, const std::string&
 
 Settings read_settings(const Value& nccl, Warnings& warnings) {
   Settings settings;
-  nccl.allow_keys({"version", "env"});
+  check_keys(nccl, settings_keys());
   const Value* stated = nccl.find("version");
   const Version version =
       stated == nullptr || stated->is_null() ? newest_version : read_version(*stated, warnings);

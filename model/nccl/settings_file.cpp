@@ -9,6 +9,7 @@
 
 #include "model/base/file_kinds.hpp"
 #include "model/base/text_file.hpp"
+#include "model/nccl/keys.hpp"
 #include "model/nccl/variable_files.hpp"
 
 namespace collsim::inline nccl {
@@ -64,7 +65,7 @@ SettingsFile read_settings_file(const Value& name, Warnings& warnings) {
 
 std::shared_ptr<const SettingsFile> take_settings_file(Value& nccl, const std::string& log_of_topology,
                                                        Warnings& warnings) {
-  nccl.allow_keys({"version", "env", "file", "tuner"});
+  check_keys(nccl, nccl_keys());
   const Value name = nccl.find("file") != nullptr
                          ? nccl.at("file")
                          : Value(Value::Kind::scalar, {.files = nccl.where().files}, log_of_topology);

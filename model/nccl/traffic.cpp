@@ -10,6 +10,7 @@
 #include "model/base/file_kinds.hpp"
 #include "model/base/text_file.hpp"
 #include "model/base/unit_text.hpp"
+#include "model/nccl/keys.hpp"
 
 namespace collsim::inline nccl {
 namespace {
@@ -134,8 +135,21 @@ Traffic::Extent Traffic::message(const Call& call, int from, int to) const {
   return {offset, start_of(from * ranks_ + to + 1) - offset};
 }
 
+const KeyType& traffic_keys() {
+  static const KeyType keys = map_of({
+      {"matrix", list_of(either({list_of(real_number(0)), any_text()})),
+       "Each sender has a row, with a weight for each receiver."},
+      {"file", file_path(), "This CSV file holds that matrix, with no headings."},
+      {"skew", real_number(1).limited_to("1 to the number of ranks"),
+       "The most popular rank receives so many times the mean."},
+      {"seed", whole_number(0, 1 << 30), "With `skew`, this decides which ranks are popular.", "1"},
+      {"transpose", true_or_false(), "Senders and receivers are swapped.", "false"},
+  });
+  return keys;
+}
+
 std::shared_ptr<const Traffic> read_traffic(const Value& traffic, int ranks) {
-  traffic.allow_keys({"matrix", "file", "skew", "seed", "transpose"});
+  const Fields fields(traffic, traffic_keys());
   const Value* matrix = traffic.find("matrix");
   const Value* file = traffic.find("file");
   const Value* skew = traffic.find("skew");
@@ -147,10 +161,9 @@ std::shared_ptr<const Traffic> read_traffic(const Value& traffic, int ranks) {
     traffic.fail(fmt::format("alltoallv takes at most {} ranks, and this has {}", most_ranks, ranks));
 
   std::vector<double> weights =
-      skew != nullptr
-          ? skewed(ranks, skew->as_number(1, ranks), seed != nullptr ? seed->as_int(0, 1 << 30) : 1)
-          : read_matrix(file != nullptr ? load_csv(*file) : traffic.at("matrix"), ranks);
-  if (const Value* transpose = traffic.find("transpose"); transpose != nullptr && transpose->as_bool()) {
+      skew != nullptr ? skewed(ranks, fields.get<double>("skew", ranks), fields.get<int>("seed"))
+                      : read_matrix(file != nullptr ? load_csv(*file) : traffic.at("matrix"), ranks);
+  if (fields.get<bool>("transpose")) {
     for (int from = 0; from < ranks; ++from) {
       for (int to = 0; to < from; ++to) std::swap(weights[from * ranks + to], weights[to * ranks + from]);
     }

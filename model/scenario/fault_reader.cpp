@@ -11,17 +11,16 @@
 #include "model/hardware/tree.hpp"
 #include "model/hardware/yaml_parts.hpp"
 #include "model/scenario/faults.hpp"
+#include "model/scenario/keys.hpp"
 
 namespace collsim::inline scenario {
 namespace {
-
-using Keys = std::vector<std::string_view>;
 
 /// Less than this would take longer than the clock can count.
 constexpr double least_health = 1e-4;
 
 /// The one key among `keys` that an entry has.
-const Value& one_of(const Value& entry, const Keys& keys, std::string_view purpose) {
+const Value& one_of(const Value& entry, const std::vector<std::string_view>& keys, std::string_view purpose) {
   const Value* found = nullptr;
   for (const Value& value : entry.entries()) {
     if (std::ranges::count(keys, value.key()) == 0) continue;
@@ -33,10 +32,12 @@ const Value& one_of(const Value& entry, const Keys& keys, std::string_view purpo
   return *found;
 }
 
-/// What is wrong. Rejects any key but those that name the part.
-Value read_effect(const Value& entry, Keys part, const Keys& effects) {
-  part.insert(part.end(), effects.begin(), effects.end());
-  entry.allow_keys(part);
+/// The key that says what is wrong with the part.
+const Value& find_effect(const Value& entry, const KeyType& keys) {
+  std::vector<std::string_view> effects;
+  for (const Key& key : keys.keys) {
+    if (effect_keys().find(key.name) != nullptr) effects.emplace_back(key.name);
+  }
   return one_of(entry, effects, "what is wrong");
 }
 
@@ -185,14 +186,10 @@ class NodeParts {
   int place_;  // in its machine
 };
 
-void read_node_fault(const Value& entry, const Value& part, const Cluster& cluster, Fault& fault) {
+void read_node_fault(const Value& entry, const Value& part, const Value& effect, const Cluster& cluster,
+                     Fault& fault) {
   if (cluster.loopback) entry.fail("the nodes of a loopback topology are all one GPU");
-  Keys effects{"down", "speed", "background"};
-  if (part.key() == "pcie") effects.emplace_back("width");
-  if (part.key() == "nvlink") effects.emplace_back("links_down");
   const bool is_gdr = part.key() == "gdr";
-  const Value& effect =
-      is_gdr ? read_effect(entry, {"node"}, {"gdr"}) : read_effect(entry, {"node", part.key()}, effects);
   const IndexRanges nodes = cluster.nodes() == 1 && entry.find("node") == nullptr
                                 ? IndexRanges{{0, 0}}
                                 : read_nodes(entry.at("node"), cluster);
@@ -218,7 +215,7 @@ SwitchId find_switch(const Value& name, const Switches& switches) {
 }
 
 /// Returns the rate of one of the links.
-Rate find_trunk(const Value& entry, const Switches& switches, FabricDamage& damage) {
+Rate find_trunk(const Fields& entry, const Switches& switches, FabricDamage& damage) {
   const Value& ends = entry.at("link");
   if (ends.items().size() != 2) ends.expected("the names of two switches, as in [leaf0, spine1]");
   const SwitchId first = find_switch(ends.items()[0], switches);
@@ -226,8 +223,7 @@ Rate find_trunk(const Value& entry, const Switches& switches, FabricDamage& dama
   const std::vector<Trunk> trunks = switches.trunks(first);
   const auto trunk = std::ranges::find(trunks, second, &Trunk::to);
   if (trunk == trunks.end()) ends.fail("no link joins these two switches");
-  const Value* count = entry.find("count");
-  damage = {first, second, count != nullptr ? count->as_int(1, trunk->links) : 1};
+  damage = {first, second, entry.get<int>("count", trunk->links)};
   return trunk->rate;
 }
 
@@ -249,12 +245,11 @@ Rate find_whole_switch(const Value& name, const Value& effect, const Switches& s
   return *rate;
 }
 
-void read_fabric_fault(const Value& entry, const Value& part, const Cluster& cluster, Fault& fault) {
+void read_fabric_fault(const Fields& entry, const Value& part, const Value& effect, const Cluster& cluster,
+                       Fault& fault) {
   if (!cluster.fabric) part.fail("the topology has no fabric; for the link to a NIC, use 'node' and 'cable'");
   const Switches& switches = cluster.fabric->switches();
   const bool is_link = part.key() == "link";
-  const Value& effect =
-      read_effect(entry, is_link ? Keys{"link", "count"} : Keys{"switch"}, {"down", "speed", "background"});
   FabricDamage& damage = fault.fabric.emplace();
   const Rate rate =
       is_link ? find_trunk(entry, switches, damage) : find_whole_switch(part, effect, switches, damage);
@@ -267,31 +262,35 @@ void read_fabric_fault(const Value& entry, const Value& part, const Cluster& clu
   fault.name = what + " " + describe_effect(effect);
 }
 
-void read_late_ranks(const Value& entry, int ranks, Fault& fault) {
-  const Value& late = read_effect(entry, {"rank"}, {"late"});
-  const Time delay = late.as_time();
-  if (delay > Time::from_seconds(3600)) late.expected("a time of at most 3600s");
+void read_late_ranks(const Fields& entry, int ranks, Fault& fault) {
+  const auto delay = entry.get<Time>("late");
   const IndexRanges ranges = read_ranges(entry.at("rank"), ranks, "rank");
   for (const int rank : expand(ranges)) fault.late_starts.push_back({rank, delay});
   fault.name = fmt::format("rank{} {} starting {} late", total_size(ranges) > 1 ? "s" : "", to_string(ranges),
-                           late.as_text());
+                           entry.at("late").as_text());
 }
 
 }  // namespace
 
 std::vector<Fault> read_faults(const Value& faults, const Scenario& scenario) {
-  const Keys parts{"nic", "cable", "pcie", "nvlink", "gdr", "link", "switch", "rank"};
+  const std::vector<KeyType>& kinds = fault_keys().parts;
+  std::vector<std::string_view> parts;
+  parts.reserve(kinds.size());
+  for (const KeyType& kind : kinds) parts.emplace_back(kind.keys.front().name);
   std::vector<Fault> list;
   if (faults.is_null()) return list;
   for (const Value& entry : faults.items()) {
     Fault fault{static_cast<int>(list.size()), entry.where()};
     const Value& part = one_of(entry, parts, "which part is at fault");
+    const KeyType& keys = kinds[std::ranges::find(parts, part.key()) - parts.begin()];
+    const Fields fields(entry, keys);
+    const Value& effect = find_effect(entry, keys);
     if (part.key() == "rank") {
-      read_late_ranks(entry, scenario.ranks(), fault);
+      read_late_ranks(fields, scenario.ranks(), fault);
     } else if (part.key() == "link" || part.key() == "switch") {
-      read_fabric_fault(entry, part, scenario.cluster, fault);
+      read_fabric_fault(fields, part, effect, scenario.cluster, fault);
     } else {
-      read_node_fault(entry, part, scenario.cluster, fault);
+      read_node_fault(entry, part, effect, scenario.cluster, fault);
     }
     list.push_back(std::move(fault));
   }

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "model/base/builtin.hpp"
 #include "model/base/yaml.hpp"
 #include "model/hardware/inspection.hpp"
 #include "model/hardware/job_gpus.hpp"
@@ -14,16 +13,14 @@
 #include "model/scenario/call_reader.hpp"
 #include "model/scenario/cost/calibration.hpp"
 #include "model/scenario/faults.hpp"
+#include "model/scenario/keys.hpp"
 #include "model/scenario/workload/workload.hpp"
 
 namespace collsim::inline scenario {
 namespace {
 
-constexpr int scenario_format = 1;
 /// A run holds the timing of each, at about 1 kB.
 constexpr std::int64_t most_predictions = 400'000;
-/// Each makes a type of node, and another run to name the culprit.
-constexpr std::size_t most_faults = 1000;
 
 /// Takes a variable that is not the planner's out of a scenario's `nccl`, and returns it if it is set.
 std::optional<Value> take_variable(Value& nccl, std::string_view name) {
@@ -42,12 +39,9 @@ void require_scope(const Value& value, Scope scope) {
 Startup read_startup(const Value& value, const Scenario& scenario) {
   Startup startup;
   if (value.is_scalar()) return startup;
-  value.allow_keys({"roots"});
-  if (const Value* roots = value.find("roots")) {
-    startup.roots = roots->as_int(1, scenario.ranks());
-    if (startup.roots > 1 && !scenario.nccl.release.startup.has_several_roots)
-      roots->fail("several roots need ncclCommInitRankScalable, which came with NCCL 2.23");
-  }
+  startup.roots = Fields(value, scenario_keys().find("startup")->type).get<int>("roots", scenario.ranks());
+  if (startup.roots > 1 && !scenario.nccl.release.startup.has_several_roots)
+    value.at("roots").fail("several roots need ncclCommInitRankScalable, which came with NCCL 2.23");
   return startup;
 }
 
@@ -76,14 +70,18 @@ void read_split_calls(Scenario& scenario, const Value& variable, const Value& do
 }
 
 /// An operation has the keys of a scenario's one call, and takes the scenario's `dtype` if it has none.
-Call read_operation_call(Value operation, const Value& document, int ranks, Warnings& warnings) {
+Call read_operation_call(const Value& operation, const Value& document, int ranks, Warnings& warnings) {
   for (const char* key : {"collective", "size"}) {
     if (!operation.at(key).is_scalar()) operation.at(key).expected(fmt::format("one {}", key));
   }
-  operation.put("sizes", operation.at("size"));
-  if (const Value* type = document.find("dtype"); type != nullptr && operation.find("dtype") == nullptr)
-    operation.put("dtype", *type);
-  return read_calls(operation, ranks, warnings).front();
+  Value call(Value::Kind::map, operation.where());
+  call.put("collective", operation.at("collective"));
+  call.put("sizes", operation.at("size"));
+  if (const Value* type = document.find("dtype")) call.put("dtype", *type);
+  for (const Key& key : call_keys().keys) {
+    if (const Value* value = operation.find(key.name)) call.put(key.name, *value);
+  }
+  return read_calls(call, ranks, warnings).front();
 }
 
 void read_step(Scenario& scenario, const Value& document, Warnings& warnings) {
@@ -116,9 +114,7 @@ void check_predictions(const Scenario& scenario, const Value& document) {
 
 /// The map that `topology: <name or path>` is short for.
 Value spell_out_topology(const Value& name) {
-  const bool is_preset = std::ranges::any_of(builtin_files(), [&](const BuiltinFile& file) {
-    return file.name == lower_case(name.as_text()) + ".yaml";
-  });
+  const bool is_preset = std::ranges::count(preset_names(), lower_case(name.as_text())) > 0;
   const bool looks_like_path = name.as_text().find_first_of("./") != std::string::npos;
   Value map(Value::Kind::map, name.where());
   map.put(is_preset || !looks_like_path ? "preset" : "file", name);
@@ -129,9 +125,7 @@ Value spell_out_topology(const Value& name) {
 
 Scenario read_scenario(const Value& document, Warnings& warnings, Scope scope) {
   check_format(document, scenario_format);
-  document.allow_keys({"format", "topology", "job", "nccl", "collective", "dtype", "op", "root", "sizes",
-                       "transfer", "algorithm", "traffic", "calibration", "costs", "faults", "sweep",
-                       "startup", "workload"});
+  check_keys(document, scenario_keys());
   const Value& topology = document.at("topology");
   Inspection inspection = inspect_cluster(load_topology_source(topology), topology.where(), warnings);
   accept_for_simulation(inspection, warnings);
@@ -176,7 +170,7 @@ Scenario read_scenario(const Value& document, Warnings& warnings, Scope scope) {
   }
   check_predictions(scenario, document);
   if (const Value* faults = document.find("faults")) {
-    if (faults->items().size() > most_faults)
+    if (std::ssize(faults->items()) > most_faults)
       faults->fail(fmt::format("this list is past the limit of {} faults; one entry can name many nodes",
                                most_faults));
     inflict(scenario, read_faults(*faults, scenario));
@@ -185,6 +179,7 @@ Scenario read_scenario(const Value& document, Warnings& warnings, Scope scope) {
 }
 
 void set_scenario_key(Value& document, std::string_view key, Value value) {
+  find_dotted_key(scenario_keys(), key, value.where());
   const Value* topology = document.find("topology");
   const bool names_source = key == "topology.preset" || key == "topology.file";
   if (topology == nullptr || (key != "topology" && !key.starts_with("topology."))) {

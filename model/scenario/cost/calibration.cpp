@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "model/base/yaml.hpp"
+#include "model/scenario/keys.hpp"
 
 namespace collsim::inline scenario {
 namespace {
@@ -16,13 +17,9 @@ std::string_view name(Executor executor) { return executor_names[static_cast<std
 std::vector<HardwareKind> read_hardware(const Value& list) {
   std::vector<HardwareKind> kinds;
   for (const Value& item : list.items()) {
-    item.allow_keys({"gpu", "network", "loopback", "executor"});
-    HardwareKind& kind = kinds.emplace_back(HardwareKind{item.at("gpu").as_text()});
-    if (const Value* network = item.find("network"))
-      kind.network = network->as_enum<NetworkKind>(network_kind_names);
-    if (const Value* loopback = item.find("loopback")) kind.loopback = loopback->as_bool();
-    if (const Value* executor = item.find("executor"))
-      kind.executor = executor->as_enum<Executor>(executor_names);
+    const Fields fields(item, profile_keys().find("hardware")->type);
+    kinds.push_back({fields.get<std::string>("gpu"), fields.stated<NetworkKind>("network"),
+                     fields.get<bool>("loopback"), fields.get<Executor>("executor")});
   }
   if (kinds.empty()) list.fail("the list of hardware is empty");
   return kinds;

@@ -11,6 +11,7 @@
 
 #include "model/base/ranges.hpp"
 #include "model/base/unit_text.hpp"
+#include "model/scenario/keys.hpp"
 
 namespace collsim::inline scenario {
 namespace {
@@ -35,7 +36,7 @@ class GroupReader {
 
   Group read(const Value& entry) {
     if (entry.key() == "all") entry.fail("this name is taken, by the group of every rank");
-    if (!entry.is_scalar()) entry.allow_keys({"size", "stride", "ranks"});
+    if (!entry.is_scalar()) check_keys(entry, group_keys());
     const auto find = [&](std::string_view key) { return entry.is_scalar() ? nullptr : entry.find(key); };
     std::vector<int> ranks = every_rank(ranks_);
     if (const Value* listed = find("ranks")) ranks = expand(read_ranges(*listed, ranks_, "rank"));

@@ -8,14 +8,10 @@
 #include <map>
 #include <utility>
 
-#include "model/base/unit_text.hpp"
+#include "model/scenario/keys.hpp"
 
 namespace collsim::inline scenario {
 namespace {
-
-constexpr int most_tasks = 100'000;
-/// So many of them stay within the 106 days that Time spans.
-constexpr Time longest_compute = Time::from_seconds(60);
 
 /// An entry of `operations`: one operation, or a block of them.
 struct Entry {
@@ -36,7 +32,7 @@ struct Reference {
 class WorkloadReader {
  public:
   WorkloadReader(const Value& workload, int ranks, const CallReader& read_call) : read_call_(read_call) {
-    workload.allow_keys({"groups", "operations"});
+    check_keys(workload, workload_keys());
     const Value* groups = workload.find("groups");
     result_.groups = read_groups(groups != nullptr ? *groups : Value(), ranks);
     read_block(workload.at("operations"), {});
@@ -67,7 +63,7 @@ class WorkloadReader {
         if (value.find("repeat") == nullptr) continue;
         entries_[index].blocks.push_back(index);  // It is its own block.
       } else {
-        value.allow_keys({"repeat", "operations"});
+        check_keys(value, block_keys());
         std::vector<int> inner = blocks;
         inner.push_back(index);
         read_block(value.at("operations"), inner);
@@ -88,8 +84,7 @@ class WorkloadReader {
   /// Makes the further repetitions of a block that has just been read.
   void repeat(Entry& block) {
     std::vector<Task>& tasks = result_.tasks;
-    const Value* count = block.value->find("repeat");
-    block.repeat = count != nullptr ? count->as_int(1, most_tasks) : 1;
+    block.repeat = Fields(*block.value, operation_keys()).get<int>("repeat");
     block.length = static_cast<int>(tasks.size()) - block.first_task;
     if (block.first_task + std::int64_t{block.length} * block.repeat > most_tasks)
       block.value->fail(
@@ -104,18 +99,13 @@ class WorkloadReader {
   }
 
   Operation read_operation(const Value& value) const {
-    const Value* stream = value.find("stream");
-    Operation operation{value.key(), value.where(), stream != nullptr ? stream->as_text() : "main"};
+    const Fields fields(value, operation_keys());
+    Operation operation{value.key(), value.where(), fields.get<std::string>("stream")};
     if (const Value* compute = value.find("compute")) {
-      if (value.find("collective") != nullptr) compute->fail("an operation has either this or `collective`");
-      value.allow_keys({"compute", "stream", "after", "repeat"});
-      operation.compute = compute->as_time();
-      if (operation.compute > longest_compute)
-        compute->expected("a time of at most " + to_string(longest_compute));
+      if (fields.has("collective")) compute->fail("an operation has either this or `collective`");
+      operation.compute = Fields(value, compute_keys()).get<Time>("compute");
       return operation;
     }
-    value.allow_keys({"compute", "collective", "size", "group", "dtype", "op", "root", "algorithm", "traffic",
-                      "stream", "after", "repeat", "operations"});
     if (value.find("collective") == nullptr)
       value.fail("expected one of the keys compute, collective, operations");
     if (const Value* group = value.find("group")) {

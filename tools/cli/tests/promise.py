@@ -86,7 +86,7 @@ def interface(folder: Path) -> dict[str, set[str]]:
     for command, lines in SCRIPTS.items():
         documents = [json.loads(sim(folder, f"{line} --format json")) for line in lines]
         found[f"fields of {command}"] = {field for document in documents for field in fields(document)}
-    # schemas.py holds the schemas to the readers.
+    # schemas.py holds the schemas to the key table, which the readers use.
     for kind in ("scenario", "profile"):
         schema = json.loads((ROOT / f"docs/schemas/{kind}.schema.json").read_text())
         found[f"keys of a {kind}"] = set(map(last_two, vocabulary(schema, schema, kind)))

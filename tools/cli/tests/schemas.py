@@ -1,19 +1,11 @@
-"""Keeps docs/schemas in step with sim's readers. Usage: schemas.py SIM [TEST...]
-
-A reader lists the keys or words that it takes when it meets another. So each map and each word of a valid
-document is spoilt in turn, and that list is compared with the schema's.
-"""
+"""Tests `sim keys`, and the schemas and the reference page that it writes. Usage: schemas.py SIM [TEST...]"""
 
 import copy
 import json
-import re
-import shutil
 import subprocess
 import sys
 import tempfile
 import unittest
-from collections import defaultdict
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +14,7 @@ from jsonschema import Draft7Validator
 from markdown import PAGES, ROOT, blocks
 
 Json = Any
-KeyPath = tuple[str | int, ...]
+KeyPath = tuple[str, ...]
 
 SIM = Path(sys.argv.pop(1)).resolve()
 STORED = ROOT / "tools/cli/tests/format1"
@@ -30,9 +22,6 @@ SCHEMAS = {
     kind: json.loads((ROOT / f"docs/schemas/{kind}.schema.json").read_text())
     for kind in ("scenario", "topology", "profile")
 }
-NONSENSE = "zzzzzz"
-# These keys take names that the document itself gives, or a list in NCCL's own syntax.
-FREE_KEYS = {"nic", "cable", "pcie", "nvlink", "group", "after", "switches", "NCCL_ALGO"}
 
 # Whether sim takes it, a key, and its values.
 SPELLINGS: list[tuple[bool, str, list[Json]]] = [
@@ -60,6 +49,15 @@ SPELLINGS: list[tuple[bool, str, list[Json]]] = [
     (True, "nccl.version", [2.27, "2.27.3"]),
     (True, "nccl.env", [None, {"NCCL_DEBUG": "INFO", "NCCL_ALGO": None}]),
     (True, "startup", [True, False]),
+    (True, "job.iterations", [1, 100000]),
+    (False, "job.iterations", [0, 100001, 1.5]),
+    (False, "job.iteration", [1]),
+    (True, "costs.gpu.hopper.ll.hop", ["1us"]),
+    (False, "costs.gpu.hopper.ll.hop", [1]),
+    (False, "costs.pcie.efficiency", [1.1]),
+    (False, "costs.network.tcp.flush", ["1us"]),
+    (True, "faults", [[{"pcie": "gpu0", "width": 8}]]),
+    (False, "faults", [[{"pcie": "gpu0", "links_down": 1}]]),
 ]
 
 
@@ -73,116 +71,53 @@ def load(text: str) -> Json:
     return json.loads(json.dumps(yaml.safe_load(text)))
 
 
-def nodes(schema: Json) -> Iterator[Json]:
-    if isinstance(schema, dict):
-        yield schema
-    if isinstance(schema, dict | list):
-        for inner in schema.values() if isinstance(schema, dict) else schema:
-            yield from nodes(inner)
-
-
-def fits(value: Json, schema: Json, root: Json) -> bool:
-    return bool(Draft7Validator({**schema, "definitions": root["definitions"]}).is_valid(value))
-
-
-def places(value: Json, schema: Json, root: Json, path: KeyPath = ()) -> Iterator[tuple[KeyPath, Json, Json]]:
-    """Each value in a document, with each part of the schema that describes it."""
-    yield path, value, schema
-    if "$ref" in schema:
-        yield from places(value, root["definitions"][schema["$ref"].split("/")[-1]], root, path)
-    for branch in schema.get("anyOf", []):
-        if fits(value, branch, root):
-            yield from places(value, branch, root, path)
-    if isinstance(value, list) and "items" in schema:
-        for index, item in enumerate(value):
-            yield from places(item, schema["items"], root, (*path, index))
-    for key, entry in value.items() if isinstance(value, dict) else []:
-        if inner := schema.get("properties", {}).get(key, schema.get("additionalProperties")):
-            yield from places(entry, inner, root, (*path, key))
-
-
 def changed(document: Json, path: KeyPath, value: Json) -> Json:
     result = inner = copy.deepcopy(document)
     for step in path[:-1]:
-        inner = inner[step] if isinstance(step, int) else inner.setdefault(step, {})
+        inner = inner.setdefault(step, {})
     inner[path[-1]] = value
     return result
 
 
-def offered(schema: Json) -> set[str]:
-    closed = schema.get("additionalProperties") is False
-    return set(schema["properties"] if closed else schema.get("enum", []))
+def sim(*arguments: str) -> subprocess.CompletedProcess[str]:
+    return subprocess.run([SIM, *arguments], capture_output=True, text=True)
 
 
 class Schemas(unittest.TestCase):
     def setUp(self) -> None:
         folder = tempfile.TemporaryDirectory()
         self.addCleanup(folder.cleanup)
-        self.folder = Path(shutil.copytree(STORED, f"{folder.name}/files"))
+        self.folder = Path(folder.name)
 
-    def read(self, document: Json, kind: str = "scenario") -> subprocess.CompletedProcess[str]:
+    def read(self, document: Json) -> subprocess.CompletedProcess[str]:
         (self.folder / "tried.yaml").write_text(json.dumps(document, ensure_ascii=False))
-        command = ["sweep"] if "sweep" in document else ["run"]
-        if not document.keys() & {"sweep", "startup", "workload"}:
-            command.append("--plan-only")
-        if kind == "profile":
-            command += ["--topology", "pcie", "--calibration"]
-        return subprocess.run([SIM, *command, "tried.yaml"], cwd=self.folder, capture_output=True, text=True)
-
-    def listed(self, document: Json, kind: str) -> set[str]:
-        """What sim says that it takes in place of the nonsense."""
-        message = self.read(document, kind).stderr
-        found = re.search(
-            rf"'{NONSENSE}', expected (?:one of )?([\w-]+(?:, [\w-]+)*)$", message, re.MULTILINE
-        )
-        return set(found[1].split(", ")) if found else set()
-
-    def compare_with_reader(self, kind: str, documents: list[Json]) -> None:
-        root = SCHEMAS[kind]
-        taken: dict[int, set[str]] = defaultdict(set)
-        tried = set()
-        for document in documents:
-            for path, value, schema in places(document, root, root):
-                # The keys that a device, a fault or an operation takes depend on those that it has.
-                case = (id(schema), frozenset(value) if isinstance(value, dict) else None)
-                key = next((step for step in reversed(path) if isinstance(step, str)), "")
-                if case in tried or value is None:
-                    continue
-                tried.add(case)
-                if offered(schema):
-                    at = (*path, NONSENSE) if "properties" in schema else path
-                    taken[id(schema)] |= self.listed(changed(document, at, NONSENSE), kind)
-                elif isinstance(value, str) and key not in FREE_KEYS and fits(NONSENSE, schema, root):
-                    words = self.listed(changed(document, path, NONSENSE), kind)
-                    self.assertFalse(words, f"the schema lacks the words of {path}")
-        for schema in filter(offered, nodes(root)):
-            with self.subTest(", ".join(sorted(offered(schema)))):
-                self.assertIn(id(schema), taken, f"no file in {STORED} has this")
-                # The reader lists a bare `switch` among the devices, and then asks what is below it.
-                bare = {"switch"} if schema.get("enum") == ["gpu", "nic"] else set()
-                self.assertEqual(offered(schema) | bare, taken[id(schema)])
+        return sim("run", str(self.folder / "tried.yaml"), *([] if "startup" in document else ["--plan-only"]))
 
     def test_the_files_are_current(self) -> None:
-        subprocess.run([sys.executable, "-B", ROOT / "tools/dev/schema/write.py", self.folder], check=True)
-        for kind, schema in SCHEMAS.items():
+        files = {f"docs/schemas/{kind}.schema.json": f"--schema {kind}" for kind in SCHEMAS}
+        for path, flags in (files | {"docs/reference.md": "--markdown"}).items():
+            written = sim("keys", *flags.split()).stdout
+            self.assertTrue((ROOT / path).read_text() == written, f"run `sim keys {flags} > {path}`")
+        for schema in SCHEMAS.values():
             Draft7Validator.check_schema(schema)
-            written = json.loads((self.folder / f"{kind}.schema.json").read_text())
-            self.assertTrue(schema == written, "run tools/dev/schema/write.py")
 
-    def test_scenarios_and_topologies_have_the_keys_and_words_of_the_readers(self) -> None:
-        documents = [load(path.read_text()) for path in sorted(STORED.glob("scenario*.yaml"))]
-        documents.append({"topology": load((STORED / "topology.yaml").read_text())})
-        self.compare_with_reader("scenario", documents)
+    def test_a_prefix_picks_keys(self) -> None:
+        listed = sim("keys", "job.iter").stdout
+        self.assertIn("job.iterations: integer; 1 to 100000; default: 20", listed)
+        self.assertNotIn("job.nodes", listed)
+        self.assertIn("costs.gpu.hopper.ll.hop: time", sim("keys", "costs.gpu.hopper").stdout)
 
-    def test_profiles_have_the_keys_and_words_of_the_reader(self) -> None:
-        self.compare_with_reader("profile", [load(path.read_text()) for path in STORED.glob("profile*.yaml")])
-
-    def test_the_variables_that_are_offered_are_modelled(self) -> None:
-        variables = SCHEMAS["scenario"]["properties"]["nccl"]["properties"]["env"]["properties"]
-        self.assertIn("NCCL_ALGO", variables)
-        outcome = self.read({"topology": "pcie", "nccl": {"env": dict.fromkeys(variables)}})
-        self.assertEqual(outcome.returncode, 0, outcome.stderr)
-        self.assertNotIn("NCCL_", outcome.stderr)
+    def test_a_slip_in_a_dotted_key_gets_the_key_that_was_meant(self) -> None:
+        slips = {"job.iteratons": "iterations", "nodes": "topology.nodes", "NCCL_ALGO": "nccl.env.NCCL_ALGO"}
+        for slip, meant in slips.items():
+            for command in (
+                f"keys {slip}",
+                f"run --topology pcie --set {slip}=1",
+                f"sweep --topology pcie --vary {slip}=1,2",
+            ):
+                outcome = sim(*command.split())
+                self.assertEqual(outcome.returncode, 2, command)
+                self.assertIn(f"Did you mean '{meant}'?", outcome.stderr, command)
 
     def test_both_take_the_same_spellings(self) -> None:
         base = {"topology": {"preset": "pcie", "gpus": 2}, "sizes": 1024}

@@ -66,6 +66,7 @@ Command explain_command();
 Command sweep_command();
 Command tune_command();
 Command topo_command();
+Command keys_command();
 Command check_command();
 Command validate_command();
 Command calibrate_command();

@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(collsim VERSION 0.1.0 LANGUAGES CXX
+project(collsim VERSION 0.1.0 LANGUAGES NONE
   DESCRIPTION "Predicts how long NCCL collectives take, and what limits them")
 
 option(COLLSIM_WERROR "Treat compiler warnings as errors" OFF)
@@ -9,14 +9,15 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON) # The Python package links the same objects as a shared library.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
+include(tools/dev/cmake/libraries.cmake)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2")
 
 enable_testing()
-include(tools/dev/cmake/libraries.cmake)
 include(tools/dev/cmake/embed.cmake)
 include(tools/dev/cmake/rooms.cmake)
 include(tools/dev/cmake/script_tests.cmake)
@@ -39,6 +40,7 @@ add_subdirectory(validate/calibrate)
 add_subdirectory(validate/check)
 add_subdirectory(tools/report)
 add_subdirectory(tools/cli)
+add_subdirectory(tools/python)
 add_subdirectory(tools/dev)
 
 include(tools/dev/cmake/package.cmake)

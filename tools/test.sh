@@ -6,5 +6,6 @@ source "$(dirname "$0")/dev/setup.sh"
 
 require build test
 try_to_install_chromium
-build sim tests fuzz
+require_from_pypi --requirement "$root/tools/python/tests/requirements.txt"
+build sim tests fuzz python_package
 ctest --test-dir "$build_dir" --output-on-failure --parallel "$(nproc)" "$@"

@@ -5,7 +5,7 @@ set -euo pipefail
 source "$(dirname "$0")/setup.sh"
 
 require build test bench lint
-require_python_linters
+require_from_pypi ruff==0.8.4 mypy==1.14.1 --requirement "$root/tools/python/tests/requirements.txt"
 build sim
 cd "$root"
 
@@ -14,9 +14,10 @@ files() { git ls-files -z --cached --others --exclude-standard -- "$@"; }
 say "clang-format, shellcheck, ruff, mypy and tsc"
 files '*.cpp' '*.hpp' '*.cu' '*.cuh' | xargs -0 clang-format-14 --dry-run --Werror
 files '*.sh' .ci/run | xargs -0 shellcheck --external-sources
-files '*.py' | xargs -0 ruff check --quiet --no-cache
-files '*.py' | xargs -0 ruff format --quiet --no-cache --diff
-files '*.py' ':!*/tests/*' | xargs -0 mypy --strict --no-error-summary --cache-dir "$build_dir/mypy"
+files '*.py' '*.pyi' '*.ipynb' | xargs -0 "$python_prefix/bin/ruff" check --quiet --no-cache
+files '*.py' '*.pyi' '*.ipynb' | xargs -0 "$python_prefix/bin/ruff" format --quiet --no-cache --diff
+files '*.py' '*.pyi' ':!*/tests/*' |
+  xargs -0 "$python_prefix/bin/mypy" --strict --no-error-summary --cache-dir "$build_dir/mypy"
 tsc --project tools/report/page
 
 # No compiler sees two classes of one name in different files, and the linker then mixes their functions.

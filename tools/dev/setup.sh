@@ -26,6 +26,8 @@ test   mpicxx                          libopenmpi-dev      openmpi
 test   mpirun                          openmpi-bin         openmpi
 test   dot                             graphviz            graphviz
 test   python3                         python3             python
+test   python:ensurepip                python3-venv        python
+test   Python.h                        python3-dev         python
 test   python:yaml                     python3-yaml        pyyaml
 test   python:jsonschema               python3-jsonschema  jsonschema
 lint   clang-format-14                 clang-format-14     clang-format-14
@@ -54,6 +56,7 @@ is_present() {
   for prefix in "${prefixes[@]}"; do
     case $1 in
       python:*) "$prefix/bin/python3" -c "import ${1#python:}" 2>/dev/null && return 0 ;;
+      Python.h) compgen -G "$prefix/include/python3*/Python.h" >/dev/null && return 0 ;;
       */* | *.h) [[ -e $prefix/include/$1 ]] && return 0 ;;
       *) [[ -x $prefix/bin/$1 ]] || { ! only_conda && command -v "$1" >/dev/null; } && return 0 ;;
     esac
@@ -122,11 +125,11 @@ build() {
   cmake --build "$build_dir" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "$@" >&2
 }
 
-require_python_linters() {
-  if [[ ! -x $python_prefix/bin/ruff || ! -x $python_prefix/bin/mypy ]]; then
-    say "installing ruff and mypy into $python_prefix"
+# Installs the given packages of PyPI into a virtual environment of our own, unless it has them.
+require_from_pypi() {
+  if [[ ! -x $python_prefix/bin/pip ]]; then
+    say "installing tools from PyPI into $python_prefix"
     python3 -m venv "$python_prefix"
-    "$python_prefix/bin/pip" install --quiet --disable-pip-version-check ruff==0.8.4 mypy==1.14.1 >&2
   fi
-  export PATH=$python_prefix/bin:$PATH
+  "$python_prefix/bin/pip" install --quiet --disable-pip-version-check "$@" >&2
 }

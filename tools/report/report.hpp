@@ -25,6 +25,7 @@ class Report {
   Report(std::string text, Json document, Json records);
 
   const std::string& text() const { return text_; }
+  const Json& records() const { return *records_; }
   Json document(const Warnings& warnings) const;
 
   friend void print(const Report& report, Format format, const Warnings& warnings, std::ostream& out);

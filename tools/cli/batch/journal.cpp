@@ -1,7 +1,9 @@
 #include "tools/cli/batch/journal.hpp"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <link.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -64,8 +66,14 @@ std::string digest(std::string_view text) {
 }
 
 std::string digest_of_program() {
-  const std::string program = read_whole("/proc/self/exe");
-  if (program.empty()) throw std::runtime_error("cannot read /proc/self/exe to tell this build from others");
+  // In the Python package this code is in a shared library. The program itself has an empty name here.
+  Dl_info unused{};
+  link_map* holder = nullptr;
+  dladdr1(reinterpret_cast<void*>(&digest_of_program), &unused, reinterpret_cast<void**>(&holder),
+          RTLD_DL_LINKMAP);
+  const std::string path = holder != nullptr && *holder->l_name != '\0' ? holder->l_name : "/proc/self/exe";
+  const std::string program = read_whole(path);
+  if (program.empty()) throw std::runtime_error("cannot read " + path + " to tell this build from others");
   return digest(program);
 }
 

@@ -10,6 +10,7 @@ endif()
 # These keep their places in the checkout, so that the manual's links hold.
 install(FILES README.md CHANGELOG.md LICENSE DESTINATION share/collsim)
 install(DIRECTORY docs scenarios DESTINATION share/collsim)
+install(FILES tools/python/example.ipynb DESTINATION share/collsim/tools/python)
 install(DIRECTORY topologies DESTINATION share/collsim FILES_MATCHING PATTERN "*.yaml")
 install(FILES LICENSE DESTINATION share/doc/collsim RENAME copyright)
 

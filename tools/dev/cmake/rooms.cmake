@@ -11,6 +11,8 @@ endif()
 target_compile_options(collsim_options INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wno-missing-field-initializers;-ffp-contract=off>"
   "$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<BOOL:${COLLSIM_WERROR}>>:-Werror>")
+# Without this, position-independent code may not inline a function that another library could replace.
+target_compile_options(collsim_options INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>")
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   # GCC 12 sees an overlap in every "text" + std::string (GCC bug 105329).
   target_compile_options(collsim_options INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict>")

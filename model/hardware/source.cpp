@@ -214,8 +214,9 @@ TopologySource load_topology_source(const Value& topology) { return load(topolog
 
 TopologySource load_topology_source(Sketch sketch, std::string name, const Value& changes) {
   TopologySource source{.name = std::move(name), .keys = sketch.keys};
-  // A log gives this as one dotted name, which is no key of a topology and which no reader takes.
-  source.keys.erase("network.plugin_version");
+  if (sketch.plugin_version)
+    source.own_network.put("plugin_version",
+                           {Value::Kind::scalar, sketch.where, to_string(*sketch.plugin_version)});
   source.sketch = std::make_shared<const Sketch>(std::move(sketch));
   check_topology_keys(changes);
   for (const char* key : {"preset", "file"}) {

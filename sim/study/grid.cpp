@@ -7,6 +7,7 @@
 
 #include "model/base/grouped_digits.hpp"
 #include "model/base/yaml.hpp"
+#include "model/scenario/keys.hpp"
 
 namespace collsim::inline study {
 namespace {
@@ -138,7 +139,7 @@ Axis read_axis(const Value& entry) {
 }
 
 std::vector<Axis> read_axes(const Value& sweep) {
-  sweep.allow_keys({"points", "vary"});
+  check_keys(sweep, sweep_keys());
   std::vector<Axis> axes;
   if (const Value* points = sweep.find("points")) axes.push_back(read_points(*points));
   if (const Value* vary = sweep.find("vary")) {

@@ -18,6 +18,7 @@ build  yaml-cpp/yaml.h                 libyaml-cpp-dev     yaml-cpp
 build  eigen3/Eigen/Core               libeigen3-dev       eigen
 build  expat.h                         libexpat1-dev       expat
 build  zlib.h                          zlib1g-dev          zlib
+build  unicode/ucnv.h                  libicu-dev          icu
 build  fmt/core.h                      libfmt-dev          fmt
 build  CLI/CLI.hpp                     libcli11-dev        cli11
 build  nlohmann/json.hpp               nlohmann-json3-dev  nlohmann_json

@@ -53,7 +53,8 @@ install(CODE "
   set(PATCHELF \"${patchelf}\")
   set(BINARIES libcollsim.so $<TARGET_FILE_NAME:collsim_python>)
   set(LIBRARIES \"$<TARGET_FILE:fmt::fmt>\" \"$<TARGET_FILE:yaml-cpp::yaml-cpp>\"
-    \"$<TARGET_FILE:EXPAT::EXPAT>\" \"$<TARGET_FILE:ZLIB::ZLIB>\")
+    \"$<TARGET_FILE:EXPAT::EXPAT>\" \"$<TARGET_FILE:ZLIB::ZLIB>\"
+    \"$<TARGET_FILE:ICU::uc>\" \"$<TARGET_FILE:ICU::data>\")
   include(\"${PROJECT_SOURCE_DIR}/tools/dev/cmake/bundle_libraries.cmake\")"
   COMPONENT python EXCLUDE_FROM_ALL)
 

@@ -232,8 +232,7 @@ void read_network(const DebugLog& log, Sketch& sketch) {
     sketch.network = log.network;
     sketch.withdraw("network.kind");
   }
-  if (log.aws_plugin && log.network == NetworkKind::efa)
-    sketch.set_key("network.plugin_version", to_string(*log.aws_plugin));
+  if (log.network == NetworkKind::efa) sketch.plugin_version = log.aws_plugin;
   if (log.gdr == true || !log.env.contains("NCCL_NET_GDR_LEVEL")) sketch.gdr = log.gdr;
   for (const LoggedNic& nic : log.nics)
     sketch.ports.push_back(

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "model/base/version.hpp"
 #include "model/hardware/blueprint.hpp"
 
 namespace collsim::inline hardware {
@@ -50,6 +51,7 @@ struct Sketch {
   int gpus = 8;
   std::optional<bool> nvswitch;
   std::vector<Part> ports;
+  std::optional<Version> plugin_version;  // of the network plugin
 
   Value keys;  // of a topology: `nodes`, `nodes_per_domain`, `p2p` or `fabric`
   std::vector<TopologyAssumption> assumed;

@@ -32,6 +32,27 @@ Outcome converted(const std::string& text, const std::string& flags = "") {
   return outcome;
 }
 
+TEST_CASE("a log gives the release of AWS's plugin") {
+  const Scratch scratch;
+  const auto plugin_sets = [&](const std::string& release) {
+    const std::string log =
+        "a:1:2 [0] NCCL INFO NCCL version 2.27.7+cuda12.8\n"
+        "a:1:2 [0] NCCL INFO NET/OFI Initializing aws-ofi-nccl " +
+        release +
+        "\n"
+        "a:1:2 [0] NCCL INFO NET/OFI Selected provider is efa, fabric is efa (found 32 nics)\n"
+        "a:1:2 [0] NCCL INFO NET/OFI Running on p5.48xlarge platform\n"
+        "a:1:2 [0] NCCL INFO Using network Libfabric\n"
+        "a:1:2 [0] NCCL INFO comm 0x1 rank 0 nRanks 16 nNodes 2 localRanks 8 localRank 0\n";
+    return sim_json("run --plan-only -b 1M -e 1M --topology " + scratch.write("run.log", log))
+        .at("plan")
+        .at("plugin")
+        .at("env");
+  };
+  CHECK(plugin_sets("1.16.3").contains("NCCL_BUFFSIZE"));
+  CHECK(!plugin_sets("1.9.2-aws").contains("NCCL_BUFFSIZE"));
+}
+
 TEST_CASE("wiring: a GPU of a matrix that has lost NVLinks is named, and the others stay on their switch") {
   for (const int left : {0, 8}) {
     const auto links = [&](int a, int b) { return a == 5 || b == 5 ? left : 12; };

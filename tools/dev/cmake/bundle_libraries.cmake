@@ -15,5 +15,7 @@ foreach(library IN LISTS LIBRARIES)
   set(name "${printed}")
   file(COPY_FILE "${library}" "${package}/collsim-${name}")
   patchelf(--set-soname "collsim-${name}" "collsim-${name}")
+  patchelf(--set-rpath "$ORIGIN" "collsim-${name}")
+  list(APPEND BINARIES "collsim-${name}") # It may need a library that comes after it.
   patchelf(--replace-needed "${name}" "collsim-${name}" ${BINARIES})
 endforeach()

@@ -40,7 +40,7 @@ class AlarmPanel {
 /// Makes every float a NaN, which equals no pattern.
 void poison(const GpuStream& stream, const DeviceBuffer& buffer);
 
-/// What an experiment measures with, and records on.
+/// What a benchmark measures with, and records on.
 class Bench {
  public:
   Bench(const KernelsOptions& options, const logs::Recorder& recorder)
@@ -68,15 +68,15 @@ class Bench {
 };
 
 /// All the cases of one name. `run` needs a GPU, and finds the first selected.
-struct Experiment {
+struct Benchmark {
   std::string name;
   std::function<void(Bench&, const std::string& name)> run;
 };
 
 inline constexpr std::string_view peer_copy_name = "kernels/peer copy";
 
-std::vector<Experiment> probe_experiments();
-std::vector<Experiment> exchange_experiments();
-std::vector<Experiment> pipeline_experiments();
+std::vector<Benchmark> probe_benchmarks();
+std::vector<Benchmark> exchange_benchmarks();
+std::vector<Benchmark> pipeline_benchmarks();
 
 }  // namespace collsim::run

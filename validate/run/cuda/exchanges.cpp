@@ -100,7 +100,7 @@ void fastest(Bench& bench, const std::string& name) {
 
 }  // namespace
 
-std::vector<Experiment> exchange_experiments() {
+std::vector<Benchmark> exchange_benchmarks() {
   const std::string prefix(way_prefix);
   return {{std::string(copy_name), device_copy},
           {prefix + "element", in_one_kernel<cuda::Exchange::element>},

@@ -100,7 +100,7 @@ void run_setting(Bench& bench, const std::string& case_name, const PipelineSetti
   }
 }
 
-Experiment experiment(const std::string& name, const PipelineGrid& grid) {
+Benchmark benchmark(const std::string& name, const PipelineGrid& grid) {
   return {name, [grid](Bench& bench, const std::string& case_name) {
             const Placement placement = find_placement(bench);
             for (const Shape& shape : grid.shapes) {
@@ -116,16 +116,16 @@ Experiment experiment(const std::string& name, const PipelineGrid& grid) {
 
 }  // namespace
 
-std::vector<Experiment> pipeline_experiments() {
+std::vector<Benchmark> pipeline_benchmarks() {
   using enum Collective;
-  return {experiment("kernels/ring all_reduce",
-                     {all_reduce, Algorithm::ring, {{4, 2}, {2, 1}, {2, 8}, {3, 4}, {8, 4}, {8, 16}}}),
-          experiment("kernels/ring all_gather", {all_gather, Algorithm::ring, {{2, 2}, {8, 8}}}),
-          experiment("kernels/ring reduce_scatter", {reduce_scatter, Algorithm::ring, {{2, 4}, {4, 1}}}),
-          experiment("kernels/tree all_reduce",
-                     {all_reduce, Algorithm::tree, {{4, 2}, {2, 1}, {2, 16}, {4, 8}, {8, 4}}}),
-          experiment("kernels/p2p alltoall",
-                     {alltoall, Algorithm::p2p, {{4, 2}, {2, 2}, {2, 8}, {4, 16}, {8, 8}, {16, 1}}})};
+  return {benchmark("kernels/ring all_reduce",
+                    {all_reduce, Algorithm::ring, {{4, 2}, {2, 1}, {2, 8}, {3, 4}, {8, 4}, {8, 16}}}),
+          benchmark("kernels/ring all_gather", {all_gather, Algorithm::ring, {{2, 2}, {8, 8}}}),
+          benchmark("kernels/ring reduce_scatter", {reduce_scatter, Algorithm::ring, {{2, 4}, {4, 1}}}),
+          benchmark("kernels/tree all_reduce",
+                    {all_reduce, Algorithm::tree, {{4, 2}, {2, 1}, {2, 16}, {4, 8}, {8, 4}}}),
+          benchmark("kernels/p2p alltoall",
+                    {alltoall, Algorithm::p2p, {{4, 2}, {2, 2}, {2, 8}, {4, 16}, {8, 8}, {16, 1}}})};
 }
 
 }  // namespace collsim::run

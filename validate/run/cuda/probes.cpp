@@ -99,7 +99,7 @@ void peer_copy(Bench& bench, const std::string& name) {
 
 }  // namespace
 
-std::vector<Experiment> probe_experiments() {
+std::vector<Benchmark> probe_benchmarks() {
   return {
       {"kernels/launch", launch},
       {"kernels/flag latency", flag_latency},

@@ -14,12 +14,12 @@ std::optional<std::string> why_nothing_can_run() {
   return "the kernels need a GPU of compute capability 7.0 or more";
 }
 
-void run(const Experiment& experiment, Bench& bench) {
+void run(const Benchmark& benchmark, Bench& bench) {
   try {
     select_gpu(0);
-    experiment.run(bench, experiment.name);
+    benchmark.run(bench, benchmark.name);
   } catch (const cuda::OutOfMemory& error) {
-    bench.skip({experiment.name}, error.what());
+    bench.skip({benchmark.name}, error.what());
   }
 }
 
@@ -32,12 +32,12 @@ void validate_kernels(const KernelsOptions& options, const logs::Recorder& recor
     recorder.hardware("gpus", std::to_string(gpu_count()));
   }
   Bench bench(options, recorder);
-  for (const auto& family : {probe_experiments(), exchange_experiments(), pipeline_experiments()}) {
-    for (const Experiment& experiment : family) {
+  for (const auto& family : {probe_benchmarks(), exchange_benchmarks(), pipeline_benchmarks()}) {
+    for (const Benchmark& benchmark : family) {
       if (obstacle) {
-        bench.skip({experiment.name}, *obstacle);
+        bench.skip({benchmark.name}, *obstacle);
       } else {
-        run(experiment, bench);
+        run(benchmark, bench);
       }
     }
   }

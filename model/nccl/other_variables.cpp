@@ -1,13 +1,13 @@
 // The variables that are not modelled. The names are those that the sources of NCCL 2.12.7 to 2.30.7 read,
 // and a few of PyTorch's and of containers, all without their "NCCL_".
 
-#include "model/nccl/other_variables.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
 #include <vector>
+
+#include "model/nccl/keys.hpp"
 
 namespace collsim::inline nccl {
 namespace {

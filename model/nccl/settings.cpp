@@ -8,7 +8,6 @@
 #include "model/nccl/choice.hpp"
 #include "model/nccl/env_value.hpp"
 #include "model/nccl/keys.hpp"
-#include "model/nccl/other_variables.hpp"
 
 namespace collsim::inline nccl {
 namespace {

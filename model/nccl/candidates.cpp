@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <iterator>
 #include <optional>
 
 #include "model/base/unit_text.hpp"
@@ -142,20 +143,21 @@ const Allowed& requested(const Communicator& comm, const Call& call) {
   return comm.settings.algorithms[static_cast<std::size_t>(call.collective)];
 }
 
-void add_candidates(const Communicator& comm, const Call& call, Algorithm algorithm,
-                    std::vector<Candidate>& to) {
-  if (obstacle(comm, call, algorithm)) return;
+std::vector<Candidate> candidates_with(const Communicator& comm, const Call& call, Algorithm algorithm) {
+  if (obstacle(comm, call, algorithm)) return {};
+  std::vector<Candidate> found;
   for (const Protocol protocol : protocols) {
-    if (allows(comm, call.collective, algorithm, protocol)) {
-      to.push_back({algorithm, protocol, estimate(comm, call, algorithm, protocol)});
-    }
+    if (allows(comm, call.collective, algorithm, protocol))
+      found.push_back({algorithm, protocol, estimate(comm, call, algorithm, protocol)});
   }
+  return found;
 }
 
 std::vector<Candidate> requested_candidates(const Communicator& comm, const Call& call) {
   std::vector<Candidate> found;
   for (const Algorithm algorithm : algorithms) {
-    if (requested(comm, call).has(algorithm)) add_candidates(comm, call, algorithm, found);
+    if (requested(comm, call).has(algorithm))
+      std::ranges::copy(candidates_with(comm, call, algorithm), std::back_inserter(found));
   }
   return found;
 }
@@ -183,9 +185,7 @@ std::string why_none(const Communicator& comm, const Call& call) {
   std::vector<std::string> reasons;
   std::vector<std::string_view> possible;
   for (const Algorithm algorithm : algorithms) {
-    std::vector<Candidate> found;
-    add_candidates(comm, call, algorithm, found);
-    if (!found.empty()) possible.push_back(name(algorithm));
+    if (!candidates_with(comm, call, algorithm).empty()) possible.push_back(name(algorithm));
     if (!requested(comm, call).has(algorithm)) continue;
     reasons.push_back(
         fmt::format("{} {}", name(algorithm),
@@ -204,15 +204,14 @@ std::vector<Candidate> list_candidates(const Communicator& comm, const Call& cal
   if (comm.ranks == 1) return {{Algorithm::ring, Protocol::simple, Time()}};
   std::vector<Candidate> found = requested_candidates(comm, call);
   if (found.empty() && falls_back_to_ring(comm, call.collective))
-    add_candidates(comm, call, Algorithm::ring, found);
+    found = candidates_with(comm, call, Algorithm::ring);
   std::ranges::stable_sort(found, {}, &Candidate::estimate);
   return found;
 }
 
 void refuse(const Communicator& comm, const Call& call) {
-  std::vector<Candidate> rings;
-  if (call.strategy == Strategy::nccl) add_candidates(comm, call, Algorithm::ring, rings);
-  if (!rings.empty()) throw CannotRun(comm.settings.where("NCCL_ALGO"), why_none(comm, call));
+  if (call.strategy == Strategy::nccl && !candidates_with(comm, call, Algorithm::ring).empty())
+    throw CannotRun(comm.settings.where("NCCL_ALGO"), why_none(comm, call));
   throw CannotRun(comm.settings.where("NCCL_PROTO"),
                   fmt::format("leaves {} no protocol; expected at least one of {}", name(call.collective),
                               fmt::join(protocol_names, ", ")));

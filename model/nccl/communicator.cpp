@@ -77,12 +77,10 @@ std::string why_the_network_is_needed(const Communicator& comm) {
 
 void require_nics(const Cluster& cluster, const Communicator& comm) {
   for (const Communicator::Node& node : comm.machine_nodes) {
-    const std::vector<ViewGpu>& gpus = node.view.gpus();
-    const auto has_nic = [](const ViewGpu& gpu) { return !gpu.own_nics.empty(); };
-    for (const ViewGpu& gpu : gpus) {
+    for (const ViewGpu& gpu : node.view.gpus()) {
       const bool needs_nic =
           comm.nodes > 1 || std::ranges::count(gpu.peers, Transport::net, &PeerPath::transport) > 0;
-      if (!needs_nic || has_nic(gpu)) continue;
+      if (!needs_nic || !gpu.own_nics.empty()) continue;
       throw CannotRun(
           cluster.where,
           fmt::format("{} cannot reach every other GPU: {}, and its host has no NIC; add one with "
@@ -229,12 +227,10 @@ Communicator::Communicator(const Cluster& cluster, const std::vector<Allocation>
   layout.p2p_channels_per_peer = p2p_channels_per_peer(*this, settings.p2p_max_peers.value_or(ranks));
 }
 
-Communicator::Seat Communicator::seat_of(int rank) const {
-  const int node = layout.node_of(rank);
-  const int shape = layout.shape_index(node);
-  const std::vector<ViewGpu>& gpus = machine_nodes[shape].view.gpus();
-  const auto gpu = std::ranges::find(gpus, rank - layout.machine_start(node), &ViewGpu::rank);
-  return {shape, static_cast<int>(gpu - gpus.begin())};
+int Communicator::index_in_view(int rank) const {
+  const std::vector<ViewGpu>& gpus = node_of(rank).view.gpus();
+  const int in_machine = rank - layout.machine_start(layout.node_of(rank));
+  return static_cast<int>(std::ranges::find(gpus, in_machine, &ViewGpu::rank) - gpus.begin());
 }
 
 Bytes Communicator::buffer(Protocol protocol) const {

@@ -20,11 +20,6 @@ struct Communicator {
     View view;
     Searches searches;
   };
-  /// Where a rank is.
-  struct Seat {
-    int node;
-    int gpu;  // in the node's View
-  };
 
   /// Throws InputError if the ranks cannot all reach each other.
   Communicator(const Cluster& cluster, const std::vector<Allocation>& allocations, Settings given,
@@ -53,8 +48,10 @@ struct Communicator {
 
   double ranks_per_node() const { return static_cast<double>(ranks) / nodes; }
   GpuClass gpu() const { return gpu_class(lowest_compute_capability); }
-  const Searches& searches_of(int rank) const { return machine_nodes[seat_of(rank).node].searches; }
-  Seat seat_of(int rank) const;
+  const Node& node_of(int rank) const { return machine_nodes[layout.shape_index(layout.node_of(rank))]; }
+  /// The number of a rank's GPU in its node's View.
+  int index_in_view(int rank) const;
+  const ViewGpu& gpu_of(int rank) const { return node_of(rank).view.gpus()[index_in_view(rank)]; }
   /// The size of a connection's circular buffer.
   Bytes buffer(Protocol protocol) const;
 };

@@ -7,23 +7,12 @@
 namespace collsim::inline nccl {
 namespace {
 
-const Communicator::Node& node_of(const Communicator& comm, int rank) {
-  return comm.machine_nodes[comm.layout.shape_index(comm.layout.node_of(rank))];
-}
-
-const View& view_of(const Communicator& comm, int rank) { return node_of(comm, rank).view; }
-
-const ViewGpu& gpu_of(const Communicator& comm, int rank) {
-  const Communicator::Seat seat = comm.seat_of(rank);
-  return comm.machine_nodes[seat.node].view.gpus()[seat.gpu];
-}
-
 int own_nic(const ViewGpu& gpu, int channel) { return gpu.own_nics[channel % std::ssize(gpu.own_nics)]; }
 
 /// The NIC that the search gave this rank's end of a channel, if it gave one.
 std::optional<int> searched_nic(const Communicator& comm, Algorithm algorithm, int channel, int rank) {
-  const Searches& searches = comm.searches_of(rank);
-  const int gpu = comm.seat_of(rank).gpu;
+  const Searches& searches = comm.node_of(rank).searches;
+  const int gpu = comm.index_in_view(rank);
   if (comm.nodes == 1 || algorithm == Algorithm::p2p) return std::nullopt;
   if (has_heads(searches.of(algorithm).pattern)) {
     for (const Itinerary& head : searches.of(algorithm).itineraries) {
@@ -36,7 +25,7 @@ std::optional<int> searched_nic(const Communicator& comm, Algorithm algorithm, i
           ? searches.ring.itineraries[comm.layout.searched_ring(channel, comm.layout.node_of(rank))]
           : searches.of(algorithm).itineraries[channel % comm.agreed.of(algorithm).channels];
   const int nic = way.gpus[0] == gpu ? way.entry : way.exit;
-  return gpu_of(comm, rank).nics[nic].out.type == PathType::dis ? std::nullopt : std::optional(nic);
+  return comm.gpu_of(rank).nics[nic].out.type == PathType::dis ? std::nullopt : std::optional(nic);
 }
 
 struct Exit {
@@ -47,9 +36,9 @@ struct Exit {
 /// A send stays on the receiver's rail if it can: it takes the NIC of the local GPU with the receiver's
 /// index.
 Exit p2p_exit(const Communicator& comm, int channel, int from, int to) {
-  const View& view = view_of(comm, from);
-  const ViewGpu& sender = gpu_of(comm, from);
-  const int index = gpu_of(comm, to).index;
+  const View& view = comm.node_of(from).view;
+  const ViewGpu& sender = comm.gpu_of(from);
+  const int index = comm.gpu_of(to).index;
   const Exit own{own_nic(sender, channel)};
   const auto twin = std::ranges::find_if(
       view.gpus(), [&](const ViewGpu& gpu) { return gpu.host == sender.host && gpu.index == index; });
@@ -57,7 +46,7 @@ Exit p2p_exit(const Communicator& comm, int channel, int from, int to) {
 
   const int nic = own_nic(*twin, channel);
   const int level = comm.settings.pxn_disable ? 0 : comm.settings.p2p_pxn_level;
-  const int self = comm.seat_of(from).gpu;
+  const int self = comm.index_in_view(from);
   const std::optional<int> owner = view.owner(nic);
   if (level == 1 && sender.nics[nic].out.type <= PathType::pxn) return {nic, sender.nics[nic].relay};
   if (level == 2 && owner && view.can_relay(*owner, self, nic))
@@ -67,7 +56,7 @@ Exit p2p_exit(const Communicator& comm, int channel, int from, int to) {
 
 Exit exit_of(const Communicator& comm, Algorithm algorithm, int channel, int from, int to) {
   if (algorithm == Algorithm::p2p) return p2p_exit(comm, channel, from, to);
-  const ViewGpu& sender = gpu_of(comm, from);
+  const ViewGpu& sender = comm.gpu_of(from);
   const int nic = searched_nic(comm, algorithm, channel, from).value_or(own_nic(sender, channel));
   return {nic, sender.nics[nic].relay};
 }
@@ -82,16 +71,16 @@ bool needs_flush(const Communicator& comm, const ViewGpu& gpu, const NicPath& pa
 }  // namespace
 
 Hop find_hop(const Communicator& comm, Algorithm algorithm, int channel, int from, int to) {
-  const View& view = view_of(comm, from);
-  const ViewGpu& sender = gpu_of(comm, from);
-  const ViewGpu& receiver = gpu_of(comm, to);
+  const View& view = comm.node_of(from).view;
+  const ViewGpu& sender = comm.gpu_of(from);
+  const ViewGpu& receiver = comm.gpu_of(to);
   const int machine_start = from - sender.rank;
   const auto rank_of = [&](std::optional<int> gpu) {
     return gpu ? std::optional(machine_start + view.gpus()[*gpu].rank) : std::nullopt;
   };
 
-  if (from != to && to - receiver.rank == machine_start && &view == &view_of(comm, to)) {
-    const PeerPath& path = sender.peers[comm.seat_of(to).gpu];
+  if (from != to && to - receiver.rank == machine_start && &view == &comm.node_of(to).view) {
+    const PeerPath& path = sender.peers[comm.index_in_view(to)];
     if (path.transport == Transport::shm) return {Transport::shm};
     if (path.transport != Transport::net) {
       const bool ampere_pair = sender.compute_capability == 80 && receiver.compute_capability == 80;
@@ -106,8 +95,8 @@ Hop find_hop(const Communicator& comm, Algorithm algorithm, int channel, int fro
   const NicPath& in = receiver.nics[entry];
   return {.transport = Transport::net,
           .relay = rank_of(exit.relay),
-          .send = {node_of(comm, from).nics[exit.nic].ports, out.gdr_send},
-          .receive = {node_of(comm, to).nics[entry].ports, in.gdr_receive},
+          .send = {comm.node_of(from).nics[exit.nic].ports, out.gdr_send},
+          .receive = {comm.node_of(to).nics[entry].ports, in.gdr_receive},
           .flush = in.gdr_receive && needs_flush(comm, receiver, in)};
 }
 

@@ -7,8 +7,8 @@ namespace collsim::inline nccl {
 namespace {
 
 constexpr int whole = 40;
-constexpr int with_intel_overhead =
-    whole * 6 / 5;                        // Intel's root complex cuts peer traffic into small packets
+/// Intel's root complex cuts peer traffic into small packets.
+constexpr int with_intel_overhead = whole * 6 / 5;
 constexpr int read_requests = whole / 8;  // what a NIC's writes cost the other way, before Ampere
 
 LinkBudget::Claim claim_for(const WireRoute& route, const WireRoute& opposite, const WireGraph& wire_graph,

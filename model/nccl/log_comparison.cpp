@@ -10,6 +10,7 @@
 #include "model/nccl/logged_tuning.hpp"
 #include "model/nccl/plan.hpp"
 #include "model/nccl/settings_file.hpp"
+#include "model/nccl/tuner.hpp"
 
 namespace collsim::inline nccl {
 namespace {
@@ -105,10 +106,8 @@ class Comparison {
     const Call call{.collective = Collective::all_reduce, .size = 4_B};
     const std::vector<Candidate> candidates = plan_.by_estimate(call);
     for (const LoggedEstimate& logged : tuning_.estimates) {
-      const auto ours = std::ranges::find_if(candidates, [&](const Candidate& candidate) {
-        return candidate.algorithm == logged.algorithm && candidate.protocol == logged.protocol;
-      });
-      if (logged.collective != call.collective || ours == candidates.end()) continue;
+      const Candidate* ours = find_candidate(candidates, logged.algorithm, logged.protocol);
+      if (logged.collective != call.collective || ours == nullptr) continue;
       if (std::abs(ours->estimate.us() - logged.latency.us()) < 0.1 + 0.02 * logged.latency.us()) continue;
       return compare("its estimate of all_reduce's latency with " + label(logged.algorithm, logged.protocol),
                      fmt::format("{:.1f} us", logged.latency.us()),

@@ -26,17 +26,6 @@ std::optional<Collective> parse_collective(std::string_view word) {
   return index ? std::optional(static_cast<Collective>(*index)) : std::nullopt;
 }
 
-/// From "channel{Lo..Hi}={0..23}".
-std::optional<int> parse_channel_range(std::string_view word) {
-  constexpr std::string_view head = "channel{Lo..Hi}={";
-  if (!word.starts_with(head) || !word.ends_with('}')) return std::nullopt;
-  const std::vector<std::string_view> ends =
-      split(word.substr(head.size(), word.size() - head.size() - 1), '.');
-  const auto low = parse_count(ends.front());
-  const auto high = parse_count(ends.back());
-  return low && high && *low <= *high && *high < 1024 ? std::optional(*high - *low + 1) : std::nullopt;
-}
-
 std::optional<LoggedChoice> parse_choice(WordSpan words, std::optional<Collective> last_call) {
   const auto rest = after(words, {"Bytes", "->", "Algo"});
   // A word after the protocol shows that its name is whole: LL128 cut short is LL.
@@ -46,8 +35,7 @@ std::optional<LoggedChoice> parse_choice(WordSpan words, std::optional<Collectiv
   const auto protocol = parse_enum<Protocol>((*rest)[2], protocol_names);
   if (!size || !algorithm || !protocol) return std::nullopt;
   const auto named = parse_collective(words.front());
-  return LoggedChoice{named ? named : last_call, Bytes(std::llround(*size)), *algorithm, *protocol,
-                      parse_channel_range((*rest)[3])};
+  return LoggedChoice{named ? named : last_call, Bytes(std::llround(*size)), *algorithm, *protocol};
 }
 
 void read_estimates(WordSpan words, std::vector<std::optional<Algorithm>>& columns,
@@ -67,8 +55,8 @@ void read_estimates(WordSpan words, std::vector<std::optional<Algorithm>>& colum
     const auto latency = parse_figure(figures.front());
     const auto bandwidth = parse_figure(figures.back());
     if (!algorithm || !latency || !bandwidth || *bandwidth == 0) continue;
-    estimates.push_back({*collective, *algorithm, static_cast<Protocol>(i % protocol_names.size()),
-                         Time::from_us(*latency), Rate::from_gigabytes(*bandwidth)});
+    estimates.push_back(
+        {*collective, *algorithm, static_cast<Protocol>(i % protocol_names.size()), Time::from_us(*latency)});
   }
 }
 

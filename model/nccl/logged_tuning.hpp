@@ -14,7 +14,6 @@ struct LoggedChoice {
   Bytes size;
   Algorithm algorithm;
   Protocol protocol;
-  std::optional<int> channels;
 
   bool operator==(const LoggedChoice&) const = default;
 };
@@ -25,7 +24,6 @@ struct LoggedEstimate {
   Algorithm algorithm;
   Protocol protocol;
   Time latency;
-  Rate bandwidth;
 };
 
 struct LoggedTuning {

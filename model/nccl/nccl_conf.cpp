@@ -15,8 +15,7 @@ std::string why_line_sets_nothing(std::string_view line, std::string_view name) 
   if (trim(line).starts_with("export ")) {
     return fmt::format(
         "NCCL skips this line, since nccl.conf knows no `export`; write {}=value. If a shell reads the file, "
-        "let "
-        "its name end in .sh",
+        "let its name end in .sh",
         name);
   }
   return fmt::format("this does not set {0}; write {0}=value at the start of the line, with no spaces", name);

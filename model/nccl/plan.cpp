@@ -128,10 +128,7 @@ Plan Plan::judged_by(Judge judge) const {
 }
 const Layout& Plan::layout() const { return comm_->layout; }
 int Plan::machine_of(int rank) const { return comm_->machines[layout().machine_of(rank)]; }
-DeviceId Plan::gpu_of(int rank) const {
-  const Communicator::Seat seat = comm_->seat_of(rank);
-  return comm_->machine_nodes[seat.node].view.gpus()[seat.gpu].device;
-}
+DeviceId Plan::gpu_of(int rank) const { return comm_->gpu_of(rank).device; }
 int Plan::channels() const { return comm_->channels; }
 int Plan::nvls_channels() const { return comm_->nvls_channels; }
 NetworkKind Plan::network_kind() const { return comm_->network; }

@@ -79,8 +79,7 @@ void enforce(const PluginVariable& variable, const Plugin& plugin, const Setting
   }
   value.fail(
       fmt::format("found {}, but the checker of {} stops a job at start-up unless this is {}; to predict a "
-                  "job without the "
-                  "vendor's profile and checker, set topology.network.plugin to none",
+                  "job without the vendor's profile and checker, set topology.network.plugin to none",
                   quote(value.as_text()), plugin.name, variable.value));
 }
 

@@ -1,6 +1,5 @@
-// What each NCCL release changed, from comparing the sources
-// of 2.12.12, 2.14.3, 2.16.5, 2.17.1, 2.18.5, 2.19.4,
-// 2.20.5, 2.21.5, 2.22.3, 2.23.4, 2.24.3, 2.25.1, 2.26.6, 2.27.7, 2.28.9, 2.29.7 and 2.30.7.
+// What each NCCL release changed, from comparing the sources of 2.12.12, 2.14.3, 2.16.5, 2.17.1, 2.18.5,
+// 2.19.4, 2.20.5, 2.21.5, 2.22.3, 2.23.4, 2.24.3, 2.25.1, 2.26.6, 2.27.7, 2.28.9, 2.29.7 and 2.30.7.
 
 #include "model/nccl/release.hpp"
 

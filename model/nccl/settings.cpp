@@ -50,10 +50,6 @@ void read_net_plugin(Settings& settings, V value) {
     value.warn("only \"none\" is modelled; topology.network.plugin decides which plugin is loaded");
 }
 
-void read_merge_level(Settings& settings, V value) {
-  if (value.text() != "PORT") value.level(settings.merge_level);
-}
-
 void read_nic_policy(Settings& settings, V value) {
   constexpr int all = 1024;
   const std::string policy = lower_case(value.text());
@@ -71,10 +67,6 @@ void read_net_overhead(Settings& settings, V value) {
   std::optional<int> nanoseconds;
   value.count(nanoseconds, 0, 1'000'000'000);
   if (nanoseconds) settings.net_overhead = Time::from_us(*nanoseconds / 1e3);
-}
-
-void read_p2p_chunk(Settings& settings, V value) {
-  if (value.integer().value_or(0) != 0) value.size(settings.p2p_chunk, 512_B);
 }
 
 void read_socket_buffer(std::optional<Bytes>& buffer, V value) {
@@ -154,7 +146,7 @@ constexpr auto variables = std::to_array<Variable>({
     {"NCCL_IB_MERGE_NICS",            {2, 20}, [](Settings& s, V v) { v.flag(s.ib_merge_nics); }},
     {"NCCL_IB_QPS_PER_CONNECTION",    {2, 12}, [](Settings& s, V v) { v.count(s.ib_queue_pairs, 1, 128); }},
     {"NCCL_IB_SPLIT_DATA_ON_QPS",     {2, 18}, [](Settings& s, V v) { v.flag(s.ib_split_data); }},
-    {"NCCL_NET_MERGE_LEVEL",          {2, 24}, read_merge_level},
+    {"NCCL_NET_MERGE_LEVEL",          {2, 24}, [](Settings& s, V v) { if (v.text() != "PORT") v.level(s.merge_level); }},
     {"NCCL_NETDEVS_POLICY",           {2, 28}, read_nic_policy},
     {"NCCL_CROSS_NIC",                {2, 12}, [](Settings& s, V v) { v.count(s.cross_nic, 0, 2); }},
     {"NCCL_NET_GDR_LEVEL",            {2, 12}, [](Settings& s, V v) { v.level(s.gdr_level); }},
@@ -184,7 +176,7 @@ constexpr auto variables = std::to_array<Variable>({
     {"NCCL_P2P_NET_CHUNKSIZE",        {2, 14}, [](Settings& s, V v) { v.size(s.p2p_net_chunk, 512_B); }},
     {"NCCL_P2P_PCI_CHUNKSIZE",        {2, 16}, [](Settings& s, V v) { v.size(s.p2p_pci_chunk, 512_B); }},
     {"NCCL_P2P_NVL_CHUNKSIZE",        {2, 16}, [](Settings& s, V v) { v.size(s.p2p_nvl_chunk, 512_B); }},
-    {"NCCL_CHUNK_SIZE",               {2, 12}, read_p2p_chunk},
+    {"NCCL_CHUNK_SIZE",               {2, 12}, [](Settings& s, V v) { if (v.integer().value_or(0) != 0) v.size(s.p2p_chunk, 512_B); }},
     {"NCCL_P2P_LL_THRESHOLD",         {2, 14}, [](Settings& s, V v) { v.size(s.p2p_ll_threshold, 0_B); }},
     {"NCCL_ALLOC_P2P_NET_LL_BUFFERS", {2, 16, 5}, [](Settings& s, V v) { v.flag_of_one(s.p2p_net_ll); }},
     {"NCCL_P2P_PXN_LEVEL",            {2, 12}, [](Settings& s, V v) { v.count(s.p2p_pxn_level, 0, 2); }},

@@ -155,13 +155,6 @@ Tuner::Advice Tuner::advise(const Communicator& comm, const Call& call,
   return {};
 }
 
-Value take_tuner(Value& nccl) {
-  const Value* found = nccl.find("tuner");
-  Value tuner = found != nullptr ? *found : Value();
-  nccl.erase("tuner");
-  return tuner;
-}
-
 StatedTuner read_stated_tuner(const Value& tuner, const Settings& settings, Warnings& warnings) {
   if (!tuner.is_null())
     return lower_case(tuner.as_text()) == "none" ? StatedTuner{.off = true}

@@ -41,8 +41,6 @@ class Tuner {
   std::vector<TunerRegion> regions_;
 };
 
-/// Takes `tuner` out of a scenario's `nccl`. Null if there is none.
-Value take_tuner(Value& nccl);
 /// From `nccl.tuner`, or else from NCCL_TUNER_PLUGIN and NCCL_TUNER_CONFIG_FILE.
 StatedTuner read_stated_tuner(const Value& tuner, const Settings& settings, Warnings& warnings);
 

@@ -165,14 +165,11 @@ std::vector<int> View::nearest_gpus(int nic) const {
   return best_routes(gpu_count(), [&](int gpu) -> const WireRoute& { return gpus_[gpu].nics[nic].in; });
 }
 
-std::vector<int> View::nearest_nics(int gpu) const {
-  return best_routes(nic_count(), [&](int nic) -> const WireRoute& { return gpus_[gpu].nics[nic].out; });
-}
-
 void View::choose_own_nics(const Settings& settings) {
   std::size_t most_turns = 0;
   for (int gpu = 0; gpu < gpu_count(); ++gpu) {
-    const std::vector<int> near = nearest_nics(gpu);
+    const std::vector<int> near =
+        best_routes(nic_count(), [&](int nic) -> const WireRoute& { return gpus_[gpu].nics[nic].out; });
     if (near.empty()) continue;
     const int count = static_cast<int>(near.size());
     const int sharers = static_cast<int>(nearest_gpus(near[0]).size());

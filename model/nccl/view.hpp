@@ -56,7 +56,6 @@ class View {
   std::optional<int> owner(int nic) const { return owners_[nic]; }
   /// The GPUs with the fastest path from a NIC, and of those the best type.
   std::vector<int> nearest_gpus(int nic) const;
-  std::vector<int> nearest_nics(int gpu) const;
   /// Whether `relay` may send through `nic` what `gpu` writes to it over NVLink.
   bool can_relay(int relay, int gpu, int nic) const;
   /// The sets of GPUs that are joined by paths of this type or better, as ranks, lowest first.

@@ -141,7 +141,8 @@ Scenario read_scenario(const Value& document, Warnings& warnings, Scope scope) {
   const auto runtime_connect =
       startup != nullptr ? take_variable(nccl, "NCCL_RUNTIME_CONNECT") : std::nullopt;
   const std::optional<Value> split = take_split(nccl, warnings);
-  const Value tuner = take_tuner(nccl);
+  const Value tuner = section(nccl, "tuner");
+  nccl.erase("tuner");
   scenario.nccl = read_settings(nccl, warnings);
   scenario.nccl.tuner = read_stated_tuner(tuner, scenario.nccl, warnings);
   scenario.nccl.file = std::move(settings_file);

@@ -44,7 +44,7 @@ TEST_CASE("a debug log gives its version, settings, network and plan") {
   CHECK(log.plan.searches[0].type_inter == "PXN");
   const LoggedTuning tuning = read_logged_tuning(log.plan);
   CHECK(tuning.choices ==
-        std::vector<LoggedChoice>{{Collective::all_reduce, 4_KiB, Algorithm::tree, Protocol::ll128, 4}});
+        std::vector<LoggedChoice>{{Collective::all_reduce, 4_KiB, Algorithm::tree, Protocol::ll128}});
   REQUIRE(tuning.estimates.size() == 2);
   CHECK(tuning.estimates[1].protocol == Protocol::simple);
   CHECK(log.warnings == std::vector<std::string>{"Out of luck"});

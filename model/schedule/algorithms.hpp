@@ -15,6 +15,19 @@ struct Recipe {
   std::unique_ptr<Schedule> (*make)(const Layout&, const Call&, const Choice&, const RankSelection&);
 };
 
+/// A step that receives on all of a lane's inputs and sends on all of its outputs.
+inline Step on_all_ports(const Lane& lane, const Span& data, Buffers reads, Buffers writes) {
+  const auto all = [](const std::vector<int>& ports) { return PortRange{0, static_cast<int>(ports.size())}; };
+  return {data, all(lane.inputs), reads, writes, all(lane.outputs)};
+}
+
+/// The same for a lane that reads the input buffer if it receives nothing, and writes the output buffer if it
+/// sends nothing.
+inline Step passing_on(const Lane& lane, const Span& data) {
+  return on_all_ports(lane, data, lane.inputs.empty() ? input : no_buffer,
+                      lane.outputs.empty() ? output : no_buffer);
+}
+
 /// `Kind` is a Schedule that is made from these four arguments. It may hide Schedule::outline with its own.
 template <class Kind>
 constexpr Recipe recipe_of{&Kind::outline,

@@ -14,8 +14,6 @@ Connection to_the_switches(int channel, int rank, int rail) {
   return {Connection::Kind::sharp, Protocol::simple, channel, rank, rank, buffer_slots, rail};
 }
 
-PortRange all_of(const std::vector<int>& ports) { return {0, static_cast<int>(ports.size())}; }
-
 /// All-reduce: chunks are added along a node's chain to its first rank, pass through the network, and come
 /// back down the chain.
 class CollNetChain final : public Schedule {
@@ -39,8 +37,8 @@ class CollNetChain final : public Schedule {
   }
 
   Step step(const Lane& lane, std::int64_t index) const override {
-    return {piece(lane.channel, index, choice().chunk), all_of(lane.inputs),
-            lane.role == up ? input : no_buffer, lane.role == up ? no_buffer : output, all_of(lane.outputs)};
+    return on_all_ports(lane, piece(lane.channel, index, choice().chunk), lane.role == up ? input : no_buffer,
+                        lane.role == up ? no_buffer : output);
   }
 
  private:
@@ -104,8 +102,8 @@ class Rails final : public Schedule {
     }
     // Through the NVSwitch, a head's own data takes the same way as everyone's.
     const bool uses_buffer = !through_nvswitch() || lane.inputs.empty() || lane.outputs.empty();
-    return {data, all_of(lane.inputs), uses_buffer && lane.role == up ? input : no_buffer,
-            uses_buffer && lane.role == down ? output : no_buffer, all_of(lane.outputs)};
+    return on_all_ports(lane, data, uses_buffer && lane.role == up ? input : no_buffer,
+                        uses_buffer && lane.role == down ? output : no_buffer);
   }
 
   std::vector<Parcel> parcels(const Lane& lane, std::int64_t index) const override {

@@ -47,20 +47,18 @@ class HierarchicalAllReduce final : public Schedule {
     const Span data = round.part(std::min(part * owner, round.size - part), part)
                           .part(choice().chunk * (index % steps_in_a_round % chunks), choice().chunk);
 
-    const auto inputs = static_cast<int>(lane.inputs.size());
-    const auto outputs = static_cast<int>(lane.outputs.size());
-    if (lane.role == up) return {data, {0, inputs}, input, no_buffer, {0, outputs}};
-    if (lane.role == down) return {data, {0, inputs}, no_buffer, output, {0, outputs}};
+    if (lane.role == up) return on_all_ports(lane, data, input, no_buffer);
+    if (lane.role == down) return on_all_ports(lane, data, no_buffer, output);
     // A leader's first input and output are the ring's, if there is one, and the others the chain's.
     const int ring = nodes_ > 1 ? 1 : 0;
     const bool adds = turn < nodes_;
     const bool has_sum = turn >= nodes_ - 1;
-    const auto ports = [&](bool of_ring, bool of_chain, int all) {
+    const auto ports = [&](bool of_ring, bool of_chain, const std::vector<int>& all) {
       const int first = of_ring ? 0 : ring;
-      return PortRange{first, (of_chain ? all : ring) - first};
+      return PortRange{first, (of_chain ? static_cast<int>(all.size()) : ring) - first};
     };
-    return {data, ports(turn > 0, adds, inputs), adds ? input : no_buffer, has_sum ? output : no_buffer,
-            ports(turn < 2 * nodes_ - 2, has_sum, outputs)};
+    return {data, ports(turn > 0, adds, lane.inputs), adds ? input : no_buffer, has_sum ? output : no_buffer,
+            ports(turn < 2 * nodes_ - 2, has_sum, lane.outputs)};
   }
 
  private:
@@ -85,16 +83,9 @@ class HierarchicalAllReduce final : public Schedule {
     for (std::size_t position = 0; position < length; ++position) {
       const int rank = rank_at(node, position);
       const auto add_lane = [&](Role role, std::vector<int> inputs, std::vector<int> outputs) {
-        Lane lane{rank,
-                  channel,
-                  choice().protocol,
-                  choice().warps / (role == leader ? 1.0 : 2.0),
-                  0,
-                  std::move(inputs),
-                  std::move(outputs),
-                  0,
-                  role,
-                  node};
+        const double warps = choice().warps / (role == leader ? 1.0 : 2.0);
+        Lane lane{rank, channel, choice().protocol, warps, 0, std::move(inputs), std::move(outputs), 0,
+                  role, node};
         if (position + 1 < length && role != down)
           lane.inputs.push_back(link(rank_at(node, position + 1), rank));
         if (position + 1 < length && role != up)

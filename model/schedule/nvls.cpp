@@ -27,18 +27,14 @@ class Nvls final : public Schedule {
   }
 
   Step step(const Lane& lane, std::int64_t index) const override {
-    Step step{piece(lane.channel, index, round_size_), {0, static_cast<int>(lane.inputs.size())}};
-    step.sends = {0, static_cast<int>(lane.outputs.size())};
-    if (lane.inputs.empty()) step.reads = input;
-    if (lane.outputs.empty()) step.writes = output;
+    Span data = piece(lane.channel, index, round_size_);
     if (call().collective != Collective::all_reduce) {
-      step.data =
-          lane.role == head ? step.data.shifted(block() * lane.rank) : step.data.repeated(ranks(), block());
+      data = lane.role == head ? data.shifted(block() * lane.rank) : data.repeated(ranks(), block());
     } else if (lane.role == head) {
-      const Bytes chunk = std::min(choice().chunk, round_up(ceil_div(step.data.size, heads_), 16_KiB));
-      step.data = step.data.part(chunk * lane.place, chunk);
+      const Bytes chunk = std::min(choice().chunk, round_up(ceil_div(data.size, heads_), 16_KiB));
+      data = data.part(chunk * lane.place, chunk);
     }
-    return step;
+    return passing_on(lane, data);
   }
 
  private:

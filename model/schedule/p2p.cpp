@@ -43,15 +43,9 @@ class PointToPoint final : public Schedule {
   }
 
   Step step(const Lane& lane, std::int64_t index) const override {
-    const bool receives = !lane.inputs.empty();
-    const bool sends = !lane.outputs.empty();
-    const Part part =
-        receives ? part_of(lane.place, lane.rank, lane.role) : part_of(lane.rank, lane.place, lane.role);
-    return {part.data.part(part.chunk * index, part.chunk),
-            {0, receives ? 1 : 0},
-            receives ? no_buffer : input,
-            sends ? no_buffer : output,
-            {0, sends ? 1 : 0}};
+    const Part part = lane.inputs.empty() ? part_of(lane.rank, lane.place, lane.role)
+                                          : part_of(lane.place, lane.rank, lane.role);
+    return passing_on(lane, part.data.part(part.chunk * index, part.chunk));
   }
 
  private:
@@ -116,16 +110,9 @@ class PointToPoint final : public Schedule {
         if (work.part == 0) count_message(rank);
         const Part part = part_of(from, to, work.part);
         const std::int64_t steps = ceil_div(part.data.size, part.chunk);
-        return Lane{rank,
-                    channel,
-                    from == to ? Protocol::simple : part.protocol,
-                    warps,
-                    steps,
-                    {},
-                    {},
-                    batch,
-                    work.part,
-                    from == rank ? to : from};
+        const Protocol protocol = from == to ? Protocol::simple : part.protocol;
+        return Lane{rank, channel, protocol, warps,     steps,
+                    {},   {},      batch,    work.part, from == rank ? to : from};
       };
       if (work.send_to) {
         Lane lane = lane_for(rank, *work.send_to);

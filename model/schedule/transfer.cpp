@@ -23,10 +23,8 @@ class OneWay final : public Schedule {
   }
 
   Step step(const Lane& lane, std::int64_t index) const override {
-    const Span data =
-        piece(lane.channel, index, choice().chunk).shifted(block() * (lane.rank % (ranks() / 2)));
-    if (lane.inputs.empty()) return {data, {}, input, no_buffer, {0, 1}};
-    return {data, {0, 1}, no_buffer, output};
+    const Bytes start = block() * (lane.rank % (ranks() / 2));
+    return passing_on(lane, piece(lane.channel, index, choice().chunk).shifted(start));
   }
 };
 

@@ -22,11 +22,8 @@ class Tree final : public Schedule {
   }
 
   Step step(const Lane& lane, std::int64_t index) const override {
-    return {piece(lane.channel, index, choice().chunk),
-            {0, static_cast<int>(lane.inputs.size())},
-            lane.role == down ? no_buffer : input,
-            lane.role == up ? no_buffer : output,
-            {0, static_cast<int>(lane.outputs.size())}};
+    return on_all_ports(lane, piece(lane.channel, index, choice().chunk),
+                        lane.role == down ? no_buffer : input, lane.role == up ? no_buffer : output);
   }
 
  private:

@@ -66,15 +66,6 @@ void add_calls(std::vector<Call>& calls, Call call, int ranks, const Value& size
   warnings.add(problem + ", so they are left out");
 }
 
-TransferShape read_transfer(const Fields& transfer) {
-  TransferShape shape;
-  transfer.read("channels", shape.channels);
-  transfer.read("chunk", shape.chunk);
-  transfer.read("window", shape.window);
-  transfer.read("serial_cost", shape.serial_cost);
-  return shape;
-}
-
 }  // namespace
 
 Value section(const Value& document, std::string_view key) {
@@ -103,7 +94,11 @@ std::vector<Call> read_calls(const Value& document, int ranks, Warnings& warning
   if (call.root != 0 && std::ranges::none_of(collectives, has_root))
     warnings.add(fields.at("root").where(), "has no effect, as no collective here has a root");
   const Value transfer = section(document, "transfer");
-  call.transfer = read_transfer({transfer, fields.type("transfer")});
+  const Fields shape(transfer, fields.type("transfer"));
+  shape.read("channels", call.transfer.channels);
+  shape.read("chunk", call.transfer.chunk);
+  shape.read("window", call.transfer.window);
+  shape.read("serial_cost", call.transfer.serial_cost);
   if (std::ranges::count(collectives, Collective::transfer) == 0) {
     if (!transfer.is_null())
       warnings.add(transfer.where(), "has no effect unless the collective is 'transfer'");

@@ -46,6 +46,34 @@ KeyType ordering_keys() {
   });
 }
 
+std::vector<KeyType> kinds_of_fault() {
+  const auto effect = [](std::string_view key) { return *effect_keys().find(key); };
+  const auto of_link = [&](std::vector<Key> part) {
+    return map_of(std::move(part)) + map_of({effect("down"), effect("speed"), effect("background")});
+  };
+  const Key node{"node", one_or_more(any_text()),
+                 "The part is on these nodes, by number, range or Slurm's host name."};
+  return {
+      of_link({{"nic", any_text(), "This port is at fault, as in `net2`, and NCCL sees its speed."}, node}),
+      of_link(
+          {{"cable", any_text(), "This port's cable is at fault, and NCCL does not see its speed."}, node}),
+      of_link({{"pcie", any_text(), "The link above this GPU, NIC or PCIe switch is at fault."},
+               node,
+               effect("width")}),
+      of_link({{"nvlink", one_or_more(any_text()),
+                "This GPU's links to the NVSwitch, or those between two GPUs, are at fault."},
+               node,
+               effect("links_down")}),
+      map_of({effect("gdr"), node}),
+      of_link({{"link", list_of(any_text()), "A link between these two switches is at fault."},
+               {"count", whole_number(1).limited_to("1 to all"),
+                "So many parallel links of that `link` are at fault.", "1"}}),
+      of_link({{"switch", any_text(),
+                "This switch's links to other switches are at fault; `all` names every switch."}}),
+      map_of({{"rank", index_ranges(), "The threads that launch these ranks are at fault."}, effect("late")}),
+  };
+}
+
 }  // namespace
 
 const KeyType& call_keys() {
@@ -88,44 +116,7 @@ const KeyType& effect_keys() {
 }
 
 const KeyType& fault_keys() {
-  static const KeyType keys = [] {
-    const auto effect = [](std::string_view key) { return *effect_keys().find(key); };
-    const KeyType of_link = map_of({effect("down"), effect("speed"), effect("background")});
-    const Key node{"node", one_or_more(any_text()),
-                   "The part is on these nodes, by number, range or Slurm's host name."};
-    return either(
-               {
-                   map_of(
-                       {{"nic", any_text(), "This port is at fault, as in `net2`, and NCCL sees its speed."},
-                        node}) +
-                       of_link,
-                   map_of({{"cable", any_text(),
-                            "This port's cable is at fault, and NCCL does not see its speed."},
-                           node}) +
-                       of_link,
-                   map_of({{"pcie", any_text(), "The link above this GPU, NIC or PCIe switch is at fault."},
-                           node,
-                           effect("width")}) +
-                       of_link,
-                   map_of({{"nvlink", one_or_more(any_text()),
-                            "This GPU's links to the NVSwitch, or those between two GPUs, are at fault."},
-                           node,
-                           effect("links_down")}) +
-                       of_link,
-                   map_of({effect("gdr"), node}),
-                   map_of({{"link", list_of(any_text()), "A link between these two switches is at fault."},
-                           {"count", whole_number(1).limited_to("1 to all"),
-                            "So many parallel links of that `link` are at fault.", "1"}}) +
-                       of_link,
-                   map_of(
-                       {{"switch", any_text(),
-                         "This switch's links to other switches are at fault; `all` names every switch."}}) +
-                       of_link,
-                   map_of({{"rank", index_ranges(), "The threads that launch these ranks are at fault."},
-                           effect("late")}),
-               })
-        .called("fault");
-  }();
+  static const KeyType keys = either(kinds_of_fault()).called("fault");
   return keys;
 }
 

@@ -8,23 +8,17 @@
 namespace collsim::inline scenario {
 namespace {
 
-struct Cost {
-  std::string key;
-  decltype(CostEntry::value) value;
-  std::string_view sentence;
-};
-
 CostEntry::Ratio fraction(double& value) { return {&value, 0.01, 1}; }
 CostEntry::Ratio surcharge(double& value) { return {&value, 0, 4}; }
 
 /// A cost with no sentence shares that of the one before it.
-void add_part(std::vector<Cost>& all, const std::string& part, std::initializer_list<Cost> costs) {
-  for (const Cost& cost : costs)
+void add_part(std::vector<CostEntry>& all, const std::string& part, std::initializer_list<CostEntry> costs) {
+  for (const CostEntry& cost : costs)
     all.push_back(
         {part + "." + cost.key, cost.value, cost.sentence.empty() ? all.back().sentence : cost.sentence});
 }
 
-void add_gpu(std::vector<Cost>& all, const std::string& part, GpuCosts& gpu) {
+void add_gpu(std::vector<CostEntry>& all, const std::string& part, GpuCosts& gpu) {
   add_part(
       all, part,
       {{"kernel_launch", &gpu.kernel_launch,
@@ -62,20 +56,20 @@ void add_gpu(std::vector<Cost>& all, const std::string& part, GpuCosts& gpu) {
 
 /// The costs of our own code are those of a GPU, less those that only NCCL has and those whose keys start
 /// with a word of `lacks`.
-void add_own(std::vector<Cost>& all, const std::string& part, GpuCosts& costs,
+void add_own(std::vector<CostEntry>& all, const std::string& part, GpuCosts& costs,
              std::vector<std::string_view> lacks) {
   lacks.insert(lacks.end(), {"kernel_launch", "launch", "p2p_slice", "switch_hop", "staging", "multicast",
                              "ll_efficiency", "ll128"});
-  std::vector<Cost> own;
+  std::vector<CostEntry> own;
   add_gpu(own, part, costs);
-  for (Cost& entry : own) {
+  for (CostEntry& entry : own) {
     const std::string_view key = std::string_view(entry.key).substr(part.size() + 1);
     const auto starts_key = [&](std::string_view word) { return key.starts_with(word); };
     if (std::ranges::none_of(lacks, starts_key)) all.push_back(std::move(entry));
   }
 }
 
-void add_network(std::vector<Cost>& all, NetworkKind kind, CostProfile& profile) {
+void add_network(std::vector<CostEntry>& all, NetworkKind kind, CostProfile& profile) {
   const auto index = static_cast<std::size_t>(kind);
   const std::string part = "network." + std::string(network_kind_names[index]);
   NetworkCosts& network = profile.networks[index];
@@ -115,7 +109,7 @@ void add_network(std::vector<Cost>& all, NetworkKind kind, CostProfile& profile)
                "Gathering TCPX's fragments costs the GPU so many plain copies."}});
 }
 
-void add_startup(std::vector<Cost>& all, StartupCosts& startup) {
+void add_startup(std::vector<CostEntry>& all, StartupCosts& startup) {
   add_part(
       all, "startup",
       {{"unique_id", &startup.unique_id,
@@ -143,8 +137,8 @@ void add_startup(std::vector<Cost>& all, StartupCosts& startup) {
        {"connect_network", &startup.connect_network}});
 }
 
-std::vector<Cost> list_costs(CostProfile& profile) {
-  std::vector<Cost> all;
+std::vector<CostEntry> list_costs(CostProfile& profile) {
+  std::vector<CostEntry> all;
   for (std::size_t i = 0; i < profile.gpus.size(); ++i)
     add_gpu(all, "gpu." + std::string(generation_names[i]), profile.gpus[i]);
   add_own(all, "own.kernels", profile.own_kernels, {});
@@ -186,7 +180,7 @@ std::vector<Cost> list_costs(CostProfile& profile) {
   return all;
 }
 
-KeyType type_of(const Cost& cost) {
+KeyType type_of(const CostEntry& cost) {
   if (const auto* ratio = std::get_if<CostEntry::Ratio>(&cost.value))
     return real_number(ratio->least, ratio->most);
   if (std::holds_alternative<Rate*>(cost.value)) return data_rate();
@@ -210,7 +204,7 @@ std::string describe_part(const std::vector<std::string_view>& path) {
 KeyType nest_costs() {
   KeyType root = map_of({}).called("costs");
   CostProfile profile;
-  for (const Cost& cost : list_costs(profile)) {
+  for (const CostEntry& cost : list_costs(profile)) {
     const std::vector<std::string_view> words = split(cost.key, '.');
     KeyType* map = &root;
     for (auto word = words.begin(); word + 1 != words.end(); ++word) {
@@ -230,10 +224,6 @@ const KeyType& cost_keys() {
   return keys;
 }
 
-std::vector<CostEntry> CostProfile::entries() {
-  std::vector<CostEntry> all;
-  for (Cost& cost : list_costs(*this)) all.push_back({std::move(cost.key), cost.value});
-  return all;
-}
+std::vector<CostEntry> CostProfile::entries() { return list_costs(*this); }
 
 }  // namespace collsim::inline scenario

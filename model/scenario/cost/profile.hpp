@@ -2,6 +2,7 @@
 
 #include <array>
 #include <string>
+#include <string_view>
 #include <variant>
 #include <vector>
 
@@ -136,6 +137,7 @@ struct CostEntry {
   };
   std::string key;  // "gpu.hopper.ll.hop"
   std::variant<Time*, Rate*, Bytes*, Ratio> value;
+  std::string_view sentence;  // for the reference page
 };
 
 /// The name under which a GPU's costs go: "hopper".

@@ -3,12 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cstdint>
 #include <functional>
 #include <map>
 #include <numeric>
 
+#include "model/base/integer_text.hpp"
 #include "model/base/ranges.hpp"
 #include "model/base/unit_text.hpp"
 #include "model/scenario/keys.hpp"
@@ -30,55 +30,44 @@ RankSets deal(const std::vector<int>& ranks, int size, int stride) {
   return members;
 }
 
-class GroupReader {
- public:
-  explicit GroupReader(int ranks) : ranks_(ranks) {}
+/// Each earlier group's size times its stride.
+using GroupSpans = std::map<std::string, int>;
 
-  Group read(const Value& entry) {
-    if (entry.key() == "all") entry.fail("this name is taken, by the group of every rank");
-    if (!entry.is_scalar()) check_keys(entry, group_keys());
-    const auto find = [&](std::string_view key) { return entry.is_scalar() ? nullptr : entry.find(key); };
-    std::vector<int> ranks = every_rank(ranks_);
-    if (const Value* listed = find("ranks")) ranks = expand(read_ranges(*listed, ranks_, "rank"));
-    std::ranges::sort(ranks);
-    const auto count = static_cast<int>(ranks.size());
+int read_stride(const Value& value, int count, const GroupSpans& spans) {
+  const auto named = spans.find(value.as_text());
+  if (named == spans.end() && !parse_number(value.as_text()))
+    value.expected("a number, or the name of a group above this one");
+  const int stride = named != spans.end() ? named->second : value.as_int(1, count);
+  if (count % stride != 0) value.fail(fmt::format("a stride of {} does not divide {} ranks", stride, count));
+  return stride;
+}
 
-    const int stride = find("stride") != nullptr ? read_stride(entry.at("stride"), count) : 1;
-    const Value* given = entry.is_scalar() ? &entry : entry.find("size");
-    const int size = given != nullptr ? given->as_int(1, count) : count / stride;
-    if (count / stride % size != 0) {
-      entry.fail(fmt::format("{} ranks do not divide into groups of {}{}", count, size,
-                             stride == 1 ? "" : fmt::format(" with a stride of {}", stride)));
-    }
-    names_.push_back(entry.key());
-    spans_.push_back(size * stride);
-    return {entry.key(), deal(ranks, size, stride)};
+Group read_group(const Value& entry, int job_ranks, GroupSpans& spans) {
+  if (entry.key() == "all") entry.fail("this name is taken, by the group of every rank");
+  if (!entry.is_scalar()) check_keys(entry, group_keys());
+  const auto find = [&](std::string_view key) { return entry.is_scalar() ? nullptr : entry.find(key); };
+  std::vector<int> ranks = every_rank(job_ranks);
+  if (const Value* listed = find("ranks")) ranks = expand(read_ranges(*listed, job_ranks, "rank"));
+  std::ranges::sort(ranks);
+  const auto count = static_cast<int>(ranks.size());
+
+  const int stride = find("stride") != nullptr ? read_stride(entry.at("stride"), count, spans) : 1;
+  const Value* given = entry.is_scalar() ? &entry : entry.find("size");
+  const int size = given != nullptr ? given->as_int(1, count) : count / stride;
+  if (count / stride % size != 0) {
+    entry.fail(fmt::format("{} ranks do not divide into groups of {}{}", count, size,
+                           stride == 1 ? "" : fmt::format(" with a stride of {}", stride)));
   }
-
- private:
-  int read_stride(const Value& value, int count) const {
-    const auto named = std::ranges::find(names_, value.as_text());
-    if (named == names_.end() && !parse_number(value.as_text()))
-      value.expected("a number, or the name of a group above this one");
-    const int stride = named != names_.end() ? spans_[named - names_.begin()] : value.as_int(1, count);
-    if (count % stride != 0)
-      value.fail(fmt::format("a stride of {} does not divide {} ranks", stride, count));
-    return stride;
-  }
-
-  int ranks_;
-  std::vector<std::string_view> names_;
-  std::vector<int> spans_;  // size times stride
-};
+  spans.emplace(entry.key(), size * stride);
+  return {entry.key(), deal(ranks, size, stride)};
+}
 
 /// As C reads it, and in binary after "0b".
 std::optional<std::uint32_t> parse_operand(std::string_view text, bool hexadecimal) {
   const bool binary = !hexadecimal && text.starts_with("0b");
   const int base = hexadecimal || text.starts_with("0x") ? 16 : binary ? 2 : text.starts_with('0') ? 8 : 10;
   if (binary || text.starts_with("0x")) text.remove_prefix(2);
-  std::uint32_t number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number, base);
-  return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
+  return parse_integer<std::uint32_t>(text, base);
 }
 
 /// Processes of one colour make one communicator.
@@ -107,8 +96,8 @@ std::function<std::uint32_t(std::uint32_t)> read_colouring(const Value& variable
 
 std::vector<Group> read_groups(const Value& groups, int ranks) {
   std::vector<Group> all{{"all", {every_rank(ranks)}}};
-  GroupReader reader(ranks);
-  for (const Value& entry : groups.entries()) all.push_back(reader.read(entry));
+  GroupSpans spans;
+  for (const Value& entry : groups.entries()) all.push_back(read_group(entry, ranks, spans));
   return all;
 }
 

@@ -178,8 +178,8 @@ class WorkloadReader {
   void reject_cycles() const {
     enum class Mark { unseen, on_path, done };
     std::vector<Mark> marks(result_.tasks.size());
-    std::vector<std::pair<int, std::size_t>>
-        path;  // tasks, and how many of their dependencies have been tried
+    // Tasks, and how many of their dependencies have been tried.
+    std::vector<std::pair<int, std::size_t>> path;
     for (int start = 0; start < std::ssize(marks); ++start) {
       for (path = {{start, 0}}; !path.empty();) {
         auto& [task, tried] = path.back();

@@ -89,7 +89,8 @@ TEST_CASE("limits: what a scenario asks for") {
   refuses_scenario("faults: [" + repeated("{rank: 0, late: 1us},", 1001) + "]", "limit of 1000 faults");
   refuses_scenario("job: {iterations: 100001}", "to 100000");
   refuses_scenario(
-      "workload: {operations: {a: {repeat: 1000, operations: {b: {compute: 1us, repeat: 101}}}}}", "100000");
+      "workload: {operations: {a: {repeat: 1000, operations: {b: {compute: 1us, repeat: 101}}}}}",
+      "more than 100000");
   const std::string hashed = "topology: {nodes: 4, fabric: {nodes_per_leaf: 2, routing: ecmp, seeds: ";
   refuses_scenario(hashed + "1001}}", "to 1000");
   refuses_scenario(hashed + "1000}}\nsizes: {min: 1K, max: 401K, step: 1K}", "limit of 400000 predictions");

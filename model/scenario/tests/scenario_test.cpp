@@ -48,7 +48,6 @@ TEST_CASE("bad scenarios are refused with the place and the cure") {
   expect_input_error([] { read("job: {gpus_per_thread: 3}"); }, {"divides"});
   expect_input_error([] { read("root: 8"); }, {"from 0 to 7"});
   expect_input_error([] { read("sizes: {min: 1M, max: 1K}"); }, {"sizes.max", "1MiB"});
-  expect_input_error([] { read("sizes: {min: 1, max: 1G, step: 1}"); }, {"more than"});
   expect_input_error([] { read("format: 2"); }, {"newer"});
   expect_input_error([] { read("costs: {gpu: {hoper: {}}}"); }, {"Did you mean 'hopper'?"});
   expect_input_error([] { read("costs: {pcie: {efficiency: 1.2}}"); }, {"costs.pcie.efficiency", "to 1"});

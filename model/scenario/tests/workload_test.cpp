@@ -100,7 +100,6 @@ TEST_CASE("a bad workload is refused") {
   refuses("a: {collective: reduce, size: [8, 16]}", "one size");
   refuses("a: {stream: s}", "compute, collective");
   refuses("a: {operations: {a: {compute: 1us}}}", "is taken");
-  refuses("a: {repeat: 1000, operations: {b: {compute: 1us, repeat: 1000}}}", "more than 100000");
   expect_input_error([] { read_job("sizes: [8]\nworkload: {operations: {a: {compute: 1us}}}"); },
                      {"no meaning beside"});
 }

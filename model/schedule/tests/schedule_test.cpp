@@ -64,6 +64,10 @@ class Shapes {
   std::mt19937 random_;
 };
 
+void check_data_flow(const Layout& layout, const Call& call, const Choice& choice) {
+  CHECK(find_data_flow_fault(*make_schedule(layout, call, choice)).value_or("") == "");
+}
+
 struct Sizes {
   int most_machines;
   int most_per_node;
@@ -84,7 +88,7 @@ void check_random_shapes(Algorithm algorithm, std::initializer_list<Collective> 
       if (algorithm == Algorithm::hierarchical_alltoall) choice.channels *= shapes.between(1, machines);
       const Call call = shapes.call(collective, choice, layout.ranks());
       INFO(name(collective), ", seed ", seed, ", ", layout.ranks(), " ranks");
-      CHECK(find_data_flow_fault(*make_schedule(layout, call, choice)).value_or("") == "");
+      check_data_flow(layout, call, choice);
     }
   }
 }
@@ -143,7 +147,7 @@ TEST_CASE("an alltoallv delivers every message, whatever its size") {
     Call call = shapes.call(alltoallv, choice, ranks);
     call.traffic = std::make_shared<Traffic>(ranks, weights);
     INFO("seed ", seed, ", ", ranks, " ranks");
-    CHECK(find_data_flow_fault(*make_schedule(layout, call, choice)).value_or("") == "");
+    check_data_flow(layout, call, choice);
   }
 }
 
@@ -152,8 +156,7 @@ TEST_CASE("a transfer delivers each buffer to its twin") {
     Shapes shapes(seed);
     const Layout layout = shapes.layout(2, shapes.between(1, 4));
     const Choice choice = shapes.choice(Algorithm::p2p, Protocol::simple);
-    CHECK(find_data_flow_fault(*make_schedule(layout, shapes.call(transfer, choice, layout.ranks()), choice))
-              .value_or("") == "");
+    check_data_flow(layout, shapes.call(transfer, choice, layout.ranks()), choice);
   }
 }
 

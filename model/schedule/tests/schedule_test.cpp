@@ -160,14 +160,16 @@ TEST_CASE("a transfer delivers each buffer to its twin") {
   }
 }
 
-/// A right schedule with one of its steps changed.
-class Tampered : public Schedule {
+/// A right schedule whose rank 1 changes one of its steps, or else the parcels of all of them.
+class Tampered final : public Schedule {
  public:
-  Tampered(const Schedule& original, std::int64_t index, std::function<void(Step&)> change)
+  Tampered(const Schedule& original, std::int64_t index, std::function<void(Step&)> change,
+           std::function<void(Parcel&)> repack = {})
       : Schedule(original.call(), original.choice(), original.ranks()),
         original_(original),
         index_(index),
-        change_(std::move(change)) {
+        change_(std::move(change)),
+        repack_(std::move(repack)) {
     for (const Connection& connection : original.connections()) add(connection);
     for (const Lane& lane : original.lanes()) add(lane);
   }
@@ -178,10 +180,18 @@ class Tampered : public Schedule {
     return step;
   }
 
+  std::vector<Parcel> parcels(const Lane& lane, std::int64_t index) const override {
+    if (!repack_) return Schedule::parcels(lane, index);
+    std::vector<Parcel> parcels = original_.parcels(lane, index);
+    if (lane.rank == 1) std::ranges::for_each(parcels, repack_);
+    return parcels;
+  }
+
  private:
   const Schedule& original_;
   std::int64_t index_;
   std::function<void(Step&)> change_;
+  std::function<void(Parcel&)> repack_;
 };
 
 TEST_CASE("the checker finds each kind of fault") {
@@ -202,29 +212,12 @@ TEST_CASE("the checker finds each kind of fault") {
   CHECK(fault(4, [](Step& step) { step.sends = {0, 1}; }).find("never received") != std::string::npos);
 }
 
-/// A right schedule whose rank 1 changes the parcels of its steps.
-class Repacked final : public Tampered {
- public:
-  Repacked(const Schedule& original, std::function<void(Parcel&)> change)
-      : Tampered(original, -1, {}), packed_(original), repack_(std::move(change)) {}
-
-  std::vector<Parcel> parcels(const Lane& lane, std::int64_t index) const override {
-    std::vector<Parcel> parcels = packed_.parcels(lane, index);
-    if (lane.rank == 1) std::ranges::for_each(parcels, repack_);
-    return parcels;
-  }
-
- private:
-  const Schedule& packed_;
-  std::function<void(Parcel&)> repack_;
-};
-
 TEST_CASE("the checker follows packed blocks through scratch memory") {
   const Layout layout{{{{0, 1, 2, 3}}}};
   const auto bruck =
       make_schedule(layout, {alltoall, 64_B}, {Algorithm::bruck, Protocol::ll, {16_B}, 1, 32_B});
   const auto fault = [&](const std::function<void(Parcel&)>& change) {
-    return find_data_flow_fault(Repacked(*bruck, change)).value_or("none");
+    return find_data_flow_fault(Tampered(*bruck, -1, {}, change)).value_or("none");
   };
   CHECK(fault([](Parcel&) {}) == "none");
   CHECK(fault([](Parcel& parcel) { parcel.data.size -= 1_B; }).find("other parcels") != std::string::npos);

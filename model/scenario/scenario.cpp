@@ -69,21 +69,6 @@ void read_split_calls(Scenario& scenario, const Value& variable, const Value& do
   if (groups.size() > 1) scenario.split = std::move(groups);
 }
 
-/// An operation has the keys of a scenario's one call, and takes the scenario's `dtype` if it has none.
-Call read_operation_call(const Value& operation, const Value& document, int ranks, Warnings& warnings) {
-  for (const char* key : {"collective", "size"}) {
-    if (!operation.at(key).is_scalar()) operation.at(key).expected(fmt::format("one {}", key));
-  }
-  Value call(Value::Kind::map, operation.where());
-  call.put("collective", operation.at("collective"));
-  call.put("sizes", operation.at("size"));
-  if (const Value* type = document.find("dtype")) call.put("dtype", *type);
-  for (const Key& key : call_keys().keys) {
-    if (const Value* value = operation.find(key.name)) call.put(key.name, *value);
-  }
-  return read_calls(call, ranks, warnings).front();
-}
-
 void read_step(Scenario& scenario, const Value& document, Warnings& warnings) {
   for (const char* key : {"collective", "sizes", "op", "root", "transfer", "algorithm", "traffic"}) {
     if (const Value* value = document.find(key))
@@ -94,11 +79,7 @@ void read_step(Scenario& scenario, const Value& document, Warnings& warnings) {
     if (const Value* value = job.find(key)) warnings.add(value->where(), "has no effect on a workload");
   }
   scenario.job.iterations = scenario.job.gpus_per_thread = 1;
-  const auto read_call = [&](const Value& operation, int ranks) {
-    return read_operation_call(operation, document, ranks, warnings);
-  };
-  scenario.workload = std::make_shared<Workload>(
-      read_workload(document.at("workload"), scenario.ranks(), read_call, warnings));
+  scenario.workload = std::make_shared<Workload>(read_workload(document, scenario.ranks(), warnings));
   if (scenario.startup)
     warnings.add(
         "this is the start-up of one communicator of all ranks, without the workload's groups or calls");

@@ -8,6 +8,7 @@
 #include <map>
 #include <utility>
 
+#include "model/scenario/call_reader.hpp"
 #include "model/scenario/keys.hpp"
 
 namespace collsim::inline scenario {
@@ -29,12 +30,28 @@ struct Reference {
   int lag;  // repetitions back
 };
 
+/// An operation has the keys of a scenario's one call, and takes the scenario's `dtype` if it has none.
+Call read_operation_call(const Value& operation, const Value& document, int ranks, Warnings& warnings) {
+  for (const char* key : {"collective", "size"}) {
+    if (!operation.at(key).is_scalar()) operation.at(key).expected(fmt::format("one {}", key));
+  }
+  Value call(Value::Kind::map, operation.where());
+  call.put("collective", operation.at("collective"));
+  call.put("sizes", operation.at("size"));
+  if (const Value* type = document.find("dtype")) call.put("dtype", *type);
+  for (const Key& key : call_keys().keys) {
+    if (const Value* value = operation.find(key.name)) call.put(key.name, *value);
+  }
+  return read_calls(call, ranks, warnings).front();
+}
+
 class WorkloadReader {
  public:
-  WorkloadReader(const Value& workload, int ranks, const CallReader& read_call) : read_call_(read_call) {
+  WorkloadReader(const Value& document, int ranks, Warnings& warnings)
+      : document_(document), warnings_(warnings) {
+    const Value& workload = document.at("workload");
     check_keys(workload, workload_keys());
-    const Value* groups = workload.find("groups");
-    result_.groups = read_groups(groups != nullptr ? *groups : Value(), ranks);
+    result_.groups = read_groups(section(workload, "groups"), ranks);
     read_block(workload.at("operations"), {});
     for (const Entry& entry : entries_) {
       if (entry.operation) references_.push_back(read_references(entry));
@@ -113,7 +130,7 @@ class WorkloadReader {
       for (const Group& known : result_.groups) names.emplace_back(known.name);
       operation.group = find_exactly(*group, group->as_text(), names);
     }
-    operation.call = read_call_(value, result_.groups[operation.group].size());
+    operation.call = read_operation_call(value, document_, result_.groups[operation.group].size(), warnings_);
     return operation;
   }
 
@@ -219,7 +236,8 @@ class WorkloadReader {
                                  cycle.size() > most_named ? ", and so on" : ""));
   }
 
-  const CallReader& read_call_;
+  const Value& document_;
+  Warnings& warnings_;
   Workload result_;
   std::vector<Entry> entries_;
   std::vector<std::string_view> names_;             // by entry
@@ -237,11 +255,11 @@ std::string Workload::label(int task) const {
                                         : fmt::format("{}[{}]", name, fmt::join(tasks[task].repetition, ","));
 }
 
-Workload read_workload(const Value& workload, int ranks, const CallReader& read_call, Warnings& warnings) {
-  Workload result = WorkloadReader(workload, ranks, read_call).take();
+Workload read_workload(const Value& document, int ranks, Warnings& warnings) {
+  Workload result = WorkloadReader(document, ranks, warnings).take();
   for (int group = 1; group < std::ssize(result.groups); ++group) {
     if (std::ranges::count(result.operations, group, &Operation::group) > 0) continue;
-    const Value& groups = workload.at("groups");
+    const Value& groups = document.at("workload").at("groups");
     const std::string& name = result.groups[group].name;
     const bool spaces_another = std::ranges::any_of(groups.entries(), [&](const Value& other) {
       return other.is_map() && other.find("stride") != nullptr && other.at("stride").as_text() == name;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -39,10 +38,7 @@ struct Workload {
   std::string label(int task) const;
 };
 
-/// Reads the call that a map describes, for a communicator of so many ranks.
-using CallReader = std::function<Call(const Value& operation, int ranks)>;
-
 /// Reads a scenario's `workload`.
-Workload read_workload(const Value& workload, int ranks, const CallReader& read_call, Warnings& warnings);
+Workload read_workload(const Value& document, int ranks, Warnings& warnings);
 
 }  // namespace collsim::inline scenario

@@ -2,13 +2,19 @@
 
 #include <fmt/core.h>
 #include <yaml-cpp/emitter.h>
+#include <yaml-cpp/eventhandler.h>
+#include <yaml-cpp/exceptions.h>
+#include <yaml-cpp/parser.h>
 
 #include <algorithm>
+#include <functional>
+#include <map>
+#include <sstream>
 #include <unordered_map>
+#include <utility>
 
 #include "model/base/grouped_digits.hpp"
 #include "model/base/text_file.hpp"
-#include "model/base/yaml_graph.hpp"
 
 namespace collsim::inline base {
 namespace {
@@ -18,6 +24,109 @@ constexpr std::size_t most_keys = 20'000;
 /// Every value holds its text and its dotted key, so a long one can be copied many times.
 constexpr Bytes most_text = 128_MiB;
 
+/// A piece of YAML as it is written: an alias is one more reference to the node of its anchor.
+struct YamlNode {
+  Value::Kind kind;
+  int line;
+  std::string text;
+  std::vector<int> children;  // indices of nodes; in a map, keys and values by turns
+  bool touches_comma = false;
+};
+
+using Kind = Value::Kind;
+using LocateLine = std::function<Location(int)>;
+
+/// yaml-cpp's own tree takes some 500 bytes a node, and cannot be stopped at a limit.
+class GraphBuilder final : public YAML::EventHandler {
+ public:
+  GraphBuilder(std::string_view text, LocateLine locate) : text_(text), locate_(std::move(locate)) {}
+
+  std::vector<YamlNode> take() { return std::move(nodes_); }
+
+  void OnDocumentStart(const YAML::Mark& mark) override {
+    // yaml-cpp takes a stray comma for an empty document, and does not move past it.
+    if (std::exchange(document_start_, mark.pos) == mark.pos) throw YAML::ParserException(mark, "stray text");
+  }
+  void OnDocumentEnd() override {}
+  void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
+    if (!open_.empty()) add(Kind::null, mark, anchor);
+  }
+  void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override { attach(anchors_.at(anchor), mark); }
+  void OnScalar(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
+                const std::string& text) override {
+    YamlNode& node = nodes_[add(Kind::scalar, mark, anchor)];
+    node.text = text;
+    node.touches_comma = mark.pos > 0 && mark.pos <= std::ssize(text_) && text_[mark.pos - 1] == ',';
+  }
+  void OnSequenceStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
+                       YAML::EmitterStyle::value /*style*/) override {
+    open_.push_back(add(Kind::list, mark, anchor));
+  }
+  void OnSequenceEnd() override { open_.pop_back(); }
+  void OnMapStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
+                  YAML::EmitterStyle::value /*style*/) override {
+    open_.push_back(add(Kind::map, mark, anchor));
+  }
+  void OnMapEnd() override { open_.pop_back(); }
+
+ private:
+  int add(Kind kind, const YAML::Mark& mark, YAML::anchor_t anchor) {
+    const int line = mark.line + 1;
+    if (open_.empty() && !nodes_.empty())
+      throw InputError(locate_(line), "a second YAML document starts here; keep one to a file");
+    if (open_.size() > deepest_nesting)
+      throw InputError(locate_(line),
+                       fmt::format("values nest past the limit of {} levels", deepest_nesting));
+    const auto index = static_cast<int>(nodes_.size());
+    nodes_.push_back({kind, line});
+    if (anchor != YAML::NullAnchor) anchors_[anchor] = index;
+    if (!open_.empty()) attach(index, mark);
+    return index;
+  }
+
+  void attach(int node, const YAML::Mark& mark) {
+    YamlNode& parent = nodes_[open_.back()];
+    const bool is_key = parent.kind == Kind::map && parent.children.size() % 2 == 0;
+    if (!is_key && ++values_ > most_document_values) {
+      throw InputError(locate_(mark.line + 1),
+                       fmt::format("the document is past the limit of {} values", most_document_values));
+    }
+    parent.children.push_back(node);
+  }
+
+  std::string_view text_;
+  LocateLine locate_;
+  std::vector<YamlNode> nodes_;
+  std::vector<int> open_;  // the lists and maps that have not ended
+  std::map<YAML::anchor_t, int> anchors_;
+  int values_ = 0;
+  int document_start_ = -1;
+};
+
+/// The nodes of a text's one document, the root first; none if it is empty.
+std::vector<YamlNode> read_graph(std::string_view text, const LocateLine& locate) {
+  // Within brackets, yaml-cpp queues every token, at some 100 bytes each, before it reports the first.
+  constexpr int most_marks = 4 * most_document_values;
+  const auto is_mark = [](char c) { return c == ',' || c == ':' || c == '[' || c == '{'; };
+  if (std::ranges::count_if(text, is_mark) > most_marks)
+    throw InputError(
+        locate(0),
+        fmt::format("the document is past the limit of {} commas, colons and brackets", most_marks));
+  try {
+    std::istringstream stream((std::string(text)));
+    YAML::Parser parser(stream);
+    GraphBuilder builder(text, locate);
+    while (parser.HandleNextDocument(builder)) {
+    }
+    return builder.take();
+  } catch (const YAML::Exception& error) {
+    const bool has_tabs = text.find("\n\t") != std::string_view::npos;
+    throw InputError(
+        locate(error.mark.line + 1),
+        fmt::format("not valid YAML: {}{}", error.msg, has_tabs ? " (indent with spaces, not tabs)" : ""));
+  }
+}
+
 /// Expands aliases, which let a small file stand for a huge or endless document.
 class Converter {
  public:
@@ -25,12 +134,8 @@ class Converter {
 
   Value parse(std::string_view text, const std::string& key) {
     check_document_size(text, file_);
-    try {
-      nodes_ = read_yaml_graph(text);
-    } catch (const YamlProblem& problem) {
-      throw InputError(locate(problem.line, key), problem.message);
-    }
-    if (nodes_.empty()) return {Value::Kind::null, {file_, 0, key}};
+    nodes_ = read_graph(text, [&](int line) { return locate(line, key); });
+    if (nodes_.empty()) return {Kind::null, {file_, 0, key}};
     return convert(nodes_.front(), locate(nodes_.front().line, key), 0);
   }
 
@@ -52,7 +157,7 @@ class Converter {
 
   Value convert(const YamlNode& node, const Location& where, int depth) {
     count(node, where, depth);
-    if (node.kind == Value::Kind::map) return convert_map(node, where, depth);
+    if (node.kind == Kind::map) return convert_map(node, where, depth);
     Value value(node.kind, where, node.text);
     if (node.touches_comma) value.mark_as_touching_comma();
     for (const int item : node.children)
@@ -63,14 +168,13 @@ class Converter {
   Value convert_map(const YamlNode& node, const Location& where, int depth) {
     if (node.children.size() > 2 * most_keys)
       throw InputError(where, fmt::format("this map is past the limit of {} keys", most_keys));
-    Value map(Value::Kind::map, where);
+    Value map(Kind::map, where);
     std::unordered_map<std::string_view, int> lines;
     for (std::size_t i = 0; i < node.children.size(); i += 2) {
       const YamlNode& key = nodes_[node.children[i]];
-      if (key.kind != Value::Kind::scalar)
-        throw InputError(locate(key.line, where.key), "a key must be plain text");
+      if (key.kind != Kind::scalar) throw InputError(locate(key.line, where.key), "a key must be plain text");
       // As in {nodes: 1,024}, which has the key 024 with no value.
-      if (i > 0 && nodes_[node.children[i + 1]].kind == Value::Kind::null &&
+      if (i > 0 && nodes_[node.children[i + 1]].kind == Kind::null &&
           could_be_thousands(nodes_[node.children[i - 1]].text, key.text))
         throw InputError(map.entries().back().where(),
                          "a comma ends the value here; write a number with no commas");
@@ -148,7 +252,7 @@ Value load_yaml(const std::string& path, const Location& named_at) {
 Value parse_flag_value(std::string_view text, const std::string& flag, const std::string& key) {
   // Only lists, maps and quoted text go through YAML, which would misread a value such as "a: b" or "#1".
   if (text.find_first_of("[{\"'") == 0) return Converter(flag, false).parse(text, key);
-  return {Value::Kind::scalar, {flag, 0, key}, std::string(text)};
+  return {Kind::scalar, {flag, 0, key}, std::string(text)};
 }
 
 std::string yaml_scalar(const std::string& text) {

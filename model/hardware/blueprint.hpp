@@ -77,6 +77,8 @@ struct Blueprint {
   void repeat_host(int copies);
 };
 
+/// Reads a topology's hardware keys. NICs take from `network` whatever they do not state themselves.
+Blueprint read_yaml_hardware(const Value& topology, const Value& network, Warnings& warnings);
 /// Checks names and numbers, and lays out devices and links in an order that depends on the hardware alone.
 Machine assemble(const Blueprint& blueprint);
 

@@ -17,7 +17,6 @@
 #include "model/hardware/nic_placement.hpp"
 #include "model/hardware/tree.hpp"
 #include "model/hardware/wording.hpp"
-#include "model/hardware/yaml_reader.hpp"
 
 namespace collsim::inline hardware {
 namespace {

@@ -1,9 +1,8 @@
-#include "model/hardware/yaml_reader.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 
+#include "model/hardware/blueprint.hpp"
 #include "model/hardware/keys.hpp"
 #include "model/hardware/network.hpp"
 #include "model/hardware/source.hpp"

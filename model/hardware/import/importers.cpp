@@ -11,7 +11,7 @@
 #include "model/base/file_kinds.hpp"
 #include "model/base/text_file.hpp"
 #include "model/hardware/import/nccl_xml.hpp"
-#include "model/hardware/import/slurm_file.hpp"
+#include "model/hardware/import/slurm.hpp"
 #include "model/hardware/wording.hpp"
 
 namespace collsim::inline hardware {

@@ -4,7 +4,7 @@
 #include <span>
 #include <string>
 
-#include "model/base/log_lines.hpp"
+#include "model/hardware/import/debug_log.hpp"
 #include "model/hardware/import/sketch.hpp"
 
 namespace collsim::inline hardware {
@@ -18,6 +18,9 @@ std::optional<Sketch> read_nvidia_smi_matrix(std::span<const LogLine> lines, con
 /// Empty if the lines are not the output of NCCL or of nccl-tests. A matrix among them stands in for a tree
 /// that the log lacks.
 std::optional<Sketch> read_logged_topology(std::span<const LogLine> lines, const std::string& file);
+/// A report often has the matrix of `nvidia-smi topo -m` beside a log. If the lines have one, the empty
+/// sketch of the log becomes that machine, with only the NICs that NCCL found.
+void take_pasted_matrix(std::span<const LogLine> lines, const DebugLog& log, Sketch& sketch);
 /// Takes the GPU, its count and the network from the name of a cloud instance, if `text` holds a known one.
 bool recognise_instance(std::string_view text, Sketch& sketch);
 

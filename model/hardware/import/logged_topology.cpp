@@ -15,7 +15,6 @@
 #include "model/hardware/import/importers.hpp"
 #include "model/hardware/import/nearest_preset.hpp"
 #include "model/hardware/import/nvlink_health.hpp"
-#include "model/hardware/import/pasted_matrix.hpp"
 
 namespace collsim::inline hardware {
 namespace {

@@ -7,9 +7,6 @@
 #include <tuple>
 
 #include "model/hardware/import/importers.hpp"
-#include "model/hardware/import/nccl_xml_nics.hpp"
-#include "model/hardware/import/nccl_xml_nvlinks.hpp"
-#include "model/hardware/import/nccl_xml_parts.hpp"
 #include "model/hardware/import/nearest_preset.hpp"
 #include "model/hardware/nic_placement.hpp"
 

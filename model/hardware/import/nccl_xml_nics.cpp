@@ -1,4 +1,3 @@
-#include "model/hardware/import/nccl_xml_nics.hpp"
 
 #include <fmt/core.h>
 
@@ -6,7 +5,7 @@
 #include <optional>
 
 #include "model/base/unit_text.hpp"
-#include "model/hardware/import/nccl_xml_parts.hpp"
+#include "model/hardware/import/nccl_xml.hpp"
 
 namespace collsim::inline hardware::nccl_xml {
 

@@ -1,5 +1,3 @@
-#include "model/hardware/import/nccl_xml_nvlinks.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -7,6 +5,7 @@
 #include <set>
 
 #include "model/hardware/catalog.hpp"
+#include "model/hardware/import/nccl_xml.hpp"
 
 namespace collsim::inline hardware::nccl_xml {
 namespace {

@@ -1,11 +1,10 @@
-#include "model/hardware/import/nccl_xml_parts.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <charconv>
 
 #include "model/base/unit_text.hpp"
+#include "model/hardware/import/nccl_xml.hpp"
 #include "model/hardware/import/nearest_preset.hpp"
 #include "model/hardware/import/sketch.hpp"
 #include "model/hardware/yaml_parts.hpp"

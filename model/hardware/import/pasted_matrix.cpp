@@ -1,4 +1,3 @@
-#include "model/hardware/import/pasted_matrix.hpp"
 
 #include <fmt/core.h>
 

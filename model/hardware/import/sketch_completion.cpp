@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/base/unit_text.hpp"
+#include "model/hardware/blueprint.hpp"
 #include "model/hardware/import/nearest_preset.hpp"
 #include "model/hardware/import/nvlink_health.hpp"
 #include "model/hardware/import/sketch.hpp"
@@ -11,7 +12,6 @@
 #include "model/hardware/source.hpp"
 #include "model/hardware/wording.hpp"
 #include "model/hardware/yaml_parts.hpp"
-#include "model/hardware/yaml_reader.hpp"
 
 namespace collsim::inline hardware {
 namespace {

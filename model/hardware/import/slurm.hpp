@@ -1,11 +1,14 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "model/hardware/import/sketch.hpp"
 
 namespace collsim::inline hardware {
+
+bool looks_like_slurm_topology(std::string_view text);
 
 /// Slurm's topology, of switches or of blocks.
 class SlurmTopology {

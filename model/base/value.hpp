@@ -40,6 +40,7 @@ class Value {
   /// Rejects a map with any other key.
   void allow_keys(Names keys) const;
   void allow_keys(std::initializer_list<std::string_view> keys) const { allow_keys(Names(keys)); }
+  bool has(std::string_view key) const { return find(key) != nullptr; }
   const Value* find(std::string_view key) const;
   const Value& at(std::string_view key) const;
 

@@ -170,7 +170,7 @@ PartId Host::numa_node_of(PartId part) const {
 std::vector<Gpu> Blueprint::gpus() const {
   std::vector<Gpu> found;
   for (const Host& host : hosts) {
-    for (const PartId id : host.all<Gpu>()) found.push_back(std::get<Gpu>(host.parts[id].what));
+    for (const PartId id : host.all<Gpu>()) found.push_back(host.parts[id].as<Gpu>());
   }
   std::ranges::sort(found, {}, &Gpu::rank);
   return found;
@@ -189,7 +189,7 @@ void Blueprint::repeat_host(int copies) {
   const std::vector<NvLinks> own_links = nvlinks;
   for (int copy = 1; copy < copies; ++copy) {
     Host host = hosts.front();
-    for (const PartId id : host.all<Gpu>()) std::get<Gpu>(host.parts[id].what).rank += copy * ranks;
+    for (const PartId id : host.all<Gpu>()) host.parts[id].as<Gpu>().rank += copy * ranks;
     hosts.push_back(std::move(host));
     for (NvLinks links : own_links) {
       links.rank += copy * ranks;

@@ -34,6 +34,14 @@ struct Part {
   bool is() const {
     return std::holds_alternative<Kind>(what);
   }
+  template <class Kind>
+  Kind& as() {
+    return std::get<Kind>(what);
+  }
+  template <class Kind>
+  const Kind& as() const {
+    return std::get<Kind>(what);
+  }
 };
 
 struct Host {

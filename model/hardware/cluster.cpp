@@ -198,7 +198,7 @@ FileCounts count_as_described(const TopologySource& source, const Cluster& clust
 
 /// Unless the topology counts its nodes, it has one for each host of Slurm's file.
 void count_nodes_from(const SlurmTopology& slurm, Value& keys) {
-  if (keys.find("nodes") != nullptr) return;
+  if (keys.has("nodes")) return;
   const auto own = std::max<std::ptrdiff_t>(1, std::ssize(slurm.hosts()) - (count_nodes(keys) - 1));
   keys.put("nodes", {Value::Kind::scalar, keys.at("fabric").where(), std::to_string(own)});
 }
@@ -246,8 +246,7 @@ Inspection inspect_cluster(TopologySource source, const Location& where, Warning
   if (const Value* fabric = source.keys.find("fabric"); fabric != nullptr && is_none(*fabric))
     source.keys.erase("fabric");
   std::optional<SlurmTopology> slurm;
-  if (const Value* fabric = source.keys.find("fabric");
-      fabric != nullptr && fabric->find("file") != nullptr) {
+  if (const Value* fabric = source.keys.find("fabric"); fabric != nullptr && fabric->has("file")) {
     if (slurm.emplace(*fabric, warnings).is_flat()) {
       slurm.reset();
       source.keys.erase("fabric");

@@ -105,7 +105,7 @@ Fabric::Fabric(const Value& fabric, const Cluster& cluster, Warnings& warnings,
     : hosts_(std::make_shared<const std::vector<std::string>>(std::move(hosts))),
       routing_(usual_routing(cluster.network.kind)),
       where_(fabric.where()) {
-  const bool written_out = fabric.find("switches") != nullptr;
+  const bool written_out = fabric.has("switches");
   const Fields fields(fabric, written_out ? switch_graph_keys() : fabric_keys());
   if (const Value* name = fabric.find("topology"))
     name->fail("chooses among the topologies of Slurm's topology.yaml, so it needs `file`");

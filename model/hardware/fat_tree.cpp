@@ -219,7 +219,7 @@ void read_ratios(const Value& fabric, FatTreeShape& shape) {
 
 /// Left to the defaults, a tree gets a third tier once no spine that is sold could reach all its leaves.
 bool outgrows_two_tiers(const Value& fabric, const FatTreeShape& shape) {
-  return fabric.find("tiers") == nullptr && fabric.find("spines") == nullptr &&
+  return !fabric.has("tiers") && !fabric.has("spines") &&
          std::int64_t{shape.units} * shape.leaves_per_unit > most_ports_of_a_chassis;
 }
 

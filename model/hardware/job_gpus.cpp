@@ -103,7 +103,7 @@ Value with_visible_gpus(Value job, const Value& variable, const Cluster& cluster
   if (const std::optional<int> absent = first_absent(visible, common_gpus(cluster, stated)))
     return has_no_effect(
         fmt::format("a node of the job has no GPU {}; job.gpus names the job's GPUs", *absent));
-  if (job.find("gpus_per_node") != nullptr) {
+  if (job.has("gpus_per_node")) {
     // A launcher may show each process its own GPUs.
     if (stated.gpus_per_node > std::ssize(visible))
       return has_no_effect(fmt::format("it shows {} and job.gpus_per_node is {}",

@@ -20,11 +20,11 @@ Part model_port(const Host& host, const Value& network, NetworkKind kind) {
   for (const PartId id : host.all<Port>()) {
     const Part& part = host.parts[id];
     if (part.uplink.rate <= model.uplink.rate) continue;
-    const Port& port = std::get<Port>(part.what);
+    const Port& port = part.as<Port>();
     model.what = Port{.stated_latency = port.stated_latency, .gdr = port.gdr};
     model.uplink = part.uplink;
   }
-  if (model.uplink.rate == Rate() && network.find("speed") == nullptr) {
+  if (model.uplink.rate == Rate() && !network.has("speed")) {
     network.fail("the NICs have no speed; set one, as in 'speed: 400Gb/s'");
   }
   return model;
@@ -46,7 +46,7 @@ bool place_nics(Host& host, const Fields& network, NetworkKind kind) {
 }
 
 void set_gdr(Host& host, bool gdr) {
-  for (const PartId id : host.all<Port>()) std::get<Port>(host.parts[id].what).gdr = gdr;
+  for (const PartId id : host.all<Port>()) host.parts[id].as<Port>().gdr = gdr;
 }
 
 void refit_nics(Host& host, const Fields& network) {
@@ -67,7 +67,7 @@ void warn_of_idle_settings(const Blueprint& blueprint, const Value& network, War
   if (gdr != nullptr && gdr->as_bool() && std::ranges::none_of(blueprint.gpus(), &Gpu::gdr)) {
     warnings.add(gdr->where(), "these GPUs have no GPUDirect RDMA, so data still passes through host memory");
   }
-  if (count_ports(blueprint.hosts.front()) > 0 || network.find("nics_per_node") != nullptr) return;
+  if (count_ports(blueprint.hosts.front()) > 0 || network.has("nics_per_node")) return;
   for (const std::string_view key : {"speed", "gdr", "pcie", "slot"}) {
     if (const Value* setting = network.find(key)) {
       warnings.add(setting->where(), "there is no NIC for this to apply to; set network.nics_per_node");
@@ -80,7 +80,7 @@ void drop_gdr(Blueprint& blueprint, const Value& network, Warnings& warnings) {
   for (Host& host : blueprint.hosts) {
     for (const PartId id : host.all<Port>()) {
       Part& port = host.parts[id];
-      if (!std::exchange(std::get<Port>(port.what).gdr, false)) continue;
+      if (!std::exchange(port.as<Port>().gdr, false)) continue;
       warnings.add(
           stated != nullptr && stated->as_bool() ? stated->where() : Location{port.where.file, 0, "gdr"},
           "has no effect: NCCL's Socket transport has no GPUDirect; the kinds tcpx and tcpxo do");
@@ -142,8 +142,8 @@ void choose_plugin(Blueprint& blueprint, const Value& own, std::span<const Value
   const Value* version = nullptr;
   const auto take = [&](const Value& map) {
     if (read_network_kind(map, network.kind) != network.kind) return;
-    if (map.find("plugin") != nullptr) name = map.find("plugin");
-    if (map.find("plugin_version") != nullptr) version = map.find("plugin_version");
+    if (map.has("plugin")) name = map.find("plugin");
+    if (map.has("plugin_version")) version = map.find("plugin_version");
   };
   take(own);
   std::ranges::for_each(changes, take);
@@ -163,7 +163,7 @@ void apply_network(Blueprint& blueprint, const Value& own, std::span<const Value
   const Value* fuse = own.find("fuse");
   for (const Value& change : changes) {
     apply_one(blueprint, change, true);
-    if (change.find("fuse") != nullptr) fuse = change.find("fuse");
+    if (change.has("fuse")) fuse = change.find("fuse");
   }
   warn_of_idle_settings(blueprint, changes.empty() ? own : changes.back(), warnings);
   if (!changes.empty()) warn_of_idle_tcp_settings(blueprint.network.kind, changes.back(), warnings);

@@ -65,7 +65,7 @@ class Placer {
 
 int count_ports(const Host& host) {
   std::set<int> indexes;
-  for (const PartId id : host.all<Port>()) indexes.insert(std::get<Port>(host.parts[id].what).index);
+  for (const PartId id : host.all<Port>()) indexes.insert(host.parts[id].as<Port>().index);
   return static_cast<int>(indexes.size());
 }
 
@@ -79,7 +79,7 @@ void replace_nics(Host& host, int count, const Part& port, std::optional<NicSlot
     placer.gather(std::span(gpus).subspan(first, sharing));
     Part copy = port;
     copy.parent = placer.add_card_beside(gpus[first], port.where);
-    std::get<Port>(copy.what).index = index;
+    copy.as<Port>().index = index;
     host.add(std::move(copy));
   }
 }

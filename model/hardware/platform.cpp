@@ -32,11 +32,11 @@ bool is_such_a_host(const Value& pattern, const Host& host) {
   const Value* speed = pattern.find("speed");
   const Value* cpu = pattern.find("cpu");
   const auto has_model = [&](const Part& part) {
-    return is_model(std::get<Gpu>(part.what), pattern.at("gpu").as_text());
+    return is_model(part.as<Gpu>(), pattern.at("gpu").as_text());
   };
   const auto has_speed = [&](const Part& part) { return part.uplink.rate == speed->as_rate(); };
   const auto has_vendor = [&](const Part& part) {
-    return std::get<Cpu>(part.what).vendor == cpu->as_enum<CpuVendor>(cpu_vendor_names);
+    return part.as<Cpu>().vendor == cpu->as_enum<CpuVendor>(cpu_vendor_names);
   };
   return any_part<Gpu>(host, has_model) && (speed == nullptr || any_part<Port>(host, has_speed)) &&
          (cpu == nullptr || any_part<Cpu>(host, has_vendor));
@@ -84,7 +84,7 @@ std::string read_plugin_name(const Value& value, NetworkKind kind) {
 std::string read_plugin_version(const Value& value, const std::string& plugin, Warnings& warnings) {
   const std::optional<Version> version = parse_version(value.as_text());
   if (!version) value.expected("a release of the plugin, such as \"1.16.3\"");
-  if (!plugin.empty() && builtin_plugins().at(plugin).find("releases") != nullptr) return to_string(*version);
+  if (!plugin.empty() && builtin_plugins().at(plugin).has("releases")) return to_string(*version);
   warnings.add(value.where(), "has no effect: only AWS's plugin is modelled by release");
   return "";
 }

@@ -41,8 +41,7 @@ void check_topology_keys(const Value& topology) {
 
 /// New wiring replaces the old, but a new rate alone keeps it.
 Value refine_nvlink(const Value& old, const Value& change) {
-  if (!old.is_map() || !change.is_map() || change.entries().size() != 1 || change.find("rate") == nullptr)
-    return change;
+  if (!old.is_map() || !change.is_map() || change.entries().size() != 1 || !change.has("rate")) return change;
   Value refined = old;
   refined.merge(change);
   return refined;
@@ -51,9 +50,8 @@ Value refine_nvlink(const Value& old, const Value& change) {
 /// A fat tree and switches written out replace each other, and anything else changes what there is.
 bool refines_fabric(const Value& old, const Value& change) {
   if (!old.is_map() || !change.is_map()) return false;
-  if (old.find("file") != nullptr) return change.find("nodes_per_leaf") == nullptr;
-  return change.find("file") == nullptr &&
-         change.find(old.find("switches") != nullptr ? "nodes_per_leaf" : "switches") == nullptr;
+  if (old.has("file")) return !change.has("nodes_per_leaf");
+  return !change.has("file") && !change.has(old.has("switches") ? "nodes_per_leaf" : "switches");
 }
 
 /// An imported tree stays as it is, and only an imported file has gaps to fill.
@@ -83,18 +81,17 @@ void forget_layout(TopologySource& source) {
 }
 
 void lay_over(TopologySource& source, const Value& topology) {
-  const auto states = [&](std::string_view key) { return topology.find(key) != nullptr; };
-  const bool has_tree = states("numa_nodes") || states("hosts");
+  const bool has_tree = topology.has("numa_nodes") || topology.has("hosts");
   if (has_tree) forget_layout(source);
   // The base's description may no longer be true.
-  if (states("network") || states("nodes_per_domain") ||
-      std::ranges::any_of(inside_keys().keys, states, &Key::name))
+  if (topology.has("network") || topology.has("nodes_per_domain") ||
+      std::ranges::any_of(inside_keys().keys, [&](const Key& key) { return topology.has(key.name); }))
     source.keys.erase("description");
   Value& keys = source.keys;
-  if (states("node_types")) {
-    source.network_beside_types = states("network") ? topology.at("network") : Value();
+  if (topology.has("node_types")) {
+    source.network_beside_types = topology.has("network") ? topology.at("network") : Value();
     source.network_over_types.clear();
-  } else if (states("network") && keys.find("node_types") != nullptr) {
+  } else if (topology.has("network") && keys.has("node_types")) {
     source.network_over_types.push_back(topology.at("network"));
   }
   for (const Value& entry : topology.entries()) {
@@ -142,7 +139,7 @@ TopologySource load(const Value& topology, int depth);
 /// A name given further down the chain describes something else.
 TopologySource named(TopologySource source, std::string name, const Value& document) {
   source.name = std::move(name);
-  if (document.find("name") == nullptr) source.keys.erase("name");
+  if (!document.has("name")) source.keys.erase("name");
   return source;
 }
 
@@ -238,7 +235,7 @@ bool is_overridden(const TopologySource& source, std::string_view key) {
   if (!stated->is_map()) return true;
   // A map may refine what is assumed, as `gpu: {gdr: false}` does, and leave the rest so.
   const auto names = {"model", "compute_capability", "vendor", "switch", "mesh", "pairs"};
-  return std::ranges::any_of(names, [&](const char* name) { return stated->find(name) != nullptr; });
+  return std::ranges::any_of(names, [&](const char* name) { return stated->has(name); });
 }
 
 Value spell_out_fabric(const Value& fabric) {
@@ -254,13 +251,12 @@ TopologySource load_node_type(const Value& entry, const TopologySource& base, st
   topology.erase("at");
   topology.erase("count");
   if (const Value* network = entry.find("network")) check_keys(*network, nic_keys());
-  const auto states = [&](std::string_view key) { return entry.find(key) != nullptr; };
-  const bool names_source = states("preset") || states("file");
+  const bool names_source = entry.has("preset") || entry.has("file");
   TopologySource source = base;
-  if (names_source || states("numa_nodes") || states("hosts")) {
+  if (names_source || entry.has("numa_nodes") || entry.has("hosts")) {
     Value network = names_source ? base.network_beside_types : Value();
     network.put("kind", {Value::Kind::scalar, entry.where(), std::string(network_kind)});
-    if (states("network")) network.merge(entry.at("network"));
+    if (entry.has("network")) network.merge(entry.at("network"));
     topology.put("network", std::move(network));
     source = load(topology, 0);
   } else {

@@ -246,8 +246,7 @@ class GraphReader {
       entry.fail("a switch needs a name on one line, other than 'all'");
     listed_[id].name = entry.key();
     const auto goes_with = [&](std::string_view key, std::string_view other) {
-      if (entry.find(key) != nullptr && entry.find(other) == nullptr)
-        entry.at(key).fail(fmt::format("this goes with '{}'", other));
+      if (entry.has(key) && !entry.has(other)) entry.at(key).fail(fmt::format("this goes with '{}'", other));
     };
     goes_with("rails", "nodes");
     goes_with("links", "switches");

@@ -87,8 +87,7 @@ Value refine_model(const Value& general, const Value& particular) {
   if (particular.is_null()) return general;
   if (general.is_null() || !particular.is_map()) return particular;
   Value refined = as_model_map(general);
-  if (particular.find("vendor") != nullptr || particular.find("compute_capability") != nullptr)
-    refined.erase("model");
+  if (particular.has("vendor") || particular.has("compute_capability")) refined.erase("model");
   refined.merge(particular);
   return refined;
 }

@@ -31,9 +31,9 @@ Value as_device_map(const Value& item) {
 }
 
 const KeyType& keys_of_device(const Value& item) {
-  if (item.find("switch") != nullptr) return switch_device_keys();
-  if (item.find("gpu") != nullptr) return gpu_device_keys();
-  if (item.find("nic") != nullptr) return nic_device_keys(item.find("ports") != nullptr);
+  if (item.has("switch")) return switch_device_keys();
+  if (item.has("gpu")) return gpu_device_keys();
+  if (item.has("nic")) return nic_device_keys(item.has("ports"));
   const std::string first_key = item.entries().empty() ? "" : item.entries().front().key();
   item.fail("a device needs a key that says what it is: " + list_accepted(first_key, device_kinds));
 }
@@ -142,7 +142,7 @@ class Reader {
     Part part =
         read_cpu(refine_model(optional_value(topology_.map(), "cpu"), optional_value(item.map(), "cpu")),
                  pcie_.generation);
-    std::get<Cpu>(part.what).numa_id = item.stated<int>("id").value_or(next_.numa_node++);
+    part.as<Cpu>().numa_id = item.stated<int>("id").value_or(next_.numa_node++);
     part.where = item.map().where();
     part.name = name_of(item);
     return host().add(std::move(part));
@@ -196,7 +196,7 @@ class Reader {
 
   void add_port(const Fields& item, PartId card, int number) {
     const auto setting = [&](std::string_view key) {
-      return item.find(key) != nullptr ? item.find(key) : network_.find(key);
+      return item.has(key) ? item.find(key) : network_.find(key);
     };
     const Value* speed = setting("speed");
     if (speed == nullptr)

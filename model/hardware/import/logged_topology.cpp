@@ -134,11 +134,11 @@ class TreeReader {
     if (ports_.size() != log_.nics.size()) return;
     for (const PartId id : host_.all<Port>()) {
       Part& port = host_.parts[id];
-      port.name = log_.nics[std::distance(ports_.begin(), ports_.find(std::get<Port>(port.what).index))].name;
+      port.name = log_.nics[std::distance(ports_.begin(), ports_.find(port.as<Port>().index))].name;
     }
   }
 
-  Gpu& gpu_at(PartId id) { return std::get<Gpu>(host_.parts[id].what); }
+  Gpu& gpu_at(PartId id) { return host_.parts[id].as<Gpu>(); }
 
   bool number_gpus() {
     std::map<int, PartId> by_rank;

@@ -88,7 +88,7 @@ class Importer {
   }
 
   Host& host() { return blueprint_.hosts.back(); }
-  Gpu& gpu_of(const FoundGpu& gpu) { return std::get<Gpu>(blueprint_.hosts[gpu.host].parts[gpu.id].what); }
+  Gpu& gpu_of(const FoundGpu& gpu) { return blueprint_.hosts[gpu.host].parts[gpu.id].as<Gpu>(); }
 
   void add_host(const std::vector<const XmlElement*>& cpus) {
     blueprint_.hosts.emplace_back();
@@ -231,7 +231,7 @@ class Importer {
     if (model != gpu_models().end())
       return sketch_.guess_gpu(std::string(model->name), "as the file gives only its compute capability");
     int generation = blueprint_.hosts.front().parts[gpus_.front().id].uplink.generation;
-    const Cpu& cpu = std::get<Cpu>(host().parts.front().what);
+    const Cpu& cpu = host().parts.front().as<Cpu>();
     // Up to Skylake, whatever a hint file claims.
     if (cpu.vendor == CpuVendor::intel && cpu.family == 6 && cpu.model <= 85) generation = 3;
     sketch_.guess_gpu(generation == 3   ? "v100"

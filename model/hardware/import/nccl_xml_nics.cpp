@@ -22,8 +22,7 @@ void NicReader::add(const XmlElement& nic, const XmlElement& holder, PartId pare
 }
 
 void NicReader::finish_host() {
-  for (const PartId id : seen_.unnumbered_ports)
-    std::get<Port>(host().parts[id].what).index = seen_.ports_end++;
+  for (const PartId id : seen_.unnumbered_ports) host().parts[id].as<Port>().index = seen_.ports_end++;
   seen_ = {};
 }
 
@@ -47,12 +46,12 @@ void NicReader::add_port(const XmlElement& net, const XmlElement& holder, PartId
   Part port = read_net(net, card);
   if (is_hint_ && net.number("speed", 0, -largest_attribute, largest_attribute) <= 0)
     port.uplink.rate = Rate();
-  if (is_hint_ && net.text("port").empty()) std::get<Port>(port.what).number = Port().number;
+  if (is_hint_ && net.text("port").empty()) port.as<Port>().number = Port().number;
   if (!net.text("gdr").empty()) sketch_.states_gdr = true;
   weigh_port(port, net, holder);
   if (!port.name.empty() && !seen_.port_names.insert(port.name).second)
-    port.name += fmt::format("@cpu{}", std::get<Cpu>(host().parts[host().numa_node_of(card)].what).numa_id);
-  const int index = std::get<Port>(port.what).index;
+    port.name += fmt::format("@cpu{}", host().parts[host().numa_node_of(card)].as<Cpu>().numa_id);
+  const int index = port.as<Port>().index;
   const PartId id = host().add(std::move(port));
   if (net.text("dev").empty()) {
     seen_.unnumbered_ports.push_back(id);

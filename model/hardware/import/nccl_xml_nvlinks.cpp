@@ -30,7 +30,7 @@ class NvLinkReader {
 
  private:
   Part& part_of(const FoundGpu& gpu) { return blueprint_.hosts[gpu.host].parts[gpu.id]; }
-  Gpu& gpu_of(const FoundGpu& gpu) { return std::get<Gpu>(part_of(gpu).what); }
+  Gpu& gpu_of(const FoundGpu& gpu) { return part_of(gpu).as<Gpu>(); }
 
   void add_nvlinks(const FoundGpu& gpu) {
     const int rank = gpu_of(gpu).rank;

@@ -13,7 +13,7 @@ std::vector<PartId> match_logged_nics(const Host& host, const std::vector<Logged
   std::vector<PartId> ports = host.all<Port>();
   const auto name_of_port = [&](PartId id) { return host.parts[id].name; };
   if (std::ranges::count(ports, "", name_of_port) == std::ssize(ports) && ports.size() == nics.size()) {
-    std::ranges::sort(ports, {}, [&](PartId id) { return std::get<Port>(host.parts[id].what).index; });
+    std::ranges::sort(ports, {}, [&](PartId id) { return host.parts[id].as<Port>().index; });
     return ports;  // A matrix with no legend lists them in NCCL's order.
   }
   std::vector<PartId> matched;
@@ -36,7 +36,7 @@ void keep_logged_nics(Host& host, const std::vector<LoggedNic>& nics) {
       host.parts[port.parent.value()].parent.reset();
       continue;
     }
-    std::get<Port>(port.what).index = static_cast<int>(index);
+    port.as<Port>().index = static_cast<int>(index);
     port.name = nics[index].name;
     port.uplink.rate = nics[index].speed.value_or(Rate());
   }

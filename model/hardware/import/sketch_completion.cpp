@@ -44,7 +44,7 @@ class Completer {
       fill_cpus();
     }
     fill_network();
-    if (blueprint_.nvlinks.empty() && blueprint_.gpus().size() > 1 && sketch_.keys.find("p2p") == nullptr)
+    if (blueprint_.nvlinks.empty() && blueprint_.gpus().size() > 1 && !sketch_.keys.has("p2p"))
       assume("p2p", fmt::to_string(!blueprint_.geforce), "as is usual for such cards");
     std::erase_if(assumed_, [&](const TopologyAssumption& assumption) {
       return is_overridden(source_, assumption.key);
@@ -82,7 +82,7 @@ class Completer {
   std::optional<NetworkKind> final_network() const {
     std::optional<NetworkKind> kind = sketch_.network;
     for (const Value& change : source_.network_changes) {
-      if (change.find("kind") != nullptr) kind = read_network_kind(change, {});
+      if (change.has("kind")) kind = read_network_kind(change, {});
     }
     return kind;
   }
@@ -90,8 +90,7 @@ class Completer {
   HostClues clues() const {
     HostClues clues{sketch_.gpu, std::clamp(gpus_on_host(), 1, 64), final_network(), sketch_.nvswitch};
     if (recognise_gpu(clues.gpu) == nullptr) clues.gpu = usual_gpu(0);
-    if (const Value* gpu = keys_.find("gpu");
-        gpu != nullptr && (gpu->is_scalar() || gpu->find("model") != nullptr))
+    if (const Value* gpu = keys_.find("gpu"); gpu != nullptr && (gpu->is_scalar() || gpu->has("model")))
       clues.gpu = read_gpu(*gpu).gpu.model;
     if (!sketch_.states_nvlinks) return clues;
     const std::vector<NvLinks>& links = blueprint_.nvlinks;
@@ -127,8 +126,8 @@ class Completer {
     if (const Value* costs = preset.keys.find("costs");
         costs != nullptr && sketch_.origin != Sketch::Origin::dump)
       costs_ = *costs;
-    if (preset.keys.find("nodes_per_domain") != nullptr && blueprint_.hosts.size() <= 1 &&
-        sketch_.keys.find("nodes_per_domain") == nullptr)
+    if (preset.keys.has("nodes_per_domain") && blueprint_.hosts.size() <= 1 &&
+        !sketch_.keys.has("nodes_per_domain"))
       assume("nodes_per_domain", "1", "though such trays usually share NVLink switches");
     if (gpu_.empty()) gpu_ = preset_.gpus().front().model;
   }
@@ -162,7 +161,7 @@ class Completer {
       for (Part* port : parts<Port>()) port->uplink.rate = Rate();
     }
     for (Part* gpu : parts<Gpu>()) {
-      if (std::get<Gpu>(gpu->what).rank >= gpus) gpu->parent.reset();
+      if (gpu->as<Gpu>().rank >= gpus) gpu->parent.reset();
     }
     blueprint_.nvlinks = preset_nvlinks(gpus);
   }
@@ -170,15 +169,15 @@ class Completer {
   void fill_gpus() {
     const Value* stated = keys_.find("gpu");
     for (Part* part : parts<Gpu>()) {
-      Gpu& gpu = std::get<Gpu>(part->what);
+      Gpu& gpu = part->as<Gpu>();
       const bool known = gpu.compute_capability > 0;
       if (known && stated == nullptr) continue;
       Value own = scalar(known ? gpu.model : gpu_);
       if (known && gpu.model.empty())
         (own = Value()).put("compute_capability", scalar(gpu.compute_capability));
-      if (stated != nullptr && (stated->is_scalar() || stated->find("model") != nullptr)) own = Value();
+      if (stated != nullptr && (stated->is_scalar() || stated->has("model"))) own = Value();
       const GpuSpec spec = read_gpu(refine_model(own, stated != nullptr ? *stated : Value()));
-      const bool keeps_gdr = known && !own.is_null() && stated->find("gdr") == nullptr;
+      const bool keeps_gdr = known && !own.is_null() && !stated->has("gdr");
       gpu = {spec.gpu.model, spec.gpu.compute_capability, gpu.index, gpu.rank,
              keeps_gdr ? gpu.gdr : spec.gpu.gdr};
       if (spec.model != nullptr) blueprint_.geforce = spec.model->geforce;
@@ -206,7 +205,7 @@ class Completer {
       warn_of_lost_nvlinks(blueprint_, sketch_.where, warnings_);
     const Value* stated = keys_.find("nvlink");
     if (stated == nullptr) return;
-    if (stated->is_map() && stated->entries().size() == 1 && stated->find("rate") != nullptr) {
+    if (stated->is_map() && stated->entries().size() == 1 && stated->has("rate")) {
       blueprint_.nvlink_rate = stated->at("rate").as_rate();
     } else {
       blueprint_.nvlinks.clear();
@@ -248,10 +247,10 @@ class Completer {
   void fill_cpus() {
     const Value* stated = keys_.find("cpu");
     const std::vector<Part*> nodes = parts<Cpu>();
-    const Cpu first = std::get<Cpu>(nodes.front()->what);
+    const Cpu first = nodes.front()->as<Cpu>();
     const bool known = first.memory > Rate();
     const std::string model = known                 ? model_of(first)
-                              : sketch_.cpu.empty() ? model_of(std::get<Cpu>(first_of<Cpu>(preset_).what))
+                              : sketch_.cpu.empty() ? model_of(first_of<Cpu>(preset_).as<Cpu>())
                                                     : sketch_.cpu;
     if (known || !sketch_.cpu.empty()) {
       assume("cpu", model, "for the rates of memory and of the socket link", known);
@@ -259,15 +258,15 @@ class Completer {
       assume_from_preset("cpu", model);
     }
     int numa_nodes = 1;
-    for (const Part* node : nodes) numa_nodes = std::max(numa_nodes, std::get<Cpu>(node->what).numa_id + 1);
+    for (const Part* node : nodes) numa_nodes = std::max(numa_nodes, node->as<Cpu>().numa_id + 1);
     for (Part* node : nodes) {
-      const Cpu old = std::get<Cpu>(node->what);
+      const Cpu old = node->as<Cpu>();
       if (old.memory > Rate() && stated == nullptr) continue;
       Value spec = refine_model(scalar(model), stated != nullptr ? *stated : Value());
       if (spec.is_scalar()) spec = refine_model(spec, Value(Value::Kind::map, spec.where()));
-      const Cpu whole = std::get<Cpu>(read_cpu(spec, 0).what);
+      const Cpu whole = read_cpu(spec, 0).as<Cpu>();
       const auto leave_to = [&](const std::string& key, int number) {
-        if (spec.find(key) == nullptr) spec.put(key, scalar(number));
+        if (!spec.has(key)) spec.put(key, scalar(number));
       };
       // Where the file counts no cores, as a log does not, one socket has the lanes for four GPUs.
       const bool fits_one_socket =
@@ -283,7 +282,7 @@ class Completer {
       const Part filled = read_cpu(spec, 0);
       node->what = filled.what;
       node->uplink = filled.uplink;
-      std::get<Cpu>(node->what).numa_id = old.numa_id;
+      node->as<Cpu>().numa_id = old.numa_id;
     }
   }
 
@@ -333,7 +332,7 @@ class Completer {
     fill_speeds(final_network().value_or(kind));
     if (sketch_.states_gdr) return;
     const bool gdr = sketch_.gdr.value_or(gdr_by_default(kind));
-    for (Part* port : parts<Port>()) std::get<Port>(port->what).gdr = gdr;
+    for (Part* port : parts<Port>()) port->as<Port>().gdr = gdr;
     if (!sketch_.gdr && gdr && gdr_by_default(final_network().value_or(kind)))
       assume("network.gdr", "true", "as is usual for this kind of network");
   }

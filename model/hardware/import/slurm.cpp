@@ -62,7 +62,7 @@ Value parse_pairs(std::string_view line, const Location& where) {
     std::string text(line.substr(0, line.find_first_of(" \t")));
     line = trim(line.substr(text.size()));
     std::erase(text, '"');
-    if (pairs.find(name) != nullptr) key.fail(name + " is set twice in this line");
+    if (pairs.has(name)) key.fail(name + " is set twice in this line");
     pairs.put(name, {Value::Kind::scalar, {where.file, where.line, name}, text});
   }
   return pairs;
@@ -102,15 +102,15 @@ std::vector<SlurmRecord> read_conf_records(std::string_view text, const std::str
     // A copy from a terminal has the command and the next prompt too.
     if (line.find("scontrol ") != std::string::npos || line.ends_with('$')) continue;
     const Value pairs = parse_pairs(line, {path, number});
-    const bool is_for_scheduling = pairs.find("AggregatedBlock") != nullptr ||
-                                   (pairs.find("BlockSizes") != nullptr && pairs.entries().size() == 1);
+    const bool is_for_scheduling =
+        pairs.has("AggregatedBlock") || (pairs.has("BlockSizes") && pairs.entries().size() == 1);
     if (is_for_scheduling) continue;
-    const bool is_block = pairs.find("BlockName") != nullptr;
+    const bool is_block = pairs.has("BlockName");
     SlurmRecord& record = records.emplace_back(
         SlurmRecord{pairs.at(is_block ? "BlockName" : "SwitchName").as_text(), pairs.where(), is_block,
                     host_list(pairs, "Nodes"), host_list(pairs, "Switches")});
     // scontrol gives every switch a LinkSpeed, and all the hosts below it.
-    const bool is_printed = pairs.find("Level") != nullptr;
+    const bool is_printed = pairs.has("Level");
     if (is_printed && !record.switches.is_null()) record.nodes = Value();
     if (const Value* speed = pairs.find("LinkSpeed");
         speed != nullptr && (!is_printed || speed->as_text() != "1"))
@@ -152,8 +152,8 @@ std::vector<SlurmRecord> read_yaml_records(const Value& topology) {
   topology.allow_keys({"topology", "cluster_default", "tree", "block", "flat"});
   std::vector<SlurmRecord> records;
   if (is_flagged(topology, "flat")) return records;
-  const bool is_block = topology.find("block") != nullptr;
-  if (is_block == (topology.find("tree") != nullptr)) topology.fail("give one of 'tree', 'block' and 'flat'");
+  const bool is_block = topology.has("block");
+  if (is_block == (topology.has("tree"))) topology.fail("give one of 'tree', 'block' and 'flat'");
   const std::string_view kind = is_block ? "block" : "switch";
   const Value& list = is_block ? topology.at("block").at("blocks") : topology.at("tree").at("switches");
   if (list.items().empty()) list.fail("the list is empty");
@@ -296,15 +296,15 @@ Value SlurmTopology::to_fabric(const Value& fabric, const Cluster& cluster,
   if (const Value* changes = fabric.find("switches")) switches.merge(*changes);
   if (const std::optional<Value> tops = find_loose_tops(switches)) {
     std::string name = "root";
-    while (switches.find(name) != nullptr) name += "_";
+    while (switches.has(name)) name += "_";
     Value& root = switches.put(name, Value(Value::Kind::map, where_));
     root.put("switches", *tops);
     assumed.push_back({"fabric.switches." + name, to_flow_yaml(root), "as nothing in the file joins these"});
   }
-  if (fabric.find("oversubscription") == nullptr)
+  if (!fabric.has("oversubscription"))
     assumed.push_back(
         {"fabric.oversubscription", "1", "as Slurm's file does not count the links between switches"});
-  if (fabric.find("speed") == nullptr)
+  if (!fabric.has("speed"))
     assumed.push_back(
         {"fabric.speed", to_bit_string(survey_ports(cluster).fastest), "like the fastest port"});
   Value written = fabric;

@@ -1,3 +1,4 @@
+#include <boost/algorithm/string/replace.hpp>
 #include <fmt/core.h>
 
 #include <array>
@@ -20,9 +21,8 @@ std::string dot_string(std::string_view text) {
       case '"': result += "\\\""; break;
       case '\\': result += "\\\\"; break;
       case '\n': result += "\\n"; break;
-      case '&':
-        result += "&amp;";
-        break;  // Graphviz expands entities in labels
+      // Graphviz expands entities in labels.
+      case '&': result += "&amp;"; break;
       // Graphviz copies control characters into SVG, which forbids them.
       default: result += std::iscntrl(static_cast<unsigned char>(letter)) != 0 ? ' ' : letter;
     }
@@ -31,11 +31,7 @@ std::string dot_string(std::string_view text) {
 }
 
 /// A label reads better narrow.
-std::string stacked(std::string text) {
-  for (std::size_t at = text.find(", "); at != std::string::npos; at = text.find(", ", at))
-    text.replace(at, 2, "\n");
-  return text;
-}
+std::string stacked(const std::string& text) { return boost::replace_all_copy(text, ", ", "\n"); }
 
 std::string node_line(const Device& device, int id) {
   // In the order of Device::part.

@@ -165,10 +165,10 @@ void apply_network(Blueprint& blueprint, const Value& own, std::span<const Value
     apply_one(blueprint, change, true);
     if (change.has("fuse")) fuse = change.find("fuse");
   }
-  warn_of_idle_settings(blueprint, changes.empty() ? own : changes.back(), warnings);
-  if (!changes.empty()) warn_of_idle_tcp_settings(blueprint.network.kind, changes.back(), warnings);
-  if (blueprint.network.kind == NetworkKind::tcp)
-    drop_gdr(blueprint, changes.empty() ? own : changes.back(), warnings);
+  const Value& last = changes.empty() ? own : changes.back();
+  warn_of_idle_settings(blueprint, last, warnings);
+  if (!changes.empty()) warn_of_idle_tcp_settings(blueprint.network.kind, last, warnings);
+  if (blueprint.network.kind == NetworkKind::tcp) drop_gdr(blueprint, last, warnings);
   blueprint.network.fuse_nearby = fuse != nullptr ? fuse->as_bool()
                                                   : blueprint.network.kind == NetworkKind::efa &&
                                                         has_several_nics_per_gpu(blueprint.hosts.front());

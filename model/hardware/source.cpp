@@ -39,16 +39,11 @@ void check_topology_keys(const Value& topology) {
   if (const Value* network = topology.find("network")) check_keys(*network, network_keys());
 }
 
-/// New wiring replaces the old, but a new rate alone keeps it.
-Value refine_nvlink(const Value& old, const Value& change) {
-  if (!old.is_map() || !change.is_map() || change.entries().size() != 1 || !change.has("rate")) return change;
-  Value refined = old;
-  refined.merge(change);
-  return refined;
-}
-
-/// A fat tree and switches written out replace each other, and anything else changes what there is.
-bool refines_fabric(const Value& old, const Value& change) {
+/// Whether a key's new value is merged into its old one, which it otherwise replaces.
+bool refines(std::string_view key, const Value& old, const Value& change) {
+  if (key == "nvlink") return old.is_map() && is_rate_alone(change);
+  if (key != "fabric") return key == "costs";
+  // A fat tree and switches written out replace each other, and anything else changes what there is.
   if (!old.is_map() || !change.is_map()) return false;
   if (old.has("file")) return !change.has("nodes_per_leaf");
   return !change.has("file") && !change.has(old.has("switches") ? "nodes_per_leaf" : "switches");
@@ -98,25 +93,17 @@ void lay_over(TopologySource& source, const Value& topology) {
     const std::string& key = entry.key();
     check_fits_source(entry, source);
     const Value* old = keys.find(key);
+    const Value change = key == "fabric" ? spell_out_fabric(entry) : entry;
     if (key == "network" && has_tree) {
       source.own_network.merge(entry);
     } else if (key == "network") {
       source.network_changes.push_back(entry);
     } else if (old != nullptr && (key == "gpu" || key == "cpu")) {
       keys.put(key, yaml_parts::refine_model(*old, entry));
-    } else if (old != nullptr && key == "nvlink") {
-      keys.put(key, refine_nvlink(*old, entry));
-    } else if (key == "fabric") {
-      const Value fabric = spell_out_fabric(entry);
-      if (old != nullptr && refines_fabric(*old, fabric)) {
-        keys.put(key, *old).merge(fabric);
-      } else {
-        keys.put(key, fabric);
-      }
-    } else if (old != nullptr && key == "costs") {
-      keys.put(key, *old).merge(entry);
+    } else if (old != nullptr && refines(key, *old, change)) {
+      keys.put(key, *old).merge(change);
     } else {
-      keys.put(key, entry);
+      keys.put(key, change);
     }
   }
 }
@@ -239,10 +226,7 @@ bool is_overridden(const TopologySource& source, std::string_view key) {
 }
 
 Value spell_out_fabric(const Value& fabric) {
-  if (!fabric.is_scalar() || is_none(fabric)) return fabric;
-  Value map(Value::Kind::map, fabric.where());
-  map.put("file", fabric);
-  return map;
+  return fabric.is_scalar() && !is_none(fabric) ? map_with("file", fabric) : fabric;
 }
 
 TopologySource load_node_type(const Value& entry, const TopologySource& base, std::string_view network_kind) {
@@ -265,6 +249,16 @@ TopologySource load_node_type(const Value& entry, const TopologySource& base, st
   source.network_changes.insert(source.network_changes.end(), base.network_over_types.begin(),
                                 base.network_over_types.end());
   return source;
+}
+
+Value map_with(const std::string& key, const Value& value) {
+  Value map(Value::Kind::map, value.where());
+  map.put(key, value);
+  return map;
+}
+
+bool is_rate_alone(const Value& nvlink) {
+  return nvlink.is_map() && nvlink.entries().size() == 1 && nvlink.has("rate");
 }
 
 bool is_none(const Value& value) { return value.is_scalar() && lower_case(value.as_text()) == "none"; }

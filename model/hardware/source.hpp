@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "model/base/value.hpp"
+
 namespace collsim::inline hardware {
 
 struct Sketch;
@@ -30,6 +31,10 @@ bool is_overridden(const TopologySource& source, std::string_view key);
 Value spell_out_fabric(const Value& fabric);
 /// An entry of `node_types`: a topology of its own on a network of the given kind, or changes to `base`.
 TopologySource load_node_type(const Value& entry, const TopologySource& base, std::string_view network_kind);
+/// The map in which `key` has this value.
+Value map_with(const std::string& key, const Value& value);
+/// Whether an `nvlink` gives a rate and no wiring.
+bool is_rate_alone(const Value& nvlink);
 /// The word that takes an inherited setting away.
 bool is_none(const Value& value);
 

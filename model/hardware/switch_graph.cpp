@@ -203,8 +203,7 @@ class GraphReader {
   GraphReader(const Value& fabric, const Cluster& cluster, Warnings& warnings)
       : fabric_(fabric), cluster_(cluster), warnings_(warnings), entries_(fabric.at("switches").entries()) {
     const NodePorts ports = survey_ports(cluster);
-    const Value* speed = fabric.find("speed");
-    speed_ = speed != nullptr ? speed->as_rate() : ports.fastest;
+    speed_ = fabric.has("speed") ? fabric.at("speed").as_rate() : ports.fastest;
     patching_.rails = ports.rails;
     patching_.leaves.resize(patching_.index({cluster.nodes(), 0}));
     for (int type = 0; type < cluster.type_count(); ++type)
@@ -293,9 +292,8 @@ class GraphReader {
       name.expected("the name of a switch: " + list_accepted(name.as_text(), names_));
     const auto other = static_cast<SwitchId>(found - names_.begin());
     if (other == id) name.fail("a link cannot join a switch to itself");
-    if (std::ranges::count(listed_[id].below, other, &Trunk::to) +
-            std::ranges::count(listed_[other].below, id, &Trunk::to) >
-        0)
+    if (std::ranges::count(listed_[id].below, other, &Trunk::to) > 0 ||
+        std::ranges::count(listed_[other].below, id, &Trunk::to) > 0)
       name.fail("these two switches are joined already; list each pair once, and set 'links'");
     const Fields entry(entries_[id], listed_switch_keys());
     listed_[id].below.push_back({other, links != nullptr ? read_as<int>(*links, entry.type("links")) : 0,

@@ -5,28 +5,22 @@
 #include "model/hardware/catalog.hpp"
 
 namespace collsim::inline hardware {
-namespace {
 
-struct DeviceWords {
-  std::string operator()(const Gpu& gpu) const {
-    const std::string model = gpu.model.empty() ? fmt::format("sm_{}", gpu.compute_capability) : gpu.model;
-    return fmt::format("{}, rank {}{}", model, gpu.rank, gpu.gdr ? "" : ", no GDR");
+std::string describe_device(const Device& device) {
+  if (const auto* gpu = std::get_if<Gpu>(&device.part)) {
+    const std::string model = gpu->model.empty() ? fmt::format("sm_{}", gpu->compute_capability) : gpu->model;
+    return fmt::format("{}, rank {}{}", model, gpu->rank, gpu->gdr ? "" : ", no GDR");
   }
-  std::string operator()(const Cpu& cpu) const {
-    const CpuModel& model = nearest_cpu_model(cpu.vendor, cpu.family, cpu.model);
-    const bool is_exact = model.family == cpu.family && model.model == cpu.model;
+  if (const auto* cpu = std::get_if<Cpu>(&device.part)) {
+    const CpuModel& model = nearest_cpu_model(cpu->vendor, cpu->family, cpu->model);
+    const bool is_exact = model.family == cpu->family && model.model == cpu->model;
     return fmt::format("{}{}, {}, memory {}", is_exact ? "" : "like ", model.name,
-                       count_of(cpu.cores, "thread"), describe_rate(cpu.memory));
+                       count_of(cpu->cores, "thread"), describe_rate(cpu->memory));
   }
-  std::string operator()(const Port& port) const { return port.gdr ? "port" : "port, no GDR"; }
-  std::string operator()(const Nic& /*nic*/) const { return "NIC"; }
-  std::string operator()(const PcieSwitch& /*pcie_switch*/) const { return "PCIe switch"; }
-  std::string operator()(const NvSwitch& /*nvswitch*/) const { return "NVLink switch"; }
-};
-
-}  // namespace
-
-std::string describe_device(const Device& device) { return std::visit(DeviceWords(), device.part); }
+  if (device.is<Port>()) return device.as<Port>().gdr ? "port" : "port, no GDR";
+  if (device.is<Nic>()) return "NIC";
+  return device.is<PcieSwitch>() ? "PCIe switch" : "NVLink switch";
+}
 
 std::string describe_link(const Link& link) {
   switch (link.kind) {

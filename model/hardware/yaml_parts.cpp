@@ -12,12 +12,7 @@
 namespace collsim::inline hardware::yaml_parts {
 namespace {
 
-Value as_model_map(const Value& value) {
-  if (!value.is_scalar()) return value;
-  Value map(Value::Kind::map, value.where());
-  map.put("model", value);
-  return map;
-}
+Value as_model_map(const Value& value) { return value.is_scalar() ? map_with("model", value) : value; }
 
 const CpuModel& choose_cpu_model(const Fields& spec, int pcie_generation) {
   if (const Value* model = spec.find("model")) return cpu_models()[model->as_index(spec.type("model").words)];
@@ -146,8 +141,7 @@ void read_nvlinks(const Value& value, Blueprint& blueprint, Warnings& warnings) 
   const std::string accepted = "{switch: LINKS}, {mesh: LINKS}, {pairs: {0-1: LINKS, ...}} or none";
   if (!value.is_map()) value.expected(accepted);
   const Fields nvlink(value, nvlink_keys());
-  if (value.entries().size() == (nvlink.has("rate") ? 1U : 0U))
-    value.fail("no GPUs are joined; expected " + accepted);
+  if (value.entries().empty() || is_rate_alone(value)) value.fail("no GPUs are joined; expected " + accepted);
   nvlink.read("rate", blueprint.nvlink_rate);
 
   const std::vector<Gpu> gpus = blueprint.gpus();

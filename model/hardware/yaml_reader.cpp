@@ -25,9 +25,8 @@ std::string name_of(const Fields& item) { return item.stated<std::string>("name"
 /// The bare word `gpu` is short for `{gpu}`.
 Value as_device_map(const Value& item) {
   if (item.is_map()) return item;
-  Value map(Value::Kind::map, item.where());
-  map.put(std::string(device_kinds.at(item.as_index(device_kinds))), Value(Value::Kind::null, item.where()));
-  return map;
+  return map_with(std::string(device_kinds.at(item.as_index(device_kinds))),
+                  {Value::Kind::null, item.where()});
 }
 
 const KeyType& keys_of_device(const Value& item) {
@@ -67,10 +66,8 @@ class Reader {
   Wire read_default_pcie() const {
     const Value* gpu = topology_.find("gpu");
     const GpuModel* model = gpu != nullptr ? read_gpu(*gpu).model : nullptr;
-    const Value* stated = topology_.find("pcie");
     const Value* generation = topology_.find("pcie_gen");
-    Wire wire = Wire::pcie(model != nullptr ? model->pcie_generation : 4, 16);
-    if (stated != nullptr) wire = read_pcie(*stated, wire);
+    Wire wire = pcie_of(topology_.map(), Wire::pcie(model != nullptr ? model->pcie_generation : 4, 16));
     if (generation == nullptr) return wire;
     wire = Wire::pcie(topology_.get<int>("pcie_gen"), wire.lanes);
     if (model != nullptr && wire.generation > model->pcie_generation) {
@@ -82,23 +79,18 @@ class Reader {
   }
 
   void check_one_layout() const {
-    const Value* gpus = topology_.find("gpus");
-    const Value* tree = topology_.find("numa_nodes");
-    const Value* hosts = topology_.find("hosts");
-    if (gpus == nullptr && tree == nullptr && hosts == nullptr) {
+    const bool has_tree = topology_.has("numa_nodes") || topology_.has("hosts");
+    if (!has_tree && !topology_.has("gpus"))
       topology_.map().fail("no GPUs are described; expected 'preset', 'file', 'gpus' or 'numa_nodes'");
-    }
-    if (gpus != nullptr && (tree != nullptr || hosts != nullptr)) {
-      gpus->fail(
-          "this topology places each of its GPUs under numa_nodes; to use fewer, set job.gpus_per_node");
-    }
-    if (tree != nullptr && hosts != nullptr) tree->fail("with 'hosts', each host has its own numa_nodes");
-    if (const Value* sockets = topology_.find("sockets"); sockets != nullptr && gpus == nullptr) {
-      sockets->fail("this goes with 'gpus'; here numa_nodes lists the sockets");
-    }
-    if (const Value* links = topology_.find("side_links"); links != nullptr && tree == nullptr) {
-      links->fail("this goes beside the numa_nodes that holds its switches");
-    }
+    const auto refuse = [&](std::string_view key, bool is_misplaced, const std::string& why) {
+      if (is_misplaced && topology_.has(key)) topology_.at(key).fail(why);
+    };
+    refuse("gpus", has_tree,
+           "this topology places each of its GPUs under numa_nodes; to use fewer, set job.gpus_per_node");
+    refuse("numa_nodes", topology_.has("hosts"), "with 'hosts', each host has its own numa_nodes");
+    refuse("sockets", has_tree, "this goes with 'gpus'; here numa_nodes lists the sockets");
+    refuse("side_links", !topology_.has("numa_nodes"),
+           "this goes beside the numa_nodes that holds its switches");
   }
 
   Host& host() { return blueprint_.hosts.back(); }

@@ -107,8 +107,7 @@ class Completer {
       // Its GPU is a better guess than the file's reader had.
       if (std::erase_if(assumed_, [](const TopologyAssumption& one) { return one.key == "gpu"; }) > 0)
         gpu_.clear();
-      topology = Value(Value::Kind::map, like->where());
-      topology.put("preset", *like);
+      topology = map_with("preset", *like);
       if (!gpu_.empty()) topology.put("gpu", scalar(gpu_));
     }
     for (const char* key : {"gpu", "cpu", "pcie", "pcie_gen", "nvlink"}) {
@@ -205,7 +204,7 @@ class Completer {
       warn_of_lost_nvlinks(blueprint_, sketch_.where, warnings_);
     const Value* stated = keys_.find("nvlink");
     if (stated == nullptr) return;
-    if (stated->is_map() && stated->entries().size() == 1 && stated->has("rate")) {
+    if (is_rate_alone(*stated)) {
       blueprint_.nvlink_rate = stated->at("rate").as_rate();
     } else {
       blueprint_.nvlinks.clear();

@@ -204,8 +204,7 @@ Sketch read_sysfs(const fs::path& root, const std::vector<fs::path>& gpus) {
   for (int index = 0; index < std::ssize(interfaces); ++index) builder.add(interfaces[index], index);
   Sketch sketch = read_nccl_xml(builder.system(), "");
   if (!interfaces.empty()) {
-    std::erase_if(sketch.assumed,
-                  [](const TopologyAssumption& guess) { return guess.key == "network.kind"; });
+    sketch.withdraw("network.kind");
     sketch.network = std::ranges::max_element(interfaces, {}, &Interface::megabits)->kind;
   }
   return sketch;
@@ -237,7 +236,7 @@ Sketch detect_topology(const std::string& root, const NvidiaSmiOutput& smi) {
     }
   }
   if (!listed.empty() && recognise_gpu(listed.begin()->second) != nullptr) {
-    std::erase_if(sketch.assumed, [](const TopologyAssumption& guess) { return guess.key == "gpu"; });
+    sketch.withdraw("gpu");
     sketch.gpu = listed.begin()->second;
   }
   return sketch;

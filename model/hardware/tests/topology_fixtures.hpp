@@ -8,6 +8,7 @@
 #include <random>
 #include <string>
 
+#include "model/base/tests/expect_error.hpp"
 #include "model/base/yaml.hpp"
 #include "model/hardware/describe.hpp"
 #include "model/hardware/tree.hpp"
@@ -33,20 +34,14 @@ struct Read {
   Link uplink(const std::string& name) const { return *PciTree(cluster.machine).uplink(id(name)); }
   std::string parent(const std::string& name) const { return cluster.machine.devices[uplink(name).b].name; }
   bool warned(const std::string& words) const {
-    return std::ranges::any_of(warnings.messages(), [&](const std::string& message) {
-      return message.find(words) != std::string::npos;
-    });
+    return std::ranges::any_of(warnings.messages(),
+                               [&](const std::string& text) { return mentions(text, words); });
   }
 };
 
 inline void check_refused(const std::string& yaml, const std::string& words) {
-  std::string message = "(accepted)";
-  try {
-    const Read read(yaml);
-  } catch (const InputError& error) {
-    message = error.what();
-  }
-  CHECK_MESSAGE(message.find(words) != std::string::npos, yaml, " gave: ", message);
+  INFO(yaml);
+  expect_input_error([&] { const Read read(yaml); }, {words});
 }
 
 inline void check_round_trip(const Cluster& cluster) {

@@ -30,6 +30,7 @@ struct InputReader {
   const std::string& name;
   const Location& named_at;
   Bytes most;
+  struct stat status {};
 
   [[noreturn]] void refuse(const std::string& why) const {
     throw InputError(named_at, fmt::format("cannot read {}: {}", name, why));
@@ -46,7 +47,7 @@ struct InputReader {
   }
 
   /// zlib unpacks gzip, and passes anything else through.
-  std::string unpack(int descriptor, const struct stat& status) const {
+  std::string unpack(int descriptor) const {
     const std::unique_ptr<gzFile_s, decltype(&gzclose)> file(gzdopen(dup(descriptor), "rb"), gzclose);
     require(file != nullptr);
     std::string text;
@@ -65,20 +66,20 @@ struct InputReader {
     return text;
   }
 
-  std::string open_and_unpack(const struct stat& status) const {
+  std::string open_and_unpack() const {
     // Opening a named pipe would otherwise wait for a writer for ever.
     const FileDescriptor file(open(name.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
     require(file.is_open());
     pollfd watched{file.number(), POLLIN, 0};
     const bool was_silent = poll(&watched, 1, std::chrono::milliseconds(wait_for_a_writer).count()) == 0;
     require(fcntl(file.number(), F_SETFL, 0) == 0);
-    std::string text = unpack(file.number(), status);
+    std::string text = unpack(file.number());
     if (was_silent && text.empty())
       refuse(fmt::format("nothing was written to it within the limit of {} s", wait_for_a_writer.count()));
     return text;
   }
 
-  std::string read_on_record(const struct stat& status, const std::function<std::string()>& read) const {
+  std::string read_on_record(const std::function<std::string()>& read) const {
     if (S_ISDIR(status.st_mode)) refuse("it is a folder");
     if (named_at.files == nullptr) return read();
     named_at.files->add_input(status);
@@ -89,18 +90,16 @@ struct InputReader {
 }  // namespace
 
 std::string read_input_file(const std::string& path, const Location& named_at, Bytes most) {
-  const InputReader reader{path, named_at, most};
-  struct stat status {};
-  reader.require(stat(path.c_str(), &status) == 0);
-  return reader.read_on_record(status, [&] { return reader.open_and_unpack(status); });
+  InputReader reader{path, named_at, most};
+  reader.require(stat(path.c_str(), &reader.status) == 0);
+  return reader.read_on_record([&] { return reader.open_and_unpack(); });
 }
 
 std::string read_standard_input(const Location& named_at) {
   const std::string name = "standard input";
-  const InputReader reader{name, named_at, largest_file};
-  struct stat status {};
-  reader.require(fstat(STDIN_FILENO, &status) == 0);
-  return reader.read_on_record(status, [&] { return reader.unpack(STDIN_FILENO, status); });
+  InputReader reader{name, named_at, largest_file};
+  reader.require(fstat(STDIN_FILENO, &reader.status) == 0);
+  return reader.read_on_record([&] { return reader.unpack(STDIN_FILENO); });
 }
 
 void check_document_size(std::string_view text, const std::string& file) {

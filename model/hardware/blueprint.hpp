@@ -78,6 +78,15 @@ struct Blueprint {
   Network network;
   bool geforce = false;
 
+  /// Of every host, in the order of its tree.
+  template <class Kind>
+  std::vector<Part*> parts() {
+    std::vector<Part*> found;
+    for (Host& host : hosts) {
+      for (const PartId id : host.all<Kind>()) found.push_back(&host.parts[id]);
+    }
+    return found;
+  }
   /// In rank order.
   std::vector<Gpu> gpus() const;
   int nvlinks_of(int rank) const;

@@ -145,9 +145,13 @@ TopologySummary summarize(const Cluster& cluster) {
                           .nics = static_cast<int>(ports.size()),
                           .numa_nodes = static_cast<int>(machine.all<Cpu>().size()),
                           .hosts = static_cast<int>(hosts.size())};
-  const NvLinkWiring wiring(machine, summary.gpus);
+  std::vector<int> nvlinks(machine.devices.size());
+  for (const Link& link : machine.links) {
+    if (link.kind != LinkKind::nvlink) continue;
+    for (const DeviceId end : {link.a, link.b}) nvlinks[end] += link.lanes;
+  }
   std::set<int> link_counts;
-  for (int rank = 0; rank < summary.gpus; ++rank) link_counts.insert(wiring.links_of(rank));
+  for (const DeviceId gpu : machine.all<Gpu>()) link_counts.insert(nvlinks[gpu]);
   if (link_counts.size() == 1) summary.nvlinks_per_gpu = *link_counts.begin();
   return summary;
 }

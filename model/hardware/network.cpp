@@ -77,14 +77,11 @@ void warn_of_idle_settings(const Blueprint& blueprint, const Value& network, War
 
 void drop_gdr(Blueprint& blueprint, const Value& network, Warnings& warnings) {
   const Value* stated = network.find("gdr");
-  for (Host& host : blueprint.hosts) {
-    for (const PartId id : host.all<Port>()) {
-      Part& port = host.parts[id];
-      if (!std::exchange(port.as<Port>().gdr, false)) continue;
-      warnings.add(
-          stated != nullptr && stated->as_bool() ? stated->where() : Location{port.where.file, 0, "gdr"},
-          "has no effect: NCCL's Socket transport has no GPUDirect; the kinds tcpx and tcpxo do");
-    }
+  for (Part* port : blueprint.parts<Port>()) {
+    if (!std::exchange(port->as<Port>().gdr, false)) continue;
+    warnings.add(
+        stated != nullptr && stated->as_bool() ? stated->where() : Location{port->where.file, 0, "gdr"},
+        "has no effect: NCCL's Socket transport has no GPUDirect; the kinds tcpx and tcpxo do");
   }
 }
 

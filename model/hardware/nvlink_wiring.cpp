@@ -34,12 +34,4 @@ NvLinkWiring::NvLinkWiring(const Machine& machine, int gpu_count) : gpus(gpu_cou
 const Link* NvLinkWiring::uniform_switch() const { return common_link(to_switch, gpus); }
 const Link* NvLinkWiring::uniform_mesh() const { return common_link(pairs, gpus * (gpus - 1) / 2); }
 
-int NvLinkWiring::links_of(int rank) const {
-  int count = to_switch.contains(rank) ? to_switch.at(rank)->lanes : 0;
-  for (const auto& [ranks, link] : pairs) {
-    if (ranks.first == rank || ranks.second == rank) count += link->lanes;
-  }
-  return count;
-}
-
 }  // namespace collsim::inline hardware

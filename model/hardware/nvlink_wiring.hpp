@@ -19,7 +19,6 @@ struct NvLinkWiring {
   const Link* uniform_switch() const;
   /// One of the links, if every pair has the same.
   const Link* uniform_mesh() const;
-  int links_of(int rank) const;
 };
 
 }  // namespace collsim::inline hardware

@@ -216,11 +216,8 @@ class Importer {
 
   void count_devices() {
     int nics = 0;
-    int numa_nodes = 0;
-    for (const Host& one : blueprint_.hosts) {
-      nics += count_ports(one);
-      numa_nodes += static_cast<int>(one.all<Cpu>().size());
-    }
+    for (const Host& one : blueprint_.hosts) nics += count_ports(one);
+    const auto numa_nodes = static_cast<int>(blueprint_.parts<Cpu>().size());
     sketch_.counts = {static_cast<int>(gpus_.size()) + left_out_gpus_, nics + left_out_nics_, numa_nodes};
   }
 

@@ -63,15 +63,6 @@ class Completer {
   }
   Value scalar(const auto& text) const { return {Value::Kind::scalar, sketch_.where, fmt::to_string(text)}; }
 
-  template <class Kind>
-  std::vector<Part*> parts() {
-    std::vector<Part*> found;
-    for (Host& host : blueprint_.hosts) {
-      for (const PartId id : host.all<Kind>()) found.push_back(&host.parts[id]);
-    }
-    return found;
-  }
-
   int gpus_on_host() const {
     if (const Value* gpus = keys_.find("gpus")) return gpus->as_int(1, 64);
     const auto& hosts = sketch_.blueprint.hosts;
@@ -133,7 +124,7 @@ class Completer {
 
   /// Gives the ports, of which there are as many, the names and rates that the file lists.
   void take_listed_ports() {
-    const std::vector<Part*> ports = parts<Port>();
+    const std::vector<Part*> ports = blueprint_.parts<Port>();
     for (std::size_t i = 0; i < sketch_.ports.size(); ++i) {
       ports.at(i)->name = sketch_.ports[i].name;
       ports.at(i)->uplink = sketch_.ports[i].uplink;
@@ -157,9 +148,9 @@ class Completer {
       take_listed_ports();
     } else {
       assume_from_preset("network.nics_per_node", fmt::to_string(count_ports(host)));
-      for (Part* port : parts<Port>()) port->uplink.rate = Rate();
+      for (Part* port : blueprint_.parts<Port>()) port->uplink.rate = Rate();
     }
-    for (Part* gpu : parts<Gpu>()) {
+    for (Part* gpu : blueprint_.parts<Gpu>()) {
       if (gpu->as<Gpu>().rank >= gpus) gpu->parent.reset();
     }
     blueprint_.nvlinks = preset_nvlinks(gpus);
@@ -167,7 +158,7 @@ class Completer {
 
   void fill_gpus() {
     const Value* stated = keys_.find("gpu");
-    for (Part* part : parts<Gpu>()) {
+    for (Part* part : blueprint_.parts<Gpu>()) {
       Gpu& gpu = part->as<Gpu>();
       const bool known = gpu.compute_capability > 0;
       if (known && stated == nullptr) continue;
@@ -245,7 +236,7 @@ class Completer {
 
   void fill_cpus() {
     const Value* stated = keys_.find("cpu");
-    const std::vector<Part*> nodes = parts<Cpu>();
+    const std::vector<Part*> nodes = blueprint_.parts<Cpu>();
     const Cpu first = nodes.front()->as<Cpu>();
     const bool known = first.memory > Rate();
     const std::string model = known                 ? model_of(first)
@@ -311,7 +302,7 @@ class Completer {
       reason = "as is usual with this generation of PCIe";
     }
     bool has_gaps = false;
-    for (Part* port : parts<Port>()) {
+    for (Part* port : blueprint_.parts<Port>()) {
       if (port->uplink.rate > Rate()) continue;
       port->uplink.rate = speed;
       has_gaps = true;
@@ -321,7 +312,7 @@ class Completer {
 
   void fill_network() {
     if (sketch_.origin == Sketch::Origin::dump) return;
-    if (parts<Port>().empty()) add_nics();
+    if (blueprint_.parts<Port>().empty()) add_nics();
     const NetworkKind kind = sketch_.network.value_or(final_network().value_or(preset_.network.kind));
     if (!sketch_.network) assume_from_preset("network.kind", std::string(name_of(kind)));
     const bool sharp = blueprint_.network.sharp;
@@ -331,7 +322,7 @@ class Completer {
     fill_speeds(final_network().value_or(kind));
     if (sketch_.states_gdr) return;
     const bool gdr = sketch_.gdr.value_or(gdr_by_default(kind));
-    for (Part* port : parts<Port>()) port->as<Port>().gdr = gdr;
+    for (Part* port : blueprint_.parts<Port>()) port->as<Port>().gdr = gdr;
     if (!sketch_.gdr && gdr && gdr_by_default(final_network().value_or(kind)))
       assume("network.gdr", "true", "as is usual for this kind of network");
   }

@@ -1,7 +1,5 @@
 #include "model/hardware/network.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <utility>
 

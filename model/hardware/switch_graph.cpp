@@ -15,7 +15,6 @@
 #include "model/hardware/describe.hpp"
 #include "model/hardware/keys.hpp"
 #include "model/hardware/switches.hpp"
-#include "model/hardware/wording.hpp"
 
 namespace collsim::inline hardware {
 namespace {

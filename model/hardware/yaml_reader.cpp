@@ -1,7 +1,5 @@
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "model/hardware/blueprint.hpp"
 #include "model/hardware/keys.hpp"
 #include "model/hardware/network.hpp"

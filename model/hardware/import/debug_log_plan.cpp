@@ -1,6 +1,5 @@
 #include "model/hardware/import/debug_log_plan.hpp"
 
-#include <algorithm>
 #include <set>
 
 #include "model/base/spelling.hpp"

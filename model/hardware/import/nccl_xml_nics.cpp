@@ -1,3 +1,4 @@
+// The NICs of NCCL's topology XML.
 
 #include <fmt/core.h>
 

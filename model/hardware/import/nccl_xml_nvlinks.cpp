@@ -1,3 +1,5 @@
+// The NVLinks of NCCL's topology XML.
+
 #include <fmt/core.h>
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// The matrix of `nvidia-smi topo -m` beside a log.
 
 #include <fmt/core.h>
 

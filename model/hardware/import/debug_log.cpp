@@ -63,8 +63,6 @@ class Reader {
     for (LoggedNic& nic : log_.nics) {
       if (speeds_.contains(nic.name)) nic.speed = speeds_.at(nic.name);
     }
-    for (const auto& [host, used] : nics_used_)
-      log_.nics_used = std::max(log_.nics_used, static_cast<int>(used.size()));
     if (log_.hops.net > 0) log_.gdr = log_.hops.net_gdr > 0;
     log_.plan = plan_.plan_of(log_.ranks, log_.communicator_sizes.size() <= 1);
     return std::move(log_);
@@ -176,7 +174,6 @@ class Reader {
     if (parts.front() != "NET" || !nic) return;
     ++log_.hops.net;
     if (parts.size() > 3 && parts[3].starts_with("GDRDMA")) ++log_.hops.net_gdr;
-    nics_used_[line.host].insert(*nic);
     network_of_hops_ = parts[1];
   }
 
@@ -210,7 +207,6 @@ class Reader {
   int provider_nics_ = 0;
   std::string network_of_hops_;
   std::map<std::string, Rate> speeds_;
-  std::map<std::string, std::set<int>> nics_used_;  // by host
 };
 
 }  // namespace

@@ -80,7 +80,6 @@ struct DebugLog {
   std::optional<NetworkKind> network;
   std::vector<LoggedNic> nics;  // that this network found on the first host
   std::map<std::string, int> verbs_nics_on_host;
-  int nics_used = 0;  // the most that one host's hops name; a plugin may count several as one
   /// Whether hops over the network use GPUDirect RDMA, or, if none is logged, whether the NICs offer it.
   std::optional<bool> gdr;
   LoggedHops hops;

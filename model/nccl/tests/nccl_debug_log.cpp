@@ -36,7 +36,6 @@ TEST_CASE("a debug log gives its version, settings, network and plan") {
   CHECK(log.nics[0].speed == Rate::from_gigabits(200));
   CHECK(!log.nics[1].speed);
   CHECK(log.gdr == true);
-  CHECK(log.nics_used == 1);
   CHECK(log.hops.p2p == 1);
   CHECK(log.plan.channels == 6);
   REQUIRE(log.plan.searches.size() == 1);

@@ -2,9 +2,21 @@
 
 #include "validate/logs/case.hpp"
 #include "validate/logs/nccl_tests.hpp"
-#include "validate/logs/published_runs.hpp"
 
 namespace collsim::logs {
+
+/// Firm is a healthy run on known hardware. Loose is one whose wiring or method is in doubt.
+enum class Grade { firm, loose };
+inline constexpr std::array<std::string_view, 2> grade_names{"firm", "loose"};
+
+/// The times that someone measured with nccl-tests, and the scenario that describes their run.
+struct PublishedRun {
+  std::string name;
+  std::optional<Grade> grade;  // if the fit is to take it for one cluster among many
+  bool fit = true;             // or only to compare with
+  Value scenario;              // with one collective and no sizes
+  std::vector<std::pair<Bytes, Time>> points;
+};
 
 /// A file of measurements of any kind.
 struct MeasuredFile {

@@ -2,7 +2,6 @@
 
 #include "model/base/unit_text.hpp"
 #include "model/hardware/wording.hpp"
-#include "validate/logs/failure_messages.hpp"
 #include "validate/logs/nccl_tests.hpp"
 #include "validate/logs/run_endings.hpp"
 

@@ -1,11 +1,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "model/base/log_lines.hpp"
 #include "model/base/unit_text.hpp"
-#include "validate/logs/failure_messages.hpp"
 #include "validate/logs/log_sources.hpp"
 #include "validate/logs/nccl_tests.hpp"
 #include "validate/logs/run_endings.hpp"
@@ -14,6 +14,33 @@
 
 namespace collsim::logs {
 namespace {
+
+/// Whether a line says that a job died, in the words of nccl-tests, the system, MPI, Slurm or pdsh. NCCL's
+/// own warnings do not: healthy runs print some too.
+bool reports_failure(std::string_view line) {
+  static constexpr auto fatal = std::to_array<std::string_view>(
+      {// nccl-tests, and RCCL's copy of it
+       "Test NCCL failure", "Test CUDA failure", "Test HIP failure", "Test failure", "Test timeout",
+       "Invalid number of GPUs", "Incompatible NCCL versions", "[KERNEL_LAUNCH_ERROR]",
+       // the shell, the C++ runtime and UCX
+       "Segmentation fault", "Bus error", "(core dumped)", "terminate called", "Caught signal",
+       // Open MPI and MPICH
+       "Process received signal", "exited on signal", "exited with non-zero status", "non-zero exit code",
+       "MPI_ABORT was invoked", "An error occurred in MPI_", "Fatal error in MPI_", "Fatal error in PMPI_",
+       "BAD TERMINATION", "unable to launch the specified application", "not enough slots available",
+       "unable to reliably start", "lost communication with", "time limit for job execution",
+       // Slurm and pdsh
+       "CANCELLED AT", "Exited with exit code", ": Killed", ": Terminated", ": Aborted", ": Out Of Memory",
+       "oom-kill event", "oom_kill event", "launch failed", "Unable to allocate resources",
+       "Unable to create step", "ssh exited with exit code"});
+  // A script may get over these, unless they concern the test itself.
+  static constexpr auto fatal_to_the_test = std::to_array<std::string_view>(
+      {"command not found", "No such file or directory", "Permission denied",
+       "error while loading shared libraries", "symbol lookup error", " Killed ", " Terminated "});
+  const auto holds = [&](std::string_view phrase) { return line.find(phrase) != std::string_view::npos; };
+  return line == "Killed" || line == "Terminated" || std::ranges::any_of(fatal, holds) ||
+         ((holds("_perf:") || holds("_perf ")) && std::ranges::any_of(fatal_to_the_test, holds));
+}
 
 /// The sizes that a header announces.
 struct Steps {

@@ -7,7 +7,6 @@
 
 #include "model/base/unit_text.hpp"
 #include "model/hardware/wording.hpp"
-#include "validate/logs/failure_messages.hpp"
 #include "validate/logs/table_row.hpp"
 
 namespace collsim::logs {
@@ -138,6 +137,11 @@ std::string describe_failure(const PrintedRun& one) {
 }
 
 }  // namespace
+
+std::string quote_message(std::string_view line) {
+  constexpr std::size_t longest = 300;
+  return "'" + std::string(line.substr(0, longest)) + (line.size() > longest ? "...'" : "'");
+}
 
 std::string describe_wrong_data(const TestRun& run) {
   const auto wrong = static_cast<int>(std::ranges::count_if(run.rows, &TestRow::wrong));

@@ -32,6 +32,9 @@ struct PrintedRun {
 /// The runs of a file, each with its `failure` and its doubt of MPI. Each source has its runs in order.
 std::vector<TestRun> settle_endings(std::vector<std::vector<PrintedRun>> sources, Warnings& warnings);
 
+/// A line of a log in quotes, cut short only if it is far longer than any such message.
+std::string quote_message(std::string_view line);
+
 /// "nccl-tests found WRONG DATA in 2 rows, first at 1MiB"; empty if no row has any.
 std::string describe_wrong_data(const TestRun& run);
 

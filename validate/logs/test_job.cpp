@@ -5,10 +5,11 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <map>
+#include <set>
 
 #include "model/hardware/fabric.hpp"
 #include "model/scenario/scenario.hpp"
-#include "validate/logs/host_placement.hpp"
 #include "validate/logs/rank_layout.hpp"
 #include "validate/logs/table_row.hpp"
 
@@ -77,17 +78,11 @@ void check_gpu(const TestRun& run, const Cluster& cluster, Warnings& warnings) {
   }
 }
 
-/// Sets keys of a scenario so that an error in them names the run.
-struct ScenarioEditor {
-  Value document;
-  Location where;
-
-  template <class Text>
-  void set(const std::string& key, const Text& text) {
-    set_scenario_key(document, key,
-                     {Value::Kind::scalar, {where.file, where.line, key}, fmt::to_string(text)});
-  }
-};
+/// Sets a key of a scenario so that an error in it names the run.
+void set_from_log(Value& scenario, const Location& where, const std::string& key, const auto& value) {
+  set_scenario_key(scenario, key,
+                   {Value::Kind::scalar, {where.file, where.line, key}, fmt::to_string(value)});
+}
 
 /// A cluster that the scenario lays out node by node keeps its size, and a run takes a part of it.
 bool keeps_its_size(const Value& scenario, const Cluster& cluster, int nodes) {
@@ -96,21 +91,53 @@ bool keeps_its_size(const Value& scenario, const Cluster& cluster, int nodes) {
   return placed || cluster.type_count() > 1 || (cluster.fabric && nodes <= cluster.nodes());
 }
 
-Value scenario_of_run(const TestRun& run, const Value& scenario, const Cluster& cluster,
-                      Collective collective, Placement placement) {
-  ScenarioEditor editor{scenario, run.where};
+Value scenario_of_run(const TestRun& run, Value scenario, const Cluster& cluster, Collective collective,
+                      Placement placement) {
   for (const char* key : {"sizes", "sweep", "op", "root", "transfer", "algorithm", "traffic"})
-    editor.document.erase(key);
-  editor.set(keeps_its_size(scenario, cluster, placement.nodes) ? "job.nodes" : "topology.nodes",
-             placement.nodes);
-  editor.set("job.gpus_per_node", placement.gpus_per_node);
-  editor.set("collective", name(collective));
-  if (run.gpus_per_thread) editor.set("job.gpus_per_thread", *run.gpus_per_thread);
-  if (run.iterations) editor.set("job.iterations", std::min(*run.iterations, 100'000));
-  editor.where.line = 0;  // so that the runs of a file share a warning
-  if (run.nccl) editor.set("nccl.version", to_string(*run.nccl));
-  for (const auto& [variable, value] : run.env) editor.set("nccl.env." + variable, value);
-  return editor.document;
+    scenario.erase(key);
+  Location where = run.where;
+  const auto set = [&](const std::string& key, const auto& value) {
+    set_from_log(scenario, where, key, value);
+  };
+  set(keeps_its_size(scenario, cluster, placement.nodes) ? "job.nodes" : "topology.nodes", placement.nodes);
+  set("job.gpus_per_node", placement.gpus_per_node);
+  set("collective", name(collective));
+  if (run.gpus_per_thread) set("job.gpus_per_thread", *run.gpus_per_thread);
+  if (run.iterations) set("job.iterations", std::min(*run.iterations, 100'000));
+  where.line = 0;  // so that the runs of a file share a warning
+  if (run.nccl) set("nccl.version", to_string(*run.nccl));
+  for (const auto& [variable, value] : run.env) set("nccl.env." + variable, value);
+  return scenario;
+}
+
+/// nccl-tests cuts a name at its first dot.
+std::string short_name(std::string_view host) { return lower_case(host.substr(0, host.find('.'))); }
+
+/// Where the hosts of a log lie on a fabric that names its nodes.
+struct HostPlacement {
+  std::vector<int> nodes;               // in rank order, with those of one NVLink domain together
+  std::optional<std::string> stranger;  // the first host that the fabric lacks; then there are no nodes
+};
+
+/// `hosts` has the host of each rank. Names match whatever their case, and with or without a domain.
+HostPlacement place_hosts(std::span<const std::string> hosts, const Cluster& cluster) {
+  const std::vector<std::string>& known = cluster.fabric->hosts();
+  std::map<std::string, int> node_of;
+  for (int node = 0; node < std::min<std::ptrdiff_t>(cluster.nodes(), std::ssize(known)); ++node)
+    node_of.emplace(short_name(known[node]), node);
+
+  std::vector<int> nodes;
+  std::set<int> placed;
+  std::map<int, std::size_t> turn_of_machine;
+  for (const std::string& host : hosts) {
+    const auto found = node_of.find(short_name(host));
+    if (found == node_of.end()) return {.stranger = host};
+    if (placed.insert(found->second).second) nodes.push_back(found->second);
+    turn_of_machine.emplace(found->second / cluster.nodes_per_machine, turn_of_machine.size());
+  }
+  std::ranges::stable_sort(nodes, {},
+                           [&](int node) { return turn_of_machine.at(node / cluster.nodes_per_machine); });
+  return {nodes};
 }
 
 /// Puts the job on the nodes that its hosts are, if the fabric has names for them.
@@ -118,9 +145,7 @@ void place_on_fabric(const TestRun& run, const Cluster& cluster, TestJob& job) {
   if (!cluster.fabric || job.nodes == 1) return;
   const HostPlacement placement = place_hosts(run.hosts, cluster);
   if (std::ssize(placement.nodes) == job.nodes) {
-    ScenarioEditor editor{job.scenario, run.where};
-    editor.set("job.placement", fmt::join(placement.nodes, ","));
-    job.scenario = std::move(editor.document);
+    set_from_log(job.scenario, run.where, "job.placement", fmt::join(placement.nodes, ","));
     return;
   }
   const Value* stated = job.scenario.find("job");
@@ -132,15 +157,15 @@ void place_on_fabric(const TestRun& run, const Cluster& cluster, TestJob& job) {
       {why + "; the job is taken to be on its first nodes, in order", "--set job.placement=LIST"});
 }
 
-MeasuredCase case_of_row(const TestRow& row, Collective collective, ScenarioEditor editor) {
-  editor.set("dtype", name(row.type));
-  if (row.op && reduces(collective)) editor.set("op", name(*row.op));
-  if (row.root && has_root(collective)) editor.set("root", *row.root);
+MeasuredCase case_of_row(const TestRow& row, Collective collective, Value scenario, const Location& where) {
+  set_from_log(scenario, where, "dtype", name(row.type));
+  if (row.op && reduces(collective)) set_from_log(scenario, where, "op", name(*row.op));
+  if (row.root && has_root(collective)) set_from_log(scenario, where, "root", *row.root);
   return {.name = fmt::format("{}{}", nccl_tests_prefix, name(collective)),
           .size = row.size,
           .measured = row.time,
           .samples = 1,
-          .scenario = std::move(editor.document)};
+          .scenario = std::move(scenario)};
 }
 
 }  // namespace
@@ -186,7 +211,7 @@ std::vector<MeasuredCase> cases_of_run(const TestRun& run, const Value& scenario
     warnings.add({run.where.file}, fmt::format("{} ({})", what, flag));
   std::vector<MeasuredCase> cases;
   for (const TestRow& row : run.rows)
-    cases.push_back(case_of_row(row, job.collective, {job.scenario, run.where}));
+    cases.push_back(case_of_row(row, job.collective, job.scenario, run.where));
   return cases;
 }
 

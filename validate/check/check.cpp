@@ -108,12 +108,12 @@ void add_doubts(const logs::TestRun& test, const Expectation& expectation, const
     if (expectation.machine_is_preset)
       run.doubts.back() += "; NCCL_TOPO_DUMP_FILE=topo.xml and --topology topo.xml give it the real wiring";
   }
-  if (run.verdict == Verdict::slow && !run.slow_in_part && range.slow_sweeps() > 0 &&
-      run.slowdown <= range.worst()) {
+  if (run.verdict == Verdict::slow && !run.slow_in_part && range.slow_sweeps > 0 &&
+      run.slowdown <= range.worst) {
     run.doubts.push_back(
         fmt::format("of {} published sweeps of this kind with no known fault, {} would be called slow too, "
                     "at up to {:.1f} times the predicted time",
-                    range.sweeps(), range.slow_sweeps(), range.worst()));
+                    range.sweeps, range.slow_sweeps, range.worst));
   }
   if (platform == Platform::tcp && expectation.healthy.document().find("calibration") == nullptr)
     run.doubts.emplace_back(
@@ -141,10 +141,8 @@ void add_notes(CheckedRun& run) {
   if (run.slow_in_part) {
     run.notes.emplace_back(
         "no cause is sought, as each suspect would slow the largest sizes in both halves. Run it again: if "
-        "the "
-        "same rows are slow, look at NCCL_ALGO, NCCL_PROTO and any tuner plugin; if others are, at other "
-        "jobs "
-        "and flapping links");
+        "the same rows are slow, look at NCCL_ALGO, NCCL_PROTO and any tuner plugin; if others are, at other "
+        "jobs and flapping links");
   }
   if (run.verdict == Verdict::fast) {
     run.notes.emplace_back(

@@ -16,6 +16,7 @@ struct Expectation {
   std::vector<std::string> doubts;
   bool machine_is_preset = false;
   bool network_assumed = false;
+  bool launch_assumed = false;  // nothing says how many GPUs a thread launches
   /// Why the machine's GPU may not be the run's; empty if it is.
   std::string unknown_gpu;
   Clues clues;

@@ -24,17 +24,17 @@ ExpectedRange::ExpectedRange(Platform platform) {
   const Value document =
       parse_yaml(std::ranges::find(files, file, &BuiltinFile::name)->text, std::string(file));
   const Value& entry = document.at("platforms").at(platform_names[static_cast<std::size_t>(platform)]);
-  sweeps_ = entry.at("sweeps").as_int(1, 1'000'000);
-  slow_sweeps_ = entry.at("slow").as_int(0, sweeps_);
-  worst_ = entry.at("worst").as_number(0, 1000);
+  sweeps = entry.at("sweeps").as_int(1, 1'000'000);
+  slow_sweeps = entry.at("slow").as_int(0, sweeps);
+  worst = entry.at("worst").as_number(0, 1000);
   for (const Value& band : entry.at("bands").items()) {
-    bands_.push_back({band.at("from").as_bytes(), band.at("least").as_number(0.01, 0.99),
-                      band.at("most").as_number(1.01, 100)});
+    bands.push_back({band.at("from").as_bytes(), band.at("least").as_number(0.01, 0.99),
+                     band.at("most").as_number(1.01, 100)});
   }
 }
 
 const ExpectedRange::Band& ExpectedRange::at(Bytes size) const {
-  return *std::prev(std::ranges::upper_bound(bands_, size, {}, &Band::from));
+  return *std::prev(std::ranges::upper_bound(bands, size, {}, &Band::from));
 }
 
 double ExpectedRange::position(Bytes size, Time measured, Time predicted) const {

@@ -19,8 +19,7 @@ inline constexpr std::array<std::string_view, 5> platform_names{"nvlink", "rdma"
 Platform platform_of(const System& system);
 
 /// How far healthy runs on one platform lie from our predictions: topologies/accuracy/ranges.yaml.
-class ExpectedRange {
- public:
+struct ExpectedRange {
   struct Band {
     Bytes from;
     double least;  // measured over predicted time
@@ -32,16 +31,12 @@ class ExpectedRange {
   const Band& at(Bytes size) const;
   /// Where a time lies in the range round a prediction: -1 at its fast end, 0 on it and 1 at its slow end.
   double position(Bytes size, Time measured, Time predicted) const;
-  /// The published sweeps of the platform, those of them that would be called slow, and the most that one is.
-  int sweeps() const { return sweeps_; }
-  int slow_sweeps() const { return slow_sweeps_; }
-  double worst() const { return worst_; }
 
- private:
-  std::vector<Band> bands_;
-  int sweeps_ = 0;
-  int slow_sweeps_ = 0;
-  double worst_ = 1;
+  std::vector<Band> bands;
+  /// The published sweeps of the platform, those of them that would be called slow, and the most that one is.
+  int sweeps = 0;
+  int slow_sweeps = 0;
+  double worst = 1;
 };
 
 /// The verdict on the positions of the judged sizes.

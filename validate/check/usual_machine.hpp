@@ -5,7 +5,6 @@
 #include <string_view>
 #include <vector>
 
-#include "validate/logs/assumption.hpp"
 #include "validate/logs/nccl_tests.hpp"
 
 namespace collsim::check {

@@ -7,7 +7,6 @@
 
 #include "model/base/unit_text.hpp"
 #include "model/hardware/wording.hpp"
-#include "validate/check/given_scenario.hpp"
 #include "validate/logs/statistics.hpp"
 
 namespace collsim::check {
@@ -150,7 +149,7 @@ std::optional<Uncertainty> uncertainty_of(const logs::TestRun& test, const Expec
     const bool has_floor =
         bounded && run.nodes == 1 && platform_of(expectation.healthy.system()) == Platform::pcie;
     return Uncertainty{expectation.unknown_gpu + (flagged ? "; also " + test.flags.describe() : ""),
-                       has_floor ? std::optional(range.worst()) : std::nullopt};
+                       has_floor ? std::optional(range.worst) : std::nullopt};
   }
   if (!flagged) return std::nullopt;
   return Uncertainty{test.flags.describe(), bounded ? std::optional(most_from_a_flag) : std::nullopt};
@@ -158,8 +157,7 @@ std::optional<Uncertainty> uncertainty_of(const logs::TestRun& test, const Expec
 
 double far_out_if_small(const logs::TestRun& test, const Expectation& expectation) {
   if (!test.flags.empty()) return std::numeric_limits<double>::infinity();
-  const bool launch_is_known = find_key(expectation.healthy.document(), "job.gpus_per_thread") != nullptr;
-  return launch_is_known ? far_out : far_out_if_launch_is_assumed;
+  return expectation.launch_assumed ? far_out_if_launch_is_assumed : far_out;
 }
 
 }  // namespace

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
+#include <numbers>
 #include <numeric>
 
 #include "model/base/yaml.hpp"
@@ -16,6 +18,9 @@ namespace {
 /// In events: about ten seconds of one core. A further trial fit runs only if it is likely to end within
 /// this.
 constexpr std::int64_t effort_for_trials = 200'000'000;
+/// With fewer, what is left would be too little to fit.
+constexpr int fewest_to_choose_from = 3;
+constexpr double most_trials = 1000;
 
 std::vector<HardwareKind> list_hardware(const Dataset& dataset) {
   std::vector<HardwareKind> kinds;
@@ -60,12 +65,59 @@ FittedCost describe_cost(const Parameter& parameter, CostProfile start, double o
           .at_bound = offset != 0 && std::min(offset - parameter.least, parameter.most - offset) < 1e-9};
 }
 
+struct HoldOut {
+  Role role = Role::fitted;
+  int trial = 0;  // the one that leaves the point out
+};
+
+/// Multiples of the golden ratio spread evenly and never repeat, so the picks cannot fall in step with a
+/// grid.
+double scatter(std::size_t index) { return std::fmod(static_cast<double>(index + 1) * std::numbers::phi, 1); }
+
+/// The trial of each setting that is left out whole.
+std::map<CaseSetting, int> deal_settings(const std::vector<CaseSetting>& family, int trials, int& turn) {
+  std::map<CaseSetting, int> dealt;
+  const auto count = static_cast<double>(family.size());
+  for (std::size_t i = 0; 2 * dealt.size() < family.size(); ++i) {
+    if (dealt.emplace(family[static_cast<std::size_t>(scatter(i) * count)], turn % trials).second) ++turn;
+  }
+  return dealt;
+}
+
+/// Deals the points to the trial fits. Where at least three settings have the same name, every other one goes
+/// whole; the rest go as single sizes. The choice depends on the order of the points and on nothing measured.
+std::vector<HoldOut> deal_points(const Dataset& dataset, int trials) {
+  std::vector<HoldOut> dealt(dataset.points.size());
+  std::map<std::string, std::vector<CaseSetting>> families;
+  std::map<CaseSetting, int> sizes;  // by setting
+  for (const Point& point : dataset.points) {
+    if (sizes[point.series->setting]++ == 0) families[point.series->name].push_back(point.series->setting);
+  }
+  std::erase_if(families,
+                [](const auto& family) { return std::ssize(family.second) < fewest_to_choose_from; });
+  std::map<CaseSetting, int> whole;
+  int turn = 0;
+  for (const auto& family : families) whole.merge(deal_settings(family.second, trials, turn));
+
+  for (std::size_t i = 0; i < dealt.size(); ++i) {
+    const Series& series = *dataset.points[i].series;
+    if (whole.contains(series.setting)) {
+      dealt[i] = {Role::held_out_setting, whole.at(series.setting)};
+    } else if (sizes.at(series.setting) >= (families.contains(series.name) ? 2 : fewest_to_choose_from)) {
+      dealt[i] = {Role::held_out_size, static_cast<int>(scatter(i) * trials)};
+    }
+  }
+  return dealt;
+}
+
 /// Each trial starts afresh, so that none has seen the points that it predicts. Returns the last one's fit.
 Solution run_trials(const Dataset& dataset, const std::vector<Parameter>& parameters, Response& response,
                     double share, std::vector<FittedPoint>& points) {
-  const std::vector<HoldOut> dealt = deal_points(dataset, share);
+  if (share == 0) return {};
+  const auto trials = static_cast<int>(std::lround(std::min(1 / share, most_trials)));  // to leave out all
+  const std::vector<HoldOut> dealt = deal_points(dataset, trials);
   Solution solution;
-  for (int trial = 0, done = 0; trial < trials_to_cover(share); ++trial) {
+  for (int trial = 0, done = 0; trial < trials; ++trial) {
     if (done > 0 && response.effort() / done * (done + 1) > effort_for_trials) break;
     PointIndexes seen;
     PointIndexes left_out;

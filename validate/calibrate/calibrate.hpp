@@ -2,7 +2,7 @@
 
 #include "model/scenario/cost/calibration.hpp"
 #include "sim/reduce/run.hpp"
-#include "validate/calibrate/hold_out.hpp"
+#include "validate/calibrate/dataset.hpp"
 
 namespace collsim::calibrate {
 
@@ -26,6 +26,10 @@ struct FittedCost {
   /// As a profile holds it: "3.46us".
   std::string text(double number) const;
 };
+
+/// What the trial fits do with a point.
+enum class Role { fitted, held_out_size, held_out_setting, held_out_group };
+inline constexpr std::array<std::string_view, 4> role_names{"none", "size", "setting", "file"};
 
 struct FittedPoint {
   Role role;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "validate/logs/statistics.hpp"
 #include "validate/logs/test_job.hpp"
 
 namespace collsim::calibrate {
@@ -33,8 +34,7 @@ void weigh_published(Point& point, logs::Grade grade, std::size_t sizes) {
   point.noise = (point.call.size >= 64_MiB ? 0.025 : 0.1) * (point.series->scenario.nodes() > 1 ? 2 : 1);
 }
 
-class Drafts {
- public:
+struct Drafts {
   void add(const std::string& group, const std::string& file, const std::vector<logs::MeasuredCase>& cases,
            Warnings& warnings) {
     for (const logs::MeasuredCase& one : cases) {
@@ -42,22 +42,19 @@ class Drafts {
         warnings.add({file}, "the cases that gave wrong data are left out");
       if (one.status != logs::CaseStatus::ok || one.measured <= Time() || one.scenario.is_null()) continue;
       const std::string of_group = group.empty() ? one.name.substr(0, one.name.find('/')) + "/" : group;
-      const auto [place, added] = index_.emplace(std::tuple(of_group, one.name, one.scenario), all_.size());
-      if (added) all_.push_back({of_group, one.name, one.scenario});
-      all_[place->second].times[one.size].push_back(*one.measured);
+      const auto [place, added] = index.emplace(std::tuple(of_group, one.name, one.scenario), all.size());
+      if (added) all.push_back({of_group, one.name, one.scenario});
+      all[place->second].times[one.size].push_back(*one.measured);
     }
   }
 
   void add(const std::string& file, const logs::PublishedRun& run) {
-    Draft& draft = all_.emplace_back(Draft{file, run.name, run.scenario, {}, run.grade});
+    Draft& draft = all.emplace_back(Draft{file, run.name, run.scenario, {}, run.grade});
     for (const auto& [size, time] : run.points) draft.times[size].push_back(time);
   }
 
-  std::vector<Draft>& all() { return all_; }
-
- private:
-  std::vector<Draft> all_;
-  std::map<std::tuple<std::string, std::string, Value>, std::size_t> index_;
+  std::vector<Draft> all;
+  std::map<std::tuple<std::string, std::string, Value>, std::size_t> index;
 };
 
 void thin_out(Draft& draft, Warnings& warnings) {
@@ -86,10 +83,8 @@ void add_series(Dataset& dataset, Draft draft, const Value* calibration, Warning
   if (series.scenario.calls.size() != draft.times.size())
     draft.scenario.at("collective").expected("one collective");
   for (const Call& call : series.scenario.calls) {
-    logs::MeasuredCase summary;
-    logs::summarize_samples(draft.times.at(call.size), summary);
-    dataset.points.push_back(
-        {&series, call, series.experiment.plan().choose(call), summary.measured.value()});
+    const Time measured = logs::median_of(draft.times.at(call.size));
+    dataset.points.push_back({&series, call, series.experiment.plan().choose(call), measured});
     if (draft.grade) weigh_published(dataset.points.back(), *draft.grade, draft.times.size());
   }
 }
@@ -155,7 +150,7 @@ Dataset make_dataset(const std::vector<logs::MeasuredFile>& files, const Value& 
       drafts.add(file.path, file.path, logs::cases_of_run(run, scenario, warnings), warnings);
   }
   Dataset dataset;
-  for (Draft& draft : drafts.all())
+  for (Draft& draft : drafts.all)
     add_series(dataset, std::move(draft), scenario.find("calibration"), warnings);
   if (dataset.points.empty()) throw InputError("the files hold no measured time that the model can predict");
   reject_mixed_tcp(dataset);

@@ -14,8 +14,8 @@ struct Parameter {
   Source source;      // whose measurements decide it
   double centre = 0;  // the offset that is expected
   double prior;       // and how far it may stray from there
-  double freedom =
-      4;         // of the prior, a Student's t, whose heavy tails let a part that is really slow be found so
+  /// Of the prior, a Student's t, whose heavy tails let a part that is really slow be found so.
+  double freedom = 4;
   double least;  // the offset's bounds
   double most;
   double probe;  // the change of offset that measures its effect; it makes calls slower

@@ -59,7 +59,8 @@ class Solver {
   void run(Solution& solution) {
     const double least_gain = std::max(1.0, least_gain_per_point * worth_.sum());
     for (int step = 0; step < most_steps; ++step) {
-      linearise();
+      response_.update_slopes(to_offsets(x_), points_);
+      read_slopes();
       if (take_step(least_gain) < least_gain) break;
     }
     noise_ = estimate_noise();
@@ -107,11 +108,6 @@ class Solver {
       const std::vector<double>& group = errors[point(row).series->group];
       return point(row).noise.value_or(std::clamp(2 * group[group.size() / 2], least_noise, most_noise));
     });
-  }
-
-  void linearise() {
-    response_.update_slopes(to_offsets(x_), points_);
-    read_slopes();
   }
 
   void read_slopes() {

@@ -4,7 +4,7 @@
 
 #include <fstream>
 
-#include "validate/run/set_key.hpp"
+#include "sim/experiment/edit.hpp"
 
 namespace collsim::run {
 
@@ -22,11 +22,7 @@ std::string cpu_name() {
 }
 
 Value loopback_topology(int ranks, int cores) {
-  Value topology(Value::Kind::map, {"validate", 0, "topology"});
-  set_key(topology, "preset", "h100-loopback");
-  set_key(topology, "nodes", ranks);
-  set_key(topology, "cpu.cores", cores);
-  return topology;
+  return map_of({{"preset", "h100-loopback"}, {"nodes", ranks}, {"cpu.cores", cores}});
 }
 
 }  // namespace collsim::run

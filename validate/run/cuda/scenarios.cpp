@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "model/schedule/span.hpp"
-#include "validate/run/set_key.hpp"
+#include "sim/experiment/edit.hpp"
 
 namespace collsim::run {
 namespace {
@@ -11,17 +11,15 @@ namespace {
 /// With this many, as with an H100's, the planner lets a message to one peer spread over all the channels.
 constexpr int links = 18;
 
-Value kernel_scenario(Collective collective, int compute_capability, int gpus) {
-  Value scenario(Value::Kind::map, {"validate"});
-  set_key(scenario, "topology.gpu.compute_capability", compute_capability);
-  set_key(scenario, "topology.gpus", gpus);
-  set_key(scenario, "job.executor", "kernels");
-  set_key(scenario, "collective", name(collective));
-  // Two costs that are otherwise shared with NCCL. The GPU's timer leaves out the host's last wait, and all
-  // the blocks of a kernel start together.
-  set_key(scenario, "costs.host.wait", "0us");
-  set_key(scenario, "costs.channels.lockstep", 1);
-  return scenario;
+Edits kernel_keys(Collective collective, int compute_capability, int gpus) {
+  return {{"topology.gpu.compute_capability", compute_capability},
+          {"topology.gpus", gpus},
+          {"job.executor", "kernels"},
+          {"collective", name(collective)},
+          // Two costs that are otherwise shared with NCCL. The GPU's timer leaves out the host's last wait,
+          // and all the blocks of a kernel start together.
+          {"costs.host.wait", "0us"},
+          {"costs.channels.lockstep", 1}};
 }
 
 }  // namespace
@@ -40,26 +38,26 @@ Rate share_of_memory(const PipelineSetting& setting, Rate memory) {
 }
 
 Value pipeline_scenario(const PipelineSetting& setting, int compute_capability, Rate link_rate) {
-  Value scenario = kernel_scenario(setting.collective, compute_capability, setting.ranks);
-  set_key(scenario, "topology.nvlink.switch", links);
-  set_key(scenario, "topology.nvlink.rate", fmt::format("{:.3f}GB/s", (link_rate / links).gigabytes()));
+  Edits keys = kernel_keys(setting.collective, compute_capability, setting.ranks);
+  keys.emplace_back("topology.nvlink.switch", links);
+  keys.emplace_back("topology.nvlink.rate", fmt::format("{:.3f}GB/s", (link_rate / links).gigabytes()));
   if (setting.algorithm == Algorithm::p2p) {
-    set_key(scenario, "nccl.env.NCCL_P2P_LL_THRESHOLD",
-            setting.protocol == Protocol::ll ? (1_GiB).count() : 0);
+    keys.emplace_back("nccl.env.NCCL_P2P_LL_THRESHOLD",
+                      std::to_string(setting.protocol == Protocol::ll ? (1_GiB).count() : 0));
   } else {
-    set_key(scenario, "nccl.env.NCCL_ALGO", name(setting.algorithm));
-    set_key(scenario, "nccl.env.NCCL_PROTO", name(setting.protocol));
+    keys.emplace_back("nccl.env.NCCL_ALGO", name(setting.algorithm));
+    keys.emplace_back("nccl.env.NCCL_PROTO", name(setting.protocol));
   }
-  set_key(scenario, "nccl.env.NCCL_MIN_NCHANNELS", setting.channels);
-  set_key(scenario, "nccl.env.NCCL_MAX_NCHANNELS", setting.channels);
-  set_key(scenario, "nccl.env.NCCL_NVLS_ENABLE", 0);
+  keys.emplace_back("nccl.env.NCCL_MIN_NCHANNELS", setting.channels);
+  keys.emplace_back("nccl.env.NCCL_MAX_NCHANNELS", setting.channels);
+  keys.emplace_back("nccl.env.NCCL_NVLS_ENABLE", 0);
   // The kernel's senders always write to the receiver.
-  set_key(scenario, "nccl.env.NCCL_P2P_READ_ENABLE", 0);
-  return scenario;
+  keys.emplace_back("nccl.env.NCCL_P2P_READ_ENABLE", 0);
+  return map_of(keys);
 }
 
 Value device_copy_scenario(int compute_capability) {
-  return kernel_scenario(Collective::all_reduce, compute_capability, 1);
+  return map_of(kernel_keys(Collective::all_reduce, compute_capability, 1));
 }
 
 }  // namespace collsim::run

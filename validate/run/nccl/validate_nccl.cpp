@@ -12,11 +12,11 @@
 #include "model/base/version.hpp"
 #include "model/base/yaml.hpp"
 #include "model/hardware/describe.hpp"
+#include "sim/experiment/edit.hpp"
 #include "validate/run/cuda/staging.hpp"
 #include "validate/run/host.hpp"
 #include "validate/run/nccl/child.hpp"
 #include "validate/run/nccl/ranks.hpp"
-#include "validate/run/set_key.hpp"
 
 namespace collsim::run {
 namespace {
@@ -106,14 +106,15 @@ class NcclValidation {
   logs::MeasuredCase describe(const NcclSetting& setting, const Call& call, const Value& topology) const {
     logs::MeasuredCase measured{.name = fmt::format("nccl/{}", name(call.collective)), .size = call.size};
     measured.settings = {{"ranks", std::to_string(setting.ranks)}};
-    measured.scenario.put("topology", topology);
-    set_key(measured.scenario, "job.iterations", iterations(call));
-    set_key(measured.scenario, "nccl.version", version_);
-    set_key(measured.scenario, "collective", name(call.collective));
+    Edits keys{{"topology", topology},
+               {"job.iterations", iterations(call)},
+               {"nccl.version", version_},
+               {"collective", name(call.collective)}};
     for (const auto& [variable, value] : setting.env) {
       measured.settings.emplace_back(variable.substr(variable.find('_') + 1), value);
-      set_key(measured.scenario, "nccl.env." + variable, value);
+      keys.push_back(set_variable(variable, value));
     }
+    measured.scenario = map_of(keys);
     return measured;
   }
 

@@ -7,7 +7,6 @@
 #include "validate/run/cuda/staging.hpp"
 #include "validate/run/data/test_data.hpp"
 #include "validate/run/host.hpp"
-#include "validate/run/set_key.hpp"
 #include "validate/run/socket/scheduler_stats.hpp"
 
 namespace collsim::run::net {
@@ -29,13 +28,9 @@ logs::MeasuredCase skipped(logs::MeasuredCase result, const std::string& reason)
 }
 
 /// Channel c uses interface c modulo their number, which NCCL's own search might not choose.
-Value bindings(std::size_t interfaces) {
+Value bindings(int interfaces) {
   Value list(Value::Kind::list, {"validate"});
-  for (std::size_t nic = 0; nic < interfaces; ++nic) {
-    Value binding;
-    set_key(binding, "nic", nic);
-    list.append(std::move(binding));
-  }
+  for (int nic = 0; nic < interfaces; ++nic) list.append(map_of({{"nic", nic}}));
   return list;
 }
 
@@ -83,7 +78,7 @@ void Bench::run(const Trial& trial, const Report& report) {
     // The model has no copies between a GPU and the slots that a host thread starts and waits for.
     if (site_.modelled && memory.on_host()) {
       result.scenario = document;
-      result.scenario.set("job.iterations", {Value::Kind::scalar, {"validate"}, std::to_string(calls)});
+      result.scenario.set("job.iterations", Literal(calls));
     }
     report(std::move(result));
   }

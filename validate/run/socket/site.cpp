@@ -6,9 +6,8 @@
 #include <fstream>
 #include <set>
 
-#include "model/base/unit_text.hpp"
+#include "sim/experiment/edit.hpp"
 #include "validate/run/host.hpp"
-#include "validate/run/set_key.hpp"
 
 namespace collsim::run::net {
 namespace {
@@ -23,8 +22,9 @@ std::string machine_id() {
   return id;
 }
 
-std::int64_t root_number(Group& group, std::int64_t own, std::int64_t least, std::int64_t most) {
-  return peer_number(group.from_root(std::to_string(std::clamp(own, least, most))), least, most);
+int root_number(Group& group, std::int64_t own, std::int64_t least, std::int64_t most) {
+  return static_cast<int>(
+      peer_number(group.from_root(std::to_string(std::clamp(own, least, most))), least, most));
 }
 
 void describe_network(Group& group, std::optional<Rate> speed, Site& site) {
@@ -32,19 +32,20 @@ void describe_network(Group& group, std::optional<Rate> speed, Site& site) {
   if (!speed)
     site.note = "the interface states no speed, so the prediction has no link limit; give --link-speed";
   const auto megabits = static_cast<std::int64_t>(speed.value_or(ample_speed).gigabits() * 1000);
-  set_key(site.topology, "loopback", false);
-  set_key(site.topology, "network.speed", fmt::format("{}Mb/s", root_number(group, megabits, 1, 10'000'000)));
-  set_key(site.topology, "network.mtu", root_number(group, group.path_mtu().count(), 576, 65536));
+  Edits keys{{"loopback", false}};
+  keys.emplace_back("network.speed", fmt::format("{}Mb/s", root_number(group, megabits, 1, 10'000'000)));
+  keys.emplace_back("network.mtu", root_number(group, group.path_mtu().count(), 576, 65536));
   const auto round_trip = static_cast<std::int64_t>(group.measure_round_trip().us());
-  set_key(site.topology, "network.rtt", fmt::format("{}us", root_number(group, round_trip, 1, 1'000'000)));
-  const std::int64_t nics = root_number(group, std::ssize(group.interfaces()), 1, 64);
-  if (nics > 1) set_key(site.topology, "network.nics_per_node", nics);
+  keys.emplace_back("network.rtt", fmt::format("{}us", root_number(group, round_trip, 1, 1'000'000)));
+  const int nics = root_number(group, std::ssize(group.interfaces()), 1, 64);
+  if (nics > 1) keys.emplace_back("network.nics_per_node", nics);
+  site.topology.merge(map_of(keys));
 }
 
 }  // namespace
 
 Site survey(Group& group, int cores, std::optional<Rate> speed) {
-  Site site{loopback_topology(group.ranks(), static_cast<int>(root_number(group, cores, 1, 4096)))};
+  Site site{loopback_topology(group.ranks(), root_number(group, cores, 1, 4096))};
   const std::vector<std::string> machines = group.all_gather(machine_id());
   const auto own = machines.begin() + group.rank();
   site.local_ranks = static_cast<int>(std::ranges::count(machines, *own));

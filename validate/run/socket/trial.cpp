@@ -4,7 +4,7 @@
 
 #include "model/base/unit_text.hpp"
 #include "model/base/yaml.hpp"
-#include "validate/run/set_key.hpp"
+#include "sim/experiment/edit.hpp"
 #include "validate/run/socket/group.hpp"
 
 namespace collsim::run::net {
@@ -90,30 +90,29 @@ logs::MeasuredCase Trial::blank_case(Bytes size) const {
 }
 
 Value Trial::scenario(const Value& topology) const {
-  Value document(Value::Kind::map, {"validate"});
-  document.put("topology", topology);
-  set_key(document, "collective", name(collective));
-  set_key(document, "job.executor", "threads");
-  set_key(document, "nccl.env.NCCL_PROTO", name(Protocol::simple));
-  set_key(document, "nccl.env.NCCL_MIN_NCHANNELS", channels);
-  set_key(document, "nccl.env.NCCL_MAX_NCHANNELS", channels);
-  set_key(document, "nccl.env.NCCL_SOCKET_NTHREADS", threads);
-  if (threads > 0) set_key(document, "nccl.env.NCCL_NSOCKS_PERTHREAD", sockets);
+  Edits keys{{"topology", topology},
+             {"collective", name(collective)},
+             {"job.executor", "threads"},
+             set_variable("NCCL_PROTO", name(Protocol::simple)),
+             set_variable("NCCL_MIN_NCHANNELS", channels),
+             set_variable("NCCL_MAX_NCHANNELS", channels),
+             set_variable("NCCL_SOCKET_NTHREADS", threads)};
+  if (threads > 0) keys.emplace_back("nccl.env.NCCL_NSOCKS_PERTHREAD", sockets);
   if (collective == Collective::transfer) {
-    set_key(document, "transfer.channels", channels);
-    set_key(document, "transfer.window", window);
-    set_key(document, "transfer.chunk", to_string(chunk));
+    keys.emplace_back("transfer.channels", channels);
+    keys.emplace_back("transfer.window", window);
+    keys.emplace_back("transfer.chunk", chunk);
   } else if (is_point_to_point(collective)) {
-    set_key(document, "nccl.env.NCCL_NCHANNELS_PER_NET_PEER", channels);
+    keys.emplace_back("nccl.env.NCCL_NCHANNELS_PER_NET_PEER", channels);
   } else {
-    set_key(document, "nccl.env.NCCL_ALGO", name(algorithm));
+    keys.emplace_back("nccl.env.NCCL_ALGO", name(algorithm));
   }
   if (wait == Wait::poll) {
-    set_key(document, "job.overlap_requests", true);
+    keys.emplace_back("job.overlap_requests", true);
     // A thread that sleeps while it waits holds no core for another to wait out.
-    set_key(document, "costs.network.tcp.stall_chance", 0);
+    keys.emplace_back("costs.network.tcp.stall_chance", 0);
   }
-  return document;
+  return map_of(keys);
 }
 
 std::vector<Trial> default_trials(bool quick, int cores) {

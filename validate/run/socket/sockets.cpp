@@ -1,21 +1,12 @@
 #include "validate/run/socket/sockets.hpp"
 
-#include <sys/resource.h>
-
 #include <algorithm>
 #include <future>
 #include <iterator>
+#include <map>
 
 namespace collsim::run::net {
 namespace {
-
-/// Channels x sockets x peers soon passes the usual soft limit of 1024.
-void allow_many_sockets() {
-  rlimit limit{};
-  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
-  limit.rlim_cur = limit.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &limit);
-}
 
 /// A rank that fails closes its sockets, which makes the others fail too. This throws the cause if it can.
 void wait_for_all(std::vector<std::future<void>>& ranks) {
@@ -56,18 +47,6 @@ void validate_sockets(const std::vector<Trial>& trials, const SocketOptions& opt
   std::map<int, std::vector<Trial>> by_ranks;
   for (const Trial& trial : trials) by_ranks[trial.ranks].push_back(trial);
   for (const auto& [ranks, same] : by_ranks) run_as_threads(same, options, recorder);
-}
-
-void lead_sockets(const std::vector<Trial>& trials, const SocketOptions& options,
-                  const std::function<void(const UniqueId&)>& publish, const logs::Recorder& recorder) {
-  allow_many_sockets();
-  Group group = Group::found(trials.front().ranks, options.attachment, publish);
-  Bench(group, options.bench).lead(trials, recorder);
-}
-
-void follow_sockets(Group group, const SocketOptions& options) {
-  allow_many_sockets();
-  Bench(group, options.bench).follow();
 }
 
 }  // namespace collsim::run::net

@@ -1,12 +1,19 @@
 #pragma once
 
 #include <functional>
-#include <string>
+#include <optional>
 #include <vector>
 
-#include "validate/run/socket/bench.hpp"
+#include "validate/run/socket/group.hpp"
+#include "validate/run/socket/trial.hpp"
 
 namespace collsim::run::net {
+
+struct BenchOptions {
+  std::vector<int> cores;  // to pin to, shared out among the ranks of a machine
+  std::optional<Rate> link_speed;
+  bool scheduler_stats = false;
+};
 
 struct SocketOptions {
   Attachment attachment;

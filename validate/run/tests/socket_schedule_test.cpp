@@ -8,6 +8,7 @@
 #include "sim/timing/system.hpp"
 #include "validate/run/data/test_data.hpp"
 #include "validate/run/host.hpp"
+#include "validate/run/socket/proxy.hpp"
 #include "validate/run/socket/sockets.hpp"
 
 namespace collsim::run::net {

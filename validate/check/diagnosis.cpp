@@ -42,9 +42,8 @@ struct Fit {
 class SeveritySearch {
  public:
   /// `beneath` is what the log shows of other suspects.
-  SeveritySearch(const StandIn& stand_in, const CheckedRun& run, const ExpectedRange& range,
-                 const FailureMode& mode, Edits beneath)
-      : stand_in_(stand_in), run_(run), range_(range), mode_(mode), beneath_(std::move(beneath)) {}
+  SeveritySearch(const StandIn& stand_in, const ExpectedRange& range, const FailureMode& mode, Edits beneath)
+      : stand_in_(stand_in), range_(range), mode_(mode), beneath_(std::move(beneath)) {}
 
   /// A suspect that the log shows is worth a fit however far off it is.
   std::optional<Fit> best(bool shown) {
@@ -71,7 +70,7 @@ class SeveritySearch {
   }
 
  private:
-  const CheckedPoint& probe(std::size_t i) const { return run_.points[stand_in_.probes()[i]]; }
+  const CheckedPoint& probe(std::size_t i) const { return stand_in_.probe(i); }
 
   Edits change_of(int severity) const {
     Edits change = beneath_;
@@ -156,7 +155,6 @@ class SeveritySearch {
   }
 
   const StandIn& stand_in_;
-  const CheckedRun& run_;
   const ExpectedRange& range_;
   const FailureMode& mode_;
   Edits beneath_;
@@ -181,7 +179,7 @@ std::vector<FailureMode> modes_in_view_of(const Clues& clues, const System& syst
 
 /// The best fit of each suspect, likeliest first.
 std::vector<Fit> find_fits(const StandIn& stand_in, const Clues& clues, const ExpectedRange& range,
-                           const CheckedRun& run, const RunOptions& options) {
+                           const RunOptions& options) {
   const std::vector<FailureMode> modes = modes_in_view_of(clues, stand_in.system());
   std::vector<std::optional<Fit>> found(modes.size());
   share_work(modes.size(), options, [&](std::size_t i) {
@@ -192,8 +190,8 @@ std::vector<Fit> find_fits(const StandIn& stand_in, const Clues& clues, const Ex
     }
     // A setting in the log that costs nothing by itself is not to be blamed for what the others cost.
     const bool shown = clues.shown.contains(suspect);
-    if (!shown || beneath.empty() || SeveritySearch(stand_in, run, range, modes[i], {}).best(shown))
-      found[i] = SeveritySearch(stand_in, run, range, modes[i], beneath).best(shown);
+    if (!shown || beneath.empty() || SeveritySearch(stand_in, range, modes[i], {}).best(shown))
+      found[i] = SeveritySearch(stand_in, range, modes[i], beneath).best(shown);
   });
 
   std::vector<Fit> fits;
@@ -218,11 +216,11 @@ Cause cause_of(const Fit& fit, const StandIn& stand_in, const Clues& clues, cons
   std::vector<double> misses;
   for (std::size_t i = 0; i < fit.times.size(); ++i) {
     cause.curve[stand_in.probes()[i]] = fit.times[i];
-    misses.push_back(std::abs(ratio(fit.times[i], run.points[stand_in.probes()[i]].measured) - 1));
+    misses.push_back(std::abs(ratio(fit.times[i], stand_in.probe(i).measured) - 1));
   }
   cause.misfit = logs::median_of(misses);
 
-  const CheckedPoint& largest = run.points[stand_in.probes().front()];
+  const CheckedPoint& largest = stand_in.probe(0);
   if (cause.in_log) cause.evidence = fmt::format("the log shows {}; ", clues.shown.at(fit.suspect).detail);
   const bool with_others = clues.shown.size() > (cause.in_log ? 1 : 0);
   cause.evidence += fmt::format(
@@ -251,7 +249,7 @@ void note_unexplained_delay(const Fit& fit, const StandIn& stand_in, CheckedRun&
 /// Says which healthy jobs would print the same at the largest size.
 void add_lookalikes(const StandIn& stand_in, const Expectation& expectation, const ExpectedRange& range,
                     CheckedRun& run) {
-  const CheckedPoint& largest = run.points[stand_in.probes().front()];
+  const CheckedPoint& largest = stand_in.probe(0);
   std::vector<std::string> flags;
   for (const auto& [flag, change] :
        innocent_changes(stand_in.system(), largest.algorithm, expectation.network_assumed)) {
@@ -273,7 +271,7 @@ void diagnose(const Expectation& expectation, const RunOptions& options, Checked
   const Clues& clues = expectation.clues;
   const StandIn stand_in(expectation.healthy, run.points, options);
   const ExpectedRange range(platform_of(expectation.healthy.system()));
-  const std::vector<Fit> fits = find_fits(stand_in, clues, range, run, options);
+  const std::vector<Fit> fits = find_fits(stand_in, clues, range, options);
   if (clues.shown.empty()) add_lookalikes(stand_in, expectation, range, run);
 
   const double scatter = usual_misfit * (stand_in.is_smaller() ? 1.5 : 1);  // Scaling up adds an error.

@@ -68,13 +68,12 @@ StandIn::StandIn(const Experiment& healthy, const std::vector<CheckedPoint>& poi
   probes_ = pick_probes(points, system().layout().ranks());
   times_.resize(probes_.size());
   parallel_for(probes_.size(), options.jobs,
-               [&](std::size_t i) { times_[i] = estimate(system(), real_.plan(), i); });
+               [&](std::size_t i) { times_[i] = estimate(system(), real_.plan(), probe(i).call); });
 }
 
 bool StandIn::is_smaller() const { return system().layout().ranks() < real_.system().layout().ranks(); }
 
-Time StandIn::estimate(const System& small, const Plan& real, std::size_t probe) const {
-  Call call = points_[probes_[probe]].call;
+Time StandIn::estimate(const System& small, const Plan& real, Call call) const {
   const auto time_of = [&](const Choice& choice) {
     return run_call(small, call, choice, {.progress = progress_}).timing.value().time;
   };
@@ -104,7 +103,7 @@ std::vector<Time> StandIn::times_with(const Edits& change, std::size_t count) co
     std::vector<Time> times;
     for (std::size_t i = 0; i < count; ++i)
       times.push_back(
-          points_[probes_[i]].predicted.scaled(ratio(estimate(faulty.system(), real.plan(), i), times_[i])));
+          probe(i).predicted.scaled(ratio(estimate(faulty.system(), real.plan(), probe(i).call), times_[i])));
     return times;
   } catch (const CannotRun&) {
     return {};  // As with NVLS off under NCCL_ALGO=NVLS. The job did run, so this is not what it had.

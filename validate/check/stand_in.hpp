@@ -20,12 +20,13 @@ class StandIn {
   bool is_smaller() const;
   /// The points that it can time, largest first.
   const std::vector<std::size_t>& probes() const { return probes_; }
+  const CheckedPoint& probe(std::size_t i) const { return points_[probes_[i]]; }
   /// The real job's time with a change, at so many of the probes. Empty if it could not run so.
   std::vector<Time> times_with(const Edits& change, std::size_t count) const;
 
  private:
-  /// Roughly the real job's time at a probe, from a small one that makes the choice of the real one's plan.
-  Time estimate(const System& small, const Plan& real, std::size_t probe) const;
+  /// Roughly the real job's time for a call, from a small one that makes the choice of the real one's plan.
+  Time estimate(const System& small, const Plan& real, Call call) const;
 
   const Experiment& real_;
   const std::vector<CheckedPoint>& points_;

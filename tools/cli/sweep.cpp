@@ -54,7 +54,7 @@ ExitStatus sweep(Invocation& invocation) {
   const std::vector<std::string> records = point_records(grid, invocation);
   const report::Report report = report::report_of(grid, records, invocation.warnings);
   report::print(report, format, invocation.warnings, invocation.out);
-  if (page) page.add_sweep(grid, grid.baseline().system(), options);
+  if (page) page.add_sweep(grid, options);
   page.write(report, invocation.warnings);
   report::require_a_point(records);
   return exit_done;

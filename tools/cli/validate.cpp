@@ -6,7 +6,7 @@
 #include "tools/cli/page_flag.hpp"
 #include "tools/cli/scenario_flags.hpp"
 #include "tools/cli/validation_target.hpp"
-#include "tools/report/validate_report.hpp"
+#include "tools/report/answers.hpp"
 #include "validate/logs/measurement_file.hpp"
 #include "validate/run/host.hpp"
 
@@ -60,7 +60,7 @@ ExitStatus validate(const ValidationTarget& target, Invocation& invocation) {
   }
   const auto predictions =
       run::predict_cases(measurements.cases, calibration, job_count(invocation), invocation.warnings);
-  const report::Report report = report::report_validation(measurements, predictions);
+  const report::Report report = report::report_of(measurements, predictions);
   report::print(report, format, invocation.warnings, invocation.out);
   page.write(report, invocation.warnings);
   if (failure) std::rethrow_exception(failure);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -11,6 +12,7 @@
 #include "tools/report/tune_files.hpp"
 #include "validate/calibrate/calibrate_files.hpp"
 #include "validate/check/check.hpp"
+#include "validate/run/prediction.hpp"
 
 // The report of each of the library's answers. Those that take warnings to change may add to them.
 
@@ -20,7 +22,7 @@ namespace collsim::report {
 Report report_of(const Experiment& experiment, const Prediction& prediction);
 /// Of `explain`.
 Report report_of(const Explanation& explanation);
-/// Of `tune`.
+/// Of `tune`. The text is a shell script: all but its `export` and `unset` lines are comments.
 Report report_of(const Tuning& tuning, const TuneFiles& files, const Warnings& warnings);
 /// Of `inspect_topology`.
 Report report_of(const Inspection& inspection);
@@ -28,9 +30,18 @@ Report report_of(const Inspection& inspection);
 Report report_of(const std::vector<check::CheckedRun>& runs);
 /// Of `calibrate::calibrate_files`.
 Report report_of(const calibrate::FittedProfile& fit, Warnings& warnings);
+/// Of `run::predict_cases`.
+Report report_of(const logs::Measurements& measurements, const std::vector<std::optional<Time>>& predictions);
+/// Its name and settings, on one line.
+std::string describe_case(const logs::MeasuredCase& measured);
 
-/// The results of `run_sweep`, in the form in which a file or another process gives them too.
+/// All that the report needs of a point, as JSON on one line, to be kept in a file or sent to another
+/// process.
+std::string point_record(const PointResult& point);
+std::optional<std::string> error_in(const std::string& record);
+/// Those of the results of `run_sweep`.
 std::vector<std::string> records_of(const std::vector<PointResult>& results);
+/// `records` has one for each of the sweep's points.
 Report report_of(const Sweep& sweep, const std::vector<std::string>& records, Warnings& warnings);
 /// Throws InputError if nothing but the baseline could run. The report says why.
 void require_a_point(const std::vector<std::string>& records);

@@ -1,10 +1,9 @@
-#include "tools/report/calibrate_report.hpp"
-
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <utility>
 
+#include "tools/report/answers.hpp"
 #include "tools/report/json.hpp"
 #include "tools/report/table.hpp"
 #include "tools/report/text.hpp"
@@ -28,12 +27,11 @@ Json errors_to_json(const calibrate::Errors& errors) {
   return {{"median", errors.median}, {"p90", errors.p90}, {"worst", errors.worst}};
 }
 
-Json accuracy_to_json(const calibrate::Dataset& dataset, const calibrate::Calibration& calibration,
-                      std::optional<std::size_t> group) {
+Json accuracy_to_json(const calibrate::FittedProfile& fit, std::optional<std::size_t> group) {
   Json json;
   for (const Subset& subset : subsets) {
     json[subset.key] = nullptr;
-    if (const auto found = calibrate::accuracy(dataset, calibration, group, subset.role)) {
+    if (const auto found = calibrate::accuracy(fit.dataset, fit.calibration, group, subset.role)) {
       json[subset.key] = {{"points", found->points},
                           {"before", errors_to_json(found->before)},
                           {"after", errors_to_json(found->after)}};
@@ -42,19 +40,19 @@ Json accuracy_to_json(const calibrate::Dataset& dataset, const calibrate::Calibr
   return json;
 }
 
-std::string accuracy_table(const calibrate::Dataset& dataset, const calibrate::Calibration& calibration) {
+std::string accuracy_table(const calibrate::FittedProfile& fit) {
   Table table;
-  const bool refitted = std::ranges::any_of(calibration.points, [](const calibrate::FittedPoint& point) {
+  const bool refitted = std::ranges::any_of(fit.calibration.points, [](const calibrate::FittedPoint& point) {
     return point.role != calibrate::Role::fitted;
   });
   const auto add = [&](const std::string& name, std::optional<std::size_t> group) {
     for (const Subset& subset : subsets) {
-      const auto found = calibrate::accuracy(dataset, calibration, group, subset.role);
+      const auto found = calibrate::accuracy(fit.dataset, fit.calibration, group, subset.role);
       if (!found) continue;
       table.row()
           .text("group", name)
           .text("points", refitted ? subset.label : "all")
-          .number("count", std::to_string(found->points))
+          .count("count", found->points)
           .number("before", fixed(100 * found->before.median, 1), "median")
           .number("before", fixed(100 * found->before.worst, 1), "worst")
           .number("after", fixed(100 * found->after.median, 1), "median")
@@ -62,8 +60,9 @@ std::string accuracy_table(const calibrate::Dataset& dataset, const calibrate::C
           .number("after", fixed(100 * found->after.worst, 1), "worst");
     }
   };
-  for (std::size_t group = 0; group < dataset.groups.size(); ++group) add(dataset.groups[group], group);
-  if (dataset.groups.size() > 1) add("together", std::nullopt);
+  for (std::size_t group = 0; group < fit.dataset.groups.size(); ++group)
+    add(fit.dataset.groups[group], group);
+  if (fit.dataset.groups.size() > 1) add("together", std::nullopt);
   return fmt::format(
       "# This is the error of the predicted time, in percent, before and after the fit.\n# {}\n{}",
       refitted ? "Held-out points are predicted by a fit that did not see them."
@@ -71,9 +70,9 @@ std::string accuracy_table(const calibrate::Dataset& dataset, const calibrate::C
       table.to_text());
 }
 
-std::string costs_table(const calibrate::Calibration& calibration) {
+std::string costs_table(const calibrate::FittedProfile& fit) {
   Table table;
-  for (const calibrate::FittedCost& cost : calibration.costs) {
+  for (const calibrate::FittedCost& cost : fit.calibration.costs) {
     if (!cost.uncertainty) continue;
     table.row()
         .text("cost", cost.key)
@@ -87,10 +86,10 @@ std::string costs_table(const calibrate::Calibration& calibration) {
 }
 
 /// One line for each part: "gpu.hopper: switch_hop, memory_copy".
-std::string undetermined_list(const calibrate::Calibration& calibration) {
+std::string undetermined_list(const calibrate::FittedProfile& fit) {
   std::string text;
   std::string part;
-  for (const calibrate::FittedCost& cost : calibration.costs) {
+  for (const calibrate::FittedCost& cost : fit.calibration.costs) {
     if (cost.uncertainty) continue;
     std::size_t end = cost.key.find('.');
     if (const std::size_t next = cost.key.find('.', end + 1); next != std::string::npos) end = next;
@@ -102,14 +101,14 @@ std::string undetermined_list(const calibrate::Calibration& calibration) {
              : "\n# The measurements do not determine these costs, so they keep their values:" + text + "\n";
 }
 
-Json points_to_json(const calibrate::Dataset& dataset, const calibrate::Calibration& calibration) {
+Json points_to_json(const calibrate::FittedProfile& fit) {
   Json points = Json::array();
-  for (std::size_t i = 0; i < dataset.points.size(); ++i) {
-    const calibrate::Point& point = dataset.points[i];
-    const calibrate::FittedPoint& fitted = calibration.points[i];
+  for (std::size_t i = 0; i < fit.dataset.points.size(); ++i) {
+    const calibrate::Point& point = fit.dataset.points[i];
+    const calibrate::FittedPoint& fitted = fit.calibration.points[i];
     const bool held_out = fitted.role != calibrate::Role::fitted;
     points.push_back(
-        {{"group", dataset.groups[point.series->group]},
+        {{"group", fit.dataset.groups[point.series->group]},
          {"name", point.series->name},
          {"collective", name(point.call.collective)},
          {"nodes", point.series->scenario.nodes()},
@@ -124,47 +123,22 @@ Json points_to_json(const calibrate::Dataset& dataset, const calibrate::Calibrat
   return points;
 }
 
-}  // namespace
-
-Report report_calibration(const calibrate::Dataset& dataset, const calibrate::Calibration& calibration) {
-  Json costs = Json::array();
-  for (const calibrate::FittedCost& cost : calibration.costs) {
-    costs.push_back({{"key", cost.key},
-                     {"unit", cost.unit},
-                     {"before", cost.start},
-                     {"after", cost.value},
-                     {"determined", cost.uncertainty.has_value()},
-                     {"uncertainty", or_null(cost.uncertainty)},
-                     {"at_bound", cost.at_bound}});
-  }
-  Json groups = Json::array();
-  for (std::size_t group = 0; group < dataset.groups.size(); ++group)
-    groups.push_back(
-        {{"name", dataset.groups[group]}, {"error", accuracy_to_json(dataset, calibration, group)}});
-  return {
-      accuracy_table(dataset, calibration) + "\n" + costs_table(calibration) + undetermined_list(calibration),
-      {{"error", accuracy_to_json(dataset, calibration, std::nullopt)},
-       {"groups", groups},
-       {"parameters", costs},
-       {"points", points_to_json(dataset, calibration)}},
-      costs};
-}
-
-void add_fit_caveats(const calibrate::Dataset& dataset, const calibrate::Calibration& calibration,
-                     Warnings& warnings) {
+/// Warns of what a user could miss in the report: a poor fit, and costs that no healthy machine has.
+void add_fit_caveats(const calibrate::FittedProfile& fit, Warnings& warnings) {
   constexpr double poor_fit = 0.15;
   constexpr double far_factor = 5;
   constexpr double far_efficiency_factor = 1.5;
-  for (std::size_t group = 0; group < dataset.groups.size(); ++group) {
-    const double error = calibrate::accuracy(dataset, calibration, group, std::nullopt).value().after.median;
+  for (std::size_t group = 0; group < fit.dataset.groups.size(); ++group) {
+    const double error =
+        calibrate::accuracy(fit.dataset, fit.calibration, group, std::nullopt).value().after.median;
     if (error <= poor_fit) continue;
     warnings.add(
-        {dataset.groups[group]},
+        {fit.dataset.groups[group]},
         fmt::format("the median error is still {}: the times are noisy, or the scenario is not what ran",
                     percent(error, 1)));
   }
   std::vector<std::string_view> far;
-  for (const calibrate::FittedCost& cost : calibration.costs) {
+  for (const calibrate::FittedCost& cost : fit.calibration.costs) {
     const double factor = std::max(cost.value / cost.start, cost.start / cost.value);
     if (!cost.key.starts_with("own.") &&
         factor > (cost.key.ends_with("efficiency") ? far_efficiency_factor : far_factor))
@@ -175,6 +149,31 @@ void add_fit_caveats(const calibrate::Dataset& dataset, const calibrate::Calibra
       "{} moved far from the usual values; if the machine is faulty or the topology is wrong, the "
       "profile now hides that",
       fmt::join(far, ", ")));
+}
+
+}  // namespace
+
+Report report_of(const calibrate::FittedProfile& fit, Warnings& warnings) {
+  add_fit_caveats(fit, warnings);
+  Json costs = Json::array();
+  for (const calibrate::FittedCost& cost : fit.calibration.costs) {
+    costs.push_back({{"key", cost.key},
+                     {"unit", cost.unit},
+                     {"before", cost.start},
+                     {"after", cost.value},
+                     {"determined", cost.uncertainty.has_value()},
+                     {"uncertainty", or_null(cost.uncertainty)},
+                     {"at_bound", cost.at_bound}});
+  }
+  Json groups = Json::array();
+  for (std::size_t group = 0; group < fit.dataset.groups.size(); ++group)
+    groups.push_back({{"name", fit.dataset.groups[group]}, {"error", accuracy_to_json(fit, group)}});
+  return {accuracy_table(fit) + "\n" + costs_table(fit) + undetermined_list(fit),
+          {{"error", accuracy_to_json(fit, std::nullopt)},
+           {"groups", groups},
+           {"parameters", costs},
+           {"points", points_to_json(fit)}},
+          costs};
 }
 
 }  // namespace collsim::report

@@ -1,10 +1,9 @@
-#include "tools/report/check_report.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "model/hardware/wording.hpp"
+#include "tools/report/answers.hpp"
 #include "tools/report/json.hpp"
 #include "tools/report/table.hpp"
 #include "tools/report/text.hpp"
@@ -155,7 +154,7 @@ Json json_of(const check::CheckedRun& run) {
 
 }  // namespace
 
-Report report_check(const std::vector<check::CheckedRun>& runs) {
+Report report_of(const std::vector<check::CheckedRun>& runs) {
   std::string text;
   Json documents = Json::array();
   Json records = Json::array();

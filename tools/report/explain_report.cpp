@@ -4,14 +4,13 @@
 
 #include "sim/study/gain.hpp"
 #include "sim/study/grid.hpp"
+#include "tools/report/answers.hpp"
 #include "tools/report/json.hpp"
 #include "tools/report/results.hpp"
 #include "tools/report/text.hpp"
 
 namespace collsim::report {
 namespace {
-
-Json result_to_json(const CallResult& result, int ranks) { return results_to_json({result}, ranks).front(); }
 
 Json rival_to_json(const Rival& rival) {
   Json json{{"algorithm", name(rival.candidate.algorithm)},
@@ -64,10 +63,9 @@ Json wire_to_json(const WireRate& wire) {
 
 Json change_to_json(const Remedy& change, int ranks) {
   Json json{{"name", change.description}, {"kind", Remedy::kind_names[static_cast<std::size_t>(change.kind)]},
-            {"gain", change.gain},        {"set", Json::array()},
+            {"gain", change.gain},        {"set", list_of(change.set, set_argument)},
             {"flags", flags_of(change)},  {"shell", exports_of(change)},
             {"caveats", change.caveats}};
-  for (const Edit& edit : change.set) json["set"].push_back(set_argument(edit));
   json.update(result_to_json(change.result, ranks));
   if (!change.harm.empty()) json["harm"] = change.harm;
   return json;
@@ -124,7 +122,8 @@ Time time_in(const Timing& timing, TimeUse use) {
   return total;
 }
 
-Report report_explanation(const System& system, const Explanation& explanation) {
+Report report_of(const Explanation& explanation) {
+  const System& system = explanation.experiment.system();
   const int ranks = system.layout().ranks();
   const std::optional<Knee>& knee = explanation.knee;
   const auto of_change = [&](const Remedy& change) { return change_to_json(change, ranks); };

@@ -3,11 +3,9 @@
 #include "sim/study/explain/explain.hpp"
 #include "tools/report/report.hpp"
 
+// What the files that report an explanation share.
+
 namespace collsim::report {
-
-Report report_explanation(const System& system, const Explanation& explanation);
-
-// For its own files.
 
 std::string explanation_to_text(const System& system, const Explanation& explanation);
 /// The sections on rings, trees and the hops of the algorithm that runs.

@@ -8,7 +8,6 @@
 #include <numeric>
 
 #include "tools/report/json.hpp"
-#include "tools/report/page_system.hpp"
 #include "tools/report/results.hpp"
 #include "tools/report/text.hpp"
 #include "validate/check/range.hpp"
@@ -79,7 +78,8 @@ void Page::add_system(const System& system, const std::vector<CallResult>& resul
   json["about"] = about_system(system);
 }
 
-void Page::add_sweep(const Sweep& sweep, const System& baseline, const RunOptions& options) {
+void Page::add_sweep(const Sweep& sweep, const RunOptions& options) {
+  const System& baseline = sweep.baseline().system();
   const Scenario& scenario = baseline.scenario();
   std::vector<Call> shown;
   if (!scenario.workload && !scenario.startup)
@@ -103,8 +103,8 @@ void Page::add_check(const std::vector<check::CheckedRun>& runs, int jobs) {
   std::ranges::stable_sort(order, std::greater(), [&](std::size_t i) { return runs[i].slowdown; });
 
   const RunOptions options{{}, false, jobs};
-  std::map<std::tuple<Collective, Bytes, Value>, std::size_t>
-      places;  // of each scenario and call, among the systems
+  // Of each call and scenario, among the systems.
+  std::map<std::tuple<Collective, Bytes, Value>, std::size_t> places;
   for (const std::size_t i : order) {
     if (runs[i].points.empty() || runs[i].verdict == check::Verdict::unknown) continue;
     const auto size_of = [](const check::CheckedPoint& point) { return point.call.size; };

@@ -23,7 +23,7 @@ class Page {
   /// Its hardware. Some of the calls are simulated again, for the load on the links and for a timeline.
   void add_system(const System& system, const std::vector<CallResult>& results, const RunOptions& options);
   /// Its grid, and its baseline with the largest call.
-  void add_sweep(const Sweep& sweep, const System& baseline, const RunOptions& options);
+  void add_sweep(const Sweep& sweep, const RunOptions& options);
 
   /// The choices and the suspects' curves of each run, and the healthy system of the first few.
   void add_check(const std::vector<check::CheckedRun>& runs, int jobs);
@@ -33,6 +33,10 @@ class Page {
  private:
   std::unique_ptr<Json> data_;
 };
+
+/// What the page draws of a system, as `SystemDetail` in page/data.d.ts describes it. Its size is bounded,
+/// whatever that of the cluster.
+Json system_to_json(const System& system, const std::vector<CallResult>& results, const RunOptions& options);
 
 /// The sources in page/, sorted by name.
 std::span<const BuiltinFile> page_files();

@@ -1,5 +1,3 @@
-#include "tools/report/page_system.hpp"
-
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
@@ -15,6 +13,7 @@
 #include "sim/reduce/bottleneck/bottleneck.hpp"
 #include "sim/reduce/record_call.hpp"
 #include "sim/timing/record/record.hpp"
+#include "tools/report/page.hpp"
 #include "tools/report/results.hpp"
 
 namespace collsim::report {

@@ -76,8 +76,8 @@ Json Report::document(const Warnings& warnings) const {
 
 void print(const Report& report, Format format, const Warnings& warnings, std::ostream& out) {
   switch (format) {
-    case Format::table: out << report.text_; break;
-    case Format::csv: out << to_csv(*report.records_); break;
+    case Format::table: out << report.text(); break;
+    case Format::csv: out << to_csv(report.records()); break;
     case Format::json:
       out << report.document(warnings).dump(1, ' ', false, Json::error_handler_t::replace) << '\n';
   }

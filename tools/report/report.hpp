@@ -28,8 +28,6 @@ class Report {
   const Json& records() const { return *records_; }
   Json document(const Warnings& warnings) const;
 
-  friend void print(const Report& report, Format format, const Warnings& warnings, std::ostream& out);
-
  private:
   std::string text_;
   std::shared_ptr<const Json> document_;

@@ -57,31 +57,31 @@ Json stats_to_json(const Stats& stats) {
   return {{"calls", stats.calls}, {"transfers", stats.transfers}, {"events", stats.events}};
 }
 
-Json results_to_json(const std::vector<CallResult>& results, int ranks) {
-  Json list = Json::array();
-  for (const CallResult& result : results) {
-    Json entry{{"collective", name(result.call.collective)}, {"size_bytes", result.call.size.count()}};
-    if (result.timing) {
-      entry.update({{"time_us", result.timing->time.us()},
-                    {"algbw_GBps", algbw(result.call, result.timing->time)},
-                    {"busbw_GBps", busbw(result.call, result.timing->time, ranks)}});
-    }
-    entry.update({{"algorithm", name(result.choice.algorithm)},
-                  {"protocol", name(result.choice.protocol)},
-                  {"channels", result.choice.channels}});
-    if (result.timing && result.timing->bottleneck) {
-      const Bottleneck& bottleneck = bottleneck_of(result);
-      entry["bottleneck"] = {{"kind", name(bottleneck.kind)}, {"name", bottleneck.name}};
-    }
-    if (result.seeds) entry["seeds"] = seeds_to_json(*result.seeds, &result.call, ranks);
-    if (result.culprit) entry["culprit"] = culprit_to_json(*result.culprit);
-    if (is_what_if(result.choice.algorithm)) entry["what_if"] = true;
-    if (result.call.collective == Collective::alltoallv)
-      entry["hot_rank"] = result.call.traffic->hottest().rank;
-    if (result.timing) entry["reduction"] = result.timing->reduction;
-    list.push_back(std::move(entry));
+Json result_to_json(const CallResult& result, int ranks) {
+  Json entry{{"collective", name(result.call.collective)}, {"size_bytes", result.call.size.count()}};
+  if (result.timing) {
+    entry.update({{"time_us", result.timing->time.us()},
+                  {"algbw_GBps", algbw(result.call, result.timing->time)},
+                  {"busbw_GBps", busbw(result.call, result.timing->time, ranks)}});
   }
-  return list;
+  entry.update({{"algorithm", name(result.choice.algorithm)},
+                {"protocol", name(result.choice.protocol)},
+                {"channels", result.choice.channels}});
+  if (result.timing && result.timing->bottleneck) {
+    const Bottleneck& bottleneck = bottleneck_of(result);
+    entry["bottleneck"] = {{"kind", name(bottleneck.kind)}, {"name", bottleneck.name}};
+  }
+  if (result.seeds) entry["seeds"] = seeds_to_json(*result.seeds, &result.call, ranks);
+  if (result.culprit) entry["culprit"] = culprit_to_json(*result.culprit);
+  if (is_what_if(result.choice.algorithm)) entry["what_if"] = true;
+  if (result.call.collective == Collective::alltoallv)
+    entry["hot_rank"] = result.call.traffic->hottest().rank;
+  if (result.timing) entry["reduction"] = result.timing->reduction;
+  return entry;
+}
+
+Json results_to_json(const std::vector<CallResult>& results, int ranks) {
+  return list_of(results, [&](const CallResult& result) { return result_to_json(result, ranks); });
 }
 
 std::vector<std::string> about_system(const System& system) {

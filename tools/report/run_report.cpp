@@ -1,5 +1,3 @@
-#include "tools/report/run_report.hpp"
-
 #include <fmt/core.h>
 
 #include "model/base/unit_text.hpp"
@@ -8,6 +6,7 @@
 #include "model/nccl/traffic.hpp"
 #include "model/scenario/faults.hpp"
 #include "sim/study/gain.hpp"
+#include "tools/report/answers.hpp"
 #include "tools/report/json.hpp"
 #include "tools/report/results.hpp"
 #include "tools/report/table.hpp"
@@ -169,7 +168,11 @@ Json with_reasons(Json list, const Plan& plan, const std::vector<CallResult>& re
 
 }  // namespace
 
-Report report_run(const System& system, const std::vector<CallResult>& results) {
+Report report_of(const Experiment& experiment, const Prediction& prediction) {
+  const System& system = experiment.system();
+  if (prediction.startup) return report_startup(system, *prediction.startup);
+  if (prediction.step) return report_step(system, *prediction.step);
+  const std::vector<CallResult>& results = prediction.results;
   const int ranks = system.layout().ranks();
   std::string text = describe_system(system) + describe_sockets(system.plan(), results.front().call);
   for (auto first = results.begin(); first != results.end();) {

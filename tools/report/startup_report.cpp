@@ -1,5 +1,3 @@
-#include "tools/report/startup_report.hpp"
-
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 

@@ -1,5 +1,3 @@
-#include "tools/report/step_report.hpp"
-
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
@@ -18,7 +16,7 @@ Time time_alone(const Operation& operation, const OperationTimes& times) {
 }
 
 Json result_alone(const Workload& workload, const Operation& operation, const OperationTimes& times) {
-  return results_to_json({times.alone.value()}, workload.groups[operation.group].size()).at(0);
+  return result_to_json(times.alone.value(), workload.groups[operation.group].size());
 }
 
 Json operation_to_json(const TrainingStepTimes& step, std::size_t index) {

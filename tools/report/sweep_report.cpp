@@ -1,15 +1,13 @@
-#include "tools/report/sweep_report.hpp"
-
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <cmath>
 #include <map>
 
 #include "model/base/unit_text.hpp"
+#include "tools/report/answers.hpp"
 #include "tools/report/results.hpp"
-#include "tools/report/startup_report.hpp"
-#include "tools/report/step_report.hpp"
 #include "tools/report/sweep_point.hpp"
 #include "tools/report/text.hpp"
 #include "tools/report/topology_report.hpp"
@@ -142,11 +140,21 @@ std::optional<std::string> error_in(const std::string& record) {
   return error.is_null() ? std::nullopt : std::optional(error.get<std::string>());
 }
 
-Report report_sweep(const System& baseline, const Sweep& sweep, const std::vector<std::string>& records,
-                    Warnings& warnings) {
+std::vector<std::string> records_of(const std::vector<PointResult>& results) {
+  std::vector<std::string> records(results.size());
+  std::ranges::transform(results, records.begin(), point_record);
+  return records;
+}
+
+void require_a_point(const std::vector<std::string>& records) {
+  if (std::all_of(records.begin() + 1, records.end(), error_in))
+    throw InputError("no point of the sweep can run");
+}
+
+Report report_of(const Sweep& sweep, const std::vector<std::string>& records, Warnings& warnings) {
   const std::vector<FinishedPoint> all = finish_points(sweep, records);
   gather_warnings(all, warnings);
-  std::string text = describe_system(baseline) + tabulate_sweep(sweep.axes, all);
+  std::string text = describe_system(sweep.baseline().system()) + tabulate_sweep(sweep.axes, all);
   const std::vector<std::string> no_effect = headings_without_effect(sweep, all);
   for (const std::string& heading : no_effect) {
     text += comment_line(

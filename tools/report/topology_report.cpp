@@ -7,6 +7,7 @@
 #include "model/base/hostlist.hpp"
 #include "model/hardware/describe.hpp"
 #include "model/hardware/fabric.hpp"
+#include "tools/report/answers.hpp"
 #include "tools/report/json.hpp"
 #include "tools/report/table.hpp"
 #include "tools/report/text.hpp"
@@ -75,7 +76,7 @@ std::string list_assumptions(const Inspection& inspection, std::string_view pref
   return text;
 }
 
-Report report_topology(const Inspection& inspection) {
+Report report_of(const Inspection& inspection) {
   const Cluster& cluster = inspection.cluster;
   const FileCounts& counts = inspection.counts;
   const Json as_described{{"gpus", or_null(counts.gpus)},

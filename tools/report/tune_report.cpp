@@ -1,9 +1,8 @@
-#include "tools/report/tune_report.hpp"
-
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include "sim/study/gain.hpp"
+#include "tools/report/answers.hpp"
 #include "tools/report/json.hpp"
 #include "tools/report/results.hpp"
 #include "tools/report/table.hpp"
@@ -57,8 +56,8 @@ Json setting_to_json(const Setting& setting, Json results) {
 
 }  // namespace
 
-Report report_tune(const System& baseline, const Tuning& tuning, const TuneFiles& files,
-                   const Warnings& warnings) {
+Report report_of(const Tuning& tuning, const TuneFiles& files, const Warnings& warnings) {
+  const System& baseline = tuning.experiment.system();
   std::string text = describe_system(baseline);
   text += as_comment(tuning.searched.empty() ? "No variable is left to search."
                                              : fmt::format("The search tried {} combinations of {}.",

@@ -1,11 +1,10 @@
-#include "tools/report/validate_report.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
 
 #include "model/base/unit_text.hpp"
+#include "tools/report/answers.hpp"
 #include "tools/report/json.hpp"
 #include "tools/report/table.hpp"
 #include "tools/report/text.hpp"
@@ -61,8 +60,8 @@ std::string describe_case(const logs::MeasuredCase& measured) {
   return printable(measured.name + " " + join_pairs(measured.settings, "=", " "));
 }
 
-Report report_validation(const logs::Measurements& measurements,
-                         const std::vector<std::optional<Time>>& predictions) {
+Report report_of(const logs::Measurements& measurements,
+                 const std::vector<std::optional<Time>>& predictions) {
   Table table;
   Json cases = Json::array();
   std::vector<double> errors;

@@ -10,7 +10,7 @@
 #include <thread>
 
 #include "tools/cli/batch/journal.hpp"
-#include "tools/report/sweep_report.hpp"
+#include "tools/report/answers.hpp"
 
 namespace collsim::cli {
 namespace {

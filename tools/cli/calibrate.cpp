@@ -1,4 +1,3 @@
-
 #include "model/base/output_file.hpp"
 #include "tools/cli/progress_meter.hpp"
 #include "tools/cli/scenario_flags.hpp"
@@ -7,17 +6,14 @@
 namespace collsim::cli {
 namespace {
 
-/// Those of scenario_flags() that describe a job. Every row of a log gives its own size, type, op and root.
-constexpr std::array<std::string_view, 9> job_flags{"SCENARIO",        "--topology",   "--nodes",
-                                                    "--gpus-per-node", "--collective", "--nccl",
-                                                    "--ngpus",         "--iters",      "--set"};
+/// Those of scenario_flags() that apply. Every row of a log gives its own size, type, op and root.
+constexpr std::array<std::string_view, 11> job_flags{
+    "SCENARIO", "--topology", "--nodes", "--gpus-per-node", "--collective", "--nccl",
+    "--ngpus",  "--iters",    "--set",   "--format",        "--jobs"};
 
 std::vector<Flag> calibrate_flags() {
   std::vector<Flag> all = scenario_flags({});
-  std::erase_if(all, [](const Flag& flag) {
-    const std::string_view name = split(flag.names, ',').back();
-    return std::ranges::count(job_flags, name) == 0 && name != "--format" && name != "--jobs";
-  });
+  std::erase_if(all, [](const Flag& flag) { return std::ranges::count(job_flags, flag.key()) == 0; });
   all.insert(
       all.begin() + 1,
       {{"--measured", "FILE...", "Output of nccl-tests, files from sim validate -o, or files of sweeps",

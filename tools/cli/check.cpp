@@ -1,7 +1,6 @@
-
 #include <algorithm>
 
-#include "tools/cli/page_flag.hpp"
+#include "tools/cli/output_flags.hpp"
 #include "tools/cli/progress_meter.hpp"
 #include "tools/cli/scenario_flags.hpp"
 #include "tools/report/answers.hpp"
@@ -19,8 +18,7 @@ std::vector<Flag> check_flags() {
                       {"--scenario", "FILE", "The cluster that it ran on; flags override it"},
                       {"--verdict-only", "", "Do not look for the cause of a slow run"},
                       html_flag()});
-  std::erase_if(
-      all, [&](const Flag& flag) { return std::ranges::count(unused, split(flag.names, ',').back()) > 0; });
+  std::erase_if(all, [&](const Flag& flag) { return std::ranges::count(unused, flag.key()) > 0; });
   return all;
 }
 

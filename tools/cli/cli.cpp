@@ -7,10 +7,10 @@
 #include <sstream>
 #include <system_error>
 
+#include "model/base/usable_memory.hpp"
 #include "tools/cli/batch/team.hpp"
 #include "tools/cli/command.hpp"
 #include "tools/cli/output_flags.hpp"
-#include "tools/cli/process.hpp"
 
 namespace collsim::cli {
 namespace {
@@ -26,8 +26,6 @@ constexpr const char* overview = R"(Examples:
 
 `sim COMMAND --help` has more. Exit status: 0 done, 1 failed, 2 bad input or usage,
 3 `check` found a slow or failed run, 4 it found none but could not judge every run.)";
-
-std::string key_of(const Flag& flag) { return std::string(split(flag.names, ',').back()); }
 
 void declare(CLI::App& app, const Command& command) {
   CLI::App* parser =
@@ -49,7 +47,7 @@ void reject_extras(const CLI::App& parser, const Command& command) {
   const std::vector<std::string> extras = parser.remaining();
   if (extras.empty()) return;
   std::vector<std::string_view> names;
-  for (const Flag& flag : command.flags) names.push_back(split(flag.names, ',').back());
+  for (const Flag& flag : command.flags) names.push_back(flag.key());
   const auto nearest = nearest_name(split(extras.front(), '=').front(), names);
   throw InputError(fmt::format(
       "unexpected argument {}. {}", quote(extras.front()),
@@ -75,8 +73,9 @@ int invoke(const CLI::App& parser, const Command& command, Invocation& invocatio
   }
   reject_extras(parser, command);
   for (const Flag& flag : command.flags) {
-    const CLI::Option* option = parser.get_option(key_of(flag));
-    if (option->count() > 0) invocation.given[key_of(flag)] = option->results();
+    const std::string key(flag.key());
+    if (const CLI::Option* option = parser.get_option(key); option->count() > 0)
+      invocation.given[key] = option->results();
   }
   if (!launched_to_follow()) check_output_flags(invocation);
   return command.run(invocation);
@@ -128,7 +127,10 @@ Ending attempt(std::vector<std::string> arguments, Invocation& invocation) {
   } catch (const OverwriteError& error) {
     return {exit_bad_input, error.what()};
   } catch (const std::bad_alloc&) {
-    return {exit_failed, describe_lack_of_memory()};
+    return {exit_failed,
+            fmt::format(
+                "out of memory: this process may use {} MiB. Fewer --jobs, nodes, sizes or points need less",
+                usable_memory() / 1_MiB)};
   } catch (const std::system_error& error) {
     const bool lacks_threads = error.code() == std::errc::resource_unavailable_try_again;
     return {exit_failed, lacks_threads ? "cannot start a thread; give fewer --jobs" : error.what()};

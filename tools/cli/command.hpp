@@ -3,6 +3,7 @@
 #include <functional>
 #include <iosfwd>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -17,11 +18,13 @@ class Team;
 enum ExitStatus { exit_done = 0, exit_failed = 1, exit_bad_input = 2, exit_unhealthy = 3, exit_unknown = 4 };
 
 struct Flag {
-  /// "-b,--minbytes", or "SCENARIO" for a positional argument. The last name is the one to look it up by.
+  /// "-b,--minbytes", or "SCENARIO" for a positional argument. The last name is its `key`, to look it up by.
   std::string names;
   std::string value_name;  // empty for a switch; "FILE..." takes several values
   std::string help;
   bool repeatable = false;
+
+  std::string_view key() const { return std::string_view(names).substr(names.rfind(',') + 1); }
 };
 
 /// What a command is called with.
@@ -36,6 +39,9 @@ struct Invocation {
   bool has(std::string_view flag) const { return given.contains(flag); }
   std::vector<std::string> all(std::string_view flag) const {
     return has(flag) ? given.find(flag)->second : std::vector<std::string>();
+  }
+  std::optional<std::string> text(std::string_view flag) const {
+    return has(flag) ? std::optional(all(flag).back()) : std::nullopt;
   }
   /// The value of a flag, as input that names the flag in its errors. Null if it was not given.
   Value value(const std::string& flag) const {

@@ -20,7 +20,7 @@ ExitStatus show_keys(Invocation& invocation) {
   } else if (invocation.has("--markdown")) {
     invocation.out << report::reference_page();
   } else {
-    invocation.out << report::list_keys(invocation.has("PREFIX") ? invocation.all("PREFIX").front() : "");
+    invocation.out << report::list_keys(invocation.text("PREFIX").value_or(""));
   }
   return exit_done;
 }

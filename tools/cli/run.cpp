@@ -1,10 +1,9 @@
 #include <ostream>
 
 #include "sim/reduce/record_call.hpp"
-#include "tools/cli/page_flag.hpp"
+#include "tools/cli/output_flags.hpp"
 #include "tools/cli/progress_meter.hpp"
 #include "tools/cli/scenario_flags.hpp"
-#include "tools/cli/trace_flag.hpp"
 #include "tools/report/answers.hpp"
 
 namespace collsim::cli {
@@ -64,7 +63,7 @@ Command run_command() {
   sim run --topology hgx-h100 --nodes 2 --collective all_reduce -b 8 -e 8G -f 2
   sim run --topology topo.xml --set nccl.env.NCCL_ALGO=Ring --format json
   sim run --topology hgx-a100 --nodes 4 --set topology.network.nics_per_node=2)",
-          scenario_flags({{"--exact", "", "Simulate every slice of every call, with no shortcut"},
+          scenario_flags({exact_flag(),
                           {"--plan-only", "", "Show NCCL's choices, with no simulation and no times"},
                           startup_flag(),
                           trace_flag(),

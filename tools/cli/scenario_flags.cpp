@@ -2,10 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
+#include "model/base/usable_memory.hpp"
 #include "model/base/yaml.hpp"
 #include "model/scenario/scenario.hpp"
 #include "tools/cli/batch/team.hpp"
-#include "tools/cli/process.hpp"
 
 namespace collsim::cli {
 namespace {
@@ -54,6 +56,13 @@ void apply_shorthands(Value& document, const Invocation& invocation) {
     if (flag == "--collective") value = parse_flag_value("[" + value.as_text() + "]", flag, {});
     set_scenario_key(document, shorthand.key, std::move(value));
   }
+}
+
+int room_for_threads() {
+  constexpr std::int64_t ceiling = 4096;
+  // Stacks are usually of 8 MiB, so they take up to an eighth.
+  const std::optional<Bytes> limit = address_space_limit();
+  return static_cast<int>(limit ? std::clamp<std::int64_t>(*limit / 64_MiB, 1, ceiling) : ceiling);
 }
 
 }  // namespace
@@ -112,6 +121,8 @@ Value scenario_document(Invocation& invocation) {
   }
   return document;
 }
+
+Flag exact_flag() { return {"--exact", "", "Simulate every slice of every call, with no shortcut"}; }
 
 Flag startup_flag() {
   return {"--startup", "", "Estimate the communicator's start-up, in place of timing calls"};

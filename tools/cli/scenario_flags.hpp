@@ -16,6 +16,8 @@ Value scenario_document(Invocation& invocation);
 /// The same where the file has another flag, and the result may lack a topology.
 Value partial_scenario(const Invocation& invocation, std::string_view file_flag);
 
+Flag exact_flag();
+
 /// For the commands that can estimate start-up: the flag, and the document with that flag laid over it too.
 Flag startup_flag();
 Value job_document(Invocation& invocation);

@@ -2,7 +2,6 @@
 
 #include "tools/cli/batch/dealer.hpp"
 #include "tools/cli/output_flags.hpp"
-#include "tools/cli/page_flag.hpp"
 #include "tools/cli/progress_meter.hpp"
 #include "tools/cli/scenario_flags.hpp"
 #include "tools/report/answers.hpp"
@@ -63,7 +62,7 @@ ExitStatus sweep(Invocation& invocation) {
 std::vector<Flag> sweep_flags() {
   std::vector<Flag> flags = scenario_flags(
       {{"--vary", "KEY=A,B,...", "Values of a scenario key; KEY+KEY sets several alike", true},
-       {"--exact", "", "Simulate every slice of every call, with no shortcut"},
+       exact_flag(),
        startup_flag(),
        html_flag(),
        {"--output", "FILE", "Keep each point here as it finishes, and skip those that it has already"},

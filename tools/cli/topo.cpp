@@ -26,7 +26,7 @@ std::string ask_nvidia_smi(const std::string& arguments, Warnings& warnings) {
 }
 
 Sketch detect(Invocation& invocation) {
-  if (invocation.has("--sysfs")) return detect_topology(invocation.all("--sysfs").back(), {});
+  if (const auto sysfs = invocation.text("--sysfs")) return detect_topology(*sysfs, {});
   return detect_topology(
       "/sys", {ask_nvidia_smi("--query-gpu=pci.bus_id,name --format=csv,noheader", invocation.warnings),
                ask_nvidia_smi("topo -m", invocation.warnings)});

@@ -1,4 +1,3 @@
-
 #include "model/base/output_file.hpp"
 #include "tools/cli/progress_meter.hpp"
 #include "tools/cli/scenario_flags.hpp"
@@ -6,10 +5,6 @@
 
 namespace collsim::cli {
 namespace {
-
-std::optional<std::string> path_of(const Invocation& invocation, const std::string& flag) {
-  return invocation.has(flag) ? std::optional(invocation.all(flag).back()) : std::nullopt;
-}
 
 std::optional<int> limit_of(const Invocation& invocation, const std::string& flag, int most) {
   return invocation.has(flag) ? std::optional(invocation.value(flag).as_int(1, most)) : std::nullopt;
@@ -26,7 +21,7 @@ Tuning find_tuning(Invocation& invocation) {
 
 ExitStatus run_tune(Invocation& invocation) {
   const report::Format format = output_format(invocation);
-  const report::TuneFiles files{path_of(invocation, "--conf"), path_of(invocation, "--tuner-table")};
+  const report::TuneFiles files{invocation.text("--conf"), invocation.text("--tuner-table")};
   const Tuning tuning = find_tuning(invocation);
   const System& system = tuning.experiment.system();
   const Warnings& warnings = invocation.warnings;

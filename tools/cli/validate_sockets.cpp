@@ -14,7 +14,8 @@
 namespace collsim::cli {
 namespace {
 
-using run::net::Trial;
+namespace net = run::net;
+using net::Trial;
 
 /// Any of these replaces the default grid.
 constexpr std::array shape_keys{"collective", "algorithm", "channels", "threads",
@@ -59,12 +60,12 @@ std::vector<int> read_cores(const Value& list) {
   return cores;
 }
 
-run::net::SocketOptions read_options(const Invocation& invocation) {
-  run::net::SocketOptions options;
+net::SocketOptions read_options(const Invocation& invocation) {
+  net::SocketOptions options;
   const Value interfaces = list_of(invocation, "--interface");
   for (const Value& item : interfaces.items()) {
-    const std::optional<run::net::Interface> interface = run::net::find_interface(item.as_text());
-    if (!interface) item.expected("the name or address of one of " + run::net::list_interfaces());
+    const std::optional<net::Interface> interface = net::find_interface(item.as_text());
+    if (!interface) item.expected("the name or address of one of " + net::list_interfaces());
     options.attachment.interfaces.push_back(*interface);
   }
   if (invocation.has("--ports")) {
@@ -113,8 +114,7 @@ std::vector<Trial> read_trials(const Invocation& invocation, std::optional<int> 
   const bool quick = invocation.has("--quick");
   const bool shaped =
       std::ranges::any_of(shape_keys, [&](auto key) { return invocation.has(flag_for(key)); });
-  std::vector<Trial> trials =
-      shaped ? std::vector{Trial()} : run::net::default_trials(quick, run::usable_cores());
+  std::vector<Trial> trials = shaped ? std::vector{Trial()} : net::default_trials(quick, run::usable_cores());
   for (Trial& trial : trials) {
     trial.sizes = quick ? std::vector{1_KiB, 256_KiB, 16_MiB}
                         : std::vector{1_KiB, 32_KiB, 256_KiB, 2_MiB, 16_MiB, 64_MiB};
@@ -145,8 +145,8 @@ std::vector<Trial> read_trials(const Invocation& invocation, std::optional<int> 
 }
 
 void lead(const Invocation& invocation, int ranks, const logs::Recorder& recorder) {
-  std::optional<run::net::IdFile> file;
-  const auto publish = [&](const run::net::UniqueId& id) {
+  std::optional<net::IdFile> file;
+  const auto publish = [&](const net::UniqueId& id) {
     if (invocation.has("--id-file")) file.emplace(invocation.value("--id-file").as_text(), id);
     if (!invocation.has("--listen")) return;
     if (id.root.is_loopback())
@@ -156,7 +156,7 @@ void lead(const Invocation& invocation, int ranks, const logs::Recorder& recorde
                           ranks - 1, id.text())
                    << std::flush;
   };
-  run::net::lead_sockets(read_trials(invocation, ranks), read_options(invocation), publish, recorder);
+  net::lead_sockets(read_trials(invocation, ranks), read_options(invocation), publish, recorder);
 }
 
 void connect(const Invocation& invocation) {
@@ -165,15 +165,14 @@ void connect(const Invocation& invocation) {
     if (std::ranges::count(own_flags, flag) == 0)
       throw InputError({flag}, "has no effect with --connect: the root decides what runs, and reports it");
   }
-  const std::optional<run::net::UniqueId> id =
-      run::net::UniqueId::parse(invocation.value("--connect").as_text());
+  const std::optional<net::UniqueId> id = net::UniqueId::parse(invocation.value("--connect").as_text());
   if (!id)
     invocation.value("--connect").expected("the id that the root printed, as ADDRESS:PORT/32 hex digits");
-  const run::net::SocketOptions options = read_options(invocation);
-  run::net::follow_sockets(run::net::Group::join(*id, std::nullopt, options.attachment), options);
+  const net::SocketOptions options = read_options(invocation);
+  net::follow_sockets(net::Group::join(*id, std::nullopt, options.attachment), options);
 }
 
-bool run_launched(const Invocation& invocation, run::net::Launch launch, const logs::Recorder& recorder) {
+bool run_launched(const Invocation& invocation, net::Launch launch, const logs::Recorder& recorder) {
   if (!invocation.has("--id-file"))
     throw InputError("under mpirun or srun, give --id-file a path that every rank sees");
   for (const char* flag : {"--listen", "--ranks"}) {
@@ -185,9 +184,9 @@ bool run_launched(const Invocation& invocation, run::net::Launch launch, const l
     return true;
   }
   read_trials(invocation, launch.ranks);  // With bad flags, the root is not worth waiting for.
-  const run::net::SocketOptions options = read_options(invocation);
-  run::net::follow_sockets(
-      run::net::join_through_file(invocation.value("--id-file").as_text(), launch.rank, options.attachment),
+  const net::SocketOptions options = read_options(invocation);
+  net::follow_sockets(
+      net::join_through_file(invocation.value("--id-file").as_text(), launch.rank, options.attachment),
       options);
   return false;
 }
@@ -197,27 +196,25 @@ bool run_sockets(Invocation& invocation, const logs::Recorder& recorder) {
     connect(invocation);
     return false;
   }
-  if (const std::optional<run::net::Launch> launch = run::net::find_launch())
+  if (const std::optional<net::Launch> launch = net::find_launch())
     return run_launched(invocation, *launch, recorder);
   if (invocation.has("--listen")) {
-    lead(invocation,
-         invocation.has("--ranks") ? invocation.value("--ranks").as_int(2, run::net::most_ranks) : 2,
+    lead(invocation, invocation.has("--ranks") ? invocation.value("--ranks").as_int(2, net::most_ranks) : 2,
          recorder);
     return true;
   }
   for (const char* flag : {"--id-file", "--link-speed"}) {
     if (invocation.has(flag)) throw InputError({flag}, "has no effect without --listen, mpirun or srun");
   }
-  run::net::validate_sockets(read_trials(invocation, std::nullopt), read_options(invocation), recorder);
+  net::validate_sockets(read_trials(invocation, std::nullopt), read_options(invocation), recorder);
   return true;
 }
 
 }  // namespace
 
-ValidationTarget sockets_target() {
-  return {
-      "sockets",
-      "Time our multi-socket TCP transport, on loopback or between machines",
+Command sockets_target() {
+  return validation_target(
+      "sockets", "Time our multi-socket TCP transport, on loopback or between machines",
       {{"--collective", "LIST", "transfer (one way), all_reduce, alltoall or any other of sim run"},
        {"--algorithm", "LIST", "ring or tree, for all_reduce (default ring)"},
        {"--channels", "LIST", "Channels (default 1)"},
@@ -243,7 +240,7 @@ ValidationTarget sockets_target() {
        {"--connect", "ID", "Join the root that printed this id"},
        {"--id-file", "FILE", "Where the root puts the id; under mpirun or srun, the others read it there"},
        {"--link-speed", "RATE", "For the prediction, in place of the speed that the interface states"}},
-      run_sockets};
+      run_sockets);
 }
 
 }  // namespace collsim::cli

@@ -5,18 +5,14 @@
 
 namespace collsim::cli {
 
-/// One thing that `sim validate` can measure.
-struct ValidationTarget {
-  std::string name;
-  std::string summary;
-  std::vector<Flag> flags;  // its own; every target also has --quick
-  /// Returns false in a process that only took part, such as a client or another MPI rank, and has nothing to
-  /// report.
-  bool (*run)(Invocation&, const logs::Recorder&);
-};
+/// Returns false in a process that only took part, such as a client or another MPI rank, and has nothing to
+/// report.
+using Benchmark = bool (*)(Invocation&, const logs::Recorder&);
 
-ValidationTarget sockets_target();
-ValidationTarget kernels_target();
-ValidationTarget nccl_target();
+/// One thing that `sim validate` can measure. `own` are its flags beside those that every target has.
+Command validation_target(const std::string& name, std::string summary, const std::vector<Flag>& own,
+                          Benchmark benchmark);
+
+Command sockets_target();
 
 }  // namespace collsim::cli

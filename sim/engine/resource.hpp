@@ -20,8 +20,8 @@ class Resource {
 
   /// Serving work whole would let the first of several simultaneous transfers finish as if it were alone,
   /// where hardware interleaves them. So no transfer ends sooner than its bytes take at this pace.
-  Pace sharersed_pace() const { return sharersed_pace_; }
-  void add_sharer(Pace pace) { sharersed_pace_ = sharersed_pace_ + pace; }
+  Pace shared_pace() const { return shared_pace_; }
+  void add_sharer(Pace pace) { shared_pace_ = shared_pace_ + pace; }
 
   /// Returns when the work ends.
   Time reserve(Time now, Time duration) {
@@ -32,7 +32,7 @@ class Resource {
  private:
   Time free_at_;
   Time busy_;
-  Pace sharersed_pace_;
+  Pace shared_pace_;
   Limit kind_;
 };
 
@@ -73,7 +73,7 @@ struct Finish {
     for (const Leg& leg : route) {
       Resource& resource = *leg.resource;
       const Time served = resource.reserve(now, leg.per_message + size * leg.pace);
-      include(std::max(served, now + size * resource.sharersed_pace()), resource.kind());
+      include(std::max(served, now + size * resource.shared_pace()), resource.kind());
     }
   }
 };

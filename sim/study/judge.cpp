@@ -17,7 +17,7 @@ double score_of(const std::vector<Time>& times, const Appraisal& appraisal) {
   double logarithms = 0;
   for (const Time time : times) logarithms += std::log(std::max(time, Time::from_whole_ps(1)).us());
   return std::exp(logarithms / static_cast<double>(times.size())) *
-         (appraisal.crowded || appraisal.forces_busy_tree ? clear_win : 1);
+         (appraisal.has_many_threads_per_channel || appraisal.forces_busy_tree ? clear_win : 1);
 }
 
 int most_channels(const Plan& plan, const std::vector<Call>& calls) {
@@ -77,7 +77,7 @@ Appraisal Judge::examine(const Experiment& trial, const Environment& environment
                most_channels(plan, scenario_.calls),
                plan.settings().buffer.value_or(4_MiB).count(),
                sockets.sockets};
-  appraisal.crowded = sockets.has_many_threads_per_channel;
+  appraisal.has_many_threads_per_channel = sockets.has_many_threads_per_channel;
   const auto forced = environment.find("NCCL_ALGO");
   appraisal.forces_busy_tree = plan.sockets() && forced != environment.end() &&
                                lower_case(forced->second).find("tree") != std::string::npos &&

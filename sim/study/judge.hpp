@@ -37,7 +37,7 @@ struct Appraisal {
   Environment environment;
   std::optional<std::string> objection;
   Footprint footprint;
-  bool crowded = false;
+  bool has_many_threads_per_channel = false;
   /// Tree, with so many threads that they slow each other. It copies as many bytes as Ring and is predicted
   /// to use the cores up to 15% better, but real NCCL ran about that much slower.
   bool forces_busy_tree = false;

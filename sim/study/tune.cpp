@@ -15,7 +15,7 @@
 namespace collsim::inline study {
 namespace {
 
-/// Some crowding pays, as few threads are busy at once. Past this, measured rates no longer rise.
+/// More threads than cores pay, as few are busy at once. Past this, measured rates no longer rise.
 constexpr int most_threads_a_core = 2;
 
 bool is_variable_name(const std::string& name) {
@@ -74,7 +74,7 @@ void note_exclusion(const Appraisal& written, const TuneLimits& limits, std::vec
     notes.push_back(fmt::format("The baseline has {} busy threads on a node, past the limit of {}.",
                                 footprint.cores, *limits.cores));
   }
-  if (written.crowded)
+  if (written.has_many_threads_per_channel)
     notes.emplace_back(
         "The baseline has so many threads on a channel that it may be far slower than predicted.");
   if (written.objection) notes.push_back(fmt::format("The baseline cannot be kept: {}.", *written.objection));

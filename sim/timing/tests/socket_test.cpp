@@ -57,12 +57,12 @@ TEST_CASE("a request of 128 KiB can use two sockets and no more") {
 TEST_CASE("more spinning threads than cores hurt") {
   const std::string two_cores = "job: {cores_per_rank: 2}";
   check_rate(Case{ethernet, two_cores, layout(1, 1, 1)}, 2, Limit::socket_thread);
-  const Case crowded{ethernet, two_cores, layout(1, 8, 1)};
-  CHECK(crowded.us() > 2 * Case{ethernet, two_cores, layout(1, 1, 1)}.us());
-  CHECK(crowded.bottleneck() == Limit::cpu_cores);
-  CHECK(crowded.warns("more channels"));
+  const Case oversubscribed{ethernet, two_cores, layout(1, 8, 1)};
+  CHECK(oversubscribed.us() > 2 * Case{ethernet, two_cores, layout(1, 1, 1)}.us());
+  CHECK(oversubscribed.bottleneck() == Limit::cpu_cores);
+  CHECK(oversubscribed.warns("more channels"));
   const Case unbound{ethernet, two_cores, layout(1, 8, 1), "nccl: {env: {NCCL_IGNORE_CPU_AFFINITY: 1}}"};
-  CHECK(unbound.us() < crowded.us() / 8);
+  CHECK(unbound.us() < oversubscribed.us() / 8);
 }
 
 TEST_CASE("threads past the cores add nothing") {

@@ -74,14 +74,14 @@ Time SocketHost::post(Stamp& clock, Bytes size, std::span<const Striping::Task> 
   const Time work = per_request_ + size * flag_check_ + copy;
   // Only copying is held up by other threads: a control message fits in the turn that the proxy has.
   const double demand = copy > Time() ? proxy_cores_.demand(now) : 0;
-  const double crowding = slowdown(demand);
-  Finish finish{proxy_.reserve(now, work.scaled(crowding)), Limit::proxy_thread};
+  const double contention = slowdown(demand);
+  Finish finish{proxy_.reserve(now, work.scaled(contention)), Limit::proxy_thread};
   if (copy > Time()) {
     finish.include(memory_, now, size);
     finish.include(proxy_cores_.serve_proxy(now, copy.scaled(1 + costs_.sibling)), Limit::cpu_cores);
   }
   if (finish.limit == Limit::proxy_thread)
-    clock.advance((finish.at - now).scaled(1 - 1 / crowding), Limit::cpu_cores);
+    clock.advance((finish.at - now).scaled(1 - 1 / contention), Limit::cpu_cores);
   clock.move_to(finish.at, finish.limit);
   return copy;
 }
@@ -101,7 +101,7 @@ void SocketHost::work(Stamp& clock, std::span<const Striping::Task> tasks, Time 
   // behind a thread that spins for data from a peer that has none either. Then only the end of a time slice
   // helps, and the request is late if any of its threads is.
   const double demand = thread_cores_->demand(now);
-  const double crowding = slowdown(demand);
+  const double contention = slowdown(demand);
   const double displaced = 1 - 1 / std::max(demand, 1.0);
   const Time stall =
       costs_.time_slice.scaled(1 - std::pow(1 - displaced * displaced * costs_.stall_chance, woken - 1));
@@ -112,15 +112,15 @@ void SocketHost::work(Stamp& clock, std::span<const Striping::Task> tasks, Time 
     const Time work = std::exchange(thread.work, Time());
     if (work == Time()) continue;
     const Time wake_up = thread.time->free_at() <= now ? costs_.wake_up : Time();
-    const Time done = thread.time->reserve(now + wake_up, work.scaled(crowding));
-    // `crowding` knows nothing of the threads that start next, so the cores' joint rate binds as well.
+    const Time done = thread.time->reserve(now + wake_up, work.scaled(contention));
+    // `contention` knows nothing of the threads that start next, so the cores' joint rate binds as well.
     const Time served = thread_cores_->serve_thread(now, work.scaled(1 + costs_.sibling));
     thread_cores_->keep_busy(thread.index, std::max({done, served, spin}));
     finish.include(done, Limit::socket_thread);
     finish.include(served, Limit::cpu_cores);
   }
   if (finish.limit == Limit::socket_thread)
-    clock.advance((finish.at - now).scaled(1 - 1 / crowding), Limit::cpu_cores);
+    clock.advance((finish.at - now).scaled(1 - 1 / contention), Limit::cpu_cores);
   clock.move_to(finish.at, finish.limit);
   clock.advance(stall, Limit::cpu_cores);
 }

@@ -39,7 +39,8 @@ struct Sweep {
 /// value that no point can use.
 Sweep lay_out_sweep(Value document, const std::vector<Axis>& varied, int jobs);
 
-/// Tells `options.announce` the work of some points. If they are many, a few stand for the others.
+/// Tells `options.announce` the work of some points. If they are many, a few stand for the others. Throws
+/// InputError if NCCL could not start the baseline.
 void announce_points(const Sweep& sweep, std::vector<std::size_t> points, const RunOptions& options);
 
 /// The axes along which no time changes at all. `times` has those of each point, and none if it cannot run.

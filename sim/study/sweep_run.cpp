@@ -112,18 +112,19 @@ void announce_points(const Sweep& sweep, std::vector<std::size_t> points, const 
   constexpr WorkTime reading_and_planning = std::chrono::milliseconds(5);
   if (!options.announce) return;
   std::ranges::stable_sort(points, {}, [&](std::size_t i) { return sweep.points[i].effort; });
+  const Experiment baseline = sweep.baseline();
   std::vector<Forecast> strata(std::min(points.size(), most_planned));
   parallel_for(strata.size(), options.jobs, [&](std::size_t i) {
     const std::size_t first = i * points.size() / strata.size();
     const std::size_t count = (i + 1) * points.size() / strata.size() - first;
+    // The place in the stratum moves on, so as not to meet the same value of a short axis each time.
+    const SweepPoint& point = sweep.points[points[first + i * i % count]];
+    if (!point.work) return;
     try {
-      Warnings given_by_the_run;
-      // The place in the stratum moves on, so as not to meet the same value of a short axis each time.
-      const Experiment point(sweep.document_at(points[first + i * i % count]), given_by_the_run);
-      Forecast one = forecast_scenario(point.system(), options.exact);
+      Forecast one = forecast_scenario(baseline.with(point.set).system(), options.exact);
       one += {.total = reading_and_planning, .with_shortcuts = reading_and_planning};
       strata[i] = one.times(static_cast<double>(count));
-    } catch (const InputError&) {
+    } catch (const CannotRun&) {
       strata[i] = {};  // A point that cannot run takes no time.
     }
   });

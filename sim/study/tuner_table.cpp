@@ -107,7 +107,8 @@ std::vector<TunerRule> tuned_rules(const RuleFinder& finder, std::vector<CallRes
     return std::pair(result.call.collective, result.call.size);
   };
   std::ranges::sort(results, {}, place);
-  results.erase(std::ranges::unique(results, {}, place).begin(), results.end());
+  const auto is_same = [&](const CallResult& a, const CallResult& b) { return place(a) == place(b); };
+  results.erase(std::unique(results.begin(), results.end(), is_same), results.end());
 
   std::vector<std::optional<TunerRule>> found(results.size());
   share_work(results.size(), options, [&](std::size_t from_last) {

@@ -38,11 +38,6 @@ void add_socket_caveats(const Plan& plan, Warnings& warnings) {
   }
 }
 
-void add_tcpxo_caveat(const Plan& plan, Warnings& warnings) {
-  if (plan.network_kind() == NetworkKind::tcpxo && plan.layout().nodes() > 1 && !plan.settings().plugin)
-    warnings.add("TCPXO has been measured only with Google's profile: this is an extrapolation");
-}
-
 void add_tuner_caveats(const Plan& plan, const Results& results, Warnings& warnings) {
   for (const CallResult& result : results) {
     const Call& call = result.call;
@@ -185,7 +180,8 @@ void add_caveats(const System& system, const Results& results, Warnings& warning
         "several times slower than predicted");
   }
   add_socket_caveats(plan, warnings);
-  add_tcpxo_caveat(plan, warnings);
+  if (plan.network_kind() == NetworkKind::tcpxo && plan.layout().nodes() > 1 && !plan.settings().plugin)
+    warnings.add("TCPXO has been measured only with Google's profile: this is an extrapolation");
   add_port_caveats(system, warnings);
   for (const CallResult& result : results) add_symmetry_caveat(system, result, warnings);
   add_fabric_caveats(system, results, warnings);

@@ -22,12 +22,9 @@ std::vector<Time> times_with(const Experiment& actual, const std::function<bool(
   std::vector<Call> calls(results.size());
   std::ranges::transform(results, calls.begin(), &CallResult::call);
   std::vector<Time> times;
-  for (const CallResult& result : run_calls(mended.system(), calls, options))
-    times.push_back(result.timing.value().time);
+  for (const CallResult& result : run_calls(mended.system(), calls, options)) times.push_back(result.time());
   return times;
 }
-
-Time time_of(const CallResult* result) { return result->timing.value().time; }
 
 /// Where each fault hides behind another, mending one gains nothing. Added in turn, one of them costs most.
 void blame_hidden(const Experiment& experiment, const std::vector<CallResult*>& results,
@@ -58,7 +55,7 @@ void blame(const Experiment& experiment, std::vector<CallResult>& results, const
   const std::vector<Time> healthy = times_with(
       experiment, [](const Fault&) { return false; }, slowed, options);
   for (std::size_t i = 0; i < results.size(); ++i) {
-    if (is_slower(time_of(slowed[i]), healthy[i]))
+    if (is_slower(slowed[i]->time(), healthy[i]))
       results[i].culprit = Culprit{0, faults[0].name, healthy[i], healthy[i]};
   }
   std::erase_if(slowed, [](const CallResult* result) { return !result->culprit; });
@@ -70,7 +67,7 @@ void blame(const Experiment& experiment, std::vector<CallResult>& results, const
         experiment, [&](const Fault& other) { return other.index != fault.index; }, slowed, options);
     for (std::size_t i = 0; i < slowed.size(); ++i) {
       Culprit& culprit = slowed[i]->culprit.value();
-      if (is_slower(time_of(slowed[i]), mended[i]) && mended[i] < culprit.mended.value_or(Time::never()))
+      if (is_slower(slowed[i]->time(), mended[i]) && mended[i] < culprit.mended.value_or(Time::never()))
         culprit = {fault.index, fault.name, mended[i], culprit.healthy};
     }
   }
@@ -86,7 +83,7 @@ bool routes_cross(const System& system, const Call& call, const Choice& choice, 
     return true;
   const auto schedule = make_schedule(system.layout(), call, choice);
   EventLoop loop;
-  Hardware hardware(system, 0);
+  Hardware hardware(system);
   Wiring wiring(hardware, loop, *schedule);
   for (const Lane& lane : schedule->lanes()) {
     for (const int input : lane.inputs) wiring.take_end(input, lane.rank, Side::receiver);
@@ -162,13 +159,6 @@ void find_culprits(const Experiment& experiment, std::vector<CallResult>& result
     warnings.add(
         fmt::format("no culprit is named, since the job does not run without its faults: {}", error.what()));
   }
-}
-
-std::optional<Culprit> find_culprit_of_step(const Experiment& experiment, Time step,
-                                            const RunOptions& options, Warnings& warnings) {
-  std::vector<CallResult> whole_step{{.timing = Timing{step}}};
-  find_culprits(experiment, whole_step, options, warnings);
-  return whole_step.front().culprit;
 }
 
 }  // namespace collsim::inline experiment

@@ -117,7 +117,9 @@ Prediction Experiment::predict(const RunOptions& options, Warnings& warnings) co
   if (scenario().startup) return {.startup = predict_startup(options, warnings)};
   if (scenario().workload) {
     TrainingStepTimes step = predict_step(options, warnings);
-    step.culprit = find_culprit_of_step(*this, step.time, options, warnings);
+    std::vector<CallResult> whole_step{{.timing = Timing{step.time}}};
+    find_culprits(*this, whole_step, options, warnings);
+    step.culprit = whole_step.front().culprit;
     return {.step = std::move(step)};
   }
   std::vector<CallResult> results = run_calls(system(), scenario().calls, options);

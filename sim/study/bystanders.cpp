@@ -111,7 +111,7 @@ void Bystanders::simulate(const Experiment& trial, const std::vector<Call>& call
   std::ranges::stable_sort(work, std::greater(), [&](const auto& item) { return calls[item.first].size; });
   share_work(work.size(), options_, [&](std::size_t item) {
     const auto [i, time] = work[item];
-    *time = run_call(trial.system(), calls[i], choices[i].value(), options_).timing.value().time;
+    *time = run_call(trial.system(), calls[i], choices[i].value(), options_).time();
   });
 }
 

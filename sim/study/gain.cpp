@@ -7,13 +7,9 @@
 #include "model/nccl/traffic.hpp"
 
 namespace collsim::inline study {
-namespace {
-
-constexpr double rounding_tolerance = 0.01;
-
-}  // namespace
 
 std::optional<double> gain_over(std::span<const CallResult> baseline, const CallResult& result) {
+  constexpr double rounding_tolerance = 0.01;
   const auto growth = [&](const CallResult& base) {
     return ratio(std::max(result.call.size, 1_B), std::max(base.call.size, 1_B));
   };
@@ -22,9 +18,7 @@ std::optional<double> gain_over(std::span<const CallResult> baseline, const Call
   };
   const auto match = std::ranges::min_element(baseline, {}, distance);
   if (match == baseline.end() || distance(*match) > rounding_tolerance) return std::nullopt;
-  const auto time = [](const CallResult& of) {
-    return std::max(of.timing.value().time, Time::from_whole_ps(1));
-  };
+  const auto time = [](const CallResult& of) { return std::max(of.time(), Time::from_whole_ps(1)); };
   return ratio(time(*match), time(result)) * growth(*match);
 }
 
@@ -59,7 +53,7 @@ const CallResult& largest(std::span<const CallResult> results) {
 
 Rate bus_bandwidth(const CallResult& result, int ranks) {
   if (result.call.size == Bytes()) return {};
-  return result.call.size / result.timing.value().time * bus_factor(result.call, ranks);
+  return result.call.size / result.time() * bus_factor(result.call, ranks);
 }
 
 }  // namespace collsim::inline study

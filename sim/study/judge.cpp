@@ -128,8 +128,7 @@ std::vector<Appraisal> Judge::appraise(const std::vector<Environment>& environme
   }
   std::ranges::stable_sort(work, std::greater(), [](const Work& item) { return item.call->size; });
   share_work(work.size(), options_, [&](std::size_t i) {
-    *work[i].time =
-        run_call(work[i].trial->system(), *work[i].call, work[i].choice, options_).timing.value().time;
+    *work[i].time = run_call(work[i].trial->system(), *work[i].call, work[i].choice, options_).time();
   });
 
   for (std::size_t i = 0; i < environments.size(); ++i) {
@@ -142,7 +141,7 @@ std::vector<Appraisal> Judge::appraise(const std::vector<Environment>& environme
 
 void Judge::rescore(Appraisal& appraisal, std::span<const CallResult> results) {
   std::vector<Time> times;
-  for (const CallResult& result : results) times.push_back(result.timing.value().time);
+  for (const CallResult& result : results) times.push_back(result.time());
   appraisal.score = score_of(times, appraisal);
 }
 

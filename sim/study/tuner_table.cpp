@@ -44,13 +44,11 @@ class RuleFinder {
     return {scenario_, environment_, std::make_shared<TunerRules>(TunerRules{.rules = {rule}})};
   }
 
-  static Time time(const CallResult& result) { return result.timing.value().time; }
-
   /// Each candidate halves its channels while that helps.
   std::optional<TunerRule> fastest(const CallResult& usual) const {
     const Call& call = usual.call;
     std::optional<TunerRule> best;
-    Time to_beat = time(usual).scaled(1 / least_gain);
+    Time to_beat = usual.time().scaled(1 / least_gain);
     for (const auto& [algorithm, protocol, estimate] : plan().candidates(call)) {
       TunerRule rule{.collective = call.collective,
                      .most = Bytes(std::numeric_limits<std::int64_t>::max()),
@@ -60,16 +58,16 @@ class RuleFinder {
                      .ranks = plan().layout().ranks()};
       CallResult result = with_rule(rule).predict_call(call, options_);
       // Fewer channels do not make up for being far behind.
-      while (result.choice.channels > 1 && time(result) <= to_beat * 3 / 2) {
+      while (result.choice.channels > 1 && result.time() <= to_beat * 3 / 2) {
         TunerRule narrower = rule;
         narrower.channels = result.choice.channels / 2;
         CallResult fewer = with_rule(narrower).predict_call(call, options_);
-        if (time(fewer).scaled(least_gain) >= time(result)) break;
+        if (fewer.time().scaled(least_gain) >= result.time()) break;
         rule = narrower;
         result = std::move(fewer);
       }
-      if (time(result) >= to_beat) continue;
-      to_beat = time(result);
+      if (result.time() >= to_beat) continue;
+      to_beat = result.time();
       best = rule;
     }
     return best;
@@ -82,9 +80,9 @@ class RuleFinder {
     for (int tries = 0; tries < 3; ++tries, bound = (bound + call.size) / 2) {
       Call edge = call;
       edge.size = bound < call.size ? round_up(bound, grain) : round_down(bound, grain);
-      const Time taken = time(trial.predict_call(edge, options_));
-      if (taken <= time(usual_.predict_call(edge, options_)) ||
-          taken <= time(before_.predict_call(edge, options_)).scaled(least_gain))
+      const Time taken = trial.predict_call(edge, options_).time();
+      if (taken <= usual_.predict_call(edge, options_).time() ||
+          taken <= before_.predict_call(edge, options_).time().scaled(least_gain))
         return bound;
     }
     return call.size;

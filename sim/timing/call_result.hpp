@@ -35,6 +35,8 @@ struct CallResult {
   std::optional<Timing> timing;     // absent with plan_only; of the median seed
   std::optional<SeedSpread> seeds;  // if there are several
   std::optional<Culprit> culprit;
+
+  Time time() const { return timing.value().time; }
 };
 
 }  // namespace collsim::inline timing

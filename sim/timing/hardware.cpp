@@ -29,8 +29,7 @@ Path require(std::optional<Path> path, const Device& from, const Device& to) {
 
 }  // namespace
 
-Hardware::Hardware(const System& system, double lockstep, Folding folding)
-    : system_(system), lockstep_(lockstep), folding_(std::move(folding)) {
+Hardware::Hardware(const System& system) : system_(system) {
   if (const auto& fabric = system.cluster().fabric)
     fabric_ = std::make_unique<FabricLinks>(*fabric, system.seed());
 }
@@ -84,15 +83,11 @@ const GpuCosts& Hardware::gpu_costs(int rank) const {
   return system_.costs().gpu(device(gpu_of(rank)).as<Gpu>().compute_capability);
 }
 
-Resource& Hardware::resource(int machine, Crossing crossing) {
-  MachineResources& resources = resources_of(machine);
-  resources.crossed[crossing.link] = true;
-  return resources.links[crossing.link * 2 + (crossing.forward ? 0 : 1)];
-}
-
 void Hardware::cross_link(Route& route, int machine, Crossing crossing, double load, double efficiency,
                           Time per_message) {
-  Resource& link = resource(machine, crossing);
+  MachineResources& resources = resources_of(machine);
+  resources.crossed[crossing.link] = true;
+  Resource& link = resources.links[crossing.link * 2 + (crossing.forward ? 0 : 1)];
   const Rate capacity = machine_at(machine).links[crossing.link].delivered() * system_.speed_of(link.kind());
   load *= folding_.channel_weight();
   const Pace pace = Pace(capacity * efficiency) * load;

@@ -28,12 +28,12 @@ struct Place {
 /// The resources of a cluster during one simulation, and the routes over them.
 class Hardware {
  public:
-  /// `lockstep` is the share of a link's connections that a transfer over it meets there.
-  explicit Hardware(const System& system, double lockstep = 0, Folding folding = {});
+  explicit Hardware(const System& system);
   ~Hardware();
 
   /// From now on, ranks and routes are those of another communicator on the same resources. With `sharers`,
-  /// its connections count on their links only while those have entered.
+  /// its connections count on their links only while those have entered. `lockstep` is the share of a link's
+  /// connections that a transfer over it meets there.
   Hardware& turn_to(const System& communicator, double lockstep, Folding folding, Sharers* sharers);
 
   /// From now on, routes count their bytes there.
@@ -96,7 +96,6 @@ class Hardware {
   int index_of(int machine) const { return system_.cluster().loopback ? 0 : folding_.wrap_machine(machine); }
   /// Made on first use, so that machines that are not simulated cost nothing.
   MachineResources& resources_of(int machine);
-  Resource& resource(int machine, Crossing crossing);
   void cross_link(Route& route, int machine, Crossing crossing, double load, double efficiency,
                   Time per_message = {});
   Cores& cores(const std::string& owner, int count);
@@ -104,8 +103,7 @@ class Hardware {
   std::string describe(int machine, Crossing crossing) const;
 
   System system_;
-
-  double lockstep_;
+  double lockstep_ = 0;
   Folding folding_;
   Sharers* sharers_ = nullptr;
   LinkMeters* meters_ = nullptr;

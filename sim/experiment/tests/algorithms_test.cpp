@@ -111,7 +111,7 @@ TEST_CASE("an alltoallv takes as long as its hottest rank") {
   const Case incast{frictionless, cluster(4, 1), "{collective: alltoallv, sizes: 100MB}",
                     "traffic: {matrix: [[0, 0, 1, 0], [0, 0, 1, 0], [0, 0, 0, 0], [0, 0, 2, 0]]}"};
   const CallResult result = incast.run();
-  CHECK(result.timing.value().time.us() == within(0.01, 400e6 / 50e3));
+  CHECK(result.time().us() == within(0.01, 400e6 / 50e3));
   CHECK(incast.diagnosis().name == "node2/net0 in");
   CHECK(bus_bandwidth(result, 4).gigabytes() == within(0.01, 50));
 

@@ -6,7 +6,7 @@ namespace {
 Experiment experiment_of(const std::string& yaml) { return Case{yaml}.experiment; }
 
 Time first_time(const Experiment& experiment) {
-  return experiment.predict_call(experiment.scenario().calls.front(), {}).timing.value().time;
+  return experiment.predict_call(experiment.scenario().calls.front(), {}).time();
 }
 
 TEST_CASE("an edit prints as the --set that makes it") {

@@ -2,13 +2,117 @@
 
 #include <fmt/core.h>
 
-#include "model/base/parallel.hpp"
+#include <algorithm>
+#include <cmath>
+#include <map>
+
 #include "model/nccl/traffic.hpp"
-#include "sim/reduce/bottleneck/relief.hpp"
+#include "sim/reduce/bottleneck/evidence.hpp"
 #include "sim/reduce/bottleneck/speedup.hpp"
+#include "sim/reduce/least_gain.hpp"
 
 namespace collsim::inline reduce {
 namespace {
+
+/// Savings are shares of the call's time. Two that differ by less than this are the same.
+constexpr double noise = 1 - 1 / least_gain;
+/// A part that saves less at twice the speed does not limit the call by itself.
+constexpr double clear_saving = 0.05;
+/// Of savings that are nearly the same, the likelier suspect's stands.
+constexpr double tie = 0.005;
+
+/// A loop of more events is worth replacing by a lone call, if that takes as long as the loop's calls do.
+constexpr std::int64_t costly_events = 100'000;
+constexpr double lone_call_tolerance = 0.1;
+
+using Kinds = std::vector<Limit>;
+
+/// Tries the kinds of part that the evidence neither convicts nor clears.
+class ReliefSearch {
+ public:
+  ReliefSearch(const System& system, const CallResult& result, const SimulationOptions& options,
+               const Predict& predict)
+      : system_(system),
+        timing_(result.timing.value()),
+        choice_(result.choice),
+        predict_(predict),
+        options_{options.exact, options.progress},
+        baseline_(timing_.time) {}
+
+  /// The kind of part whose `Speedup` saves most, followed by any without which it saves little.
+  Kinds run() {
+    Evidence evidence(timing_, choice_);
+    const Kinds suspects = evidence.suspects();
+    const Limit likeliest = suspects.front();
+    if (timing_.time == Time() || is_beyond_doubt(evidence, suspects)) return {likeliest};
+    try_lone_call();
+
+    // Under half of what its place on the path promised: the path did not show what the call waits for.
+    if (2 * saving({likeliest}) < std::max(evidence.most_saving(likeliest), clear_saving))
+      evidence.doubt_path();
+    Limit best = likeliest;
+    for (const Limit kind : suspects) {
+      const double to_beat = std::max(saving({best}), 0.0);
+      if (evidence.most_saving(kind) > to_beat + noise && saving({kind}) > std::max(to_beat + tie, noise))
+        best = kind;
+    }
+    return with_partners(best);
+  }
+
+ private:
+  static bool is_beyond_doubt(const Evidence& evidence, const Kinds& suspects) {
+    const double sure = evidence.least_saving(suspects.front());
+    return sure >= clear_saving && std::all_of(suspects.begin() + 1, suspects.end(), [&](Limit other) {
+             return evidence.most_saving(other) <= sure + noise;
+           });
+  }
+
+  void try_lone_call() {
+    const auto is_near = [&](Time time) {
+      return std::abs(ratio(time, timing_.time) - 1) < lone_call_tolerance;
+    };
+    const bool is_loop = !system_.scenario().workload && system_.job().iterations > 1;
+    if (!is_loop || timing_.stats.events < costly_events || !is_near(timing_.last_rank)) return;
+    options_.lone_call = true;
+    const Time lone = predict_(system_, options_).time;
+    options_.lone_call = is_near(lone);
+    if (options_.lone_call) baseline_ = lone;
+  }
+
+  /// Adds whatever the call then waits for until it is clearly shorter, and drops what that did not take.
+  Kinds with_partners(Limit first) {
+    Kinds kinds{first};
+    while (saving(kinds) < clear_saving) {
+      const Kinds next = Evidence(faster(kinds), choice_).suspects();
+      const auto partner =
+          std::ranges::find_if(next, [&](Limit kind) { return std::ranges::count(kinds, kind) == 0; });
+      if (partner == next.end()) return {first};
+      kinds.push_back(*partner);
+    }
+    for (const Limit kind : Kinds(kinds.begin(), kinds.end() - 1)) {
+      if (kinds.size() == 2 || (kind == first && saving({first}) > noise)) continue;
+      Kinds fewer = kinds;
+      std::erase(fewer, kind);
+      if (saving(fewer) >= clear_saving) kinds = fewer;
+    }
+    return kinds;
+  }
+
+  const Timing& faster(const Kinds& kinds) {
+    const auto known = trials_.find(kinds);
+    if (known != trials_.end()) return known->second;
+    return trials_.emplace(kinds, predict_(Speedup(system_, kinds).system(), options_)).first->second;
+  }
+  double saving(const Kinds& kinds) { return 1 - ratio(faster(kinds).time, baseline_); }
+
+  const System& system_;
+  const Timing& timing_;
+  const Choice& choice_;
+  const Predict& predict_;
+  SimulationOptions options_;  // of the trials
+  Time baseline_;              // with those options
+  std::map<Kinds, Timing> trials_;
+};
 
 /// The part that stands for a kind that a `Speedup` speeds up.
 Bottleneck busiest_of(Limit kind, const CallResult& result) {
@@ -40,7 +144,7 @@ System as_timed(const System& system, const CallResult& result) {
 void find_bottleneck(const System& system, CallResult& result, const SimulationOptions& options,
                      const Predict& predict) {
   if (!result.timing || result.timing->bottleneck) return;
-  const std::vector<Limit> kinds = find_relief(system, result, options, predict);
+  const Kinds kinds = ReliefSearch(system, result, options, predict).run();
   Bottleneck bottleneck = busiest_of(kinds.front(), result);
   for (std::size_t i = 1; i < kinds.size(); ++i) {
     const Bottleneck partner = busiest_of(kinds[i], result);
@@ -59,10 +163,8 @@ void find_bottleneck(const System& system, CallResult& result, const SimulationO
 }
 
 void find_bottlenecks(const System& system, std::span<CallResult> results, const RunOptions& options) {
-  if (options.progress != nullptr) options.progress->total += static_cast<int>(results.size());
-  parallel_for(results.size(), options.jobs, [&](std::size_t i) {
+  share_work(results.size(), options, [&](std::size_t i) {
     find_bottleneck(system, results[results.size() - 1 - i], options);  // The largest are usually last.
-    if (options.progress != nullptr) ++options.progress->done;
   });
 }
 

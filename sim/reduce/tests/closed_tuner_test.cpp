@@ -8,7 +8,7 @@ const std::string two_megas =
 
 Time time_with(const System& system, const Call& call, const Candidate& candidate) {
   const Choice choice = system.plan().choose(call, candidate.algorithm, candidate.protocol);
-  return run_call(system, call, choice, {}).timing.value().time;
+  return run_call(system, call, choice, {}).time();
 }
 
 TEST_CASE("a closed tuner picks the fastest that is allowed, which is not always NCCL's pick") {

@@ -81,8 +81,8 @@ TEST_CASE("ECMP puts two flows on one link with some seeds, and more queue pairs
   const SeedSpread spread = result.seeds.value();
   CHECK(spread.best.time.us() == about(2000));
   CHECK(spread.worst.time.us() == about(4000));
-  CHECK(result.timing.value().time == spread.median.time);
-  CHECK(run_call(hashed.system, result.call, result.choice, {}).timing.value().time == spread.median.time);
+  CHECK(result.time() == spread.median.time);
+  CHECK(run_call(hashed.system, result.call, result.choice, {}).time() == spread.median.time);
   CHECK(run_calls(hashed.system, {result.call}, {{}, false, 4})[0].seeds.value().median.seed ==
         spread.median.seed);
 
@@ -276,7 +276,7 @@ TEST_CASE("random clusters run right collectives, and their shortcuts hold") {
     CHECK(mixed.system.layout().ranks() == mixed.scenario.ranks());
     CHECK(find_data_flow_fault(*make_schedule(mixed.system.layout(), result.call, result.choice))
               .value_or("") == "");
-    CHECK(mixed.us() == about(result.timing.value().time.us(), 0.02));
+    CHECK(mixed.us() == about(result.time().us(), 0.02));
   }
 }
 

@@ -101,7 +101,7 @@ TEST_CASE("few peers stand for many") {
   const Layout& layout = all.system.layout();
   const Folding folding = Folding::by_period(layout, 1);
   const auto folded = make_schedule(layout, shortened.call, shortened.choice, folding);
-  CHECK(shortened.timing.value().time.us() ==
+  CHECK(shortened.time().us() ==
         doctest::Approx(
             simulate(all.system, std::array<const Schedule*, 1>{folded.get()}, folding, {}).time.us())
             .epsilon(0.02));

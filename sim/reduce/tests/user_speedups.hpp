@@ -90,8 +90,7 @@ class UserSpeedups {
                             : before.algorithm == Algorithm::p2p
                                 ? faster.plan().choose(result_.call)
                                 : faster.plan().choose(result_.call, before.algorithm, before.protocol);
-      return ratio(result_.timing.value().time,
-                   run_call(faster.system(), result_.call, choice, {}).timing.value().time);
+      return ratio(result_.time(), run_call(faster.system(), result_.call, choice, {}).time());
     } catch (const InputError&) {
       return std::nullopt;
     }

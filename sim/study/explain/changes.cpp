@@ -8,7 +8,6 @@
 
 #include "sim/experiment/caveats.hpp"
 #include "sim/study/bystanders.hpp"
-#include "sim/study/explain/proposals.hpp"
 #include "sim/study/judge.hpp"
 
 namespace collsim::inline study {
@@ -101,7 +100,7 @@ void try_changes(Explanation& explanation, const RunOptions& options, const Warn
   for (Remedy& change : tried) {
     if (!change.result.timing && change.kind == Kind::hardware) refused.insert(change.topic);
     if (!change.result.timing || change.result.timing->time == Time()) continue;
-    change.gain = ratio(before.timing.value().time, change.result.timing->time);
+    change.gain = ratio(before.time(), change.result.timing->time);
     std::erase_if(change.caveats,
                   [&](const std::string& text) { return std::ranges::count(known.messages(), text) > 0; });
     timed.push_back(std::move(change));

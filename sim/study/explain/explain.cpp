@@ -45,7 +45,7 @@ void run_rivals(const Experiment& experiment, std::vector<Contest>& contests, co
       rivals.push_back(
           {candidate, system.plan().choose(call, candidate.algorithm, candidate.protocol).channels});
     if (rivals.empty()) continue;
-    rivals.front().time = contest->pick.timing.value().time;
+    rivals.front().time = contest->pick.time();
     for (Rival& rival : std::span(rivals).subspan(1)) {
       const bool has_hope = rival.candidate.estimate < rivals.front().candidate.estimate.scaled(hopeless);
       if (system.plan().network_kind() == NetworkKind::tcpx && system.layout().nodes() > 1 &&
@@ -59,7 +59,7 @@ void run_rivals(const Experiment& experiment, std::vector<Contest>& contests, co
   share_work(work.size(), options, [&](std::size_t i) {
     Rival& rival = *work[i].second;
     try {
-      rival.time = run_rival(experiment, *work[i].first, rival.candidate, options).timing.value().time;
+      rival.time = run_rival(experiment, *work[i].first, rival.candidate, options).time();
     } catch (const CannotRun& error) {
       rival.why_not = error.what();
     }
@@ -193,13 +193,13 @@ Call call_to_explain(const Experiment& experiment, const Value& size, Warnings& 
 const Rival* Contest::winner() const {
   const auto time = [](const Rival& rival) { return rival.time.value_or(Time::never()); };
   const auto fastest = std::ranges::min_element(rivals, {}, time);
-  const bool clear = fastest != rivals.end() && time(*fastest).scaled(least_gain) < pick.timing.value().time;
+  const bool clear = fastest != rivals.end() && time(*fastest).scaled(least_gain) < pick.time();
   return clear ? &*fastest : nullptr;
 }
 
 double Contest::loss() const {
   const Rival* fastest = winner();
-  return fastest != nullptr ? ratio(pick.timing.value().time, fastest->time.value()) - 1 : 0;
+  return fastest != nullptr ? ratio(pick.time(), fastest->time.value()) - 1 : 0;
 }
 
 TimeUse use_of(Limit limit) {

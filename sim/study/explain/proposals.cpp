@@ -1,4 +1,4 @@
-#include "sim/study/explain/proposals.hpp"
+// Thinks of the changes that `sim explain` tries.
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -9,6 +9,7 @@
 #include "model/base/unit_text.hpp"
 #include "model/hardware/wording.hpp"
 #include "model/scenario/faults.hpp"
+#include "sim/study/explain/changes.hpp"
 #include "sim/study/explain/gpu_choices.hpp"
 
 namespace collsim::inline study {

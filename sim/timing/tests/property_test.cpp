@@ -124,7 +124,7 @@ TEST_CASE("results depend on neither the run nor the thread count") {
   const std::vector<CallResult> alone = run_calls(sweep.system, sweep.scenario.calls, {{}, false, 1});
   const std::vector<CallResult> together = run_calls(sweep.system, sweep.scenario.calls, {{}, false, 5});
   for (std::size_t i = 0; i < alone.size(); ++i) {
-    CHECK(alone[i].timing.value().time.ps() == together[i].timing.value().time.ps());
+    CHECK(alone[i].time().ps() == together[i].time().ps());
     CHECK(alone[i].timing.value().stats.events == together[i].timing.value().stats.events);
   }
 }

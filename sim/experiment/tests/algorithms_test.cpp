@@ -1,4 +1,3 @@
-#include <doctest/doctest.h>
 #include <fmt/core.h>
 
 #include <array>
@@ -9,8 +8,6 @@
 
 namespace collsim {
 namespace {
-
-doctest::Approx within(double fraction, double us) { return doctest::Approx(us).epsilon(fraction); }
 
 /// One thread waits for all the GPUs of a node, so the time is that of the last.
 std::string cluster(int nodes, int gpus) {
@@ -39,7 +36,7 @@ TEST_CASE("with SHARP each NIC sends and receives its part once, however many no
       // Four NICs move 128 MiB each.
       const Case job{frictionless, free_sharp,       cluster(nodes, 4),
                      slow_nics,    sharp(algorithm), "sizes: 512MiB"};
-      CHECK(job.us() == within(0.01, (128_MiB).real() / 12.5e3));
+      CHECK(job.us() == about((128_MiB).real() / 12.5e3));
       CHECK(job.bottleneck() == Limit::nic);
     }
   }
@@ -53,7 +50,7 @@ TEST_CASE("with SHARP each NIC moves its rail's blocks once in an all-gather or 
       const Case job{frictionless,     free_sharp,
                      cluster(4, 4),    slow_nics,
                      sharp(algorithm), fmt::format("{{collective: {}, sizes: 512MiB}}", collective)};
-      CHECK(job.us() == within(0.01, (128_MiB).real() / 12.5e3));
+      CHECK(job.us() == about((128_MiB).real() / 12.5e3));
       CHECK(job.diagnosis().name.ends_with(way));
     }
   }
@@ -66,18 +63,18 @@ TEST_CASE("a tiny all-reduce crosses the network once with SHARP") {
         .us();
   };
   // From a head to its result is 2 + 5 + 3 us. Before and after come three hops, one, or the NVSwitch.
-  CHECK(us("CollNetChain") == within(1e-3, 10 + 2 * 3 * 2));
-  CHECK(us("CollNetDirect") == within(1e-3, 10 + 2 * 2));
-  CHECK(us("NVLS") == within(1e-3, 10 + 2 * 4));
+  CHECK(us("CollNetChain") == about(10 + 2 * 3 * 2, 1e-3));
+  CHECK(us("CollNetDirect") == about(10 + 2 * 2, 1e-3));
+  CHECK(us("NVLS") == about(10 + 2 * 4, 1e-3));
 }
 
 TEST_CASE("a hierarchical all-reduce goes up the chain, twice round the leaders, and down") {
   CHECK(Case{frictionless, hops, cluster(4, 4), "{algorithm: hierarchical, sizes: 64}"}.us() ==
-        within(1e-3, 2 * 3 * 2 + 2 * 3 * 7));
+        about(2 * 3 * 2 + 2 * 3 * 7, 1e-3));
   // Each of the four NICs sends 2 x 3/4 of its quarter.
   const Case large{frictionless, cluster(4, 4), slow_nics, "{algorithm: hierarchical, sizes: 512MiB}",
                    "nccl: {env: {NCCL_PROTO: Simple}}"};
-  CHECK(large.us() == within(0.01, 1.5 * (128_MiB).real() / 12.5e3));
+  CHECK(large.us() == about(1.5 * (128_MiB).real() / 12.5e3));
   CHECK(large.warns("NCCL would not run Hierarchical"));
 }
 
@@ -90,14 +87,14 @@ TEST_CASE("the what-if all-to-alls trade hops for bytes") {
   };
   // On 8 GPUs Bruck takes 3 hops with half of the buffer each, and a ring 7 hops with 7/8, 6/8, ... 1/8 of
   // it.
-  CHECK(us("bruck", cluster(1, 8), hops, "128") == within(1e-3, 3 * 2));
-  CHECK(us("ring", cluster(1, 8), hops, "128") == within(1e-3, 7 * 2));
-  CHECK(us("bruck", cluster(1, 8), "{}", "90MB") == within(0.01, 1.5 * 90e6 / 450e3));
-  CHECK(us("ring", cluster(1, 8), "{}", "90MB") == within(0.01, 3.5 * 90e6 / 450e3));
+  CHECK(us("bruck", cluster(1, 8), hops, "128") == about(3 * 2, 1e-3));
+  CHECK(us("ring", cluster(1, 8), hops, "128") == about(7 * 2, 1e-3));
+  CHECK(us("bruck", cluster(1, 8), "{}", "90MB") == about(1.5 * 90e6 / 450e3));
+  CHECK(us("ring", cluster(1, 8), "{}", "90MB") == about(3.5 * 90e6 / 450e3));
   // The hierarchical one takes a hop in the node and one between nodes. 3/4 of a buffer leaves by its NIC,
   // after the first round's way through the node.
-  CHECK(us("hierarchical", cluster(4, 4), hops, "256") == within(1e-3, 2 + 7));
-  CHECK(us("hierarchical", cluster(4, 4), slow_nics, "500MB") == within(0.01, 0.75 * 500e6 / 12.5e3));
+  CHECK(us("hierarchical", cluster(4, 4), hops, "256") == about(2 + 7, 1e-3));
+  CHECK(us("hierarchical", cluster(4, 4), slow_nics, "500MB") == about(0.75 * 500e6 / 12.5e3));
 }
 
 TEST_CASE("a hierarchical all-to-all sends one message to each GPU of its node and one to each other node") {
@@ -111,20 +108,20 @@ TEST_CASE("an alltoallv takes as long as its hottest rank") {
   const Case incast{frictionless, cluster(4, 1), "{collective: alltoallv, sizes: 100MB}",
                     "traffic: {matrix: [[0, 0, 1, 0], [0, 0, 1, 0], [0, 0, 0, 0], [0, 0, 2, 0]]}"};
   const CallResult result = incast.run();
-  CHECK(result.time().us() == within(0.01, 400e6 / 50e3));
+  CHECK(result.time().us() == about(400e6 / 50e3));
   CHECK(incast.diagnosis().name == "node2/net0 in");
-  CHECK(bus_bandwidth(result, 4).gigabytes() == within(0.01, 50));
+  CHECK(bus_bandwidth(result, 4).gigabytes() == about(50));
 
   // Ranks with nothing to do do not shorten the time.
   CHECK(Case{frictionless, cluster(4, 1), "{collective: alltoallv, sizes: 100MB}",
              "traffic: {matrix: [[0, 1, 0, 0], [0, 0, 0, 0], [0, 0, 0, 0], [0, 0, 0, 0]]}"}
-            .us() == within(0.01, 400e6 / 50e3));
+            .us() == about(400e6 / 50e3));
 }
 
 TEST_CASE("an even alltoallv is an all-to-all") {
   for (const char* size : {"sizes: 8KiB", "sizes: 8MiB"}) {
     CHECK(Case{cluster(2, 4), size, "{collective: alltoallv, traffic: {skew: 1}}"}.us(true) ==
-          within(0.005, Case{cluster(2, 4), size, "collective: alltoall"}.us(true)));
+          about(Case{cluster(2, 4), size, "collective: alltoall"}.us(true), 0.005));
   }
 }
 
@@ -150,7 +147,7 @@ TEST_CASE("shortcuts stay within 2% of the exact time for SHARP and the what-ifs
                             : 100'000'000 + random() % 100'000'000);
     INFO(ways[trial % ways.size()], " ", cluster(nodes, gpus), " ", rest);
     const Case job{cluster(nodes, gpus), ways[trial % ways.size()], rest};
-    CHECK(job.us() == within(0.02, job.us(true)));
+    CHECK(job.us() == about(job.us(true), 0.02));
   }
 }
 

@@ -1,5 +1,3 @@
-#include <doctest/doctest.h>
-
 #include <set>
 
 #include "model/base/tests/expect_error.hpp"

@@ -1,4 +1,3 @@
-#include <doctest/doctest.h>
 #include <fmt/core.h>
 
 #include <random>

@@ -1,5 +1,3 @@
-#include <doctest/doctest.h>
-
 #include "sim/experiment/tests/case.hpp"
 
 namespace collsim {

@@ -1,4 +1,3 @@
-#include <doctest/doctest.h>
 #include <fmt/core.h>
 
 #include <chrono>
@@ -101,10 +100,9 @@ TEST_CASE("few peers stand for many") {
   const Layout& layout = all.system.layout();
   const Folding folding = Folding::by_period(layout, 1);
   const auto folded = make_schedule(layout, shortened.call, shortened.choice, folding);
-  CHECK(shortened.time().us() ==
-        doctest::Approx(
-            simulate(all.system, std::array<const Schedule*, 1>{folded.get()}, folding, {}).time.us())
-            .epsilon(0.02));
+  CHECK(
+      shortened.time().us() ==
+      about(simulate(all.system, std::array<const Schedule*, 1>{folded.get()}, folding, {}).time.us(), 0.02));
 }
 
 TEST_CASE("the longest paths stand for a deep tree") {

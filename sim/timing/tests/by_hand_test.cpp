@@ -1,11 +1,9 @@
-#include <doctest/doctest.h>
-
 #include "sim/experiment/tests/case.hpp"
 
 namespace collsim {
 namespace {
 
-doctest::Approx exactly(double us) { return doctest::Approx(us).epsilon(1e-3); }
+doctest::Approx exactly(double us) { return about(us, 1e-3); }
 
 const std::string four_gpus = "{topology: {preset: hgx-h100}, job: {gpus_per_node: 4}}";
 const std::string two_nodes = "{topology: {preset: hgx-h100, nodes: 2}, job: {gpus_per_node: 1}}";
@@ -67,23 +65,23 @@ TEST_CASE("a tiny tree all-reduce goes up the chain and back") {
 TEST_CASE("a tree over two nodes sends the message once each way") {
   // 500 MB at 50 GB/s, and at most a few chunks of 10 us to fill the pipeline.
   const Case tree{frictionless, two_nodes, forced("Tree", "Simple"), "sizes: 500MB"};
-  CHECK(tree.us(true) == doctest::Approx(10'000).epsilon(0.01));
+  CHECK(tree.us(true) == about(10'000));
   CHECK(tree.bottleneck() == Limit::nic);
 }
 
 TEST_CASE("all-to-all sends (n-1)/n of the buffer") {
   CHECK(Case{frictionless, four_gpus, "{collective: alltoall, sizes: 900MB}"}.us(true) ==
-        doctest::Approx(0.75 * 900e6 / 450e3).epsilon(0.01));
+        about(0.75 * 900e6 / 450e3));
   // Over two nodes, half of each buffer goes through one NIC.
   const Case across{frictionless, "topology: {preset: hgx-h100, nodes: 2}",
                     "{collective: alltoall, sizes: 200MB}"};
-  CHECK(across.us(true) == doctest::Approx(100e6 / 50e3).epsilon(0.02));
+  CHECK(across.us(true) == about(100e6 / 50e3, 0.02));
   CHECK(across.bottleneck() == Limit::nic);
 }
 
 TEST_CASE("NVLS puts 1 + 1/n of the message on each link") {
   CHECK(Case{frictionless, four_gpus, forced("NVLS", "Simple"), "sizes: 1GiB"}.us(true) ==
-        doctest::Approx(1.25 * (1_GiB).real() / 450e3).epsilon(0.01));
+        about(1.25 * (1_GiB).real() / 450e3));
 }
 
 TEST_CASE("eight slots a round trip bound a connection") {
@@ -94,7 +92,7 @@ TEST_CASE("eight slots a round trip bound a connection") {
                  one_channel,
                  "{collective: broadcast, sizes: 400MiB}",
                  "costs: {network: {infiniband: {latency: 1ms}}}"};
-  CHECK(far.us(true) == doctest::Approx(100 * 2010.5).epsilon(0.015));
+  CHECK(far.us(true) == about(100 * 2010.5, 0.015));
   CHECK(far.bottleneck() == Limit::window);
 }
 
@@ -147,7 +145,7 @@ TEST_CASE("without GPUDirect the data crosses the switch's uplink twice") {
       "topology: {gpu: h100, pcie: gen5 x16, numa_nodes: [{devices: [{switch: [gpu, nic]}]}], nodes: 2}",
       "topology: {network: {kind: infiniband, speed: 400Gb/s, gdr: false}}",
       "costs: {pcie: {channel_read_rate: 1TB/s, channel_write_rate: 1TB/s}}"};
-  CHECK(staged.us(true) == doctest::Approx(2 * 630e6 / 63e3).epsilon(0.02));
+  CHECK(staged.us(true) == about(2 * 630e6 / 63e3, 0.02));
   CHECK(staged.bottleneck() == Limit::pcie);
 }
 

@@ -1,4 +1,3 @@
-#include <doctest/doctest.h>
 #include <fmt/core.h>
 
 #include <numeric>
@@ -78,7 +77,7 @@ TEST_CASE("random scenarios keep the invariants") {
 
     for (const std::optional<Load>& load : timing.busiest) CHECK((!load || load->utilisation <= 1));
     CHECK(std::accumulate(timing.path.begin(), timing.path.end(), Time()).us() ==
-          doctest::Approx(timing.time.us()).epsilon(1e-3));
+          about(timing.time.us(), 1e-3));
 
     // Unless it has a root, every rank takes in at least (n-1)/n of the message.
     if (!has_root(result.call.collective)) {
@@ -97,7 +96,7 @@ TEST_CASE("bytes are conserved on the links") {
         "{topology: hgx-h100, collective: all_gather, nccl: {env: {NCCL_ALGO: Ring, NCCL_PROTO: Simple}}}",
         fmt::format("{{job: {{gpus_per_node: {}}}, sizes: {}}}", gpus, block * gpus)};
     CHECK(ring.timing(true).busiest[Limit::nvlink].value().busy.us() ==
-          doctest::Approx(static_cast<double>(block) * (gpus - 1) / 450e3).epsilon(1e-5));
+          about(static_cast<double>(block) * (gpus - 1) / 450e3, 1e-5));
   }
 }
 

@@ -1,7 +1,5 @@
 #include "sim/timing/record/record.hpp"
 
-#include <doctest/doctest.h>
-
 #include <map>
 
 #include "sim/experiment/tests/case.hpp"
@@ -32,7 +30,7 @@ CallRecord check_against_exact(const Case& scenario) {
   CHECK(!quick.links.empty());
   for (const LinkLoad& link : quick.links) {
     CAPTURE(link.name);
-    CHECK(link.bytes.real() == doctest::Approx(link_named(exact, link.name).bytes.real()).epsilon(0.02));
+    CHECK(link.bytes.real() == about(link_named(exact, link.name).bytes.real(), 0.02));
   }
   return quick;
 }
@@ -95,8 +93,7 @@ TEST_CASE("a timeline has every slice in order, and a message for each that was 
   CHECK(timeline.notes.empty());
   CHECK(std::ssize(timeline.messages) == timing.stats.transfers);
   // The meters change no time.
-  CHECK(timeline.end.us() ==
-        doctest::Approx((timing.time - scenario.system.costs().host.wait).us()).epsilon(0.01));
+  CHECK(timeline.end.us() == about((timing.time - scenario.system.costs().host.wait).us()));
   std::map<std::array<int, 3>, Time> ends;
   for (const Slice& slice : timeline.slices) {
     Time& end = ends[{slice.rank, slice.channel, slice.lane}];

@@ -1,4 +1,3 @@
-#include <doctest/doctest.h>
 #include <fmt/core.h>
 
 #include "model/base/tests/expect_error.hpp"
@@ -26,9 +25,12 @@ std::string layout(int channels, int threads, int sockets) {
       channels, threads, sockets);
 }
 
+void check_refused(std::initializer_list<std::string> layers, std::initializer_list<std::string_view> parts) {
+  expect_input_error([&] { Case(layers).run(); }, parts);
+}
+
 void check_rate(const Case& scenario, double gigabytes, Limit limit) {
-  CHECK(scenario.scenario.calls[0].size.real() / scenario.us() / 1e3 ==
-        doctest::Approx(gigabytes).epsilon(0.02).scale(0));
+  CHECK(scenario.scenario.calls[0].size.real() / scenario.us() / 1e3 == about(gigabytes, 0.02).scale(0));
   CHECK(name(scenario.bottleneck()) == name(limit));
 }
 
@@ -51,7 +53,7 @@ TEST_CASE("a second channel with its own thread helps") {
 
 TEST_CASE("a request of 128 KiB can use two sockets and no more") {
   const Case eight{ethernet, layout(1, 8, 1), "transfer: {chunk: 128KiB}"};
-  CHECK(eight.us() == doctest::Approx((256_MiB).real() / 4e3).epsilon(0.05));
+  CHECK(eight.us() == about((256_MiB).real() / 4e3, 0.05));
 }
 
 TEST_CASE("more spinning threads than cores hurt") {
@@ -77,22 +79,14 @@ TEST_CASE("requests that overlap hide a thread's wake-up") {
   const std::string own = "{job: {executor: threads}, costs: {network: {tcp: {wake_up: 262us}}}}";
   check_rate(Case{ethernet, own, layout(1, 1, 1)}, 1, Limit::socket_thread);
   check_rate(Case{ethernet, own, layout(1, 1, 1), "job: {overlap_requests: true}"}, 2, Limit::socket_thread);
-  expect_input_error(
-      [] {
-        Case{ethernet, "job: {overlap_requests: true}"}.run();
-      },
-      {"job.overlap_requests", "threads"});
+  check_refused({ethernet, "job: {overlap_requests: true}"}, {"job.overlap_requests", "threads"});
 }
 
 TEST_CASE("our own code has neither the costs nor a prediction for what it cannot run") {
   const std::string own = "{topology: hgx-h100, job: {executor: kernels}, sizes: 1MiB}";
-  expect_input_error([&] { Case{own, "nccl: {env: {NCCL_PROTO: LL128}}"}.run(); }, {"job.executor", "LL128"});
-  expect_input_error([&] { Case{own, "nccl: {env: {NCCL_ALGO: NVLS}}"}.run(); }, {"job.executor", "NVLS"});
-  expect_input_error(
-      [&] {
-        Case{own, "costs: {own: {kernels: {ll128: {hop: 1us}}}}"}.run();
-      },
-      {"ll128", "unknown key"});
+  check_refused({own, "nccl: {env: {NCCL_PROTO: LL128}}"}, {"job.executor", "LL128"});
+  check_refused({own, "nccl: {env: {NCCL_ALGO: NVLS}}"}, {"job.executor", "NVLS"});
+  check_refused({own, "costs: {own: {kernels: {ll128: {hop: 1us}}}}"}, {"ll128", "unknown key"});
 }
 
 TEST_CASE("a far NUMA node costs") {
@@ -124,7 +118,7 @@ TEST_CASE("a serial cost of 175 us a request hides TCPX's layout") {
 
 TEST_CASE("two GPUs share a NIC") {
   const Case shared{tcpx, layout(4, 1, 2), "job: {gpus_per_node: 2}"};
-  CHECK(shared.us() == doctest::Approx(2 * Case{tcpx, layout(4, 1, 2)}.us()).epsilon(0.08));
+  CHECK(shared.us() == about(2 * Case{tcpx, layout(4, 1, 2)}.us(), 0.08));
   CHECK(shared.bottleneck() == Limit::nic);
 }
 
@@ -133,7 +127,7 @@ TEST_CASE("TCPX frees a slot on the acknowledgement, and Socket on the copy") {
   // fill the slot and 48 to empty it over PCIe.
   const std::string narrow = "{transfer: {window: 1}, topology: {network: {rtt: 2ms, window: 1GiB}}}";
   CHECK(Case{tcpx, layout(1, 1, 4), narrow}.bottleneck() == Limit::window);
-  CHECK(Case{tcpx, layout(1, 1, 4), narrow}.us() == doctest::Approx(128 * 2000).epsilon(0.08));
+  CHECK(Case{tcpx, layout(1, 1, 4), narrow}.us() == about(128 * 2000, 0.08));
   check_rate(Case{ethernet, layout(1, 1, 1), narrow}, 1.69, Limit::socket_thread);
 }
 
@@ -160,12 +154,8 @@ TEST_CASE("each transport's defaults and clamps apply") {
   CHECK(in_force(Case{tcpx, layout(1, 1, 9)}) == "1x1");
   CHECK(Case{tcpx, layout(1, 4, 4)}.warns("limit of 8"));
   CHECK(Case{tcpx, layout(1, 2, 4)}.warns("extrapolation"));
-  expect_input_error(
-      [&] {
-        in_force(Case{tcpx, layout(1, 9, 1)});
-      },
-      {"NCCL_SOCKET_NTHREADS", "no data socket"});
-  expect_input_error([] { Case{tcpx, "transfer: {window: 17}"}.run(); }, {"transfer.window", "16"});
+  check_refused({tcpx, layout(1, 9, 1)}, {"NCCL_SOCKET_NTHREADS", "no data socket"});
+  check_refused({tcpx, "transfer: {window: 17}"}, {"transfer.window", "16"});
 }
 
 TEST_CASE("connections are counted for each GPU and NIC") {

@@ -1,6 +1,5 @@
 #include "sim/timing/startup.hpp"
 
-#include <doctest/doctest.h>
 #include <fmt/core.h>
 
 #include <random>
@@ -20,8 +19,7 @@ costs:
 
 StartupTimes estimate(std::initializer_list<std::string> layers, bool exact = false) {
   Case test(layers);
-  const auto calls = run_calls(test.system, test.scenario.calls, {{}, /*plan_only=*/true});
-  return estimate_startup(test.system, test.scenario.startup.value(), calls, exact, test.warnings);
+  return test.experiment.predict_startup({{exact}}, test.warnings);
 }
 
 std::string cluster(int nodes, const std::string& version) {

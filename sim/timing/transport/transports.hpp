@@ -16,18 +16,6 @@ Ends connect_rdma(Wiring& wiring, const Connection& connection, const Hop& hop);
 /// The kernel's TCP: NCCL's Socket transport, or GPUDirect-TCPX.
 Ends connect_tcp(Wiring& wiring, const Connection& connection, const Hop& hop);
 
-/// Connects one rank to another with the transport that NCCL chose for them.
-inline Ends connect_direct(Wiring& wiring, const Connection& connection, const Hop& hop) {
-  switch (hop.transport) {
-    case Transport::nvlink:
-    case Transport::pcie: return connect_peers(wiring, connection, hop);
-    case Transport::shm: return connect_through_host(wiring, connection, hop);
-    case Transport::net: break;
-  }
-  if (wiring.system().plan().sockets()) return connect_tcp(wiring, connection, hop);
-  return connect_rdma(wiring, connection, hop);
-}
-
 /// The network's switches add up what the members of a rail send, and multicast the sum. `switches` is their
 /// buffer for it.
 Ends connect_sharp(Wiring& wiring, const Connection& connection, const Hop& hop, Fifo& switches);

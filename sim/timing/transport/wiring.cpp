@@ -50,7 +50,10 @@ Ends Wiring::connect(int index) {
     if (rail == nullptr) rail = &add_fifo(connection.window);
     return connect_sharp(*this, connection, hop, *rail);
   }
-  return connect_direct(*this, connection, hop);
+  if (hop.transport == Transport::shm) return connect_through_host(*this, connection, hop);
+  if (hop.transport != Transport::net) return connect_peers(*this, connection, hop);
+  if (system().plan().sockets()) return connect_tcp(*this, connection, hop);
+  return connect_rdma(*this, connection, hop);
 }
 
 Fifo& Wiring::network_buffer(const Connection& connection, Side side) {

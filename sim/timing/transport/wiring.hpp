@@ -56,11 +56,8 @@ class Wiring {
   /// simulated has those of its twin.
   Fifo& network_buffer(const Connection& connection, Side side);
   template <class Kind, class... Arguments>
-  Kind& add_process(Arguments&&... arguments) {
-    auto process = std::make_unique<Kind>(loop_, std::forward<Arguments>(arguments)...);
-    Kind& added = *process;
-    processes_.push_back(std::move(process));
-    return added;
+  void add_process(Arguments&&... arguments) {
+    processes_.push_back(std::make_unique<Kind>(loop_, std::forward<Arguments>(arguments)...));
   }
 
  private:

@@ -52,7 +52,7 @@ class Flattener {
           previous == nullptr || previous->rank != lane.rank || previous->channel != lane.channel;
       if (new_block) add_block(lane.rank);
       if (new_block || previous->batch != lane.batch) next_warp_ = barriers_ = 0;
-      seat(lane, rows[index]);
+      place(lane, rows[index]);
     }
     tables_.first_blocks.resize(schedule_.ranks() + 1, blocks_);
     return std::move(tables_);
@@ -111,7 +111,7 @@ class Flattener {
   }
 
   /// Gives a lane the next warps of the last block.
-  void seat(const Lane& lane, cuda::LaneRow row) {
+  void place(const Lane& lane, cuda::LaneRow row) {
     require(next_warp_ + row.warps <= cuda::block_warps, "the lanes of a batch to fit in 20 warps");
     row.first_warp = static_cast<std::uint8_t>(next_warp_);
     if (row.warps > 1) row.barrier = static_cast<std::uint8_t>(++barriers_);  // The block itself uses 0.

@@ -29,8 +29,8 @@ SampleJob shrink(const System& system, const Problem& whole, const Reduction::Sm
 
 SampleJob ReducedCall::sample(std::int64_t length) const {
   SampleJob sample = reduction.smaller_jobs && length < lengths().full
-                      ? shrink(system, whole, *reduction.smaller_jobs, static_cast<int>(length))
-                      : SampleJob{system, whole};
+                         ? shrink(system, whole, *reduction.smaller_jobs, static_cast<int>(length))
+                         : SampleJob{system, whole};
   Problem& problem = sample.problem;
   const int machines = problem.layout.machines;
   const int period = reduction.period.value_or(machines);

@@ -41,12 +41,17 @@ std::string csv_cell(const Json& value) {
   return '"' + replace_all(text, '"', R"("")") + '"';
 }
 
+/// A result's `reduction` is about the simulator, so only the document has it.
+Json without_reductions(Json records) {
+  for (Json& record : records) record.erase("reduction");
+  return records;
+}
+
 std::string to_csv(const Json& records) {
   std::vector<Json> rows;
   Json headings = Json::object();
   for (const Json& record : records) {
     flatten(record, "", rows.emplace_back(Json::object()));
-    rows.back().erase("reduction");  // It is about the simulator, and only JSON has it.
     for (const auto& cell : rows.back().items()) headings[cell.key()] = cell.key();
   }
   rows.insert(rows.begin(), headings);
@@ -66,7 +71,7 @@ std::string to_csv(const Json& records) {
 Report::Report(std::string text, Json document, Json records)
     : text_(std::move(text)),
       document_(std::make_shared<Json>(std::move(document))),
-      records_(std::make_shared<Json>(std::move(records))) {}
+      records_(std::make_shared<Json>(without_reductions(std::move(records)))) {}
 
 Json Report::document(const Warnings& warnings) const {
   Json document{{"format", json_format}, {"warnings", warnings.messages()}};

@@ -178,15 +178,17 @@ TEST_CASE("the in-place half is found behind any columns and prefixes") {
   const std::string second = " 40.00 25.00 37.50 7";
   const std::string iterations = " 31.62 31.63 60.00 2.50";  // 1,000,000 B in 31.62 us is 31.63 GB/s
   const std::vector<std::string> rows{
-           head + first + second + " 2030-01-02 03:04:05", head + first + iterations + second + iterations,
-           head + first + iterations + "\nh:1:2 [0] NCCL INFO between\n" + second + iterations,
-           "[rank0]:" + head + "[rank0]:" + first + "[rank0]:" + second,
-           "00: " + head + "00:" + first + "00:" + second, "[0] " + head + "[0] " + first + "[0] " + second,
-           "[job-h-7@1,0]<stdout>: " + head + "[job-h-7@1,0]<stdout>:" + first + "\n" + second,
-           "2030-01-02T03:04:05Z stdout P " + head + " 50.\n2030-01-02T03:04:05Z stderr F other\n" +
-               "2030-01-02T03:04:06Z stdout F 00 20.00 30.00 0" + second,
-           R"({"stream":"stdout","log":")" + head + " 5\"}\n" +
-               R"({"stream":"stdout","log":"0.00 20.00 30.00\t0)" + second + R"(\r\n"})"};
+      head + first + second + " 2030-01-02 03:04:05",
+      head + first + iterations + second + iterations,
+      head + first + iterations + "\nh:1:2 [0] NCCL INFO between\n" + second + iterations,
+      "[rank0]:" + head + "[rank0]:" + first + "[rank0]:" + second,
+      "00: " + head + "00:" + first + "00:" + second,
+      "[0] " + head + "[0] " + first + "[0] " + second,
+      "[job-h-7@1,0]<stdout>: " + head + "[job-h-7@1,0]<stdout>:" + first + "\n" + second,
+      "2030-01-02T03:04:05Z stdout P " + head + " 50.\n2030-01-02T03:04:05Z stderr F other\n" +
+          "2030-01-02T03:04:06Z stdout F 00 20.00 30.00 0" + second,
+      R"({"stream":"stdout","log":")" + head + " 5\"}\n" +
+          R"({"stream":"stdout","log":"0.00 20.00 30.00\t0)" + second + R"(\r\n"})"};
   for (const std::string& text : rows) {
     CAPTURE(text);
     const Reading reading(text);

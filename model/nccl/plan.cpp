@@ -108,6 +108,8 @@ Plan::Plan(const Cluster& cluster, Job job, const std::vector<Allocation>& alloc
       job_(std::move(job)) {
   warn_of_unused_sharp(cluster, *comm_, settings.collnet_enable, warnings);
   warn_of_surprises(cluster, *comm_, warnings);
+  // The settings of the network are for the job's other communicators, which warn of them if need be.
+  if (comm_->nodes == 1 && count_job_nodes(cluster, job_) > cluster.nodes_per_machine) return;
   sockets_ = plan_sockets(*this, cluster, warnings);
   if (!sockets_ && (job_.cores_per_rank || !job_.bindings.empty())) {
     warnings.add("job.cores_per_rank and job.bindings have no effect: they place TCP traffic between nodes");

@@ -80,9 +80,10 @@ std::string to_script(const Tuning& tuning, const TuneFiles& files, const Warnin
                 : fmt::format("export {}={}\n", variable, shell_word(value));
   }
   if (files.conf) {
-    text += as_comment(fmt::format(
-        "Wrote {}. Copy it to /etc/nccl.conf on every node; the environment and ~/.nccl.conf override it.",
-        *files.conf));
+    text +=
+        as_comment(fmt::format("Wrote {}. Put its settings in /etc/nccl.conf on every node; the environment "
+                               "and ~/.nccl.conf override it.",
+                               *files.conf));
   }
   if (files.tuner_table) {
     text +=

@@ -10,6 +10,7 @@
 #include "sim/experiment/caveats.hpp"
 #include "sim/experiment/culprit.hpp"
 #include "sim/reduce/record_call.hpp"
+#include "sim/study/bystanders.hpp"
 #include "sim/study/explain/changes.hpp"
 #include "sim/study/gain.hpp"
 
@@ -167,6 +168,9 @@ void find_next_bottlenecks(Explanation& found, const RunOptions& options) {
 Forecast forecast_explanation(const System& system, const Call& focus, bool exact) {
   constexpr double runs_of_the_focus = 12;  // for its rivals, its record and the changes that are tried
   Forecast forecast = forecast_calls(system, sizes_around(system.scenario(), focus), exact);
+  constexpr double settings_that_gain = 3;  // each is timed on the job's other calls
+  forecast +=
+      forecast_calls(system, Bystanders::few_calls(system.layout().ranks()), false).times(settings_that_gain);
   return forecast += forecast_calls(system, {&focus, 1}, exact).times(runs_of_the_focus);
 }
 

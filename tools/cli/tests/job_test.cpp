@@ -64,8 +64,20 @@ TEST_CASE("start-up is marked as an estimate, and can be swept") {
   expect_refusal("sweep --topology hgx-a100 --vary startup.roots=1,2", "cannot be compared");
 }
 
+TEST_CASE("a group inside a node does not call the network's settings idle") {
+  const std::string settings =
+      " --set nccl.env.NCCL_SOCKET_NTHREADS=1 --set job.cores_per_rank=4 --plan-only";
+  const std::string step =
+      "run --topology hgx-a100 --set topology.network.kind=tcp --set workload.groups.tensor=8 "
+      "--set workload.operations.a.collective=all_reduce --set workload.operations.a.size=1M --set "
+      "workload.operations.a.group=tensor "
+      "--set workload.operations.b.collective=all_reduce --set workload.operations.b.size=1M";
+  CHECK(sim_json(step + settings + " --nodes 2")["warnings"].empty());
+  CHECK(mentions(sim(step + settings).err, "one node uses no network"));
+}
+
 TEST_CASE("commands that time one communicator refuse the rest") {
-  const std::string refusal = "only `sim run` and `sim sweep`";
+  const std::string refusal = "one communicator of all ranks";
   expect_refusal("tune" + buckets, refusal);
   expect_refusal("tune scenarios/one-ring-a-rail.yaml", refusal);
   expect_refusal("tune --topology hgx-a100 --set startup=true", refusal);

@@ -91,7 +91,9 @@ class Schemas(unittest.TestCase):
 
     def read(self, document: Json) -> subprocess.CompletedProcess[str]:
         (self.folder / "tried.yaml").write_text(json.dumps(document, ensure_ascii=False))
-        return sim("run", str(self.folder / "tried.yaml"), *([] if "startup" in document else ["--plan-only"]))
+        return sim(
+            "run", str(self.folder / "tried.yaml"), *([] if "startup" in document else ["--plan-only"])
+        )
 
     def test_the_files_are_current(self) -> None:
         files = {f"docs/schemas/{kind}.schema.json": f"--schema {kind}" for kind in SCHEMAS}

@@ -106,7 +106,7 @@ class KeyTables {
     }
     if (type.most == no_limit)
       return type.form == Form::size && type.least > 0 ? "from " + bound_in_words(type, type.least) : "";
-    const std::string most = bound_in_words(type, type.most) + (type.form == Form::list ? " items" : "");
+    std::string most = bound_in_words(type, type.most) + (type.form == Form::list ? " items" : "");
     if (type.least == type.most) return most;
     const bool is_number = type.form == Form::whole || type.form == Form::number;
     return (is_number || type.least > 0 ? bound_in_words(type, type.least) : "up") + " to " + most;

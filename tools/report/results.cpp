@@ -21,7 +21,7 @@ std::string describe_plugin(const Settings& settings) {
 }
 
 std::string describe_tuner(const Plan& plan) {
-  const std::string tuner = plan.tuner_name();
+  const std::string& tuner = plan.tuner_name();
   switch (plan.tuner()) {
     case Chooser::table: return "tuner: the table " + tuner + " chooses the algorithm and protocol";
     case Chooser::vendor_tuner:

@@ -186,7 +186,7 @@ Call call_to_explain(const Experiment& experiment, const Value& size, Warnings& 
   }
   if (scenario.startup)
     document.at("startup").fail("`sim explain` takes a collective; `sim run` shows the phases of start-up");
-  const Call call = experiment.call_at(size);
+  Call call = experiment.call_at(size);
   if (largest_calls(scenario.calls).size() > 1)
     warnings.add(fmt::format("this explains {}; --collective picks another", name(call.collective)));
   return call;

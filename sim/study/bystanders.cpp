@@ -174,4 +174,16 @@ std::optional<Harm> Bystanders::worst_harm(const Setup& setup, OtherCalls others
   return worst;
 }
 
+Forecast forecast_other_calls(const System& system) {
+  Forecast sum;
+  for (const Call& call : Bystanders::few_calls(system.layout().ranks())) {
+    try {
+      sum += forecast_calls(system, {&call, 1}, false);
+    } catch (const CannotRun&) {
+      continue;  // The scenario's settings rule this call out, so it is not timed.
+    }
+  }
+  return sum;
+}
+
 }  // namespace collsim::inline study

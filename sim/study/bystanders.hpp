@@ -78,4 +78,7 @@ class Bystanders {
   std::vector<Group> groups_;
 };
 
+/// The work of timing one setting on all ranks, which cost most, at few sizes.
+Forecast forecast_other_calls(const System& system);
+
 }  // namespace collsim::inline study

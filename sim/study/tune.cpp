@@ -147,12 +147,11 @@ Forecast forecast_tuning(const System& system, const TuneOptions& options) {
   constexpr double settings_tried = 25;  // that differ in how they run a call
   constexpr double finalists = 3;        // with the baseline
   constexpr double ways_in_a_table = 10;
-  constexpr double runs_of_other_calls = 4;  // on all ranks, which cost most
+  constexpr double runs_of_other_calls = 4;
   const std::vector<Call>& calls = system.scenario().calls;
   Forecast forecast = forecast_calls(system, representative_calls(calls), false).times(settings_tried);
   if (options.other_calls >= OtherCalls::similar)
-    forecast += forecast_calls(system, Bystanders::few_calls(system.layout().ranks()), false)
-                    .times(runs_of_other_calls);
+    forecast += forecast_other_calls(system).times(runs_of_other_calls);
   return forecast +=
          forecast_calls(system, calls, false).times(finalists + (options.tuner_table ? ways_in_a_table : 0));
 }

@@ -79,7 +79,8 @@ void Page::add_system(const System& system, const std::vector<CallResult>& resul
 }
 
 void Page::add_sweep(const Sweep& sweep, const RunOptions& options) {
-  const System& baseline = sweep.baseline().system();
+  const Experiment experiment = sweep.baseline();
+  const System& baseline = experiment.system();
   const Scenario& scenario = baseline.scenario();
   std::vector<Call> shown;
   if (!scenario.workload && !scenario.startup)

@@ -169,8 +169,7 @@ Forecast forecast_explanation(const System& system, const Call& focus, bool exac
   constexpr double runs_of_the_focus = 12;  // for its rivals, its record and the changes that are tried
   Forecast forecast = forecast_calls(system, sizes_around(system.scenario(), focus), exact);
   constexpr double settings_that_gain = 3;  // each is timed on the job's other calls
-  forecast +=
-      forecast_calls(system, Bystanders::few_calls(system.layout().ranks()), false).times(settings_that_gain);
+  forecast += forecast_other_calls(system).times(settings_that_gain);
   return forecast += forecast_calls(system, {&focus, 1}, exact).times(runs_of_the_focus);
 }
 

@@ -188,6 +188,13 @@ TEST_CASE("tune and explain propose only the gains that slow no other call") {
   CHECK(slowdown(job, held) > 1.05);
 }
 
+TEST_CASE("settings that leave other collectives no algorithm can be tuned") {
+  const json tuning =
+      sim_json("tune --topology hgx-a100 --gpus-per-node 2 --set sizes=1M --set nccl.env.NCCL_ALGO=Tree");
+  CHECK(tuning["baseline"]["results"][0]["algorithm"] == "Tree");
+  CHECK(tuning["best"]["env"].value("NCCL_ALGO", "") != "Tree");
+}
+
 TEST_CASE("a variable that only other calls need is kept") {
   // All 4 GPUs have more channels than this anyway, but one GPU of each node has not.
   const std::string line =

@@ -5,6 +5,7 @@
 
 #include "model/hardware/import/debug_log.hpp"
 #include "model/nccl/choice.hpp"
+#include "model/nccl/collective.hpp"
 
 namespace collsim::inline nccl {
 

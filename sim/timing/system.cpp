@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/hardware/fabric.hpp"
 #include "sim/timing/communicator_group.hpp"
 
 namespace collsim::inline timing {

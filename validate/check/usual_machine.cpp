@@ -5,6 +5,7 @@
 #include "model/base/unit_text.hpp"
 #include "model/hardware/import/importers.hpp"
 #include "model/hardware/import/nearest_preset.hpp"
+#include "model/hardware/wording.hpp"
 #include "validate/logs/shown_wiring.hpp"
 
 namespace collsim::check {

@@ -1,1 +1,1 @@
-collsim_room(USES base)
+collsim_room(USES base LIBRARIES Boost::headers)

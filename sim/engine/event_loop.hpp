@@ -9,7 +9,7 @@ namespace collsim::inline engine {
 
 class EventLoop;
 
-/// Something that acts in simulated time. It has at most one event pending, or waits in at most one WaitList.
+/// Something that acts in simulated time. It waits in at most one WaitList.
 class Process {
  public:
   explicit Process(EventLoop& loop);
@@ -24,9 +24,11 @@ class Process {
   virtual void wake() = 0;
 
  protected:
+  Time now() const;
   void resume_at(Time instant);
 
  private:
+  friend class Transfer;
   friend class WaitList;
   EventLoop& loop_;
   std::uint32_t id_;
@@ -87,6 +89,8 @@ inline Process::Process(EventLoop& loop)
     : loop_(loop), id_(static_cast<std::uint32_t>(loop.processes_.size())) {
   loop.processes_.push_back(this);
 }
+
+inline Time Process::now() const { return loop_.now(); }
 
 inline void Process::resume_at(Time instant) { loop_.push(instant, id_); }
 

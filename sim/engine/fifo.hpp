@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <vector>
 
@@ -12,17 +13,16 @@ enum class Side { sender, receiver };
 
 struct Envelope {
   Bytes size;
-  /// How long before its last byte the receiver can start on a message, and what that time goes to.
-  Time head_start;
-  Limit paced_by = Limit::latency;
   bool opens_call = false;
 };
 
 struct Message : Envelope {
-  Stamp arrival;  // of its last byte
+  Limit paced_by = Limit::latency;  // what the time from its head to its last byte went to
+  Time head;                        // when a receiver can start on it
+  Stamp arrival;                    // of its last byte, once it is complete
 
   void wait_for_head(Stamp& clock) const {
-    if (arrival.at() - head_start > clock.at()) clock.follow(arrival, Time() - head_start, paced_by);
+    if (head > clock.at()) clock.follow(arrival, head - arrival.at(), paced_by);
   }
 };
 
@@ -34,7 +34,14 @@ class Fifo {
 
   void join(Side side) { ++(side == Side::sender ? senders_ : receivers_); }
 
-  /// The message, once every sender has posted it. Until then null, and `waiter` will be woken.
+  /// The message, once every sender has begun it. Until then null, and `waiter` will be woken.
+  const Message* head(std::int64_t number, Process& waiter) {
+    if (number < begun_) return &slot(number).message;
+    waiting_for_heads_.add(waiter);
+    return nullptr;
+  }
+
+  /// The message, once every sender has completed it. Until then null, and `waiter` will be woken.
   const Message* message(std::int64_t number, Process& waiter) {
     if (number < filled_) return &slot(number).message;
     waiting_receivers_.add(waiter);
@@ -52,19 +59,38 @@ class Fifo {
     return nullptr;
   }
 
-  /// Sends what is ready at `ready`. It arrives, as its head does, `latency` later.
-  void post(std::int64_t number, const Stamp& ready, Time latency, const Envelope& envelope) {
+  /// Starts to send a message, whose head arrives `delay` after `ready`.
+  void begin(std::int64_t number, const Stamp& ready, Time delay, const Envelope& envelope) {
     Slot& target = slot(number);
     Message& message = target.message;
     const bool alone = senders_ == 1;  // Then the slot need not be read, which would miss the cache.
-    if (alone || target.posted == 0 || ready.at() + latency > message.arrival.at()) {
-      message.arrival.follow(ready, latency, Limit::latency);
+    const bool first = alone || target.begun == 0;
+    message.head = first ? ready.at() + delay : std::max(message.head, ready.at() + delay);
+    if (first || ready.at() + delay > message.arrival.at()) {
+      message.arrival.follow(ready, delay, Limit::latency);
+      message.paced_by = Limit::latency;
       static_cast<Envelope&>(message) = envelope;
     }
-    if (!alone && ++target.posted < senders_) return;
-    target.posted = 0;
-    ++filled_;
-    waiting_receivers_.wake_all();
+    if (!alone && ++target.begun < senders_) return;
+    target.begun = 0;
+    ++begun_;
+    waiting_for_heads_.wake_all();
+  }
+
+  /// Sends the rest of it, which arrives `latency` after `sent`.
+  void complete(std::int64_t number, const Stamp& sent, Time latency, Limit paced_by) {
+    Message& message = slot(number).message;
+    if (sent.at() + latency > message.arrival.at()) {
+      message.arrival.follow(sent, latency, Limit::latency);
+      message.paced_by = paced_by;
+    }
+    count_complete(number);
+  }
+
+  /// Sends a message that arrives all at once.
+  void post(std::int64_t number, const Stamp& ready, Time latency, const Envelope& envelope) {
+    begin(number, ready, latency, envelope);
+    count_complete(number);
   }
 
   /// Frees a message's slot at `done`; its senders learn of that `latency` later.
@@ -84,18 +110,31 @@ class Fifo {
   struct Slot {
     Message message;
     Stamp credit;
-    int posted = 0;
+    int begun = 0;
+    int completed = 0;
     int released = 0;
   };
+
+  void count_complete(std::int64_t number) {
+    if (senders_ > 1) {
+      int& completed = slot(number).completed;
+      if (++completed < senders_) return;
+      completed = 0;
+    }
+    ++filled_;
+    waiting_receivers_.wake_all();
+  }
 
   Slot& slot(std::int64_t number) { return slots_[static_cast<std::size_t>(number) & mask_]; }
 
   int window_;
   int senders_ = 0;
   int receivers_ = 0;
+  std::int64_t begun_ = 0;
   std::int64_t filled_ = 0;
   std::int64_t freed_ = 0;
   WaitList waiting_senders_;
+  WaitList waiting_for_heads_;
   WaitList waiting_receivers_;
   std::vector<Slot> slots_;
   std::size_t mask_ = slots_.size() - 1;

@@ -83,8 +83,8 @@ bool routes_cross(const System& system, const Call& call, const Choice& choice, 
     return true;
   const auto schedule = make_schedule(system.layout(), call, choice);
   EventLoop loop;
-  Hardware hardware(system);
-  Wiring wiring(hardware, loop, *schedule);
+  Hardware hardware(system, loop);
+  Wiring wiring(hardware, *schedule);
   for (const Lane& lane : schedule->lanes()) {
     for (const int input : lane.inputs) wiring.take_end(input, lane.rank, Side::receiver);
     for (const int output : lane.outputs) wiring.take_end(output, lane.rank, Side::sender);

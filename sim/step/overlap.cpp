@@ -13,7 +13,7 @@ class SharedRun {
  public:
   /// With a period, the first so many machines stand for all.
   SharedRun(const System& system, std::optional<int> period, Progress* progress)
-      : system_(system), period_(period), progress_(progress), hardware_(system) {}
+      : system_(system), period_(period), progress_(progress), hardware_(system, loop_) {}
 
   const std::optional<int>& period() const { return period_; }
   Time now() const { return loop_.now(); }
@@ -52,8 +52,7 @@ class SharedRun {
             layout, call.call, system.plan().choose(call.call),
             period && layout.machines > *period ? Folding::by_period(layout, *period) : Folding()};
         const Schedule& schedule = owner.schedules_.add(problem);
-        runs_.push_back(&owner.runs_.emplace_back(owner.hardware_, owner.loop_, system, schedule,
-                                                  problem.folding, &sharers_));
+        runs_.push_back(&owner.runs_.emplace_back(owner.hardware_, system, schedule, problem.folding));
         ranks_ += static_cast<int>(schedule.selected_ranks().size());
       }
     }
@@ -61,7 +60,6 @@ class SharedRun {
     void launch(std::size_t member, Time at) {
       owner_.ends_.emplace_back();
       launches_.push_back({member, at, ranks_});
-      if (unfinished_++ == 0) sharers_.enter();
       for (CallRun* run : runs_) run->start(*this);
     }
 
@@ -78,7 +76,6 @@ class SharedRun {
       if (--launch.ranks_left > 0) return;
       owner_.ends_[launch.member] = launch.last_end;
       owner_.ended_ = true;
-      if (--unfinished_ == 0) sharers_.leave();
     }
 
    private:
@@ -91,10 +88,8 @@ class SharedRun {
 
     SharedRun& owner_;
     std::vector<CallRun*> runs_;
-    Sharers sharers_;
     int ranks_ = 0;
     std::vector<Launch> launches_;
-    int unfinished_ = 0;
   };
 
   const System& system_;

@@ -15,11 +15,14 @@ class Cores {
 
   void add_proxy() { ++proxies_; }
   int add_socket_thread() {
-    busy_until_.emplace_back();
-    return static_cast<int>(busy_until_.size()) - 1;
+    threads_.emplace_back();
+    return static_cast<int>(threads_.size()) - 1;
   }
 
-  void keep_busy(int thread, Time until) { busy_until_[thread] = std::max(busy_until_[thread], until); }
+  void keep_busy(int thread, Time until) {
+    threads_[thread].works_until = std::max(threads_[thread].works_until, until);
+  }
+  void spin_until(int thread, Time instant) { threads_[thread].spins_until = instant; }
 
   /// When the cores, all working together, are through with a proxy's work and all that came before it.
   Time serve_proxy(Time now, Time work) { return all_.reserve(now, work / count_); }
@@ -30,17 +33,24 @@ class Cores {
 
   /// How many threads want each core at `now`. Under a half, nothing depends on it, and it may be too high.
   double demand(Time now) const {
-    std::int64_t threads = std::ssize(busy_until_);
+    std::int64_t threads = std::ssize(threads_);
     if (2 * (proxies_ + threads) > count_)
-      threads = std::ranges::count_if(busy_until_, [&](Time until) { return until > now; });
+      threads = std::ranges::count_if(threads_, [&](const Thread& thread) {
+        return std::max(thread.works_until, thread.spins_until) > now;
+      });
     return static_cast<double>(proxies_ + threads) / count_;
   }
 
  private:
+  struct Thread {
+    Time works_until;
+    Time spins_until;
+  };
+
   Resource& all_;
   int count_;
   int proxies_ = 0;
-  std::vector<Time> busy_until_;  // by socket thread
+  std::vector<Thread> threads_;  // the socket threads
 };
 
 }  // namespace collsim::inline timing

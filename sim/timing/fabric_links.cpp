@@ -13,10 +13,10 @@ FabricPath FabricLinks::path(SwitchId from, SwitchId to, std::uint64_t flow) {
   return known->second;
 }
 
-Resource& FabricLinks::use(const FabricLink& link) {
-  Used& used = used_[link];
+SharedLink& FabricLinks::use(const FabricLink& link) {
+  Used& used = used_.try_emplace(link, loop_).first->second;
   ++used.flows;
-  return used.resource;
+  return used.link;
 }
 
 std::string FabricLinks::describe(const FabricLink& link) const {

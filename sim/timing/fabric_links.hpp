@@ -4,7 +4,7 @@
 #include <string>
 
 #include "model/hardware/fabric.hpp"
-#include "sim/engine/resource.hpp"
+#include "sim/engine/shared_link.hpp"
 
 namespace collsim::inline timing {
 
@@ -12,16 +12,18 @@ namespace collsim::inline timing {
 class FabricLinks {
  public:
   struct Used {
-    Resource resource{Limit::fabric};
+    explicit Used(EventLoop& loop) : link(loop, Limit::fabric) {}
+
+    SharedLink link;
     int flows = 0;
   };
 
-  FabricLinks(const Fabric& fabric, int seed) : fabric_(fabric), seed_(seed) {}
+  FabricLinks(const Fabric& fabric, int seed, EventLoop& loop) : fabric_(fabric), seed_(seed), loop_(loop) {}
 
   /// How a flow gets from one leaf to another. ECMP hashes `flow`.
   FabricPath path(SwitchId from, SwitchId to, std::uint64_t flow);
   /// Counts one more flow on a link.
-  Resource& use(const FabricLink& link);
+  SharedLink& use(const FabricLink& link);
 
   const std::map<FabricLink, Used>& used() const { return used_; }
   /// "leaf0 -> spine3, 2 flows".
@@ -31,6 +33,7 @@ class FabricLinks {
  private:
   const Fabric& fabric_;
   int seed_;
+  EventLoop& loop_;
   std::map<FabricLink, Used> used_;
   std::map<std::pair<SwitchId, SwitchId>, FabricPath> spread_paths_;
 };

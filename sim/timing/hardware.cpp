@@ -29,27 +29,17 @@ Path require(std::optional<Path> path, const Device& from, const Device& to) {
 
 }  // namespace
 
-Hardware::Hardware(const System& system) : system_(system) {
+Hardware::Hardware(const System& system, EventLoop& loop) : system_(system), loop_(loop) {
   if (const auto& fabric = system.cluster().fabric)
-    fabric_ = std::make_unique<FabricLinks>(*fabric, system.seed());
+    fabric_ = std::make_unique<FabricLinks>(*fabric, system.seed(), loop);
 }
 
 Hardware::~Hardware() = default;
 
-Hardware& Hardware::turn_to(const System& communicator, double lockstep, Folding folding, Sharers* sharers) {
+Hardware& Hardware::turn_to(const System& communicator, Folding folding) {
   system_ = communicator;
-  lockstep_ = lockstep;
   folding_ = std::move(folding);
-  sharers_ = sharers;
   return *this;
-}
-
-void Hardware::add_sharer(Resource& resource, Pace pace) const {
-  if (sharers_ != nullptr) {
-    sharers_->add_sharer(resource, pace);
-  } else {
-    resource.add_sharer(pace);
-  }
 }
 
 Hardware::MachineResources& Hardware::resources_of(int machine) {
@@ -57,10 +47,11 @@ Hardware::MachineResources& Hardware::resources_of(int machine) {
   MachineResources& resources = entry->second;
   if (is_new) {
     const Machine& parts = machine_at(machine);
-    resources.memories.assign(parts.devices.size(), Resource(Limit::host_memory));
     resources.crossed.resize(parts.links.size());
-    for (const Link& link : parts.links)
-      resources.links.insert(resources.links.end(), 2, Resource(limit_of(link.kind)));
+    for (const Link& link : parts.links) {
+      for (int direction = 0; direction < 2; ++direction)
+        resources.links.emplace_back(loop_, limit_of(link.kind));
+    }
   }
   return resources;
 }
@@ -87,15 +78,14 @@ void Hardware::cross_link(Route& route, int machine, Crossing crossing, double l
                           Time per_message) {
   MachineResources& resources = resources_of(machine);
   resources.crossed[crossing.link] = true;
-  Resource& link = resources.links[crossing.link * 2 + (crossing.forward ? 0 : 1)];
+  SharedLink& link = resources.links[crossing.link * 2 + (crossing.forward ? 0 : 1)];
   const Rate capacity = machine_at(machine).links[crossing.link].delivered() * system_.speed_of(link.kind());
   load *= folding_.channel_weight();
   const Pace pace = Pace(capacity * efficiency) * load;
-  add_sharer(link, pace * lockstep_);
-  route.push_back({&link, pace, per_message.scaled(folding_.channel_weight())});
+  route.push_back({&link, pace, per_message.scaled(folding_.channel_weight()), load});
   // A folded tree has only a part of the traffic of the nodes that it leaves out.
   if (meters_ == nullptr || !folding_.has(index_of(machine) * system_.layout().ranks_per_machine())) return;
-  meters_->attach(route, link, load, [&] {
+  meters_->add(link, [&] {
     return LinkLoad{
         describe(index_of(machine), crossing), link.kind(), index_of(machine), crossing, {}, capacity};
   });
@@ -138,9 +128,9 @@ void Hardware::cross_host(Route& route, Place from, Place to, double load, doubl
 void Hardware::use_memory(Route& route, Place cpu, double load) {
   const Rate rate = device(cpu).as<Cpu>().memory * system_.costs().host.memory_efficiency *
                     system_.speed_of(Limit::host_memory);
-  // Memory sees each byte at several stages of its way, and those are not in lockstep.
-  route.push_back(
-      {&resources_of(cpu.machine).memories[cpu.device], Pace(rate) * (load * folding_.channel_weight())});
+  SharedLink& memory =
+      resources_of(cpu.machine).memories.try_emplace(cpu.device, loop_, Limit::host_memory).first->second;
+  route.push_back({&memory, Pace(rate) * (load * folding_.channel_weight())});
 }
 
 void Hardware::cross_port(Route& route, Place port, bool outward, double load, double efficiency,
@@ -152,7 +142,7 @@ void Hardware::cross_port(Route& route, Place port, bool outward, double load, d
 }
 
 double Hardware::cross_fabric(Route& route, Place from, Place to, double load, double efficiency,
-                              std::uint64_t flow, double presence) {
+                              std::uint64_t flow) {
   const Cluster& cluster = system_.cluster();
   const auto leaf_of = [&](int machine, DeviceId port) {
     const int node =
@@ -176,12 +166,11 @@ double Hardware::cross_fabric(Route& route, Place from, Place to, double load, d
       leg_load *=
           mean->tiers[tier].machines * (changes_leaf ? 1 : mean->tiers[tier].share) / *folding_.period();
     }
-    Resource& resource = fabric_->use(leg.link);
+    SharedLink& link = fabric_->use(leg.link);
     const Pace pace = Pace(leg.rate * efficiency * system_.speed_of(Limit::fabric)) * leg_load;
-    add_sharer(resource, pace * (lockstep_ * presence));
-    route.push_back({&resource, pace});
+    route.push_back({&link, pace, {}, leg_load * leg.share});
     if (meters_ == nullptr) continue;
-    meters_->attach(route, resource, leg_load * leg.share, [&] {
+    meters_->add(link, [&] {
       return LinkLoad{cluster.fabric->name(leg.link), Limit::fabric, {}, {}, leg.link, leg.rate * leg.share};
     });
   }
@@ -260,16 +249,16 @@ ByLimit<std::optional<Load>> Hardware::busiest(Time end) const {
     const int machine = entry.first;
     const MachineResources& resources = entry.second;
     for (std::size_t i = 0; i < resources.links.size(); ++i) {
-      consider(resources.links[i], [&] {
+      consider(resources.links[i].total(), [&] {
         return describe(machine, Crossing{static_cast<LinkId>(i / 2), i % 2 == 0});
       });
     }
-    for (DeviceId id = 0; id < std::ssize(resources.memories); ++id)
-      consider(resources.memories[id], [&] { return describe(machine, id) + " memory"; });
+    for (const auto& memory : resources.memories)
+      consider(memory.second.total(), [&] { return describe(machine, memory.first) + " memory"; });
   }
   if (fabric_) {
     for (const auto& used : fabric_->used())
-      consider(used.second.resource, [&] { return fabric_->describe(used.first); });
+      consider(used.second.link.total(), [&] { return fabric_->describe(used.first); });
   }
   for (const auto& proxy : proxies_)
     consider(proxy.second, [&] { return fmt::format("proxy of rank {}", proxy.first.second); });

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "model/hardware/fabric.hpp"
-#include "sim/engine/resource.hpp"
+#include "sim/engine/shared_link.hpp"
 #include "sim/timing/cores.hpp"
 #include "sim/timing/folding.hpp"
 #include "sim/timing/system.hpp"
@@ -28,17 +28,16 @@ struct Place {
 /// The resources of a cluster during one simulation, and the routes over them.
 class Hardware {
  public:
-  explicit Hardware(const System& system);
+  Hardware(const System& system, EventLoop& loop);
   ~Hardware();
 
-  /// From now on, ranks and routes are those of another communicator on the same resources. With `sharers`,
-  /// its connections count on their links only while those have entered. `lockstep` is the share of a link's
-  /// connections that a transfer over it meets there.
-  Hardware& turn_to(const System& communicator, double lockstep, Folding folding, Sharers* sharers);
+  /// From now on, ranks and routes are those of another communicator on the same resources.
+  Hardware& turn_to(const System& communicator, Folding folding);
 
-  /// From now on, routes count their bytes there.
+  /// From now on, the links that routes cross are listed there.
   void measure_with(LinkMeters& meters) { meters_ = &meters; }
 
+  EventLoop& loop() const { return loop_; }
   const System& system() const { return system_; }
   const Folding& folding() const { return folding_; }
   const Device& device(Place place) const { return machine_at(place.machine).devices[place.device]; }
@@ -58,10 +57,8 @@ class Hardware {
   void use_memory(Route& route, Place cpu, double load);
   /// Out of or into a NIC's port.
   void cross_port(Route& route, Place port, bool outward, double load, double efficiency, Time per_message);
-  /// Between the switches from one port to another, as ECMP hashes `flow`, which has data on its way for the
-  /// given share of the time. Returns the number of switches.
-  double cross_fabric(Route& route, Place from, Place to, double load, double efficiency, std::uint64_t flow,
-                      double presence);
+  /// Between the switches from one port to another, as ECMP hashes `flow`. Returns the number of switches.
+  double cross_fabric(Route& route, Place from, Place to, double load, double efficiency, std::uint64_t flow);
 
   /// Whether any route so far crosses the link with these ends, or any of these links.
   bool crosses(int machine, const Link& link) const;
@@ -81,16 +78,15 @@ class Hardware {
 
  private:
   struct MachineResources {
-    std::vector<Resource> links;     // by link and direction
-    std::vector<Resource> memories;  // by device
-    std::vector<bool> crossed;       // by link
+    std::deque<SharedLink> links;  // by link and direction
+    std::map<DeviceId, SharedLink> memories;
+    std::vector<bool> crossed;  // by link
   };
 
   /// Each communicator has its own thread for a rank: its group, and the job's rank.
   using Proxy = std::pair<int, int>;
 
   Proxy proxy_key(int rank) const { return {system_.group(), system_.job_rank(folding_.stand_in(rank))}; }
-  void add_sharer(Resource& resource, Pace pace) const;
   const Machine& machine_at(int machine) const { return system_.cluster().machine_at(machine); }
   /// The machine whose resources another uses. Ranks on one shared GPU all use the first.
   int index_of(int machine) const { return system_.cluster().loopback ? 0 : folding_.wrap_machine(machine); }
@@ -103,9 +99,8 @@ class Hardware {
   std::string describe(int machine, Crossing crossing) const;
 
   System system_;
-  double lockstep_ = 0;
+  EventLoop& loop_;
   Folding folding_;
-  Sharers* sharers_ = nullptr;
   LinkMeters* meters_ = nullptr;
   std::map<int, MachineResources> machines_;
   std::map<Proxy, Resource> proxies_;

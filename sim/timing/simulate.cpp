@@ -44,14 +44,14 @@ class Simulation {
  public:
   Simulation(const System& system, std::span<const Schedule* const> schedules, const Folding& folding,
              const SimulationOptions& options)
-      : hardware_(system), in_workload_(system.scenario().workload != nullptr) {
+      : hardware_(system, loop_), in_workload_(system.scenario().workload != nullptr) {
     if (!in_workload_ && !system.job().late_starts.empty())
       latest_ = std::ranges::max(system.job().late_starts, {}, &LateStart::delay);
     for (std::size_t i = 0; i < schedules.size(); ++i) {
       const Schedule& schedule = *schedules[i];
       const System communicator = system.communicator(i);
       std::vector<Time> launch_costs =
-          runs_.emplace_back(hardware_, loop_, communicator, schedule, folding).launch_costs();
+          runs_.emplace_back(hardware_, communicator, schedule, folding).launch_costs();
       if (in_workload_) std::ranges::fill(launch_costs, Time());  // Its host is ahead of the GPUs.
       CallLoop& calls = loops_.emplace_back(job_of(communicator), launch_costs, system.costs().host.wait,
                                             measure_of(system, schedule, folding, options), options.exact);
@@ -122,13 +122,13 @@ CallRecord record_lone_call(const System& system, std::span<const Schedule* cons
                             const Folding& folding, const RecordLimits& limits) {
   EventLoop loop;
   CallRecorder recorder(limits, folding);
-  Hardware hardware(system);
+  Hardware hardware(system, loop);
   hardware.measure_with(recorder.meters());
   std::deque<CallRun> runs;
   std::deque<CallLoop> hosts;
   for (std::size_t i = 0; i < schedules.size(); ++i) {
     const System communicator = system.communicator(i);
-    CallRun& run = runs.emplace_back(hardware, loop, communicator, *schedules[i], folding);
+    CallRun& run = runs.emplace_back(hardware, communicator, *schedules[i], folding);
     recorder.watch(run, communicator, *schedules[i]);
     Job job = job_of(communicator);
     job.iterations = 1;

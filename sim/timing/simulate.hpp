@@ -41,6 +41,8 @@ struct SimulationOptions {
   Progress* progress = nullptr;
   const RecordLimits* record = nullptr;  // for record_call
   bool lone_call = false;  // the first call on the slowest rank, in place of the mean of the loop
+  /// The steps that a prediction may simulate before it takes a reduction that only comes close.
+  double effort = 200'000;
 };
 
 /// No event is left, yet work is. The message says who waits for whom.

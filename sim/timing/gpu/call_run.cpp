@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 #include <utility>
 
 namespace collsim::inline timing {
@@ -39,25 +38,6 @@ std::vector<Time> count_launch_costs(const HostCosts& host, const Schedule& sche
   return costs;
 }
 
-/// A link of a tree serves two directions of two trees. A lone chunk meets only those of its own, and a
-/// pipeline that is as long as the tree is deep meets all.
-double active_in_tree(const Layout& layout, const Choice& choice) {
-  if (choice.shares.empty()) return 1;
-  const double depth = static_cast<double>(layout.ranks()) / layout.nodes() + std::log2(layout.nodes());
-  const auto followers = static_cast<double>(ceil_div(choice.shares.front(), choice.chunk) - 1);
-  return 0.25 + 0.75 * std::min(1.0, followers / depth);
-}
-
-/// Channels that start together and run the same steps meet on their links.
-double lockstep(const System& system, const Schedule& schedule) {
-  const Algorithm algorithm = schedule.choice().algorithm;
-  if (takes_peers_in_turn(algorithm)) return 0;
-  const double all_active = system.costs().channels.lockstep;
-  if (algorithm == Algorithm::tree) return all_active * active_in_tree(system.layout(), schedule.choice());
-  // Its chains carry data up in one half of a round and down in the other.
-  return algorithm == Algorithm::hierarchical_all_reduce ? all_active / 2 : all_active;
-}
-
 /// Our own code has costs only for what it can run.
 void require_runnable(Executor executor, const Schedule& schedule) {
   if (executor == Executor::nccl) return;
@@ -74,9 +54,8 @@ void require_runnable(Executor executor, const Schedule& schedule) {
 
 }  // namespace
 
-CallRun::CallRun(Hardware& hardware, EventLoop& loop, const System& system, const Schedule& schedule,
-                 const Folding& folding, Sharers* sharers)
-    : wiring_(hardware.turn_to(system, lockstep(system, schedule), folding, sharers), loop, schedule),
+CallRun::CallRun(Hardware& hardware, const System& system, const Schedule& schedule, const Folding& folding)
+    : wiring_(hardware.turn_to(system, folding), schedule),
       launch_costs_(count_launch_costs(system.costs().host, schedule, wiring_)) {
   require_runnable(system.job().executor, schedule);
   for (const int rank : schedule.selected_ranks()) kernels_.emplace_back(hardware.gpu_costs(rank).kernel_gap);
@@ -85,9 +64,9 @@ CallRun::CallRun(Hardware& hardware, EventLoop& loop, const System& system, cons
   for (const Lane& lane : schedule.lanes()) {
     if (opens_block(lane, lanes_.empty() ? nullptr : &lanes_.back().lane())) {
       block = &kernels_[schedule.index_of(lane.rank).value()].add_block(
-          p2p ? hardware.gpu_costs(lane.rank).p2p_batch : Time());
+          hardware.loop(), p2p ? hardware.gpu_costs(lane.rank).p2p_batch : Time());
     }
-    block->add(lanes_.emplace_back(loop, schedule, lane, wiring_, *block));
+    block->add(lanes_.emplace_back(hardware.loop(), schedule, lane, wiring_, *block));
   }
 }
 

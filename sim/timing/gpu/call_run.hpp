@@ -12,9 +12,7 @@ namespace collsim::inline timing {
 /// One communicator's kernels for one schedule, wired into hardware that others may share.
 class CallRun {
  public:
-  /// With `sharers`, its connections count on their links only while those have entered.
-  CallRun(Hardware& hardware, EventLoop& loop, const System& system, const Schedule& schedule,
-          const Folding& folding, Sharers* sharers = nullptr);
+  CallRun(Hardware& hardware, const System& system, const Schedule& schedule, const Folding& folding);
 
   /// The host's time to launch one call, for each simulated rank.
   const std::vector<Time>& launch_costs() const { return launch_costs_; }

@@ -21,8 +21,8 @@ void Block::start_batch() {
 }
 
 double Block::utilisation(Time end) const {
-  const Time busy = std::max(own_time_, sm_.busy());
-  return busy > Time() ? ratio(busy, std::max({end, clock_.at(), sm_.free_at()})) : 0;
+  const Time busy = std::max(own_time_, sm_.total().busy());
+  return busy > Time() ? ratio(busy, std::max({end, clock_.at(), sm_.total().free_at()})) : 0;
 }
 
 void Block::lane_ended(const Stamp& stamp, Time own_time) {

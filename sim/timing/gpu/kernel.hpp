@@ -3,6 +3,7 @@
 #include <deque>
 #include <vector>
 
+#include "sim/engine/shared_link.hpp"
 #include "sim/timing/gpu/lane_process.hpp"
 #include "sim/timing/gpu/launcher.hpp"
 
@@ -13,10 +14,11 @@ class Kernel;
 /// The lanes of one channel on one GPU, run batch after batch on one SM.
 class Block {
  public:
-  Block(Kernel& kernel, Time batch_setup) : kernel_(kernel), batch_setup_(batch_setup) {}
+  Block(EventLoop& loop, Kernel& kernel, Time batch_setup)
+      : sm_(loop, Limit::channel), kernel_(kernel), batch_setup_(batch_setup) {}
 
   void add(LaneProcess& lane) { lanes_.push_back(&lane); }
-  Resource& sm() { return sm_; }
+  SharedLink& sm() { return sm_; }
   bool has_several_lanes() const { return lanes_.size() > 1; }
   void start(const Stamp& stamp);
   /// `own_time` is what the lane would have taken if it had waited for nothing.
@@ -27,7 +29,7 @@ class Block {
  private:
   void start_batch();
 
-  Resource sm_{Limit::channel};
+  SharedLink sm_;
   Kernel& kernel_;
   Time batch_setup_;
   std::vector<LaneProcess*> lanes_;
@@ -45,7 +47,9 @@ class Kernel {
   Kernel(const Kernel&) = delete;
   Kernel& operator=(const Kernel&) = delete;
 
-  Block& add_block(Time batch_setup) { return blocks_.emplace_back(*this, batch_setup); }
+  Block& add_block(EventLoop& loop, Time batch_setup) {
+    return blocks_.emplace_back(loop, *this, batch_setup);
+  }
   /// Unless it is running, starts the next call that has been launched.
   void start(Launcher& launcher, int rank);
   void block_ended(const Stamp& stamp);

@@ -5,7 +5,7 @@
 
 namespace collsim::inline timing {
 
-/// Hears of each step of the lanes that it watches, in order of their starts.
+/// Hears of each step of the lanes that it watches, once it has ended.
 class LaneObserver {
  public:
   virtual ~LaneObserver() = default;

@@ -7,54 +7,14 @@
 #include "sim/timing/gpu/kernel.hpp"
 
 namespace collsim::inline timing {
-namespace {
-
-/// The payload that one warp handles in a turn of its loop: 32 LL lines of 8 B, or 16 LL128 lines of 120 B.
-Bytes turn_of_warp(Protocol protocol) {
-  return protocol == Protocol::ll ? 256_B : protocol == Protocol::ll128 ? 1920_B : 0_B;
-}
-
-/// What a step takes besides its bytes, and the rate of those.
-struct CopyCosts {
-  Time slice;
-  Rate rate;
-};
-
-CopyCosts copy_costs(const Schedule& schedule, const Lane& lane, const GpuCosts& costs, Executor executor) {
-  const ProtocolCosts& usual = costs.of(lane.protocol);
-  if (schedule.ranks() == 1) return {usual.slice, costs.memory_copy};
-  const auto any_is = [&](const std::vector<int>& connections, Connection::Kind kind) {
-    return std::ranges::any_of(connections,
-                               [&](int index) { return schedule.connections()[index].kind == kind; });
-  };
-  if (any_is(lane.inputs, Connection::Kind::reduction) || any_is(lane.outputs, Connection::Kind::multicast)) {
-    return {usual.slice, costs.multicast_warp_rate * lane.warps};
-  }
-  if (any_is(lane.outputs, Connection::Kind::reduction) || any_is(lane.inputs, Connection::Kind::multicast)) {
-    return {usual.slice, costs.staging_warp_rate * lane.warps};
-  }
-  // CollNetDirect, like a group of sends, gives each copy only a few warps.
-  const Algorithm algorithm = schedule.choice().algorithm;
-  const bool few_warps = (algorithm == Algorithm::p2p || algorithm == Algorithm::collnet_direct) &&
-                         lane.protocol == Protocol::simple;
-  if (!few_warps) return {usual.slice, usual.warp_rate * lane.warps};
-  return {executor == Executor::nccl ? costs.p2p_slice : usual.slice, costs.p2p_warp_rate * lane.warps};
-}
-
-}  // namespace
 
 LaneProcess::LaneProcess(EventLoop& loop, const Schedule& schedule, const Lane& lane, Wiring& wiring,
                          Block& block)
     : Process(loop),
       schedule_(schedule),
       lane_(lane),
-      costs_(wiring.hardware().gpu_costs(lane.rank)),
-      block_(block),
-      sm_pace_(schedule.ranks() == 1 ? Pace() : Pace(costs_.sm_rate) * wire_factor(lane.protocol)),
-      granule_(turn_of_warp(lane.protocol).scaled(lane.warps)) {
-  const CopyCosts copy = copy_costs(schedule, lane, costs_, wiring.system().job().executor);
-  slice_ = copy.slice;
-  pace_ = Pace(copy.rate);
+      costs_(schedule, lane, wiring.hardware().gpu_costs(lane.rank), wiring.system().job().executor),
+      block_(block) {
   const auto port = [&](int connection, Side side) {
     const End end = wiring.take_end(connection, lane.rank, side);
     Port made{end, {end.route.begin(), end.route.end()}};
@@ -81,11 +41,28 @@ void LaneProcess::start(const Stamp& stamp) {
 void LaneProcess::load_step() { new (&step_) Step(schedule_.step(lane_, index_)); }
 
 void LaneProcess::wake() {
+  if (moving_) {
+    await_end();
+  } else if (can_start()) {
+    resume_at(clock_.at());
+  }
+}
+
+void LaneProcess::resume() {
+  if (moving_) {
+    if (!transfer_.has_ended() || !end_step()) return;
+    if (clock_.at() > now()) return resume_at(clock_.at());
+  }
+  begin_step();
+}
+
+/// If so, the clock says when. If not, the lane will be woken.
+bool LaneProcess::can_start() {
   for (Port& port : receiving()) {
-    port.message = port.fifo->message(port.next, *this);
+    port.message = port.fifo->head(port.next, *this);
     if (port.message == nullptr) {
       wait_ = {lane_.inputs[&port - inputs_.data()], Side::receiver};
-      return;
+      return false;
     }
     port.message->wait_for_head(clock_);
   }
@@ -93,88 +70,102 @@ void LaneProcess::wake() {
     const Stamp* credit = port.fifo->credit(port.next, port.pooled && port.opens_call, *this);
     if (credit == nullptr) {
       wait_ = {lane_.outputs[&port - outputs_.data()], Side::sender};
-      return;
+      return false;
     }
     clock_.wait_for(*credit);
   }
   wait_.reset();
-  resume_at(clock_.at());
+  return true;
 }
 
-/// How much longer the current step takes than a plain copy.
-double LaneProcess::effort() const {
-  const int loads = step_.receives.count + count(step_.reads);
-  const int stores = step_.sends.count + count(step_.writes);
-  double unpacking = 0;
-  for (int i = 0; i < step_.receives.count; ++i) unpacking += inputs_[step_.receives.first + i].extra_effort;
-  return 1 + unpacking + costs_.extra_load * (loads - 1) + costs_.extra_store * (stores - 1);
-}
-
-void LaneProcess::resume() {
-  const Time now = clock_.at();
+void LaneProcess::begin_step() {
   const Bytes size = step_.data.bytes();
-  Finish finish{now, Limit::channel};
-  const double work = effort();
-  Pace pace = pace_ * work;
-  Time overhead = costs_.empty_slice;
+  double effort = costs_.effort(step_);
+  for (const Port& port : receiving()) effort += port.extra_effort;
+  Pace pace = costs_.pace() * effort;
+  for (const std::span<Port> ports : {receiving(), sending()}) {
+    for (const Port& port : ports) pace = std::max(pace, port.fastest);
+  }
+  const Leg sm{&block_.sm(), costs_.sm_pace() * effort};
+  const Time copy = size * std::max(pace, sm.pace);
+  const Time overhead = costs_.overhead(size);
+  own_time_ += copy + overhead;
+
+  transfer_.start({now() + copy, Limit::channel}, overhead);
   if (size > Bytes()) {
     for (const std::span<Port> ports : {receiving(), sending()}) {
-      for (const Port& port : ports) {
-        pace = std::max(pace, port.fastest);
-        finish.include({port.legs.data(), port.legs.size()}, now, size);
-      }
+      for (const Port& port : ports) transfer_.cross({port.legs.data(), port.legs.size()}, size);
     }
-    finish.include(now + size * pace, Limit::channel);
-    const Time on_sm = size * (sm_pace_ * work);
-    finish.include(shares_sm_ ? block_.sm().reserve(now, on_sm) : now + on_sm, Limit::channel);
-    overhead = slice_;
-    own_time_ += std::max(size * pace, on_sm);
+    if (shares_sm_) transfer_.cross({&sm, 1}, size);
   }
-  own_time_ += overhead;
-  clock_.move_to(finish.at, finish.limit);
-  clock_.advance(overhead, Limit::latency);
+  moving_ = true;
 
-  Time first_out = clock_.at();
-  if (granule_ > Bytes()) {
-    // The first turn competes for the links with all that follows it; the last is alone.
-    if (size > granule_) first_out = now + overhead + (finish.at - now).scaled(ratio(granule_, size));
-    trail_inputs(finish.limit, overhead + std::min(size, granule_) * pace);
+  turn_ = overhead + std::min(size, costs_.granule()) * pace;
+  if (streams()) {
+    for (Port& port : sending())
+      port.fifo->begin(port.next, clock_, turn_ + port.latency, {size, port.opens_call});
+  }
+  if (transfer_.crosses_links() || costs_.granule() > Bytes()) {
+    await_end();
+  } else if (end_step()) {
+    resume_at(clock_.at());
+  }
+}
+
+/// A pass that started on the head of a message cannot end before its tail has come and been handled.
+void LaneProcess::await_end() {
+  Time earliest;
+  if (costs_.granule() > Bytes()) {
+    for (const Port& port : receiving()) {
+      if (port.fifo->message(port.next, *this) == nullptr) return;
+      earliest = std::max(earliest, port.message->arrival.at() + turn_);
+    }
+  }
+  transfer_.await(earliest);
+}
+
+/// True if the next step can start.
+bool LaneProcess::end_step() {
+  moving_ = false;
+  const Bytes size = step_.data.bytes();
+  const Time start = clock_.at();
+  Limit limit = transfer_.finish().limit;
+  clock_.move_to(transfer_.finish().at, limit);
+  clock_.advance(costs_.overhead(size), Limit::latency);
+  for (const Port& port : receiving()) {
+    if (port.message->arrival.at() + turn_ <= clock_.at()) continue;
+    clock_.follow(port.message->arrival, turn_, Limit::latency);
+    limit = port.message->paced_by;
   }
   if (observer_ != nullptr) [[unlikely]]
-    report_step(now, finish.limit);
+    report_step(start, limit);
+
   for (Port& port : receiving()) {
     if (port.direct && port.message->size != size)
       throw std::logic_error("bytes were lost between two ranks");
     port.fifo->release(port.next++, clock_, port.latency);
   }
   for (Port& port : sending()) {
-    port.fifo->post(port.next++, clock_, port.latency,
-                    {size, clock_.at() - first_out, finish.limit, port.opens_call});
+    if (streams()) {
+      port.fifo->complete(port.next++, clock_, port.latency, limit);
+    } else {
+      port.fifo->post(port.next++, clock_, port.latency, {size, port.opens_call});
+    }
     port.opens_call = false;
   }
   transfers_ += step_.sends.count;
 
   if (++index_ == lane_.steps) {
     block_.lane_ended(clock_, own_time_);
-    return;
+    return false;
   }
   load_step();
-  wake();
+  return can_start();
 }
 
 void LaneProcess::report_step(Time start, Limit limit) {
-  for (const Port& port : receiving())
-    observer_->received(port.message->arrival.at() - port.message->head_start, port.message->arrival.at());
+  for (const Port& port : receiving()) observer_->received(port.message->head, port.message->arrival.at());
   observer_->stepped(lane_, step_, start, clock_.at(), limit);
-}
-
-/// A pass that started on the head of a message cannot end before its tail has come and been handled.
-void LaneProcess::trail_inputs(Limit& limit, Time lag) {
-  for (const Port& port : receiving()) {
-    if (port.message->arrival.at() + lag <= clock_.at()) continue;
-    clock_.follow(port.message->arrival, lag, Limit::latency);
-    limit = port.message->paced_by;
-  }
 }
 
 std::optional<std::string> LaneProcess::describe_wait() const {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "model/schedule/schedule.hpp"
+#include "sim/timing/gpu/lane_costs.hpp"
 #include "sim/timing/gpu/lane_observer.hpp"
 #include "sim/timing/transport/wiring.hpp"
 
@@ -14,7 +15,7 @@ namespace collsim::inline timing {
 
 class Block;
 
-/// Runs one lane of a schedule on the clock: one event a step.
+/// Runs one lane of a schedule on the clock.
 class LaneProcess final : public Process {
  public:
   LaneProcess(EventLoop& loop, const Schedule& schedule, const Lane& lane, Wiring& wiring, Block& block);
@@ -55,9 +56,13 @@ class LaneProcess final : public Process {
     return {outputs_.data() + step_.sends.first, static_cast<std::size_t>(step_.sends.count)};
   }
   void load_step();
+  /// Whether the step passes its bytes on as it goes, and not all at its end.
+  bool streams() const { return costs_.granule() > Bytes() && step_.data.bytes() > costs_.granule(); }
+  bool can_start();
+  void begin_step();
+  void await_end();
+  bool end_step();
   void report_step(Time start, Limit limit);
-  double effort() const;
-  void trail_inputs(Limit& limit, Time lag);
 
   Stamp clock_;
   Step step_;
@@ -68,15 +73,13 @@ class LaneProcess final : public Process {
   Inline<Port, 1> outputs_;
   const Schedule& schedule_;
   const Lane& lane_;
-  const GpuCosts& costs_;
+  LaneCosts costs_;
   Block& block_;
   LaneObserver* observer_ = nullptr;
   bool shares_sm_ = true;
-  Time slice_;
-  Pace pace_;     // of a plain copy by the lane's warps
-  Pace sm_pace_;  // and by the whole SM
-  /// What LL and LL128 pass on at a time. Zero for Simple, whose slices move whole.
-  Bytes granule_;
+  bool moving_ = false;  // a step has begun
+  Time turn_;            // what that step takes for its first or last granule
+  Transfer transfer_{*this};
   std::optional<Wait> wait_;
 };
 

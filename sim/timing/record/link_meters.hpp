@@ -1,44 +1,39 @@
 #pragma once
 
 #include <deque>
-#include <unordered_map>
+#include <unordered_set>
 
-#include "sim/engine/resource.hpp"
+#include "sim/engine/shared_link.hpp"
 #include "sim/timing/record/record.hpp"
 
 namespace collsim::inline timing {
 
-/// Counts the bytes on links. A meter is one more leg of a route, so no transport knows of it, and a
-/// simulation without meters pays nothing. It takes minus a picosecond for each byte, and so never holds a
-/// transfer up.
+/// The links that a simulation's routes cross, each with its description.
 class LinkMeters {
  public:
   struct Meter {
-    const Resource* link;
+    const SharedLink* link;
     LinkLoad description;
-    Resource counter{link->kind()};
 
     LinkLoad read() const {
       LinkLoad load = description;
-      load.bytes = Bytes(-counter.busy().ps());
-      load.busy = link->busy();
+      load.bytes = link->carried();
+      load.busy = link->total().busy();
       return load;
     }
   };
 
-  /// `load` is the bytes on the link for each byte of payload. `describe` is called once for a link.
+  /// `describe` is called once for a link.
   template <class Describe>
-  void attach(Route& route, const Resource& link, double load, Describe describe) {
-    Meter*& meter = by_link_[&link];
-    if (meter == nullptr) meter = &meters_.emplace_back(Meter{&link, describe()});
-    route.push_back({&meter->counter, Pace(Rate::from_bytes_per_second(1e12)) * -load});
+  void add(const SharedLink& link, Describe describe) {
+    if (known_.insert(&link).second) meters_.push_back({&link, describe()});
   }
 
   const std::deque<Meter>& all() const { return meters_; }
 
  private:
   std::deque<Meter> meters_;
-  std::unordered_map<const Resource*, Meter*> by_link_;
+  std::unordered_set<const SharedLink*> known_;
 };
 
 }  // namespace collsim::inline timing

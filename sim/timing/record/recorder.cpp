@@ -161,7 +161,7 @@ void CallRecorder::sample_links() {
   const Time instant = timeline_.interval * std::ssize(work_done_);
   std::vector<Time>& done = work_done_.emplace_back();
   for (const LinkMeters::Meter* meter : sampled_)
-    done.push_back(meter->link->busy() - std::max(Time(), meter->link->free_at() - instant));
+    done.push_back(meter->link->total().busy() - std::max(Time(), meter->link->total().free_at() - instant));
   if (std::ssize(work_done_) <= limits_.intervals) return;
   for (std::size_t i = 1; 2 * i < work_done_.size(); ++i) work_done_[i] = std::move(work_done_[2 * i]);
   work_done_.resize((work_done_.size() + 1) / 2);

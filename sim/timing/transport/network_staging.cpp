@@ -63,6 +63,11 @@ Route route_over_network(Wiring& wiring, const NetworkEnds& staged, const Hop& h
   return route;
 }
 
+void add_flows(Wiring& wiring, const std::shared_ptr<Wire>& wire, Fifo& queue, std::int64_t count) {
+  for (int flow = 0; flow < count; ++flow)
+    wiring.add_process<Flow>(wire, queue, flow, static_cast<int>(count));
+}
+
 Time one_way_latency(const System& system) {
   const std::optional<Time>& round_trip = system.cluster().network.round_trip;
   return round_trip ? (*round_trip / 2).scaled(1 / system.speed_of(Limit::latency))
@@ -93,8 +98,7 @@ FabricRoutes route_over_fabric(Wiring& wiring, const Connection& connection, con
       switches = std::max(
           switches, wiring.hardware().cross_fabric(route, {staged.source.machine, outs[pair % outs.size()]},
                                                    {staged.destination.machine, ins[pair % ins.size()]},
-                                                   load / static_cast<double>(pairs), efficiency, flow,
-                                                   1 / static_cast<double>(found.routes.size())));
+                                                   load / static_cast<double>(pairs), efficiency, flow));
     }
   }
   if (switches == 1) found.routes = {};

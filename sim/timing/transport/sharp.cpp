@@ -1,123 +1,76 @@
+#include "sim/timing/transport/sending_proxy.hpp"
 #include "sim/timing/transport/transports.hpp"
 
 namespace collsim::inline timing {
 namespace {
 
-/// One direction of a NIC, with its connection's slices in order.
-struct Way {
+/// One direction of a NIC.
+struct SharpWay {
   Route route;
-  Pace fastest;  // with the route to itself
-  Limit slowest_part = Limit::channel;
-  Time previous_end;
+  Pace fastest;  // of one connection
 
-  Way(Route legs, Rate connection_rate) : route(std::move(legs)), fastest(connection_rate) {
-    for (const Leg& leg : route) {
-      if (leg.pace < fastest) continue;
-      fastest = leg.pace;
-      slowest_part = leg.resource->kind();
-    }
-  }
-
-  Finish move(Time now, Time start, Bytes size) {
-    Finish moved{std::max(start, previous_end) + size * fastest, slowest_part};
-    if (size > Bytes()) moved.include(route, now, size);
-    previous_end = moved.at;
-    return moved;
+  void start(Transfer& transfer, Time now, Bytes size) const {
+    transfer.start({now + size * fastest, Limit::channel});
+    if (size > Bytes()) transfer.cross(route, size);
   }
 };
 
-struct SharpQueues {
-  Fifo* outbox;
-  Fifo* switches;  // what they are adding up for this rail
-  Fifo* inbox;
-};
-
-/// The proxy posts a slice together with the slot for its result, and the NIC sends it to the switches.
-class SharpUplink final : public Process {
+/// The switches add packet by packet, so the sum starts down while a slice is still going up.
+class SharpUplink final : public Wire {
  public:
-  SharpUplink(EventLoop& loop, SharpQueues queues, Leg proxy, Way way, Time latency)
-      : Process(loop), queues_(queues), proxy_(proxy), way_(std::move(way)), latency_(latency) {}
+  SharpUplink(SharpWay way, Fifo& switches, Time latency)
+      : way_(std::move(way)), switches_(switches), latency_(latency) {}
 
-  void wake() override {
-    const Message* message = queues_.outbox->message(next_, *this);
-    if (message == nullptr) return;
-    for (Fifo* ahead : {queues_.inbox, queues_.switches}) {
-      const Stamp* credit = ahead->credit(next_, message->opens_call, *this);
-      if (credit == nullptr) return;
-      clock_.wait_for(*credit);
-    }
-    clock_.wait_for(message->arrival);
-    size_ = message->size;
-    resume_at(clock_.at());
+  void send(std::int64_t number, const Envelope& envelope, const Stamp& clock, Transfer& transfer) override {
+    way_.start(transfer, clock.at(), envelope.size);
+    switches_.begin(number, clock, latency_, {envelope.size});
   }
 
-  void resume() override {
-    const Time now = clock_.at();
-    Finish posted{now, Limit::proxy_thread};
-    posted.include({&proxy_, 1}, now, size_);
-    clock_.move_to(posted.at, posted.limit);
-
-    const Finish sent = way_.move(now, posted.at, size_);
-    Stamp on_the_wire;
-    on_the_wire.follow(clock_, sent.at - posted.at, sent.limit);
-    // The switches add packet by packet, so the sum starts down while the slice is still going up.
-    const Time on_its_way = std::min(size_ * way_.fastest, sent.at - posted.at);
-    queues_.switches->post(next_++, on_the_wire, latency_, {size_, on_its_way, sent.limit});
-    wake();
+  void sent(std::int64_t number, const Envelope& /*envelope*/, const Stamp& stamp, Limit paced_by) override {
+    switches_.complete(number, stamp, latency_, paced_by);
   }
 
  private:
-  SharpQueues queues_;
-  Leg proxy_;
-  Way way_;
+  SharpWay way_;
+  Fifo& switches_;
   Time latency_;
-  Stamp clock_;
-  Bytes size_;
-  std::int64_t next_ = 0;
 };
 
 /// The switches send the result to the NIC, which ends the proxy's request and so frees the sent slice too.
-class SharpDownlink final : public Process {
+class SharpDownlink final : public Wire {
  public:
+  struct Queues {
+    Fifo* outbox;
+    Fifo* switches;  // what they are adding up for this rail
+    Fifo* inbox;
+  };
   struct Delays {
     Time completion;
     Time delivery;  // more than that, until the GPU may use a slice that is not empty
   };
 
   /// `growth` is the size of a result over that of what each node sent.
-  SharpDownlink(EventLoop& loop, SharpQueues queues, Way way, Delays delays, double growth)
-      : Process(loop), queues_(queues), way_(std::move(way)), delays_(delays), growth_(growth) {}
+  SharpDownlink(SharpWay way, Queues queues, Delays delays, double growth)
+      : way_(std::move(way)), queues_(queues), delays_(delays), growth_(growth) {}
 
-  void wake() override {
-    message_ = queues_.switches->message(next_, *this);
-    if (message_ == nullptr) return;
-    message_->wait_for_head(clock_);
-    resume_at(clock_.at());
+  void send(std::int64_t /*number*/, const Envelope& envelope, const Stamp& clock,
+            Transfer& transfer) override {
+    way_.start(transfer, clock.at(), envelope.size.scaled(growth_));
   }
 
-  void resume() override {
-    const Time now = clock_.at();
-    const Bytes size = message_->size.scaled(growth_);
-    const Finish received = way_.move(now, now, size);
-    Stamp landed;
-    landed.follow(clock_, received.at - now, received.limit);
-    landed.wait_for(message_->arrival);
-
-    queues_.inbox->post(next_, landed, delays_.completion + (size > Bytes() ? delays_.delivery : Time()),
+  void sent(std::int64_t number, const Envelope& envelope, const Stamp& stamp, Limit /*paced_by*/) override {
+    const Bytes size = envelope.size.scaled(growth_);
+    queues_.inbox->post(number, stamp, delays_.completion + (size > Bytes() ? delays_.delivery : Time()),
                         {size});
-    queues_.outbox->release(next_, landed, delays_.completion);
-    queues_.switches->release(next_++, landed, Time());
-    wake();
+    queues_.outbox->release(number, stamp, delays_.completion);
+    queues_.switches->release(number, stamp, Time());
   }
 
  private:
-  SharpQueues queues_;
-  Way way_;
+  SharpWay way_;
+  Queues queues_;
   Delays delays_;
   double growth_;
-  Stamp clock_;
-  const Message* message_ = nullptr;
-  std::int64_t next_ = 0;
 };
 
 }  // namespace
@@ -126,19 +79,25 @@ Ends connect_sharp(Wiring& wiring, const Connection& connection, const Hop& hop,
   const CostProfile& costs = wiring.costs();
   const NetworkCosts& network = costs.network(NetworkKind::infiniband);
   NetworkEnds staged = stage_for_network(wiring, connection, hop);
-  const SharpQueues queues{staged.ends.sender.fifo, &switches, staged.ends.receiver.fifo};
+  const SharpDownlink::Queues queues{staged.ends.sender.fifo, &switches, staged.ends.receiver.fifo};
   switches.join(Side::sender);
   switches.join(Side::receiver);
   const auto way = [&](Side side) {
     Route route;
     cross_nic(route, wiring, staged, hop, side, 1, network.efficiency * costs.sharp.efficiency,
               network.message_gap);
-    return Way(std::move(route), network.connection_rate * wiring.system().speed_of(Limit::channel));
+    return SharpWay{std::move(route),
+                    Pace(network.connection_rate * wiring.system().speed_of(Limit::channel))};
   };
 
-  const Leg proxy{&wiring.hardware().proxy_of(staged.sending_proxy), {}, network.request};
-  wiring.add_process<SharpUplink>(queues, proxy, way(Side::sender),
-                                  one_way_latency(wiring.system()) + costs.sharp.latency);
+  // The proxy posts a slice together with the slot for its result.
+  Fifo& posted = wiring.add_queue(connection.window);
+  const ProxyWork proxy{
+      {&wiring.hardware().proxy_of(staged.sending_proxy), {}, proxy_time_per_request(wiring, Side::sender)}};
+  wiring.add_process<SendingProxy>(SendingProxy::Queues{queues.outbox, &posted, {queues.inbox, &switches}},
+                                   proxy, Time());
+  const Time latency = one_way_latency(wiring.system()) + costs.sharp.latency;
+  add_flows(wiring, std::make_shared<SharpUplink>(way(Side::sender), switches, latency), posted);
 
   const Collective collective = wiring.schedule().call().collective;
   const double nodes = wiring.system().layout().nodes();
@@ -147,8 +106,8 @@ Ends connect_sharp(Wiring& wiring, const Connection& connection, const Hop& hop,
                                                                    : 1;
   const Time delivery =
       (hop.receive.gdr ? Time() : costs.pcie.host_access) + (hop.flush ? network.flush : Time());
-  wiring.add_process<SharpDownlink>(queues, way(Side::receiver),
-                                    SharpDownlink::Delays{network.completion, delivery}, growth);
+  const SharpDownlink::Delays delays{network.completion, delivery};
+  add_flows(wiring, std::make_shared<SharpDownlink>(way(Side::receiver), queues, delays, growth), switches);
   return std::move(staged.ends);
 }
 

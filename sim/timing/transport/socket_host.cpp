@@ -11,7 +11,7 @@ namespace collsim::inline timing {
 
 std::span<const Striping::Task> Striping::cut(Bytes request) {
   tasks_.clear();
-  if (plan_.threads == 0 || request <= plan_.inline_size) return tasks_;
+  if (is_inline(request)) return tasks_;
   const Bytes piece = fixed_pieces_ ? plan_.piece : std::max(plan_.piece, ceil_div(request, plan_.sockets));
   for (Bytes rest = request; rest > Bytes(); rest -= piece) {
     tasks_.push_back({next_socket_, std::min(rest, piece)});
@@ -76,17 +76,15 @@ Time SocketHost::post(Stamp& clock, Bytes size, std::span<const Striping::Task> 
   const double demand = copy > Time() ? proxy_cores_.demand(now) : 0;
   const double contention = slowdown(demand);
   Finish finish{proxy_.reserve(now, work.scaled(contention)), Limit::proxy_thread};
-  if (copy > Time()) {
-    finish.include(memory_, now, size);
+  if (copy > Time())
     finish.include(proxy_cores_.serve_proxy(now, copy.scaled(1 + costs_.sibling)), Limit::cpu_cores);
-  }
   if (finish.limit == Limit::proxy_thread)
     clock.advance((finish.at - now).scaled(1 - 1 / contention), Limit::cpu_cores);
   clock.move_to(finish.at, finish.limit);
   return copy;
 }
 
-void SocketHost::work(Stamp& clock, std::span<const Striping::Task> tasks, Time spin) {
+void SocketHost::work(Stamp& clock, std::span<const Striping::Task> tasks) {
   if (tasks.empty()) return;
   const Time now = clock.at();
   int woken = 0;
@@ -107,7 +105,6 @@ void SocketHost::work(Stamp& clock, std::span<const Striping::Task> tasks, Time 
       costs_.time_slice.scaled(1 - std::pow(1 - displaced * displaced * costs_.stall_chance, woken - 1));
 
   Finish finish{now, Limit::socket_thread};
-  for (const Striping::Task& task : tasks) finish.include(memory_, now, task.size);
   for (Thread& thread : threads_) {
     const Time work = std::exchange(thread.work, Time());
     if (work == Time()) continue;
@@ -115,7 +112,7 @@ void SocketHost::work(Stamp& clock, std::span<const Striping::Task> tasks, Time 
     const Time done = thread.time->reserve(now + wake_up, work.scaled(contention));
     // `contention` knows nothing of the threads that start next, so the cores' joint rate binds as well.
     const Time served = thread_cores_->serve_thread(now, work.scaled(1 + costs_.sibling));
-    thread_cores_->keep_busy(thread.index, std::max({done, served, spin}));
+    thread_cores_->keep_busy(thread.index, std::max(done, served));
     finish.include(done, Limit::socket_thread);
     finish.include(served, Limit::cpu_cores);
   }
@@ -123,6 +120,11 @@ void SocketHost::work(Stamp& clock, std::span<const Striping::Task> tasks, Time 
     clock.advance((finish.at - now).scaled(1 - 1 / contention), Limit::cpu_cores);
   clock.move_to(finish.at, finish.limit);
   clock.advance(stall, Limit::cpu_cores);
+}
+
+void SocketHost::spin_until(std::span<const Striping::Task> tasks, Time instant) {
+  for (const Striping::Task& task : tasks)
+    thread_cores_->spin_until(threads_[task.socket % std::ssize(threads_)].index, instant);
 }
 
 }  // namespace collsim::inline timing

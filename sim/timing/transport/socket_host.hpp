@@ -19,7 +19,9 @@ class Striping {
 
   Striping(const SocketPlan& plan, bool fixed_pieces) : plan_(plan), fixed_pieces_(fixed_pieces) {}
 
-  /// Empty if the proxy moves the payload itself, over the control socket. Valid until the next call.
+  /// Whether the proxy moves the payload itself, over the control socket.
+  bool is_inline(Bytes request) const { return plan_.threads == 0 || request <= plan_.inline_size; }
+  /// Empty if so. Valid until the next call.
   std::span<const Task> cut(Bytes request);
 
  private:
@@ -39,9 +41,12 @@ class SocketHost {
   /// The proxy's turn for a request: its control message, and its payload if there are no `tasks`.
   /// Returns how long it spent on the payload.
   Time post(Stamp& clock, Bytes size, std::span<const Striping::Task> tasks);
-  /// The threads' work on tasks posted at `clock`, which moves on to the end of the last. They spin until
-  /// `spin`.
-  void work(Stamp& clock, std::span<const Striping::Task> tasks, Time spin);
+  /// The threads' work on tasks posted at `clock`, which moves on to the end of the last.
+  void work(Stamp& clock, std::span<const Striping::Task> tasks);
+  /// Has the tasks' threads spin for their data until then, which is never for as long as it is unknown.
+  void spin_until(std::span<const Striping::Task> tasks, Time instant);
+  /// What a copy crosses.
+  const Route& memory() const { return memory_; }
   /// The copying that remains when the last byte of a request arrives.
   Time last_copy(Bytes size) const { return std::min(size, 64_KiB) * pace_; }
 
@@ -59,7 +64,7 @@ class SocketHost {
   Cores& proxy_cores_;
   Cores* thread_cores_;
   std::vector<Thread> threads_;
-  Route memory_;  // what a copy crosses
+  Route memory_;
   Time per_request_;
   Pace flag_check_;
   double proxy_speed_;

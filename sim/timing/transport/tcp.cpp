@@ -22,18 +22,23 @@ struct TcpConnection {
   bool zero_copy;
 };
 
+/// Waits for the CPU's copy to have crossed the host's memory.
+void wait_for_memory(Stamp& clock, const Transfer& copy) {
+  if (copy.finish().at > clock.at()) clock.move_to(copy.finish().at, copy.finish().limit);
+}
+
+/// Copies requests into the kernel, which sends their first bytes at once.
 class TcpSender final : public Process {
  public:
-  /// `flows` has the control socket alone if there are no data sockets.
-  TcpSender(EventLoop& loop, Fifo& outbox, TcpConnection tcp, SocketHost host, Route wire, Route flows,
-            FabricRoutes fabric)
+  /// `sockets` has the limit of each data socket, or of the control socket if there are none.
+  TcpSender(EventLoop& loop, Fifo& outbox, Fifo& to_send, TcpConnection tcp, SocketHost host,
+            std::vector<Demand> sockets)
       : Process(loop),
         outbox_(outbox),
+        to_send_(to_send),
         tcp_(std::move(tcp)),
         host_(std::move(host)),
-        wire_(std::move(wire)),
-        flows_(std::move(flows)),
-        fabric_(std::move(fabric)) {}
+        sockets_(std::move(sockets)) {}
 
   void wake() override {
     const Message* message = outbox_.message(next_, *this);
@@ -41,60 +46,115 @@ class TcpSender final : public Process {
     if (room == nullptr) return;
     clock_.wait_for(message->arrival);
     clock_.wait_for(*room);
-    envelope_ = {message->size, {}, Limit::latency, message->opens_call};
+    envelope_ = *message;
     resume_at(clock_.at());
   }
 
   void resume() override {
-    const Time now = clock_.at();
+    if (!copying_) {
+      begin_request();
+      if (copy_.crosses_links()) return copy_.await();
+    }
+    if (!copy_.has_ended()) return;
+    end_request();
+    wake();
+  }
+
+ private:
+  void begin_request() {
     const Bytes size = envelope_.size.scaled(tcp_.load);
     const auto tasks = tcp_.striping.cut(size);
     const Time own_copy = host_.post(clock_, size, tasks);
-    const Time announced = clock_.at() - own_copy;
-    Stamp copied = clock_;
-    host_.work(copied, tasks, {});
+    copied_ = clock_;
+    host_.work(copied_, tasks);
+    copy_.start({now(), Limit::host_memory});
+    copy_.cross(host_.memory(), size);
+    copying_ = true;
 
-    Finish sent{copied.at(), tasks.empty() ? Limit::proxy_thread : Limit::socket_thread};
-    if (size > Bytes()) sent.include(wire_, now, size);
-    const auto send = [&](int socket, Bytes part) {
-      sent.include(std::span(flows_).subspan(socket, 1), announced, part);
-      if (part > Bytes()) sent.include(fabric_.of_flow(socket), now, part);
+    Stamp announced;
+    announced.follow(clock_, Time() - own_copy, Limit::proxy_thread);
+    accepted_ = {copied_.at(), tasks.empty() ? Limit::proxy_thread : Limit::socket_thread};
+    const auto send = [&](const Demand& socket, Bytes part) {
+      accepted_.include(socket.resource->reserve(announced.at(), socket.of(part)), socket.resource->kind());
     };
-    if (tasks.empty()) send(0, size);
-    for (const Striping::Task& task : tasks) send(task.socket, task.size);
-    Stamp on_the_wire;
-    on_the_wire.follow(copied, sent.at - copied.at(), sent.limit);
-    envelope_.head_start = sent.at - announced;
-    envelope_.paced_by = sent.limit;
-    tcp_.in_kernel->post(next_, on_the_wire, tcp_.latency, envelope_);
+    if (tasks.empty()) send(sockets_[0], size);
+    for (const Striping::Task& task : tasks) send(sockets_[task.socket], task.size);
+    to_send_.begin(next_, announced, {}, envelope_);
+    tcp_.in_kernel->begin(next_, announced, tcp_.latency, envelope_);
+  }
 
-    if (!tcp_.overlaps) clock_ = copied;
-    freed_.wait_for(tcp_.zero_copy ? on_the_wire : copied);  // Slots are freed in order.
-    const Time acknowledgement = tcp_.zero_copy && !tasks.empty() ? tcp_.latency * 2 : Time();
-    outbox_.release(next_++, freed_, acknowledgement + tcp_.completion);
-    wake();
+  void end_request() {
+    copying_ = false;
+    wait_for_memory(copied_, copy_);
+    accepted_.include(copied_.at(), copy_.finish().limit);
+    Stamp accepted;
+    accepted.follow(copied_, accepted_.at - copied_.at(), accepted_.limit);
+    to_send_.complete(next_, accepted, {}, accepted_.limit);
+
+    if (!tcp_.overlaps) clock_ = copied_;
+    wait_for_memory(clock_, copy_);
+    freed_.wait_for(copied_);  // Slots are freed in order.
+    if (!tcp_.zero_copy) outbox_.release(next_, freed_, tcp_.completion);
+    ++next_;
+  }
+
+  Fifo& outbox_;
+  Fifo& to_send_;
+  TcpConnection tcp_;
+  SocketHost host_;
+  std::vector<Demand> sockets_;
+  Stamp clock_;
+  Stamp copied_;
+  Stamp freed_;
+  Finish accepted_{};  // by the sockets, which windows and caps hold back
+  Transfer copy_{*this};
+  Envelope envelope_;
+  std::int64_t next_ = 0;
+  bool copying_ = false;
+};
+
+class TcpWire final : public Wire {
+ public:
+  TcpWire(Fifo& outbox, TcpConnection tcp, Route nics, FabricRoutes fabric)
+      : outbox_(outbox), tcp_(std::move(tcp)), nics_(std::move(nics)), fabric_(std::move(fabric)) {}
+
+  void send(std::int64_t /*number*/, const Envelope& envelope, const Stamp& clock,
+            Transfer& transfer) override {
+    const Bytes size = envelope.size.scaled(tcp_.load);
+    transfer.start({clock.at(), Limit::nic});
+    if (size == Bytes()) return;
+    transfer.cross(nics_, size);
+    const auto tasks = tcp_.striping.cut(size);
+    if (tasks.empty() || fabric_.routes.size() < 2) return transfer.cross(fabric_.of_flow(0), size);
+    for (const Striping::Task& task : tasks) transfer.cross(fabric_.of_flow(task.socket), task.size);
+  }
+
+  void sent(std::int64_t number, const Envelope& envelope, const Stamp& stamp, Limit paced_by) override {
+    tcp_.in_kernel->complete(number, stamp, tcp_.latency, paced_by);
+    if (!tcp_.zero_copy) return;
+    const bool copied = tcp_.striping.is_inline(envelope.size.scaled(tcp_.load));
+    outbox_.release(number, stamp, (copied ? Time() : tcp_.latency * 2) + tcp_.completion);
   }
 
  private:
   Fifo& outbox_;
   TcpConnection tcp_;
-  SocketHost host_;
-  Route wire_;
-  Route flows_;
+  Route nics_;
   FabricRoutes fabric_;
-  Stamp clock_;
-  Stamp freed_;
-  Envelope envelope_;
-  std::int64_t next_ = 0;
 };
 
+/// Starts on a request as its first bytes come.
 class TcpReceiver final : public Process {
  public:
   TcpReceiver(EventLoop& loop, Fifo& inbox, TcpConnection tcp, SocketHost host, Time delivery)
       : Process(loop), inbox_(inbox), tcp_(std::move(tcp)), host_(std::move(host)), delivery_(delivery) {}
 
   void wake() override {
-    message_ = tcp_.in_kernel->message(next_, *this);
+    if (reading_) {
+      if (tcp_.in_kernel->message(next_, *this) != nullptr) copy_.await();
+      return;
+    }
+    message_ = tcp_.in_kernel->head(next_, *this);
     const Stamp* slot = message_ != nullptr ? inbox_.credit(next_, message_->opens_call, *this) : nullptr;
     if (slot == nullptr) return;
     message_->wait_for_head(clock_);
@@ -103,32 +163,62 @@ class TcpReceiver final : public Process {
   }
 
   void resume() override {
-    const Bytes payload = message_->size;
-    const Bytes size = payload.scaled(tcp_.load);
-    const auto tasks = tcp_.striping.cut(size);
-    host_.post(clock_, size, tasks);
-    Stamp done = clock_;
-    host_.work(done, tasks, message_->arrival.at());
-    Stamp last_byte;
-    last_byte.follow(message_->arrival, host_.last_copy(tasks.empty() ? size : tasks.back().size),
-                     Limit::latency);
-    done.wait_for(last_byte);
-    delivered_.wait_for(done);  // Requests complete in order.
-    if (!tcp_.overlaps) clock_ = delivered_;
-    inbox_.post(next_, delivered_, delivery_, {payload});
-    tcp_.in_kernel->release(next_++, delivered_, tcp_.latency);
+    if (!reading_) {
+      begin_request();
+    } else if (copy_.has_ended()) {
+      end_request();
+    } else {
+      return;
+    }
     wake();
   }
 
  private:
+  Bytes size() const { return message_->size.scaled(tcp_.load); }
+
+  void begin_request() {
+    tasks_ = tcp_.striping.cut(size());
+    host_.post(clock_, size(), tasks_);
+    read_ = clock_;
+    host_.work(read_, tasks_);
+    host_.spin_until(tasks_, Time::never());
+    copy_.start({now(), Limit::host_memory});
+    copy_.cross(host_.memory(), size());
+    reading_ = true;
+  }
+
+  void end_request() {
+    reading_ = false;
+    host_.spin_until(tasks_, message_->arrival.at());
+    wait_for_memory(read_, copy_);
+    Stamp last_byte;
+    last_byte.follow(message_->arrival, host_.last_copy(tasks_.empty() ? size() : tasks_.back().size),
+                     Limit::latency);
+    read_.wait_for(last_byte);
+    delivered_.wait_for(read_);  // Requests complete in order.
+
+    if (!tcp_.overlaps) {
+      clock_ = delivered_;
+    } else if (clock_.at() < now()) {
+      clock_.follow(delivered_, now() - delivered_.at(),
+                    message_->paced_by);  // The next one's bytes come after these.
+    }
+    inbox_.post(next_, delivered_, delivery_, {message_->size});
+    tcp_.in_kernel->release(next_++, delivered_, tcp_.latency);
+  }
+
   Fifo& inbox_;
   TcpConnection tcp_;
   SocketHost host_;
   Time delivery_;
   Stamp clock_;
+  Stamp read_;
   Stamp delivered_;
+  Transfer copy_{*this};
   const Message* message_ = nullptr;
+  std::span<const Striping::Task> tasks_;
   std::int64_t next_ = 0;
+  bool reading_ = false;
 };
 
 /// The most that one flow carries, and why.
@@ -182,7 +272,7 @@ Ends connect_tcp(Wiring& wiring, const Connection& connection, const Hop& hop) {
   const Place out{staged.source.machine, hop.send.ports.front()};
   const Place in{staged.destination.machine, hop.receive.ports.front()};
   const double efficiency = network.efficiency * path.payload_share();
-  const Route wire =
+  Route nics =
       system.cluster().loopback ? Route() : route_over_network(wiring, staged, hop, 1, efficiency, {});
   FabricRoutes fabric =
       route_over_fabric(wiring, connection, staged, hop, 1, efficiency, std::max(sockets.sockets, 1));
@@ -190,24 +280,28 @@ Ends connect_tcp(Wiring& wiring, const Connection& connection, const Hop& hop) {
   const Time latency = fabric.latency;
   const FlowLimit limit = flow_limit(path, system.plan().settings(), std::max(latency * 2, 1_us),
                                      system.speed_of(Limit::tcp_flow));
-  Route flows;
+  std::vector<Demand> flows;
   while (std::ssize(flows) < std::max(sockets.sockets, 1)) {
     flows.push_back({&hardware.add(limit.kind, limit.reason), Pace(limit.rate)});
   }
 
   // What the flows' windows hold is charged to the flows, so this only keeps a sender from running ahead for
   // ever.
-  Fifo& in_kernel = wiring.add_fifo(std::max(connection.window, 2 * buffer_slots));
-  in_kernel.join(Side::sender);
-  in_kernel.join(Side::receiver);
+  const int requests = std::max(connection.window, 2 * buffer_slots);
+  Fifo& in_kernel = wiring.add_queue(requests);
+  Fifo& to_send = wiring.add_queue(requests);
   const TcpConnection tcp{
       &in_kernel, {sockets, tcpx},    wire_factor(connection.protocol),
       latency,    network.completion, tcpx || (system.job().overlap_requests && sockets.threads > 0),
       tcpx};
+  Fifo& outbox = *staged.ends.sender.fifo;
   wiring.add_process<TcpSender>(
-      *staged.ends.sender.fifo, tcp,
-      SocketHost(wiring, connection, Side::sender, staged.sending_proxy, staged.source, out), wire, flows,
-      std::move(fabric));
+      outbox, to_send, tcp,
+      SocketHost(wiring, connection, Side::sender, staged.sending_proxy, staged.source, out),
+      std::move(flows));
+  const std::int64_t at_once = tcp.overlaps ? std::max<std::int64_t>(std::ssize(fabric.routes), 1) : 1;
+  add_flows(wiring, std::make_shared<TcpWire>(outbox, tcp, std::move(nics), std::move(fabric)), to_send,
+            at_once);
   wiring.add_process<TcpReceiver>(
       *staged.ends.receiver.fifo, tcp,
       SocketHost(wiring, connection, Side::receiver, connection.to, staged.destination, in),

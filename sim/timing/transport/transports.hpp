@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model/nccl/hop.hpp"
+#include "sim/timing/transport/flow.hpp"
 #include "sim/timing/transport/wiring.hpp"
 
 namespace collsim::inline timing {
@@ -46,6 +47,9 @@ void cross_nic(Route& route, Wiring& wiring, const NetworkEnds& staged, const Ho
 /// From one buffer through both NICs to the other.
 Route route_over_network(Wiring& wiring, const NetworkEnds& staged, const Hop& hop, double load,
                          double efficiency, Time per_message);
+/// Has so many flows take a queue's messages over a wire.
+void add_flows(Wiring& wiring, const std::shared_ptr<Wire>& wire, Fifo& queue, std::int64_t count = 1);
+
 /// From NIC to NIC through one switch.
 Time one_way_latency(const System& system);
 /// The way of a connection between the switches.

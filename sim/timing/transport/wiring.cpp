@@ -25,9 +25,8 @@ std::vector<int> in_step_order(const Schedule& schedule, const Layout& layout) {
 
 }  // namespace
 
-Wiring::Wiring(Hardware& hardware, EventLoop& loop, const Schedule& schedule)
+Wiring::Wiring(Hardware& hardware, const Schedule& schedule)
     : hardware_(hardware),
-      loop_(loop),
       schedule_(schedule),
       ends_(schedule.connections().size()),
       crosses_network_(ends_.size()),

@@ -37,7 +37,7 @@ struct Ends {
 /// Owns what lies between the lanes of one simulation: buffers, and the processes that serve the network.
 class Wiring {
  public:
-  Wiring(Hardware& hardware, EventLoop& loop, const Schedule& schedule);
+  Wiring(Hardware& hardware, const Schedule& schedule);
 
   /// The end of one of the schedule's connections that a rank uses. Asked once for each sender and receiver.
   End take_end(int connection, int rank, Side side);
@@ -55,16 +55,22 @@ class Wiring {
   /// The slots between a GPU and its proxy at one end of a connection over the network. An end that is not
   /// simulated has those of its twin.
   Fifo& network_buffer(const Connection& connection, Side side);
+  /// A queue between two of a transport's own processes.
+  Fifo& add_queue(int window) {
+    Fifo& queue = add_fifo(window);
+    for (const Side side : {Side::sender, Side::receiver}) queue.join(side);
+    return queue;
+  }
+
   template <class Kind, class... Arguments>
   void add_process(Arguments&&... arguments) {
-    processes_.push_back(std::make_unique<Kind>(loop_, std::forward<Arguments>(arguments)...));
+    processes_.push_back(std::make_unique<Kind>(hardware_.loop(), std::forward<Arguments>(arguments)...));
   }
 
  private:
   Ends connect(int index);
 
   Hardware& hardware_;
-  EventLoop& loop_;
   const Schedule& schedule_;
   std::vector<Ends> ends_;
   std::vector<bool> crosses_network_;

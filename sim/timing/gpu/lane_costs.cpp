@@ -1,0 +1,51 @@
+#include "sim/timing/gpu/lane_costs.hpp"
+
+#include <algorithm>
+
+namespace collsim::inline timing {
+namespace {
+
+/// The payload that one warp handles in a turn of its loop: 32 LL lines of 8 B, or 16 LL128 lines of 120 B.
+Bytes turn_of_warp(Protocol protocol) {
+  return protocol == Protocol::ll ? 256_B : protocol == Protocol::ll128 ? 1920_B : 0_B;
+}
+
+/// What a step takes besides its bytes, and the rate of those.
+struct CopyCosts {
+  Time slice;
+  Rate rate;
+};
+
+CopyCosts copy_costs(const Schedule& schedule, const Lane& lane, const GpuCosts& costs, Executor executor) {
+  const ProtocolCosts& usual = costs.of(lane.protocol);
+  if (schedule.ranks() == 1) return {usual.slice, costs.memory_copy};
+  const auto any_is = [&](const std::vector<int>& connections, Connection::Kind kind) {
+    return std::ranges::any_of(connections,
+                               [&](int index) { return schedule.connections()[index].kind == kind; });
+  };
+  if (any_is(lane.inputs, Connection::Kind::reduction) || any_is(lane.outputs, Connection::Kind::multicast)) {
+    return {usual.slice, costs.multicast_warp_rate * lane.warps};
+  }
+  if (any_is(lane.outputs, Connection::Kind::reduction) || any_is(lane.inputs, Connection::Kind::multicast)) {
+    return {usual.slice, costs.staging_warp_rate * lane.warps};
+  }
+  // CollNetDirect, like a group of sends, gives each copy only a few warps.
+  const Algorithm algorithm = schedule.choice().algorithm;
+  const bool few_warps = (algorithm == Algorithm::p2p || algorithm == Algorithm::collnet_direct) &&
+                         lane.protocol == Protocol::simple;
+  if (!few_warps) return {usual.slice, usual.warp_rate * lane.warps};
+  return {executor == Executor::nccl ? costs.p2p_slice : usual.slice, costs.p2p_warp_rate * lane.warps};
+}
+
+}  // namespace
+
+LaneCosts::LaneCosts(const Schedule& schedule, const Lane& lane, const GpuCosts& gpu, Executor executor)
+    : gpu_(gpu),
+      sm_pace_(schedule.ranks() == 1 ? Pace() : Pace(gpu.sm_rate) * wire_factor(lane.protocol)),
+      granule_(turn_of_warp(lane.protocol).scaled(lane.warps)) {
+  const CopyCosts copy = copy_costs(schedule, lane, gpu, executor);
+  slice_ = copy.slice;
+  pace_ = Pace(copy.rate);
+}
+
+}  // namespace collsim::inline timing

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "model/hardware/job.hpp"
+#include "model/scenario/cost/profile.hpp"
+#include "model/schedule/schedule.hpp"
+
+namespace collsim::inline timing {
+
+/// What the steps of one lane cost its GPU.
+class LaneCosts {
+ public:
+  LaneCosts(const Schedule& schedule, const Lane& lane, const GpuCosts& gpu, Executor executor);
+
+  /// What a step takes besides its bytes.
+  Time overhead(Bytes size) const { return size > Bytes() ? slice_ : gpu_.empty_slice; }
+  /// How much longer a step takes than a plain copy.
+  double effort(const Step& step) const {
+    const int loads = step.receives.count + count(step.reads);
+    const int stores = step.sends.count + count(step.writes);
+    return 1 + gpu_.extra_load * (loads - 1) + gpu_.extra_store * (stores - 1);
+  }
+  /// Of a plain copy by the lane's warps, and by the whole SM.
+  Pace pace() const { return pace_; }
+  Pace sm_pace() const { return sm_pace_; }
+  /// What LL and LL128 pass on at a time. Zero for Simple, whose slices move whole.
+  Bytes granule() const { return granule_; }
+
+ private:
+  const GpuCosts& gpu_;
+  Time slice_;
+  Pace pace_;
+  Pace sm_pace_;
+  Bytes granule_;
+};
+
+}  // namespace collsim::inline timing

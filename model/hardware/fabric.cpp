@@ -9,6 +9,7 @@
 #include "model/base/hostlist.hpp"
 #include "model/base/unit_text.hpp"
 #include "model/hardware/keys.hpp"
+#include "model/hardware/link_table.hpp"
 
 namespace collsim::inline hardware {
 namespace {
@@ -39,14 +40,6 @@ IndexRanges read_nodes(const Value& value, const Cluster& cluster) {
     }
   }
   return read_ranges(list, cluster.nodes(), "node");
-}
-
-std::uint64_t mix(std::uint64_t hash, std::int64_t number) {
-  // The finaliser of SplitMix64 (Steele, Lea and Flood, 2014).
-  hash += 0x9e3779b97f4a7c15U * (static_cast<std::uint64_t>(number) + 1);
-  hash = (hash ^ (hash >> 30U)) * 0xbf58476d1ce4e5b9U;
-  hash = (hash ^ (hash >> 27U)) * 0x94d049bb133111ebU;
-  return hash ^ (hash >> 31U);
 }
 
 std::vector<int> find_rails(const Cluster& type) {
@@ -93,6 +86,12 @@ double read_oversubscription(const Value& value) {
   return *down / *up;
 }
 
+void check_link_count(double links, const Value& fabric) {
+  constexpr int most_links = 1 << 26;
+  if (links > most_links)
+    fabric.fail(fmt::format("this fabric is past the limit of {} links between switches", most_links));
+}
+
 bool FabricDamage::hits(SwitchId a, SwitchId b, int link) const {
   const auto joins = [&](SwitchId one, SwitchId other) {
     return one_end.value_or(one) == one && other_end.value_or(other) == other;
@@ -119,109 +118,30 @@ Fabric::Fabric(const Value& fabric, const Cluster& cluster, Warnings& warnings,
     const int stated = fields.get<int>(key);
     if (routing_ == Routing::ecmp) {
       *number = stated;
+      draws_are_stated_ = draws_are_stated_ || fields.has(key);
     } else if (fields.has(key)) {
       warnings.add(fields.at(key).where(), "has no effect on adaptive routing; set 'routing: ecmp'");
     }
   }
+  links_ = std::make_shared<const LinkTable>(switches_, std::span<const FabricDamage>(), routing_);
 }
 
-Fabric Fabric::damaged(std::vector<FabricDamage> damage) const {
+Fabric Fabric::damaged(const std::vector<FabricDamage>& damage) const {
   Fabric other = *this;
-  other.damage_ = std::move(damage);
+  other.links_ = std::make_shared<const LinkTable>(switches_, damage, routing_);
   // Damage takes a trunk's links from the first, so the last is the last to go.
-  const auto is_dead = [&](SwitchId from, const Trunk& trunk) {
-    return other.health(from, {trunk.to, trunk.links - 1, trunk.rate}) == 0;
+  const auto is_dead = [&](SwitchId, const Trunk& trunk) {
+    return other.links_->health(trunk.first + trunk.links - 1) == 0;
   };
   if (auto rerouted = switches_->rerouted(is_dead)) other.switches_ = std::move(rerouted);
   return other;
 }
 
-double Fabric::health(SwitchId from, const Egress& way) const {
-  double left = 1;
-  for (const FabricDamage& damage : damage_) {
-    if (damage.hits(from, way.to, way.link)) left *= damage.health;
-  }
-  return left;
-}
-
-bool Fabric::leads_to(SwitchId leaf, SwitchId from, const Egress& way) const {
-  return damage_.empty() || (health(from, way) > 0 && reaches(leaf, way.to));
-}
-
-bool Fabric::reaches(SwitchId leaf, SwitchId from) const {
-  if (from == leaf) return true;
-  for (int index = switches_->count_ways(from, leaf) - 1; index >= 0; --index) {
-    if (leads_to(leaf, from, switches_->way(from, leaf, index))) return true;
-  }
-  return false;
-}
-
-void Fabric::require_path(SwitchId from, SwitchId to) const {
-  if (reaches(to, from)) return;
-  throw CannotRun(
-      where_, fmt::format("the job sends from {} to {}, and {}", quote(switches_->name(from)),
-                          quote(switches_->name(to)),
-                          damage_.empty() ? "no links join them" : "the faults leave no path between them"));
-}
-
-SwitchId Fabric::leaf_of(Endpoint port) const {
-  if (const std::optional<SwitchId> leaf = switches_->leaf_of(port)) return *leaf;
+void Fabric::refuse_unplugged(Endpoint port) const {
   throw CannotRun(where_,
                   fmt::format("NCCL uses port {} of node {}, which is on no switch; add it to a switch's "
                               "rails, or leave it out with NCCL_IB_HCA or NCCL_SOCKET_IFNAME",
                               port.rail, port.node));
-}
-
-FabricPath Fabric::hashed_path(SwitchId from, SwitchId to, std::uint64_t flow) const {
-  require_path(from, to);
-  FabricPath path;
-  for (SwitchId at = from; at != to; ++path.switches) {
-    const auto ways = static_cast<std::uint64_t>(switches_->count_ways(at, to));
-    // A flow that draws a dead way draws again, so that a fault moves no other flow.
-    std::uint64_t hash = flow;
-    Egress way{};
-    do {
-      hash = mix(hash, at);
-      way = switches_->way(at, to, static_cast<int>(hash % ways));
-    } while (!leads_to(to, at, way));
-    path.legs.push_back({{at, way.to, way.link}, way.rate * health(at, way)});
-    at = way.to;
-  }
-  return path;
-}
-
-FabricPath Fabric::spread_path(SwitchId from, SwitchId to) const {
-  /// What reaches one pool.
-  struct Inflow {
-    std::set<SwitchId> switches;
-    double share = 0;
-  };
-  require_path(from, to);
-  FabricPath path;
-  for (std::map<SwitchId, Inflow> tier{{from, {{from}, 1}}}; !tier.contains(to); ++path.switches) {
-    std::map<SwitchId, Inflow> next;
-    for (const auto& [pool, inflow] : tier) {
-      std::map<SwitchId, Rate> onward;
-      Rate total;
-      for (const SwitchId at : inflow.switches) {
-        for (int index = switches_->count_ways(at, to) - 1; index >= 0; --index) {
-          const Egress way = switches_->way(at, to, index);
-          if (!leads_to(to, at, way)) continue;
-          const SwitchId next_pool = switches_->pool_of(way.to);
-          const Rate rate = way.rate * health(at, way);
-          onward[next_pool] = onward[next_pool] + rate;
-          total = total + rate;
-          next[next_pool].switches.insert(way.to);
-        }
-      }
-      for (const auto& [next_pool, rate] : onward) {
-        next[next_pool].share += inflow.share * ratio(rate, total);
-        path.legs.push_back({{pool, next_pool}, total / inflow.share, inflow.share * ratio(rate, total)});
-      }
-    }
-    tier = std::move(next);
-  }
-  return path;
 }
 
 std::string Fabric::name(const FabricLink& link) const {
@@ -248,7 +168,7 @@ std::string Fabric::ports_summary() const {
 std::string Fabric::to_yaml() const {
   std::string text =
       fmt::format("fabric:\n  routing: {}\n", routing_names.at(static_cast<std::size_t>(routing_)));
-  if (routing_ == Routing::ecmp) text += fmt::format("  seed: {}\n  seeds: {}\n", first_seed_, seeds_);
+  if (draws_are_stated_) text += fmt::format("  seed: {}\n  seeds: {}\n", first_seed_, seeds_);
   return text + switches_->to_yaml();
 }
 

@@ -7,6 +7,8 @@
 
 namespace collsim::inline hardware {
 
+class LinkTable;
+
 enum class Routing { ecmp, adaptive };
 inline constexpr std::array<std::string_view, 2> routing_names{"ecmp", "adaptive"};
 
@@ -19,17 +21,6 @@ struct FabricLink {
   auto operator<=>(const FabricLink&) const = default;
 };
 
-struct FabricLeg {
-  FabricLink link;
-  Rate rate;         // at which a flow that has the link to itself goes, counting its bytes on other legs too
-  double share = 1;  // of the flow's bytes that take this leg
-};
-
-struct FabricPath {
-  std::vector<FabricLeg> legs;
-  int switches = 1;
-};
-
 /// Some links between switches that deliver less than they should, both ways.
 struct FabricDamage {
   std::optional<SwitchId> one_end;    // none for every switch
@@ -40,29 +31,33 @@ struct FabricDamage {
   bool hits(SwitchId a, SwitchId b, int link) const;
 };
 
-/// The switches between the nodes, and how they route. Immutable, and safe to share between threads.
+/// The switches between the nodes, and how they route; a Router finds the paths. Immutable, and safe to share
+/// between threads.
 class Fabric {
  public:
   /// Reads a topology's `fabric`, for a cluster that is otherwise complete.
   Fabric(const Value& fabric, const Cluster& cluster, Warnings& warnings,
          std::vector<std::string> hosts = {});
-  Fabric damaged(std::vector<FabricDamage> damage) const;
+  Fabric damaged(const std::vector<FabricDamage>& damage) const;
 
   const Switches& switches() const { return *switches_; }
+  const LinkTable& links() const { return *links_; }
   /// The name of each node, if the fabric came from a file that has names.
   const std::vector<std::string>& hosts() const { return *hosts_; }
   Routing routing() const { return routing_; }
   /// ECMP is tried with so many seeds, counting up from the first.
   int first_seed() const { return first_seed_; }
   int seeds() const { return seeds_; }
+  /// Whether the topology has `seed` or `seeds`.
+  bool draws_are_stated() const { return draws_are_stated_; }
+  const Location& where() const { return where_; }
 
   /// Throws InputError if the port is not plugged in.
-  SwitchId leaf_of(Endpoint port) const;
-  // Both throw InputError if there is no path.
-  /// ECMP: each switch hashes the flow onto one of its shortest ways.
-  FabricPath hashed_path(SwitchId from, SwitchId to, std::uint64_t flow) const;
-  /// Adaptive routing: each switch spreads the flow over its shortest ways, in proportion to their rates.
-  FabricPath spread_path(SwitchId from, SwitchId to) const;
+  SwitchId leaf_of(Endpoint port) const {
+    const std::optional<SwitchId> leaf = switches_->leaf_of(port);
+    if (!leaf) refuse_unplugged(port);
+    return *leaf;
+  }
 
   /// "leaf0 -> spine3".
   std::string name(const FabricLink& link) const;
@@ -73,24 +68,28 @@ class Fabric {
   std::string to_yaml() const;
 
  private:
-  double health(SwitchId from, const Egress& way) const;
-  bool leads_to(SwitchId leaf, SwitchId from, const Egress& way) const;
-  bool reaches(SwitchId leaf, SwitchId from) const;
-  void require_path(SwitchId from, SwitchId to) const;
+  [[noreturn]] void refuse_unplugged(Endpoint port) const;
 
   std::shared_ptr<const Switches> switches_;
+  std::shared_ptr<const LinkTable> links_;
   std::shared_ptr<const std::vector<std::string>> hosts_;
   Routing routing_;
   int first_seed_ = 1;
   int seeds_ = 1;
-  std::vector<FabricDamage> damage_;
+  bool draws_are_stated_ = false;
   Location where_;
 };
 
 /// Nodes by number or, if the fabric has names for them, by a list of those as Slurm writes it.
 IndexRanges read_nodes(const Value& value, const Cluster& cluster);
 /// Folds one more number into a hash.
-std::uint64_t mix(std::uint64_t hash, std::int64_t number);
+constexpr std::uint64_t mix(std::uint64_t hash, std::int64_t number) {
+  // The finaliser of SplitMix64 (Steele, Lea and Flood, 2014).
+  hash += 0x9e3779b97f4a7c15U * (static_cast<std::uint64_t>(number) + 1);
+  hash = (hash ^ (hash >> 30U)) * 0xbf58476d1ce4e5b9U;
+  hash = (hash ^ (hash >> 27U)) * 0x94d049bb133111ebU;
+  return hash ^ (hash >> 31U);
+}
 /// The rail of each of a machine's ports, by device.
 std::vector<int> find_rails(const Cluster& type);
 

@@ -1,4 +1,4 @@
-// A fat tree of two or three tiers. Every switch and link follows from a few numbers, so none is stored.
+// A fat tree of two or three tiers. Every link follows from a few numbers, so none is stored.
 
 #include <fmt/core.h>
 
@@ -6,6 +6,7 @@
 #include <cmath>
 #include <limits>
 #include <numeric>
+#include <utility>
 
 #include "model/base/unit_text.hpp"
 #include "model/hardware/describe.hpp"
@@ -44,7 +45,22 @@ class FatTree final : public Switches {
         leaves_per_pod_(shape.units_per_pod * shape.leaves_per_unit),
         pods_(static_cast<int>(ceil_div(shape.units, shape.units_per_pod))),
         first_spine_(shape.units * shape.leaves_per_unit),
-        first_core_(first_spine_ + pods_ * shape.spines_per_pod) {}
+        first_core_(first_spine_ + pods_ * shape.spines_per_pod) {
+    seats_.reserve(count() + 1);
+    LinkNumber next = 0;
+    const auto add = [&](int pod, int index, int links) {
+      seats_.push_back({pod, index, std::exchange(next, next + links)});
+    };
+    for (SwitchId leaf = 0; leaf < first_spine_; ++leaf)
+      add(leaf / leaves_per_pod_, leaf % leaves_per_pod_, uplinks());
+    for (int pod = 0; pod < pods_; ++pod) {
+      for (int plane = 0; plane < shape.spines_per_pod; ++plane)
+        add(pod, plane, leaves_of(pod) * shape.links_per_spine + shape.cores_per_plane);
+    }
+    for (SwitchId id = first_core_; id < count(); ++id)
+      add(0, (id - first_core_) / shape.cores_per_plane, pods_);
+    add(0, 0, 0);
+  }
 
   int count() const override { return first_core_ + shape_.spines_per_pod * shape_.cores_per_plane; }
   bool is_leaf(SwitchId id) const override { return id < first_spine_; }
@@ -56,20 +72,23 @@ class FatTree final : public Switches {
 
   std::vector<Trunk> trunks(SwitchId id) const override {
     std::vector<Trunk> found;
+    LinkNumber next = first_link(id);
     const auto add = [&](SwitchId first, int number, int stride, int links) {
-      for (int i = 0; i < number; ++i) found.push_back({first + i * stride, links, shape_.speed});
+      for (int i = 0; i < number; ++i)
+        found.push_back({first + i * stride, links, shape_.speed, std::exchange(next, next + links)});
     };
     if (is_leaf(id)) {
       add(spine(pod_of(id), 0), shape_.spines_per_pod, 1, shape_.links_per_spine);
     } else if (is_core(id)) {
       add(spine(0, plane_of(id)), pods_, shape_.spines_per_pod, 1);
     } else {
-      const SwitchId first = pod_of(id) * leaves_per_pod_;
-      add(first, std::min(leaves_per_pod_, first_spine_ - first), 1, shape_.links_per_spine);
+      add(pod_of(id) * leaves_per_pod_, leaves_of(pod_of(id)), 1, shape_.links_per_spine);
       add(core(plane_of(id), 0), shape_.cores_per_plane, 1, 1);
     }
     return found;
   }
+
+  LinkNumber first_link(SwitchId id) const override { return seats_[id].first_link; }
 
   std::optional<SwitchId> leaf_of(Endpoint port) const override {
     return port.node / shape_.nodes_per_leaf * shape_.leaves_per_unit + port.rail % shape_.leaves_per_unit;
@@ -82,12 +101,19 @@ class FatTree final : public Switches {
   }
 
   Egress way(SwitchId from, SwitchId leaf, int index) const override {
+    const LinkNumber first = first_link(from);
     if (is_leaf(from))
-      return {spine(pod_of(from), index / shape_.links_per_spine), index % shape_.links_per_spine,
-              shape_.speed};
-    if (is_core(from)) return {spine(pod_of(leaf), plane_of(from)), 0, shape_.speed};
-    if (pod_of(from) == pod_of(leaf)) return {leaf, index, shape_.speed};
-    return {core(plane_of(from), index), 0, shape_.speed};
+      return {spine(pod_of(from), index / shape_.links_per_spine), first + index, shape_.speed};
+    if (is_core(from)) return {spine(pod_of(leaf), plane_of(from)), first + pod_of(leaf), shape_.speed};
+    if (pod_of(from) == pod_of(leaf))
+      return {leaf, first + seats_[leaf].index * shape_.links_per_spine + index, shape_.speed};
+    return {core(plane_of(from), index), first_link(from + 1) - shape_.cores_per_plane + index, shape_.speed};
+  }
+
+  std::optional<Egress> drawn_way(SwitchId from, SwitchId leaf, std::uint64_t draw) const override {
+    const auto ways = static_cast<std::uint64_t>(count_ways(from, leaf));
+    // A division would take longer than all the rest, and most counts are powers of two.
+    return way(from, leaf, static_cast<int>((ways & (ways - 1)) == 0 ? draw & (ways - 1) : draw % ways));
   }
 
   /// A packet goes up and then down, and never up again.
@@ -169,18 +195,21 @@ class FatTree final : public Switches {
   }
 
  private:
+  /// Where a switch stands.
+  struct Seat {
+    int pod;
+    int index;  // of a leaf in its pod, or of another switch's plane
+    LinkNumber first_link;
+  };
+
   bool is_core(SwitchId id) const { return id >= first_core_; }
   int uplinks() const { return shape_.spines_per_pod * shape_.links_per_spine; }
   int nodes_per_pod() const { return shape_.units_per_pod * shape_.nodes_per_leaf; }
   SwitchId spine(int pod, int plane) const { return first_spine_ + pod * shape_.spines_per_pod + plane; }
   SwitchId core(int plane, int index) const { return first_core_ + plane * shape_.cores_per_plane + index; }
-  int pod_of(SwitchId id) const {
-    return is_leaf(id) ? id / leaves_per_pod_ : (id - first_spine_) / shape_.spines_per_pod;
-  }
-  int plane_of(SwitchId id) const {
-    return is_core(id) ? (id - first_core_) / shape_.cores_per_plane
-                       : (id - first_spine_) % shape_.spines_per_pod;
-  }
+  int pod_of(SwitchId id) const { return seats_[id].pod; }
+  int plane_of(SwitchId id) const { return seats_[id].index; }
+  int leaves_of(int pod) const { return std::min(leaves_per_pod_, first_spine_ - pod * leaves_per_pod_); }
   std::string span(SwitchId first, SwitchId end) const {
     return end - first == 1 ? name(first) : name(first) + " to " + name(end - 1);
   }
@@ -190,6 +219,7 @@ class FatTree final : public Switches {
   int pods_;
   SwitchId first_spine_;
   SwitchId first_core_;
+  std::vector<Seat> seats_;  // by switch, and one past the last
 };
 
 /// The whole number of links up from a switch that has `below` links' worth under it. Mends `ratio` to match.
@@ -279,6 +309,10 @@ std::shared_ptr<const Switches> read_fat_tree(const Value& fabric, const Cluster
   if (shape.spines_per_pod * (ceil_div(shape.units, shape.units_per_pod) + shape.cores_per_plane) >
       most_switches)
     fabric.fail(fmt::format("this tree is past the limit of {} switches", most_switches));
+  const auto pods = static_cast<double>(ceil_div(shape.units, shape.units_per_pod));
+  check_link_count(1.0 * shape.units * shape.leaves_per_unit * uplinks +
+                       pods * shape.spines_per_pod * shape.cores_per_plane,
+                   fabric);
   auto tree = std::make_shared<const FatTree>(shape);
   if (const std::optional<std::string> oversized = describe_oversized(tree->ports())) {
     warnings.add(

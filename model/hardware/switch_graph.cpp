@@ -46,6 +46,12 @@ class SwitchGraph final : public Switches {
         trunks_[trunk.to].push_back({id, trunk.links, trunk.rate});
       }
     }
+    LinkNumber next = 0;
+    for (std::vector<Trunk>& trunks : trunks_) {
+      first_links_.push_back(next);
+      for (Trunk& trunk : trunks) trunk.first = std::exchange(next, next + trunk.links);
+    }
+    first_links_.push_back(next);
     find_pools();
     measure([](SwitchId, const Trunk&) { return false; });
   }
@@ -54,6 +60,7 @@ class SwitchGraph final : public Switches {
   std::string name(SwitchId id) const override { return listed_[id].name; }
   bool is_leaf(SwitchId id) const override { return !listed_[id].nodes.empty(); }
   std::vector<Trunk> trunks(SwitchId id) const override { return trunks_[id]; }
+  LinkNumber first_link(SwitchId id) const override { return first_links_[id]; }
   std::optional<SwitchId> leaf_of(Endpoint port) const override {
     return patching_.leaves[patching_.index(port)];
   }
@@ -67,7 +74,13 @@ class SwitchGraph final : public Switches {
   Egress way(SwitchId from, SwitchId leaf, int index) const override {
     auto trunk = trunks_[from].begin();
     for (; index >= links_towards(leaf, from, *trunk); ++trunk) index -= links_towards(leaf, from, *trunk);
-    return {trunk->to, index, trunk->rate};
+    return {trunk->to, trunk->first + index, trunk->rate};
+  }
+
+  std::optional<Egress> drawn_way(SwitchId from, SwitchId leaf, std::uint64_t draw) const override {
+    const auto ways = static_cast<std::uint64_t>(count_ways(from, leaf));
+    if (ways == 0) return std::nullopt;
+    return way(from, leaf, static_cast<int>(draw % ways));
   }
 
   std::shared_ptr<const Switches> rerouted(
@@ -193,6 +206,7 @@ class SwitchGraph final : public Switches {
   std::vector<ListedSwitch> listed_;
   Patching patching_;
   std::vector<std::vector<Trunk>> trunks_;
+  std::vector<LinkNumber> first_links_;
   std::vector<SwitchId> pools_;
   std::vector<std::vector<int>> distances_;  // by leaf and switch
 };
@@ -225,6 +239,11 @@ class GraphReader {
       warnings_.add(ratio->where(),
                     "has no effect: it sets the links up from leaves that do not state theirs");
     check_every_node();
+    double links = 0;
+    for (const ListedSwitch& one : listed_) {
+      for (const Trunk& trunk : one.below) links += trunk.links;
+    }
+    check_link_count(links, fabric_);
     return std::make_shared<const SwitchGraph>(std::move(listed_), std::move(patching_));
   }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -12,6 +13,8 @@
 namespace collsim::inline hardware {
 
 using SwitchId = int;
+/// One direction of a link between switches. See LinkTable.
+using LinkNumber = int;
 
 /// A network port of the cluster. Its rail is its place among the ports of its node.
 struct Endpoint {
@@ -23,13 +26,14 @@ struct Endpoint {
 struct Trunk {
   SwitchId to;
   int links;
-  Rate rate;  // of each, each way
+  Rate rate;             // of each, each way
+  LinkNumber first = 0;  // the others follow it
 };
 
 /// One way out of a switch: a link of a trunk.
 struct Egress {
   SwitchId to;
-  int link;
+  LinkNumber link;
   Rate rate;
 };
 
@@ -48,12 +52,16 @@ class Switches {
   virtual std::string name(SwitchId id) const = 0;
   virtual bool is_leaf(SwitchId id) const = 0;
   virtual std::vector<Trunk> trunks(SwitchId id) const = 0;
+  /// The links out of a switch have consecutive numbers, in the order of its trunks. Takes `count()` too.
+  virtual LinkNumber first_link(SwitchId id) const = 0;
   /// None if the port is not plugged in.
   virtual std::optional<SwitchId> leaf_of(Endpoint port) const = 0;
 
   /// The links out of a switch that lie on a shortest path to a leaf.
   virtual int count_ways(SwitchId from, SwitchId leaf) const = 0;
   virtual Egress way(SwitchId from, SwitchId leaf, int index) const = 0;
+  /// The way whose index is `draw` modulo their count, if there is any.
+  virtual std::optional<Egress> drawn_way(SwitchId from, SwitchId leaf, std::uint64_t draw) const = 0;
   /// The same switches, with paths that go round dead trunks. Null if their routing takes no detours.
   virtual std::shared_ptr<const Switches> rerouted(
       const std::function<bool(SwitchId, const Trunk&)>& is_dead) const = 0;
@@ -90,6 +98,8 @@ double read_oversubscription(const Value& value);
 
 inline constexpr int most_graph_switches = 4096;  // of a graph that is written out
 inline constexpr int most_parallel_links = 1 << 16;
+/// Throws InputError if a fabric has too many links between its switches to number them.
+void check_link_count(double links, const Value& fabric);
 
 std::shared_ptr<const Switches> read_fat_tree(const Value& fabric, const Cluster& cluster,
                                               Warnings& warnings);

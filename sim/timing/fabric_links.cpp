@@ -6,13 +6,6 @@
 
 namespace collsim::inline timing {
 
-FabricPath FabricLinks::path(SwitchId from, SwitchId to, std::uint64_t flow) {
-  if (fabric_.routing() == Routing::ecmp) return fabric_.hashed_path(from, to, mix(flow, seed_));
-  const auto [known, is_new] = spread_paths_.try_emplace({from, to});
-  if (is_new) known->second = fabric_.spread_path(from, to);
-  return known->second;
-}
-
 SharedLink& FabricLinks::use(const FabricLink& link) {
   Used& used = used_.try_emplace(link, loop_).first->second;
   ++used.flows;

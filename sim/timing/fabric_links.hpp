@@ -3,7 +3,7 @@
 #include <map>
 #include <string>
 
-#include "model/hardware/fabric.hpp"
+#include "model/hardware/router.hpp"
 #include "sim/engine/shared_link.hpp"
 
 namespace collsim::inline timing {
@@ -18,10 +18,10 @@ class FabricLinks {
     int flows = 0;
   };
 
-  FabricLinks(const Fabric& fabric, int seed, EventLoop& loop) : fabric_(fabric), seed_(seed), loop_(loop) {}
+  FabricLinks(const Fabric& fabric, int seed, EventLoop& loop)
+      : fabric_(fabric), router_(fabric, seed), loop_(loop) {}
 
-  /// How a flow gets from one leaf to another. ECMP hashes `flow`.
-  FabricPath path(SwitchId from, SwitchId to, std::uint64_t flow);
+  Router& router() { return router_; }
   /// Counts one more flow on a link.
   SharedLink& use(const FabricLink& link);
 
@@ -32,10 +32,9 @@ class FabricLinks {
 
  private:
   const Fabric& fabric_;
-  int seed_;
+  Router router_;
   EventLoop& loop_;
   std::map<FabricLink, Used> used_;
-  std::map<std::pair<SwitchId, SwitchId>, FabricPath> spread_paths_;
 };
 
 }  // namespace collsim::inline timing

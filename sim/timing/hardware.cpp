@@ -144,21 +144,27 @@ void Hardware::cross_port(Route& route, Place port, bool outward, double load, d
 double Hardware::cross_fabric(Route& route, Place from, Place to, double load, double efficiency,
                               std::uint64_t flow) {
   const Cluster& cluster = system_.cluster();
-  const auto leaf_of = [&](int machine, DeviceId port) {
+  const auto endpoint = [&](int machine, DeviceId port) {
     const int node =
         machine * cluster.nodes_per_machine + cluster.type(cluster.type_of(machine)).node_in_machine(port);
-    return cluster.fabric->leaf_of({node, system_.rail_of(machine, port)});
+    return Endpoint{node, system_.rail_of(machine, port)};
+  };
+  const auto leaf_of = [&](int machine, DeviceId port) {
+    return cluster.fabric->leaf_of(endpoint(machine, port));
   };
   const std::optional<MeanFabric>& mean = folding_.mean_fabric();
   if (mean && !folding_.period()) return mean->switches;
-  const SwitchId first = leaf_of(mean ? 0 : from.machine, from.device);
-  const SwitchId last = leaf_of(mean ? mean->tiers.back().machines : to.machine, to.device);
-  const FabricPath path = fabric_->path(first, last, flow);
+  const Endpoint source = endpoint(mean ? 0 : from.machine, from.device);
+  const Endpoint destination = endpoint(mean ? mean->tiers.back().machines : to.machine, to.device);
+  const SwitchId first = cluster.fabric->leaf_of(source);
+  const SwitchId last = cluster.fabric->leaf_of(destination);
+  const FabricPath& path = fabric_->router().route(source, destination, flow);
   for (std::size_t index = 0; index < path.legs.size(); ++index) {
-    FabricLeg leg = path.legs[index];
+    const FabricLeg& leg = path.legs[index];
+    FabricLink link = cluster.fabric->links().link(leg.link);
     // The path is the true one, but a machine that is not simulated has the leaf of the one that is.
-    if (leg.link.from == first) leg.link.from = leaf_of(index_of(from.machine), from.device);
-    if (leg.link.to == last) leg.link.to = leaf_of(index_of(to.machine), to.device);
+    if (link.from == first) link.from = leaf_of(index_of(from.machine), from.device);
+    if (link.to == last) link.to = leaf_of(index_of(to.machine), to.device);
     double leg_load = load;
     if (mean) {
       const std::size_t tier = std::min(index, path.legs.size() - 1 - index);
@@ -166,12 +172,12 @@ double Hardware::cross_fabric(Route& route, Place from, Place to, double load, d
       leg_load *=
           mean->tiers[tier].machines * (changes_leaf ? 1 : mean->tiers[tier].share) / *folding_.period();
     }
-    SharedLink& link = fabric_->use(leg.link);
+    SharedLink& shared = fabric_->use(link);
     const Pace pace = Pace(leg.rate * efficiency * system_.speed_of(Limit::fabric)) * leg_load;
-    route.push_back({&link, pace, {}, leg_load * leg.share});
+    route.push_back({&shared, pace, {}, leg_load * leg.share});
     if (meters_ == nullptr) continue;
-    meters_->add(link, [&] {
-      return LinkLoad{cluster.fabric->name(leg.link), Limit::fabric, {}, {}, leg.link, leg.rate * leg.share};
+    meters_->add(shared, [&] {
+      return LinkLoad{cluster.fabric->name(link), Limit::fabric, {}, {}, link, leg.rate * leg.share};
     });
   }
   return mean ? mean->switches : path.switches;

@@ -5,6 +5,7 @@
 #include "model/base/tests/expect_error.hpp"
 #include "model/hardware/fabric.hpp"
 #include "model/hardware/job.hpp"
+#include "model/hardware/router.hpp"
 #include "model/hardware/tests/topology_fixtures.hpp"
 
 namespace collsim::topology_test {
@@ -17,8 +18,16 @@ std::string with_fabric(int nodes, const std::string& fabric) {
 std::vector<std::string> names(const Fabric& fabric, const FabricPath& path) {
   std::vector<std::string> found(path.legs.size());
   std::ranges::transform(path.legs, found.begin(),
-                         [&](const FabricLeg& leg) { return fabric.name(leg.link); });
+                         [&](const FabricLeg& leg) { return fabric.name(fabric.links().link(leg.link)); });
   return found;
+}
+
+std::string routed(const std::string& fabric, const std::string& routing) {
+  return "{routing: " + routing + ", " + fabric.substr(1);
+}
+
+FabricPath path_of(const Fabric& fabric, Endpoint from, Endpoint to, std::uint64_t flow = 0) {
+  return Router(fabric, 1).route(from, to, flow);
 }
 
 std::vector<int> placed(const Cluster& cluster, const std::string& job) {
@@ -35,11 +44,10 @@ TEST_CASE("a fat tree of 131,072 GPUs is a few numbers") {
   const Fabric& fabric = *read.cluster.fabric;
   // 512 units of 8 leaves; 128 pods of 32 spines; a spine has 32 leaves, so each of 32 planes has 32 cores.
   CHECK(fabric.switches().count() == 4096 + 4096 + 1024);
-  const SwitchId first = fabric.leaf_of({0, 3});
   CHECK(fabric.switches().name(fabric.leaf_of({16383, 3})) == "leaf4091");
-  CHECK(fabric.hashed_path(first, fabric.leaf_of({31, 3}), 0).switches == 1);
-  CHECK(fabric.hashed_path(first, fabric.leaf_of({31, 4}), 0).switches == 3);
-  CHECK(fabric.hashed_path(first, fabric.leaf_of({128, 3}), 0).switches == 5);
+  CHECK(path_of(fabric, {0, 3}, {31, 3}).switches == 1);
+  CHECK(path_of(fabric, {0, 3}, {31, 4}).switches == 3);
+  CHECK(path_of(fabric, {0, 3}, {128, 3}).switches == 5);
 }
 
 TEST_CASE("each tier's ports are its links down and up") {
@@ -72,7 +80,7 @@ TEST_CASE("the defaults make no spine that is larger than a chassis") {
 TEST_CASE("adaptive routing has one leg for each tier and direction") {
   const Read read(with_fabric(16, three_tiers));
   const Fabric& fabric = *read.cluster.fabric;
-  const FabricPath path = fabric.spread_path(fabric.leaf_of({0, 0}), fabric.leaf_of({8, 1}));
+  const FabricPath path = path_of(fabric, {0, 0}, {8, 1});
   CHECK(names(fabric, path) ==
         std::vector<std::string>{"leaf0 -> spines of pod 0", "spines of pod 0 -> cores",
                                  "cores -> spines of pod 1", "spines of pod 1 -> leaf17"});
@@ -81,17 +89,18 @@ TEST_CASE("adaptive routing has one leg for each tier and direction") {
 }
 
 TEST_CASE("ECMP draws each link alike, and a link that is down moves only its own flows") {
-  const Read read(with_fabric(16, three_tiers));
+  const Read read(with_fabric(16, routed(three_tiers, "ecmp")));
   const Fabric& fabric = *read.cluster.fabric;
   const SwitchId spine = fabric.switches().trunks(8)[0].to;
   const Fabric damaged = fabric.damaged({{8, spine, 2, 0}});
   std::map<std::string, int> draws;
   for (int flow = 0; flow < 2000; ++flow) {
-    const FabricPath path = fabric.hashed_path(0, 8, mix(0, flow));
-    const FabricPath detour = damaged.hashed_path(0, 8, mix(0, flow));
-    ++draws[fabric.name(path.legs[0].link)];
-    CHECK(detour.legs[0].link.to != spine);
-    if (path.legs[0].link.to != spine) CHECK(names(fabric, detour) == names(fabric, path));
+    const FabricPath path = path_of(fabric, {0, 0}, {4, 0}, flow);
+    const FabricPath detour = path_of(damaged, {0, 0}, {4, 0}, flow);
+    ++draws[names(fabric, path)[0]];
+    CHECK(fabric.links().link(detour.legs[0].link).to != spine);
+    if (fabric.links().link(path.legs[0].link).to != spine)
+      CHECK(names(fabric, detour) == names(fabric, path));
   }
   CHECK(draws.size() == 4);
   for (const auto& drawn : draws) CHECK(drawn.second == doctest::Approx(500).epsilon(0.15));
@@ -100,16 +109,56 @@ TEST_CASE("ECMP draws each link alike, and a link that is down moves only its ow
 TEST_CASE("a graph's unstated links carry what lies below, and its routes go round a dead trunk") {
   const Read tree(with_fabric(4, slurm_tree));
   CHECK(tree.cluster.fabric->switches().trunks(0)[0].links == 4);  // 16 ports, at 2:1, over two spines
-  CHECK(names(*tree.cluster.fabric, tree.cluster.fabric->spread_path(0, 1)) ==
+  CHECK(names(*tree.cluster.fabric, path_of(*tree.cluster.fabric, {0, 0}, {2, 0})) ==
         std::vector<std::string>{"a -> s0 and 1 more", "s0 and 1 more -> b"});
 
   const Read mesh(with_fabric(
       3,
       "{switches: {a: {nodes: 0, switches: {b: 1, c: 1}}, b: {nodes: 1, switches: {c: 1}}, c: {nodes: 2}}}"));
   const Fabric& fabric = *mesh.cluster.fabric;
-  CHECK(names(fabric, fabric.damaged({{0, 1, 1, 0}}).hashed_path(0, 1, 0)) ==
+  CHECK(names(fabric, path_of(fabric.damaged({{0, 1, 1, 0}}), {0, 0}, {1, 0})) ==
         std::vector<std::string>{"a -> c", "c -> b"});
-  expect_input_error([&] { fabric.damaged({{0, {}, 1, 0}}).spread_path(0, 1); }, {"'a' to 'b'", "no path"});
+  expect_input_error(
+      [&] {
+        path_of(fabric.damaged({{0, {}, 1, 0}}), {0, 0}, {1, 0});
+      },
+      {"'a' to 'b'", "no path"});
+}
+
+TEST_CASE("every leg's number leads back to a link that continues its path, at its rate") {
+  // The last pod is not full. One router serves all pairs, so twin leaves take each other's paths.
+  for (const auto& [nodes, keys] : {std::pair(20, three_tiers), std::pair(4, slurm_tree)}) {
+    for (const std::string_view routing : routing_names) {
+      const Read read(with_fabric(nodes, routed(keys, std::string(routing))));
+      const Fabric fabric = read.cluster.fabric->damaged({{{}, {}, most_parallel_links, 0.25}});
+      Router router(fabric, 1);
+      int wrong = 0;
+      for (int pair = 0; pair < 1000; ++pair) {
+        const auto port = [&, count = nodes](int end) {
+          const auto drawn = static_cast<int>(mix(pair, end) % 1024);
+          return Endpoint{drawn / 8 % count, drawn % 8};
+        };
+        SwitchId at = fabric.leaf_of(port(0));
+        for (const FabricLeg& leg : router.route(port(0), port(1), pair).legs) {
+          const FabricLink link = fabric.links().link(leg.link);
+          if (leg.link >= fabric.links().count() || link.from != at ||
+              ratio(leg.rate, fabric.links().rate(leg.link)) != doctest::Approx(1))
+            ++wrong;
+          at = link.to;
+        }
+        if (at != fabric.leaf_of(port(1))) ++wrong;
+      }
+      CHECK_MESSAGE(wrong == 0, keys, routing);
+    }
+  }
+}
+
+TEST_CASE("a fabric is written back with its draws only if it stated them") {
+  for (const std::string draws : {"", ", seed: 1", ", seeds: 1"}) {
+    const Read read(with_fabric(8, "{nodes_per_leaf: 4, routing: ecmp" + draws + "}"));
+    CHECK(read.cluster.fabric->draws_are_stated() == !draws.empty());
+    CHECK(Read(to_yaml(read.cluster)).cluster.fabric->draws_are_stated() == !draws.empty());
+  }
 }
 
 TEST_CASE("node types are counts and exceptions") {

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "model/hardware/fabric.hpp"
+#include "model/hardware/link_table.hpp"
+
+namespace collsim::inline hardware {
+
+struct FabricLeg {
+  LinkNumber link;   // in the fabric's LinkTable
+  Rate rate;         // at which a flow that has the link to itself goes, counting its bytes on other legs too
+  double share = 1;  // of the flow's bytes that take this leg
+};
+
+struct FabricPath {
+  std::vector<FabricLeg> legs;
+  int switches = 1;
+};
+
+/// Finds the paths of flows over a fabric, which must outlive it. Each thread needs its own. It is cheap to
+/// make, and allocates only when it first meets a kind of path.
+class Router {
+ public:
+  /// `seed` picks ECMP's draw.
+  Router(const Fabric& fabric, int seed)
+      : fabric_(fabric), switches_(fabric.switches()), links_(fabric.links()), seed_(seed) {}
+
+  /// The path holds until the next call. ECMP hashes `flow`. Throws CannotRun if there is no path.
+  const FabricPath& route(Endpoint from, Endpoint to, std::uint64_t flow);
+
+ private:
+  /// The path between two leaves, which serves their twins too.
+  struct Spread {
+    SwitchId from = 0;
+    SwitchId to = 0;
+    FabricPath path;
+  };
+
+  /// ECMP: each switch hashes the flow onto one of its shortest ways.
+  void hash(SwitchId from, SwitchId to, std::uint64_t flow);
+  /// Follows the way that `choose` gives at each switch. Gives up at a dead link, and returns false.
+  template <class Choose>
+  bool follow(SwitchId from, SwitchId to, Choose choose);
+  /// Adaptive routing: each switch spreads the flow over its shortest ways.
+  void spread(SwitchId from, SwitchId to);
+  FabricPath find_spread(SwitchId from, SwitchId to) const;
+
+  bool leads_to(SwitchId leaf, const Egress& way) const;
+  bool reaches(SwitchId leaf, SwitchId from) const;
+  void require_path(SwitchId from, SwitchId to) const;
+
+  const Fabric& fabric_;
+  const Switches& switches_;
+  const LinkTable& links_;
+  int seed_;
+  FabricPath path_;
+  std::vector<Spread> spreads_;
+  std::vector<std::vector<int>> spread_numbers_;  // by the families of both leaves, from 1
+};
+
+}  // namespace collsim::inline hardware

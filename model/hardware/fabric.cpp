@@ -120,7 +120,8 @@ Fabric::Fabric(const Value& fabric, const Cluster& cluster, Warnings& warnings,
       *number = stated;
       draws_are_stated_ = draws_are_stated_ || fields.has(key);
     } else if (fields.has(key)) {
-      warnings.add(fields.at(key).where(), "has no effect on adaptive routing; set 'routing: ecmp'");
+      warnings.add(fields.at(key).where(),
+                   fmt::format("has no effect on {} routing; set 'routing: ecmp'", routing_name()));
     }
   }
   links_ = std::make_shared<const LinkTable>(switches_, std::span<const FabricDamage>(), routing_);
@@ -153,7 +154,7 @@ std::string Fabric::name(const FabricLink& link) const {
 }
 
 std::string Fabric::summary() const {
-  if (routing_ == Routing::adaptive) return switches_->summary() + ", adaptive routing";
+  if (routing_ != Routing::ecmp) return fmt::format("{}, {} routing", switches_->summary(), routing_name());
   return switches_->summary() +
          (seeds_ == 1 ? fmt::format(", ECMP with seed {}", first_seed_)
                       : fmt::format(", ECMP with seeds {} to {}", first_seed_, first_seed_ + seeds_ - 1));
@@ -166,8 +167,7 @@ std::string Fabric::ports_summary() const {
 }
 
 std::string Fabric::to_yaml() const {
-  std::string text =
-      fmt::format("fabric:\n  routing: {}\n", routing_names.at(static_cast<std::size_t>(routing_)));
+  std::string text = fmt::format("fabric:\n  routing: {}\n", routing_name());
   if (draws_are_stated_) text += fmt::format("  seed: {}\n  seeds: {}\n", first_seed_, seeds_);
   return text + switches_->to_yaml();
 }

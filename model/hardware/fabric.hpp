@@ -9,8 +9,8 @@ namespace collsim::inline hardware {
 
 class LinkTable;
 
-enum class Routing { ecmp, adaptive };
-inline constexpr std::array<std::string_view, 2> routing_names{"ecmp", "adaptive"};
+enum class Routing { ecmp, adaptive, by_destination };
+inline constexpr std::array<std::string_view, 3> routing_names{"ecmp", "adaptive", "static"};
 
 /// One direction of a link between two switches, or of all the links between two pools.
 struct FabricLink {
@@ -45,6 +45,7 @@ class Fabric {
   /// The name of each node, if the fabric came from a file that has names.
   const std::vector<std::string>& hosts() const { return *hosts_; }
   Routing routing() const { return routing_; }
+  std::string_view routing_name() const { return routing_names.at(static_cast<std::size_t>(routing_)); }
   /// ECMP is tried with so many seeds, counting up from the first.
   int first_seed() const { return first_seed_; }
   int seeds() const { return seeds_; }

@@ -10,7 +10,10 @@ namespace collsim::inline hardware {
 LinkTable::LinkTable(std::shared_ptr<const Switches> switches, std::span<const FabricDamage> damage,
                      Routing routing)
     : switches_(std::move(switches)), singles_(switches_->first_link(switches_->count())) {
-  if (!damage.empty()) health_.assign(singles_, 1);
+  if (!damage.empty()) {
+    health_.assign(singles_, 1);
+    is_hit_.resize(singles_);
+  }
   for (const FabricDamage& one : damage) apply(one);
   has_dead_links_ = std::ranges::find(health_, 0.0) != health_.end();
   if (routing != Routing::adaptive) return;
@@ -31,8 +34,10 @@ void LinkTable::apply(const FabricDamage& damage) {
   }
   for (const SwitchId from : ends) {
     for (const Trunk& trunk : switches_->trunks(from)) {
-      for (int link = 0; link < trunk.links && damage.hits(from, trunk.to, link); ++link)
+      for (int link = 0; link < trunk.links && damage.hits(from, trunk.to, link); ++link) {
         health_[trunk.first + link] *= damage.health;
+        is_hit_[trunk.first + link] = true;
+      }
     }
   }
 }

@@ -20,7 +20,7 @@ class LinkTable {
   Rate rate(LinkNumber number) const;
 
   /// The share of a single link's rate that damage leaves.
-  double health(LinkNumber number) const { return health_.empty() ? 1 : health_[number]; }
+  double health(LinkNumber number) const { return is_damaged() && is_hit_[number] ? health_[number] : 1; }
   bool is_damaged() const { return !health_.empty(); }
   bool has_dead_links() const { return has_dead_links_; }
 
@@ -53,6 +53,7 @@ class LinkTable {
   std::shared_ptr<const Switches> switches_;
   int singles_;
   std::vector<double> health_;  // empty without damage
+  std::vector<bool> is_hit_;    // stays in the cache where `health_` does not
   bool has_dead_links_ = false;
   std::vector<Pooled> pooled_;     // sorted by both ends
   std::vector<int> first_pooled_;  // by switch

@@ -69,7 +69,7 @@ const KeyType& switch_graph_keys() {
        "This is a leaf's rate down over its rate up; a second item is a spine's.", "1"},
       {"speed", data_rate(), "Each link between switches has this speed.", "the fastest port's"},
       {"routing", one_word_of(routing_names),
-       "A switch hashes each flow onto one link, or spreads it over all.",
+       "A switch hashes each flow onto one link, spreads it over all, or picks one by its destination.",
        "ecmp for roce, tcp and tcpx, else adaptive"},
       {"seed", whole_number(0, 1 << 30), "This picks ECMP's draw.", "1"},
       {"seeds", whole_number(1, 1000), "So many ECMP draws are run, and the median is reported.", "1"},

@@ -1,11 +1,34 @@
 #include "model/hardware/router.hpp"
 
-#include <fmt/core.h>
-
+#include <algorithm>
+#include <cmath>
 #include <map>
-#include <set>
 
 namespace collsim::inline hardware {
+namespace {
+
+/// What the switches of a pool can pass on together.
+///
+/// A switch sees its own queues, and so fills its links in proportion to their rates. The switches before it
+/// see only the delay that its slow links cause, so those must stay fuller than the rest to keep traffic off.
+/// If a switch's share w goes inversely with its delay, and the delay is w over its health, then w settles at
+/// the square root of its health. The pool is full when its least healthy switch is.
+class PoolCapacity {
+ public:
+  /// A switch whose live links onward were built for one rate, and deliver another.
+  void add(Rate nominal, Rate actual) {
+    const double weight = std::sqrt(ratio(actual, nominal));
+    weighted_ = weighted_ + nominal * weight;
+    least_weight_ = std::min(least_weight_, weight);
+  }
+  Rate usable() const { return weighted_ * least_weight_; }
+
+ private:
+  Rate weighted_;
+  double least_weight_ = 1;
+};
+
+}  // namespace
 
 const FabricPath& Router::route(Endpoint from, Endpoint to, std::uint64_t flow) {
   const SwitchId first = fabric_.leaf_of(from);
@@ -15,8 +38,10 @@ const FabricPath& Router::route(Endpoint from, Endpoint to, std::uint64_t flow) 
     path_.switches = 1;
   } else if (fabric_.routing() == Routing::adaptive) {
     spread(first, last);
-  } else {
+  } else if (fabric_.routing() == Routing::ecmp) {
     hash(first, last, mix(flow, seed_));
+  } else {
+    look_up(first, last, switches_.destination_of(to));
   }
   return path_;
 }
@@ -40,13 +65,18 @@ bool Router::follow(SwitchId from, SwitchId to, Choose choose) {
 void Router::hash(SwitchId from, SwitchId to, std::uint64_t flow) {
   if (follow(from, to, [&](SwitchId at) { return switches_.drawn_way(at, to, mix(flow, at)); })) return;
   // A flow that draws a dead way draws again, so that a fault moves no other flow.
-  require_path(from, to);
+  ways_.require_path(from, to);
   follow(from, to, [&](SwitchId at) {
     for (std::uint64_t draw = mix(flow, at);; draw = mix(draw, at)) {
       const std::optional<Egress> way = switches_.drawn_way(at, to, draw);
-      if (way && leads_to(to, *way)) return way;
+      if (way && ways_.leads_to(to, *way)) return way;
     }
   });
+}
+
+void Router::look_up(SwitchId from, SwitchId to, int destination) {
+  ways_.require_path(from, to);
+  follow(from, to, [&](SwitchId at) { return ways_.static_way(at, to, destination); });
 }
 
 void Router::spread(SwitchId from, SwitchId to) {
@@ -69,56 +99,48 @@ void Router::spread(SwitchId from, SwitchId to) {
 FabricPath Router::find_spread(SwitchId from, SwitchId to) const {
   /// What reaches one pool.
   struct Inflow {
-    std::set<SwitchId> switches;
+    std::vector<SwitchId> switches;
     double share = 0;
   };
-  require_path(from, to);
+  ways_.require_path(from, to);
   FabricPath path;
+  std::vector<bool> is_reached(switches_.count());
   for (std::map<SwitchId, Inflow> tier{{from, {{from}, 1}}}; !tier.contains(to); ++path.switches) {
     std::map<SwitchId, Inflow> next;
     for (const auto& [pool, inflow] : tier) {
       std::map<SwitchId, Rate> onward;
       Rate total;
+      PoolCapacity capacity;
+      int links = 0;
       for (const SwitchId at : inflow.switches) {
+        Rate nominal;
+        Rate actual;
         for (int index = switches_.count_ways(at, to) - 1; index >= 0; --index) {
           const Egress way = switches_.way(at, to, index);
-          if (!leads_to(to, way)) continue;
+          if (!ways_.leads_to(to, way)) continue;
           const SwitchId next_pool = switches_.pool_of(way.to);
           const Rate rate = way.rate * links_.health(way.link);
-          onward[next_pool] = onward[next_pool] + rate;
-          total = total + rate;
-          next[next_pool].switches.insert(way.to);
+          Rate& to_pool = onward[next_pool];
+          to_pool = to_pool + rate;
+          nominal = nominal + way.rate;
+          actual = actual + rate;
+          ++links;
+          if (!is_reached[way.to]) next[next_pool].switches.push_back(way.to);
+          is_reached[way.to] = true;
         }
+        capacity.add(nominal, actual);
+        total = total + actual;
       }
+      const Rate usable = capacity.usable() * (links > 1 ? spray_efficiency_ : 1);
       for (const auto& [next_pool, rate] : onward) {
         const double share = inflow.share * ratio(rate, total);
         next[next_pool].share += share;
-        path.legs.push_back({links_.between_pools(pool, next_pool), total / inflow.share, share});
+        path.legs.push_back({links_.between_pools(pool, next_pool), usable / inflow.share, share});
       }
     }
     tier = std::move(next);
   }
   return path;
-}
-
-bool Router::leads_to(SwitchId leaf, const Egress& way) const {
-  return !links_.has_dead_links() || (links_.health(way.link) > 0 && reaches(leaf, way.to));
-}
-
-bool Router::reaches(SwitchId leaf, SwitchId from) const {
-  if (from == leaf) return true;
-  for (int index = switches_.count_ways(from, leaf) - 1; index >= 0; --index) {
-    if (leads_to(leaf, switches_.way(from, leaf, index))) return true;
-  }
-  return false;
-}
-
-void Router::require_path(SwitchId from, SwitchId to) const {
-  if (reaches(to, from)) return;
-  throw CannotRun(fabric_.where(), fmt::format("the job sends from {} to {}, and {}",
-                                               quote(switches_.name(from)), quote(switches_.name(to)),
-                                               links_.is_damaged() ? "the faults leave no path between them"
-                                                                   : "no links join them"));
 }
 
 }  // namespace collsim::inline hardware

@@ -5,6 +5,7 @@
 
 #include "model/hardware/fabric.hpp"
 #include "model/hardware/link_table.hpp"
+#include "model/hardware/live_ways.hpp"
 
 namespace collsim::inline hardware {
 
@@ -23,9 +24,15 @@ struct FabricPath {
 /// make, and allocates only when it first meets a kind of path.
 class Router {
  public:
-  /// `seed` picks ECMP's draw.
-  Router(const Fabric& fabric, int seed)
-      : fabric_(fabric), switches_(fabric.switches()), links_(fabric.links()), seed_(seed) {}
+  /// `seed` picks ECMP's draw. Links over which adaptive routing sprays packets deliver `spray_efficiency` of
+  /// their rate.
+  Router(const Fabric& fabric, int seed, double spray_efficiency)
+      : fabric_(fabric),
+        switches_(fabric.switches()),
+        links_(fabric.links()),
+        ways_(fabric),
+        seed_(seed),
+        spray_efficiency_(spray_efficiency) {}
 
   /// The path holds until the next call. ECMP hashes `flow`. Throws CannotRun if there is no path.
   const FabricPath& route(Endpoint from, Endpoint to, std::uint64_t flow);
@@ -40,6 +47,8 @@ class Router {
 
   /// ECMP: each switch hashes the flow onto one of its shortest ways.
   void hash(SwitchId from, SwitchId to, std::uint64_t flow);
+  /// Static routing: each switch has one way for each destination.
+  void look_up(SwitchId from, SwitchId to, int destination);
   /// Follows the way that `choose` gives at each switch. Gives up at a dead link, and returns false.
   template <class Choose>
   bool follow(SwitchId from, SwitchId to, Choose choose);
@@ -47,14 +56,12 @@ class Router {
   void spread(SwitchId from, SwitchId to);
   FabricPath find_spread(SwitchId from, SwitchId to) const;
 
-  bool leads_to(SwitchId leaf, const Egress& way) const;
-  bool reaches(SwitchId leaf, SwitchId from) const;
-  void require_path(SwitchId from, SwitchId to) const;
-
   const Fabric& fabric_;
   const Switches& switches_;
   const LinkTable& links_;
+  LiveWays ways_;
   int seed_;
+  double spray_efficiency_;
   FabricPath path_;
   std::vector<Spread> spreads_;
   std::vector<std::vector<int>> spread_numbers_;  // by the families of both leaves, from 1

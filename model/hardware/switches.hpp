@@ -62,6 +62,12 @@ class Switches {
   virtual Egress way(SwitchId from, SwitchId leaf, int index) const = 0;
   /// The way whose index is `draw` modulo their count, if there is any.
   virtual std::optional<Egress> drawn_way(SwitchId from, SwitchId leaf, std::uint64_t draw) const = 0;
+  /// Numbers the ports leaf by leaf, as static routing takes them.
+  virtual int destination_of(Endpoint port) const = 0;
+  /// The index of the way that static routing gives a destination. Each switch deals the destinations that
+  /// reach it out over its neighbours in turn, and then over the parallel links to each. This is D-mod-k
+  /// routing, which OpenSM's fat-tree engine gives a regular tree.
+  virtual int dealt_index(SwitchId from, SwitchId leaf, int destination) const = 0;
   /// The same switches, with paths that go round dead trunks. Null if their routing takes no detours.
   virtual std::shared_ptr<const Switches> rerouted(
       const std::function<bool(SwitchId, const Trunk&)>& is_dead) const = 0;

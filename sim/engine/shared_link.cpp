@@ -16,6 +16,12 @@ void SharedLink::serve_until(Time instant) {
   }
 }
 
+Time SharedLink::with_crowding(Time work) {
+  if (crowded_efficiency_ == 1) return work;
+  serve_until(now());
+  return count() == 0 ? work : work.scaled(1 / crowded_efficiency_);
+}
+
 Time SharedLink::admit(Transfer& transfer, Time work) {
   serve_until(now());
   if (count() == 0) {
@@ -61,7 +67,7 @@ void SharedLink::resume() {
 void Transfer::cross(std::span<const Leg> route, Bytes size) {
   for (const Leg& leg : route) {
     SharedLink& link = *leg.link;
-    const Time work = leg.of(size);
+    const Time work = link.with_crowding(leg.of(size));
     if (work == Time()) continue;
     const Crossing crossing{&link, link.admit(*this, work)};
     crossings_.push_back(crossing);

@@ -18,11 +18,14 @@ class Transfer;
 /// transfer waits for it.
 class SharedLink final : private Process {
  public:
-  SharedLink(EventLoop& loop, Limit kind) : Process(loop), total_(kind) {}
+  /// A transfer that finds others here gets only `crowded_efficiency` out of its time.
+  SharedLink(EventLoop& loop, Limit kind, double crowded_efficiency = 1)
+      : Process(loop), total_(kind), crowded_efficiency_(crowded_efficiency) {}
 
   /// Sharing changes the order of the work, but not how long the link is busy.
   const Resource& total() const { return total_; }
   Limit kind() const { return total_.kind(); }
+  double crowded_efficiency() const { return crowded_efficiency_; }
   Bytes carried() const { return Bytes(1).scaled(carried_); }
 
  private:
@@ -35,6 +38,8 @@ class SharedLink final : private Process {
 
   std::int64_t count() const { return std::ssize(shares_) - first_; }
   void serve_until(Time instant);
+  /// What work that arrives now comes to.
+  Time with_crowding(Time work);
   /// Returns the share's `done_at`.
   Time admit(Transfer& transfer, Time work);
   void set_alarm();
@@ -47,6 +52,7 @@ class SharedLink final : private Process {
   Time served_;
   Time updated_;
   Resource total_;
+  double crowded_efficiency_;
   double carried_ = 0;
   int waiting_ = 0;
   Time alarm_ = Time::never();

@@ -114,6 +114,7 @@ std::string why_nodes_differ(const System& system) {
   if (cluster.type_of(0) != 0 || cluster.end_of_run(0) < machines) return "nodes of several types";
   if (scenario.nodes() % cluster.nodes_per_machine != 0) return "an NVLink domain that is not full";
   if (cluster.fabric && cluster.fabric->routing() == Routing::ecmp) return "ECMP routing";
+  if (cluster.fabric && cluster.fabric->routing() == Routing::by_destination) return "static routing";
   return system.is_regular() ? "" : "groups that differ from node to node";
 }
 
@@ -135,7 +136,10 @@ Repetition find_repetition(const System& system, const Call& call, const Choice&
     return {.obstacle = std::move(obstacle)};
   const Layout& layout = system.layout();
   const int pair = layout.paired_rings && choice.algorithm != Algorithm::p2p ? 2 : 1;
-  if (uses_sharp(layout, choice.algorithm)) return {pair};
+  // In a fat tree, every leaf and every pod has the same links in SHARP's trees.
+  const Fabric* fabric = system.cluster().fabric.get();
+  if (uses_sharp(layout, choice.algorithm) && (fabric == nullptr || !fabric->switches().tiers().empty()))
+    return {pair};
 
   const std::vector<CrossedTier> tiers = find_crossed_tiers(system);
   if (outline_of(layout, call, choice).symmetry == Symmetry::tree && system.cluster().fabric) {

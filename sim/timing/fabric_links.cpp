@@ -6,8 +6,25 @@
 
 namespace collsim::inline timing {
 
+Router make_router(const System& system) {
+  return {*system.cluster().fabric, system.seed(), system.costs().fabric.spray_efficiency};
+}
+
+double collision_efficiency(const System& system) {
+  // Sprayed packets have a cost of their own, which includes their pauses.
+  const bool pauses = system.plan().network_kind() == NetworkKind::roce &&
+                      system.cluster().fabric->routing() != Routing::adaptive;
+  return pauses ? system.costs().fabric.pause_efficiency : 1;
+}
+
+FabricLinks::FabricLinks(const System& system, EventLoop& loop)
+    : fabric_(*system.cluster().fabric),
+      router_(make_router(system)),
+      collision_efficiency_(collision_efficiency(system)),
+      loop_(loop) {}
+
 SharedLink& FabricLinks::use(const FabricLink& link) {
-  Used& used = used_.try_emplace(link, loop_).first->second;
+  Used& used = used_.try_emplace(link, loop_, collision_efficiency_).first->second;
   ++used.flows;
   return used.link;
 }

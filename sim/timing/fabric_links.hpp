@@ -5,21 +5,26 @@
 
 #include "model/hardware/router.hpp"
 #include "sim/engine/shared_link.hpp"
+#include "sim/timing/system.hpp"
 
 namespace collsim::inline timing {
+
+/// For a system that has a fabric, with its seed and costs.
+Router make_router(const System& system);
+/// The share of its rate that a link between switches delivers while flows collide on it.
+double collision_efficiency(const System& system);
 
 /// The links between switches that one simulation uses. The others are never made.
 class FabricLinks {
  public:
   struct Used {
-    explicit Used(EventLoop& loop) : link(loop, Limit::fabric) {}
+    Used(EventLoop& loop, double crowded_efficiency) : link(loop, Limit::fabric, crowded_efficiency) {}
 
     SharedLink link;
     int flows = 0;
   };
 
-  FabricLinks(const Fabric& fabric, int seed, EventLoop& loop)
-      : fabric_(fabric), router_(fabric, seed), loop_(loop) {}
+  FabricLinks(const System& system, EventLoop& loop);
 
   Router& router() { return router_; }
   /// Counts one more flow on a link.
@@ -33,6 +38,7 @@ class FabricLinks {
  private:
   const Fabric& fabric_;
   Router router_;
+  double collision_efficiency_;
   EventLoop& loop_;
   std::map<FabricLink, Used> used_;
 };

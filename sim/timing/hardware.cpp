@@ -30,8 +30,7 @@ Path require(std::optional<Path> path, const Device& from, const Device& to) {
 }  // namespace
 
 Hardware::Hardware(const System& system, EventLoop& loop) : system_(system), loop_(loop) {
-  if (const auto& fabric = system.cluster().fabric)
-    fabric_ = std::make_unique<FabricLinks>(*fabric, system.seed(), loop);
+  if (system.cluster().fabric) fabric_ = std::make_unique<FabricLinks>(system, loop);
 }
 
 Hardware::~Hardware() = default;
@@ -66,6 +65,12 @@ Place Hardware::gpu_of(int rank) const {
 
 Place Hardware::nvswitch_of(Place gpu) const {
   return {gpu.machine, machine_at(gpu.machine).all<NvSwitch>().at(0)};
+}
+
+Endpoint Hardware::endpoint_of(Place port) const {
+  const Cluster& cluster = system_.cluster();
+  const int in_machine = cluster.type(cluster.type_of(port.machine)).node_in_machine(port.device);
+  return {port.machine * cluster.nodes_per_machine + in_machine, system_.rail_of(port.machine, port.device)};
 }
 
 const GpuCosts& Hardware::gpu_costs(int rank) const {
@@ -144,18 +149,13 @@ void Hardware::cross_port(Route& route, Place port, bool outward, double load, d
 double Hardware::cross_fabric(Route& route, Place from, Place to, double load, double efficiency,
                               std::uint64_t flow) {
   const Cluster& cluster = system_.cluster();
-  const auto endpoint = [&](int machine, DeviceId port) {
-    const int node =
-        machine * cluster.nodes_per_machine + cluster.type(cluster.type_of(machine)).node_in_machine(port);
-    return Endpoint{node, system_.rail_of(machine, port)};
-  };
   const auto leaf_of = [&](int machine, DeviceId port) {
-    return cluster.fabric->leaf_of(endpoint(machine, port));
+    return cluster.fabric->leaf_of(endpoint_of({machine, port}));
   };
   const std::optional<MeanFabric>& mean = folding_.mean_fabric();
   if (mean && !folding_.period()) return mean->switches;
-  const Endpoint source = endpoint(mean ? 0 : from.machine, from.device);
-  const Endpoint destination = endpoint(mean ? mean->tiers.back().machines : to.machine, to.device);
+  const Endpoint source = endpoint_of({mean ? 0 : from.machine, from.device});
+  const Endpoint destination = endpoint_of({mean ? mean->tiers.back().machines : to.machine, to.device});
   const SwitchId first = cluster.fabric->leaf_of(source);
   const SwitchId last = cluster.fabric->leaf_of(destination);
   const FabricPath& path = fabric_->router().route(source, destination, flow);
@@ -172,15 +172,19 @@ double Hardware::cross_fabric(Route& route, Place from, Place to, double load, d
       leg_load *=
           mean->tiers[tier].machines * (changes_leaf ? 1 : mean->tiers[tier].share) / *folding_.period();
     }
-    SharedLink& shared = fabric_->use(link);
-    const Pace pace = Pace(leg.rate * efficiency * system_.speed_of(Limit::fabric)) * leg_load;
-    route.push_back({&shared, pace, {}, leg_load * leg.share});
-    if (meters_ == nullptr) continue;
-    meters_->add(shared, [&] {
-      return LinkLoad{cluster.fabric->name(link), Limit::fabric, {}, {}, link, leg.rate * leg.share};
-    });
+    cross_fabric_link(route, link, leg.rate * leg.share, leg_load * leg.share, efficiency);
   }
   return mean ? mean->switches : path.switches;
+}
+
+void Hardware::cross_fabric_link(Route& route, const FabricLink& link, Rate rate, double load,
+                                 double efficiency) {
+  SharedLink& shared = fabric_->use(link);
+  route.push_back({&shared, Pace(rate * efficiency * system_.speed_of(Limit::fabric)) * load, {}, load});
+  if (meters_ == nullptr) return;
+  meters_->add(shared, [&] {
+    return LinkLoad{system_.cluster().fabric->name(link), Limit::fabric, {}, {}, link, rate};
+  });
 }
 
 bool Hardware::crosses(int machine, const Link& link) const {

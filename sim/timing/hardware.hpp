@@ -46,6 +46,7 @@ class Hardware {
     return {place.machine, system_.graph(place.machine).cpu_of(place.device)};
   }
   Place nvswitch_of(Place gpu) const;
+  Endpoint endpoint_of(Place port) const;
   const GpuCosts& gpu_costs(int rank) const;
 
   // Each of these adds legs to a route. `load` is the bytes that they carry for each byte of payload, and
@@ -59,6 +60,7 @@ class Hardware {
   void cross_port(Route& route, Place port, bool outward, double load, double efficiency, Time per_message);
   /// Between the switches from one port to another, as ECMP hashes `flow`. Returns the number of switches.
   double cross_fabric(Route& route, Place from, Place to, double load, double efficiency, std::uint64_t flow);
+  void cross_fabric_link(Route& route, const FabricLink& link, Rate rate, double load, double efficiency);
 
   /// Whether any route so far crosses the link with these ends, or any of these links.
   bool crosses(int machine, const Link& link) const;

@@ -32,7 +32,7 @@ Json fabric_to_json(const Fabric& fabric) {
     for (const Trunk& trunk : switches.trunks(id)) link_ends += trunk.links;
   }
   return {{"summary", switches.summary()},
-          {"routing", routing_names.at(static_cast<std::size_t>(fabric.routing()))},
+          {"routing", fabric.routing_name()},
           {"switches", switches.count()},
           {"leaves", leaves},
           {"links", link_ends / 2},

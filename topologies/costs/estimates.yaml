@@ -248,6 +248,15 @@ costs:
       rendezvous: 0us
       rendezvous_request: 0us
       connection_rate: 15GB/s
+  # From the packet simulator htsim, on fat trees of 100 Gb/s.
+  # spray_efficiency: sprayed permutations take 4 to 15% longer than their ideal, which includes the framing.
+  # NVIDIA states 98% of line rate for Spectrum-X (arXiv 2605.21187).
+  # pause_efficiency: a pause also stops the flows behind the one that it is meant for. The busiest link takes
+  # a median of 4% longer than its ideal, and more in random permutations. The MCCS paper's testbed (SIGCOMM 2024)
+  # gives two to four flows on a link 90 to 98% of their shares.
+  fabric:
+    spray_efficiency: 0.97
+    pause_efficiency: 0.97
   # Round figures from the `Init timings` and `Bootstrap timings` lines of published logs of 2 to 16 ranks,
   # which differ several times over. The records' sizes, the rate and the two costs of connecting are guesses.
   startup:
@@ -270,8 +279,8 @@ costs:
     join_multicast: 25ms
     connect_local: 2ms
     connect_network: 5ms
-  # No measured sweep is known to have used SHARP. latency is for two or three tiers of switches and for
-  # the library that drives them.
+  # No measured sweep is known to have used SHARP. latency is for the switches' adders and for the library
+  # that drives them; each tier crossed adds switch_hop both ways.
   sharp:
     latency: 4us
     efficiency: 0.97

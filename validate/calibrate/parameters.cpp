@@ -39,8 +39,8 @@ Parameter make_parameter(const CostEntry& entry, std::size_t index, Source sourc
 double narrow_prior(std::string_view key) {
   if (!key.ends_with("efficiency")) return 0.45;
   // What these links deliver follows from their framing, and is measured without NCCL.
-  const bool standard =
-      key.starts_with("network.") || key == "pcie.efficiency" || key == "host.memory_efficiency";
+  const bool standard = key.starts_with("network.") || key.starts_with("fabric.") ||
+                        key == "pcie.efficiency" || key == "host.memory_efficiency";
   return standard ? 0.02 : 0.1;
 }
 
@@ -55,6 +55,7 @@ bool has_part(const Series& series, std::string_view key) {
     const Gpu& gpu = system.cluster().machine.devices[system.plan().gpu_of(0)].as<Gpu>();
     return executor == Executor::nccl && part_is(gpu_generation(gpu.compute_capability));
   }
+  if (key.starts_with("fabric.")) return system.cluster().fabric != nullptr;
   if (key.starts_with("sharp.")) return system.plan().collnet_chain_search().has_value();
   // The costs of launches and channels are those of NCCL's code.
   if (!key.starts_with("network."))

@@ -1,53 +1,15 @@
 #include <doctest/doctest.h>
 
-#include <map>
-
 #include "model/base/tests/expect_error.hpp"
 #include "model/hardware/fabric.hpp"
 #include "model/hardware/job.hpp"
-#include "model/hardware/router.hpp"
-#include "model/hardware/tests/topology_fixtures.hpp"
+#include "model/hardware/tests/fabric_fixtures.hpp"
 
 namespace collsim::topology_test {
 namespace {
 
-std::string with_fabric(int nodes, const std::string& fabric) {
-  return "{preset: hgx-h100, nodes: " + std::to_string(nodes) + ", fabric: " + fabric + "}";
-}
-
-std::vector<std::string> names(const Fabric& fabric, const FabricPath& path) {
-  std::vector<std::string> found(path.legs.size());
-  std::ranges::transform(path.legs, found.begin(),
-                         [&](const FabricLeg& leg) { return fabric.name(fabric.links().link(leg.link)); });
-  return found;
-}
-
-std::string routed(const std::string& fabric, const std::string& routing) {
-  return "{routing: " + routing + ", " + fabric.substr(1);
-}
-
-FabricPath path_of(const Fabric& fabric, Endpoint from, Endpoint to, std::uint64_t flow = 0) {
-  return Router(fabric, 1).route(from, to, flow);
-}
-
 std::vector<int> placed(const Cluster& cluster, const std::string& job) {
   return read_job(parse_yaml(job, "test"), cluster).nodes;
-}
-
-const std::string three_tiers = "{nodes_per_leaf: 4, nodes_per_pod: 8, spines: 2, oversubscription: [1, 2]}";
-const std::string slurm_tree =
-    "{oversubscription: 2, switches: {a: {nodes: 0-1}, b: {nodes: [2, 3]}, s0: {switches: [a, b]}, "
-    "s1: {switches: [a, b]}}}";
-
-TEST_CASE("a fat tree of 131,072 GPUs is a few numbers") {
-  const Read read(with_fabric(16384, "{nodes_per_leaf: 32, nodes_per_pod: 128}"));
-  const Fabric& fabric = *read.cluster.fabric;
-  // 512 units of 8 leaves; 128 pods of 32 spines; a spine has 32 leaves, so each of 32 planes has 32 cores.
-  CHECK(fabric.switches().count() == 4096 + 4096 + 1024);
-  CHECK(fabric.switches().name(fabric.leaf_of({16383, 3})) == "leaf4091");
-  CHECK(path_of(fabric, {0, 3}, {31, 3}).switches == 1);
-  CHECK(path_of(fabric, {0, 3}, {31, 4}).switches == 3);
-  CHECK(path_of(fabric, {0, 3}, {128, 3}).switches == 5);
 }
 
 TEST_CASE("each tier's ports are its links down and up") {
@@ -75,82 +37,6 @@ TEST_CASE("the defaults make no spine that is larger than a chassis") {
   CHECK(summary(2320, "") == "32 per leaf, 128 per spine, 19 per core");  // 145 units, 8 to a pod
   CHECK(
       mentions(summary(2320, ", tiers: 2"), "a spine of 1160 ports is larger than any switch that is sold"));
-}
-
-TEST_CASE("adaptive routing has one leg for each tier and direction") {
-  const Read read(with_fabric(16, three_tiers));
-  const Fabric& fabric = *read.cluster.fabric;
-  const FabricPath path = path_of(fabric, {0, 0}, {8, 1});
-  CHECK(names(fabric, path) ==
-        std::vector<std::string>{"leaf0 -> spines of pod 0", "spines of pod 0 -> cores",
-                                 "cores -> spines of pod 1", "spines of pod 1 -> leaf17"});
-  CHECK(path.legs[0].rate == 200_GBps);   // 4 ports of 50 GB/s
-  CHECK(path.legs[1].rate == 1600_GBps);  // half of a pod's 64
-}
-
-TEST_CASE("ECMP draws each link alike, and a link that is down moves only its own flows") {
-  const Read read(with_fabric(16, routed(three_tiers, "ecmp")));
-  const Fabric& fabric = *read.cluster.fabric;
-  const SwitchId spine = fabric.switches().trunks(8)[0].to;
-  const Fabric damaged = fabric.damaged({{8, spine, 2, 0}});
-  std::map<std::string, int> draws;
-  for (int flow = 0; flow < 2000; ++flow) {
-    const FabricPath path = path_of(fabric, {0, 0}, {4, 0}, flow);
-    const FabricPath detour = path_of(damaged, {0, 0}, {4, 0}, flow);
-    ++draws[names(fabric, path)[0]];
-    CHECK(fabric.links().link(detour.legs[0].link).to != spine);
-    if (fabric.links().link(path.legs[0].link).to != spine)
-      CHECK(names(fabric, detour) == names(fabric, path));
-  }
-  CHECK(draws.size() == 4);
-  for (const auto& drawn : draws) CHECK(drawn.second == doctest::Approx(500).epsilon(0.15));
-}
-
-TEST_CASE("a graph's unstated links carry what lies below, and its routes go round a dead trunk") {
-  const Read tree(with_fabric(4, slurm_tree));
-  CHECK(tree.cluster.fabric->switches().trunks(0)[0].links == 4);  // 16 ports, at 2:1, over two spines
-  CHECK(names(*tree.cluster.fabric, path_of(*tree.cluster.fabric, {0, 0}, {2, 0})) ==
-        std::vector<std::string>{"a -> s0 and 1 more", "s0 and 1 more -> b"});
-
-  const Read mesh(with_fabric(
-      3,
-      "{switches: {a: {nodes: 0, switches: {b: 1, c: 1}}, b: {nodes: 1, switches: {c: 1}}, c: {nodes: 2}}}"));
-  const Fabric& fabric = *mesh.cluster.fabric;
-  CHECK(names(fabric, path_of(fabric.damaged({{0, 1, 1, 0}}), {0, 0}, {1, 0})) ==
-        std::vector<std::string>{"a -> c", "c -> b"});
-  expect_input_error(
-      [&] {
-        path_of(fabric.damaged({{0, {}, 1, 0}}), {0, 0}, {1, 0});
-      },
-      {"'a' to 'b'", "no path"});
-}
-
-TEST_CASE("every leg's number leads back to a link that continues its path, at its rate") {
-  // The last pod is not full. One router serves all pairs, so twin leaves take each other's paths.
-  for (const auto& [nodes, keys] : {std::pair(20, three_tiers), std::pair(4, slurm_tree)}) {
-    for (const std::string_view routing : routing_names) {
-      const Read read(with_fabric(nodes, routed(keys, std::string(routing))));
-      const Fabric fabric = read.cluster.fabric->damaged({{{}, {}, most_parallel_links, 0.25}});
-      Router router(fabric, 1);
-      int wrong = 0;
-      for (int pair = 0; pair < 1000; ++pair) {
-        const auto port = [&, count = nodes](int end) {
-          const auto drawn = static_cast<int>(mix(pair, end) % 1024);
-          return Endpoint{drawn / 8 % count, drawn % 8};
-        };
-        SwitchId at = fabric.leaf_of(port(0));
-        for (const FabricLeg& leg : router.route(port(0), port(1), pair).legs) {
-          const FabricLink link = fabric.links().link(leg.link);
-          if (leg.link >= fabric.links().count() || link.from != at ||
-              ratio(leg.rate, fabric.links().rate(leg.link)) != doctest::Approx(1))
-            ++wrong;
-          at = link.to;
-        }
-        if (at != fabric.leaf_of(port(1))) ++wrong;
-      }
-      CHECK_MESSAGE(wrong == 0, keys, routing);
-    }
-  }
 }
 
 TEST_CASE("a fabric is written back with its draws only if it stated them") {
@@ -181,7 +67,7 @@ TEST_CASE("fabrics and node types are written back, and can be changed from ther
       "fabric: " +
       slurm_tree + "}";
   for (const std::string& yaml :
-       {mixed, with_fabric(17, three_tiers),
+       {mixed, with_fabric(17, three_tiers), with_fabric(8, "{nodes_per_leaf: 4, routing: static}"),
         with_fabric(9, "{nodes_per_leaf: 4, oversubscription: 3, routing: ecmp, seed: 7, seeds: 2}"),
         with_fabric(2,
                     "{switches: {'a: b': {nodes: 0-1, rails: 0-3}, c: {nodes: 0-1, rails: [4, 6], switches: "
@@ -240,6 +126,8 @@ TEST_CASE("slips in a fabric or a node type are refused or pointed out") {
   check_refused("{preset: gb200-nvl72, nodes: 36, node_types: [{at: 3}]}", "whole NVLink domains");
   CHECK(Read(with_fabric(8, "{nodes_per_leaf: 4, oversubscription: 3}")).warned("it gets 1, which is 4:1"));
   CHECK(Read(with_fabric(8, "{nodes_per_leaf: 4, seeds: 3}")).warned("no effect on adaptive routing"));
+  CHECK(Read(with_fabric(8, "{nodes_per_leaf: 4, routing: static, seed: 3}")).warned("no effect on static"));
+  check_refused(with_fabric(2048, "{nodes_per_leaf: 8, speed: 50Mb/s, spines: 1}"), "links between switches");
 }
 
 }  // namespace

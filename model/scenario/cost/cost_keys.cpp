@@ -172,6 +172,11 @@ std::vector<CostEntry> list_costs(CostProfile& profile) {
   for (std::size_t i = 0; i < profile.networks.size(); ++i) {
     add_network(all, static_cast<NetworkKind>(i), profile);
   }
+  add_part(all, "fabric",
+           {{"spray_efficiency", fraction(profile.fabric.spray_efficiency),
+             "Links between switches deliver this share if adaptive routing sprays packets over them."},
+            {"pause_efficiency", fraction(profile.fabric.pause_efficiency),
+             "With RoCE's PFC, one such link delivers this share while flows collide on it."}});
   add_startup(all, profile.startup);
   add_part(
       all, "sharp",

@@ -84,6 +84,12 @@ struct NetworkCosts {
   double efficiency = 1;
 };
 
+/// What the links between switches lose, besides their network's framing.
+struct FabricCosts {
+  double spray_efficiency = 1;
+  double pause_efficiency = 1;
+};
+
 /// Reduction and multicast in InfiniBand switches.
 struct SharpCosts {
   Time latency;
@@ -152,6 +158,7 @@ struct CostProfile {
   PcieCosts pcie;
   HostCosts host;
   std::array<NetworkCosts, network_kind_names.size()> networks;
+  FabricCosts fabric;
   SharpCosts sharp;
 
   SocketCosts tcp;

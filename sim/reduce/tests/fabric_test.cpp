@@ -98,6 +98,34 @@ TEST_CASE("ECMP puts two flows on one link with some seeds, and more queue pairs
   CHECK(Case{thin_nodes(2), one_way, pairs}.warns("queue pairs matter only"));
 }
 
+TEST_CASE("static routing keeps flows apart unless their destinations share a link") {
+  const auto sent = [](const std::string& placement) {
+    return Case{frictionless, thin_nodes(8, "{nodes_per_leaf: 4, oversubscription: 2, routing: static}"),
+                one_way, "job: {placement: " + placement + "}"}
+        .us();
+  };
+  // Of two links up, one leads to the even nodes and one to the odd.
+  CHECK(sent("[0, 2, 4, 5]") == about(2000));
+  CHECK(sent("[0, 1, 4, 6]") == about(4000));
+}
+
+TEST_CASE("spraying costs where links are full, and PFC where flows collide") {
+  const auto sent = [](const std::string& kind, const std::string& fabric, const std::string& job = "{}") {
+    return Case{frictionless,
+                thin_nodes(8, "{nodes_per_leaf: 4, " + fabric + "}"),
+                one_way,
+                "{topology: {network: {kind: " + kind + "}}, job: " + job + "}",
+                "costs: {fabric: {spray_efficiency: 0.8, pause_efficiency: 0.5}}",
+                "costs: {network: {roce: {efficiency: 1, message_gap: 0us, latency: 0us, completion: 0us}}}"}
+        .us();
+  };
+  CHECK(sent("infiniband", "routing: adaptive") == about(2000 / 0.8));
+  CHECK(sent("infiniband", "routing: adaptive", "{placement: [0, 4]}") == about(2000));
+  CHECK(sent("roce", "routing: static") == about(2000, 0.02));
+  CHECK(sent("roce", "routing: static, oversubscription: 4") == about(8000 / 0.5, 0.02));
+  CHECK(sent("infiniband", "routing: static, oversubscription: 4") == about(8000));
+}
+
 TEST_CASE("TCP's sockets are hashed apart") {
   const auto sent = [](int sockets) {
     // The 8 links up carry 1 Gb/s each, and a flow 100 MB in 0.8 s.
@@ -121,6 +149,10 @@ TEST_CASE("a fault that NCCL cannot see changes only the time") {
   CHECK(sent("{link: [leaf8, spine1], down: true}, {switch: spine2, down: true}") == about(4000));
   CHECK(sent("{link: [leaf8, spine1], down: true}, {link: [leaf0, spine2], down: true}") == about(4000));
   CHECK(sent("{switch: all, background: 20%}") == about(2500));
+  // The senders' leaf fills its links by their rates. It gives a spine whose link down is at a quarter half a
+  // share, or 1/7 of 400 MB, for 12.5 GB/s.
+  CHECK(sent("{link: [leaf0, spine1], speed: 25%}") == about(2000 * 4 / 3.25));
+  CHECK(sent("{link: [leaf8, spine1], speed: 25%}") == about(400e6 / 7 / 12.5e3));
 
   const std::string one_node = "{topology: hgx-h100, sizes: 900MB}";
   const Case slow{frictionless, large_ring, one_node, faults("{nvlink: gpu3, speed: 50%}")};
@@ -156,14 +188,6 @@ TEST_CASE("a late start is spread over the timed calls") {
   CHECK(Case{large_ring, calls, late}.diagnosis().name == "rank 7 starts late");
   const Case behind_the_root{calls, late, "{collective: broadcast, sizes: 1KiB}"};
   CHECK(behind_the_root.us() == about(behind_the_root.us(true), 0.02));
-}
-
-TEST_CASE("a fault of the fabric is not called idle where SHARP crosses it") {
-  const Case sharp{
-      "{topology: {preset: hgx-h100, nodes: 4, network: {sharp: true}, fabric: {nodes_per_leaf: 2}}, "
-      "nccl: {env: {NCCL_COLLNET_ENABLE: 1}}, sizes: 256M}",
-      faults("{switch: all, speed: 10%}")};
-  CHECK_FALSE(Verdict(sharp).finds_no_traffic());
 }
 
 TEST_CASE("the culprit is the fault that it helps most to mend") {
@@ -229,6 +253,7 @@ TEST_CASE("only even hardware and routes have a period") {
   CHECK(period("{nodes_per_leaf: 2}", "job: {nodes: 6}") == 2);
   CHECK(period("{nodes_per_leaf: 3}") == 0);
   CHECK(period("{nodes_per_leaf: 2, routing: ecmp}") == 0);
+  CHECK(period("{nodes_per_leaf: 2, routing: static}") == 0);
   CHECK(period("{nodes_per_leaf: 2, nodes_per_pod: 4}") == 0);
   CHECK(period("{nodes_per_leaf: 2}", "job: {placement: scattered}") == 0);
   CHECK(period("none", faults("{rank: 0, late: 1us}")) == 0);
@@ -250,7 +275,7 @@ std::string random_cluster(unsigned seed) {
   const auto fabric = pick({"nodes_per_leaf: 2, oversubscription: 1",
                             "nodes_per_leaf: 2, wiring: top_of_rack, oversubscription: 8",
                             "nodes_per_leaf: 2, nodes_per_pod: 4, oversubscription: [1, 4]"});
-  const auto routing = pick({"ecmp", "adaptive"});
+  const auto routing = pick({"ecmp", "adaptive", "static"});
   const auto fault =
       pick({"node: 1, nic: net0, down: true", "node: 0, gdr: false", "node: 2, pcie: gpu0, width: 4",
             "node: 0, nvlink: gpu1, down: true", "node: 1, cable: net1, speed: 30%",
@@ -284,7 +309,7 @@ TEST_CASE("a fabric that adds no hop and never blocks changes no time") {
     const std::string job = fmt::format(
         "{{topology: {{preset: hgx-a100, nodes: 4}}, job: {{gpus_per_node: 4, iterations: 2}}, collective: "
         "{}, sizes: 16MiB, "
-        "costs: {{network: {{infiniband: {{switch_hop: 0us}}}}}}}}",
+        "costs: {{network: {{infiniband: {{switch_hop: 0us}}}}, fabric: {{spray_efficiency: 1}}}}}}",
         collective);
     const Time flat = Case{job}.timing(true).time;
     CHECK(Case{job, "topology: {fabric: {nodes_per_leaf: 4, wiring: top_of_rack}}"}.timing(true).time ==

@@ -276,9 +276,9 @@ class Proposer {
         {{"topology.fabric.oversubscription", 1}});
     add(Kind::hardware, "a fabric without oversubscription", "One switch that never blocks",
         {{"topology.fabric", "none"}});
-    if (cluster_.fabric->routing() != Routing::ecmp) return;
+    if (cluster_.fabric->routing() == Routing::adaptive) return;
     add(Kind::hardware, "adaptive routing", "Adaptive routing", {{"topology.fabric.routing", "adaptive"}});
-    if (!uses_verbs(system_.plan().network_kind())) return;
+    if (cluster_.fabric->routing() != Routing::ecmp || !uses_verbs(system_.plan().network_kind())) return;
     const int pairs = 4 * system_.plan().settings().ib_queue_pairs;
     add(Kind::setting, "queue pairs", fmt::format("{} queue pairs a connection", pairs),
         {set_variable("NCCL_IB_QPS_PER_CONNECTION", pairs)});

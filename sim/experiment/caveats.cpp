@@ -137,10 +137,6 @@ void add_algorithm_caveats(const System& system, const CallResult& result, Warni
     warnings.add(
         "times with SHARP have not been compared with a measurement, and assume that the switches have room "
         "for every rail of this job");
-    if (system.cluster().fabric)
-      warnings.add(
-          "SHARP is timed without the links between switches, so the fabric's shape and faults have no "
-          "effect where it runs");
   }
   if (result.call.collective == Collective::alltoallv)
     warnings.add("times for uneven traffic have not been compared with a measurement");

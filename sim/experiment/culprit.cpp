@@ -5,7 +5,6 @@
 #include <set>
 #include <tuple>
 
-#include "model/nccl/rails.hpp"
 #include "sim/reduce/least_gain.hpp"
 #include "sim/timing/transport/wiring.hpp"
 
@@ -113,11 +112,6 @@ bool is_met(const Experiment& experiment, const std::vector<CallResult>& results
   // Only one communicator is traced.
   if (actual.scenario().workload || actual.split() != nullptr) return true;
   if (!fault.late_starts.empty() || std::ranges::any_of(results, blames)) return true;
-  // SHARP crosses the links between switches, but has no routes over them here.
-  const auto is_reduced_in_switches = [&](const CallResult& result) {
-    return uses_sharp(actual.layout(), result.choice.algorithm);
-  };
-  if (fault.fabric && std::ranges::any_of(results, is_reduced_in_switches)) return true;
   const Experiment sound =
       experiment.with_faults([&](const Fault& other) { return other.index != fault.index; });
   std::set<std::tuple<Collective, Algorithm, Protocol, int>> tried;

@@ -115,6 +115,24 @@ workload:
   CHECK(step.time.us() == about(20'000));
 }
 
+TEST_CASE("SHARP's sum shares a link up with another job's messages") {
+  // Each job sends 500 MB each way over the one link of 50 GB/s.
+  const std::string jobs = R"(
+topology: {nodes: 4, network: {sharp: true}, fabric: {nodes_per_leaf: 2, oversubscription: 2}}
+job: {gpus_per_node: 1}
+nccl: {env: {NCCL_COLLNET_ENABLE: 1, NCCL_ALGO: CollnetChain}}
+costs: {sharp: {latency: 0us, efficiency: 1}}
+workload:
+  groups: {even: {ranks: [0, 2]}, odd: {ranks: [1, 3]}}
+  operations:
+    one: {collective: all_reduce, size: 500MB, group: even, stream: a}
+    other: {collective: sendrecv, size: 500MB, group: odd, stream: b}
+)";
+  const TrainingStepTimes step = step_of({frictionless, one_nic, jobs});
+  CHECK(step.without_sharing.us() == about(10'000));
+  CHECK(step.time.us() == about(20'000));
+}
+
 std::string random_workload(std::mt19937& random) {
   const auto pick = [&](std::initializer_list<const char*> words) {
     return words.begin()[random() % words.size()];

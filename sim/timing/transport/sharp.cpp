@@ -4,7 +4,7 @@
 namespace collsim::inline timing {
 namespace {
 
-/// One direction of a NIC.
+/// One direction of a NIC, and of the links between its leaf and the root of its tree.
 struct SharpWay {
   Route route;
   Pace fastest;  // of one connection
@@ -82,10 +82,13 @@ Ends connect_sharp(Wiring& wiring, const Connection& connection, const Hop& hop,
   const SharpDownlink::Queues queues{staged.ends.sender.fifo, &switches, staged.ends.receiver.fifo};
   switches.join(Side::sender);
   switches.join(Side::receiver);
+  const double efficiency = network.efficiency * costs.sharp.efficiency;
+  const SharpTrees::Climb climb = wiring.sharp_trees().climb(connection, efficiency);
   const auto way = [&](Side side) {
     Route route;
-    cross_nic(route, wiring, staged, hop, side, 1, network.efficiency * costs.sharp.efficiency,
-              network.message_gap);
+    cross_nic(route, wiring, staged, hop, side, 1, efficiency, network.message_gap);
+    const Route& in_fabric = side == Side::sender ? climb.up : climb.down;
+    route.insert(route.end(), in_fabric.begin(), in_fabric.end());
     return SharpWay{std::move(route),
                     Pace(network.connection_rate * wiring.system().speed_of(Limit::channel))};
   };
@@ -96,7 +99,8 @@ Ends connect_sharp(Wiring& wiring, const Connection& connection, const Hop& hop,
       {&wiring.hardware().proxy_of(staged.sending_proxy), {}, proxy_time_per_request(wiring, Side::sender)}};
   wiring.add_process<SendingProxy>(SendingProxy::Queues{queues.outbox, &posted, {queues.inbox, &switches}},
                                    proxy, Time());
-  const Time latency = one_way_latency(wiring.system()) + costs.sharp.latency;
+  const Time latency =
+      one_way_latency(wiring.system()) + costs.sharp.latency + network.switch_hop.scaled(2.0 * climb.hops);
   add_flows(wiring, std::make_shared<SharpUplink>(way(Side::sender), switches, latency), posted);
 
   const Collective collective = wiring.schedule().call().collective;

@@ -8,6 +8,7 @@
 #include "model/schedule/schedule.hpp"
 #include "sim/engine/fifo.hpp"
 #include "sim/timing/hardware.hpp"
+#include "sim/timing/transport/sharp_trees.hpp"
 
 namespace collsim::inline timing {
 
@@ -49,6 +50,7 @@ class Wiring {
   const System& system() const { return hardware_.system(); }
   const Folding& folding() const { return hardware_.folding(); }
   const CostProfile& costs() const { return system().costs(); }
+  SharpTrees& sharp_trees() { return sharp_trees_; }
   Fifo& add_fifo(int window) {
     return fifos_.emplace_back(static_cast<int>(window * system().speed_of(Limit::window)));
   }
@@ -72,6 +74,7 @@ class Wiring {
 
   Hardware& hardware_;
   const Schedule& schedule_;
+  SharpTrees sharp_trees_{hardware_, schedule_};
   std::vector<Ends> ends_;
   std::vector<bool> crosses_network_;
   std::deque<Fifo> fifos_;

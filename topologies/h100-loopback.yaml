@@ -22,8 +22,6 @@ costs:
       p2p_warp_rate: 2.747GB/s           # +-55.8%, was 2.747GB/s
       extra_load: 0.2188                 # +-38.3%, was 0.2188
       extra_store: 0.1954                # +-45.9%, was 0.1954
-  channels:
-    lockstep: 0.534                      # +-50.9%, was 0.534
   pcie:
     channel_read_rate: 13.3GB/s          # +-44.2%, was 13.3GB/s
     channel_write_rate: 26.6GB/s         # from the starting profile

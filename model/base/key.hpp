@@ -62,6 +62,8 @@ struct Key {
   std::string sentence;
   /// The default as a user would write it, or in words if it follows from other keys.
   std::string otherwise;
+  /// Stored files may have it, but nothing reads it any more. See retired_keys.hpp.
+  bool retired = false;
 };
 
 KeyType true_or_false();

@@ -9,7 +9,7 @@
 namespace collsim::inline scenario {
 
 inline constexpr int scenario_format = 1;
-inline constexpr int profile_format = 1;
+inline constexpr int profile_format = 2;
 /// Each makes a type of node, and another run to name the culprit.
 inline constexpr int most_faults = 1000;
 inline constexpr int most_tasks = 100'000;

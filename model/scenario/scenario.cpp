@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "model/base/retired_keys.hpp"
 #include "model/base/yaml.hpp"
 #include "model/hardware/inspection.hpp"
 #include "model/hardware/job_gpus.hpp"
@@ -137,12 +138,12 @@ Scenario read_scenario(const Value& document, Warnings& warnings, Scope scope) {
       EnvValue(*runtime_connect, scenario.nccl.release, warnings).flag(scenario.startup->runtime_connect);
   }
   scenario.costs = CostProfile::builtin();
-  scenario.costs.apply(scenario.cluster.costs);
+  scenario.costs.apply(without_retired(scenario.cluster.costs, cost_keys(), warnings));
   if (const Value* profile = document.find("calibration")) {
     const Value file = load_yaml(profile->as_path(), profile->where());
     scenario.costs.apply(usable_costs(file, hardware_kind(scenario.cluster, scenario.job), warnings));
   }
-  scenario.costs.apply(section(document, "costs"));
+  scenario.costs.apply(without_retired(section(document, "costs"), cost_keys(), warnings));
   if (const Value* workload = document.find("workload")) {
     require_scope(*workload, scope);
     if (split) split->fail("is a variable of nccl-tests; a workload has `groups`");

@@ -50,6 +50,13 @@ std::string bound_in_words(const KeyType& type, double bound) {
                                  : fmt::format("{:.10g}", bound);
 }
 
+/// A retired key is shown only to someone who asks for it.
+std::vector<const Key*> keys_in_use(const KeyType& type) {
+  std::vector<const Key*> keys = type.all_keys();
+  std::erase_if(keys, [](const Key* key) { return key->retired; });
+  return keys;
+}
+
 /// Keys that stand together and share a sentence.
 struct KeyRow {
   std::vector<std::string> names;
@@ -76,8 +83,8 @@ class KeyTables {
     if (!fresh.empty()) tables_.push_back(std::move(table));
     for (const Key* key : keys) {
       const std::string inner = path.empty() ? key->name : path + "." + key->name;
-      add(inner, key->type.all_keys());
-      if (const KeyType* values = key->type.named_values()) add(inner + ".NAME", values->all_keys());
+      add(inner, keys_in_use(key->type));
+      if (const KeyType* values = key->type.named_values()) add(inner + ".NAME", keys_in_use(*values));
     }
   }
 
@@ -147,9 +154,9 @@ std::string list_keys(std::string_view prefix) {
 
 std::string reference_page() {
   KeyTables all;
-  all.add("", scenario_keys().all_keys());
+  all.add("", keys_in_use(scenario_keys()));
   const std::size_t profile = all.tables().size();
-  all.add("", profile_keys().all_keys());
+  all.add("", keys_in_use(profile_keys()));
   std::string page = reference_introduction;
   for (std::size_t index = 0; index < all.tables().size(); ++index) {
     const auto& [path, rows] = all.tables()[index];

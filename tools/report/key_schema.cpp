@@ -113,6 +113,7 @@ class SchemaWriter {
       Json entry{{"description", key.sentence +
                                      (key.type.limit.empty() ? "" : " Limit: " + key.type.limit + ".") +
                                      (key.otherwise.empty() ? "" : " Default: " + key.otherwise + ".")}};
+      if (key.retired) entry["deprecationMessage"] = key.sentence;
       entry.update(refer_to(key.type));
       schema["properties"][key.name] = entry;
     }

@@ -2,7 +2,7 @@
 #
 # fitted.yaml replaces those that published sweeps determine, and the fit is held near these. Unless a comment names a
 # source, a value is a round figure of the size that such parts have. They were not chosen blind to the sweeps.
-format: 1
+format: 2
 # NVLSTree is made to fill 400 Gb/s with messages of 64 KiB, which leaves a proxy under 0.7 us for each send or receive.
 # No firm sweep runs it so, and a fit would raise these to explain a few slow clusters.
 fit: {skip: [network.infiniband.request, network.roce.request]}
@@ -126,8 +126,6 @@ costs:
       ll: {hop: 0.35us, slice: 0.4us, warp_rate: 0.8GB/s}
       ll128: {hop: 0.9us, slice: 1us, warp_rate: 1.2GB/s}
       simple: {hop: 1.2us, slice: 2.5us, warp_rate: 2.4GB/s}
-  channels:
-    lockstep: 0.8
   # efficiency: copies reach 26 of 31.5 GB/s on gen4 and 55 of 63 on gen5.
   pcie:
     hop: 0.4us

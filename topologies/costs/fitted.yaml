@@ -1,6 +1,6 @@
 # The default costs that published sweeps determine, written by tools/dev/accuracy/refit.sh. docs/accuracy.md gives the error.
 # Each +- is one standard deviation, and "was" is the value in estimates.yaml.
-format: 1
+format: 2
 costs:
   gpu:
     volta:
@@ -108,8 +108,6 @@ costs:
         warp_rate: 1.168GB/s             # +-44.8%, was 1.2GB/s
       simple:
         slice: 2.713us                   # +-24.4%, was 2.5us
-  channels:
-    lockstep: 0.8068                     # +-2.2%, was 0.8
   pcie:
     hop: 0.3442us                        # +-42.3%, was 0.4us
     host_access: 0.4864us                # +-39.5%, was 0.6us

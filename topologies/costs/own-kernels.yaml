@@ -2,7 +2,7 @@
 #
 # Fitted by `sim calibrate` to one full run on one H200, with ranks as groups of blocks (docs/calibration.md).
 # So nvlink_efficiency is the share of that GPU's memory rate that the ranks reach, and says nothing of NVLink.
-format: 1
+format: 2
 costs:
   own:
     kernels:

@@ -6,7 +6,7 @@
 #
 # sm_rate and extra_load are fitted by `sim calibrate` to one full run on 16 virtual Xeon cores. The others are
 # estimates, too small beside the sockets' costs for a run to determine them.
-format: 1
+format: 2
 costs:
   own:
     threads:

@@ -9,6 +9,7 @@
 #include <numeric>
 
 #include "model/base/yaml.hpp"
+#include "model/scenario/cost/migration.hpp"
 #include "validate/calibrate/solver.hpp"
 #include "validate/logs/statistics.hpp"
 
@@ -170,11 +171,12 @@ Value determined_costs(const Calibration& calibration) {
   return costs;
 }
 
-Calibration calibrate(const Dataset& dataset, const CalibrationOptions& options) {
+Calibration calibrate(const Dataset& dataset, const CalibrationOptions& options, Warnings& warnings) {
   std::vector<Parameter> parameters = find_parameters(dataset);
   const CostProfile builtin = CostProfile::builtin();
   if (!options.prior.is_null())
-    hold_near(parameters, load_yaml(options.prior.as_path(), options.prior.where()), builtin);
+    hold_near(parameters, migrated(load_yaml(options.prior.as_path(), options.prior.where()), warnings),
+              builtin);
   Response response(dataset, parameters, options);
   Calibration result{list_hardware(dataset)};
   for (const Time before : response.starting_times()) result.points.push_back({Role::fitted, before});

@@ -45,7 +45,7 @@ struct Calibration {
 };
 
 /// Leaves out one share of the points after another, to see how well a fit predicts them, and then fits all.
-Calibration calibrate(const Dataset& dataset, const CalibrationOptions& options);
+Calibration calibrate(const Dataset& dataset, const CalibrationOptions& options, Warnings& warnings);
 
 /// A profile's `costs`, for those that the data determine.
 Value determined_costs(const Calibration& calibration);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "model/base/yaml.hpp"
+#include "model/scenario/keys.hpp"
 
 namespace collsim::calibrate {
 namespace {
@@ -74,8 +75,8 @@ std::string to_profile_text(const std::vector<logs::MeasuredFile>& files, const 
                             const Calibration& calibration, const Value& starting_profile) {
   std::string text =
       "# A cost profile from `sim calibrate`. Use it with --calibration, or as a scenario's `calibration`.\n"
-      "# Each +- is one standard deviation. The costs that are not here keep their built-in values.\n"
-      "format: 1\nhardware:\n";
+      "# Each +- is one standard deviation. The costs that are not here keep their built-in values.\n";
+  text += fmt::format("format: {}\nhardware:\n", profile_format);
   for (const HardwareKind& kind : calibration.hardware) text += fmt::format("  - {}\n", to_flow_yaml(kind));
   text += describe_fit(files, dataset, calibration);
 
@@ -112,7 +113,7 @@ FittedProfile calibrate_files(const Value& measured, const Value& scenario, cons
   const Value starting_profile = start != nullptr ? load_yaml(start->as_path(), start->where()) : Value();
   if (const Value* fixed = scenario.find("costs"))
     warnings.add(fixed->where(), "these go on top of any profile, so they are not fitted");
-  fit.calibration = calibrate(fit.dataset, options);
+  fit.calibration = calibrate(fit.dataset, options, warnings);
   fit.text = to_profile_text(files, fit.dataset, fit.calibration, starting_profile);
   return fit;
 }

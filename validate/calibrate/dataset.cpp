@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <map>
 
+#include "model/base/retired_keys.hpp"
+#include "model/scenario/keys.hpp"
 #include "validate/logs/statistics.hpp"
 #include "validate/logs/test_job.hpp"
 
@@ -131,7 +133,8 @@ Series::Series(std::size_t of_group, std::string case_name, const Value& documen
       name(std::move(case_name)),
       setting(group, name, without_sizes(document)),
       experiment(experiment_of(document, name, warnings)),
-      fixed_costs(document.find("costs") != nullptr ? document.at("costs") : Value()) {}
+      fixed_costs(document.has("costs") ? without_retired(document.at("costs"), cost_keys(), warnings)
+                                        : Value()) {}
 
 Dataset make_dataset(const std::vector<logs::MeasuredFile>& files, const Value& scenario,
                      Warnings& warnings) {

@@ -57,7 +57,7 @@ bool has_part(const Series& series, std::string_view key) {
   }
   if (key.starts_with("fabric.")) return system.cluster().fabric != nullptr;
   if (key.starts_with("sharp.")) return system.plan().collnet_chain_search().has_value();
-  // The costs of launches and channels are those of NCCL's code.
+  // The costs of launches are those of NCCL's code.
   if (!key.starts_with("network."))
     return executor == Executor::nccl || key.starts_with("pcie.") || key.ends_with("efficiency");
   return system.layout().nodes() > 1 &&

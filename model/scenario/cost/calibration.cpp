@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "model/base/yaml.hpp"
+#include "model/scenario/cost/migration.hpp"
 #include "model/scenario/keys.hpp"
 
 namespace collsim::inline scenario {
@@ -76,7 +77,8 @@ std::string to_flow_yaml(const HardwareKind& kind) {
       kind.executor != Executor::nccl ? fmt::format(", executor: {}", name(kind.executor)) : "");
 }
 
-Value usable_costs(const Value& profile, const HardwareKind& here, Warnings& warnings) {
+Value usable_costs(const Value& stored, const HardwareKind& here, Warnings& warnings) {
+  const Value profile = migrated(stored, warnings);
   CostProfile().apply_file(profile);  // A mistake is an error even in a part that is not used.
   Value costs = profile.at("costs");
   const Value* hardware = profile.find("hardware");
@@ -101,9 +103,7 @@ Value usable_costs(const Value& profile, const HardwareKind& here, Warnings& war
   }
   if (here.executor == Executor::nccl && !here.loopback && only_from_shared_gpu(fitted)) {
     costs.erase("gpu");
-    costs.erase("channels");
-    warnings.add(file,
-                 "its gpu and channels costs are those of ranks that share a GPU, so they are not used here");
+    warnings.add(file, "its gpu costs are those of ranks that share a GPU, so they are not used here");
   }
   return costs;
 }

@@ -26,6 +26,6 @@ std::string to_flow_yaml(const HardwareKind& kind);
 
 /// A profile's `costs`, with a warning if it was fitted on another kind of hardware. TCP costs never pass
 /// between the loopback interface and a real network, nor a shared GPU's costs to GPUs with one rank each.
-Value usable_costs(const Value& profile, const HardwareKind& here, Warnings& warnings);
+Value usable_costs(const Value& stored, const HardwareKind& here, Warnings& warnings);
 
 }  // namespace collsim::inline scenario

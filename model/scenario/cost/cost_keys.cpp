@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/base/retired_keys.hpp"
 #include "model/scenario/cost/profile.hpp"
 #include "model/scenario/keys.hpp"
 
@@ -143,9 +144,6 @@ std::vector<CostEntry> list_costs(CostProfile& profile) {
     add_gpu(all, "gpu." + std::string(generation_names[i]), profile.gpus[i]);
   add_own(all, "own.kernels", profile.own_kernels, {});
   add_own(all, "own.threads", profile.own_threads, {"ll.slice", "ll.warp_rate"});
-  add_part(all, "channels",
-           {{"lockstep", CostEntry::Ratio{&profile.channels.lockstep, 0, 1},
-             "A transfer meets this share of a link's other connections."}});
   add_part(all, "pcie",
            {{"hop", &profile.pcie.hop, "A hop over PCIe takes this beyond one over NVLink."},
             {"host_access", &profile.pcie.host_access, "Polling host memory adds this."},
@@ -219,6 +217,9 @@ KeyType nest_costs() {
     }
     map->keys.push_back({std::string(words.back()), type_of(cost), std::string(cost.sentence)});
   }
+  constexpr std::string_view fair_links = "links are shared fairly";
+  root.keys.push_back(
+      retired_key("channels", map_of({retired_key("lockstep", real_number(0, 1), fair_links)}), fair_links));
   return root;
 }
 

@@ -1,6 +1,7 @@
 #include "model/scenario/cost/profile.hpp"
 
 #include <algorithm>
+#include <stdexcept>
 
 #include "model/base/builtin.hpp"
 #include "model/base/yaml.hpp"
@@ -27,7 +28,9 @@ void assign(const CostEntry& entry, const Fields& costs, std::string_view key) {
 void apply_level(const std::vector<CostEntry>& entries, const std::string& prefix, const Fields& costs) {
   for (const Value& value : costs.map().entries()) {
     if (const KeyType& type = costs.type(value.key()); type.keys.empty()) {
-      assign(*std::ranges::find(entries, prefix + value.key(), &CostEntry::key), costs, value.key());
+      const auto entry = std::ranges::find(entries, prefix + value.key(), &CostEntry::key);
+      if (entry == entries.end()) throw std::logic_error("a retired cost was left in a map of costs");
+      assign(*entry, costs, value.key());
     } else {
       apply_level(entries, prefix + value.key() + ".", {value, type});
     }

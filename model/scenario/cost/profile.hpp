@@ -44,10 +44,6 @@ struct GpuCosts {
   const ProtocolCosts& of(Protocol protocol) const { return protocols[static_cast<std::size_t>(protocol)]; }
 };
 
-struct ChannelCosts {
-  double lockstep = 0;
-};
-
 struct PcieCosts {
   Time hop;
   Time host_access;
@@ -154,7 +150,6 @@ struct CostProfile {
   std::array<GpuCosts, 5> gpus;
   GpuCosts own_kernels;
   GpuCosts own_threads;
-  ChannelCosts channels;
   PcieCosts pcie;
   HostCosts host;
   std::array<NetworkCosts, network_kind_names.size()> networks;
@@ -173,9 +168,9 @@ struct CostProfile {
   const SocketCosts& socket(NetworkKind kind) const { return kind == NetworkKind::tcpx ? tcpx : tcp; }
 
   std::vector<CostEntry> entries();
-  /// Replaces the costs that a `costs` map names.
+  /// Replaces the costs that a `costs` map names. It has been through `without_retired`.
   void apply(const Value& costs);
-  /// The same for a whole profile file.
+  /// The same for a whole profile file, which has been `migrated`.
   void apply_file(const Value& document);
 };
 

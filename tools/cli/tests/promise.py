@@ -78,6 +78,15 @@ def last_two(path: str) -> str:
     return ".".join(path.split(".")[-1 if "=" in path else -2 :])
 
 
+def retired_costs() -> Iterator[str]:
+    """They have no built-in value, and are still accepted."""
+    schema = json.loads((ROOT / "docs/schemas/profile.schema.json").read_text())
+    for part, keys in schema["definitions"]["costs"]["properties"].items():
+        for key, entry in keys["properties"].items():
+            if "deprecationMessage" in entry:
+                yield f"{part}.{key}"
+
+
 def interface(folder: Path) -> dict[str, set[str]]:
     found = {}
     for command in COMMANDS.split(","):
@@ -92,6 +101,7 @@ def interface(folder: Path) -> dict[str, set[str]]:
         found[f"keys of a {kind}"] = set(map(last_two, vocabulary(schema, schema, kind)))
     costs = [yaml.safe_load(path.read_text())["costs"] for path in ROOT.glob("topologies/costs/*.yaml")]
     found["keys of costs"] = {last_two(field.split("=")[0]) for part in costs for field in fields(part)}
+    found["keys of costs"] |= set(retired_costs())
     return found
 
 

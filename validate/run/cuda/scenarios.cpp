@@ -16,10 +16,8 @@ Edits kernel_keys(Collective collective, int compute_capability, int gpus) {
           {"topology.gpus", gpus},
           {"job.executor", "kernels"},
           {"collective", name(collective)},
-          // Two costs that are otherwise shared with NCCL. The GPU's timer leaves out the host's last wait,
-          // and all the blocks of a kernel start together.
-          {"costs.host.wait", "0us"},
-          {"costs.channels.lockstep", 1}};
+          // A cost that is otherwise shared with NCCL. The GPU's timer leaves out the host's last wait.
+          {"costs.host.wait", "0us"}};
 }
 
 }  // namespace

@@ -144,12 +144,12 @@ const std::optional<SearchResult>& Plan::collnet_direct_search() const {
 
 std::vector<Candidate> Plan::by_estimate(const Call& call) const { return list_candidates(*comm_, call); }
 
-std::vector<Candidate> Plan::candidates(const Call& call) const {
+std::vector<Candidate> Plan::candidates(const Call& call, const std::stop_token& stop) const {
   std::vector<Candidate> found = by_estimate(call);
   if (found.size() < 2 || call.strategy != Strategy::nccl) return found;
   const Candidate* pick = tuner_->advise(*comm_, call, found).pick;
   if (judge_) {
-    const Candidate fastest = judge_(call);
+    const Candidate fastest = judge_(call, stop);
     pick = find_candidate(found, fastest.algorithm, fastest.protocol);
   }
   if (pick != nullptr) {
@@ -159,10 +159,10 @@ std::vector<Candidate> Plan::candidates(const Call& call) const {
   return found;
 }
 
-Choice Plan::choose(const Call& call) const {
+Choice Plan::choose(const Call& call, const std::stop_token& stop) const {
   if (is_point_to_point(call.collective) && call.strategy == Strategy::nccl)
     return choose(call, Algorithm::p2p, Protocol::simple);
-  const std::vector<Candidate> found = candidates(call);
+  const std::vector<Candidate> found = candidates(call, stop);
   if (found.empty()) refuse(*comm_, call);
   require_carried(*comm_, call, found[0].protocol);
   Choice choice = choose(call, found[0].algorithm, found[0].protocol);

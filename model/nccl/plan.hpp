@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <stop_token>
 #include <string>
 #include <vector>
 
@@ -25,7 +26,7 @@ class Tuner;
 class Plan {
  public:
   /// Picks among a call's candidates in a closed tuner's place. Several threads may call it at once.
-  using Judge = std::function<Candidate(const Call&)>;
+  using Judge = std::function<Candidate(const Call&, const std::stop_token&)>;
 
   /// Throws InputError if the ranks cannot all reach each other. The cluster must outlive the plan.
   Plan(const Cluster& cluster, const Job& job, const Settings& settings, Warnings& warnings)
@@ -64,9 +65,10 @@ class Plan {
   /// Everything that the settings and the hardware allow, best estimate first. Empty for P2P.
   std::vector<Candidate> by_estimate(const Call& call) const;
   /// The same, with a tuner's pick moved to the front.
-  std::vector<Candidate> candidates(const Call& call) const;
+  std::vector<Candidate> candidates(const Call& call, const std::stop_token& stop = {}) const;
   /// NCCL's pick, or its tuner's. Throws InputError, saying why, if the settings leave none that can run.
-  Choice choose(const Call& call) const;
+  /// `stop` is for the judge, who may take long.
+  Choice choose(const Call& call, const std::stop_token& stop = {}) const;
   /// How NCCL would run the call with one of the candidates.
   Choice choose(const Call& call, Algorithm algorithm, Protocol protocol) const;
 

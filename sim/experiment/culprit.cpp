@@ -5,6 +5,7 @@
 #include <set>
 #include <tuple>
 
+#include "model/base/parallel.hpp"
 #include "sim/reduce/least_gain.hpp"
 #include "sim/timing/transport/wiring.hpp"
 
@@ -13,66 +14,8 @@ namespace {
 
 bool is_slower(Time time, Time other) { return time > other.scaled(least_gain); }
 
-/// The time of each result's call, or of the workload's step, with only some of the faults.
-std::vector<Time> times_with(const Experiment& actual, const std::function<bool(const Fault&)>& keep,
-                             const std::vector<CallResult*>& results, const RunOptions& options) {
-  const Experiment mended = actual.with_faults(keep);
-  if (mended.scenario().workload) return {time_of_step(mended.system(), options)};
-  std::vector<Call> calls(results.size());
-  std::ranges::transform(results, calls.begin(), &CallResult::call);
-  std::vector<Time> times;
-  for (const CallResult& result : run_calls(mended.system(), calls, options)) times.push_back(result.time());
-  return times;
-}
-
-/// Where each fault hides behind another, mending one gains nothing. Added in turn, one of them costs most.
-void blame_hidden(const Experiment& experiment, const std::vector<CallResult*>& results,
-                  const RunOptions& options) {
-  const std::vector<Fault>& faults = experiment.scenario().faults->list;
-  std::vector<Time> before(results.size());
-  std::ranges::transform(results, before.begin(),
-                         [](CallResult* result) { return result->culprit->healthy; });
-  std::vector<Time> most(results.size());
-  for (const Fault& fault : faults) {
-    const std::vector<Time> after = times_with(
-        experiment, [&](const Fault& other) { return other.index <= fault.index; }, results, options);
-    for (std::size_t i = 0; i < results.size(); ++i) {
-      if (after[i] - before[i] <= most[i]) continue;
-      most[i] = after[i] - before[i];
-      results[i]->culprit = Culprit{fault.index, fault.name, std::nullopt, results[i]->culprit->healthy};
-    }
-    before = after;
-  }
-}
-
-/// The culprit is the fault that it helps most to mend.
-void blame(const Experiment& experiment, std::vector<CallResult>& results, const RunOptions& options) {
-  const std::vector<Fault>& faults = experiment.scenario().faults->list;
-  std::vector<CallResult*> slowed;
-  slowed.reserve(results.size());
-  for (CallResult& result : results) slowed.push_back(&result);
-  const std::vector<Time> healthy = times_with(
-      experiment, [](const Fault&) { return false; }, slowed, options);
-  for (std::size_t i = 0; i < results.size(); ++i) {
-    if (is_slower(slowed[i]->time(), healthy[i]))
-      results[i].culprit = Culprit{0, faults[0].name, healthy[i], healthy[i]};
-  }
-  std::erase_if(slowed, [](const CallResult* result) { return !result->culprit; });
-  if (faults.size() == 1 || slowed.empty()) return;
-
-  for (CallResult* result : slowed) result->culprit->mended.reset();
-  for (const Fault& fault : faults) {
-    const std::vector<Time> mended = times_with(
-        experiment, [&](const Fault& other) { return other.index != fault.index; }, slowed, options);
-    for (std::size_t i = 0; i < slowed.size(); ++i) {
-      Culprit& culprit = slowed[i]->culprit.value();
-      if (is_slower(slowed[i]->time(), mended[i]) && mended[i] < culprit.mended.value_or(Time::never()))
-        culprit = {fault.index, fault.name, mended[i], culprit.healthy};
-    }
-  }
-  std::erase_if(slowed, [](const CallResult* result) { return result->culprit->mended.has_value(); });
-  if (!slowed.empty()) blame_hidden(experiment, slowed, options);
-}
+/// A plan of a large job takes much memory, so past this many they are made again for each call.
+constexpr std::size_t most_kept = 32;
 
 /// Wires a call without running it, to see where its routes go. One that is too large for that counts as
 /// crossing.
@@ -103,7 +46,8 @@ bool touches_job(const System& system, const Fault& fault) {
 }
 
 /// Whether traffic would cross the part if it were sound.
-bool is_met(const Experiment& experiment, const std::vector<CallResult>& results, const Fault& fault) {
+bool is_met(const Experiment& experiment, const std::vector<CallResult>& results, const Fault& fault,
+            const SimulationOptions& options) {
   const System& actual = experiment.system();
   const auto blames = [&](const CallResult& result) {
     return result.culprit && result.culprit->fault == fault.index;
@@ -116,7 +60,7 @@ bool is_met(const Experiment& experiment, const std::vector<CallResult>& results
       experiment.with_faults([&](const Fault& other) { return other.index != fault.index; });
   std::set<std::tuple<Collective, Algorithm, Protocol, int>> tried;
   for (auto result = results.rbegin(); result != results.rend(); ++result) {
-    const Choice choice = sound.plan().choose(result->call);
+    const Choice choice = sound.plan().choose(result->call, options.stop());
     if (!tried.emplace(result->call.collective, choice.algorithm, choice.protocol, choice.channels).second)
       continue;
     for (int draw = 0; draw < count_seeds(sound.system()); ++draw) {
@@ -130,11 +74,12 @@ bool is_met(const Experiment& experiment, const std::vector<CallResult>& results
 }  // namespace
 
 void warn_of_idle_faults(const Experiment& experiment, const std::vector<CallResult>& results,
-                         Warnings& warnings) {
+                         Warnings& warnings, const SimulationOptions& options) {
   if (!experiment.scenario().faults) return;
   for (const Fault& fault : experiment.scenario().faults->list) {
+    if (options.progress != nullptr) options.progress->throw_if_cancelled();
     try {
-      if (!is_met(experiment, results, fault))
+      if (!is_met(experiment, results, fault, options))
         warnings.add(fault.where, fmt::format("no traffic of this job meets this fault ({})", fault.name));
     } catch (const CannotRun&) {
       continue;  // The job does not run without this fault, so it is not idle.
@@ -142,16 +87,92 @@ void warn_of_idle_faults(const Experiment& experiment, const std::vector<CallRes
   }
 }
 
+Experiment CulpritSearch::with(Keep keep, int fault) {
+  const std::scoped_lock lock(mutex_);
+  if (const auto known = kept_.find({keep, fault}); known != kept_.end()) return known->second;
+  Experiment mended = actual_.with_faults([&](const Fault& other) {
+    return keep == Keep::all_but ? other.index != fault : other.index <= fault;
+  });
+  if (kept_.size() < most_kept) kept_.emplace(std::pair(keep, fault), mended);
+  return mended;
+}
+
+Time CulpritSearch::time_with(Keep keep, int fault, const Call& call) {
+  const Experiment mended = with(keep, fault);
+  return mended.scenario().workload ? time_of_step(mended.system(), options_)
+                                    : run_calls(mended.system(), {call}, options_).front().time();
+}
+
+std::optional<Culprit> CulpritSearch::blame(const CallResult& result) {
+  const std::vector<Fault>& faults = actual_.scenario().faults->list;
+  const Time healthy = time_with(Keep::up_to, -1, result.call);
+  if (!is_slower(result.time(), healthy)) return std::nullopt;
+  Culprit culprit{0, faults[0].name, healthy, healthy};
+  if (faults.size() == 1) return culprit;
+
+  culprit.mended.reset();
+  for (const Fault& fault : faults) {
+    const Time mended = time_with(Keep::all_but, fault.index, result.call);
+    if (is_slower(result.time(), mended) && mended < culprit.mended.value_or(Time::never()))
+      culprit = {fault.index, fault.name, mended, healthy};
+  }
+  if (culprit.mended) return culprit;
+
+  // Where each fault hides behind another, mending one gains nothing. Added in turn, one of them costs most.
+  Time before = healthy;
+  Time most;
+  for (const Fault& fault : faults) {
+    const Time after = time_with(Keep::up_to, fault.index, result.call);
+    if (after - before > most) {
+      most = after - before;
+      culprit = {fault.index, fault.name, std::nullopt, healthy};
+    }
+    before = after;
+  }
+  return culprit;
+}
+
+CulpritSearch::CulpritSearch(Experiment actual, std::size_t results, const RunOptions& options)
+    : actual_(std::move(actual)), options_(options), refusals_(results) {
+  options_.jobs = std::max(1, options.jobs / std::max(1, static_cast<int>(results)));
+}
+
+void CulpritSearch::add_to(std::size_t index, CallResult& result) {
+  if (!actual_.scenario().faults || options_.plan_only) return;
+  try {
+    result.culprit = blame(result);
+  } catch (const CannotRun& error) {
+    refusals_[index] = error.what();
+  }
+}
+
+void CulpritSearch::warn(const std::vector<CallResult>& results, Warnings& warnings) const {
+  if (options_.plan_only) return;
+  const auto refusal = std::ranges::find_if(refusals_, [](const std::string& text) { return !text.empty(); });
+  if (refusal == refusals_.end()) return warn_of_idle_faults(actual_, results, warnings, options_);
+  warnings.add(
+      fmt::format("no culprit is named where the job does not run without its faults: {}", *refusal));
+}
+
 void find_culprits(const Experiment& experiment, std::vector<CallResult>& results, const RunOptions& options,
                    Warnings& warnings) {
-  if (!experiment.scenario().faults || options.plan_only) return;
+  CulpritSearch search(experiment, results.size(), options);
+  parallel_for(results.size(), options.jobs, [&](std::size_t i) { search.add_to(i, results[i]); });
+  search.warn(results, warnings);
+}
+
+Forecast forecast_culprits(const Experiment& experiment,
+                           const std::function<Forecast(const System&)>& forecast) {
+  if (!experiment.scenario().faults) return {};
+  const auto faults = static_cast<double>(experiment.scenario().faults->list.size());
   try {
-    blame(experiment, results, options);
-    warn_of_idle_faults(experiment, results, warnings);
-  } catch (const CannotRun& error) {
-    for (CallResult& result : results) result.culprit.reset();
-    warnings.add(
-        fmt::format("no culprit is named, since the job does not run without its faults: {}", error.what()));
+    Forecast all = forecast(experiment.with_faults([](const Fault&) { return false; }).system());
+    if (faults == 1) return all;
+    Forecast without_each = forecast(experiment.system()).times(faults);
+    without_each.longest *= faults;  // They run one after another.
+    return all += without_each;
+  } catch (const CannotRun&) {
+    return {};  // The search ends there too.
   }
 }
 

@@ -5,6 +5,7 @@
 #include "sim/experiment/culprit.hpp"
 #include "sim/reduce/bottleneck/bottleneck.hpp"
 #include "sim/reduce/fastest.hpp"
+#include "sim/reduce/record_call.hpp"
 
 namespace collsim::inline experiment {
 namespace {
@@ -105,10 +106,8 @@ Call Experiment::call_at(const Value& size) const {
 }
 
 Forecast Experiment::forecast(bool exact) const {
-  // To name a culprit among several faults, the job runs again without each.
-  const std::size_t faults = scenario().faults ? scenario().faults->list.size() : 0;
-  const std::size_t runs = 1 + (faults > 1 ? faults : 0) + (faults > 0 && exact ? 1 : 0);
-  return forecast_scenario(system(), exact).times(static_cast<double>(runs));
+  const auto timing = [&](const System& job) { return forecast_scenario(job, exact); };
+  return with_bottlenecks(timing(system())) += forecast_culprits(*this, timing);
 }
 
 Prediction Experiment::predict(const RunOptions& options, Warnings& warnings) const {
@@ -122,15 +121,31 @@ Prediction Experiment::predict(const RunOptions& options, Warnings& warnings) co
     step.culprit = whole_step.front().culprit;
     return {.step = std::move(step)};
   }
-  std::vector<CallResult> results = run_calls(system(), scenario().calls, options);
-  find_bottlenecks(system(), results, options);
-  find_culprits(*this, results, options, warnings);
+  CulpritSearch culprits(*this, scenario().calls.size(), options);
+  const auto complete = [&](std::size_t index, CallResult& result) {
+    find_bottleneck(system(), result, options);
+    culprits.add_to(index, result);
+  };
+  std::vector<CallResult> results = run_calls(system(), scenario().calls, options, {complete, options.ready});
+  culprits.warn(results, warnings);
   add_caveats(system(), results, warnings);
   return {std::move(results)};
 }
 
 CallResult Experiment::predict_call(const Call& call, const SimulationOptions& options) const {
-  return run_call(system(), call, plan().choose(call), options);
+  return run_call(system(), call, plan().choose(call, options.stop()), options);
+}
+
+TracedCall Experiment::trace(const Call& call, const RunOptions& options) const {
+  if (options.announce) {
+    const Forecast timing = forecast_calls(system(), {&call, 1}, options.exact);
+    Forecast and_recording = timing.times(1 + 1.0 / timing.seeds);
+    and_recording.longest = and_recording.total;  // One thread does it all.
+    options.announce(and_recording, "");
+  }
+  CallResult result = predict_call(call, options);
+  CallRecord record = record_call(system(), result, {}, options);
+  return {std::move(result), std::move(record)};
 }
 
 TrainingStepTimes Experiment::predict_step(const RunOptions& options, Warnings& warnings) const {

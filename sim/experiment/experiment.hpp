@@ -11,6 +11,7 @@
 #include "sim/experiment/edit.hpp"
 #include "sim/reduce/forecast.hpp"
 #include "sim/step/step.hpp"
+#include "sim/timing/record/record.hpp"
 #include "sim/timing/startup.hpp"
 
 namespace collsim::inline experiment {
@@ -23,6 +24,11 @@ struct Prediction {
   std::vector<CallResult> results;
   std::optional<TrainingStepTimes> step;
   std::optional<StartupTimes> startup;
+};
+
+struct TracedCall {
+  CallResult result;
+  CallRecord record;
 };
 
 /// A scenario, read and planned as NCCL would plan it. It never changes, so copies cost nothing and threads
@@ -63,6 +69,8 @@ class Experiment {
   Forecast forecast(bool exact) const;
   /// All that is shown to a user: the times, their bottlenecks and culprits, and the caveats.
   Prediction predict(const RunOptions& options, Warnings& warnings) const;
+  /// One call, with what happens in it.
+  TracedCall trace(const Call& call, const RunOptions& options) const;
 
   // Parts of that, for less work.
 

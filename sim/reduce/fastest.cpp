@@ -2,6 +2,7 @@
 
 #include <map>
 #include <mutex>
+#include <stop_token>
 
 #include "sim/reduce/predict.hpp"
 
@@ -11,11 +12,13 @@ namespace {
 /// NCCL's estimates are often off by a factor of two, so only a far worse one rules a candidate out.
 constexpr double hopeless_estimate = 4;
 
-Candidate simulate_candidates(const System& system, const Call& call) {
+Candidate simulate_candidates(const System& system, const Call& call, const std::stop_token& stop) {
+  Progress progress;
+  const std::stop_callback pass_on(stop, [&] { progress.cancel(); });
   std::optional<std::pair<Time, Candidate>> best;
   for (const Candidate& candidate : contenders(system.plan(), call)) {
     const Choice choice = system.plan().choose(call, candidate.algorithm, candidate.protocol);
-    const Time time = predict(system, call, choice, {}).time;
+    const Time time = predict(system, call, choice, {.progress = &progress}).time;
     if (!best || time < best->first) best = {time, candidate};
   }
   return best ? best->second : system.plan().by_estimate(call).at(0);
@@ -25,10 +28,10 @@ class Verdicts {
  public:
   explicit Verdicts(System system) : system_(std::move(system)) {}
 
-  Candidate on(const Call& call) {
+  Candidate on(const Call& call, const std::stop_token& stop) {
     Verdict& verdict = entry(call);
     const std::lock_guard lock(verdict.judging);
-    if (!verdict.pick) verdict.pick = simulate_candidates(system_, call);
+    if (!verdict.pick) verdict.pick = simulate_candidates(system_, call, stop);
     return *verdict.pick;
   }
 
@@ -59,9 +62,8 @@ std::vector<Candidate> contenders(const Plan& plan, const Call& call) {
 }
 
 Plan::Judge fastest_on(System system) {
-  return [verdicts = std::make_shared<Verdicts>(std::move(system))](const Call& call) {
-    return verdicts->on(call);
-  };
+  return [verdicts = std::make_shared<Verdicts>(std::move(system))](
+             const Call& call, const std::stop_token& stop) { return verdicts->on(call, stop); };
 }
 
 }  // namespace collsim::inline reduce

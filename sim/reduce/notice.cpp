@@ -43,8 +43,8 @@ std::string notice_of_long_run(const Forecast& forecast, int threads, std::strin
   }
   if (forecast.seeds > 1)
     text += fmt::format("  Each call is simulated {} times, for topology.fabric.seeds.\n", forecast.seeds);
-  return text +
-         fmt::format("  Fewer {}, fewer nodes, a smaller largest size or -n 1 would shorten it.\n", fewer);
+  return text + fmt::format("  Fewer {}nodes, a smaller largest size or -n 1 would shorten it.\n",
+                            fewer.empty() ? "" : fmt::format("{}, fewer ", fewer));
 }
 
 }  // namespace collsim::inline reduce

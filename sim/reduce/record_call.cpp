@@ -51,9 +51,10 @@ std::vector<std::string> describe_shrinking(const System& system, const Call& ca
 }  // namespace
 
 CallRecord record_call(const System& system, const CallResult& result, const RecordLimits& limits,
-                       bool exact) {
+                       SimulationOptions options) {
+  options.record = &limits;
   const Timing timing = predict(result.seeds ? system.with_seed(result.seeds->median.seed) : system,
-                                result.call, result.choice, {.exact = exact, .record = &limits});
+                                result.call, result.choice, options);
   CallRecord record = *timing.record;
   std::erase_if(record.links, [](const LinkLoad& link) { return link.bytes == Bytes(); });
   for (LinkLoad& link : record.links) {

@@ -1,29 +1,17 @@
 #include "sim/reduce/run.hpp"
 
+#include <algorithm>
+#include <atomic>
 #include <mutex>
 #include <numeric>
 #include <shared_mutex>
 
 #include "model/base/parallel.hpp"
 #include "model/hardware/fabric.hpp"
+#include "sim/reduce/in_order.hpp"
 
 namespace collsim::inline reduce {
 namespace {
-
-/// A prediction that runs out of memory beside others is tried again alone, so that the number of threads
-/// does not decide whether there is an answer.
-Timing predict_with_room(const System& system, const Call& call, const Choice& choice,
-                         const SimulationOptions& options) {
-  if (options.progress == nullptr) return predict(system, call, choice, options);
-  std::shared_mutex& memory = options.progress->memory;
-  try {
-    const std::shared_lock beside_others(memory);
-    return predict(system, call, choice, options);
-  } catch (const std::bad_alloc&) {
-    const std::unique_lock alone(memory);
-    return predict(system, call, choice, options);
-  }
-}
 
 /// `timings` has one for each seed.
 void take_median(const System& system, std::vector<Timing> timings, CallResult& result) {
@@ -38,6 +26,16 @@ void take_median(const System& system, std::vector<Timing> timings, CallResult& 
   if (spread.count > 1) result.seeds = spread;
 }
 
+/// The largest calls start first, so that no thread is left alone with one at the end. If someone waits for
+/// the first results, only half of the threads start so, and the others go in order.
+std::vector<std::size_t> starting_order(const std::vector<Call>& calls, int jobs, bool awaited) {
+  std::vector<std::size_t> order(calls.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater(), [&](std::size_t i) { return calls[i].size; });
+  if (awaited) std::sort(order.begin() + std::min<std::ptrdiff_t>(jobs / 2, std::ssize(order)), order.end());
+  return order;
+}
+
 }  // namespace
 
 void share_work(std::size_t count, const RunOptions& options, const std::function<void(std::size_t)>& work) {
@@ -49,6 +47,19 @@ void share_work(std::size_t count, const RunOptions& options, const std::functio
     work(i);
     ++progress.done;
   });
+}
+
+Timing predict_with_room(const System& system, const Call& call, const Choice& choice,
+                         const SimulationOptions& options) {
+  if (options.progress == nullptr) return predict(system, call, choice, options);
+  std::shared_mutex& memory = options.progress->memory;
+  try {
+    const std::shared_lock beside_others(memory);
+    return predict(system, call, choice, options);
+  } catch (const std::bad_alloc&) {
+    const std::unique_lock alone(memory);
+    return predict(system, call, choice, options);
+  }
 }
 
 int count_seeds(const System& system) {
@@ -73,28 +84,44 @@ CallResult run_call(const System& system, const Call& call, const Choice& choice
 }
 
 std::vector<CallResult> run_calls(const System& system, const std::vector<Call>& calls,
-                                  const RunOptions& options) {
+                                  const RunOptions& options, const Sequel& sequel) {
   std::vector<CallResult> results;
   results.reserve(calls.size());
   const Plan by_estimates = system.plan().judged_by(nullptr);
   for (const Call& call : calls) results.push_back({call, by_estimates.choose(call)});
-  if (options.plan_only) return results;
+  if (options.plan_only) {
+    if (sequel.ready) std::ranges::for_each(results, sequel.ready);
+    return results;
+  }
 
-  // The largest go first, so that no thread is left alone with one at the end.
-  std::vector<std::size_t> order(calls.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater(), [&](std::size_t i) { return calls[i].size; });
   const std::size_t seeds = count_seeds(system);
   std::vector<std::vector<Timing>> timings(calls.size(), std::vector<Timing>(seeds));
-  share_work(calls.size() * seeds, options, [&](std::size_t i) {
-    const std::size_t call = order[i / seeds];
-    const auto draw = static_cast<int>(i % seeds);
-    const Choice choice = system.plan().choose(calls[call]);  // which for a closed tuner takes simulation
+  std::vector<std::atomic<std::size_t>> timed(calls.size());
+  InOrder finished(calls.size(), [&](std::size_t call) {
+    if (sequel.ready) sequel.ready(results[call]);
+  });
+  const auto run_draw = [&](std::size_t call, int draw) {
+    // For a closed tuner, this takes simulation.
+    const Choice choice = system.plan().choose(calls[call], options.stop());
     timings[call][draw] =
         predict_with_room(system.with_seed(system.seed() + draw), calls[call], choice, options);
-    if (draw == 0) results[call].choice = choice;
+    if (++timed[call] < seeds) return;
+    results[call].choice = choice;
+    take_median(system, std::move(timings[call]), results[call]);
+    if (sequel.complete) sequel.complete(call, results[call]);
+    finished.add(call);
+  };
+  const std::vector<std::size_t> order = starting_order(calls, options.jobs, sequel.ready != nullptr);
+  share_work(calls.size() * seeds, options, [&](std::size_t i) {
+    const std::size_t call = order[i / seeds];
+    try {
+      if (finished.awaits(call)) run_draw(call, static_cast<int>(i % seeds));
+    } catch (...) {
+      if (!sequel.ready) throw;
+      finished.fail(call, std::current_exception());
+    }
   });
-  for (std::size_t i = 0; i < calls.size(); ++i) take_median(system, std::move(timings[i]), results[i]);
+  finished.rethrow_first_failure();
   return results;
 }
 

@@ -29,7 +29,7 @@ bool may_meet(const Timing& a, const Timing& b) {
 /// The different collectives of a workload, planned.
 class PlannedCalls {
  public:
-  PlannedCalls(const Scenario& scenario, Warnings& warnings) {
+  PlannedCalls(const Scenario& scenario, const SimulationOptions& options, Warnings& warnings) {
     const Workload& workload = *scenario.workload;
     for (const Operation& operation : workload.operations) {
       call_of_.emplace_back();
@@ -46,7 +46,8 @@ class PlannedCalls {
         return known.group == &group && fields(known.call) == fields(*operation.call);
       });
       call_of_.back() = same - calls_.begin();
-      if (same == calls_.end()) calls_.push_back({&group, *operation.call, choose(group, operation)});
+      if (same == calls_.end())
+        calls_.push_back({&group, *operation.call, choose(group, operation, options)});
     }
   }
 
@@ -54,9 +55,10 @@ class PlannedCalls {
   const std::optional<int>& call_of(int operation) const { return call_of_[operation]; }
 
  private:
-  static Choice choose(const CommunicatorGroup& group, const Operation& operation) {
+  static Choice choose(const CommunicatorGroup& group, const Operation& operation,
+                       const SimulationOptions& options) {
     try {
-      return group.subset(0)->plan.choose(*operation.call);
+      return group.subset(0)->plan.choose(*operation.call, options.stop());
     } catch (const CannotRun& error) {
       throw CannotRun(operation.where, error.what());
     }
@@ -299,7 +301,7 @@ void add_bottlenecks(const System& system, const PlannedCalls& planned, const Ru
 }  // namespace
 
 TrainingStepTimes run_step(const System& system, const RunOptions& options, Warnings& warnings) {
-  const PlannedCalls planned(system.scenario(), warnings);
+  const PlannedCalls planned(system.scenario(), options, warnings);
   if (options.plan_only) return list_choices(system.scenario(), planned);
   TrainingStepTimes step = time_median_step(system, planned, options, warnings);
   add_bottlenecks(step.seeds ? system.with_seed(step.seeds->median.seed) : system, planned, options, step);
@@ -308,7 +310,7 @@ TrainingStepTimes run_step(const System& system, const RunOptions& options, Warn
 
 Time time_of_step(const System& system, const RunOptions& options) {
   Warnings unwanted;
-  return time_median_step(system, PlannedCalls(system.scenario(), unwanted), options, unwanted).time;
+  return time_median_step(system, PlannedCalls(system.scenario(), options, unwanted), options, unwanted).time;
 }
 
 }  // namespace collsim::inline step

@@ -43,16 +43,17 @@ std::vector<Call> similar_calls(const std::vector<Call>& calls, int ranks) {
 
 /// None for a call that would fail. A closed tuner's choices take simulations, hence the threads.
 std::vector<std::optional<Choice>> choices_under(const std::optional<Experiment>& trial,
-                                                 const std::vector<Call>& calls, int jobs) {
+                                                 const std::vector<Call>& calls, const RunOptions& options) {
   std::vector<std::optional<Choice>> choices(calls.size());
   if (!trial) return choices;
-  parallel_for(calls.size(), trial->plan().tuner() == Chooser::closed_tuner ? jobs : 1, [&](std::size_t i) {
-    try {
-      choices[i] = trial->plan().choose(calls[i]);
-    } catch (const CannotRun&) {
-      choices[i].reset();
-    }
-  });
+  parallel_for(calls.size(), trial->plan().tuner() == Chooser::closed_tuner ? options.jobs : 1,
+               [&](std::size_t i) {
+                 try {
+                   choices[i] = trial->plan().choose(calls[i], options.stop());
+                 } catch (const CannotRun&) {
+                   choices[i].reset();
+                 }
+               });
   return choices;
 }
 
@@ -119,8 +120,8 @@ std::optional<Harm> Bystanders::worst_of(Group& group, const std::optional<Exper
                                          const Setup& setup, const std::vector<Call>& calls) {
   std::map<Way, Time>& old_times = group.times[SearchSpace::unsearched(before_.environment)];
   std::map<Way, Time>& new_times = group.times[SearchSpace::unsearched(setup.environment)];
-  std::vector<std::optional<Choice>> before = choices_under(group.before, calls, options_.jobs);
-  std::vector<std::optional<Choice>> after = choices_under(trial, calls, options_.jobs);
+  std::vector<std::optional<Choice>> before = choices_under(group.before, calls, options_);
+  std::vector<std::optional<Choice>> after = choices_under(trial, calls, options_);
   const auto old_way = [&](std::size_t i) {
     return way_of(group.before->plan(), calls[i], before[i].value());
   };

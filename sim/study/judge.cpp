@@ -24,7 +24,7 @@ int most_channels(const Plan& plan, const std::vector<Call>& calls) {
   int most = 0;
   for (const Call& call : largest_calls(calls)) {
     if (is_point_to_point(call.collective)) most = std::max(most, plan.choose(call).channels);
-    for (const Candidate& candidate : plan.candidates(call)) {
+    for (const Candidate& candidate : plan.by_estimate(call)) {
       const bool nvls = candidate.algorithm == Algorithm::nvls || candidate.algorithm == Algorithm::nvls_tree;
       most = std::max(most, nvls ? plan.nvls_channels() : plan.channels());
     }
@@ -73,7 +73,7 @@ Appraisal Judge::examine(const Experiment& trial, const Environment& environment
   Footprint& footprint = appraisal.footprint;
   footprint = {std::max(sockets.threads, usual_threads_),
                SearchSpace::changes(environment),
-               busy_threads(plan, scenario_.cluster, scenario_.calls),
+               busy_threads(plan, scenario_.cluster, scenario_.calls, options_.stop()),
                most_channels(plan, scenario_.calls),
                plan.settings().buffer.value_or(4_MiB).count(),
                sockets.sockets};
@@ -120,7 +120,7 @@ std::vector<Appraisal> Judge::appraise(const std::vector<Environment>& environme
     if (appraisals[i].objection || appraisals[i].excess > 0) continue;
     const Experiment& trial = trials[i].value();
     for (const Call& sample : samples_) {
-      Choice choice = trial.plan().choose(sample);
+      Choice choice = trial.plan().choose(sample, options_.stop());
       const auto [entry, is_new] =
           times_.try_emplace(ways[i].emplace_back(way_of(trial.plan(), sample, choice)));
       if (is_new) work.push_back({&trial, &sample, std::move(choice), &entry->second});

@@ -136,7 +136,7 @@ void SearchSpace::add_channel_knobs(const Plan& usual, int max_channels) {
                 multiples, usual, most);
   }
   if (std::ranges::any_of(
-          calls_, [&](const Call& call) { return std::ranges::any_of(usual.candidates(call), is_nvls); }) ||
+          calls_, [&](const Call& call) { return std::ranges::any_of(usual.by_estimate(call), is_nvls); }) ||
       (usual.nvls_channels() > most && usual.settings().release.work.raises_channels_to_nvls)) {
     add_amounts({Kind::nvls_channels, {"NCCL_NVLS_NCHANNELS"}, {}, 0, &Plan::nvls_channels}, counts, usual,
                 most);

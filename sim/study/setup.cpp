@@ -7,9 +7,9 @@
 namespace collsim::inline study {
 namespace {
 
-int busy_threads_in(const Plan& plan, const Cluster& cluster, const Call& call, int threads_per_end) {
+int busy_threads_in(const Plan& plan, const Cluster& cluster, const Call& call, const Choice& choice,
+                    int threads_per_end) {
   const Layout& layout = plan.layout();
-  const Choice choice = plan.choose(call);
   const auto schedule = make_schedule(layout, call, choice);
   std::vector<int> threads(layout.nodes());
   std::set<int> proxies;
@@ -49,12 +49,13 @@ std::string nccl_name(Collective collective) {
   return text;
 }
 
-int busy_threads(const Plan& plan, const Cluster& cluster, const std::vector<Call>& calls) {
+int busy_threads(const Plan& plan, const Cluster& cluster, const std::vector<Call>& calls,
+                 const std::stop_token& stop) {
   const std::optional<SocketPlan>& sockets = plan.sockets();
   if (!sockets) return 0;
   int most = 0;
   for (const Call& call : largest_calls(calls)) {
-    most = std::max(most, busy_threads_in(plan, cluster, call, sockets->threads));
+    most = std::max(most, busy_threads_in(plan, cluster, call, plan.choose(call, stop), sockets->threads));
     if (!is_point_to_point(call.collective)) most = std::max(most, sockets->busy_threads_per_node);
   }
   return most;

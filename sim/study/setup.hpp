@@ -28,6 +28,7 @@ std::string nccl_name(Collective collective);
 
 /// The most proxies and socket threads that spin on one node, in a ring or in any of the calls. None without
 /// sockets.
-int busy_threads(const Plan& plan, const Cluster& cluster, const std::vector<Call>& calls);
+int busy_threads(const Plan& plan, const Cluster& cluster, const std::vector<Call>& calls,
+                 const std::stop_token& stop);
 
 }  // namespace collsim::inline study

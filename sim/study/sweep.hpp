@@ -53,17 +53,21 @@ struct PointResult : Prediction {
   Warnings warnings;
 };
 
+using PointFinished = std::function<void(std::size_t point, const PointResult&)>;
+
 /// Where `run_points` gets its work and leaves its results. It calls one of these at a time.
 struct PointSource {
   std::function<std::optional<std::size_t>()> next;
-  std::function<void(std::size_t, const PointResult&)> finished;
+  PointFinished finished;
 };
 
 /// Predicts points until there is no next one. Threads share the calls of a point, since one may cost more
 /// than the others together, and take another point only when one of them would be idle.
 void run_points(const Sweep& sweep, const RunOptions& options, const PointSource& source);
 
-/// Every point's result, from this process alone. Throws InputError if the baseline cannot run.
-std::vector<PointResult> run_sweep(const Sweep& sweep, const RunOptions& options);
+/// Every point's result, from this process alone. `finished` gets each as it ends, by one thread at a time.
+/// Throws InputError if the baseline cannot run.
+std::vector<PointResult> run_sweep(const Sweep& sweep, const RunOptions& options,
+                                   const PointFinished& finished = {});
 
 }  // namespace collsim::inline study

@@ -34,7 +34,7 @@ class RunningPoint {
       attempt(call, [&] { predict_call(result_.results[call], options); });
     }
     if (++ended_ < failures_.size()) return false;
-    conclude();
+    conclude(options);
     return true;
   }
 
@@ -78,19 +78,19 @@ class RunningPoint {
   }
 
   void predict_call(CallResult& result, const SimulationOptions& options) const {
-    const System& system = experiment_.value().system();
-    result = run_call(system, result.call, result.choice, options);
-    find_bottleneck(system, result, options);
+    result = experiment_.value().predict_call(result.call, options);
+    find_bottleneck(experiment_.value().system(), result, options);
   }
 
-  void conclude() {
+  void conclude(const SimulationOptions& options) {
     for (const std::optional<Failure>& failure : failures_) {
       if (!failure) continue;
       result_ = {{}, 0, failure->message, failure->lacked_memory, result_.warnings};
       return;
     }
     add_caveats(experiment_.value().system(), result_.results, result_.warnings);
-    if (!result_.startup) warn_of_idle_faults(experiment_.value(), result_.results, result_.warnings);
+    if (!result_.startup)
+      warn_of_idle_faults(experiment_.value(), result_.results, result_.warnings, options);
   }
 
   const Sweep& sweep_;
@@ -115,13 +115,14 @@ void announce_points(const Sweep& sweep, std::vector<std::size_t> points, const 
   const Experiment baseline = sweep.baseline();
   std::vector<Forecast> strata(std::min(points.size(), most_planned));
   parallel_for(strata.size(), options.jobs, [&](std::size_t i) {
+    if (options.progress != nullptr) options.progress->throw_if_cancelled();
     const std::size_t first = i * points.size() / strata.size();
     const std::size_t count = (i + 1) * points.size() / strata.size() - first;
     // The place in the stratum moves on, so as not to meet the same value of a short axis each time.
     const SweepPoint& point = sweep.points[points[first + i * i % count]];
     if (!point.work) return;
     try {
-      Forecast one = forecast_scenario(baseline.with(point.set).system(), options.exact);
+      Forecast one = with_bottlenecks(forecast_scenario(baseline.with(point.set).system(), options.exact));
       one += {.total = reading_and_planning, .with_shortcuts = reading_and_planning};
       strata[i] = one.times(static_cast<double>(count));
     } catch (const CannotRun&) {
@@ -164,7 +165,8 @@ void run_points(const Sweep& sweep, const RunOptions& options, const PointSource
   });
 }
 
-std::vector<PointResult> run_sweep(const Sweep& sweep, const RunOptions& options) {
+std::vector<PointResult> run_sweep(const Sweep& sweep, const RunOptions& options,
+                                   const PointFinished& finished) {
   std::vector<std::size_t> left = sweep.queue();
   announce_points(sweep, left, options);
   if (options.progress != nullptr) options.progress->total += static_cast<int>(left.size());
@@ -178,6 +180,7 @@ std::vector<PointResult> run_sweep(const Sweep& sweep, const RunOptions& options
   const auto keep = [&](std::size_t point, const PointResult& result) {
     if (point == 0 && result.error) throw InputError(*result.error);
     results[point] = result;
+    if (finished) finished(point, result);
     if (options.progress != nullptr) ++options.progress->done;
   };
   run_points(sweep, options, {next, keep});

@@ -11,6 +11,7 @@
 #include "sim/reduce/least_gain.hpp"
 #include "sim/study/descent.hpp"
 #include "sim/study/gain.hpp"
+#include "sim/study/usual_picks.hpp"
 
 namespace collsim::inline study {
 namespace {
@@ -42,7 +43,7 @@ Environment written_environment(const Value& document, const Settings& settings)
 Setting predict_all(const Scenario& scenario, const Environment& environment, const RunOptions& options) {
   const Experiment trial(scenario, environment);
   return {environment, run_calls(trial.system(), scenario.calls, options),
-          busy_threads(trial.plan(), scenario.cluster, scenario.calls)};
+          busy_threads(trial.plan(), scenario.cluster, scenario.calls, options.stop())};
 }
 
 /// With no searched variable but those that the vendor has every job export.
@@ -146,14 +147,16 @@ void spare_other_calls(Tuning& tuning, SettingSearch& search, Bystanders& bystan
 Forecast forecast_tuning(const System& system, const TuneOptions& options) {
   constexpr double settings_tried = 25;  // that differ in how they run a call
   constexpr double finalists = 3;        // with the baseline
+  constexpr double bottlenecks = 2;      // of the baseline and the best
   constexpr double ways_in_a_table = 10;
   constexpr double runs_of_other_calls = 4;
   const std::vector<Call>& calls = system.scenario().calls;
   Forecast forecast = forecast_calls(system, representative_calls(calls), false).times(settings_tried);
+  if (options.tuner_table) forecast += forecast_usual_picks(system);
   if (options.other_calls >= OtherCalls::similar)
     forecast += forecast_other_calls(system).times(runs_of_other_calls);
-  return forecast +=
-         forecast_calls(system, calls, false).times(finalists + (options.tuner_table ? ways_in_a_table : 0));
+  return forecast += forecast_calls(system, calls, false)
+                         .times(finalists + bottlenecks + (options.tuner_table ? ways_in_a_table : 0));
 }
 
 }  // namespace
@@ -221,7 +224,7 @@ Tuning tune(const Value& document, const TuneOptions& options, Warnings& warning
   find_bottlenecks(as_written.system(), tuning.baseline.results, options);
   find_bottlenecks(best.system(), tuning.best.results, options);
   add_caveats(best.system(), tuning.best.results, warnings);
-  warn_of_idle_faults(as_written, tuning.baseline.results, warnings);
+  warn_of_idle_faults(as_written, tuning.baseline.results, warnings, options);
   if (options.tuner_table) {
     tuning.table = make_tuner_table(scenario, tuning.best.environment, tuning.best.results, bystanders,
                                     options.other_calls, options);

@@ -49,7 +49,7 @@ class RuleFinder {
     const Call& call = usual.call;
     std::optional<TunerRule> best;
     Time to_beat = usual.time().scaled(1 / least_gain);
-    for (const auto& [algorithm, protocol, estimate] : plan().candidates(call)) {
+    for (const auto& [algorithm, protocol, estimate] : plan().candidates(call, options_.stop())) {
       TunerRule rule{.collective = call.collective,
                      .most = Bytes(std::numeric_limits<std::int64_t>::max()),
                      .algorithm = algorithm,
@@ -187,7 +187,7 @@ TunerTable make_tuner_table(const Scenario& scenario, const Environment& environ
           "# collective,min_bytes,max_bytes,algorithm,protocol,channels,nodes,ranks\n" +
           csv_rows(tuned) +
           "# The rest repeat what is picked without a table: a call with no row would get one channel.\n" +
-          csv_rows(usual_picks(scenario, environment)),
+          csv_rows(usual_picks(scenario, environment, options.stop())),
       .notes = notes_on_plugin(finder.plan())};
 
   if (tuned.empty())

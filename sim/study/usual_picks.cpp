@@ -30,7 +30,8 @@ Scenario without_tuner(Scenario scenario) {
 /// Reads the picks off one communicator.
 class PickReader {
  public:
-  PickReader(const Scenario& scenario, const Environment& environment) : trial_(scenario, environment) {
+  PickReader(const Scenario& scenario, const Environment& environment, std::stop_token stop)
+      : trial_(scenario, environment), stop_(std::move(stop)) {
     if (plan().tuner() != Chooser::nccl) untuned_.emplace(without_tuner(scenario), environment);
   }
 
@@ -60,7 +61,7 @@ class PickReader {
   /// The best pair of that reach. None if a rule of less reach already has it.
   std::optional<TunerRule> pick(const Span& span, Bytes size) const {
     const Call call{span.conditions.collective, std::max(size, 16_B * plan().layout().ranks())};
-    const std::vector<Candidate> candidates = plan().candidates(call);
+    const std::vector<Candidate> candidates = plan().candidates(call, stop_);
     const auto best_from = [&](int reach) {
       return std::ranges::find_if(candidates, [&](const Candidate& candidate) {
         return static_cast<int>(reach_of(candidate)) >= reach;
@@ -101,6 +102,7 @@ class PickReader {
   }
 
   Experiment trial_;
+  std::stop_token stop_;
   std::optional<Experiment> untuned_;  // to tell a tuner's channels from NCCL's
 };
 
@@ -118,8 +120,9 @@ void add_rule(std::vector<TunerRule>& rules, const TunerRule& rule) {
   }
 }
 
-std::vector<TunerRule> usual_picks(const Scenario& scenario, const Environment& environment) {
-  const PickReader whole(scenario, environment);
+std::vector<TunerRule> usual_picks(const Scenario& scenario, const Environment& environment,
+                                   const std::stop_token& stop) {
+  const PickReader whole(scenario, environment, stop);
   std::vector<RankGroup> groups = likely_groups(scenario);
   if (whole.plan().tuner() != Chooser::closed_tuner)
     std::ranges::copy(rarer_groups(scenario), std::back_inserter(groups));
@@ -130,7 +133,7 @@ std::vector<TunerRule> usual_picks(const Scenario& scenario, const Environment& 
   for (const RankGroup& group : groups) {
     std::optional<PickReader> part;
     const PickReader& reader =
-        group.members.empty() ? whole : part.emplace(for_group(scenario, group), environment);
+        group.members.empty() ? whole : part.emplace(for_group(scenario, group), environment, stop);
     const Layout& layout = reader.plan().layout();
     if (!shapes.emplace(layout.nodes(), layout.ranks()).second) continue;
     reader.add_rules(layout.nodes(), layout.ranks(), rules);
@@ -142,6 +145,18 @@ std::vector<TunerRule> usual_picks(const Scenario& scenario, const Environment& 
   rules.insert(rules.end(), of_any_node.begin(), of_any_node.end());
   whole.add_rules(std::nullopt, std::nullopt, rules);
   return rules;
+}
+
+Forecast forecast_usual_picks(const System& system) {
+  if (system.plan().tuner() != Chooser::closed_tuner) return {};
+  std::vector<Call> calls;
+  for (const Collective collective : collectives_with_a_choice) {
+    for (Bytes size = 64_B * system.layout().ranks(); size <= largest_pick; size = size * 2)
+      calls.push_back({collective, size});
+  }
+  Forecast forecast = forecast_calls(system, calls, /*exact=*/false);  // The smaller groups add little.
+  forecast.longest = forecast.total;                                   // One thread does it all.
+  return forecast;
 }
 
 }  // namespace collsim::inline study

@@ -43,6 +43,10 @@ struct SimulationOptions {
   bool lone_call = false;  // the first call on the slowest rank, in place of the mean of the loop
   /// The steps that a prediction may simulate before it takes a reduction that only comes close.
   double effort = 200'000;
+
+  std::stop_token stop() const {
+    return progress != nullptr ? progress->stop.get_token() : std::stop_token();
+  }
 };
 
 /// No event is left, yet work is. The message says who waits for whom.

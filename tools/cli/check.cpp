@@ -34,7 +34,7 @@ ExitStatus run_check(Invocation& invocation) {
       invocation.warnings);
   const report::Report report = report::report_of(runs);
   report::print(report, format, invocation.warnings, invocation.out);
-  if (page) page.add_check(runs, job_count(invocation));
+  if (page) page.add_check(runs, ProgressMeter(invocation, "charts").options());
   page.write(report, invocation.warnings);
   const auto any_is = [&](check::Verdict verdict) {
     return std::ranges::count(runs, verdict, &check::CheckedRun::verdict) > 0;

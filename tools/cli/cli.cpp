@@ -10,6 +10,7 @@
 #include "model/base/usable_memory.hpp"
 #include "tools/cli/batch/team.hpp"
 #include "tools/cli/command.hpp"
+#include "tools/cli/interruption.hpp"
 #include "tools/cli/output_flags.hpp"
 
 namespace collsim::cli {
@@ -126,6 +127,8 @@ Ending attempt(std::vector<std::string> arguments, Invocation& invocation) {
     return {exit_bad_input, error.what()};
   } catch (const OverwriteError& error) {
     return {exit_bad_input, error.what()};
+  } catch (const Cancelled&) {
+    return {exit_interrupted, interrupted};
   } catch (const std::bad_alloc&) {
     return {exit_failed,
             fmt::format(

@@ -15,7 +15,14 @@ namespace collsim::cli {
 
 class Team;
 
-enum ExitStatus { exit_done = 0, exit_failed = 1, exit_bad_input = 2, exit_unhealthy = 3, exit_unknown = 4 };
+enum ExitStatus {
+  exit_done = 0,
+  exit_failed = 1,
+  exit_bad_input = 2,
+  exit_unhealthy = 3,
+  exit_unknown = 4,
+  exit_interrupted = 130
+};
 
 struct Flag {
   /// "-b,--minbytes", or "SCENARIO" for a positional argument. The last name is its `key`, to look it up by.

@@ -9,6 +9,7 @@
 #include "model/base/usable_memory.hpp"
 #include "tools/cli/cli.hpp"
 #include "tools/cli/command.hpp"
+#include "tools/cli/interruption.hpp"
 
 namespace collsim::cli {
 namespace {
@@ -41,5 +42,7 @@ void prepare_process() {
 
 int main(int argc, char** argv) {
   collsim::cli::prepare_process();
-  return collsim::cli::run_cli({argv + 1, argv + argc}, std::cout, std::cerr);
+  const int status = collsim::cli::run_cli({argv + 1, argv + argc}, std::cout, std::cerr);
+  if (status == collsim::cli::exit_interrupted) collsim::cli::die_of_interrupt();
+  return status;
 }

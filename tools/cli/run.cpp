@@ -1,10 +1,10 @@
 #include <ostream>
 
-#include "sim/reduce/record_call.hpp"
 #include "tools/cli/output_flags.hpp"
 #include "tools/cli/progress_meter.hpp"
 #include "tools/cli/scenario_flags.hpp"
 #include "tools/report/answers.hpp"
+#include "tools/report/run_rows.hpp"
 
 namespace collsim::cli {
 namespace {
@@ -27,12 +27,20 @@ std::optional<Call> read_trace_flags(const Invocation& invocation, const Experim
 }
 
 void trace_call(Invocation& invocation, const Experiment& experiment, const Call& call) {
-  const bool exact = invocation.has("--exact");
-  const CallResult result = experiment.predict_call(call, {exact});
-  write_trace(invocation,
-              report::trace_of_call(result, record_call(experiment.system(), result, {}, exact).timeline));
+  const TracedCall traced = experiment.trace(call, ProgressMeter(invocation, "sizes").options());
+  write_trace(invocation, report::trace_of_call(traced.result, traced.record.timeline));
   if (experiment.scenario().calls.size() > 1 && !invocation.has("--trace-size"))
     invocation.err << "  --trace-size picks another size.\n";
+}
+
+Prediction predict_and_print(Invocation& invocation, const Experiment& experiment,
+                             report::RunPrinter& printer) {
+  ProgressMeter meter(invocation, experiment.scenario().workload ? "operations" : "predictions");
+  RunOptions options = meter.options();
+  options.ready = [&](const CallResult& result) {
+    if (printer.add(result)) meter.skip_report();
+  };
+  return experiment.predict(options, invocation.warnings);
 }
 
 ExitStatus run(Invocation& invocation) {
@@ -40,14 +48,12 @@ ExitStatus run(Invocation& invocation) {
   const Experiment experiment = Experiment::as_written(job_document(invocation), invocation.warnings);
   const std::optional<Call> traced = read_trace_flags(invocation, experiment);
   RequestedPage page("run", invocation);
-  const char* unit = experiment.scenario().workload ? "operations" : "sizes";
-  const Prediction prediction =
-      experiment.predict(ProgressMeter(invocation, unit).options(), invocation.warnings);
+  report::RunPrinter printer(experiment.system(), format, invocation.out);
+  const Prediction prediction = predict_and_print(invocation, experiment, printer);
   const report::Report report = report::report_of(experiment, prediction);
-  report::print(report, format, invocation.warnings, invocation.out);
+  printer.finish(report, invocation.warnings);
   if (page)
-    page.add_system(experiment.system(), prediction.results,
-                    {{invocation.has("--exact")}, false, job_count(invocation)});
+    page.add_system(experiment.system(), prediction.results, ProgressMeter(invocation, "charts").options());
   page.write(report, invocation.warnings);
   if (traced) trace_call(invocation, experiment, *traced);
   if (prediction.step && invocation.has("--trace"))

@@ -20,10 +20,18 @@ std::vector<Axis> varied_axes(const Invocation& invocation) {
 
 std::vector<std::string> point_records(const Sweep& grid, const Invocation& invocation) {
   ProgressMeter meter(invocation, "points");
-  const bool is_dealt = invocation.team->connected() || invocation.has("--output");
-  return is_dealt ? deal_points(grid, meter.options(), *invocation.team, invocation.value("--output"),
-                                invocation.err)
-                  : report::records_of(run_sweep(grid, meter.options()));
+  // The table is sorted, so it must wait for the last point.
+  const auto show = [&](std::size_t point, const std::string& record) {
+    meter.show("done: " + report::describe_point(grid.points[point], record));
+  };
+  if (invocation.team->connected() || invocation.has("--output"))
+    return deal_points(grid, meter.options(), *invocation.team, invocation.value("--output"), invocation.err,
+                       show);
+  std::vector<std::string> records(grid.points.size());
+  run_sweep(grid, meter.options(), [&](std::size_t point, const PointResult& result) {
+    show(point, records[point] = report::point_record(result));
+  });
+  return records;
 }
 
 /// -o is short for --output, except before the name of a reduction, where it is nccl-tests' --op.
@@ -53,7 +61,7 @@ ExitStatus sweep(Invocation& invocation) {
   const std::vector<std::string> records = point_records(grid, invocation);
   const report::Report report = report::report_of(grid, records, invocation.warnings);
   report::print(report, format, invocation.warnings, invocation.out);
-  if (page) page.add_sweep(grid, options);
+  if (page) page.add_sweep(grid, ProgressMeter(invocation, "charts").options());
   page.write(report, invocation.warnings);
   report::require_a_point(records);
   return exit_done;

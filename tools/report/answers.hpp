@@ -39,6 +39,8 @@ std::string describe_case(const logs::MeasuredCase& measured);
 /// process.
 std::string point_record(const PointResult& point);
 std::optional<std::string> error_in(const std::string& record);
+/// A line about a point that has ended, for someone who waits for the others.
+std::string describe_point(const SweepPoint& point, const std::string& record);
 /// Those of the results of `run_sweep`.
 std::vector<std::string> records_of(const std::vector<PointResult>& results);
 /// `records` has one for each of the sweep's points.

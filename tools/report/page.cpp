@@ -6,7 +6,9 @@
 #include <functional>
 #include <map>
 #include <numeric>
+#include <utility>
 
+#include "sim/reduce/bottleneck/bottleneck.hpp"
 #include "tools/report/json.hpp"
 #include "tools/report/results.hpp"
 #include "tools/report/text.hpp"
@@ -78,6 +80,14 @@ void Page::add_system(const System& system, const std::vector<CallResult>& resul
   json["about"] = about_system(system);
 }
 
+void Page::add_calls(const System& system, const std::vector<Call>& calls, RunOptions options) {
+  if (const auto announce = std::exchange(options.announce, nullptr)) {
+    const Forecast timing = forecast_calls(system, calls, options.exact);
+    announce(with_bottlenecks(timing) += timing.times(1.0 / timing.seeds), "");
+  }
+  add_system(system, run_calls(system, calls, options), options);
+}
+
 void Page::add_sweep(const Sweep& sweep, const RunOptions& options) {
   const Experiment experiment = sweep.baseline();
   const System& baseline = experiment.system();
@@ -85,8 +95,7 @@ void Page::add_sweep(const Sweep& sweep, const RunOptions& options) {
   std::vector<Call> shown;
   if (!scenario.workload && !scenario.startup)
     shown.push_back(*std::ranges::max_element(scenario.calls, {}, &Call::size));
-  const RunOptions quiet{{options.exact}, false, options.jobs};
-  add_system(baseline, run_calls(baseline, shown, quiet), quiet);
+  add_calls(baseline, shown, options);
   Json& grid = (*data_)["grid"];
   for (const Axis& axis : sweep.axes) {
     const Json labels = list_of(axis.steps, std::mem_fn(&Axis::Step::label));
@@ -96,14 +105,13 @@ void Page::add_sweep(const Sweep& sweep, const RunOptions& options) {
     grid["points"].push_back({{"label", point.label}, {"steps", point.steps}});
 }
 
-void Page::add_check(const std::vector<check::CheckedRun>& runs, int jobs) {
+void Page::add_check(const std::vector<check::CheckedRun>& runs, const RunOptions& options) {
   constexpr std::size_t most_systems = 6;
   Json details = list_of(runs, run_to_json);
   std::vector<std::size_t> order(runs.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, std::greater(), [&](std::size_t i) { return runs[i].slowdown; });
 
-  const RunOptions options{{}, false, jobs};
   // Of each call and scenario, among the systems.
   std::map<std::tuple<Collective, Bytes, Value>, std::size_t> places;
   for (const std::size_t i : order) {
@@ -114,7 +122,7 @@ void Page::add_check(const std::vector<check::CheckedRun>& runs, int jobs) {
     if (places.size() < most_systems && places.emplace(key, places.size()).second) {
       Warnings already_given;
       const Experiment healthy(runs[i].scenario, already_given);
-      add_system(healthy.system(), run_calls(healthy.system(), {call}, options), options);
+      add_calls(healthy.system(), {call}, options);
     }
     if (places.contains(key)) details[i]["system"] = places.at(key);
   }

@@ -26,11 +26,14 @@ class Page {
   void add_sweep(const Sweep& sweep, const RunOptions& options);
 
   /// The choices and the suspects' curves of each run, and the healthy system of the first few.
-  void add_check(const std::vector<check::CheckedRun>& runs, int jobs);
+  void add_check(const std::vector<check::CheckedRun>& runs, const RunOptions& options);
 
   std::string to_html(const Report& report, const Warnings& warnings) const;
 
  private:
+  /// `add_system` for calls that are yet to be timed.
+  void add_calls(const System& system, const std::vector<Call>& calls, RunOptions options);
+
   std::unique_ptr<Json> data_;
 };
 

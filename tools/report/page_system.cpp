@@ -258,11 +258,16 @@ Json record_to_json(const CallRecord& record, const Excerpt& excerpt) {
 
 Json system_to_json(const System& system, const std::vector<CallResult>& results, const RunOptions& options) {
   std::vector<CallResult> chosen = choose_calls(results);
+  if (options.announce) {
+    Forecast recording;
+    for (const CallResult& result : chosen)
+      recording += forecast_calls(system, {&result.call, 1}, options.exact);
+    options.announce(recording.times(1.0 / recording.seeds), "collectives");
+  }
   find_bottlenecks(system, chosen, options);
   std::vector<CallRecord> records(chosen.size());
-  parallel_for(chosen.size(), options.jobs, [&](std::size_t i) {
-    records[i] = record_call(system, chosen[i], timeline_limits, options.exact);
-  });
+  parallel_for(chosen.size(), options.jobs,
+               [&](std::size_t i) { records[i] = record_call(system, chosen[i], timeline_limits, options); });
   const Excerpt excerpt(system, records);
   Json json = excerpt.to_json();
   json["calls"] = results_to_json(chosen, system.layout().ranks());

@@ -1,24 +1,17 @@
 #include <fmt/core.h>
 
 #include "model/base/unit_text.hpp"
-#include "model/hardware/wording.hpp"
 #include "model/nccl/plugin.hpp"
-#include "model/nccl/traffic.hpp"
 #include "model/scenario/faults.hpp"
 #include "sim/study/gain.hpp"
 #include "tools/report/answers.hpp"
 #include "tools/report/json.hpp"
 #include "tools/report/results.hpp"
-#include "tools/report/table.hpp"
+#include "tools/report/run_rows.hpp"
 #include "tools/report/text.hpp"
 
 namespace collsim::report {
 namespace {
-
-/// What all the faults add to a call's time, as a share of the healthy time.
-double slowdown(const CallResult& result) {
-  return result.culprit ? ratio(result.timing->time, result.culprit->healthy) - 1 : 0;
-}
 
 Json search_to_json(const SearchResult& search) {
   return {{"channels", search.channels},
@@ -70,36 +63,6 @@ Stats total_stats(const std::vector<CallResult>& results) {
   return stats;
 }
 
-Table tabulate(std::span<const CallResult> results, int ranks) {
-  Table table;
-  for (const CallResult& result : results) {
-    const Call& call = result.call;
-    const auto add_busbw = [&](const char* heading, Time time) {
-      table.number(heading, fixed(busbw(call, time, ranks)), "GB/s");
-    };
-    table.row()
-        .count("size", call.size.count(), "B")
-        .count("count", call.block(ranks) / element_size(call.type), "elements")
-        .text("type", name(call.type));
-    if (result.timing) {
-      table.time("time", result.timing->time)
-          .number("algbw", fixed(algbw(call, result.timing->time)), "GB/s");
-      add_busbw("busbw", result.timing->time);
-    }
-    if (result.seeds) {
-      add_busbw("best", result.seeds->best.time);
-      add_busbw("worst", result.seeds->worst.time);
-    }
-    table.text("algorithm", name(result.choice.algorithm))
-        .text("protocol", name(result.choice.protocol))
-        .count("channels", result.choice.channels);
-    if (result.timing) table.text("bottleneck", describe_bottleneck(result));
-    if (result.culprit)
-      table.number("faults add", percent(slowdown(result))).text("culprit", result.culprit->name);
-  }
-  return table;
-}
-
 /// The result that faults slow most, if they slow any.
 const CallResult* most_slowed(const std::vector<CallResult>& results) {
   const auto worst = std::ranges::max_element(results, {}, slowdown);
@@ -120,36 +83,6 @@ std::string describe_culprit(const System& system, const std::vector<CallResult>
   if (system.scenario().faults->list.size() > 1)
     text += fmt::format(" With no fault at all it would take {:.2f} us.", culprit.healthy.us());
   return text + "\n";
-}
-
-std::string describe_sockets(const Plan& plan, const Call& call) {
-  if (!plan.sockets()) return "";
-  const SocketPlan& sockets = *plan.sockets();
-  if (sockets.threads == 0)
-    return "# There are no socket threads, so each GPU's proxy thread copies all its data.\n";
-  const ConnectionCounts counts = count_connections(plan, call);
-  const auto totals = [&](int connections) {
-    return count_of(connections * sockets.threads, "thread") + " and " +
-           count_of(connections * sockets.sockets, "data socket");
-  };
-  return fmt::format(
-      "# In each direction, a connection uses {}.\n# That makes up to {} per GPU, and {} per NIC.\n",
-      totals(1), totals(counts.per_gpu), totals(counts.per_nic));
-}
-
-std::string heading(const CallResult& result) {
-  const Call& call = result.call;
-  std::string text =
-      fmt::format("#\n# {}, {}\n", name(call.collective),
-                  call.strategy != Strategy::nccl ? "with a what-if algorithm that NCCL does not have"
-                  : result.timing                 ? "predicted"
-                                                  : "as NCCL would run it (not timed)");
-  if (call.collective != Collective::alltoallv) return text;
-  const Traffic::Burden& hot = call.traffic->hottest();
-  return text + fmt::format(
-                    "# size is what the average rank sends. busbw is the rate of rank {}, which {} {:.2f} "
-                    "times that much.\n",
-                    hot.rank, hot.receives ? "receives" : "sends", hot.relative);
 }
 
 /// Who chose, and NCCL's estimate, of which it has none for sends and receives.
@@ -174,14 +107,9 @@ Report report_of(const Experiment& experiment, const Prediction& prediction) {
   if (prediction.step) return report_step(system, *prediction.step);
   const std::vector<CallResult>& results = prediction.results;
   const int ranks = system.layout().ranks();
-  std::string text = describe_system(system) + describe_sockets(system.plan(), results.front().call);
-  for (auto first = results.begin(); first != results.end();) {
-    const auto last = std::find_if(first, results.end(), [&](const CallResult& other) {
-      return other.call.collective != first->call.collective;
-    });
-    text += heading(*first) + tabulate({first, last}, ranks).to_text();
-    first = last;
-  }
+  RunTable table(system);
+  std::string text;
+  for (const CallResult& result : results) text += table.lines_of(result);
   const Json list = results_to_json(results, ranks);
   const CallResult* slowed = most_slowed(results);
   return {text + describe_culprit(system, results),

@@ -140,6 +140,21 @@ std::optional<std::string> error_in(const std::string& record) {
   return error.is_null() ? std::nullopt : std::optional(error.get<std::string>());
 }
 
+std::string describe_point(const SweepPoint& point, const std::string& record) {
+  const FinishedPoint finished(point, record);
+  const std::string label = point.steps.empty() ? "baseline" : point.label;
+  if (!finished.ran()) return printable(label + " cannot run: " + text_at(finished.record, "error"));
+  if (const Json* whole = finished.whole()) {
+    return printable(fmt::format("{}: {} takes {} us", label, finished.is_step() ? "a step" : "start-up",
+                                 fixed(whole->at("time_us"))));
+  }
+  const Json& result = finished.largest_result();
+  return printable(fmt::format(
+      "{}: {} of {} takes {} us, busbw {} GB/s, bottleneck {} ({})", label, text_at(result, "collective"),
+      to_string(Bytes(result.at("size_bytes"))), fixed(result.at("time_us")), fixed(result.at("busbw_GBps")),
+      text_at(result.at("bottleneck"), "kind"), text_at(result.at("bottleneck"), "name")));
+}
+
 std::vector<std::string> records_of(const std::vector<PointResult>& results) {
   std::vector<std::string> records(results.size());
   std::ranges::transform(results, records.begin(), point_record);

@@ -42,22 +42,26 @@ Table& Table::add(std::string_view heading, std::string_view text, std::string_v
   return *this;
 }
 
+Table& Table::at_least(std::size_t width) {
+  Column& column = columns_[rows_.back().cells.size() - 1];
+  column.width = std::max(column.width, width);
+  return *this;
+}
+
+std::string Table::line(char lead, const Row& row) const {
+  std::string text(1, lead);
+  for (std::size_t i = 0; i < columns_.size(); ++i) {
+    const std::string cell = i < row.cells.size() ? printable(row.cells[i]) : "-";
+    text += columns_[i].numeric ? fmt::format(" {:>{}} ", cell, columns_[i].width)
+                                : fmt::format(" {:<{}} ", cell, columns_[i].width);
+  }
+  text.erase(text.find_last_not_of(' ') + 1);
+  return (row.remark.empty() ? "" : comment_line(row.remark)) + (text.size() > 1 ? text + '\n' : "");
+}
+
 std::string Table::lay_out(char heading_lead, char row_lead) const {
-  std::string text;
-  const auto add_line = [&](char lead, const Row& row) {
-    if (!row.remark.empty()) text += comment_line(row.remark);
-    std::string line(1, lead);
-    for (std::size_t i = 0; i < columns_.size(); ++i) {
-      const std::string cell = i < row.cells.size() ? printable(row.cells[i]) : "-";
-      line += columns_[i].numeric ? fmt::format(" {:>{}} ", cell, columns_[i].width)
-                                  : fmt::format(" {:<{}} ", cell, columns_[i].width);
-    }
-    line.erase(line.find_last_not_of(' ') + 1);
-    if (line.size() > 1) text += line + '\n';
-  };
-  add_line(heading_lead, headings_);
-  add_line(heading_lead, units_);
-  for (const Row& row : rows_) add_line(row_lead, row);
+  std::string text = line(heading_lead, headings_) + line(heading_lead, units_);
+  for (const Row& row : rows_) text += line(row_lead, row);
   return text;
 }
 

@@ -20,9 +20,14 @@ class Table {
   Table& number(std::string_view heading, std::string_view text, std::string_view unit = "");
   Table& count(std::string_view heading, std::int64_t count, std::string_view unit = "");
   Table& time(std::string_view heading, const std::optional<Time>& time);
+  /// Makes the column of the last cell at least so wide.
+  Table& at_least(std::size_t width);
 
   /// Headings are on lines that start with '#', as in nccl-tests, so that scripts can skip them.
   std::string to_text() const { return lay_out('#', ' '); }
+  /// Its two parts, for a table that is printed a row at a time.
+  std::string headings() const { return line('#', headings_) + line('#', units_); }
+  std::string last_row() const { return line(' ', rows_.back()); }
   /// For a table among prose.
   std::string to_plain_text() const { return lay_out(' ', ' '); }
   /// For a table in a shell script.
@@ -39,6 +44,7 @@ class Table {
   };
 
   Table& add(std::string_view heading, std::string_view text, std::string_view unit, bool numeric);
+  std::string line(char lead, const Row& row) const;
   std::string lay_out(char heading_lead, char row_lead) const;
 
   std::vector<Column> columns_;

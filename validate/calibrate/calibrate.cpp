@@ -199,6 +199,23 @@ Calibration calibrate(const Dataset& dataset, const CalibrationOptions& options,
   return result;
 }
 
+Forecast forecast_fit(const Dataset& dataset, const CalibrationOptions& options) {
+  // A fit takes a few steps, each of which times every point. Where it is long, only one trial comes before
+  // it.
+  constexpr double passes_a_fit = 6;
+  const double fits = options.hold_out_groups || options.hold_out > 0 ? 2 : 1;
+  Forecast pass;
+  for (const Series& series : dataset.series) {
+    Forecast one = forecast_scenario(series.experiment.system(), /*exact=*/false);
+    one = one.times(1.0 / one.seeds);
+    one.seeds = 1;  // A fit uses only the first.
+    pass += one;
+  }
+  Forecast all = pass.times(passes_a_fit * fits);
+  all.longest *= passes_a_fit * fits;
+  return all;
+}
+
 std::optional<Accuracy> accuracy(const Dataset& dataset, const Calibration& calibration,
                                  std::optional<std::size_t> group, std::optional<Role> role) {
   std::vector<double> before;

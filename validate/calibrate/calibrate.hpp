@@ -46,6 +46,8 @@ struct Calibration {
 
 /// Leaves out one share of the points after another, to see how well a fit predicts them, and then fits all.
 Calibration calibrate(const Dataset& dataset, const CalibrationOptions& options, Warnings& warnings);
+/// The work of that.
+Forecast forecast_fit(const Dataset& dataset, const CalibrationOptions& options);
 
 /// A profile's `costs`, for those that the data determine.
 Value determined_costs(const Calibration& calibration);

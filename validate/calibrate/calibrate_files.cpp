@@ -113,6 +113,8 @@ FittedProfile calibrate_files(const Value& measured, const Value& scenario, cons
   const Value starting_profile = start != nullptr ? load_yaml(start->as_path(), start->where()) : Value();
   if (const Value* fixed = scenario.find("costs"))
     warnings.add(fixed->where(), "these go on top of any profile, so they are not fitted");
+  if (options.announce) options.announce(forecast_fit(fit.dataset, options), "measurements");
+  find_closed_picks(fit.dataset, options);
   fit.calibration = calibrate(fit.dataset, options, warnings);
   fit.text = to_profile_text(files, fit.dataset, fit.calibration, starting_profile);
   return fit;

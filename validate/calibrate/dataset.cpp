@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "model/base/parallel.hpp"
 #include "model/base/retired_keys.hpp"
 #include "model/scenario/keys.hpp"
 #include "validate/logs/statistics.hpp"
@@ -84,9 +85,10 @@ void add_series(Dataset& dataset, Draft draft, const Value* calibration, Warning
   const Series& series = dataset.series.emplace_back(group, draft.name, draft.scenario, warnings);
   if (series.scenario.calls.size() != draft.times.size())
     draft.scenario.at("collective").expected("one collective");
+  const Plan by_estimates = series.experiment.plan().judged_by(nullptr);
   for (const Call& call : series.scenario.calls) {
     const Time measured = logs::median_of(draft.times.at(call.size));
-    dataset.points.push_back({&series, call, series.experiment.plan().choose(call), measured});
+    dataset.points.push_back({&series, call, by_estimates.choose(call), measured});
     if (draft.grade) weigh_published(dataset.points.back(), *draft.grade, draft.times.size());
   }
 }
@@ -158,6 +160,14 @@ Dataset make_dataset(const std::vector<logs::MeasuredFile>& files, const Value& 
   if (dataset.points.empty()) throw InputError("the files hold no measured time that the model can predict");
   reject_mixed_tcp(dataset);
   return dataset;
+}
+
+void find_closed_picks(Dataset& dataset, const RunOptions& options) {
+  parallel_for(dataset.points.size(), options.jobs, [&](std::size_t i) {
+    Point& point = dataset.points[i];
+    const Plan& plan = point.series->experiment.plan();
+    if (plan.tuner() == Chooser::closed_tuner) point.choice = plan.choose(point.call, options.stop());
+  });
 }
 
 }  // namespace collsim::calibrate

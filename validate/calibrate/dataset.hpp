@@ -51,5 +51,7 @@ struct Dataset {
 /// `scenario` names the hardware of nccl-tests' logs; its `calibration` is where every case starts from.
 /// Repeats of a case count once, by their median. Throws InputError if nothing is left to fit.
 Dataset make_dataset(const std::vector<logs::MeasuredFile>& files, const Value& scenario, Warnings& warnings);
+/// That simulates nothing, so it takes a closed tuner to go by NCCL's estimates. This puts its picks in.
+void find_closed_picks(Dataset& dataset, const RunOptions& options);
 
 }  // namespace collsim::calibrate

@@ -10,10 +10,9 @@
 #include "model/base/unit_text.hpp"
 #include "model/hardware/wording.hpp"
 #include "sim/experiment/caveats.hpp"
-#include "sim/reduce/bottleneck/bottleneck.hpp"
 #include "validate/check/diagnosis.hpp"
+#include "validate/check/predictions.hpp"
 #include "validate/check/range.hpp"
-#include "validate/check/stand_in.hpp"
 #include "validate/check/verdict.hpp"
 #include "validate/logs/load.hpp"
 
@@ -55,50 +54,6 @@ std::vector<logs::TestRun> joined_sweeps(const std::vector<logs::TestRun>& runs)
   }
   return sweeps;
 }
-
-/// Predicts each call of each scenario once, however often the logs repeat it.
-class Predictions {
- public:
-  explicit Predictions(const RunOptions& options) : options_(options) {}
-
-  std::vector<CallResult> of(const Experiment& healthy, const std::vector<Call>& calls) {
-    std::map<Key, CallResult>& known = known_[healthy.document()];
-    std::map<Edits, std::vector<Call>> wanted;
-    for (const Call& call : calls) {
-      if (known.try_emplace(key_of(call)).second) wanted[economies(healthy, call)].push_back(call);
-    }
-    for (const auto& [change, group] : wanted) {
-      const Experiment timed = change.empty() ? healthy : healthy.with(change);
-      if (options_.announce)
-        options_.announce(forecast_calls(timed.system(), group, /*exact=*/false), "rows in the log");
-      for (const CallResult& result : run_calls(timed.system(), group, options_))
-        known[key_of(result.call)] = result;
-    }
-    std::vector<CallResult> results;
-    results.reserve(calls.size());
-    for (const Call& call : calls) results.push_back(known.at(key_of(call)));
-    return results;
-  }
-
-  /// Of a call that has been predicted.
-  const Bottleneck& limit_of(const Experiment& healthy, const Call& call) {
-    CallResult& result = known_.at(healthy.document()).at(key_of(call));
-    if (!result.timing.value().bottleneck)
-      find_bottleneck(healthy.with(economies(healthy, call)).system(), result, options_);
-    return bottleneck_of(result);
-  }
-
- private:
-  using Key = std::tuple<Bytes, DataType, ReduceOp, int>;
-
-  static Edits economies(const Experiment& healthy, const Call& call) {
-    return edits_for(smaller_job_for_call(healthy.system(), call));
-  }
-  static Key key_of(const Call& call) { return {call.size, call.type, call.op, call.root}; }
-
-  const RunOptions& options_;
-  std::map<Value, std::map<Key, CallResult>> known_;
-};
 
 void add_doubts(const logs::TestRun& test, const Expectation& expectation, const ExpectedRange& range,
                 CheckedRun& run) {
@@ -173,6 +128,29 @@ CheckedRun without_points(const logs::TestRun& test, const std::string& obstacle
           .summary = test.failure.empty() ? obstacle : test.failure};
 }
 
+std::vector<Call> calls_of(const logs::TestRun& test, const Expectation& expectation) {
+  std::vector<Call> calls;
+  calls.reserve(test.rows.size());
+  for (const logs::TestRow& row : test.rows) calls.push_back(call_of(row, expectation));
+  return calls;
+}
+
+/// The work of all the verdicts. Runs of one shape are taken to share their predictions, as a fleet's do.
+Forecast forecast_verdicts(const std::vector<logs::TestRun>& runs, const Value& scenario) {
+  const auto shape = [](const logs::TestRun& run) {
+    return std::tuple(run.program, run.gpus, run.hosts.size(), run.rows.size(), run.env);
+  };
+  std::set<decltype(shape(runs.front()))> seen;
+  Forecast sum;
+  for (const logs::TestRun& run : runs) {
+    if (!logs::obstacle_to(run).empty() || !seen.insert(shape(run)).second) continue;
+    Warnings given_by_the_check;
+    const Expectation expectation = expectation_for(run, scenario, given_by_the_check);
+    sum += Predictions::forecast(expectation.healthy, calls_of(run, expectation));
+  }
+  return sum;
+}
+
 CheckedRun check_run(const logs::TestRun& test, const Value& scenario, const CheckOptions& options,
                      Predictions& predictions, Warnings& warnings) {
   const Expectation expectation = expectation_for(test, scenario, warnings);
@@ -187,9 +165,7 @@ CheckedRun check_run(const logs::TestRun& test, const Value& scenario, const Che
                  .scenario = expectation.healthy.document(),
                  .assumptions = expectation.assumptions,
                  .doubts = expectation.doubts};
-  std::vector<Call> calls;
-  calls.reserve(test.rows.size());
-  for (const logs::TestRow& row : test.rows) calls.push_back(call_of(row, expectation));
+  const std::vector<Call> calls = calls_of(test, expectation);
   const std::vector<CallResult> results = predictions.of(expectation.healthy, calls);
   add_caveats(system, results, warnings);
 
@@ -225,7 +201,9 @@ std::vector<CheckedRun> check_logs(const Value& paths, const Value& scenario, co
                                    Warnings& warnings) {
   Predictions predictions(options);
   std::vector<CheckedRun> checked;
-  for (const logs::TestRun& run : joined_sweeps(read_logs(paths, warnings))) {
+  const std::vector<logs::TestRun> runs = joined_sweeps(read_logs(paths, warnings));
+  if (options.announce) options.announce(forecast_verdicts(runs, scenario), "rows in the log");
+  for (const logs::TestRun& run : runs) {
     const std::string obstacle = logs::obstacle_to(run);
     CheckedRun& one =
         checked.emplace_back(obstacle.empty() ? check_run(run, scenario, options, predictions, warnings)

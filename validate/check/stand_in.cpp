@@ -11,6 +11,9 @@ namespace {
 /// Past so many ranks, fewer sizes are tried.
 constexpr int cheap_ranks = 16;
 
+/// How often a diagnosis times the probes, in runs of the healthy job. A faulty one takes longer.
+constexpr double usual_changes = 30;
+
 /// The largest point, and others at growing distances below it. The smallest sizes all say much the same, and
 /// so do the largest.
 std::vector<std::size_t> pick_probes(const std::vector<CheckedPoint>& points, int ranks) {
@@ -66,6 +69,12 @@ StandIn::StandIn(const Experiment& healthy, const std::vector<CheckedPoint>& poi
       healthy_(
           healthy.with(edits_for(smaller_job_for_faults(healthy.system(), points.front().call.collective)))) {
   probes_ = pick_probes(points, system().layout().ranks());
+  if (options.announce) {
+    std::vector<Call> calls;
+    calls.reserve(probes_.size());
+    for (std::size_t i = 0; i < probes_.size(); ++i) calls.push_back(probe(i).call);
+    options.announce(forecast_calls(system(), calls, /*exact=*/false).times(usual_changes), "slow runs");
+  }
   times_.resize(probes_.size());
   parallel_for(probes_.size(), options.jobs,
                [&](std::size_t i) { times_[i] = estimate(system(), real_.plan(), probe(i).call); });
@@ -74,24 +83,24 @@ StandIn::StandIn(const Experiment& healthy, const std::vector<CheckedPoint>& poi
 bool StandIn::is_smaller() const { return system().layout().ranks() < real_.system().layout().ranks(); }
 
 Time StandIn::estimate(const System& small, const Plan& real, Call call) const {
-  const auto time_of = [&](const Choice& choice) {
-    return run_call(small, call, choice, {.progress = progress_}).timing.value().time;
-  };
-  if (!is_smaller()) return time_of(small.plan().choose(call));
+  const SimulationOptions options{.progress = progress_};
+  const auto time_of = [&](const Choice& choice) { return run_call(small, call, choice, options).time(); };
+  if (!is_smaller()) return time_of(small.plan().choose(call, options.stop()));
 
   // A tree takes much the same time on any number of ranks. The others take a step for each, on its part.
-  const Choice wanted = real.choose(call);
+  const Choice wanted = real.choose(call, options.stop());
   const int ranks = real.layout().ranks();
   const int fewer = small.layout().ranks();
   const bool by_parts =
       has_blocks(call.collective) || (wanted.algorithm == Algorithm::ring && !has_root(call.collective));
   if (by_parts) call.size = round_up(ceil_div(call.size, ranks), element_size(call.type)) * fewer;
   call.root %= fewer;
-  const bool possible = std::ranges::any_of(small.plan().candidates(call), [&](const Candidate& candidate) {
-    return candidate.algorithm == wanted.algorithm && candidate.protocol == wanted.protocol;
-  });
+  const bool possible =
+      std::ranges::any_of(small.plan().candidates(call, options.stop()), [&](const Candidate& candidate) {
+        return candidate.algorithm == wanted.algorithm && candidate.protocol == wanted.protocol;
+      });
   const Time time = time_of(possible ? small.plan().choose(call, wanted.algorithm, wanted.protocol)
-                                     : small.plan().choose(call));
+                                     : small.plan().choose(call, options.stop()));
   return by_parts ? time.scaled((ranks - 1.0) / (fewer - 1.0)) : time;
 }
 

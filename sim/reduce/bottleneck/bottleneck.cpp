@@ -158,7 +158,7 @@ void find_bottleneck(const System& system, CallResult& result, const SimulationO
 void find_bottleneck(const System& system, CallResult& result, const SimulationOptions& options) {
   find_bottleneck(as_timed(system, result), result, options,
                   [&](const System& faster, const SimulationOptions& how) {
-                    return predict(faster, result.call, result.choice, how);
+                    return predict_with_room(faster, result.call, result.choice, how);
                   });
 }
 
@@ -166,6 +166,13 @@ void find_bottlenecks(const System& system, std::span<CallResult> results, const
   share_work(results.size(), options, [&](std::size_t i) {
     find_bottleneck(system, results[results.size() - 1 - i], options);  // The largest are usually last.
   });
+}
+
+Forecast with_bottlenecks(const Forecast& timing) {
+  constexpr double usual_trials = 0.5;  // Most calls need none, and a few need several.
+  Forecast all = timing.times(1 + usual_trials / timing.seeds);
+  all.longest *= 1 + usual_trials;  // One thread runs a call's trials, with one seed.
+  return all;
 }
 
 Time time_if_relieved(const System& system, const CallResult& result, const SimulationOptions& options) {

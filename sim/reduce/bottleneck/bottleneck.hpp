@@ -3,6 +3,7 @@
 #include <functional>
 #include <span>
 
+#include "sim/reduce/forecast.hpp"
 #include "sim/reduce/run.hpp"
 
 namespace collsim::inline reduce {
@@ -20,6 +21,8 @@ void find_bottleneck(const System& system, CallResult& result, const SimulationO
                      const Predict& predict);
 /// The same for each result.
 void find_bottlenecks(const System& system, std::span<CallResult> results, const RunOptions& options);
+/// The work of timing calls and finding their bottlenecks, from that of timing them.
+Forecast with_bottlenecks(const Forecast& timing);
 
 /// What one of those has found.
 inline const Bottleneck& bottleneck_of(const CallResult& result) {

@@ -165,12 +165,15 @@ void find_next_bottlenecks(Explanation& found, const RunOptions& options) {
   });
 }
 
-Forecast forecast_explanation(const System& system, const Call& focus, bool exact) {
+Forecast forecast_explanation(const Experiment& experiment, const Call& focus, bool exact) {
+  const System& system = experiment.system();
+  const auto of_focus = [&](const System& job) { return forecast_calls(job, {&focus, 1}, exact); };
   constexpr double runs_of_the_focus = 12;  // for its rivals, its record and the changes that are tried
-  Forecast forecast = forecast_calls(system, sizes_around(system.scenario(), focus), exact);
+  Forecast forecast = with_bottlenecks(forecast_calls(system, sizes_around(system.scenario(), focus), exact));
+  forecast += forecast_culprits(experiment, of_focus);
   constexpr double settings_that_gain = 3;  // each is timed on the job's other calls
   forecast += forecast_other_calls(system).times(settings_that_gain);
-  return forecast += forecast_calls(system, {&focus, 1}, exact).times(runs_of_the_focus);
+  return forecast += of_focus(system).times(runs_of_the_focus);
 }
 
 Call call_to_explain(const Experiment& experiment, const Value& size, Warnings& warnings) {
@@ -221,7 +224,7 @@ Explanation explain(const Value& document, const ExplainOptions& options, Warnin
   const Experiment experiment = Experiment::as_written(document, warnings);
   const System& system = experiment.system();
   const Call call = call_to_explain(experiment, options.size, warnings);
-  if (options.announce) options.announce(forecast_explanation(system, call, options.exact), "sizes");
+  if (options.announce) options.announce(forecast_explanation(experiment, call, options.exact), "sizes");
   std::vector<CallResult> picks = run_calls(system, sizes_around(system.scenario(), call), options);
   find_bottlenecks(system, picks, options);
   Explanation found{experiment};
@@ -242,7 +245,7 @@ Explanation explain(const Value& document, const ExplainOptions& options, Warnin
   found.relieved = time_if_relieved(system, found.call.pick, options);
   found.routes = find_routes(system, found.call.pick.choice.algorithm);
   found.record = record_call(system, found.call.pick,
-                             options.timeline ? RecordLimits() : RecordLimits{.slices = 0}, options.exact);
+                             options.timeline ? RecordLimits() : RecordLimits{.slices = 0}, options);
   found.wire = find_wire_rates(system.cluster(), found.record.links);
   if (system.layout().ranks() == 1) return found;
   found.knee = find_knee(system, picks, {{.progress = options.progress}, false, options.jobs});

@@ -9,7 +9,7 @@ namespace collsim {
 namespace {
 
 CallRecord record(const Case& scenario, const RecordLimits& limits = {}, bool exact = false) {
-  return record_call(scenario.system, scenario.run(), limits, exact);
+  return record_call(scenario.system, scenario.run(), limits, {exact});
 }
 
 const LinkLoad& link_named(const CallRecord& record, std::string_view name) {

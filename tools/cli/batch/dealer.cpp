@@ -42,8 +42,11 @@ std::pair<std::size_t, std::string> parse_about(const std::string& letter) {
 /// Hands points out and takes their records in. Safe to share between threads.
 class Dealer {
  public:
-  Dealer(const Sweep& sweep, const RunOptions& options, const Value& journal)
-      : records_(sweep.points.size()), progress_(options.progress), key_maker_(sweep, options) {
+  Dealer(const Sweep& sweep, const RunOptions& options, const Value& journal, RecordReceived received)
+      : records_(sweep.points.size()),
+        received_(std::move(received)),
+        progress_(options.progress),
+        key_maker_(sweep, options) {
     for (std::size_t i = 0; i < records_.size(); ++i) keys_.push_back(key_maker_.of(i));
     if (!journal.is_null()) journal_.emplace(journal.as_text(), journal.where());
     if (progress_ != nullptr) progress_->total = static_cast<int>(records_.size());
@@ -87,6 +90,7 @@ class Dealer {
       journal_->add(keys_[point], record);
     }
     keep(point, std::move(record));
+    received_(point, records_[point]);
   }
 
   /// After a failure no more points go out, and those that are running are still kept.
@@ -134,6 +138,7 @@ class Dealer {
 
   std::mutex mutex_;
   std::vector<std::string> records_;
+  RecordReceived received_;
   Progress* progress_;
   PointKeys key_maker_;
   std::vector<std::string> keys_;
@@ -145,8 +150,9 @@ class Dealer {
 }  // namespace
 
 std::vector<std::string> deal_points(const Sweep& sweep, const RunOptions& options, Team& team,
-                                     const Value& journal, std::ostream& err) {
-  Dealer dealer(sweep, options, journal);
+                                     const Value& journal, std::ostream& err,
+                                     const RecordReceived& received) {
+  Dealer dealer(sweep, options, journal, received);
   if (!journal.is_null()) err << dealer.describe_resumption(journal.as_text());
   announce_points(sweep, dealer.points_left(), options);
   {

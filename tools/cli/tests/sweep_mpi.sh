@@ -24,7 +24,7 @@ keep() {
   local name=$1 status=0
   shift
   "$@" >"$name.out" 2>"$name.all" </dev/null || status=$?
-  { sed -E '/^[0-9]+ s: /d; /^-{20}/,/^-{20}/d' "$name.all"; echo "status $status"; } >"$name.err"
+  { sed -E '/^[0-9]+ s: /d; /^done: /d; /^-{20}/,/^-{20}/d' "$name.all"; echo "status $status"; } >"$name.err"
 }
 said() { grep -q -- "$2" "$1.err" || fail "$1 never said '$2'"; }
 as_one_process() {

@@ -3,7 +3,9 @@
 #include <future>
 
 #include "model/base/yaml.hpp"
+#include "sim/reduce/record_call.hpp"
 #include "tools/report/answers.hpp"
+#include "tools/report/page.hpp"
 
 namespace collsim {
 namespace {
@@ -49,6 +51,57 @@ TEST_CASE("cancelling stops a run, an explanation, a sweep and a search in the m
   });
   expect_cancellation(is_simulating, [](const RunOptions& options, Warnings& warnings) {
     tune(endless_job(), {with_no_shortcut(options)}, warnings);
+  });
+}
+
+TEST_CASE("cancelling stops a closed tuner's pick and the recording of a call") {
+  Progress progress;
+  progress.cancel();
+  Warnings warnings;
+  const Experiment tuned(parse_yaml("{topology: {preset: gcp-a3-mega, nodes: 2}, sizes: 64MiB}", "test"),
+                         warnings);
+  const Call& call = tuned.scenario().calls.front();
+  CHECK_THROWS_AS(tuned.plan().choose(call, progress.stop.get_token()), Cancelled);
+  const CallResult planned{call, tuned.plan().judged_by(nullptr).choose(call)};
+  CHECK_THROWS_AS(record_call(tuned.system(), planned, {}, {.progress = &progress}), Cancelled);
+}
+
+TEST_CASE("every command gives its forecast before it simulates") {
+  const auto expect_forecast = [](const std::function<void(const RunOptions&, Warnings&)>& work) {
+    Progress progress;
+    RunOptions options{{.progress = &progress}};
+    int forecasts = 0;
+    options.announce = [&](const Forecast& forecast, std::string_view) {
+      CHECK(forecast.events > 0);
+      CHECK(progress.events == 0);
+      ++forecasts;
+      progress.cancel();
+    };
+    Warnings warnings;
+    CHECK_THROWS_AS(work(options, warnings), Cancelled);
+    CHECK(forecasts == 1);
+  };
+  Warnings unwanted;
+  const Experiment job(endless_job(), unwanted);
+  const Call& call = job.scenario().calls.front();
+  const Sweep sweep = lay_out_sweep(endless_job(), {parse_axis("topology.nodes", "4,6", "test")}, 1);
+  expect_forecast([&](const RunOptions& options, Warnings& warnings) { job.predict(options, warnings); });
+  expect_forecast([&](const RunOptions& options, Warnings&) { job.trace(call, options); });
+  expect_forecast([&](const RunOptions& options, Warnings&) {
+    report::Page("run").add_system(job.system(), {{call, job.plan().choose(call), Timing{1_us}}}, options);
+  });
+  expect_forecast([&](const RunOptions& options, Warnings&) { run_sweep(sweep, options); });
+  expect_forecast(
+      [&](const RunOptions& options, Warnings&) { report::Page("sweep").add_sweep(sweep, options); });
+  expect_forecast(
+      [](const RunOptions& options, Warnings& warnings) { explain(endless_job(), {options}, warnings); });
+  expect_forecast(
+      [](const RunOptions& options, Warnings& warnings) { tune(endless_job(), {options}, warnings); });
+  expect_forecast([](const RunOptions& options, Warnings& warnings) {
+    check::check_logs(Literal("tools/cli/tests/format1/slow.log"), {}, {options}, warnings);
+  });
+  expect_forecast([](const RunOptions& options, Warnings& warnings) {
+    calibrate::calibrate_files(Literal("tools/cli/tests/format1/measured.json"), {}, {options}, warnings);
   });
 }
 

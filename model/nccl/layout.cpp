@@ -1,7 +1,6 @@
 #include "model/nccl/layout.hpp"
 
 #include <algorithm>
-#include <array>
 #include <numeric>
 #include <stdexcept>
 
@@ -10,13 +9,6 @@
 
 namespace collsim::inline nccl {
 namespace {
-
-/// A node's place in a binary tree over all the nodes.
-struct TreePlace {
-  std::optional<int> parent;
-  int slot = 0;  // which of its parent's children it is
-  std::array<std::optional<int>, 2> children;
-};
 
 /// NCCL's first tree: node 0 is the root, and a node's height is its lowest set bit.
 TreePlace place_in_first_tree(int node, int nodes) {
@@ -167,8 +159,10 @@ std::vector<int> Layout::ring(int channel) const {
   return order;
 }
 
+TreePlace Layout::tree_place(int tree, int node) const { return place_in_tree(tree == 1, node, nodes()); }
+
 TreeLinks Layout::node_tree(int tree, int node) const {
-  const TreePlace place = place_in_tree(tree == 1, node, nodes());
+  const TreePlace place = tree_place(tree, node);
   TreeLinks links{place.parent};
   for (const std::optional<int>& child : place.children) {
     if (child) links.children.push_back(*child);
@@ -187,7 +181,7 @@ TreeLinks Layout::tree(int channel, int rank) const {
 
   const std::vector<int>& chain = chain_of(node);
   const int position = static_cast<int>(std::ranges::find(chain, rank - machine_start(node)) - chain.begin());
-  const TreePlace place = place_in_tree(tree_of(channel) == 1, node, nodes());
+  const TreePlace place = tree_place(tree_of(channel), node);
 
   TreeLinks links;
   if (position > 0) {

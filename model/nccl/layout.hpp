@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <vector>
 
@@ -17,6 +18,13 @@ struct NodeLayout {
   std::vector<int> heads;                // of NVLS
   std::vector<std::vector<int>> collnet_chains;
   std::vector<int> collnet_heads;
+};
+
+/// A node's place in a binary tree over all the nodes.
+struct TreePlace {
+  std::optional<int> parent;
+  int slot = 0;  // which of its parent's children it is
+  std::array<std::optional<int>, 2> children;
 };
 
 struct TreeLinks {
@@ -81,6 +89,7 @@ struct Layout {
   std::vector<int> ring(int channel) const;
   /// A node's links to other nodes in NCCL's first (0) or second (1) tree, and which of the two a channel
   /// uses.
+  TreePlace tree_place(int tree, int node) const;
   TreeLinks node_tree(int tree, int node) const;
   int tree_of(int channel) const { return channel / static_cast<int>(shape_of(0).chains.size()) % 2; }
   static int head_tree_of(int channel) { return channel % 2; }

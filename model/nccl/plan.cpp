@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "model/nccl/candidates.hpp"
 #include "model/nccl/p2p.hpp"
@@ -128,6 +129,26 @@ Plan Plan::judged_by(Judge judge) const {
   other.judge_ = std::move(judge);
   return other;
 }
+
+Plan Plan::on_machines_like(int rank, int machines) const {
+  const MachineRun run = layout().run_at(&MachineRun::first_rank, rank);
+  const auto keep_its_nodes = [&](auto& nodes) {
+    nodes = {nodes.begin() + run.first_shape, nodes.begin() + run.first_shape + run.nodes_each};
+  };
+  const auto comm = std::make_shared<Communicator>(*comm_);
+  keep_its_nodes(comm->machine_nodes);
+  keep_its_nodes(comm->layout.machine_nodes);
+  comm->layout.runs.clear();
+  comm->layout.machines = machines;
+  comm->machines.resize(machines);
+  std::iota(comm->machines.begin(), comm->machines.end(), 0);
+  comm->ranks = comm->layout.ranks();
+  comm->nodes = comm->layout.nodes();
+  Plan other = *this;
+  other.comm_ = comm;
+  return other;
+}
+
 const Layout& Plan::layout() const { return comm_->layout; }
 int Plan::machine_of(int rank) const { return comm_->machines[layout().machine_of(rank)]; }
 DeviceId Plan::gpu_of(int rank) const { return comm_->gpu_of(rank).device; }

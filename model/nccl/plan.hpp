@@ -43,6 +43,8 @@ class Plan {
   const std::string& tuner_name() const;
   /// Without a judge, a closed tuner is taken to go by NCCL's estimates.
   Plan judged_by(Judge judge) const;
+  /// The same rings, trees and connections on a cluster of so many machines, each like that of `rank`.
+  Plan on_machines_like(int rank, int machines) const;
 
   const Layout& layout() const;
   /// Where a rank is: the cluster's number for its machine, and its GPU there.

@@ -10,7 +10,12 @@ class Nvls final : public Schedule {
  public:
   static Outline outline(const Layout& layout, const Call& call, const Choice& choice) {
     Outline outline = Schedule::outline(layout, call, choice);
-    outline.symmetry = choice.algorithm == Algorithm::nvls_tree ? Symmetry::tree : Symmetry::shift;
+    if (choice.algorithm == Algorithm::nvls_tree) {
+      outline.pipeline = Pipeline::trees;
+      outline.distinct_channels = 2;
+    } else {
+      outline.symmetry = Symmetry::shift;
+    }
     if (call.collective == Collective::all_reduce) outline.round = choice.chunk * std::ssize(layout.heads(0));
     return outline;
   }
@@ -79,21 +84,16 @@ class Nvls final : public Schedule {
 
   /// `lane` leads from the switch back to the switch. Below the root of a tree it is cut in two.
   void add_head(const Layout& layout, Lane lane) {
-    const auto links_of = [&](int channel, int rank) {
-      return layout.head_tree(channel, layout.node_of(rank), lane.place);
-    };
-    const auto edge_above = [&](int child) {
-      return connect_to_parent(lane.channel, child, 1,
-                               [&](int on, int of) { return links_of(on, of).parent.value(); });
-    };
-    const TreeLinks links = layout.nodes() > 1 ? links_of(lane.channel, lane.rank) : TreeLinks{};
+    const TreeLinks links = layout.nodes() > 1
+                                ? layout.head_tree(lane.channel, layout.node_of(lane.rank), lane.place)
+                                : TreeLinks{};
     for (const int child : links.children) {
-      const Edge edge = edge_above(child);
+      const Edge edge = connect_to_parent(lane.channel, child, lane.rank);
       lane.inputs.push_back(edge.up);
       lane.outputs.push_back(edge.down);
     }
     if (links.parent) {
-      const Edge edge = edge_above(lane.rank);
+      const Edge edge = connect_to_parent(lane.channel, lane.rank, *links.parent);
       Lane down = lane;
       down.inputs = {edge.down};
       down.warps = 4;

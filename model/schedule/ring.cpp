@@ -14,7 +14,10 @@ class Ring final : public Schedule {
             .round = choice.chunk * (call.collective == Collective::all_reduce ? ranks : 1),
             .rounds_to_fill = rooted ? buffer_slots + ranks : 1,
             .lanes_a_rank = std::ssize(choice.shares),
-            .steps_a_round = static_cast<double>(count_actions(call, ranks) * count_slices(call, choice))};
+            .steps_a_round = static_cast<double>(count_actions(call, ranks) * count_slices(call, choice)),
+            .pipeline = rooted ? Pipeline::chain : Pipeline::ring,
+            .slices = count_slices(call, choice),
+            .distinct_channels = static_cast<int>(layout.shape_of(0).rings.size())};
   }
 
   Ring(const Layout& layout, const Call& call, const Choice& choice, const RankSelection& selection)

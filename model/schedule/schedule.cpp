@@ -69,29 +69,14 @@ int Schedule::connect(int channel, int from, int to, Protocol protocol, int wind
   return entry->second;
 }
 
-Schedule::Edge Schedule::connect_to_parent(int channel, int child, int run,
-                                           const std::function<int(int, int)>& parent_of) {
-  const int parent = parent_of(channel, child);
-  const Edge edge{connect(channel, child, parent, choice_.protocol),
-                  connect(channel, parent, child, choice_.protocol)};
-  if (!is_selected(child) || !is_selected(parent)) {
-    const int tree = channel / run % 2;
-    const auto [twin_tree, twin_child] = selection_.stand_in_for_edge({tree, child}, parent);
-    const Edge twin = connect_to_parent(channel + run * (twin_tree - tree), twin_child, run, parent_of);
-    connections_[edge.up].twin = twin.up;
-    connections_[edge.down].twin = twin.down;
-  }
-  return edge;
+Schedule::Edge Schedule::connect_to_parent(int channel, int child, int parent) {
+  return {connect(channel, child, parent, choice_.protocol),
+          connect(channel, parent, child, choice_.protocol)};
 }
 
 int Schedule::add(const Connection& connection) {
   connections_.push_back(connection);
   return static_cast<int>(connections_.size()) - 1;
-}
-
-std::vector<Lane>& Schedule::take_lanes(Schedule&& other) {
-  connections_ = std::move(other.connections_);
-  return lanes_ = std::move(other.lanes_);
 }
 
 void Schedule::limit_window(int connection, int window) {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <unordered_map>
 #include <vector>
@@ -62,8 +61,6 @@ struct Connection {
   int to;
   int window;    // messages in flight
   int rail = 0;  // the sharp connections of one channel and rail, one for each node, are added up
-  /// In a tree, the connection whose buffer serves for an end that is not selected.
-  std::optional<int> twin;
 
   bool crosses_nvswitch() const { return kind == Kind::reduction || kind == Kind::multicast; }
 };
@@ -88,7 +85,15 @@ struct Lane {
 enum class Symmetry {
   none,
   shift,  // each machine does what the one before it does, with every peer one machine on
-  tree,   // nodes of one height in NCCL's two trees do the same
+};
+
+/// The shape of a schedule whose lanes all pass slices on from the same inputs to the same outputs, and whose
+/// nodes have connections only to their neighbours.
+enum class Pipeline {
+  none,
+  chain,  // along the ring, from one end to the other
+  ring,   // round and round
+  trees,  // up and down NCCL's two trees
 };
 
 /// What an algorithm states of its schedule without making it.
@@ -99,6 +104,11 @@ struct Outline {
   std::int64_t rounds_to_fill = 1;
   std::int64_t lanes_a_rank = 0;  // at most, for refusing a schedule that would not fit in memory
   double steps_a_round = 0;       // of one rank on one share: exact for a ring, and otherwise a rough count
+  Pipeline pipeline = Pipeline::none;
+  int slices = 1;  // the steps that move one chunk
+  /// Channels that are so many apart have the same lanes and connections. In `Pipeline::trees`, the first
+  /// half of them take the first tree.
+  std::optional<int> distinct_channels;
 };
 
 /// What every rank does in one call. The checker, the simulator and real transports all read it.
@@ -149,13 +159,9 @@ class Schedule {
     int up;
     int down;
   };
-  /// Channels take NCCL's two trees by turns, `run` in a row each. `parent_of(channel, rank)` gives any
-  /// rank's parent.
-  Edge connect_to_parent(int channel, int child, int run, const std::function<int(int, int)>& parent_of);
+  Edge connect_to_parent(int channel, int child, int parent);
   int add(const Connection& connection);
   void add(Lane lane) { lanes_.push_back(std::move(lane)); }
-  /// Takes over the lanes and connections of a schedule of the same call, and returns the lanes.
-  std::vector<Lane>& take_lanes(Schedule&& other);
   void limit_window(int connection, int window);
   void count_message(int rank) { ++messages_[rank]; }
 

@@ -8,7 +8,9 @@ class Tree final : public Schedule {
  public:
   static Outline outline(const Layout& layout, const Call& call, const Choice& choice) {
     Outline outline = Schedule::outline(layout, call, choice);
-    outline.symmetry = Symmetry::tree;
+    outline.pipeline = Pipeline::trees;
+    outline.distinct_channels = 2 * static_cast<int>(layout.shape_of(0).chains.size());
+    outline.lanes_a_rank = 2 * std::ssize(choice.shares);
     outline.rounds_to_fill += 2 * std::int64_t{layout.ranks() / layout.nodes()};
     outline.steps_a_round = 2;
     return outline;
@@ -31,15 +33,11 @@ class Tree final : public Schedule {
 
   void add_rank(const Layout& layout, int channel, int rank) {
     const TreeLinks links = layout.tree(channel, rank);
-    const auto edge_above = [&](int child) {
-      return connect_to_parent(channel, child, static_cast<int>(layout.shape_of(0).chains.size()),
-                               [&](int on, int of) { return layout.tree(on, of).parent.value(); });
-    };
     const Protocol protocol = choice().protocol;
     std::vector<int> from_children;
     std::vector<int> to_children;
     for (const int child : links.children) {
-      const Edge edge = edge_above(child);
+      const Edge edge = connect_to_parent(channel, child, rank);
       from_children.push_back(edge.up);
       to_children.push_back(edge.down);
     }
@@ -54,7 +52,7 @@ class Tree final : public Schedule {
     }
     // NCCL gives the way up 384 of 640 threads in Simple, and 448 in LL and LL128.
     const double upward = protocol == Protocol::simple ? 0.6 : 0.7;
-    const Edge edge = edge_above(rank);
+    const Edge edge = connect_to_parent(channel, rank, *links.parent);
     add_lane(up, upward, from_children, {edge.up});
     add_lane(down, 1 - upward, {edge.down}, to_children);
   }

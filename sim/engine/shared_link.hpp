@@ -26,6 +26,11 @@ class SharedLink final : private Process {
   const Resource& total() const { return total_; }
   Limit kind() const { return total_.kind(); }
   double crowded_efficiency() const { return crowded_efficiency_; }
+  /// Counts work that is not simulated.
+  void book(Time work, double bytes) {
+    total_.reserve({}, work);
+    carried_ += bytes;
+  }
   Bytes carried() const { return Bytes(1).scaled(carried_); }
 
  private:

@@ -1,4 +1,5 @@
 #include "sim/experiment/caveats.hpp"
+#include "sim/reduce/repetition.hpp"
 
 #include <fmt/core.h>
 
@@ -9,7 +10,6 @@
 #include "model/nccl/rails.hpp"
 #include "model/nccl/settings_file.hpp"
 #include "model/scenario/workload/workload.hpp"
-#include "sim/reduce/repetition.hpp"
 
 namespace collsim::inline experiment {
 namespace {
@@ -109,16 +109,6 @@ void add_fabric_caveats(const System& system, const Results& results, Warnings& 
   }
 }
 
-void add_symmetry_caveat(const System& system, const CallResult& result, Warnings& warnings) {
-  constexpr int noticeable_ranks = 64;  // Fewer take no time either way.
-  if (system.scenario().ranks() < noticeable_ranks || system.layout().machines == 1) return;
-  const std::string obstacle = find_repetition(system, result.call, result.choice).obstacle;
-  if (obstacle.empty()) return;
-  warnings.add(fmt::format(
-      "with {}, the nodes are not all alike: many or all of them were simulated, which takes longer",
-      obstacle));
-}
-
 void add_nvls_caveats(const Settings& settings, Warnings& warnings) {
   if (settings.p2p_disable) {
     warnings.add(settings.where("NCCL_P2P_DISABLE"),
@@ -179,7 +169,6 @@ void add_caveats(const System& system, const Results& results, Warnings& warning
   if (plan.network_kind() == NetworkKind::tcpxo && plan.layout().nodes() > 1 && !plan.settings().plugin)
     warnings.add("TCPXO has been measured only with Google's profile: this is an extrapolation");
   add_port_caveats(system, warnings);
-  for (const CallResult& result : results) add_symmetry_caveat(system, result, warnings);
   add_fabric_caveats(system, results, warnings);
   if (any_uses(results, {Algorithm::nvls, Algorithm::nvls_tree})) add_nvls_caveats(plan.settings(), warnings);
   if (any_uses(results, {Algorithm::pat}))

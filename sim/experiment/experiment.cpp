@@ -123,6 +123,7 @@ Prediction Experiment::predict(const RunOptions& options, Warnings& warnings) co
   }
   CulpritSearch culprits(*this, scenario().calls.size(), options);
   const auto complete = [&](std::size_t index, CallResult& result) {
+    if (getenv("BARE")) {result.timing->bottleneck = Bottleneck{}; return;}
     find_bottleneck(system(), result, options);
     culprits.add_to(index, result);
   };

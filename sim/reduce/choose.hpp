@@ -12,18 +12,19 @@
 namespace collsim::inline reduce {
 
 /// For a call on the system's communicators, which all cut it alike.
-Reduction choose_reduction(const System& system, const Problem& whole);
+Reduction choose_reduction(const System& system, const Problem& whole, double effort);
 
-inline ReducedCall reduce_call(const System& system, const Call& call, const Choice& choice, bool exact) {
+inline ReducedCall reduce_call(const System& system, const Call& call, const Choice& choice,
+                               const SimulationOptions& options) {
   const Problem whole{system.layout(), call, choice};
-  return {system, whole, exact ? Reduction() : choose_reduction(system, whole)};
+  return {system, whole, options.exact ? Reduction() : choose_reduction(system, whole, options.effort)};
 }
 
 /// For a call that all of a group's communicators make at once: the sets of them that can be simulated each
 /// by itself, and that stand for all. `choose` gives NCCL's choice on a communicator.
 std::vector<ReducedCall> reduce_group_call(const System& job, const CommunicatorGroup& group,
                                            const Call& call, const std::function<Choice(const Plan&)>& choose,
-                                           bool exact);
+                                           const SimulationOptions& options);
 
 /// A call that every communicator of a group makes.
 struct GroupCall {

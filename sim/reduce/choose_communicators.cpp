@@ -46,7 +46,7 @@ bool cut_alike(const Choice& a, const Choice& b) {
 }
 
 ReducedCall reduce_set(const System& job, const CommunicatorGroup& group, const Set& set, const Call& call,
-                       const std::function<Choice(const Plan&)>& choose, bool exact) {
+                       const std::function<Choice(const Plan&)>& choose, const SimulationOptions& options) {
   Subsets subsets;
   for (const int member : set.members) subsets.push_back(group.subset(member));
   const Layout& first = subsets.front()->plan.layout();
@@ -60,11 +60,11 @@ ReducedCall reduce_set(const System& job, const CommunicatorGroup& group, const 
   if (!alike)
     return {job.with_subsets(subsets, false),
             {first, call, choice},
-            {.fewer_iterations = !exact},
+            {.fewer_iterations = !options.exact},
             /*own_choices=*/true};
   // A period of more than one machine counts the cluster's, so the set must leave none out.
   const bool regular = set.regular && (set.in_a_row || !first.paired_rings);
-  return reduce_call(job.with_subsets(subsets, regular), call, choice, exact);
+  return reduce_call(job.with_subsets(subsets, regular), call, choice, options);
 }
 
 /// The machines after which a call's traffic repeats, on hardware that does.
@@ -90,13 +90,13 @@ int period_of(const System& job, const GroupCall& call) {
 
 std::vector<ReducedCall> reduce_group_call(const System& job, const CommunicatorGroup& group,
                                            const Call& call, const std::function<Choice(const Plan&)>& choose,
-                                           bool exact) {
-  const std::vector<Set> sets = exact ? std::vector{group.everyone()} : independent_sets(job, group);
+                                           const SimulationOptions& options) {
+  const std::vector<Set> sets = options.exact ? std::vector{group.everyone()} : independent_sets(job, group);
   std::size_t simulated = 0;
   for (const Set& set : sets) simulated += set.members.size();
   std::vector<ReducedCall> parts;
   for (const Set& set : sets) {
-    ReducedCall& part = parts.emplace_back(reduce_set(job, group, set, call, choose, exact));
+    ReducedCall& part = parts.emplace_back(reduce_set(job, group, set, call, choose, options));
     part.reduction.fewer_communicators = simulated < group.size();
     part.ranks = set.ranks;
   }

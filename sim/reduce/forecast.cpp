@@ -14,56 +14,57 @@
 namespace collsim::inline reduce {
 namespace {
 
-/// The samples after which growth is usually steady. That of a thinned job settles later.
+/// The samples after which growth is usually steady.
 constexpr int usual_samples = 3;
-constexpr int samples_when_thinned = 4;
-/// The calls of a loop that show its period. A ring that is cut takes two.
-constexpr int calls_to_settle = 4;
-/// A schedule's step takes one event on its GPU, and more if it crosses a network.
-constexpr double events_a_step = 1.5;
+/// The calls of a loop that show its period.
+constexpr int calls_to_settle = 3;
+/// Wiring a lane is as much work as so many of its steps.
+constexpr double steps_to_wire = 15;
+/// A schedule's step takes two events on its GPU, and more if it crosses a network.
+constexpr double events_a_step = 3;
 
-/// Each lane is wired once, and events take longer once the lanes outgrow the processor's caches.
-WorkTime time_to_simulate(double events, double lanes) {
-  constexpr std::chrono::microseconds wiring(10);
-  constexpr std::chrono::nanoseconds event(200);
-  return lanes * wiring + events * event * std::clamp(2 * std::log10(lanes) - 5, 1.0, 8.0);
-}
+/// What the event engine has to do.
+struct Work {
+  double steps = 0;
+  double lanes = 0;
+};
 
-Forecast price_simulation(const ReducedCall& call, const Problem& problem) {
-  const Outline outline = problem.outline();
-  const int all = problem.layout.ranks();
-  const std::optional<int>& cut = problem.folding.ring_length();
-  const double ranks = static_cast<double>(call.system.communicators()) * problem.folding.count_ranks(all);
-  double rounds = 0;
-  for (const Bytes share : problem.choice.shares)
-    rounds += static_cast<double>(ceil_div(share, outline.round));
-  int calls = count_iterations(call.system);
-  if (call.reduction.fewer_iterations) calls = std::min(calls, cut ? 2 : calls_to_settle);
-  const double events =
-      ranks * rounds * outline.steps_a_round * cut.value_or(all) / all * calls * events_a_step;
-  return {events, time_to_simulate(events, ranks * static_cast<double>(outline.lanes_a_rank))};
+std::vector<Work> list_simulations(const ReducedCall& call) {
+  std::vector<Work> simulations;
+  if (call.whole.choice.shares.empty()) return simulations;
+  const int iterations = count_iterations(call.system);
+  const int calls = call.reduction.fewer_iterations ? std::min(iterations, calls_to_settle) : iterations;
+  for (const std::int64_t length : call.lengths().lengths(usual_samples)) {
+    const Problem longest = call.simulated(length);
+    for (const std::int64_t count : call.rounds(longest).lengths(usual_samples)) {
+      const Problem problem = longest.with_rounds(count);
+      const Outline outline = problem.outline();
+      const double ranks = static_cast<double>(call.system.communicators()) *
+                           problem.folding.count_ranks(problem.layout.ranks());
+      double rounds = 0;
+      for (const Bytes share : problem.choice.shares)
+        rounds += static_cast<double>(ceil_div(share, outline.round));
+      simulations.push_back({ranks * rounds * outline.steps_a_round * calls,
+                             ranks * static_cast<double>(outline.lanes_a_rank)});
+    }
+  }
+  return simulations;
 }
 
 /// For each of the fabric's seeds.
-Forecast price(ReducedCall call) {
-  if (call.whole.choice.shares.empty()) return {};
-  Reduction& reduction = call.reduction;
-  Forecast sum{.obstacle = reduction.obstacle, .seeds = count_seeds(call.system)};
-  const auto add = [&](const SampleJob& sample) {
-    for (const std::int64_t rounds : call.rounds(sample.problem).lengths(usual_samples))
-      sum += price_simulation(call, sample.problem.with_rounds(rounds));
-  };
-  const bool thinned = reduction.smaller_jobs && reduction.smaller_jobs->thinning;
-  if (thinned) {
-    // Planning a thinned job takes time, and as many machines like the first are as much work to simulate.
-    reduction.smaller_jobs->thinning.reset();
-    if (!call.whole.layout.runs.empty()) call.whole.layout.runs.resize(1);
+Forecast price(const ReducedCall& call) {
+  constexpr std::chrono::nanoseconds step(300);
+  constexpr std::chrono::nanoseconds stage_of_recurrence(200);
+  Forecast sum{.obstacle = call.reduction.obstacle, .seeds = count_seeds(call.system)};
+  for (const Work& work : list_simulations(call)) {
+    sum.events += work.steps * events_a_step;
+    // Steps take longer once the lanes outgrow the processor's caches.
+    sum.total += step * (work.lanes * steps_to_wire +
+                         work.steps * std::clamp(2 * std::log10(work.lanes) - 5, 1.0, 8.0));
   }
-  for (const std::int64_t length : call.lengths().lengths(thinned ? samples_when_thinned : usual_samples))
-    add(call.sample(length));
-  if (reduction.lower_tree) {
-    add(call.lower_tree(Reduction::TreePaths::none));
-    add(call.lower_tree(reduction.tree_paths));
+  if (call.reduction.sample) {
+    sum.total += stage_of_recurrence * static_cast<double>(call.system.communicators()) *
+                 call.whole.layout.ranks() * call.whole.outline().lanes_a_rank;
   }
   sum.longest = sum.with_shortcuts = sum.total;
   return sum.times(sum.seeds);
@@ -75,13 +76,12 @@ Forecast forecast_call(const System& job, const CommunicatorGroup* group, const 
   const System first = group != nullptr ? job.with_subsets({group->subset(0)}, /*regular=*/true) : job;
   Forecast sum;
   for (const ReducedCall& part : group != nullptr
-                                     ? reduce_group_call(job, *group, call, by_estimate, exact)
-                                     : std::vector{reduce_call(job, call, by_estimate(job.plan()), exact)})
+                                     ? reduce_group_call(job, *group, call, by_estimate, {exact})
+                                     : std::vector{reduce_call(job, call, by_estimate(job.plan()), {exact})})
     sum += price(part);
   const Plan plan = first.plan().judged_by(nullptr);
   for (const Candidate& rival : contenders(plan, call))
-    sum +=
-        price(reduce_call(first, call, plan.choose(call, rival.algorithm, rival.protocol), /*exact=*/false));
+    sum += price(reduce_call(first, call, plan.choose(call, rival.algorithm, rival.protocol), {}));
   if (exact) sum.with_shortcuts = forecast_call(job, group, call, /*exact=*/false).total;
   return sum;
 }
@@ -114,6 +114,12 @@ Forecast forecast_training_step(const System& system, bool exact) {
 }
 
 }  // namespace
+
+double count_steps(const ReducedCall& call) {
+  double steps = 0;
+  for (const Work& work : list_simulations(call)) steps += work.steps + work.lanes * steps_to_wire;
+  return steps;
+}
 
 Forecast& Forecast::operator+=(const Forecast& other) {
   events += other.events;

@@ -26,6 +26,10 @@ struct Forecast {
   Forecast times(double count) const;
 };
 
+struct ReducedCall;
+/// The event engine's work on a call, in steps of a lane.
+double count_steps(const ReducedCall& call);
+
 Forecast forecast_calls(const System& system, std::span<const Call> calls, bool exact);
 /// Of the scenario's calls or its workload. Start-up takes no time.
 Forecast forecast_scenario(const System& system, bool exact);

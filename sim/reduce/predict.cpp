@@ -26,26 +26,30 @@ Timing simulate_problem(const ReducedCall& call, const System& system, const Pro
   return simulate(system, schedules, problem.folding, options);
 }
 
+Timing run_recurrence(const ReducedCall& call, SimulationOptions options) {
+  const SampleJob sample(call.system, call.whole, call.reduction.sample.value());
+  const Problem simulated = call.simulated(0);
+  const Timing of_sample = simulate_problem(call, sample.system(), simulated, options);
+  Timing timing =
+      carry_to_whole({sample.system(), sample.problem()}, of_sample, {call.system, call.whole}, options);
+  timing.reduction = describe(call, simulated, false, false);
+  return timing;
+}
+
 Timing run_reduced(const ReducedCall& call, const SimulationOptions& options) {
+  if (call.reduction.sample) return run_recurrence(call, options);
   Stats stats;
-  const auto time = [&](const SampleJob& sample) {
-    const Series rounds = call.rounds(sample.problem);
+  Timing timing = extrapolate(call.lengths(), [&](std::int64_t length) {
+    const Problem problem = call.simulated(length);
+    const Series rounds = call.rounds(problem);
     return extrapolate(rounds, [&](std::int64_t count) {
-      Timing timing = simulate_problem(call, sample.system, sample.problem.with_rounds(count), options);
-      timing.reduction = describe(call, sample.problem, count < rounds.full,
-                                  timing.stats.calls < count_iterations(call.system));
-      stats += timing.stats;
-      return timing;
+      Timing one = simulate_problem(call, call.system, problem.with_rounds(count), options);
+      one.reduction =
+          describe(call, problem, count < rounds.full, one.stats.calls < count_iterations(call.system));
+      stats += one.stats;
+      return one;
     });
-  };
-  Timing timing = extrapolate(call.lengths(), [&](std::int64_t length) { return time(call.sample(length)); });
-  if (call.reduction.lower_tree) {
-    const double correction = ratio(time(call.lower_tree(Reduction::TreePaths::none)).time,
-                                    time(call.lower_tree(call.reduction.tree_paths)).time);
-    timing.time = timing.time.scaled(correction);
-    timing.last_rank = timing.last_rank.scaled(correction);
-    for (Time& part : timing.path) part = part.scaled(correction);
-  }
+  });
   timing.stats = stats;
   return timing;
 }
@@ -55,7 +59,7 @@ Timing run_reduced(const ReducedCall& call, const SimulationOptions& options) {
 Timing predict(const System& system, const Call& call, const Choice& choice,
                const SimulationOptions& options) {
   if (system.split() != nullptr) return predict_together(system, *system.split(), call, options);
-  return run_reduced(reduce_call(system, call, choice, options.exact), options);
+  return run_reduced(reduce_call(system, call, choice, options), options);
 }
 
 Timing predict_together(const System& system, const CommunicatorGroup& group, const Call& call,
@@ -66,7 +70,7 @@ Timing predict_together(const System& system, const CommunicatorGroup& group, co
   double total_us = 0;
   double ranks = 0;
   const auto choose = [&](const Plan& plan) { return plan.choose(call); };
-  for (const ReducedCall& part : reduce_group_call(system, group, call, choose, options.exact)) {
+  for (const ReducedCall& part : reduce_group_call(system, group, call, choose, options)) {
     const Timing timing = run_reduced(part, options);
     if (!slowest || timing.time > slowest->time) slowest = timing;
     for (std::size_t kind = 0; kind < busiest.size(); ++kind) {

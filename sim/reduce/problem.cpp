@@ -46,24 +46,26 @@ Problem Problem::with_rounds(std::int64_t count) const {
   return shorter;
 }
 
-Problem Problem::with_equal_shares() const {
-  Problem even = *this;
-  std::ranges::fill(even.choice.shares, std::ranges::max(choice.shares));
-  size_from_shares(even);
-  return even;
+std::vector<Problem> Problem::split_at_last_round() const {
+  const Problem rest = with_rounds(0);
+  if (outline().pipeline != Pipeline::ring || rounds() == 0 ||
+      std::ranges::min(rest.choice.shares) == Bytes())
+    return {*this};
+  Problem whole_rounds = *this;
+  std::ranges::fill(whole_rounds.choice.shares, outline().round * rounds());
+  size_from_shares(whole_rounds);
+  return {whole_rounds, rest};
 }
 
 Problem Problem::with_channels(int count) const {
   Problem fewer = *this;
   fewer.choice.shares.resize(count);
   size_from_shares(fewer);
-  fewer.folding.set_channel_weight(ratio(call.size, fewer.call.size));
   return fewer;
 }
 
 std::optional<int> Problem::machines_in_a_repeat() const {
   const int per_machine = layout.ranks_per_machine();
-  if (choice.algorithm == Algorithm::ring) return static_cast<int>(ceil_div(shortest_ring, per_machine));
   if (choice.algorithm != Algorithm::p2p || !has_blocks(call.collective) || call.traffic) return std::nullopt;
   // Enough peers to give every channel one more batch, or with few channels several.
   const int peers = std::max(layout.p2p_channels, 16) * p2p_rounds_per_batch;
@@ -93,10 +95,6 @@ Problem Problem::on_part(Layout fewer, int iterations) const {
   }
   size_from_shares(smaller);
   return smaller;
-}
-
-bool Problem::is_closed_ring() const {
-  return choice.algorithm == Algorithm::ring && !has_root(call.collective);
 }
 
 bool Problem::chunks_are_alike(int iterations) const {

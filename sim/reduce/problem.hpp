@@ -4,11 +4,14 @@
 
 #include "model/schedule/schedule.hpp"
 #include "sim/timing/folding.hpp"
+#include "sim/timing/system.hpp"
 
 namespace collsim::inline reduce {
 
-/// The ranks from which a ring's time grows steadily with its length.
-inline constexpr int shortest_ring = 16;
+/// The calls of a loop that a prediction is the mean of.
+inline int count_iterations(const System& system) {
+  return system.scenario().workload ? 1 : system.job().iterations;
+}
 
 /// All that a schedule is made from. The shortcuts simulate smaller problems that have the same pace.
 struct Problem {
@@ -23,8 +26,8 @@ struct Problem {
   /// Keeps the true last round.
   Problem with_rounds(std::int64_t count) const;
 
-  /// Every share is made as large as the largest.
-  Problem with_equal_shares() const;
+  /// For a closed ring, its whole rounds and then what is left, as far as there are any. Otherwise itself.
+  std::vector<Problem> split_at_last_round() const;
   /// The first so many channels, which stand for all.
   Problem with_channels(int count) const;
 
@@ -36,11 +39,20 @@ struct Problem {
   /// The same for some of its machines, which `fewer` lays out.
   Problem on_part(Layout fewer, int iterations) const;
 
-  /// A ring whose ranks all run the same steps, in a number that grows with the ring.
-  bool is_closed_ring() const;
   /// A ring all-reduce of under 16 B a rank leaves chunks empty, and those pass sooner. Whether enough hold
   /// data for the time to be as if all did.
   bool chunks_are_alike(int iterations) const;
+};
+
+/// A problem, on the hardware and the communicators that run it.
+struct Participant {
+  System system;
+  Problem problem;
+
+  /// How many channels each share stands for.
+  double channel_weight() const {
+    return problem.choice.channels / static_cast<double>(problem.choice.shares.size());
+  }
 };
 
 }  // namespace collsim::inline reduce

@@ -39,8 +39,8 @@ std::vector<std::string> describe_shrinking(const System& system, const Call& ca
                                 to_string(timeline.size), to_string(call.size)));
   }
   if (timeline.ranks < system.layout().ranks()) {
-    notes.push_back(fmt::format("Each rank runs the steps that {} ranks would need, in place of {}.",
-                                timeline.ranks, system.layout().ranks()));
+    notes.push_back(
+        fmt::format("This is a job of {} ranks in place of {}.", timeline.ranks, system.layout().ranks()));
   }
   if (!notes.empty()) notes.emplace_back("sim run --exact simulates the whole call.");
   if (system.split() != nullptr)

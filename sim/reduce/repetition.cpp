@@ -37,40 +37,6 @@ std::vector<CrossedTier> find_crossed_tiers(const System& system) {
   return tiers;
 }
 
-/// Whether the links up could carry all that the ports with a tree's neighbour beyond them can send.
-bool lets_trees_pass(const Layout& layout, const CrossedTier& tier) {
-  std::vector<int> crossing(ceil_div(layout.machines, tier.machines));
-  for (int machine = 0; machine < layout.machines; ++machine) {
-    const auto is_beyond = [&](int other) { return other / tier.machines != machine / tier.machines; };
-    const auto crosses = [&](int tree) {
-      const TreeLinks links = layout.node_tree(tree, machine);
-      return is_beyond(links.parent.value_or(machine)) || std::ranges::any_of(links.children, is_beyond);
-    };
-    if (crosses(0) || crosses(1)) ++crossing[machine / tier.machines];
-  }
-  return std::ranges::max(crossing) <= tier.exits;
-}
-
-bool lets_trees_pass(const System& system, const std::vector<CrossedTier>& tiers) {
-  const Layout& layout = system.layout();
-  // Traffic that changes rails may go up even between neighbours.
-  const bool keeps_rails = system.plan().tree_search().cross_nic == 0 || tiers[0].exits >= tiers[0].machines;
-  return keeps_rails && layout.machines == layout.nodes() &&
-         std::ranges::all_of(tiers, [&](const CrossedTier& tier) { return lets_trees_pass(layout, tier); });
-}
-
-/// A ring leaves a leaf or a pod from one machine. If the links up can carry that, they only add latency.
-std::optional<MeanFabric> for_ring(int machines, const Call& call, const std::vector<CrossedTier>& tiers) {
-  MeanFabric mean;
-  for (const CrossedTier& tier : tiers) {
-    if (tier.exits < 1) return std::nullopt;
-    const std::int64_t crossings = ceil_div(machines, tier.machines) - (has_root(call.collective) ? 1 : 0);
-    mean.switches += 2.0 * static_cast<double>(crossings) / machines;
-    mean.tiers.push_back({tier.machines, 1.0 / tier.machines});
-  }
-  return mean;
-}
-
 /// NCCL's order of peers soon mixes near ones with far ones, so a tier carries a steady part of all traffic.
 MeanFabric for_all_to_all(int machines, const std::vector<CrossedTier>& tiers) {
   MeanFabric mean{1 + 2.0 * static_cast<double>(tiers.size())};
@@ -82,12 +48,6 @@ MeanFabric for_all_to_all(int machines, const std::vector<CrossedTier>& tiers) {
 
 std::optional<MeanFabric> find_mean_fabric(const System& system, const Call& call, const Choice& choice,
                                            const std::vector<CrossedTier>& tiers) {
-  // Rings that cross NICs are paired so that they keep to their rails.
-  const bool ring = choice.algorithm == Algorithm::ring;
-  const bool keeps_rails =
-      system.plan().ring_search().cross_nic == 0 || (ring && system.layout().paired_rings);
-  if (ring || choice.algorithm == Algorithm::hierarchical_all_reduce)
-    return keeps_rails ? for_ring(system.layout().machines, call, tiers) : std::nullopt;
   const bool direct = choice.algorithm == Algorithm::p2p && call.collective == Collective::alltoall;
   if (!direct) return std::nullopt;
   return for_all_to_all(system.layout().machines, tiers);
@@ -142,11 +102,6 @@ Repetition find_repetition(const System& system, const Call& call, const Choice&
     return {pair};
 
   const std::vector<CrossedTier> tiers = find_crossed_tiers(system);
-  if (outline_of(layout, call, choice).symmetry == Symmetry::tree && system.cluster().fabric) {
-    if (!tiers.empty() && lets_trees_pass(system, tiers)) return {pair};
-    if (layout.machines <= fewest_machines) return {};
-    return {.obstacle = "a tree that may fill the links between switches"};
-  }
   if (!tiers.empty()) {
     if (std::optional<MeanFabric> mean = find_mean_fabric(system, call, choice, tiers))
       return {pair, std::move(mean)};

@@ -27,9 +27,9 @@ class Cores {
   /// When the cores, all working together, are through with a proxy's work and all that came before it.
   Time serve_proxy(Time now, Time work) { return all_.reserve(now, work / count_); }
   /// The same for a socket thread's, which has to leave the proxies their turns.
-  Time serve_thread(Time now, Time work) {
-    return serve_proxy(now, work.scaled(1 + 1.0 * proxies_ / count_));
-  }
+  Time serve_thread(Time now, Time work) { return all_.reserve(now, joint_time(work)); }
+  Time joint_time(Time thread_work) const { return thread_work.scaled(1 + 1.0 * proxies_ / count_) / count_; }
+  Resource& all() const { return all_; }
 
   /// How many threads want each core at `now`. Under a half, nothing depends on it, and it may be too high.
   double demand(Time now) const {

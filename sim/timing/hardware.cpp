@@ -85,11 +85,9 @@ void Hardware::cross_link(Route& route, int machine, Crossing crossing, double l
   resources.crossed[crossing.link] = true;
   SharedLink& link = resources.links[crossing.link * 2 + (crossing.forward ? 0 : 1)];
   const Rate capacity = machine_at(machine).links[crossing.link].delivered() * system_.speed_of(link.kind());
-  load *= folding_.channel_weight();
   const Pace pace = Pace(capacity * efficiency) * load;
-  route.push_back({&link, pace, per_message.scaled(folding_.channel_weight()), load});
-  // A folded tree has only a part of the traffic of the nodes that it leaves out.
-  if (meters_ == nullptr || !folding_.has(index_of(machine) * system_.layout().ranks_per_machine())) return;
+  route.push_back({&link, pace, per_message, load});
+  if (meters_ == nullptr) return;
   meters_->add(link, [&] {
     return LinkLoad{
         describe(index_of(machine), crossing), link.kind(), index_of(machine), crossing, {}, capacity};
@@ -135,7 +133,7 @@ void Hardware::use_memory(Route& route, Place cpu, double load) {
                     system_.speed_of(Limit::host_memory);
   SharedLink& memory =
       resources_of(cpu.machine).memories.try_emplace(cpu.device, loop_, Limit::host_memory).first->second;
-  route.push_back({&memory, Pace(rate) * (load * folding_.channel_weight())});
+  route.push_back({&memory, Pace(rate) * load});
 }
 
 void Hardware::cross_port(Route& route, Place port, bool outward, double load, double efficiency,

@@ -3,12 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <numeric>
 #include <span>
 
 #include "model/base/usable_memory.hpp"
-#include "sim/timing/gpu/call_loop.hpp"
 #include "sim/timing/gpu/call_run.hpp"
+#include "sim/timing/hosts.hpp"
 #include "sim/timing/record/recorder.hpp"
 
 namespace collsim::inline timing {
@@ -16,105 +15,43 @@ namespace {
 
 /// About 1 kB each, with their connections.
 constexpr std::int64_t lane_ceiling = 4'500'000;
-/// How far the times of communicators may differ for all to end their loops together.
-constexpr double together_tolerance = 0.01;
-
-/// The job as one of its communicators sees it.
-Job job_of(const System& communicator) {
-  Job job = communicator.job();
-  job.late_starts.clear();
-  if (communicator.scenario().workload) return job;  // There a late rank holds up the step, not each call.
-  for (const LateStart& late : communicator.job().late_starts) {
-    if (const std::optional<int> rank = communicator.rank_of(late.rank))
-      job.late_starts.push_back({*rank, late.delay.scaled(1 / communicator.speed_of(Limit::launch))});
-  }
-  return job;
-}
-
-Measure measure_of(const System& system, const Schedule& schedule, const Folding& folding,
-                   const SimulationOptions& options) {
-  if (system.scenario().workload || options.lone_call) return Measure::first_call;
-  // The steps that are cut would spread the slowest rank's pace round the ring.
-  if (folding.ring_length()) return Measure::slowest_pace;
-  return schedule.call().collective == Collective::alltoallv ? Measure::slowest_thread : Measure::mean;
-}
 
 /// The loops of calls of a system's communicators, each with its own schedule.
 class Simulation {
  public:
   Simulation(const System& system, std::span<const Schedule* const> schedules, const Folding& folding,
              const SimulationOptions& options)
-      : hardware_(system, loop_), in_workload_(system.scenario().workload != nullptr) {
-    if (!in_workload_ && !system.job().late_starts.empty())
-      latest_ = std::ranges::max(system.job().late_starts, {}, &LateStart::delay);
+      : hardware_(system, loop_), hosts_(system, options) {
     for (std::size_t i = 0; i < schedules.size(); ++i) {
-      const Schedule& schedule = *schedules[i];
       const System communicator = system.communicator(i);
-      std::vector<Time> launch_costs =
-          runs_.emplace_back(hardware_, communicator, schedule, folding).launch_costs();
-      if (in_workload_) std::ranges::fill(launch_costs, Time());  // Its host is ahead of the GPUs.
-      CallLoop& calls = loops_.emplace_back(job_of(communicator), launch_costs, system.costs().host.wait,
-                                            measure_of(system, schedule, folding, options), options.exact);
-      for (int index = 0; index < std::ssize(launch_costs); ++index)
-        calls.set_weight(index, folding.weight(schedule.selected_ranks()[index]));
-
-      ranks_.push_back(schedule.ranks());
+      const CallRun& run = runs_.emplace_back(hardware_, communicator, *schedules[i], folding);
+      hosts_.add(communicator, schedules[i]->call(), schedules[i]->ranks(), run.launch_costs());
     }
   }
 
   Timing run(Progress* progress) {
-    for (std::size_t i = 0; i < runs_.size(); ++i) runs_[i].start(loops_[i]);
-    for (const CallLoop& calls : loops_) {
-      while (!calls.time_per_call()) {
+    for (std::size_t i = 0; i < runs_.size(); ++i) runs_[i].start(hosts_[i]);
+    for (std::size_t i = 0; i < runs_.size(); ++i) {
+      while (!hosts_[i].time_per_call()) {
         if (!loop_.step()) throw Stall(describe_stall(loop_, runs_));
         count_event(loop_, progress);
       }
     }
-    return summarize();
-  }
-
-  /// Whether a loop was cut short, although its pace may change once a faster one has ended.
-  bool stopped_too_soon() const {
-    const auto [fastest, slowest] = std::ranges::minmax_element(loops_, {}, time_of);
-    return ratio(time_of(*slowest), time_of(*fastest)) > 1 + together_tolerance &&
-           std::ranges::any_of(loops_, &CallLoop::was_projected);
-  }
-
- private:
-  static Time time_of(const CallLoop& calls) { return calls.time_per_call().value(); }
-
-  Timing summarize() const {
-    const CallLoop& slowest = *std::ranges::max_element(loops_, {}, time_of);
-    const Stamp& ending = slowest.last_ending();
-    Timing timing{.time = time_of(slowest),
-                  .last_rank = ending.at() / slowest.calls_ended(),
-                  .busiest = hardware_.busiest(ending.at()),
-                  .stats = {slowest.calls_ended(), count_transfers(runs_), loop_.events()}};
+    Timing timing = hosts_.summarize(hardware_.busiest(hosts_.end()));
+    timing.stats.transfers = count_transfers(runs_);
+    timing.stats.events = loop_.events();
     for (const CallRun& run : runs_)
-      timing.sm_utilisation = std::max(timing.sm_utilisation, run.sm_utilisation(ending.at()));
-    if (timing.time > Time()) timing.host_utilisation = ratio(slowest.launch_period(), timing.time);
-    if (!in_workload_) {
-      const double ranks = std::accumulate(ranks_.begin(), ranks_.end(), 0.0);
-      for (std::size_t i = 0; i < loops_.size(); ++i)
-        timing.time -= (time_of(slowest) - time_of(loops_[i])).scaled(ranks_[i] / ranks);
-    }
-    for (std::size_t i = 0; i < limit_names.size() && ending.at() > Time(); ++i) {
-      timing.path[i] = ending.spent(static_cast<Limit>(i)).scaled(ratio(timing.time, ending.at()));
-    }
-    if (latest_ && latest_->delay * 2 > ending.spent(Limit::launch) &&
-        latest_->delay <= ending.spent(Limit::launch))
-      timing.busiest[Limit::launch] =
-          Load{fmt::format("rank {} starts late", latest_->rank), latest_->delay, 0};
+      timing.sm_utilisation = std::max(timing.sm_utilisation, run.sm_utilisation(hosts_.end()));
     return timing;
   }
 
+  bool stopped_too_soon() const { return hosts_.stopped_too_soon(); }
+
+ private:
   EventLoop loop_;
   Hardware hardware_;
-  bool in_workload_;
-  std::optional<LateStart> latest_;
+  Hosts hosts_;
   std::deque<CallRun> runs_;
-  std::deque<CallLoop> loops_;
-  std::vector<int> ranks_;
 };
 
 /// A loop's calls overlap and it may be cut short, so the record is of a call by itself.

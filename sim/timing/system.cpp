@@ -39,6 +39,18 @@ System System::with_subsets(Subsets subsets, bool regular) const {
   return other;
 }
 
+System System::moved_to(const Scenario& scenario, Subsets subsets) const {
+  System other = System(scenario).with_subsets(std::move(subsets), /*regular=*/true);
+  other.costs_ = costs_;
+  other.speeds_ = speeds_;
+  return other;
+}
+
+Endpoint System::endpoint_of(int machine, DeviceId port) const {
+  const int in_machine = cluster().type(cluster().type_of(machine)).node_in_machine(port);
+  return {machine * cluster().nodes_per_machine + in_machine, rail_of(machine, port)};
+}
+
 std::optional<int> System::rank_of(int job_rank) const {
   if (subsets_.empty()) return job_rank;
   const std::vector<int>& ranks = subsets_.front()->ranks;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "model/hardware/graph.hpp"
+#include "model/hardware/switches.hpp"
 #include "model/nccl/plan.hpp"
 #include "model/scenario/scenario.hpp"
 #include "sim/engine/limit.hpp"
@@ -60,6 +61,9 @@ class System {
   /// The same hardware for communicators that make each call together. The plan is that of the first. They
   /// are `regular` if each has the same GPUs of the same machines, and those repeat as the job's do.
   System with_subsets(Subsets subsets, bool regular) const;
+  /// Other communicators on another scenario's cluster, with the same costs and speeds.
+  System moved_to(const Scenario& scenario, Subsets subsets) const;
+
   std::size_t communicators() const { return std::max<std::size_t>(subsets_.size(), 1); }
   bool is_regular() const { return regular_; }
   bool has_all_ranks() const { return subsets_.empty(); }
@@ -80,6 +84,7 @@ class System {
   const CostProfile& costs() const { return *costs_; }
   const MachineGraph& graph(int machine) const { return *types_[cluster().type_of(machine)].graph; }
   int rail_of(int machine, DeviceId port) const { return types_[cluster().type_of(machine)].rails[port]; }
+  Endpoint endpoint_of(int machine, DeviceId port) const;
   int seed() const { return seed_; }
   const Plan& plan() const { return *plan_; }
   const Layout& layout() const { return plan_->layout(); }

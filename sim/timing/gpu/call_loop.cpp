@@ -15,12 +15,7 @@ constexpr std::size_t many_threads = 64;
 
 CallLoop::CallLoop(const Job& job, const std::vector<Time>& launch_costs, Time final_wait, Measure measure,
                    bool exact)
-    : job_(job),
-      final_wait_(final_wait),
-      measure_(measure),
-      exact_(exact),
-      weights_(launch_costs.size() / job.gpus_per_thread, 1),
-      launches_(launch_costs.size()) {
+    : job_(job), final_wait_(final_wait), measure_(measure), exact_(exact), launches_(launch_costs.size()) {
   const auto per_thread = static_cast<std::size_t>(job.gpus_per_thread);
   for (std::size_t first = 0; first < launch_costs.size(); first += per_thread) {
     Time elapsed;
@@ -40,7 +35,7 @@ CallLoop::CallLoop(const Job& job, const std::vector<Time>& launch_costs, Time f
 std::optional<Stamp> CallLoop::launched(int rank, int call) const {
   if (call == job_.iterations) return std::nullopt;
   Stamp stamp;
-  stamp.advance(launches_[rank].delay + launches_[rank].first + launches_[rank].period * call, Limit::launch);
+  stamp.advance(launch_time(rank, call), Limit::launch);
   return stamp;
 }
 
@@ -55,11 +50,8 @@ void CallLoop::call_ended(int rank, int index, const Stamp& stamp) {
   ++calls_ended_;
   if (measure_ == Measure::first_call) {
     answer_ = call.last.at();
-  } else if (measure_ != Measure::slowest_pace) {
+  } else {
     conclude();
-  } else if (calls_ended_ == 2) {
-    const Time first = calls_[0].last.at();
-    answer_ = (first + (call.last.at() - first) * (job_.iterations - 1) + final_wait_) / job_.iterations;
   }
 }
 
@@ -69,7 +61,6 @@ void CallLoop::conclude() {
   const std::vector<Time>& latest = calls_[calls_ended_ - 1].by_thread;
   double total_us = 0;
   double most_us = 0;
-  double total_weight = 0;
   Time shortest = Time::never();
   Time longest;
   bool all_started = true;  // Until then, a thread that runs ahead has a pace that it cannot keep.
@@ -80,12 +71,12 @@ void CallLoop::conclude() {
     shortest = std::min(shortest, period);
     longest = std::max(longest, period);
     const double us = (latest[thread] + final_wait_).us() + period.us() * (job_.iterations - calls_ended_);
-    total_us += weights_[thread] * us;
+    total_us += us;
     most_us = std::max(most_us, us);
-    total_weight += weights_[thread];
   }
   const Time estimate = Time::from_us(
-      (measure_ == Measure::slowest_thread ? most_us : total_us / total_weight) / job_.iterations);
+      (measure_ == Measure::slowest_thread ? most_us : total_us / static_cast<double>(latest.size())) /
+      job_.iterations);
   const double spread = ratio(longest, shortest) - 1;
   const bool settled = std::abs(ratio(estimate, previous_estimate_) - 1) < estimate_tolerance;
   // Many threads that all end this call as they ended the one before will do so again.

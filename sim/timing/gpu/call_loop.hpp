@@ -13,7 +13,6 @@ namespace collsim::inline timing {
 enum class Measure {
   mean,            // over calls and threads, as nccl-tests prints it
   slowest_thread,  // its mean over calls, for ranks whose work is unlike
-  slowest_pace,    // the last rank's ends of the first two calls, carried on to the last call
   first_call,      // its end on the last rank
 };
 
@@ -26,16 +25,16 @@ class CallLoop final : public Launcher {
   CallLoop(const Job& job, const std::vector<Time>& launch_costs, Time final_wait, Measure measure,
            bool exact);
 
-  /// How many ranks this one stands for in the mean; one by default.
-  void set_weight(int rank, int weight) { weights_[rank / job_.gpus_per_thread] = weight; }
-
+  Time launch_time(int rank, int call) const {
+    return launches_[rank].delay + launches_[rank].first + launches_[rank].period * call;
+  }
   std::optional<Stamp> launched(int rank, int call) const override;
   void call_ended(int rank, int index, const Stamp& stamp) override;
 
   /// The time that nccl-tests would print, once it is known.
   const std::optional<Time>& time_per_call() const { return answer_; }
   /// Whether that time carries the calls so far on to the last.
-  bool was_projected() const { return measure_ <= Measure::slowest_thread && calls_ended_ < job_.iterations; }
+  bool was_projected() const { return measure_ != Measure::first_call && calls_ended_ < job_.iterations; }
   /// The longest that a thread takes to launch one call on all its GPUs.
   Time launch_period() const { return std::ranges::max(launches_, {}, &Launch::period).period; }
   /// The calls that every rank has ended, and the last ending among them.
@@ -60,7 +59,6 @@ class CallLoop final : public Launcher {
   Time final_wait_;
   Measure measure_;
   bool exact_;
-  std::vector<int> weights_;      // by thread
   std::vector<Launch> launches_;  // by rank
   std::vector<CallEndings> calls_;
   int calls_ended_ = 0;

@@ -12,32 +12,6 @@ bool opens_block(const Lane& lane, const Lane* previous) {
   return previous == nullptr || lane.rank != previous->rank || lane.channel != previous->channel;
 }
 
-/// More for each channel, for each send and receive, and for each proxy operation.
-std::vector<Time> count_launch_costs(const HostCosts& host, const Schedule& schedule, Wiring& wiring) {
-  const std::size_t ranks = schedule.selected_ranks().size();
-  if (wiring.system().job().executor != Executor::nccl) return std::vector<Time>(ranks);  // in kernel_gap
-  std::vector<Time> costs(ranks, host.launch);
-  const auto charge = [&](int rank, Time cost) {
-    if (const std::optional<int> index = schedule.index_of(rank)) costs[*index] += cost;
-  };
-  const auto gpu_of = [&](int rank) -> const GpuCosts& { return wiring.hardware().gpu_costs(rank); };
-  for (const int rank : schedule.selected_ranks())
-    charge(rank, gpu_of(rank).kernel_launch + host.launch_per_message * schedule.messages(rank));
-  const double channel_weight = wiring.folding().channel_weight();
-  const Lane* previous = nullptr;
-  for (const Lane& lane : schedule.lanes()) {
-    if (opens_block(lane, std::exchange(previous, &lane)))
-      charge(lane.rank, gpu_of(lane.rank).launch_per_channel.scaled(channel_weight));
-  }
-  const Time per_connection = host.launch_per_connection.scaled(channel_weight);
-  for (int index = 0; index < std::ssize(schedule.connections()); ++index) {
-    if (!wiring.crosses_network(index)) continue;
-    charge(schedule.connections()[index].from, per_connection);
-    charge(schedule.connections()[index].to, per_connection);
-  }
-  return costs;
-}
-
 /// Our own code has costs only for what it can run.
 void require_runnable(Executor executor, const Schedule& schedule) {
   if (executor == Executor::nccl) return;
@@ -54,9 +28,34 @@ void require_runnable(Executor executor, const Schedule& schedule) {
 
 }  // namespace
 
+std::vector<Time> count_launch_costs(Wiring& wiring, double channel_weight) {
+  const HostCosts& host = wiring.costs().host;
+  const Schedule& schedule = wiring.schedule();
+  const std::size_t ranks = schedule.selected_ranks().size();
+  if (wiring.system().job().executor != Executor::nccl) return std::vector<Time>(ranks);  // in kernel_gap
+  std::vector<Time> costs(ranks, host.launch);
+  const auto charge = [&](int rank, Time cost) {
+    if (const std::optional<int> index = schedule.index_of(rank)) costs[*index] += cost;
+  };
+  const auto gpu_of = [&](int rank) -> const GpuCosts& { return wiring.hardware().gpu_costs(rank); };
+  for (const int rank : schedule.selected_ranks())
+    charge(rank, gpu_of(rank).kernel_launch + host.launch_per_message * schedule.messages(rank));
+  const Lane* previous = nullptr;
+  for (const Lane& lane : schedule.lanes()) {
+    if (opens_block(lane, std::exchange(previous, &lane)))
+      charge(lane.rank, gpu_of(lane.rank).launch_per_channel.scaled(channel_weight));
+  }
+  const Time per_connection = host.launch_per_connection.scaled(channel_weight);
+  for (int index = 0; index < std::ssize(schedule.connections()); ++index) {
+    if (!wiring.crosses_network(index)) continue;
+    charge(schedule.connections()[index].from, per_connection);
+    charge(schedule.connections()[index].to, per_connection);
+  }
+  return costs;
+}
+
 CallRun::CallRun(Hardware& hardware, const System& system, const Schedule& schedule, const Folding& folding)
-    : wiring_(hardware.turn_to(system, folding), schedule),
-      launch_costs_(count_launch_costs(system.costs().host, schedule, wiring_)) {
+    : wiring_(hardware.turn_to(system, folding), schedule), launch_costs_(count_launch_costs(wiring_)) {
   require_runnable(system.job().executor, schedule);
   for (const int rank : schedule.selected_ranks()) kernels_.emplace_back(hardware.gpu_costs(rank).kernel_gap);
   const bool p2p = schedule.choice().algorithm == Algorithm::p2p;

@@ -30,6 +30,10 @@ class CallRun {
   std::deque<LaneProcess> lanes_;
 };
 
+/// The host's time to launch one call on each selected rank: more for each channel, for each send and
+/// receive, and for each proxy operation.
+std::vector<Time> count_launch_costs(Wiring& wiring, double channel_weight = 1);
+
 std::int64_t count_transfers(const std::deque<CallRun>& runs);
 /// Who waits for whom.
 std::string describe_stall(const EventLoop& loop, const std::deque<CallRun>& runs);

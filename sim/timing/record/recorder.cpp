@@ -42,7 +42,7 @@ void CallRecorder::watch(CallRun& run, const System& communicator, const Schedul
 CallRecord CallRecorder::record(EventLoop& loop) {
   const Schedule& schedule = *communicators_.front().schedule;
   timeline_.size = schedule.call().size;
-  timeline_.ranks = folding_.ring_length().value_or(schedule.ranks());
+  timeline_.ranks = schedule.ranks();
   timeline_.interval = first_interval;
   if (limits_.slices > 0) choose_lanes();
   while (loop.next_time() != Time::never()) {
@@ -113,16 +113,9 @@ void CallRecorder::note_shortcuts(const Communicator& communicator) {
   const int all = communicator.system.layout().ranks();
   const auto kept = static_cast<int>(schedule.selected_ranks().size());
   std::vector<std::string>& notes = timeline_.notes;
-  if (folding_.channel_weight() > 1) {
-    notes.push_back(fmt::format("{} channels stand for all {}, each with their load on the links.",
-                                schedule.choice().shares.size(), schedule.choice().channels));
-  }
   if (kept == schedule.ranks()) return;
-  notes.push_back(
-      folding_.folds_trees()
-          ? fmt::format("The {} ranks on the longest way down each tree stand for all {}.", kept, all)
-          : fmt::format("The first {} stand{} for all {}: what leaves for another node comes back in.",
-                        kept == 1 ? "rank" : count_of(kept, "rank"), kept == 1 ? "s" : "", all));
+  notes.push_back(fmt::format("The first {} stand{} for all {}: what leaves for another node comes back in.",
+                              kept == 1 ? "rank" : count_of(kept, "rank"), kept == 1 ? "s" : "", all));
 }
 
 void CallRecorder::stepped(const Lane& lane, const Step& step, Time start, Time end, Limit limit) {

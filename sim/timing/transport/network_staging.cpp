@@ -28,7 +28,7 @@ NetworkEnds stage_for_network(Wiring& wiring, const Connection& connection, cons
   const Collective collective = wiring.schedule().call().collective;
   sender.pooled =
       wiring.schedule().choice().algorithm == Algorithm::p2p && collective != Collective::transfer;
-  sender.fifo = &wiring.network_buffer(connection, Side::sender);
+  sender.fifo = &wiring.add_fifo(connection.window);
   sender.fifo->join(Side::receiver);
 
   if (!hop.receive.gdr) {
@@ -36,7 +36,7 @@ NetworkEnds stage_for_network(Wiring& wiring, const Connection& connection, cons
     receiver = host_buffer_end(wiring, connection, staged.destination, Side::receiver);
   }
   receiver.latency = gpu.of(Protocol::ll).hop;
-  receiver.fifo = &wiring.network_buffer(connection, Side::receiver);
+  receiver.fifo = &wiring.add_fifo(connection.window);
   receiver.fifo->join(Side::sender);
   return staged;
 }
@@ -74,35 +74,25 @@ Time one_way_latency(const System& system) {
                     : system.costs().network(system.plan().network_kind()).latency;
 }
 
-FabricRoutes route_over_fabric(Wiring& wiring, const Connection& connection, const NetworkEnds& staged,
-                               const Hop& hop, double load, double efficiency, int flows) {
+FabricRoutes route_over_fabric(Wiring& wiring, const Connection& connection, const Hop& hop, double load,
+                               double efficiency, int flows) {
   const Cluster& cluster = wiring.system().cluster();
   const NetworkCosts& costs = wiring.costs().network(wiring.system().plan().network_kind());
   FabricRoutes found{{}, one_way_latency(wiring.system())};
   if (!cluster.fabric) return found;
 
   found.routes.resize(cluster.fabric->routing() == Routing::ecmp ? flows : 1);
-  const std::vector<DeviceId>& outs = hop.send.ports;
-  const std::vector<DeviceId>& ins = hop.receive.ports;
-  const std::size_t pairs = std::max(outs.size(), ins.size());
-  // A hash of the ends in the cluster, not of the ranks, so that each job draws its own.
-  std::uint64_t flow = mix(wiring.system().group(), connection.channel);
-  for (const int rank : {connection.from, connection.to}) {
-    const Place gpu = wiring.hardware().gpu_of(rank);
-    flow = mix(mix(flow, gpu.machine), gpu.device);
-  }
-  double switches = 1;
-  for (Route& route : found.routes) {
-    for (std::size_t pair = 0; pair < pairs; ++pair) {
-      flow = mix(flow, 0);
-      switches = std::max(
-          switches, wiring.hardware().cross_fabric(route, {staged.source.machine, outs[pair % outs.size()]},
-                                                   {staged.destination.machine, ins[pair % ins.size()]},
-                                                   load / static_cast<double>(pairs), efficiency, flow));
-    }
-  }
-  if (switches == 1) found.routes = {};
-  found.latency += costs.switch_hop.scaled(switches - 1);
+  FabricUse& use = found.use = {load, efficiency, static_cast<int>(found.routes.size())};
+  Hardware& hardware = wiring.hardware();
+  for_each_flow(wiring.system().group(), connection.channel, hardware.gpu_of(connection.from),
+                hardware.gpu_of(connection.to), hop, use.flows,
+                [&](int flow, Place out, Place in, std::uint64_t hash) {
+                  const double switches = hardware.cross_fabric(
+                      found.routes[flow], out, in, load * share_of_port_pair(hop), efficiency, hash);
+                  use.switches = std::max(use.switches, switches);
+                });
+  if (use.switches == 1) found.routes = {};
+  found.latency += costs.switch_hop.scaled(use.switches - 1);
   return found;
 }
 
@@ -110,9 +100,9 @@ Time proxy_time_per_request(const Wiring& wiring, Side side) {
   const Call& call = wiring.schedule().call();
   const bool consumes = side == Side::receiver && call.collective == Collective::transfer;
   const Time request = wiring.costs().network(wiring.system().plan().network_kind()).request;
-  return request.scaled(wiring.folding().channel_weight()) +
-         (consumes ? call.transfer.serial_cost.scaled(1 / wiring.system().speed_of(Limit::proxy_thread))
-                   : Time());
+  return request + (consumes
+                        ? call.transfer.serial_cost.scaled(1 / wiring.system().speed_of(Limit::proxy_thread))
+                        : Time());
 }
 
 Pace flag_check_pace(Wiring& wiring, const Connection& connection, Place buffer) {

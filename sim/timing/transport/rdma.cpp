@@ -18,31 +18,55 @@ struct RdmaWire final : Wire {
       transfer.end_no_sooner(own_rate->resource->reserve(clock.at(), own_rate->of(size)),
                              own_rate->resource->kind());
     transfer.cross(nics, size);
-    if (!split) return transfer.cross(fabric.of_flow(number), size);
+    if (!fabric.use.split) return transfer.cross(fabric.of_flow(number), size);
     for (const Route& route : fabric.routes) transfer.cross(route, ceil_div(size, std::ssize(fabric.routes)));
   }
 
   void sent(std::int64_t number, const Envelope& envelope, const Stamp& stamp, Limit /*paced_by*/) override {
     const Bytes size = envelope.size;
-    const bool eager = receiving_proxy.is_eager(size);
-    const Time landing = fabric.latency + (eager ? Time() : rendezvous);
     Stamp landed;
-    landed.follow(stamp, landing, Limit::latency);
+    landed.follow(stamp, landing(size), Limit::latency);
     // A receive is posted ahead of its data, so it takes time that the proxy had to spare, if it had any.
     const Time request = receiving_proxy.of(size);
     const Time noticed = receiving_proxy.demand.resource->reserve(stamp.at() - request, request);
     if (noticed > landed.at()) landed.follow(stamp, noticed - stamp.at(), Limit::proxy_thread);
-    inbox->post(number, landed, delivery + (size == Bytes() ? Time() : flush), {size});
-    // An eager message counts as done once it has left.
-    outbox->release(number, stamp, (eager ? Time() : landing + fabric.latency) + completion);
+    inbox->post(number, landed, until_usable(size), {size});
+    outbox->release(number, stamp, until_released(size));
+  }
+
+  Passage passage(Bytes size) const {
+    Passage way{.posting = {sending_proxy.demand.resource, sending_proxy.of(size)},
+                .beside = {{receiving_proxy.demand.resource, receiving_proxy.of(size)}},
+                .route = size == Bytes() ? Route() : nics,
+                .size = size,
+                .least = {{}, Limit::nic},
+                .delivery = landing(size) + until_usable(size),
+                .release = until_released(size),
+                .fabric = fabric.use,
+                .release_trips = sending_proxy.is_eager(size) ? 0 : 2,
+                .credit_trips = sending_proxy.eager_size ? 0 : 1};
+    if (own_rate) {
+      way.beside.push_back({own_rate->resource, way.occupancy = own_rate->of(size)});
+      way.least = {way.occupancy, own_rate->resource->kind()};
+    }
+    return way;
+  }
+
+  Time landing(Bytes size) const {
+    return fabric.latency + (sending_proxy.is_eager(size) ? Time() : rendezvous);
+  }
+  Time until_usable(Bytes size) const { return delivery + (size == Bytes() ? Time() : flush); }
+  /// An eager message counts as done once it has left.
+  Time until_released(Bytes size) const {
+    return (sending_proxy.is_eager(size) ? Time() : landing(size) + fabric.latency) + completion;
   }
 
   Fifo* outbox = nullptr;
   Fifo* inbox = nullptr;
+  ProxyWork sending_proxy{};
   ProxyWork receiving_proxy{};
   Route nics;
   FabricRoutes fabric;
-  bool split = false;              // each message over all queue pairs, where else they take messages in turn
   std::optional<Demand> own_rate;  // if the connection is slower than any link on its way
   Time delivery;                   // from the last byte's landing until the receiving GPU may use it
   Time flush;                      // more of that, unless the slice is empty
@@ -71,14 +95,14 @@ Ends connect_rdma(Wiring& wiring, const Connection& connection, const Hop& hop) 
   const Limit own_kind = plan.network_kind() == NetworkKind::tcpxo ? Limit::tcp_flow : Limit::channel;
   const Rate own_rate = network.connection_rate * flows * wiring.system().speed_of(own_kind);
   const Pace own_pace = Pace(own_rate) * load;
-  const double channels = wiring.folding().channel_weight();
-  if (std::ranges::all_of(wire->nics, [&](const Leg& leg) { return leg.pace < own_pace * channels; }))
+  if (std::ranges::all_of(wire->nics, [&](const Leg& leg) { return leg.pace < own_pace; }))
     wire->own_rate = {&hardware.add(own_kind, to_bit_string(own_rate) + " a network connection"), own_pace};
 
   const bool verbs = uses_verbs(plan.network_kind());
-  wire->fabric = route_over_fabric(wiring, connection, staged, hop, load, network.efficiency,
+  wire->fabric = route_over_fabric(wiring, connection, hop, load, network.efficiency,
                                    verbs ? plan.settings().ib_queue_pairs : flows);
-  wire->split = verbs && plan.settings().ib_split_data.value_or(plan.settings().release.version.minor < 20);
+  wire->fabric.use.split =
+      verbs && plan.settings().ib_split_data.value_or(plan.settings().release.version.minor < 20);
 
   std::optional<Bytes> eager_size;
   if (network.eager_size > Bytes()) {
@@ -90,10 +114,10 @@ Ends connect_rdma(Wiring& wiring, const Connection& connection, const Hop& hop) 
   const auto proxy_work = [&](int rank, Pace pace, Side side) {
     return ProxyWork{{&hardware.proxy_of(rank), pace, proxy_time_per_request(wiring, side)},
                      eager_size,
-                     network.rendezvous_request.scaled(channels)};
+                     network.rendezvous_request};
   };
-  const ProxyWork sending_proxy = proxy_work(
-      staged.sending_proxy, flag_check_pace(wiring, connection, staged.source) * load, Side::sender);
+  wire->sending_proxy = proxy_work(staged.sending_proxy,
+                                   flag_check_pace(wiring, connection, staged.source) * load, Side::sender);
   wire->receiving_proxy = proxy_work(connection.to, {}, Side::receiver);
   wire->completion = network.completion;
   wire->rendezvous = network.rendezvous;
@@ -102,11 +126,13 @@ Ends connect_rdma(Wiring& wiring, const Connection& connection, const Hop& hop) 
       (simple ? network.completion : Time()) + (hop.receive.gdr ? Time() : costs.pcie.host_access);
   wire->flush = simple && hop.flush ? network.flush : Time();
 
+  wiring.describe(connection, [rdma = wire.get()](Bytes size) { return rdma->passage(size); });
   Fifo& posted = wiring.add_queue(connection.window);
-  wiring.add_process<SendingProxy>(SendingProxy::Queues{wire->outbox, &posted, {wire->inbox}}, sending_proxy,
+  wiring.add_process<SendingProxy>(SendingProxy::Queues{wire->outbox, &posted, {wire->inbox}},
+                                   wire->sending_proxy,
                                    staged.ends.sender.pooled ? costs.host.p2p_setup : Time());
   add_flows(wiring, wire, posted,
-            wire->split ? 1 : std::max<std::int64_t>(std::ssize(wire->fabric.routes), 1));
+            wire->fabric.use.split ? 1 : std::max<std::int64_t>(std::ssize(wire->fabric.routes), 1));
   return std::move(staged.ends);
 }
 

@@ -122,6 +122,23 @@ void SocketHost::work(Stamp& clock, std::span<const Striping::Task> tasks) {
   clock.advance(stall, Limit::cpu_cores);
 }
 
+Finish SocketHost::list_chores(Bytes size, std::span<const Striping::Task> tasks,
+                               std::vector<Passage::Chore>& chores) const {
+  const Time copy =
+      size > Bytes() ? costs_.task * std::max<std::int64_t>(std::ssize(tasks), 1) + size * pace_ : Time();
+  const Time control = per_request_ + size * flag_check_;
+  if (tasks.empty()) {
+    chores.push_back({&proxy_, control + copy.scaled(1 / proxy_speed_)});
+    return {chores.back().work, Limit::proxy_thread};
+  }
+  const Time work = copy.scaled(1 / thread_speed_);
+  chores.push_back({&proxy_, control});
+  chores.push_back({threads_[0].time, work / std::ssize(threads_)});
+  chores.push_back({&thread_cores_->all(), thread_cores_->joint_time(work.scaled(1 + costs_.sibling))});
+  return {control + costs_.wake_up + work / std::min(std::ssize(tasks), std::ssize(threads_)),
+          Limit::socket_thread};
+}
+
 void SocketHost::spin_until(std::span<const Striping::Task> tasks, Time instant) {
   for (const Striping::Task& task : tasks)
     thread_cores_->spin_until(threads_[task.socket % std::ssize(threads_)].index, instant);

@@ -45,6 +45,10 @@ class SocketHost {
   void work(Stamp& clock, std::span<const Striping::Task> tasks);
   /// Has the tasks' threads spin for their data until then, which is never for as long as it is unknown.
   void spin_until(std::span<const Striping::Task> tasks, Time instant);
+  /// Lists what `post` and `work` would have each thread and the cores do, on average. Returns how long both
+  /// take on an idle host.
+  Finish list_chores(Bytes size, std::span<const Striping::Task> tasks,
+                     std::vector<Passage::Chore>& chores) const;
   /// What a copy crosses.
   const Route& memory() const { return memory_; }
   /// The copying that remains when the last byte of a request arrives.

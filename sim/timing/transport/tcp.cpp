@@ -221,6 +221,41 @@ class TcpReceiver final : public Process {
   bool reading_ = false;
 };
 
+/// What the three processes above spend on a request, with the sockets' turns evened out.
+struct TcpPassage {
+  TcpConnection tcp;
+  SocketHost sender;
+  SocketHost receiver;
+  std::vector<Demand> sockets;
+  Route nics;
+  FabricUse fabric;
+  Time delivery;
+
+  Passage operator()(Bytes payload) {
+    const Bytes size = payload.scaled(tcp.load);
+    const auto tasks = tcp.striping.cut(size);
+    const Bytes piece = tasks.empty() ? size : tasks.front().size;
+    const int trips = tcp.zero_copy && !tasks.empty() ? 2 : 0;
+    Passage way{.route = size == Bytes() ? Route() : nics,
+                .size = size,
+                .delivery = tcp.latency + receiver.last_copy(piece) + delivery,
+                .release = tcp.latency * trips + tcp.completion,
+                .fabric = fabric,
+                .release_trips = trips};
+    way.fabric.split = tasks.size() > 1;
+    for (const SocketHost* host : {&sender, &receiver}) {
+      const Finish copied = host->list_chores(size, tasks, way.beside);
+      way.least.include(copied.at, copied.limit);
+      way.route.insert(way.route.end(), host->memory().begin(), host->memory().end());
+    }
+    if (!tcp.overlaps) way.occupancy = way.least.at;
+    way.least.include(sockets[0].of(piece), sockets[0].resource->kind());
+    way.beside.push_back(
+        {sockets[0].resource, sockets[0].of(size) / (tasks.empty() ? 1 : std::ssize(sockets))});
+    return way;
+  }
+};
+
 /// The most that one flow carries, and why.
 struct FlowLimit {
   Rate rate;
@@ -275,7 +310,7 @@ Ends connect_tcp(Wiring& wiring, const Connection& connection, const Hop& hop) {
   Route nics =
       system.cluster().loopback ? Route() : route_over_network(wiring, staged, hop, 1, efficiency, {});
   FabricRoutes fabric =
-      route_over_fabric(wiring, connection, staged, hop, 1, efficiency, std::max(sockets.sockets, 1));
+      route_over_fabric(wiring, connection, hop, 1, efficiency, std::max(sockets.sockets, 1));
 
   const Time latency = fabric.latency;
   const FlowLimit limit = flow_limit(path, system.plan().settings(), std::max(latency * 2, 1_us),
@@ -295,17 +330,16 @@ Ends connect_tcp(Wiring& wiring, const Connection& connection, const Hop& hop) {
       latency,    network.completion, tcpx || (system.job().overlap_requests && sockets.threads > 0),
       tcpx};
   Fifo& outbox = *staged.ends.sender.fifo;
-  wiring.add_process<TcpSender>(
-      outbox, to_send, tcp,
-      SocketHost(wiring, connection, Side::sender, staged.sending_proxy, staged.source, out),
-      std::move(flows));
+  const SocketHost sender(wiring, connection, Side::sender, staged.sending_proxy, staged.source, out);
+  const SocketHost receiver(wiring, connection, Side::receiver, connection.to, staged.destination, in);
+  const Time delivery = network.completion + (tcpx ? Time() : wiring.costs().pcie.host_access);
+  wiring.describe(connection, TcpPassage{tcp, sender, receiver, flows, nics, fabric.use, delivery});
+
+  wiring.add_process<TcpSender>(outbox, to_send, tcp, sender, std::move(flows));
   const std::int64_t at_once = tcp.overlaps ? std::max<std::int64_t>(std::ssize(fabric.routes), 1) : 1;
   add_flows(wiring, std::make_shared<TcpWire>(outbox, tcp, std::move(nics), std::move(fabric)), to_send,
             at_once);
-  wiring.add_process<TcpReceiver>(
-      *staged.ends.receiver.fifo, tcp,
-      SocketHost(wiring, connection, Side::receiver, connection.to, staged.destination, in),
-      network.completion + (tcpx ? Time() : wiring.costs().pcie.host_access));
+  wiring.add_process<TcpReceiver>(*staged.ends.receiver.fifo, tcp, receiver, delivery);
   return std::move(staged.ends);
 }
 

@@ -57,14 +57,15 @@ struct FabricRoutes {
   /// One for each flow; or one for all, if they go the same way; or none, if they cross one switch only.
   std::vector<Route> routes;
   Time latency;  // from NIC to NIC
+  FabricUse use;
 
   std::span<const Leg> of_flow(std::int64_t flow) const {
     return routes.empty() ? std::span<const Leg>() : routes[flow % std::ssize(routes)];
   }
 };
 /// Each of `flows` queue pairs or sockets is hashed apart, on each port of a fused NIC.
-FabricRoutes route_over_fabric(Wiring& wiring, const Connection& connection, const NetworkEnds& staged,
-                               const Hop& hop, double load, double efficiency, int flows);
+FabricRoutes route_over_fabric(Wiring& wiring, const Connection& connection, const Hop& hop, double load,
+                               double efficiency, int flows);
 Time proxy_time_per_request(const Wiring& wiring, Side side);
 /// The sending proxy's time for each byte on the wire, to see that LL and LL128 lines in host memory are
 /// complete.

@@ -30,7 +30,7 @@ Wiring::Wiring(Hardware& hardware, const Schedule& schedule)
       schedule_(schedule),
       ends_(schedule.connections().size()),
       crosses_network_(ends_.size()),
-      network_buffers_(ends_.size()) {
+      passages_(ends_.size()) {
   for (const int index : in_step_order(schedule, system().layout())) ends_[index] = connect(index);
   for (const auto& process : processes_) process->wake();
 }
@@ -53,15 +53,6 @@ Ends Wiring::connect(int index) {
   if (hop.transport != Transport::net) return connect_peers(*this, connection, hop);
   if (system().plan().sockets()) return connect_tcp(*this, connection, hop);
   return connect_rdma(*this, connection, hop);
-}
-
-Fifo& Wiring::network_buffer(const Connection& connection, Side side) {
-  const bool borrowed =
-      connection.twin && !folding().has(side == Side::sender ? connection.from : connection.to);
-  const std::ptrdiff_t owner = borrowed ? *connection.twin : &connection - schedule_.connections().data();
-  Fifo*& buffer = network_buffers_[owner][static_cast<std::size_t>(side)];
-  if (buffer == nullptr) buffer = &add_fifo(connection.window);
-  return *buffer;
 }
 
 End Wiring::take_end(int connection, int rank, Side side) {

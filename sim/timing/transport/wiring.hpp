@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <map>
 #include <memory>
 #include <vector>
@@ -9,6 +10,7 @@
 #include "sim/engine/fifo.hpp"
 #include "sim/timing/hardware.hpp"
 #include "sim/timing/transport/sharp_trees.hpp"
+#include "sim/timing/transport/passage.hpp"
 
 namespace collsim::inline timing {
 
@@ -44,6 +46,9 @@ class Wiring {
   End take_end(int connection, int rank, Side side);
   bool crosses_network(int connection) const { return crosses_network_[connection]; }
 
+  /// Of a direct connection that crosses the network.
+  Passage passage(int connection, Bytes size) const { return passages_[connection](size); }
+
   // For the transports.
   Hardware& hardware() { return hardware_; }
   const Schedule& schedule() const { return schedule_; }
@@ -54,9 +59,10 @@ class Wiring {
   Fifo& add_fifo(int window) {
     return fifos_.emplace_back(static_cast<int>(window * system().speed_of(Limit::window)));
   }
-  /// The slots between a GPU and its proxy at one end of a connection over the network. An end that is not
-  /// simulated has those of its twin.
-  Fifo& network_buffer(const Connection& connection, Side side);
+  /// For a transport to say what the messages of one of its connections cost.
+  void describe(const Connection& connection, std::function<Passage(Bytes)> passage) {
+    passages_[&connection - schedule_.connections().data()] = std::move(passage);
+  }
   /// A queue between two of a transport's own processes.
   Fifo& add_queue(int window) {
     Fifo& queue = add_fifo(window);
@@ -78,8 +84,8 @@ class Wiring {
   std::vector<Ends> ends_;
   std::vector<bool> crosses_network_;
   std::deque<Fifo> fifos_;
-  std::map<std::pair<int, int>, Fifo*> rails_;         // in the switches that reduce, by channel and rail
-  std::vector<std::array<Fifo*, 2>> network_buffers_;  // by connection and side
+  std::map<std::pair<int, int>, Fifo*> rails_;  // in the switches that reduce, by channel and rail
+  std::vector<std::function<Passage(Bytes)>> passages_;
   std::vector<std::unique_ptr<Process>> processes_;
 };
 

@@ -1,0 +1,255 @@
+#include "sim/reduce/pipeline/stage_graph.hpp"
+
+#include <map>
+#include <utility>
+
+#include "model/hardware/router.hpp"
+
+namespace collsim::inline reduce {
+namespace {
+
+/// All that a machine's stages depend on, of itself or of a neighbour.
+std::vector<int> traits_of_machines(const Problem& problem) {
+  const Layout& layout = problem.layout;
+  const int root =
+      has_root(problem.call.collective) ? layout.machine_of(problem.call.root) : Neighbours::nobody;
+  const bool paired = layout.paired_rings && problem.choice.algorithm == Algorithm::ring;
+  std::vector<int> traits(layout.machines);
+  for (int machine = 0; machine < layout.machines; ++machine)
+    traits[machine] =
+        4 * layout.shape_index(machine) + (paired ? machine % 2 * 2 : 0) + (machine == root ? 1 : 0);
+  return traits;
+}
+
+int cluster_machine(const Participant& participant, int machine) {
+  return participant.system.plan().machine_of(participant.problem.layout.machine_start(machine));
+}
+
+}  // namespace
+
+StageGraph::StageGraph(std::span<const Participant> participants, bool list_links)
+    : participants_(participants), outline_(participants.front().problem.outline()) {
+  std::vector<std::vector<Neighbours>> neighbours;
+  for (const Participant& participant : participants) {
+    const Layout& layout = participant.problem.layout;
+    std::vector<Neighbours>& own = neighbours.emplace_back();
+    own.reserve(layout.machines);
+    for (int machine = 0; machine < layout.machines; ++machine)
+      own.emplace_back(layout, outline_.pipeline, machine);
+  }
+  const std::vector<Host> hosts = find_kinds(neighbours, list_links);
+  std::vector<std::vector<Placed>> placed;
+  for (const std::vector<Neighbours>& machines : neighbours) placed.emplace_back(machines.size());
+  std::size_t stages = 0;
+  for (const Host& host : hosts) {
+    for (std::size_t i = 0; i < host.members.size(); ++i) {
+      const MachineKind::Member& member = host.members[i];
+      placed[member.participant - participants.data()][member.machine].stages = &host.kind->communicators[i];
+      stages += host.kind->communicators[i].stages.size();
+    }
+  }
+  stages_.reserve(stages);
+  inputs_.reserve(stages);
+  for (int participant = 0; participant < std::ssize(participants); ++participant)
+    add_communicator(participant, placed[participant], neighbours[participant]);
+  for (const Host& host : hosts) add_contests(host, placed);
+  parts_in_machines_ = shared_parts_.size();
+  shares_in_machines_ = shares_.size();
+}
+
+std::vector<StageGraph::Host> StageGraph::find_kinds(const std::vector<std::vector<Neighbours>>& neighbours,
+                                                     bool list_links) {
+  std::vector<Host> hosts(participants_.front().system.cluster().machines);
+  std::vector<std::vector<int>> descriptions(hosts.size());
+  for (int index = 0; index < std::ssize(participants_); ++index) {
+    const Participant& participant = participants_[index];
+    const std::vector<int> traits = traits_of_machines(participant.problem);
+    for (int machine = 0; machine < std::ssize(traits); ++machine) {
+      const int host = cluster_machine(participant, machine);
+      hosts[host].members.push_back({&participant, machine});
+      std::vector<int>& description = descriptions[host];
+      description.reserve(2 + 3 * Neighbours::slots);
+      description.insert(description.end(), {index, traits[machine]});
+      for (int slot = 0; slot < Neighbours::slots; ++slot) {
+        const int other = neighbours[index][machine][slot];
+        if (other == Neighbours::nobody) continue;
+        const int slot_there = neighbours[index][other].slot_of(machine, Neighbours::tree_of_slot(slot));
+        description.insert(description.end(), {-1 - slot, traits[other], slot_there});
+      }
+    }
+  }
+
+  std::map<std::vector<int>, const MachineKind*> known;
+  for (std::size_t host = 0; host < hosts.size(); ++host) {
+    if (hosts[host].members.empty()) continue;
+    const MachineKind*& kind = known[std::move(descriptions[host])];
+    if (kind == nullptr) kind = &kinds_.emplace_back(hosts[host].members, list_links);
+    hosts[host].kind = kind;
+  }
+  return hosts;
+}
+
+void StageGraph::add_communicator(int participant, std::vector<Placed>& machines,
+                                  const std::vector<Neighbours>& neighbours) {
+  auto next_stage = static_cast<int>(stages_.size());
+  std::vector<int> in_cluster;
+  for (Placed& machine : machines) {
+    machine.first_stage =
+        std::exchange(next_stage, next_stage + static_cast<int>(machine.stages->stages.size()));
+    in_cluster.push_back(cluster_machine(participants_[participant], static_cast<int>(in_cluster.size())));
+  }
+
+  std::vector<Time>& launch_costs = launch_costs_.emplace_back();
+  for (int machine = 0; machine < std::ssize(machines); ++machine) {
+    const MachineStages& own = *machines[machine].stages;
+    const auto first_kernel = static_cast<int>(kernel_gaps_.size());
+    machines[machine].first_crossing = static_cast<int>(crossings_.size());
+    for (const MachineStages::Stage& stage : own.stages) {
+      stages_.push_back(
+          {&stage.cost, stage.rank ? first_kernel + *stage.rank : -1, static_cast<int>(inputs_.size())});
+      for (const MachineStages::Input& input : stage.inputs) {
+        int from = machines[machine].first_stage + input.from;
+        if (input.arrives) {
+          const MachineStages::Arrival& arrival = own.arrivals[input.from];
+          const int sender = neighbours[machine][arrival.slot];
+          const int slot = neighbours[sender].slot_of(machine, Neighbours::tree_of_slot(arrival.slot));
+          from = machines[sender].first_stage +
+                 machines[sender].stages->departure(slot, arrival.channel, arrival.from_rank);
+          crossings_.push_back({from, static_cast<int>(inputs_.size()), participant, in_cluster[sender],
+                                in_cluster[machine], &arrival});
+        }
+        inputs_.push_back({input.handover, from});
+      }
+    }
+    launch_costs.insert(launch_costs.end(), own.launch_costs.begin(), own.launch_costs.end());
+    kernel_gaps_.insert(kernel_gaps_.end(), own.kernel_gaps.begin(), own.kernel_gaps.end());
+  }
+}
+
+void StageGraph::add_contests(const Host& host, const std::vector<std::vector<Placed>>& placed) {
+  if (host.kind == nullptr) return;
+  for (const Contest& contest : host.kind->contests) {
+    shared_parts_.push_back({static_cast<int>(shares_.size()), static_cast<int>(contest.contenders.size()),
+                             contest.kind, contest.is_thread});
+    for (const Contest::Contender& contender : contest.contenders) {
+      const MachineKind::Member& member = host.members[contender.communicator];
+      const Placed& machine = placed[member.participant - participants_.data()][member.machine];
+      const int stage = contender.arrives ? crossings_[machine.first_crossing + contender.stage].stage
+                                          : machine.first_stage + contender.stage;
+      shares_.push_back({stage, contender.first, contender.all});
+    }
+  }
+}
+
+void StageGraph::set_switches(Crossing& crossing, int switches) {
+  const System& system = participants_[crossing.participant].system;
+  const Time more = system.costs().network(system.plan().network_kind()).switch_hop *
+                    (switches - std::exchange(crossing.switches, switches));
+  inputs_[crossing.input].latency += more;
+  inputs_[crossing.input].credit += more * crossing.arrival->first.credit_trips;
+  inputs_[stages_[crossing.stage].first_input].credit += more * crossing.arrival->first.release_trips;
+}
+
+void StageGraph::route(int seed) {
+  const System& system = participants_.front().system;
+  if (!system.cluster().fabric) return;
+  std::vector<std::pair<LinkNumber, Share>> visits;
+  Router router(*system.cluster().fabric, seed);
+  fabric_.clear();
+
+  for (Crossing& crossing : crossings_) {
+    const MachineStages::Arrival& arrival = *crossing.arrival;
+    const FabricUse& use = arrival.first.fabric;
+    const Participant& participant = participants_[crossing.participant];
+    const double load = use.load * share_of_port_pair(arrival.hop);
+    int switches = 1;
+    crossing.on_fabric = {};
+    const auto add_flow = [&](int /*flow*/, Place out, Place in, std::uint64_t hash) {
+      const FabricPath& path = router.route(system.endpoint_of(out.machine, out.device),
+                                            system.endpoint_of(in.machine, in.device), hash);
+      switches = std::max(switches, path.switches);
+      for (const FabricLeg& leg : path.legs) {
+        const Pace pace = Pace(leg.rate * use.efficiency * system.speed_of(Limit::fabric)) * load;
+        const Share share{crossing.stage, arrival.first.size * pace / (use.split ? use.flows : 1),
+                          Bytes(1).scaled(arrival.bytes / use.flows) * pace};
+        FabricTotal& link = fabric_[leg.link];
+        link.all += share.all;
+        link.bytes += arrival.bytes / use.flows * load * leg.share;
+        ++link.flows;
+        crossing.on_fabric = std::max(crossing.on_fabric, share.first);
+        visits.emplace_back(leg.link, share);
+      }
+    };
+    // Channels that stand for others have those flows too.
+    const Choice& choice = participant.problem.choice;
+    const bool merged = participant.channel_weight() > 1;
+    for (int channel = arrival.channel; channel < (merged ? choice.channels : arrival.channel + 1);
+         channel += static_cast<int>(choice.shares.size())) {
+      for_each_flow(participant.system.group(), channel, {crossing.from, arrival.from_gpu},
+                    {crossing.to, arrival.to_gpu}, arrival.hop, use.flows, add_flow);
+      if (switches == 1 && arrival.hop.send.ports.size() == 1) break;
+    }
+    set_switches(crossing, switches);
+  }
+
+  shared_parts_.resize(parts_in_machines_);
+  shares_.resize(shares_in_machines_);
+  std::ranges::stable_sort(visits, {}, [](const auto& visit) { return visit.first; });
+  for (std::size_t i = 0; i < visits.size(); ++i) {
+    if (i == 0 || visits[i].first != visits[i - 1].first)
+      shared_parts_.push_back({static_cast<int>(shares_.size()), 0, Limit::fabric, false});
+    ++shared_parts_.back().shares;
+    shares_.push_back(visits[i].second);
+  }
+}
+
+void StageGraph::time_stages(const Fit& fit) {
+  const auto stretched = [&](const Bounds& bounds) { return bounds.at(fit.overlap).scaled(fit.stretch); };
+  const auto take_at_least = [](Stage& stage, Time all, Limit limit) {
+    if (all <= stage.all) return;
+    stage.all = all;
+    stage.paced_by = limit;
+  };
+  const auto include = [&](Stage& stage, const StageCost& cost, Time lead) {
+    if (const Time step = lead + stretched(cost.move); step > stage.step) {
+      stage.step = step;
+      stage.limit = cost.move_limit;
+    }
+    take_at_least(stage, stretched(cost.all), cost.move_limit);
+  };
+  for (Stage& stage : stages_) {
+    stage.step = stage.all = {};
+    include(stage, *stage.cost, stretched(stage.cost->lead));
+  }
+  for (const Crossing& crossing : crossings_) {
+    Stage& stage = stages_[crossing.stage];
+    const Time lead = stretched(stage.cost->lead);
+    include(stage, crossing.arrival->cost, lead);
+    if (const Time step = lead + crossing.on_fabric; step > stage.step) {
+      stage.step = step;
+      stage.limit = Limit::fabric;
+    }
+  }
+  stretch_ = fit.stretch;
+  // All of a ring's stages work from the start of a call to its end, so each waits for all that its parts
+  // have to do.
+  if (is_ring()) {
+    for_each_shared_part([&](std::span<const Share> shares, Limit kind, double stretch) {
+      Time all;
+      for (const Share& share : shares) all += share.all;
+      for (const Share& share : shares) take_at_least(stages_[share.stage], all.scaled(stretch), kind);
+    });
+  }
+
+  // A window of slices takes at least the time that a slot needs to come back.
+  for (int index = 0; index < std::ssize(stages_); ++index) {
+    Stage& stage = stages_[index];
+    for (const Input& input : inputs(index)) {
+      const Time round_trip = stages_[input.from].step + input.latency + stage.step + input.credit;
+      take_at_least(stage, round_trip * ((stage.cost->steps - 1) / input.window) + stage.step, Limit::window);
+    }
+    take_at_least(stage, stage.step, stage.limit);
+  }
+}
+
+}  // namespace collsim::inline reduce

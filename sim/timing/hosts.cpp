@@ -1,0 +1,85 @@
+#include "sim/timing/hosts.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+namespace collsim::inline timing {
+namespace {
+
+/// How far the times of communicators may differ for all to end their loops together.
+constexpr double together_tolerance = 0.01;
+
+Time time_of_loop(const CallLoop& calls) { return calls.time_per_call().value(); }
+
+}  // namespace
+
+Job job_of(const System& communicator) {
+  Job job = communicator.job();
+  job.late_starts.clear();
+  if (communicator.scenario().workload) return job;  // There a late rank holds up the step, not each call.
+  for (const LateStart& late : communicator.job().late_starts) {
+    if (const std::optional<int> rank = communicator.rank_of(late.rank))
+      job.late_starts.push_back({*rank, late.delay.scaled(1 / communicator.speed_of(Limit::launch))});
+  }
+  return job;
+}
+
+Hosts::Hosts(const System& system, const SimulationOptions& options)
+    : in_workload_(system.scenario().workload != nullptr), options_(options) {
+  if (!in_workload_ && !system.job().late_starts.empty())
+    latest_ = std::ranges::max(system.job().late_starts, {}, &LateStart::delay);
+}
+
+void Hosts::add(const System& communicator, const Call& call, int ranks, std::vector<Time> launch_costs) {
+  if (in_workload_) std::ranges::fill(launch_costs, Time());  // Its host is ahead of the GPUs.
+  const Measure measure = in_workload_ || options_.lone_call         ? Measure::first_call
+                          : call.collective == Collective::alltoallv ? Measure::slowest_thread
+                                                                     : Measure::mean;
+  loops_.emplace_back(job_of(communicator), launch_costs, communicator.costs().host.wait, measure,
+                      options_.exact);
+  ranks_.push_back(ranks);
+}
+
+bool Hosts::have_their_times() const {
+  return std::ranges::all_of(loops_, [](const CallLoop& calls) { return calls.time_per_call().has_value(); });
+}
+
+const CallLoop& Hosts::slowest() const { return *std::ranges::max_element(loops_, {}, time_of_loop); }
+
+bool Hosts::stopped_too_soon() const {
+  const Time fastest = time_of_loop(*std::ranges::min_element(loops_, {}, time_of_loop));
+  return ratio(time_of_loop(slowest()), fastest) > 1 + together_tolerance &&
+         std::ranges::any_of(loops_, &CallLoop::was_projected);
+}
+
+Timing Hosts::summarize(ByLimit<std::optional<Load>> busiest, std::optional<ByLimit<Time>> path) const {
+  const CallLoop& calls = slowest();
+  const Stamp& ending = calls.last_ending();
+  Timing timing{.time = time_of_loop(calls),
+                .last_rank = ending.at() / calls.calls_ended(),
+                .busiest = std::move(busiest),
+                .stats = {calls.calls_ended()}};
+  if (timing.time > Time()) timing.host_utilisation = ratio(calls.launch_period(), timing.time);
+  if (!in_workload_) {
+    const double ranks = std::accumulate(ranks_.begin(), ranks_.end(), 0.0);
+    for (std::size_t i = 0; i < loops_.size(); ++i)
+      timing.time -= (time_of_loop(calls) - time_of_loop(loops_[i])).scaled(ranks_[i] / ranks);
+  }
+  if (!path) {
+    path.emplace();
+    for (std::size_t i = 0; i < path->size(); ++i)
+      (*path)[i] = ending.spent(static_cast<Limit>(i)) / calls.calls_ended();
+  }
+  const Time length = std::accumulate(path->begin(), path->end(), Time());
+  for (std::size_t i = 0; i < path->size() && length > Time(); ++i)
+    timing.path[i] = (*path)[i].scaled(ratio(timing.time, length));
+  const Time launching = (*path)[Limit::launch] * calls.calls_ended();
+  if (latest_ && latest_->delay * 2 > launching && latest_->delay < launching.scaled(1.01))
+    timing.busiest[Limit::launch] =
+        Load{fmt::format("rank {} starts late", latest_->rank), latest_->delay, 0};
+  return timing;
+}
+
+}  // namespace collsim::inline timing

@@ -13,6 +13,7 @@ class Nvls final : public Schedule {
     if (choice.algorithm == Algorithm::nvls_tree) {
       outline.pipeline = Pipeline::trees;
       outline.distinct_channels = 2;
+      outline.steps_a_round = 6;
     } else {
       outline.symmetry = Symmetry::shift;
     }
@@ -26,7 +27,8 @@ class Nvls final : public Schedule {
         round_size_(outline(layout, call, choice).round) {
     for (int channel = 0; channel < share_count(); ++channel) {
       for (int node = 0; node < layout.nodes(); ++node) {
-        if (is_selected(layout.machine_start(node))) add_node(layout, channel, node);
+        if (is_selected(layout.machine_start(node) + layout.shape_of(node).heads.front()))
+          add_node(layout, channel, node);
       }
     }
   }
@@ -71,6 +73,7 @@ class Nvls final : public Schedule {
     const std::int64_t steps = ceil_div(share(channel), round_size_);
 
     for (const int rank : members) {
+      if (!is_selected(rank)) continue;
       if (!reduction.empty())
         add(Lane{rank, channel, Protocol::simple, split.stage_in, steps, {}, reduction});
       if (!multicast.empty())

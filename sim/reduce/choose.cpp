@@ -25,17 +25,14 @@ std::optional<SmallerJobs> first_machines(const Problem& whole, int period) {
 
 /// The largest sample that the effort allows, or else the smallest that is still like the job.
 Reduction by_recurrence(const System& system, const Problem& whole, double effort) {
-  const Outline outline = whole.outline();
-  const bool trees = outline.pipeline == Pipeline::trees;
-  const int fewest = trees ? 8 : 4;
-  Reduction reduction{.period = outline.symmetry == Symmetry::shift
-                                    ? std::optional(whole.layout.paired_rings ? 2 : 1)
-                                    : std::nullopt,
-                      .fewer_iterations = true};
-  for (int machines = whole.layout.machines;;
-       machines = static_cast<int>(std::bit_ceil(static_cast<unsigned>(machines))) / 2) {
-    const Problem smaller = sample_problem(whole, {machines, whole.rounds()}, count_iterations(system));
-    reduction.sample = {machines, 2 * smaller.outline().rounds_to_fill};
+  const int fewest = whole.outline().pipeline == Pipeline::ring ? 4 : 8;
+  const auto most =
+      static_cast<int>(std::bit_floor(static_cast<unsigned>(std::min(whole.layout.machines, 64))));
+  for (int machines = most;; machines /= 2) {
+    const Problem smaller = sample_problems(system, whole, {machines, whole.rounds()}).front();
+    const std::int64_t fills = getenv("FILLS") ? atoi(getenv("FILLS")) : 2;
+    Reduction reduction{.sample = PipelineSample{machines, fills * smaller.outline().rounds_to_fill},
+                        .fewer_iterations = true};
     if (machines <= fewest || count_steps({system, whole, reduction}) <= effort) return reduction;
   }
 }
@@ -54,8 +51,10 @@ Reduction choose_reduction(const System& system, const Problem& whole, double ef
                       .fewer_iterations = true,
                       .obstacle = obstacle};
   if (const char* e = getenv("EFFORT")) effort = atof(e);
-  const double steps = count_steps({system, whole, by_events});
-  if (steps <= effort || !suits_recurrence(system, whole)) return by_events;
+  if (!suits_recurrence(system, whole)) return by_events;
+  // A job takes the same way with a fault as without, so that the two differ by the fault alone.
+  const double steps = count_steps({system, whole, {.pipeline_fills = 1, .fewer_iterations = true}});
+  if (steps <= effort) return by_events;
   Reduction reduction = by_recurrence(system, whole, getenv("SAMPLE") ? atof(getenv("SAMPLE")) : effort);
   return effort == 0 || 2 * count_steps({system, whole, reduction}) < steps ? reduction : by_events;
 }

@@ -32,21 +32,27 @@ struct Work {
 std::vector<Work> list_simulations(const ReducedCall& call) {
   std::vector<Work> simulations;
   if (call.whole.choice.shares.empty()) return simulations;
+  const auto add = [&](const Problem& problem, int calls) {
+    const Outline outline = problem.outline();
+    const double ranks = static_cast<double>(call.system.communicators()) *
+                         problem.folding.count_ranks(problem.layout.ranks());
+    double rounds = 0;
+    for (const Bytes share : problem.choice.shares)
+      rounds += static_cast<double>(ceil_div(share, outline.round));
+    simulations.push_back(
+        {ranks * rounds * outline.steps_a_round * calls, ranks * static_cast<double>(outline.lanes_a_rank)});
+  };
+  if (call.reduction.sample) {
+    for (const Problem& problem : sample_problems(call.system, call.whole, *call.reduction.sample))
+      add(problem, 1);
+    return simulations;
+  }
   const int iterations = count_iterations(call.system);
-  const int calls = call.reduction.fewer_iterations ? std::min(iterations, calls_to_settle) : iterations;
   for (const std::int64_t length : call.lengths().lengths(usual_samples)) {
     const Problem longest = call.simulated(length);
-    for (const std::int64_t count : call.rounds(longest).lengths(usual_samples)) {
-      const Problem problem = longest.with_rounds(count);
-      const Outline outline = problem.outline();
-      const double ranks = static_cast<double>(call.system.communicators()) *
-                           problem.folding.count_ranks(problem.layout.ranks());
-      double rounds = 0;
-      for (const Bytes share : problem.choice.shares)
-        rounds += static_cast<double>(ceil_div(share, outline.round));
-      simulations.push_back({ranks * rounds * outline.steps_a_round * calls,
-                             ranks * static_cast<double>(outline.lanes_a_rank)});
-    }
+    for (const std::int64_t count : call.rounds(longest).lengths(usual_samples))
+      add(longest.with_rounds(count),
+          call.reduction.fewer_iterations ? std::min(iterations, calls_to_settle) : iterations);
   }
   return simulations;
 }

@@ -6,44 +6,19 @@
 namespace collsim::inline reduce {
 namespace {
 
-Timing simulate_problem(const ReducedCall& call, const System& system, const Problem& problem,
-                        SimulationOptions options) {
-  // Communicators that follow the first one's choice have a limit on their memory apart from its own.
-  Schedules own(system);
-  Schedules followers(system);
-  std::vector<const Schedule*> schedules{&own.add(problem)};
-  for (std::size_t i = 1; i < system.communicators(); ++i) {
-    const System communicator = system.communicator(i);
-    Problem other{communicator.layout(), problem.call, problem.choice, problem.folding};
-    if (call.own_choices) {
-      other.choice = communicator.plan().choose(problem.call);
-    } else if (other.layout.ranks() != problem.layout.ranks()) {
-      other.layout.machines = problem.layout.ranks() / other.layout.ranks_per_machine();
-    }
-    schedules.push_back(&(call.own_choices ? own : followers).add(other));
-  }
+Timing run_reduced(const ReducedCall& call, SimulationOptions options) {
   options.exact = !call.reduction.fewer_iterations;
-  return simulate(system, schedules, problem.folding, options);
-}
-
-Timing run_recurrence(const ReducedCall& call, SimulationOptions options) {
-  const SampleJob sample(call.system, call.whole, call.reduction.sample.value());
-  const Problem simulated = call.simulated(0);
-  const Timing of_sample = simulate_problem(call, sample.system(), simulated, options);
-  Timing timing =
-      carry_to_whole({sample.system(), sample.problem()}, of_sample, {call.system, call.whole}, options);
-  timing.reduction = describe(call, simulated, false, false);
-  return timing;
-}
-
-Timing run_reduced(const ReducedCall& call, const SimulationOptions& options) {
-  if (call.reduction.sample) return run_recurrence(call, options);
+  if (call.reduction.sample) {
+    Timing timing = time_pipeline(call.system, call.whole, *call.reduction.sample, options);
+    timing.reduction = describe(call, call.whole, false, false);
+    return timing;
+  }
   Stats stats;
   Timing timing = extrapolate(call.lengths(), [&](std::int64_t length) {
     const Problem problem = call.simulated(length);
     const Series rounds = call.rounds(problem);
     return extrapolate(rounds, [&](std::int64_t count) {
-      Timing one = simulate_problem(call, call.system, problem.with_rounds(count), options);
+      Timing one = simulate_problem(call.system, problem.with_rounds(count), options, call.own_choices);
       one.reduction =
           describe(call, problem, count < rounds.full, one.stats.calls < count_iterations(call.system));
       stats += one.stats;
@@ -69,7 +44,7 @@ Timing predict_together(const System& system, const CommunicatorGroup& group, co
   Stats stats;
   double total_us = 0;
   double ranks = 0;
-  const auto choose = [&](const Plan& plan) { return plan.choose(call); };
+  const auto choose = [&](const Plan& plan) { return plan.choose(call, options.stop()); };
   for (const ReducedCall& part : reduce_group_call(system, group, call, choose, options)) {
     const Timing timing = run_reduced(part, options);
     if (!slowest || timing.time > slowest->time) slowest = timing;

@@ -8,8 +8,7 @@ namespace collsim::inline reduce {
 Problem ReducedCall::simulated(std::int64_t length) const {
   const int iterations = count_iterations(system);
   Problem problem =
-      reduction.sample ? sample_problem(whole, *reduction.sample, iterations)
-      : reduction.smaller_jobs && length < lengths().full
+      reduction.smaller_jobs && length < lengths().full
           ? whole.with_machines(static_cast<int>(length) + reduction.smaller_jobs->rest, iterations)
           : whole;
   const int machines = problem.layout.machines;

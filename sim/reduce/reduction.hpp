@@ -20,7 +20,7 @@ struct Reduction {
   std::optional<SmallerJobs> smaller_jobs;
   std::optional<int> period;  // so many machines stand for all, in each job whose size allows it
   std::optional<MeanFabric> mean_fabric;
-  /// The event engine runs only this sample, and the other members apply to that.
+  /// The event engine runs only this sample, and a recurrence times the call.
   std::optional<PipelineSample> sample;
   /// The fewest rounds that are simulated, as a multiple of those that fill the pipeline.
   std::optional<int> pipeline_fills;

@@ -23,4 +23,23 @@ const Schedule& Schedules::add(const Problem& problem) {
   return *schedules_.emplace_back(make_schedule(problem.layout, problem.call, problem.choice, folding));
 }
 
+Timing simulate_problem(const System& system, const Problem& problem, const SimulationOptions& options,
+                        bool own_choices) {
+  // Communicators that follow the first one's choice have a limit on their memory apart from its own.
+  Schedules own(system);
+  Schedules followers(system);
+  std::vector<const Schedule*> schedules{&own.add(problem)};
+  for (std::size_t i = 1; i < system.communicators(); ++i) {
+    const System communicator = system.communicator(i);
+    Problem other{communicator.layout(), problem.call, problem.choice, problem.folding};
+    if (own_choices) {
+      other.choice = communicator.plan().choose(problem.call, options.stop());
+    } else if (other.layout.ranks() != problem.layout.ranks()) {
+      other.layout.machines = problem.layout.ranks() / other.layout.ranks_per_machine();
+    }
+    schedules.push_back(&(own_choices ? own : followers).add(other));
+  }
+  return simulate(system, schedules, problem.folding, options);
+}
+
 }  // namespace collsim::inline reduce

@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "sim/reduce/problem.hpp"
-#include "sim/timing/system.hpp"
+#include "sim/timing/simulate.hpp"
 
 namespace collsim::inline reduce {
 
@@ -22,5 +22,10 @@ class Schedules {
   std::deque<Folding> foldings_;
   std::vector<std::unique_ptr<Schedule>> schedules_;
 };
+
+/// Runs a problem on the event engine. The system's other communicators cut the call alike, unless they make
+/// their `own_choices`.
+Timing simulate_problem(const System& system, const Problem& problem, const SimulationOptions& options,
+                        bool own_choices = false);
 
 }  // namespace collsim::inline reduce

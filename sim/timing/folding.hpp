@@ -32,14 +32,28 @@ class Folding final : public RankSelection {
     return folding;
   }
 
+  /// In each machine, the first of NVLS's heads stands for all ranks, and loads its NVLinks as all heads
+  /// would.
+  static Folding by_head(const Layout& layout) {
+    Folding folding;
+    folding.ranks_per_machine_ = layout.ranks_per_machine();
+    folding.head_ = layout.shape_of(0).heads.front();
+    return folding;
+  }
+  bool merges_heads() const { return head_.has_value(); }
+
   /// Without a period it only adds latency, so its links must then hold nothing up.
   void set_mean_fabric(std::optional<MeanFabric> mean) { mean_fabric_ = std::move(mean); }
   const std::optional<MeanFabric>& mean_fabric() const { return mean_fabric_; }
 
-  bool has(int rank) const override { return stand_in(rank) == rank; }
+  bool has(int rank) const override {
+    return head_ ? rank % ranks_per_machine_ == *head_ : stand_in(rank) == rank;
+  }
   int stand_in(int rank) const override { return period_ ? rank % (*period_ * ranks_per_machine_) : rank; }
   /// How many of a communicator's ranks are simulated.
-  int count_ranks(int all) const { return period_ ? *period_ * ranks_per_machine_ : all; }
+  int count_ranks(int all) const {
+    return period_ ? *period_ * ranks_per_machine_ : head_ ? all / ranks_per_machine_ : all;
+  }
   /// The machine whose resources another's traffic uses.
   int wrap_machine(int machine) const { return period_ ? machine % *period_ : machine; }
   const std::optional<int>& period() const { return period_; }
@@ -47,6 +61,7 @@ class Folding final : public RankSelection {
  private:
   int ranks_per_machine_ = 1;
   std::optional<int> period_;
+  std::optional<int> head_;
   std::optional<MeanFabric> mean_fabric_;
 };
 

@@ -67,12 +67,6 @@ Place Hardware::nvswitch_of(Place gpu) const {
   return {gpu.machine, machine_at(gpu.machine).all<NvSwitch>().at(0)};
 }
 
-Endpoint Hardware::endpoint_of(Place port) const {
-  const Cluster& cluster = system_.cluster();
-  const int in_machine = cluster.type(cluster.type_of(port.machine)).node_in_machine(port.device);
-  return {port.machine * cluster.nodes_per_machine + in_machine, system_.rail_of(port.machine, port.device)};
-}
-
 const GpuCosts& Hardware::gpu_costs(int rank) const {
   if (system_.job().executor == Executor::kernels) return system_.costs().own_kernels;
   if (system_.job().executor == Executor::threads) return system_.costs().own_threads;

@@ -46,7 +46,7 @@ class Hardware {
     return {place.machine, system_.graph(place.machine).cpu_of(place.device)};
   }
   Place nvswitch_of(Place gpu) const;
-  Endpoint endpoint_of(Place port) const;
+  Endpoint endpoint_of(Place port) const { return system_.endpoint_of(port.machine, port.device); }
   const GpuCosts& gpu_costs(int rank) const;
 
   // Each of these adds legs to a route. `load` is the bytes that they carry for each byte of payload, and

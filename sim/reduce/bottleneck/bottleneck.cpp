@@ -36,7 +36,7 @@ class ReliefSearch {
         timing_(result.timing.value()),
         choice_(result.choice),
         predict_(predict),
-        options_{options.exact, options.progress},
+        options_{.exact = options.exact, .progress = options.progress, .effort = options.effort},
         baseline_(timing_.time) {}
 
   /// The kind of part whose `Speedup` saves most, followed by any without which it saves little.

@@ -13,16 +13,19 @@ namespace {
 
 class OneMachine final : public RankSelection {
  public:
-  OneMachine(const Layout& layout, int machine)
-      : first_(layout.machine_start(machine)),
-        count_(static_cast<int>(layout.shape_of(machine).ranks.size())) {}
+  OneMachine(const Problem& problem, int machine)
+      : folding_(problem.folding),
+        first_(problem.layout.machine_start(machine)),
+        end_(first_ + static_cast<int>(problem.layout.shape_of(machine).ranks.size())) {}
 
-  bool has(int rank) const override { return rank >= first_ && rank < first_ + count_; }
+  bool has(int rank) const override { return rank >= first_ && rank < end_ && folding_.has(rank); }
   int first() const { return first_; }
+  int count() const { return end_ - first_; }
 
  private:
+  const Folding& folding_;
   int first_;
-  int count_;
+  int end_;
 };
 
 /// A lane's steps. Its rounds are all alike but the last.
@@ -67,19 +70,21 @@ class StageReader {
         channels_(member.participant->channel_weight()),
         problem_(member.participant->problem),
         outline_(problem_.outline()),
-        selection_(problem_.layout, member.machine),
+        selection_(problem_, member.machine),
         neighbours_(problem_.layout, outline_.pipeline, member.machine),
         schedule_(make_schedule(problem_.layout, problem_.call, problem_.choice, selection_)),
-        wiring_(hardware.turn_to(member.participant->system, {}), *schedule_),
+        wiring_(hardware.turn_to(member.participant->system, problem_.folding), *schedule_),
         sources_(schedule_->connections().size(), Neighbours::nobody) {
     read_.launch_costs = count_launch_costs(wiring_, channels_);
     for (const int rank : schedule_->selected_ranks())
-      read_.kernel_gaps.push_back(hardware.gpu_costs(rank).kernel_gap);
+      read_.kernel_gaps.push_back(hardware.gpu_costs(rank).kernel_gap +
+                                  block_stagger * (problem_.choice.channels - 1));
+    read_.ranks = selection_.count();
     read_.channels = static_cast<int>(problem_.choice.shares.size());
     read_.departures.resize(read_.departure_index(Neighbours::slots, 0, 0));
 
     const std::vector<Lane>& lanes = schedule_->lanes();
-    for (const Lane& lane : lanes) add_stage(lane.channel).rank = lane.rank - selection_.first();
+    for (const Lane& lane : lanes) add_stage(lane.channel).kernel = schedule_->index_of(lane.rank);
     std::vector<std::vector<End>> ends(lanes.size());
     for (int stage = 0; stage < std::ssize(lanes); ++stage) {
       slices_.emplace_back(*schedule_, lanes[stage], outline_);
@@ -287,11 +292,18 @@ MachineKind::MachineKind(std::span<const Member> members, bool list_links) {
     readers.emplace_back(hardware, ledger, member, static_cast<int>(readers.size()));
   for (StageReader& reader : readers) {
     for (const MachineStages::Stage& stage : communicators.emplace_back(reader.settle()).stages) {
-      if (stage.rank) busiest_lane = std::max(busiest_lane, stage.cost.all.alone);
+      if (stage.kernel) busiest_lane = std::max(busiest_lane, stage.cost.all.alone);
+      longest.include(stage.cost.all.alone, stage.cost.move_limit);
+      steps = std::max(steps, stage.cost.steps);
     }
   }
   contests = ledger.contests();
   busiest = hardware.busiest({});
+  for (const Contest& contest : contests) {
+    Time all;
+    for (const Contest::Contender& contender : contest.contenders) all += contender.all;
+    longest.include(all, contest.kind);
+  }
 
   const Participant& first = *members.front().participant;
   const int machine =

@@ -51,7 +51,7 @@ struct MachineStages {
   struct Stage {
     StageCost cost;
     int channel;
-    std::optional<int> rank;  // of a lane
+    std::optional<int> kernel;  // of a lane
     std::vector<Input> inputs;
   };
   /// A connection from a neighbour. Its stage is the sender's, and knows only the sender's loads.
@@ -72,13 +72,14 @@ struct MachineStages {
     return departures[departure_index(slot, channel, rank)];
   }
   std::size_t departure_index(int slot, int channel, int rank) const {
-    return (static_cast<std::size_t>(slot) * channels + channel) * launch_costs.size() + rank;
+    return (static_cast<std::size_t>(slot) * channels + channel) * ranks + rank;
   }
 
   std::vector<Stage> stages;
   std::vector<Arrival> arrivals;
-  std::vector<Time> launch_costs;  // by rank
+  std::vector<Time> launch_costs;  // by kernel, of which each simulated rank has one
   std::vector<Time> kernel_gaps;
+  int ranks = 0;
   int channels = 0;
   std::vector<int> departures;
 };
@@ -112,6 +113,8 @@ struct MachineKind {
   std::vector<Contest> contests;
   ByLimit<std::optional<Load>> busiest;
   Time busiest_lane;
+  Finish longest{};  // the most work that any of its stages, links or threads has
+  std::int64_t steps = 0;
   std::vector<LinkLoad> links;
 };
 

@@ -2,9 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <deque>
 #include <map>
 
 #include "sim/reduce/pipeline/pipeline_model.hpp"
+#include "sim/reduce/schedules.hpp"
 
 namespace collsim::inline reduce {
 namespace {
@@ -55,16 +57,32 @@ Subsets sample_communicators(const System& system, int machines) {
   return subsets;
 }
 
-/// Moves one value of a fit between two limits until the model takes as long as the simulation.
-void adjust(double& value, double least, double most, const std::function<double()>& excess) {
-  constexpr int halvings = 9;
-  for (int halving = 0; halving < halvings; ++halving) {
-    const double off = excess();
-    if (std::abs(off) < 0.0005) return;
-    (off > 0 ? most : least) = value;
-    value = (least + most) / 2;
+/// A sample, with a cluster of its own. No fault, late rank or fabric touches it, so none of those can make a
+/// call faster by changing the fit.
+class SampleRun {
+ public:
+  SampleRun(const System& real, const Problem& problem, const SimulationOptions& options)
+      : scenario_(sample_scenario(real, problem.layout.machines)),
+        system_(real.moved_to(scenario_, sample_communicators(real, problem.layout.machines))),
+        options_(options),
+        timing_(simulate_problem(system_, problem, options)),
+        model_(system_, unmerged(problem)) {}
+
+  const Timing& timing() const { return timing_; }
+  double excess(const Fit& fit) { return ratio(model_.time(fit, options_).time, timing_.time) - 1; }
+
+ private:
+  static Problem unmerged(Problem problem) {
+    if (problem.folding.period()) problem.folding = {};
+    return problem;
   }
-}
+
+  Scenario scenario_;
+  System system_;
+  SimulationOptions options_;
+  Timing timing_;
+  PipelineModel model_;
+};
 
 }  // namespace
 
@@ -74,40 +92,60 @@ bool suits_recurrence(const System& system, const Problem& whole) {
          layout.machines == layout.nodes() && !system.cluster().loopback && !whole.choice.shares.empty();
 }
 
-Problem sample_problem(const Problem& whole, const PipelineSample& sample, int iterations) {
-  Problem smaller = whole.on_part(alike_machines(whole.layout, sample.machines), iterations);
-  const int first = whole.layout.machine_start(whole.layout.node_of(whole.call.root));
-  smaller.call.root = (whole.call.root - first) % smaller.layout.ranks_per_machine();
-  return smaller.with_rounds(std::min(sample.rounds, smaller.rounds()));
+std::vector<Problem> sample_problems(const System& system, const Problem& whole,
+                                     const PipelineSample& sample) {
+  const int iterations = count_iterations(system);
+  const Outline outline = whole.outline();
+  std::vector samples{sample};
+  if (outline.pipeline != Pipeline::ring && sample.machines >= 8) {
+    samples.push_back({sample.machines / 2, sample.rounds});
+    if (whole.rounds() > sample.rounds) samples.push_back({sample.machines / 2, sample.rounds / 2});
+  }
+  std::vector<Problem> problems;
+  for (const auto [machines, rounds] : samples) {
+    Problem problem = whole.on_part(alike_machines(whole.layout, machines), iterations);
+    const Layout& layout = problem.layout;
+    problem.call.root =
+        (whole.call.root - whole.layout.machine_start(whole.layout.node_of(whole.call.root))) %
+        layout.ranks_per_machine();
+    const int period = layout.paired_rings ? 2 : 1;
+    if (whole.choice.algorithm == Algorithm::nvls_tree) {
+      problem.folding = Folding::by_head(layout);
+    } else if (outline.symmetry == Symmetry::shift && machines % period == 0 &&
+               problem.chunks_are_alike(iterations)) {
+      problem.folding = Folding::by_period(layout, period);
+    }
+    problems.push_back(problem.with_rounds(std::min(rounds, problem.rounds())));
+  }
+  return problems;
 }
 
-SampleJob::SampleJob(const System& system, const Problem& whole, const PipelineSample& sample)
-    : scenario_(sample_scenario(system, sample.machines)),
-      system_(system.moved_to(scenario_, sample_communicators(system, sample.machines))),
-      problem_(sample_problem(whole, sample, count_iterations(system))) {}
-
-Timing carry_to_whole(const Participant& sample, const Timing& simulated, const Participant& whole,
-                      const SimulationOptions& options) {
-  PipelineModel small(sample.system, sample.problem);
-  Fit fit;
-  const auto excess = [&] { return ratio(small.time(fit, options).time, simulated.time) - 1; };
-  const bool debug = getenv("DEBUG_FIT") != nullptr;
-  PipelineModel model(whole.system, whole.problem, options.record != nullptr);
-  if (debug) {
-    for (double a : {0.0, 0.5, 1.0})
-      fmt::print(stderr, "a{} {:.3f}/{:.1f} ", a, ratio(small.time({a}, options).time, simulated.time),
-                 model.time({a}, options).time.us());
+Timing time_pipeline(const System& system, const Problem& whole, const PipelineSample& sample,
+                     const SimulationOptions& options) {
+  SimulationOptions one_call = options;
+  one_call.lone_call = true;
+  std::deque<SampleRun> runs;
+  std::vector<Excess> excesses;
+  Stats stats;
+  for (const Problem& problem : sample_problems(system, whole, sample)) {
+    SampleRun& run = runs.emplace_back(system, problem, one_call);
+    excesses.emplace_back([&run](const Fit& fit) { return run.excess(fit); });
+    stats += run.timing().stats;
+    one_call.record = nullptr;
   }
-  adjust(fit.overlap, 0, 1, excess);
-  adjust(fit.stretch, 0.5, 2, excess);
-  if (debug)
-    fmt::print(stderr, "m={} K={}/{} a={:.2f} b={:.2f} left {:.3f}\n", sample.problem.layout.machines,
-               sample.problem.rounds(), whole.problem.rounds(), fit.overlap, fit.stretch, excess());
+  const Fit fit = find_fit(excesses);
+  if (getenv("DEBUG_FIT"))
+    fmt::print(
+        stderr,
+        "a0 m={} K={}/{} a={:.2f} s={:.3f} c={:.2f} b={:.2f} before {:.3f} {:.3f} left {:.3f} {:.3f}\n",
+        sample.machines, sample.rounds, whole.rounds(), fit.overlap, fit.slowness, fit.lost_steps,
+        fit.stretch, excesses[0]({}), excesses.back()({}), excesses[0](fit), excesses.back()(fit));
 
+  PipelineModel model(system, whole, options.record != nullptr);
   Timing timing = model.time(fit, options);
-  timing.stats = simulated.stats;
-  if (simulated.record)
-    timing.record = std::make_shared<CallRecord>(CallRecord{model.links(), {}, simulated.record->timeline});
+  timing.stats = stats;
+  if (const std::shared_ptr<const CallRecord>& record = runs.front().timing().record)
+    timing.record = std::make_shared<CallRecord>(CallRecord{model.links(), {}, record->timeline});
   return timing;
 }
 

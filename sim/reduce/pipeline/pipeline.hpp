@@ -15,28 +15,12 @@ struct PipelineSample {
 
 bool suits_recurrence(const System& system, const Problem& whole);
 
-/// The sample, with a cluster of its own. No fault, late rank or fabric touches it, so none of those can make
-/// a call faster by changing the fit.
-class SampleJob {
- public:
-  SampleJob(const System& system, const Problem& whole, const PipelineSample& sample);
-  SampleJob(const SampleJob&) = delete;
-  SampleJob& operator=(const SampleJob&) = delete;
+/// What the event engine runs, one call of each. A tree comes in two heights, which tell what each level adds
+/// from what the call takes only once.
+std::vector<Problem> sample_problems(const System& system, const Problem& whole,
+                                     const PipelineSample& sample);
 
-  const System& system() const { return system_; }
-  const Problem& problem() const { return problem_; }
-
- private:
-  Scenario scenario_;
-  System system_;
-  Problem problem_;
-};
-
-/// The problem that such a job has.
-Problem sample_problem(const Problem& whole, const PipelineSample& sample, int iterations);
-
-/// `simulated` is what the event engine made of the sample.
-Timing carry_to_whole(const Participant& sample, const Timing& simulated, const Participant& whole,
-                      const SimulationOptions& options);
+Timing time_pipeline(const System& system, const Problem& whole, const PipelineSample& sample,
+                     const SimulationOptions& options);
 
 }  // namespace collsim::inline reduce

@@ -3,7 +3,7 @@
 #include <map>
 #include <utility>
 
-#include "model/hardware/router.hpp"
+#include "sim/timing/fabric_links.hpp"
 
 namespace collsim::inline reduce {
 namespace {
@@ -53,6 +53,13 @@ StageGraph::StageGraph(std::span<const Participant> participants, bool list_link
   for (int participant = 0; participant < std::ssize(participants); ++participant)
     add_communicator(participant, placed[participant], neighbours[participant]);
   for (const Host& host : hosts) add_contests(host, placed);
+  std::vector<const MachineKind*> by_load;
+  for (const Host& host : hosts) {
+    if (host.kind != nullptr) by_load.push_back(host.kind);
+  }
+  const auto middle = by_load.begin() + std::ssize(by_load) / 2;
+  std::ranges::nth_element(by_load, middle, {}, [](const MachineKind* kind) { return kind->longest.at; });
+  typical_ = *middle;
   parts_in_machines_ = shared_parts_.size();
   shares_in_machines_ = shares_.size();
 }
@@ -106,7 +113,7 @@ void StageGraph::add_communicator(int participant, std::vector<Placed>& machines
     machines[machine].first_crossing = static_cast<int>(crossings_.size());
     for (const MachineStages::Stage& stage : own.stages) {
       stages_.push_back(
-          {&stage.cost, stage.rank ? first_kernel + *stage.rank : -1, static_cast<int>(inputs_.size())});
+          {&stage.cost, stage.kernel ? first_kernel + *stage.kernel : -1, static_cast<int>(inputs_.size())});
       for (const MachineStages::Input& input : stage.inputs) {
         int from = machines[machine].first_stage + input.from;
         if (input.arrives) {
@@ -154,7 +161,7 @@ void StageGraph::route(int seed) {
   const System& system = participants_.front().system;
   if (!system.cluster().fabric) return;
   std::vector<std::pair<LinkNumber, Share>> visits;
-  Router router(*system.cluster().fabric, seed);
+  Router router = make_router(system.with_seed(seed));
   fabric_.clear();
 
   for (Crossing& crossing : crossings_) {
@@ -173,7 +180,6 @@ void StageGraph::route(int seed) {
         const Share share{crossing.stage, arrival.first.size * pace / (use.split ? use.flows : 1),
                           Bytes(1).scaled(arrival.bytes / use.flows) * pace};
         FabricTotal& link = fabric_[leg.link];
-        link.all += share.all;
         link.bytes += arrival.bytes / use.flows * load * leg.share;
         ++link.flows;
         crossing.on_fabric = std::max(crossing.on_fabric, share.first);
@@ -195,7 +201,11 @@ void StageGraph::route(int seed) {
   shared_parts_.resize(parts_in_machines_);
   shares_.resize(shares_in_machines_);
   std::ranges::stable_sort(visits, {}, [](const auto& visit) { return visit.first; });
+  const double when_colliding = collision_efficiency(system);
   for (std::size_t i = 0; i < visits.size(); ++i) {
+    FabricTotal& link = fabric_[visits[i].first];
+    if (link.flows > 1) visits[i].second.all = visits[i].second.all.scaled(1 / when_colliding);
+    link.all += visits[i].second.all;
     if (i == 0 || visits[i].first != visits[i - 1].first)
       shared_parts_.push_back({static_cast<int>(shares_.size()), 0, Limit::fabric, false});
     ++shared_parts_.back().shares;
@@ -217,8 +227,12 @@ void StageGraph::time_stages(const Fit& fit) {
     }
     take_at_least(stage, stretched(cost.all), cost.move_limit);
   };
+  const double typical_steps = static_cast<double>(std::max<std::int64_t>(typical_->steps, 1));
+  const Time typical_all = typical_->longest.at.scaled(fit.slowness + fit.lost_steps / typical_steps);
   for (Stage& stage : stages_) {
-    stage.step = stage.all = {};
+    stage.step = {};
+    stage.all = typical_all;
+    stage.paced_by = typical_->longest.limit;
     include(stage, *stage.cost, stretched(stage.cost->lead));
   }
   for (const Crossing& crossing : crossings_) {

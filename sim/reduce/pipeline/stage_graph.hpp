@@ -5,16 +5,11 @@
 #include <unordered_map>
 #include <vector>
 
+#include "sim/reduce/pipeline/fit.hpp"
 #include "sim/reduce/pipeline/machine_kind.hpp"
 #include "sim/reduce/pipeline/neighbours.hpp"
 
 namespace collsim::inline reduce {
-
-/// What the recurrence cannot know from sums, and takes from a simulation.
-struct Fit {
-  double overlap = 0.5;  // the share of the others on its links that a slice meets there
-  double stretch = 1;    // of each step
-};
 
 /// A call's stages on all machines and the handovers between them, in flat arrays.
 class StageGraph {
@@ -115,6 +110,7 @@ class StageGraph {
   std::span<const Participant> participants_;
   Outline outline_;
   std::deque<MachineKind> kinds_;
+  const MachineKind* typical_ = nullptr;  // the median machine, by its busiest part
   std::vector<Stage> stages_;
   std::vector<Input> inputs_;
   std::vector<Crossing> crossings_;

@@ -53,7 +53,11 @@ void Kernel::start_next_call() {
     }
     clock_.advance(gap_, Limit::launch);
     running_ = blocks_.size();
-    for (Block& block : blocks_) block.start(clock_);
+    Stamp start = clock_;
+    for (Block& block : blocks_) {
+      block.start(start);
+      start.advance(block_stagger, Limit::launch);
+    }
     return;
   }
 }

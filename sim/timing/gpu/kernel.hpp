@@ -11,6 +11,11 @@ namespace collsim::inline timing {
 
 class Kernel;
 
+/// A GPU starts a kernel's blocks one after another. How far apart hardly matters, but not at all would:
+/// channels that share a link would end each slice together and leave it idle, a balance that any disturbance
+/// upsets.
+inline constexpr Time block_stagger = Time::from_us(0.01);
+
 /// The lanes of one channel on one GPU, run batch after batch on one SM.
 class Block {
  public:

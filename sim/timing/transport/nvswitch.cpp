@@ -13,13 +13,18 @@ End switch_end(Wiring& wiring, const Connection& connection, int rank, Side side
 
   const Place head = hardware.gpu_of(rank);
   const Place nvswitch = hardware.nvswitch_of(head);
-  const auto cross = [&](Place gpu_place, bool upward) {
-    hardware.cross_nvlink(end.route, upward ? gpu_place : nvswitch, upward ? nvswitch : gpu_place, 1,
+  const auto cross = [&](Place gpu_place, bool upward, double load) {
+    hardware.cross_nvlink(end.route, upward ? gpu_place : nvswitch, upward ? nvswitch : gpu_place, load,
                           gpu.multicast_efficiency);
   };
   const Layout& layout = hardware.system().layout();
-  for (const int member : layout.ranks_of(layout.node_of(rank))) cross(hardware.gpu_of(member), reduction);
-  cross(head, !reduction);
+  const int node = layout.node_of(rank);
+  if (wiring.folding().merges_heads()) {
+    cross(head, reduction, static_cast<double>(layout.shape_of(node).heads.size()));
+  } else {
+    for (const int member : layout.ranks_of(node)) cross(hardware.gpu_of(member), reduction, 1);
+  }
+  cross(head, !reduction, 1);
   return end;
 }
 

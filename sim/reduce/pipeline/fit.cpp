@@ -18,8 +18,10 @@ struct Freedom {
   double most;
 };
 
-constexpr std::array freedoms{Freedom{&Fit::overlap, 0.15, 0, 1}, Freedom{&Fit::stretch, 0.015, 0.5, 2},
-                              Freedom{&Fit::slowness, 0.03, 0.9, 4}, Freedom{&Fit::lost_steps, 1.5, -4, 16}};
+constexpr std::array freedoms{Freedom{&Fit::overlap_of_lanes, 0.07, 0, 1},
+                              Freedom{&Fit::overlap_on_network, 0.2, 0, 1},
+                              Freedom{&Fit::stretch, 0.01, 0.5, 2}, Freedom{&Fit::lost_share, 0.02, 0, 3},
+                              Freedom{&Fit::lost_steps, 1, -4, 16}};
 /// Simulations of jobs that hardly differ scatter by about this much.
 constexpr double scatter = 0.002;
 
@@ -29,53 +31,78 @@ double dot(const Vector& a, const Vector& b) {
   return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
 }
 
-/// One step of Gauss and Newton, as a Kalman filter takes it: from the default, one simulation after another.
-/// Values are in spreads from the default.
+Vector in_spreads(const Fit& fit) {
+  Vector values{};
+  std::ranges::transform(freedoms, values.begin(), [&](const Freedom& freedom) {
+    return (fit.*freedom.value - Fit().*freedom.value) / freedom.spread;
+  });
+  return values;
+}
+
+/// What is known of the values, in spreads from the default. It learns as a Kalman filter does.
+class Belief {
+ public:
+  Belief() {
+    for (std::size_t i = 0; i < freedoms.size(); ++i) covariance_[i][i] = 1;
+  }
+
+  /// That `weights` times the values is `sum`, give or take `error`.
+  void learn(const Vector& weights, double sum, double error) {
+    Vector gain{};
+    std::ranges::transform(covariance_, gain.begin(), [&](const Vector& row) { return dot(row, weights); });
+    const double variance = dot(weights, gain) + error * error;
+    const double surprise = sum - dot(weights, mean_);
+    for (std::size_t i = 0; i < freedoms.size(); ++i) {
+      mean_[i] += gain[i] * surprise / variance;
+      for (std::size_t j = 0; j < freedoms.size(); ++j) covariance_[i][j] -= gain[i] * gain[j] / variance;
+    }
+  }
+
+  /// A value that would pass its limit is held there, and the others make up for it.
+  Fit within_limits() {
+    Fit fit;
+    for (std::size_t round = 0; round < freedoms.size(); ++round) {
+      for (std::size_t i = 0; i < freedoms.size(); ++i) {
+        const Freedom& freedom = freedoms[i];
+        const double wanted = Fit().*freedom.value + mean_[i] * freedom.spread;
+        fit.*freedom.value = std::clamp(wanted, freedom.least, freedom.most);
+        if (fit.*freedom.value == wanted) continue;
+        Vector alone{};
+        alone[i] = 1;
+        learn(alone, in_spreads(fit)[i], 1e-4);
+      }
+    }
+    return fit;
+  }
+
+ private:
+  Vector mean_{};
+  std::array<Vector, freedoms.size()> covariance_{};
+};
+
+/// One step of Gauss and Newton. The recurrence has kinks, so slopes are taken over `reach` spreads, in the
+/// direction that helps.
 Fit improve(const Fit& fit, std::span<const Excess> simulations, std::span<const double> excesses,
             double reach) {
-  Vector now{};
-  Vector mean{};
-  std::array<Vector, freedoms.size()> covariance{};
-  for (std::size_t i = 0; i < freedoms.size(); ++i) {
-    now[i] = (fit.*freedoms[i].value - Fit().*freedoms[i].value) / freedoms[i].spread;
-    covariance[i][i] = 1;
-  }
+  Belief belief;
   for (std::size_t simulation = 0; simulation < simulations.size(); ++simulation) {
-    const double excess = excesses[simulation];
-    // A value may have no effect until it has moved some way, so slopes are taken over that way, in the
-    // direction that helps. One that is at its limit there has none.
     Vector slopes{};
     for (std::size_t i = 0; i < freedoms.size(); ++i) {
       const auto [value, spread, least, most] = freedoms[i];
+      const double way = excesses[0] > 0 && fit.*value - spread * reach >= least ? -reach : reach;
       Fit moved = fit;
-      moved.*value = std::clamp(fit.*value - std::copysign(spread * reach, excesses[0]), least, most);
-      if (moved.*value != fit.*value) {
-        slopes[i] = (simulations[simulation](moved) - excess) / (moved.*value - fit.*value) * spread;
-      } else {
-        mean[i] = now[i];
-      }
+      moved.*value += spread * way;
+      slopes[i] = (simulations[simulation](moved) - excesses[simulation]) / way;
     }
-    Vector gain{};
-    std::ranges::transform(covariance, gain.begin(), [&](const Vector& row) { return dot(row, slopes); });
-    const double variance = dot(slopes, gain) + scatter * scatter;
-    const double expected = excess + dot(slopes, mean) - dot(slopes, now);
-    for (std::size_t i = 0; i < freedoms.size(); ++i) {
-      mean[i] -= gain[i] * expected / variance;
-      for (std::size_t j = 0; j < freedoms.size(); ++j) covariance[i][j] -= gain[i] * gain[j] / variance;
-    }
+    belief.learn(slopes, dot(slopes, in_spreads(fit)) - excesses[simulation], scatter);
   }
-  Fit better;
-  for (std::size_t i = 0; i < freedoms.size(); ++i) {
-    const auto [value, spread, least, most] = freedoms[i];
-    better.*value = std::clamp(better.*value + mean[i] * spread, least, most);
-  }
-  return better;
+  return belief.within_limits();
 }
 
 }  // namespace
 
 Fit find_fit(std::span<const Excess> simulations) {
-  constexpr int steps = 5;
+  constexpr int steps = 3;
   Fit fit;
   Fit best;
   double least_misfit = std::numeric_limits<double>::infinity();
@@ -85,7 +112,7 @@ Fit find_fit(std::span<const Excess> simulations) {
     const double misfit =
         std::sqrt(std::inner_product(excesses.begin(), excesses.end(), excesses.begin(), 0.0));
     if (misfit < least_misfit) std::tie(best, least_misfit) = std::tie(fit, misfit);
-    if (step == steps || misfit < scatter / 2) return best;
+    if (step == steps || misfit < scatter) return best;
     fit = improve(fit, simulations, excesses, 1.0 / (1 + step));
   }
 }

@@ -8,11 +8,14 @@ namespace collsim::inline reduce {
 /// What the recurrence cannot know from sums, and takes from simulations of a sample. It holds for one call,
 /// and no measurement enters it.
 struct Fit {
-  double overlap = 0.1;  // the share of the others on its links that a slice meets there
-  double stretch = 1;    // of each step
-  /// A typical machine's busiest part is never busy all the time. Its slices take so much longer than their
-  /// work, and as long as so many more would, which is what it loses while the pipeline fills and drains.
-  double slowness = 1;
+  /// The share of the others on its links that a slice meets there, in a GPU's step and on its way over the
+  /// network.
+  double overlap_of_lanes = 0.05;
+  double overlap_on_network = 0.2;
+  double stretch = 1;  // of each step
+  /// A typical machine's busiest part is never busy all the time. It loses a share of its time, and as long
+  /// as some slices would take while the pipeline fills and drains.
+  double lost_share = 0;
   double lost_steps = 0;
 };
 

@@ -129,6 +129,9 @@ class FlowThrough final : public Recurrence {
     streams_.clear();
     for (const StageGraph::Share& share : shares)
       streams_.push_back({states_[share.stage].first_start, share.all.scaled(stretch), &share});
+    Time work;
+    for (const Stream& stream : streams_) work += stream.work;
+    const Time lost = graph_.time_lost(work);
     std::ranges::sort(streams_, {}, &Stream::start);
 
     Time now;
@@ -150,7 +153,7 @@ class FlowThrough final : public Recurrence {
       now = next_end;
       served = stream.work;
       State& state = states_[stream.share->stage];
-      const Time last_start = now - stream.share->first.scaled(stretch);
+      const Time last_start = now + lost - stream.share->first.scaled(stretch);
       if (last_start <= state.last_start) continue;
       state.last_start = last_start;
       state.held_by = kind;

@@ -135,11 +135,12 @@ Timing time_pipeline(const System& system, const Problem& whole, const PipelineS
   }
   const Fit fit = find_fit(excesses);
   if (getenv("DEBUG_FIT"))
-    fmt::print(
-        stderr,
-        "a0 m={} K={}/{} a={:.2f} s={:.3f} c={:.2f} b={:.2f} before {:.3f} {:.3f} left {:.3f} {:.3f}\n",
-        sample.machines, sample.rounds, whole.rounds(), fit.overlap, fit.slowness, fit.lost_steps,
-        fit.stretch, excesses[0]({}), excesses.back()({}), excesses[0](fit), excesses.back()(fit));
+    fmt::print(stderr,
+               "a0 m={} K={}/{} a={:.2f} n={:.2f} s={:.3f} c={:.2f} b={:.2f} before {:.3f} {:.3f} left "
+               "{:.3f} {:.3f}\n",
+               sample.machines, sample.rounds, whole.rounds(), fit.overlap_of_lanes, fit.overlap_on_network,
+               fit.lost_share, fit.lost_steps, fit.stretch, excesses[0]({}), excesses.back()({}),
+               excesses[0](fit), excesses.back()(fit));
 
   PipelineModel model(system, whole, options.record != nullptr);
   Timing timing = model.time(fit, options);

@@ -182,6 +182,7 @@ void StageGraph::route(int seed) {
         FabricTotal& link = fabric_[leg.link];
         link.bytes += arrival.bytes / use.flows * load * leg.share;
         ++link.flows;
+
         crossing.on_fabric = std::max(crossing.on_fabric, share.first);
         visits.emplace_back(leg.link, share);
       }
@@ -214,44 +215,45 @@ void StageGraph::route(int seed) {
 }
 
 void StageGraph::time_stages(const Fit& fit) {
-  const auto stretched = [&](const Bounds& bounds) { return bounds.at(fit.overlap).scaled(fit.stretch); };
+  fit_ = fit;
+  const double typical_steps = static_cast<double>(std::max<std::int64_t>(typical_->steps, 1));
+  lost_ = typical_->longest.at.scaled(fit.lost_share + fit.lost_steps / typical_steps);
+  const auto stretched = [&](const Stage& stage, const Bounds& bounds) {
+    return bounds.at(stage.kernel >= 0 ? fit.overlap_of_lanes : fit.overlap_on_network).scaled(fit.stretch);
+  };
   const auto take_at_least = [](Stage& stage, Time all, Limit limit) {
     if (all <= stage.all) return;
     stage.all = all;
     stage.paced_by = limit;
   };
   const auto include = [&](Stage& stage, const StageCost& cost, Time lead) {
-    if (const Time step = lead + stretched(cost.move); step > stage.step) {
+    if (const Time step = lead + stretched(stage, cost.move); step > stage.step) {
       stage.step = step;
       stage.limit = cost.move_limit;
     }
-    take_at_least(stage, stretched(cost.all), cost.move_limit);
+    const Time all = stretched(stage, cost.all);
+    take_at_least(stage, all + time_lost(all), cost.move_limit);
   };
-  const double typical_steps = static_cast<double>(std::max<std::int64_t>(typical_->steps, 1));
-  const Time typical_all = typical_->longest.at.scaled(fit.slowness + fit.lost_steps / typical_steps);
   for (Stage& stage : stages_) {
-    stage.step = {};
-    stage.all = typical_all;
-    stage.paced_by = typical_->longest.limit;
-    include(stage, *stage.cost, stretched(stage.cost->lead));
+    stage.step = stage.all = {};
+    include(stage, *stage.cost, stretched(stage, stage.cost->lead));
   }
   for (const Crossing& crossing : crossings_) {
     Stage& stage = stages_[crossing.stage];
-    const Time lead = stretched(stage.cost->lead);
+    const Time lead = stretched(stage, stage.cost->lead);
     include(stage, crossing.arrival->cost, lead);
     if (const Time step = lead + crossing.on_fabric; step > stage.step) {
       stage.step = step;
       stage.limit = Limit::fabric;
     }
   }
-  stretch_ = fit.stretch;
   // All of a ring's stages work from the start of a call to its end, so each waits for all that its parts
   // have to do.
   if (is_ring()) {
     for_each_shared_part([&](std::span<const Share> shares, Limit kind, double stretch) {
       Time all;
-      for (const Share& share : shares) all += share.all;
-      for (const Share& share : shares) take_at_least(stages_[share.stage], all.scaled(stretch), kind);
+      for (const Share& share : shares) all += share.all.scaled(stretch);
+      for (const Share& share : shares) take_at_least(stages_[share.stage], all + time_lost(all), kind);
     });
   }
 

@@ -67,7 +67,13 @@ class StageGraph {
   void for_each_shared_part(Visit visit) const {
     for (const SharedPart& part : shared_parts_)
       visit(std::span(shares_).subspan(part.first_share, part.shares), part.kind,
-            part.is_thread ? stretch_ : 1);
+            part.is_thread ? fit_.stretch : 1);
+  }
+
+  /// By a part that has so much work. One that has more than a typical machine's busiest has a queue to draw
+  /// on.
+  Time time_lost(Time work) const {
+    return std::min(lost_, std::max(lost_ - (work - typical_->longest.at), Time()));
   }
 
   const std::deque<MachineKind>& kinds() const { return kinds_; }
@@ -118,7 +124,8 @@ class StageGraph {
   std::vector<SharedPart> shared_parts_;  // those in machines, and then the fabric's
   std::size_t parts_in_machines_ = 0;
   std::size_t shares_in_machines_ = 0;
-  double stretch_ = 1;
+  Fit fit_;
+  Time lost_;
   std::vector<std::vector<Time>> launch_costs_;
   std::vector<Time> kernel_gaps_;
   std::unordered_map<LinkNumber, FabricTotal> fabric_;

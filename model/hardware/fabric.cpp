@@ -156,8 +156,8 @@ std::string Fabric::name(const FabricLink& link) const {
 std::string Fabric::summary() const {
   if (routing_ != Routing::ecmp) return fmt::format("{}, {} routing", switches_->summary(), routing_name());
   return switches_->summary() +
-         (seeds_ == 1 ? fmt::format(", ECMP with seed {}", first_seed_)
-                      : fmt::format(", ECMP with seeds {} to {}", first_seed_, first_seed_ + seeds_ - 1));
+         (draws() == 1 ? fmt::format(", ECMP with seed {}", first_seed_)
+                       : fmt::format(", ECMP with seeds {} to {}", first_seed_, first_seed_ + draws() - 1));
 }
 
 std::string Fabric::ports_summary() const {

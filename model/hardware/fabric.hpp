@@ -46,8 +46,10 @@ class Fabric {
   const std::vector<std::string>& hosts() const { return *hosts_; }
   Routing routing() const { return routing_; }
   std::string_view routing_name() const { return routing_names.at(static_cast<std::size_t>(routing_)); }
-  /// ECMP is tried with so many seeds, counting up from the first.
+  /// A result stands for so many draws of ECMP, whose seeds count up from the first.
+  int draws() const { return routing_ == Routing::ecmp && !draws_are_stated_ ? usual_draws : seeds_; }
   int first_seed() const { return first_seed_; }
+  /// Those that the topology asks to have each simulated.
   int seeds() const { return seeds_; }
   /// Whether the topology has `seed` or `seeds`.
   bool draws_are_stated() const { return draws_are_stated_; }
@@ -69,6 +71,8 @@ class Fabric {
   std::string to_yaml() const;
 
  private:
+  static constexpr int usual_draws = 15;
+
   [[noreturn]] void refuse_unplugged(Endpoint port) const;
 
   std::shared_ptr<const Switches> switches_;

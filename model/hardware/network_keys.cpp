@@ -71,8 +71,11 @@ const KeyType& switch_graph_keys() {
       {"routing", one_word_of(routing_names),
        "A switch hashes each flow onto one link, spreads it over all, or picks one by its destination.",
        "ecmp for roce, tcp and tcpx, else adaptive"},
-      {"seed", whole_number(0, 1 << 30), "This picks ECMP's draw.", "1"},
-      {"seeds", whole_number(1, 1000), "So many ECMP draws are run, and the median is reported.", "1"},
+      {"seed", whole_number(0, 1 << 30),
+       "This picks one draw of ECMP. With neither this nor `seeds`, a result is the typical of 15 draws.",
+       "1"},
+      {"seeds", whole_number(1, 1000),
+       "So many draws, from `seed` on, are each simulated, and the median is reported.", "1"},
   });
   return keys;
 }

@@ -32,12 +32,6 @@ struct TreeLinks {
   std::vector<int> children;
 };
 
-/// The peers of one rank in one round of a group of sends and receives.
-struct P2pRound {
-  int send_to;
-  int receive_from;
-};
-
 /// The rounds that one channel runs at once.
 inline constexpr int p2p_rounds_per_batch = 8;
 
@@ -98,11 +92,6 @@ struct Layout {
   std::vector<int> heads(int node) const;
   /// NVLSTree: the links of a node's `head`-th head to the same head of other nodes.
   TreeLinks head_tree(int channel, int node, int head) const;
-
-  /// One round for each rank; round 0 is the copy to itself. If a sends to b in a round, b receives from a in
-  /// it.
-  std::vector<P2pRound> p2p_rounds(int rank) const;
-  int p2p_channel(int round, int part) const;
 };
 
 }  // namespace collsim::inline nccl

@@ -9,6 +9,7 @@
 
 #include "model/nccl/bits.hpp"
 #include "model/nccl/communicator.hpp"
+#include "model/nccl/p2p_order.hpp"
 #include "model/nccl/traffic.hpp"
 #include "model/nccl/work.hpp"
 
@@ -88,13 +89,13 @@ MessageRules message_rules(const Communicator& comm, int per_peer) {
 
 int channels_of_hottest_rank(const Layout& layout, const Call& call, const MessageRules& rules) {
   const int rank = call.traffic->hottest().rank;
-  const std::vector<P2pRound> rounds = layout.p2p_rounds(rank);
+  const P2pOrder order(layout);
   std::bitset<64> used;
-  for (int round = 0; round < std::ssize(rounds); ++round) {
-    for (const Bytes message : {call.traffic->message(call, rank, rounds[round].send_to).size,
-                                call.traffic->message(call, rounds[round].receive_from, rank).size}) {
+  for (int round = 0; round < call.traffic->ranks(); ++round) {
+    for (const Bytes message : {call.traffic->message(call, rank, order.send_to(rank, round)).size,
+                                call.traffic->message(call, order.receive_from(rank, round), rank).size}) {
       const Bytes part_size = rules.cut(message, false).part;
-      for (int part = 0; part_size * part < message; ++part) used.set(layout.p2p_channel(round, part));
+      for (int part = 0; part_size * part < message; ++part) used.set(order.channel(round, part));
     }
   }
   return static_cast<int>(used.count());
@@ -102,16 +103,15 @@ int channels_of_hottest_rank(const Layout& layout, const Call& call, const Messa
 
 int channels_in_use(const Layout& layout, Collective collective, int parts) {
   const int ranks = layout.ranks();
+  const P2pOrder order(layout);
   std::bitset<64> used;
   const auto use = [&](int round) {
-    for (int part = 0; part < parts; ++part) used.set(layout.p2p_channel(round, part));
+    for (int part = 0; part < parts; ++part) used.set(order.channel(round, part));
   };
   if (collective == Collective::sendrecv) {
     // Rank 0 is as busy as any: it has a neighbour on each side of a node's edge.
-    const std::vector<P2pRound> rounds = layout.p2p_rounds(0);
-    for (int round = 0; round < ranks; ++round) {
-      if (rounds[round].send_to == 1 % ranks || rounds[round].receive_from == ranks - 1) use(round);
-    }
+    use(order.round_of(0, 1 % ranks));
+    use(order.round_of(ranks - 1, 0));
   } else {
     for (int round = 0; round < ranks && std::cmp_less(used.count(), layout.p2p_channels); ++round)
       use(round);

@@ -85,7 +85,7 @@ const KeyType& call_keys() {
       {"algorithm", one_word_of(strategy_names).called("algorithm"),
        "The call runs as NCCL chooses, or with an algorithm that NCCL lacks.", "nccl"},
       {"traffic", traffic_keys().called("traffic"),
-       "An alltoallv takes its sizes from `matrix`, `file` or `skew`."},
+       "An alltoallv takes its sizes from a matrix, a list of pairs or a skew."},
   });
   return keys;
 }

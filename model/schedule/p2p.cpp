@@ -1,14 +1,32 @@
-#include "model/nccl/p2p.hpp"
-
+#include <numeric>
 #include <span>
 
+#include "model/nccl/p2p_order.hpp"
+#include "model/nccl/traffic.hpp"
 #include "model/schedule/algorithms.hpp"
+#include "model/schedule/p2p_messages.hpp"
 
 namespace collsim::inline schedule {
 namespace {
 
-constexpr double warps_per_block = 20;
-constexpr int pooled_network_chunks = 16;  // for each rank, channel and direction
+/// The rounds in which each rank has a message, ascending. If all have one in every round, just one list.
+std::vector<std::vector<int>> rounds_with_messages(const Call& call, const P2pOrder& order, int ranks) {
+  const auto messages = list_messages(call, ranks);
+  if (!messages) {
+    std::vector<int> all(ranks);
+    std::iota(all.begin(), all.end(), 0);
+    return {all};
+  }
+  std::vector<std::vector<int>> rounds(ranks);
+  for (const auto& [from, to] : *messages) {
+    for (const int rank : {from, to}) rounds[rank].push_back(order.round_of(from, to));
+  }
+  for (std::vector<int>& own : rounds) {
+    std::ranges::sort(own);
+    own.erase(std::unique(own.begin(), own.end()), own.end());
+  }
+  return rounds;
+}
 
 /// Grouped sends and receives: a lane for each part of each message, at each of its two ends.
 /// A lane's `role` is the part that it moves, and its `place` the peer.
@@ -21,16 +39,26 @@ class PointToPoint final : public Schedule {
     if (!uneven && !has_root(call.collective)) outline.symmetry = Symmetry::shift;
     outline.round = uneven ? call.size + 1_B : std::max(choice.chunk, choice.network_chunk);
     const bool to_all = has_blocks(call.collective) && !has_root(call.collective);
-    if (to_all) outline.lanes_a_rank = 2 * std::ssize(choice.shares) * layout.ranks();
-    outline.steps_a_round = to_all ? 2 * layout.ranks() : 2;
+    std::int64_t peers = to_all ? layout.ranks() : 1;
+    if (uneven && call.traffic->pairs() != nullptr)
+      peers = ceil_div(std::ssize(*call.traffic->pairs()), peers);
+    if (to_all) outline.lanes_a_rank = 2 * std::ssize(choice.shares) * peers;
+    outline.steps_a_round = 2 * static_cast<double>(peers);
+    if (uneven && !choice.shares.empty()) {
+      const Bytes chunk = layout.nodes() > 1 ? choice.network_chunk : choice.chunk;
+      outline.steps_a_round *= std::max(1.0, ratio(call.size, chunk * peers * std::ssize(choice.shares)));
+    }
     return outline;
   }
 
   PointToPoint(const Layout& layout, const Call& call, const Choice& choice, const RankSelection& selection)
       : Schedule(call, choice, layout.ranks(), selection) {
     for (int rank = 0; rank < ranks(); ++rank) nodes_.push_back(layout.node_of(rank));
+    const P2pOrder order(layout);
+    const std::vector<std::vector<int>> rounds = rounds_with_messages(call, order, ranks());
     for (const int rank : selected_ranks()) {
-      const std::vector<std::vector<Work>> channels = deal(layout, rank);
+      const std::vector<std::vector<Work>> channels =
+          deal(order, layout.p2p_channels, rank, rounds[rounds.size() > 1 ? rank : 0]);
       for (int channel = 0; channel < std::ssize(channels); ++channel) {
         std::span<const Work> rest = channels[channel];
         for (int batch = 0; !rest.empty(); ++batch) {
@@ -43,8 +71,8 @@ class PointToPoint final : public Schedule {
   }
 
   Step step(const Lane& lane, std::int64_t index) const override {
-    const Part part = lane.inputs.empty() ? part_of(lane.rank, lane.place, lane.role)
-                                          : part_of(lane.place, lane.rank, lane.role);
+    const MessagePart part = lane.inputs.empty() ? part_between(lane.rank, lane.place, lane.role)
+                                                 : part_between(lane.place, lane.rank, lane.role);
     return passing_on(lane, part.data.part(part.chunk * index, part.chunk));
   }
 
@@ -58,39 +86,25 @@ class PointToPoint final : public Schedule {
 
   bool remote(int rank, int peer) const { return nodes_[rank] != nodes_[peer]; }
 
-  /// What one channel carries of a message. Empty past the message's last part.
-  struct Part {
-    Span data;
-    Protocol protocol;
-    Bytes chunk;
-  };
-
-  Part part_of(int from, int to, int index) const {
-    const Span message = message_span(call(), ranks(), from, to);
-    if (choice().messages) {
-      const MessageCut cut = choice().messages->cut(message.size, remote(from, to));
-      return {message.part(cut.part * index, cut.part), cut.protocol, cut.chunk};
-    }
-    const Span data = index < share_count() ? piece(index, 0, share(index)).shifted(message.offset) : Span{};
-    return remote(from, to) ? Part{data, choice().network_protocol, choice().network_chunk}
-                            : Part{data, choice().protocol, choice().chunk};
+  MessagePart part_between(int from, int to, int index) const {
+    return part_of(message_span(call(), ranks(), from, to), choice(), remote(from, to), index);
   }
 
-  std::vector<std::vector<Work>> deal(const Layout& layout, int rank) const {
-    std::vector<std::vector<Work>> channels(layout.p2p_channels);
-    const std::vector<P2pRound> rounds = layout.p2p_rounds(rank);
-    for (int round = 0; round < std::ssize(rounds); ++round) {
-      const int send_to = rounds[round].send_to;
-      const int receive_from = rounds[round].receive_from;
+  std::vector<std::vector<Work>> deal(const P2pOrder& order, int count, int rank,
+                                      std::span<const int> rounds) const {
+    std::vector<std::vector<Work>> channels(count);
+    for (const int round : rounds) {
+      const int send_to = order.send_to(rank, round);
+      const int receive_from = order.receive_from(rank, round);
       for (int part = 0;; ++part) {
         const auto has_part = [&](int from, int to) {
-          return sends_to(call(), ranks(), from, to) && part_of(from, to, part).data.size > Bytes();
+          return sends_to(call(), ranks(), from, to) && part_between(from, to, part).data.size > Bytes();
         };
         Work work{part};
         if (has_part(rank, send_to)) work.send_to = send_to;
         if (has_part(receive_from, rank)) work.receive_from = receive_from;
         if (!work.send_to && !work.receive_from) break;
-        channels[layout.p2p_channel(round, part)].push_back(work);
+        channels[order.channel(round, part)].push_back(work);
       }
     }
     return channels;
@@ -105,10 +119,10 @@ class PointToPoint final : public Schedule {
     }
     for (const Work& work : works) {
       const bool both = work.send_to && work.receive_from && work.send_to != rank;
-      const double warps = warps_per_block / static_cast<double>(works.size()) / (both ? 2 : 1);
+      const double warps = warps_in_batch(static_cast<int>(works.size()), both);
       const auto lane_for = [&](int from, int to) {
         if (work.part == 0) count_message(rank);
-        const Part part = part_of(from, to, work.part);
+        const MessagePart part = part_between(from, to, work.part);
         const std::int64_t steps = ceil_div(part.data.size, part.chunk);
         const Protocol protocol = from == to ? Protocol::simple : part.protocol;
         return Lane{rank, channel, protocol, warps,     steps,
@@ -129,7 +143,7 @@ class PointToPoint final : public Schedule {
 
   int link(const Lane& lane, int from, int to, int sharing_the_pool) {
     const int connection = connect(lane.channel, from, to, lane.protocol);
-    if (remote(from, to)) limit_window(connection, pooled_network_chunks / sharing_the_pool);
+    if (remote(from, to)) limit_window(connection, pooled_window(sharing_the_pool));
     return connection;
   }
 

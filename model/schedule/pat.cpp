@@ -1,3 +1,5 @@
+#include "model/schedule/pat.hpp"
+
 #include <bit>
 #include <cmath>
 
@@ -5,6 +7,8 @@
 
 namespace collsim::inline schedule {
 namespace {
+
+int count_levels(int ranks) { return static_cast<int>(std::bit_width(static_cast<unsigned>(ranks - 1))); }
 
 /// Parallel aggregated trees: each rank's block spreads along a binomial tree, and the blocks that go the
 /// same distance share messages. All-gather goes from the farthest distance to the nearest, sending to lower
@@ -26,7 +30,7 @@ class Pat final : public Schedule {
       : Schedule(call, choice, layout.ranks(), selection),
         gathers_(call.collective == Collective::all_gather) {
     for (int channel = 0; channel < share_count(); ++channel) {
-      const Round& round = rounds_.emplace_back(plan_round(std::min(share(channel), choice.chunk)));
+      const Round& round = rounds_.emplace_back(plan_pat_round(call, choice, ranks(), share(channel)));
       const std::int64_t steps = ceil_div(share(channel), choice.chunk) * round.steps;
       for (const int rank : selected_ranks()) add_lane(channel, rank, steps);
     }
@@ -47,36 +51,12 @@ class Pat final : public Schedule {
   }
 
  private:
-  /// The exchange with the peers at one distance.
-  struct Phase {
-    int level;
-    int blocks;
-    int messages;
-  };
-  struct Round {
-    int blocks_per_message;
-    std::vector<Phase> phases;
-    int steps = 1;
-  };
-
-  int levels() const { return static_cast<int>(std::bit_width(static_cast<unsigned>(ranks() - 1))); }
-
-  Round plan_round(Bytes chunk_of_block) const {
-    Round round{
-        static_cast<int>(std::bit_floor(static_cast<std::uint64_t>(choice().chunk / chunk_of_block)))};
-    for (int i = 0; i < levels(); ++i) {
-      const int level = gathers_ ? levels() - 1 - i : i;
-      const auto blocks = static_cast<int>(ceil_div(ranks() - (1 << level), 2 << level));
-      const auto messages = static_cast<int>(ceil_div(blocks, round.blocks_per_message));
-      round.phases.push_back({level, blocks, messages});
-      round.steps += 2 * messages;
-    }
-    return round;
-  }
+  using Round = PatRound;
+  using Phase = PatRound::Phase;
 
   void add_lane(int channel, int rank, std::int64_t steps) {
     Lane lane{rank, channel, Protocol::simple, static_cast<double>(choice().warps), steps};
-    for (int level = 0; level < levels(); ++level) {
+    for (int level = 0; level < count_levels(ranks()); ++level) {
       const int above = (rank + (1 << level)) % ranks();
       const int below = (rank + ranks() - (1 << level)) % ranks();
       lane.inputs.push_back(connect(channel, gathers_ ? above : below, rank, Protocol::simple));
@@ -110,6 +90,20 @@ class Pat final : public Schedule {
 };
 
 }  // namespace
+
+PatRound plan_pat_round(const Call& call, const Choice& choice, int ranks, Bytes share) {
+  PatRound round{static_cast<int>(
+      std::bit_floor(static_cast<std::uint64_t>(choice.chunk / std::min(share, choice.chunk))))};
+  const int levels = count_levels(ranks);
+  for (int i = 0; i < levels; ++i) {
+    const int level = call.collective == Collective::all_gather ? levels - 1 - i : i;
+    const auto blocks = static_cast<int>(ceil_div(ranks - (1 << level), 2 << level));
+    const auto messages = static_cast<int>(ceil_div(blocks, round.blocks_per_message));
+    round.phases.push_back({level, blocks, messages});
+    round.steps += 2 * messages;
+  }
+  return round;
+}
 
 const Recipe pat_recipe = recipe_of<Pat>;
 

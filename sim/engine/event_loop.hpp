@@ -9,7 +9,7 @@ namespace collsim::inline engine {
 
 class EventLoop;
 
-/// Something that acts in simulated time. It waits in at most one WaitList.
+/// Something that acts in simulated time. It has at most one event, and waits in at most one WaitList.
 class Process {
  public:
   explicit Process(EventLoop& loop);
@@ -25,19 +25,19 @@ class Process {
 
  protected:
   Time now() const;
+  /// If it has an event already, the earlier of the two stands.
   void resume_at(Time instant);
 
  private:
   friend class Transfer;
   friend class WaitList;
   EventLoop& loop_;
-  std::uint32_t id_;
+  std::size_t id_;
   Process* next_waiting_ = nullptr;
 };
 
 class WaitList {
  public:
-  bool empty() const { return first_ == nullptr; }
   void add(Process& process) {
     process.next_waiting_ = first_;
     first_ = &process;
@@ -63,35 +63,34 @@ class EventLoop {
   std::int64_t events() const { return events_; }
 
   /// When the next event is; never, if there is none.
-  Time next_time() const;
+  Time next_time() const { return tournament_[1].at; }
   /// Runs one event. False if there is none.
   bool step();
 
  private:
   friend class Process;
-  /// The time in the high half and the process in the low, so that one comparison orders two events.
-  __extension__ using Event = unsigned __int128;
 
-  void push(Time instant, std::uint32_t process);
-  void sink_from_top(Event event);
-  void prefetch_runner_up() const;
+  struct Event {
+    Time at = Time::never();
+    std::size_t process = 0;
+  };
+
+  std::size_t add(Process& process);
+  void schedule(Event event);
+  void clear(std::size_t process);
 
   std::vector<Process*> processes_;
-  std::vector<Event> heap_;  // four children a node
-  /// The running event stays on top until the first new one takes its place, which saves a pass over the
-  /// heap.
-  bool top_is_spent_ = false;
+  /// A binary tree from index 1, with a leaf for each process and in each node the first event below it.
+  /// Unlike a heap's, the path of an update is known ahead, so that its loads do not wait for each other.
+  std::vector<Event> tournament_ = std::vector<Event>(2);
   Time now_;
   std::int64_t events_ = 0;
 };
 
-inline Process::Process(EventLoop& loop)
-    : loop_(loop), id_(static_cast<std::uint32_t>(loop.processes_.size())) {
-  loop.processes_.push_back(this);
-}
+inline Process::Process(EventLoop& loop) : loop_(loop), id_(loop.add(*this)) {}
 
 inline Time Process::now() const { return loop_.now(); }
 
-inline void Process::resume_at(Time instant) { loop_.push(instant, id_); }
+inline void Process::resume_at(Time instant) { loop_.schedule({instant, id_}); }
 
 }  // namespace collsim::inline engine

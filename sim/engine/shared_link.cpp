@@ -5,25 +5,18 @@
 
 namespace collsim::inline engine {
 
-void SharedLink::serve_until(Time instant) {
+inline void SharedLink::serve_until_now() {
   for (; count() > 0; ++first_) {
     const Share& next = shares_[first_];
     const Time end = updated_ + (next.done_at - served_) * count();
-    if (end > instant) return;
+    if (end > now()) return;
     updated_ = end;
     served_ = next.done_at;
     next.transfer->leave(*this, end);
   }
 }
 
-Time SharedLink::with_crowding(Time work) {
-  if (crowded_efficiency_ == 1) return work;
-  serve_until(now());
-  return count() == 0 ? work : work.scaled(1 / crowded_efficiency_);
-}
-
-Time SharedLink::admit(Transfer& transfer, Time work) {
-  serve_until(now());
+inline Time SharedLink::admit(Transfer& transfer, Time work) {
   if (count() == 0) {
     updated_ = now();
     shares_.clear();
@@ -54,24 +47,28 @@ void SharedLink::set_alarm() {
     end += (share.done_at - std::exchange(served, share.done_at)) * (std::ssize(shares_) - index);
     if (share.transfer->awaited_ == this) break;
   }
-  if (end < alarm_) resume_at(alarm_ = end);
+  resume_at(end);
 }
 
 void SharedLink::resume() {
-  if (now() != alarm_) return;  // An earlier alarm has taken this one's place.
-  alarm_ = Time::never();
-  serve_until(now());
+  serve_until_now();
   if (waiting_ > 0) set_alarm();
 }
 
 void Transfer::cross(std::span<const Leg> route, Bytes size) {
   for (const Leg& leg : route) {
     SharedLink& link = *leg.link;
-    const Time work = link.with_crowding(leg.of(size));
+    Time work = leg.of(size);
     if (work == Time()) continue;
+    link.carried_ += size.real() * leg.load;
+    if (!link.holds_up_) {
+      link.total_.reserve(link.now(), work);
+      continue;
+    }
+    link.serve_until_now();
+    if (link.crowded_efficiency_ != 1 && link.count() > 0) work = work.scaled(1 / link.crowded_efficiency_);
     const Crossing crossing{&link, link.admit(*this, work)};
     crossings_.push_back(crossing);
-    link.carried_ += size.real() * leg.load;
 
     // The last in line cannot end before all the others have.
     const bool is_last = link.shares_.back().transfer == this;
@@ -95,9 +92,9 @@ bool Transfer::has_ended() {
 }
 
 /// False if the link is through with it.
-bool Transfer::wait_for(const Crossing& crossing) {
+inline bool Transfer::wait_for(const Crossing& crossing) {
   SharedLink& link = *crossing.link;
-  link.serve_until(link.now());
+  link.serve_until_now();
   if (link.count() == 0 || link.shares_[link.first_].done_at > crossing.done_at) return false;
   awaited_ = &link;
   ++link.waiting_;
@@ -105,7 +102,7 @@ bool Transfer::wait_for(const Crossing& crossing) {
   return true;
 }
 
-void Transfer::leave(SharedLink& link, Time instant) {
+inline void Transfer::leave(SharedLink& link, Time instant) {
   finish_.include(instant, link.kind());
   if (awaited_ != &link) return;
   awaited_ = nullptr;
@@ -113,6 +110,8 @@ void Transfer::leave(SharedLink& link, Time instant) {
   resume_owner();
 }
 
-void Transfer::resume_owner() { owner_.resume_at(std::max({finish_.at + rest_, not_before_, owner_.now()})); }
+inline void Transfer::resume_owner() {
+  owner_.resume_at(std::max({finish_.at + rest_, not_before_, owner_.now()}));
+}
 
 }  // namespace collsim::inline engine

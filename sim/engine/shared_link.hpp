@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "sim/engine/event_loop.hpp"
+#include "sim/engine/link_users.hpp"
 #include "sim/engine/resource.hpp"
 
 namespace collsim::inline engine {
@@ -33,6 +34,10 @@ class SharedLink final : private Process {
   }
   Bytes carried() const { return Bytes(1).scaled(carried_); }
 
+  LinkUsers& users() { return users_; }
+  /// Once `users` knows of every route that will ever cross it.
+  void close_to_new_users() { holds_up_ = users_.can_be_held_up(); }
+
  private:
   friend class Transfer;
 
@@ -42,10 +47,8 @@ class SharedLink final : private Process {
   };
 
   std::int64_t count() const { return std::ssize(shares_) - first_; }
-  void serve_until(Time instant);
-  /// What work that arrives now comes to.
-  Time with_crowding(Time work);
-  /// Returns the share's `done_at`.
+  void serve_until_now();
+  /// Returns the share's `done_at`. The link must have served until now.
   Time admit(Transfer& transfer, Time work);
   void set_alarm();
   void resume() override;
@@ -60,7 +63,8 @@ class SharedLink final : private Process {
   double crowded_efficiency_;
   double carried_ = 0;
   int waiting_ = 0;
-  Time alarm_ = Time::never();
+  bool holds_up_ = true;  // otherwise it only counts its work
+  LinkUsers users_;
 };
 
 /// What a transfer asks of one link.

@@ -1,5 +1,4 @@
 #include "sim/experiment/caveats.hpp"
-#include "sim/reduce/repetition.hpp"
 
 #include <fmt/core.h>
 
@@ -10,6 +9,7 @@
 #include "model/nccl/rails.hpp"
 #include "model/nccl/settings_file.hpp"
 #include "model/scenario/workload/workload.hpp"
+#include "sim/reduce/repetition.hpp"
 
 namespace collsim::inline experiment {
 namespace {
@@ -89,13 +89,10 @@ void add_port_caveats(const System& system, Warnings& warnings) {
 void add_fabric_caveats(const System& system, const Results& results, Warnings& warnings) {
   const Fabric* fabric = system.cluster().fabric.get();
   const bool crossed = std::ranges::any_of(results, [&](const CallResult& result) {
-    return result.timing && (result.timing->busiest[Limit::fabric] ||
-                             find_repetition(system, result.call, result.choice).mean_fabric);
+    return result.timing && result.timing->busiest[Limit::fabric];
   });
   const bool hashed = crossed && fabric->routing() == Routing::ecmp;
   if (crossed) warnings.add("times across several switches have not been compared with a measured sweep");
-  if (hashed && fabric->seeds() == 1)
-    warnings.add("ECMP is a matter of luck, and this is one draw; topology.fabric.seeds=9 shows the range");
   const Settings& settings = system.plan().settings();
   const auto idle = [&](const char* variable, const std::string& why) {
     if (settings.given.contains(variable))

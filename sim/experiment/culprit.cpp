@@ -63,7 +63,7 @@ bool is_met(const Experiment& experiment, const std::vector<CallResult>& results
     const Choice choice = sound.plan().choose(result->call, options.stop());
     if (!tried.emplace(result->call.collective, choice.algorithm, choice.protocol, choice.channels).second)
       continue;
-    for (int draw = 0; draw < count_seeds(sound.system()); ++draw) {
+    for (int draw = 0; draw < count_draws(sound.system()); ++draw) {
       if (routes_cross(sound.system().with_seed(sound.system().seed() + draw), result->call, choice, fault))
         return true;
     }

@@ -5,6 +5,7 @@
 #include "sim/experiment/culprit.hpp"
 #include "sim/reduce/bottleneck/bottleneck.hpp"
 #include "sim/reduce/fastest.hpp"
+#include "sim/reduce/pipeline/fit_memo.hpp"
 #include "sim/reduce/record_call.hpp"
 
 namespace collsim::inline experiment {
@@ -107,27 +108,31 @@ Call Experiment::call_at(const Value& size) const {
 
 Forecast Experiment::forecast(bool exact) const {
   const auto timing = [&](const System& job) { return forecast_scenario(job, exact); };
-  return with_bottlenecks(timing(system())) += forecast_culprits(*this, timing);
+  return with_bottlenecks(timing(system()).with_spread()) += forecast_culprits(*this, timing);
 }
 
 Prediction Experiment::predict(const RunOptions& options, Warnings& warnings) const {
   if (options.announce && !options.plan_only)
     options.announce(forecast(options.exact), scenario().workload ? "operations" : "sizes");
   if (scenario().startup) return {.startup = predict_startup(options, warnings)};
+  RunOptions with_spread = options;
+  with_spread.spread = true;
   if (scenario().workload) {
-    TrainingStepTimes step = predict_step(options, warnings);
+    TrainingStepTimes step = predict_step(with_spread, warnings);
     std::vector<CallResult> whole_step{{.timing = Timing{step.time}}};
     find_culprits(*this, whole_step, options, warnings);
     step.culprit = whole_step.front().culprit;
     return {.step = std::move(step)};
   }
-  CulpritSearch culprits(*this, scenario().calls.size(), options);
+  FitMemo fits;
+  const RunOptions sharing = with_memo(options, fits);
+  CulpritSearch culprits(*this, scenario().calls.size(), sharing);
   const auto complete = [&](std::size_t index, CallResult& result) {
-    if (getenv("BARE")) {result.timing->bottleneck = Bottleneck{}; return;}
-    find_bottleneck(system(), result, options);
+    find_bottleneck(system(), result, sharing);
     culprits.add_to(index, result);
   };
-  std::vector<CallResult> results = run_calls(system(), scenario().calls, options, {complete, options.ready});
+  std::vector<CallResult> results =
+      run_calls(system(), scenario().calls, with_memo(with_spread, fits), {complete, options.ready});
   culprits.warn(results, warnings);
   add_caveats(system(), results, warnings);
   return {std::move(results)};

@@ -10,6 +10,9 @@
 namespace collsim::inline reduce {
 namespace {
 
+/// Where the recurrence may be more than 2% off, the event engine gets so many times the effort.
+constexpr double patience = 20;
+
 using SmallerJobs = Reduction::SmallerJobs;
 
 std::optional<SmallerJobs> first_machines(const Problem& whole, int period) {
@@ -25,14 +28,14 @@ std::optional<SmallerJobs> first_machines(const Problem& whole, int period) {
 
 /// The largest sample that the effort allows, or else the smallest that is still like the job.
 Reduction by_recurrence(const System& system, const Problem& whole, double effort) {
-  const int fewest = whole.outline().pipeline == Pipeline::ring ? 4 : 8;
+  const int fewest = whole.outline().pipeline == Pipeline::ring ? 4 : 16;
   const auto most =
-      static_cast<int>(std::bit_floor(static_cast<unsigned>(std::min(whole.layout.machines, 64))));
+      static_cast<int>(std::bit_floor(static_cast<unsigned>(std::min(whole.layout.machines, 128))));
   for (int machines = most;; machines /= 2) {
     const Problem smaller = sample_problems(system, whole, {machines, whole.rounds()}).front();
-    const std::int64_t fills = getenv("FILLS") ? atoi(getenv("FILLS")) : 2;
-    Reduction reduction{.sample = PipelineSample{machines, fills * smaller.outline().rounds_to_fill},
-                        .fewer_iterations = true};
+    const std::int64_t rounds = std::max<std::int64_t>(smaller.outline().rounds_to_fill,
+                                                       smaller.outline().pipeline == Pipeline::ring ? 1 : 32);
+    Reduction reduction{.sample = PipelineSample{machines, rounds}, .fewer_iterations = true};
     if (machines <= fewest || count_steps({system, whole, reduction}) <= effort) return reduction;
   }
 }
@@ -42,20 +45,22 @@ Reduction by_recurrence(const System& system, const Problem& whole, double effor
 Reduction choose_reduction(const System& system, const Problem& whole, double effort) {
   if (whole.layout.ranks() == 1) return {.fewer_iterations = true};
   const Outline outline = whole.outline();
-  const auto [period, mean_fabric, obstacle] = find_repetition(system, whole.call, whole.choice);
+  const auto [period, obstacle] = find_repetition(system, whole.choice);
   Reduction by_events{.smaller_jobs = period ? first_machines(whole, *period) : std::nullopt,
                       .period = outline.symmetry == Symmetry::shift ? period : std::nullopt,
-                      .mean_fabric = mean_fabric,
                       // Back pressure from one slow place takes longer to reach all of a tree.
                       .pipeline_fills = !period && outline.pipeline == Pipeline::trees ? 2 : 1,
                       .fewer_iterations = true,
                       .obstacle = obstacle};
-  if (const char* e = getenv("EFFORT")) effort = atof(e);
+  if (auto exchange = choose_exchange(system, whole, count_steps({system, whole, by_events}), effort))
+    return {.exchange = std::move(exchange), .fewer_iterations = true};
   if (!suits_recurrence(system, whole)) return by_events;
   // A job takes the same way with a fault as without, so that the two differ by the fault alone.
   const double steps = count_steps({system, whole, {.pipeline_fills = 1, .fewer_iterations = true}});
   if (steps <= effort) return by_events;
-  Reduction reduction = by_recurrence(system, whole, getenv("SAMPLE") ? atof(getenv("SAMPLE")) : effort);
+  if (steps <= effort * patience && (outline.pipeline == Pipeline::chain || is_strained(system, whole)))
+    return by_events;
+  Reduction reduction = by_recurrence(system, whole, effort);
   return effort == 0 || 2 * count_steps({system, whole, reduction}) < steps ? reduction : by_events;
 }
 

@@ -17,33 +17,10 @@ struct Sample {
   Timing timing;
 };
 
-Timing extend(const Sample& shorter, const Sample& longer, std::int64_t full) {
-  const double reach =
-      static_cast<double>(full - longer.length) / static_cast<double>(longer.length - shorter.length);
-  const auto along = [&](Time from, Time to) { return std::max(Time(), to + (to - from).scaled(reach)); };
-  Timing timing = longer.timing;
-  timing.time = along(shorter.timing.time, longer.timing.time);
-  timing.last_rank = along(shorter.timing.last_rank, longer.timing.last_rank);
-  Time total;
-  for (std::size_t i = 0; i < timing.path.size(); ++i) {
-    total += timing.path[i] = along(shorter.timing.path[i], longer.timing.path[i]);
-  }
-  for (Time& part : timing.path) part = part.scaled(ratio(timing.time, total));
-  const auto share_along = [&](double from, double to) {
-    const Time busy = along(shorter.timing.time.scaled(from), longer.timing.time.scaled(to));
-    return busy < timing.time ? ratio(busy, timing.time) : 1;
-  };
-  for (std::size_t i = 0; i < timing.busiest.size(); ++i) {
-    const std::optional<Load>& from = shorter.timing.busiest[i];
-    std::optional<Load>& to = timing.busiest[i];
-    if (from && to) to->utilisation = share_along(from->utilisation, to->utilisation);
-  }
-  timing.sm_utilisation = share_along(shorter.timing.sm_utilisation, timing.sm_utilisation);
-  timing.host_utilisation = share_along(shorter.timing.host_utilisation, timing.host_utilisation);
-  if (timing.record)
-    timing.record =
-        std::make_shared<CallRecord>(extend_record(*shorter.timing.record, *timing.record, reach));
-  return timing;
+Timing extend_to(const Sample& shorter, const Sample& longer, std::int64_t full) {
+  return extend(
+      shorter.timing, longer.timing,
+      static_cast<double>(full - longer.length) / static_cast<double>(longer.length - shorter.length));
 }
 
 /// While the host's launches set the pace, more work takes no more time, and the lines agree for nothing.
@@ -52,6 +29,32 @@ bool hidden_by_launches(const Timing& shorter, const Timing& longer) {
 }
 
 }  // namespace
+
+Timing extend(const Timing& shorter, const Timing& longer, double reach) {
+  const auto along = [&](Time from, Time to) { return std::max(Time(), to + (to - from).scaled(reach)); };
+  Timing timing = longer;
+  timing.time = along(shorter.time, longer.time);
+  timing.last_rank = along(shorter.last_rank, longer.last_rank);
+  Time total;
+  for (std::size_t i = 0; i < timing.path.size(); ++i) {
+    total += timing.path[i] = along(shorter.path[i], longer.path[i]);
+  }
+  for (Time& part : timing.path) part = part.scaled(ratio(timing.time, total));
+  const auto share_along = [&](double from, double to) {
+    const Time busy = along(shorter.time.scaled(from), longer.time.scaled(to));
+    return busy < timing.time ? ratio(busy, timing.time) : 1;
+  };
+  for (std::size_t i = 0; i < timing.busiest.size(); ++i) {
+    const std::optional<Load>& from = shorter.busiest[i];
+    std::optional<Load>& to = timing.busiest[i];
+    if (from && to) to->utilisation = share_along(from->utilisation, to->utilisation);
+  }
+  timing.sm_utilisation = share_along(shorter.sm_utilisation, timing.sm_utilisation);
+  timing.host_utilisation = share_along(shorter.host_utilisation, timing.host_utilisation);
+  if (timing.record)
+    timing.record = std::make_shared<CallRecord>(extend_record(*shorter.record, *timing.record, reach));
+  return timing;
+}
 
 std::vector<std::int64_t> Series::lengths(int samples) const {
   if (!saves_work()) return {full};
@@ -68,9 +71,9 @@ Timing extrapolate(const Series& series, const std::function<Timing(std::int64_t
   Sample shorter = sample(first);
   Sample longer = sample(2 * first);
   while (series.goes_past(longer.length)) {
-    const Time expected = extend(shorter, longer, full).time;
+    const Time expected = extend_to(shorter, longer, full).time;
     shorter = std::exchange(longer, sample(2 * longer.length));
-    Timing timing = extend(shorter, longer, full);
+    Timing timing = extend_to(shorter, longer, full);
     if (!hidden_by_launches(shorter.timing, longer.timing) &&
         std::abs(ratio(timing.time, expected) - 1) < steady_tolerance) {
       return timing;

@@ -19,6 +19,9 @@ struct Series {
   std::vector<std::int64_t> lengths(int samples) const;
 };
 
+/// That of a longer call: all goes on in a straight line, `reach` times as far as from one to the other.
+Timing extend(const Timing& shorter, const Timing& longer, double reach);
+
 /// What `run(series.full)` would give. It doubles `series.first` until two successive lines agree at the full
 /// length, which costs about twice the last run.
 Timing extrapolate(const Series& series, const std::function<Timing(std::int64_t)>& run);

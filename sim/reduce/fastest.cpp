@@ -4,7 +4,7 @@
 #include <mutex>
 #include <stop_token>
 
-#include "sim/reduce/predict.hpp"
+#include "sim/reduce/run.hpp"
 
 namespace collsim::inline reduce {
 namespace {
@@ -15,10 +15,11 @@ constexpr double hopeless_estimate = 4;
 Candidate simulate_candidates(const System& system, const Call& call, const std::stop_token& stop) {
   Progress progress;
   const std::stop_callback pass_on(stop, [&] { progress.cancel(); });
+  const SimulationOptions options{.progress = &progress};
   std::optional<std::pair<Time, Candidate>> best;
   for (const Candidate& candidate : contenders(system.plan(), call)) {
     const Choice choice = system.plan().choose(call, candidate.algorithm, candidate.protocol);
-    const Time time = predict(system, call, choice, {.progress = &progress}).time;
+    const Time time = predict(with_typical_seed(system, call, choice, options), call, choice, options).time;
     if (!best || time < best->first) best = {time, candidate};
   }
   return best ? best->second : system.plan().by_estimate(call).at(0);

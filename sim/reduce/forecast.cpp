@@ -31,7 +31,7 @@ struct Work {
 
 std::vector<Work> list_simulations(const ReducedCall& call) {
   std::vector<Work> simulations;
-  if (call.whole.choice.shares.empty()) return simulations;
+  if (call.whole.choice.shares.empty() || call.reduction.exchange) return simulations;
   const auto add = [&](const Problem& problem, int calls) {
     const Outline outline = problem.outline();
     const double ranks = static_cast<double>(call.system.communicators()) *
@@ -44,7 +44,7 @@ std::vector<Work> list_simulations(const ReducedCall& call) {
   };
   if (call.reduction.sample) {
     for (const Problem& problem : sample_problems(call.system, call.whole, *call.reduction.sample))
-      add(problem, 1);
+      add(problem, count_sample_calls(call.system, problem));
     return simulations;
   }
   const int iterations = count_iterations(call.system);
@@ -68,10 +68,13 @@ Forecast price(const ReducedCall& call) {
     sum.total += step * (work.lanes * steps_to_wire +
                          work.steps * std::clamp(2 * std::log10(work.lanes) - 5, 1.0, 8.0));
   }
+  const WorkTime for_all_draws = call.reduction.sample ? sum.total : WorkTime();
   if (call.reduction.sample) {
     sum.total += stage_of_recurrence * static_cast<double>(call.system.communicators()) *
                  call.whole.layout.ranks() * call.whole.outline().lanes_a_rank;
   }
+  if (call.reduction.exchange) sum.total += call.reduction.exchange->work;
+  if (ranks_draws(call.system)) sum.spread = (sum.total - for_all_draws) * 2;
   sum.longest = sum.with_shortcuts = sum.total;
   return sum.times(sum.seeds);
 }
@@ -130,6 +133,7 @@ double count_steps(const ReducedCall& call) {
 Forecast& Forecast::operator+=(const Forecast& other) {
   events += other.events;
   total += other.total;
+  spread += other.spread;
   with_shortcuts += other.with_shortcuts;
   if (other.longest > longest)
     std::tie(longest, obstacle, seeds) = std::tie(other.longest, other.obstacle, other.seeds);
@@ -137,7 +141,16 @@ Forecast& Forecast::operator+=(const Forecast& other) {
 }
 
 Forecast Forecast::times(double count) const {
-  return {events * count, total * count, longest, with_shortcuts * count, obstacle, seeds};
+  return {events * count, total * count, longest, with_shortcuts * count, obstacle, seeds, spread * count};
+}
+
+Forecast Forecast::with_spread() const {
+  if (spread == WorkTime()) return *this;
+  const double growth = 1 + spread / total;
+  Forecast all = times(growth);
+  all.longest *= growth;  // One thread runs a call's draws.
+  all.spread = {};
+  return all;
 }
 
 Forecast forecast_calls(const System& system, std::span<const Call> calls, bool exact) {

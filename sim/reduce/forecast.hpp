@@ -19,11 +19,14 @@ struct Forecast {
   WorkTime with_shortcuts{};  // the total, if it were not exact
   // Of the longest call.
   std::string obstacle;  // why its nodes do not stand for each other, if they do not
-  int seeds = 1;
+  int seeds = 1;         // that are stated
+  /// What ECMP's best and worst draws would add, where they are not stated. It is not in the total.
+  WorkTime spread{};
 
   Forecast& operator+=(const Forecast& other);
   /// The same work so many times over.
   Forecast times(double count) const;
+  Forecast with_spread() const;
 };
 
 struct ReducedCall;

@@ -6,13 +6,19 @@
 namespace collsim::inline reduce {
 namespace {
 
+Predictor fit_recurrence(const ReducedCall& call, const SimulationOptions& options) {
+  return [fitted = fit_pipeline(call.system, call.whole, *call.reduction.sample, options),
+          words = describe(call, call.whole, false, false)](int seed) {
+    Timing timing = fitted(seed);
+    timing.reduction = words;
+    return timing;
+  };
+}
+
 Timing run_reduced(const ReducedCall& call, SimulationOptions options) {
   options.exact = !call.reduction.fewer_iterations;
-  if (call.reduction.sample) {
-    Timing timing = time_pipeline(call.system, call.whole, *call.reduction.sample, options);
-    timing.reduction = describe(call, call.whole, false, false);
-    return timing;
-  }
+  if (call.reduction.exchange) return predict_exchange(call, options);
+  if (call.reduction.sample) return fit_recurrence(call, options)(call.system.seed());
   Stats stats;
   Timing timing = extrapolate(call.lengths(), [&](std::int64_t length) {
     const Problem problem = call.simulated(length);
@@ -37,11 +43,21 @@ Timing predict(const System& system, const Call& call, const Choice& choice,
   return run_reduced(reduce_call(system, call, choice, options), options);
 }
 
+Predictor make_predictor(const System& system, const Call& call, const Choice& choice,
+                         const SimulationOptions& options) {
+  if (system.split() == nullptr) {
+    const ReducedCall reduced = reduce_call(system, call, choice, options);
+    if (reduced.reduction.sample) return fit_recurrence(reduced, options);
+  }
+  return [=](int seed) { return predict(system.with_seed(seed), call, choice, options); };
+}
+
 Timing predict_together(const System& system, const CommunicatorGroup& group, const Call& call,
                         const SimulationOptions& options) {
   std::optional<Timing> slowest;
   ByLimit<std::optional<Load>> busiest;
   Stats stats;
+  Basis basis = Basis::events;
   double total_us = 0;
   double ranks = 0;
   const auto choose = [&](const Plan& plan) { return plan.choose(call, options.stop()); };
@@ -52,11 +68,13 @@ Timing predict_together(const System& system, const CommunicatorGroup& group, co
       if (timing.busiest[kind]) busiest[kind] = timing.busiest[kind];
     }
     stats += timing.stats;
+    basis = std::max(basis, timing.basis);
     total_us += timing.time.us() * static_cast<double>(part.ranks);
     ranks += static_cast<double>(part.ranks);
   }
   Timing timing = std::move(slowest.value());
   timing.stats = stats;
+  timing.basis = basis;
   for (std::size_t kind = 0; kind < busiest.size(); ++kind) {
     if (!timing.busiest[kind]) timing.busiest[kind] = busiest[kind];
   }

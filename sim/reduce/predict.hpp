@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "sim/timing/simulate.hpp"
 
 namespace collsim::inline reduce {
@@ -9,6 +11,11 @@ namespace collsim::inline reduce {
 /// fit in memory.
 Timing predict(const System& system, const Call& call, const Choice& choice,
                const SimulationOptions& options);
+
+/// Predicts a call with any seed of ECMP. What is the same for all of them is worked out once.
+using Predictor = std::function<Timing(int seed)>;
+Predictor make_predictor(const System& system, const Call& call, const Choice& choice,
+                         const SimulationOptions& options);
 
 /// The time of a call that all of a group's communicators make at once: in a workload that of the slowest
 /// rank, and otherwise what nccl-tests prints, the mean over all ranks.

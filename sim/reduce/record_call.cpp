@@ -7,7 +7,7 @@
 #include <set>
 
 #include "model/base/unit_text.hpp"
-#include "sim/reduce/predict.hpp"
+#include "sim/reduce/run.hpp"
 
 namespace collsim::inline reduce {
 namespace {
@@ -53,8 +53,7 @@ std::vector<std::string> describe_shrinking(const System& system, const Call& ca
 CallRecord record_call(const System& system, const CallResult& result, const RecordLimits& limits,
                        SimulationOptions options) {
   options.record = &limits;
-  const Timing timing = predict(result.seeds ? system.with_seed(result.seeds->median.seed) : system,
-                                result.call, result.choice, options);
+  const Timing timing = predict(as_timed(system, result), result.call, result.choice, options);
   CallRecord record = *timing.record;
   std::erase_if(record.links, [](const LinkLoad& link) { return link.bytes == Bytes(); });
   for (LinkLoad& link : record.links) {

@@ -15,7 +15,6 @@ Problem ReducedCall::simulated(std::int64_t length) const {
   const int period = reduction.period.value_or(machines);
   if (machines > period && machines % period == 0 && problem.chunks_are_alike(iterations))
     problem.folding = Folding::by_period(problem.layout, period);
-  problem.folding.set_mean_fabric(reduction.mean_fabric);
   return problem;
 }
 
@@ -34,7 +33,6 @@ std::string describe(const ReducedCall& call, const Problem& simulated, bool few
     words.emplace_back("fewer nodes");
   }
   if (folding.period()) words.emplace_back("identical nodes merged");
-  if (folding.mean_fabric()) words.emplace_back("averaged fabric");
   if (fewer_rounds) words.emplace_back("fewer chunks");
   if (fewer_calls) words.emplace_back("fewer iterations");
   return words.empty() ? "none" : fmt::format("{}", fmt::join(words, ", "));

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "sim/reduce/exchange/exchange.hpp"
 #include "sim/reduce/extrapolation.hpp"
 #include "sim/reduce/pipeline/pipeline.hpp"
 
@@ -17,9 +18,9 @@ struct Reduction {
   };
 
   bool fewer_communicators = false;
+  std::optional<Exchange> exchange;  // in place of all that follows
   std::optional<SmallerJobs> smaller_jobs;
   std::optional<int> period;  // so many machines stand for all, in each job whose size allows it
-  std::optional<MeanFabric> mean_fabric;
   /// The event engine runs only this sample, and a recurrence times the call.
   std::optional<PipelineSample> sample;
   /// The fewest rounds that are simulated, as a multiple of those that fill the pipeline.

@@ -10,50 +10,6 @@
 #include "model/schedule/schedule.hpp"
 
 namespace collsim::inline reduce {
-namespace {
-
-constexpr int fewest_machines = 32;  // Fewer take no time either way.
-
-/// A tier of switches, as the job sees it.
-struct CrossedTier {
-  int machines;  // in a row, that share their links up
-  double exits;  // how many machines' ports those links can carry
-};
-
-/// The tiers that the job's traffic crosses. None unless it is a large job on a fat tree whose leaves hold
-/// whole machines.
-std::vector<CrossedTier> find_crossed_tiers(const System& system) {
-  const Cluster& cluster = system.cluster();
-  const int machines = system.layout().machines;
-  const int per_machine = cluster.nodes_per_machine;
-  if (!cluster.fabric || machines < fewest_machines || machines * per_machine != system.scenario().nodes())
-    return {};
-  std::vector<CrossedTier> tiers;
-  for (const Tier& tier : cluster.fabric->switches().tiers()) {
-    if (tier.nodes % per_machine != 0) return {};
-    const int inside = tier.nodes / per_machine;
-    if (inside < machines) tiers.push_back({inside, inside / tier.oversubscription});
-  }
-  return tiers;
-}
-
-/// NCCL's order of peers soon mixes near ones with far ones, so a tier carries a steady part of all traffic.
-MeanFabric for_all_to_all(int machines, const std::vector<CrossedTier>& tiers) {
-  MeanFabric mean{1 + 2.0 * static_cast<double>(tiers.size())};
-  for (const CrossedTier& tier : tiers) {
-    mean.tiers.push_back({tier.machines, static_cast<double>(machines - tier.machines) / (machines - 1)});
-  }
-  return mean;
-}
-
-std::optional<MeanFabric> find_mean_fabric(const System& system, const Call& call, const Choice& choice,
-                                           const std::vector<CrossedTier>& tiers) {
-  const bool direct = choice.algorithm == Algorithm::p2p && call.collective == Collective::alltoall;
-  if (!direct) return std::nullopt;
-  return for_all_to_all(system.layout().machines, tiers);
-}
-
-}  // namespace
 
 std::string why_nodes_differ(const System& system) {
   const Scenario& scenario = system.scenario();
@@ -90,7 +46,7 @@ Repetition find_repetition(const System& system) {
   return {std::lcm(leaf, cluster.nodes_per_machine) / cluster.nodes_per_machine};
 }
 
-Repetition find_repetition(const System& system, const Call& call, const Choice& choice) {
+Repetition find_repetition(const System& system, const Choice& choice) {
   if (system.cluster().loopback) return {};
   if (std::string obstacle = why_nodes_differ(system); !obstacle.empty())
     return {.obstacle = std::move(obstacle)};
@@ -101,11 +57,6 @@ Repetition find_repetition(const System& system, const Call& call, const Choice&
   if (uses_sharp(layout, choice.algorithm) && (fabric == nullptr || !fabric->switches().tiers().empty()))
     return {pair};
 
-  const std::vector<CrossedTier> tiers = find_crossed_tiers(system);
-  if (!tiers.empty()) {
-    if (std::optional<MeanFabric> mean = find_mean_fabric(system, call, choice, tiers))
-      return {pair, std::move(mean)};
-  }
   Repetition repetition = find_repetition(system);
   if (repetition.period) repetition.period = std::lcm(*repetition.period, pair);
   return repetition;

@@ -3,7 +3,6 @@
 #include <optional>
 #include <string>
 
-#include "sim/timing/folding.hpp"
 #include "sim/timing/system.hpp"
 
 namespace collsim::inline reduce {
@@ -11,8 +10,7 @@ namespace collsim::inline reduce {
 /// How far the machines of a job stand for each other on its hardware, or in one call.
 struct Repetition {
   std::optional<int> period;  // the machines after which both the hardware and NCCL's use of it repeat
-  std::optional<MeanFabric> mean_fabric;  // without which the period would be longer, or there would be none
-  std::string obstacle;                   // why there is no period, in a few words, if one would save time
+  std::string obstacle;       // why there is no period, in a few words, if one would save time
 };
 
 /// Why the job's nodes differ, whatever the shape of its fabric: "ECMP routing". Empty if they do not, and
@@ -20,6 +18,6 @@ struct Repetition {
 std::string why_nodes_differ(const System& system);
 /// Of the hardware and its routes alone.
 Repetition find_repetition(const System& system);
-Repetition find_repetition(const System& system, const Call& call, const Choice& choice);
+Repetition find_repetition(const System& system, const Choice& choice);
 
 }  // namespace collsim::inline reduce

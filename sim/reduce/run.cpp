@@ -7,23 +7,70 @@
 #include <shared_mutex>
 
 #include "model/base/parallel.hpp"
-#include "model/hardware/fabric.hpp"
 #include "sim/reduce/in_order.hpp"
 
 namespace collsim::inline reduce {
 namespace {
 
-/// `timings` has one for each seed.
-void take_median(const System& system, std::vector<Timing> timings, CallResult& result) {
+template <class Work>
+auto with_room(const SimulationOptions& options, Work work) {
+  if (options.progress == nullptr) return work();
+  std::shared_mutex& memory = options.progress->memory;
+  try {
+    const std::shared_lock beside_others(memory);
+    return work();
+  } catch (const std::bad_alloc&) {
+    const std::unique_lock alone(memory);
+    return work();
+  }
+}
+
+Draws draws_of(const System& system, const Call& call, const Choice& choice,
+               const SimulationOptions& options) {
+  Draws draws(system);
+  draws.add(system.split(), call, choice, 1, options);
+  return draws;
+}
+
+int typical_seed(const Draws& draws, const Call& call, const Choice& choice,
+                 const SimulationOptions& options) {
+  return draws.typical([&](const System& trial) {
+    return predict(trial, call, choice, {.progress = options.progress, .effort = options.effort}).time;
+  });
+}
+
+/// With the system's seed if that is stated, and otherwise with the typical one.
+CallResult run_draw(const System& system, const Call& call, const Choice& choice,
+                    const SimulationOptions& options) {
+  return with_room(options, [&] {
+    const Draws draws = draws_of(system, call, choice, options);
+    const int seed = typical_seed(draws, call, choice, options);
+    const Predictor predict_with = make_predictor(system, call, choice, options);
+    CallResult result{.call = call, .choice = choice, .timing = predict_with(seed), .seed = seed};
+    if (!options.spread || !draws.differ()) return result;
+    result.seeds = draws.spread({seed, result.time()}, [&](int other) {
+      const Timing timing = predict_with(other);
+      result.timing->stats += timing.stats;
+      return timing.time;
+    });
+    return result;
+  });
+}
+
+/// `results` has one for each stated seed.
+CallResult take_median(const System& system, std::vector<CallResult> results) {
+  if (results.size() == 1) return std::move(results.front());
   std::vector<Time> times;
   Stats stats;
-  for (const Timing& timing : timings) {
-    times.push_back(timing.time);
-    stats += timing.stats;
+  for (const CallResult& result : results) {
+    times.push_back(result.time());
+    stats += result.timing->stats;
   }
   const SeedSpread spread = spread_of(system, times);
-  result.timing.emplace(std::move(timings[spread.median.seed - system.seed()])).stats = stats;
-  if (spread.count > 1) result.seeds = spread;
+  CallResult median = std::move(results[spread.median.seed - system.seed()]);
+  median.timing->stats = stats;
+  median.seeds = spread;
+  return median;
 }
 
 /// The largest calls start first, so that no thread is left alone with one at the end. If someone waits for
@@ -51,19 +98,12 @@ void share_work(std::size_t count, const RunOptions& options, const std::functio
 
 Timing predict_with_room(const System& system, const Call& call, const Choice& choice,
                          const SimulationOptions& options) {
-  if (options.progress == nullptr) return predict(system, call, choice, options);
-  std::shared_mutex& memory = options.progress->memory;
-  try {
-    const std::shared_lock beside_others(memory);
-    return predict(system, call, choice, options);
-  } catch (const std::bad_alloc&) {
-    const std::unique_lock alone(memory);
-    return predict(system, call, choice, options);
-  }
+  return with_room(options, [&] { return predict(system, call, choice, options); });
 }
 
-int count_seeds(const System& system) {
-  return system.cluster().fabric ? system.cluster().fabric->seeds() : 1;
+System with_typical_seed(const System& system, const Call& call, const Choice& choice,
+                         const SimulationOptions& options) {
+  return system.with_seed(typical_seed(draws_of(system, call, choice, options), call, choice, options));
 }
 
 SeedSpread spread_of(const System& system, const std::vector<Time>& times) {
@@ -75,12 +115,10 @@ SeedSpread spread_of(const System& system, const std::vector<Time>& times) {
 
 CallResult run_call(const System& system, const Call& call, const Choice& choice,
                     const SimulationOptions& options) {
-  std::vector<Timing> timings(count_seeds(system));
-  for (int draw = 0; draw < std::ssize(timings); ++draw)
-    timings[draw] = predict_with_room(system.with_seed(system.seed() + draw), call, choice, options);
-  CallResult result{call, choice};
-  take_median(system, std::move(timings), result);
-  return result;
+  std::vector<CallResult> results(count_seeds(system));
+  for (int draw = 0; draw < std::ssize(results); ++draw)
+    results[draw] = run_draw(system.with_seed(system.seed() + draw), call, choice, options);
+  return take_median(system, std::move(results));
 }
 
 std::vector<CallResult> run_calls(const System& system, const std::vector<Call>& calls,
@@ -95,19 +133,17 @@ std::vector<CallResult> run_calls(const System& system, const std::vector<Call>&
   }
 
   const std::size_t seeds = count_seeds(system);
-  std::vector<std::vector<Timing>> timings(calls.size(), std::vector<Timing>(seeds));
+  std::vector<std::vector<CallResult>> drawn(calls.size(), std::vector<CallResult>(seeds));
   std::vector<std::atomic<std::size_t>> timed(calls.size());
   InOrder finished(calls.size(), [&](std::size_t call) {
     if (sequel.ready) sequel.ready(results[call]);
   });
-  const auto run_draw = [&](std::size_t call, int draw) {
+  const auto run_seed = [&](std::size_t call, int draw) {
     // For a closed tuner, this takes simulation.
     const Choice choice = system.plan().choose(calls[call], options.stop());
-    timings[call][draw] =
-        predict_with_room(system.with_seed(system.seed() + draw), calls[call], choice, options);
+    drawn[call][draw] = run_draw(system.with_seed(system.seed() + draw), calls[call], choice, options);
     if (++timed[call] < seeds) return;
-    results[call].choice = choice;
-    take_median(system, std::move(timings[call]), results[call]);
+    results[call] = take_median(system, std::move(drawn[call]));
     if (sequel.complete) sequel.complete(call, results[call]);
     finished.add(call);
   };
@@ -115,7 +151,7 @@ std::vector<CallResult> run_calls(const System& system, const std::vector<Call>&
   share_work(calls.size() * seeds, options, [&](std::size_t i) {
     const std::size_t call = order[i / seeds];
     try {
-      if (finished.awaits(call)) run_draw(call, static_cast<int>(i % seeds));
+      if (finished.awaits(call)) run_seed(call, static_cast<int>(i % seeds));
     } catch (...) {
       if (!sequel.ready) throw;
       finished.fail(call, std::current_exception());

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "sim/reduce/draws.hpp"
 #include "sim/reduce/predict.hpp"
 #include "sim/timing/call_result.hpp"
 
@@ -37,10 +38,16 @@ void share_work(std::size_t count, const RunOptions& options, const std::functio
 Timing predict_with_room(const System& system, const Call& call, const Choice& choice,
                          const SimulationOptions& options);
 
-int count_seeds(const System& system);
-/// `times` has one for each seed.
+/// `times` has one for each of the fabric's stated seeds.
 SeedSpread spread_of(const System& system, const std::vector<Time>& times);
-/// Predicts a call with each of the fabric's seeds.
+/// The system with the typical draw of ECMP for a call, or else with the first of its stated seeds.
+System with_typical_seed(const System& system, const Call& call, const Choice& choice,
+                         const SimulationOptions& options);
+/// With the seed whose time the result has.
+inline System as_timed(const System& system, const CallResult& result) {
+  return system.with_seed(result.seed.value_or(system.seed()));
+}
+/// Predicts a call with the typical draw of ECMP, or with each of the fabric's stated seeds.
 CallResult run_call(const System& system, const Call& call, const Choice& choice,
                     const SimulationOptions& options);
 /// Plans and predicts each call, in the order given.

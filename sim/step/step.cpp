@@ -255,6 +255,34 @@ TrainingStepTimes time_step(const System& system, const PlannedCalls& planned, c
   return step;
 }
 
+/// With the system's seed if that is stated, and otherwise with the typical one. A step has one draw for all
+/// of its calls.
+TrainingStepTimes time_typical_step(const System& system, const PlannedCalls& planned,
+                                    const RunOptions& options, Warnings& warnings) {
+  const std::vector<GroupCall>& calls = planned.calls();
+  std::vector<int> runs(calls.size());
+  for (const Task& task : system.scenario().workload->tasks) {
+    if (const std::optional<int>& call = planned.call_of(task.operation)) ++runs[*call];
+  }
+  Draws draws(system);
+  for (std::size_t i = 0; i < calls.size(); ++i)
+    draws.add(calls[i].group, calls[i].call, calls[i].choice, runs[i], options);
+  Warnings unwanted;
+  RunOptions with_shortcuts = options;
+  with_shortcuts.exact = false;
+  const int seed = draws.typical(
+      [&](const System& trial) { return time_step(trial, planned, with_shortcuts, unwanted).time; });
+  TrainingStepTimes step = time_step(system.with_seed(seed), planned, options, warnings);
+  step.seed = seed;
+  if (!options.spread || !draws.differ()) return step;
+  step.seeds = draws.spread({seed, step.time}, [&](int other) {
+    const TrainingStepTimes extreme = time_step(system.with_seed(other), planned, options, unwanted);
+    step.stats += extreme.stats;
+    return extreme.time;
+  });
+  return step;
+}
+
 TrainingStepTimes time_median_step(const System& system, const PlannedCalls& planned,
                                    const RunOptions& options, Warnings& warnings) {
   const int seeds = count_seeds(system);
@@ -263,8 +291,8 @@ TrainingStepTimes time_median_step(const System& system, const PlannedCalls& pla
   RunOptions each = options;
   each.jobs = std::max(1, options.jobs / seeds);
   parallel_for(seeds, options.jobs, [&](std::size_t draw) {
-    steps[draw] =
-        time_step(system.with_seed(system.seed() + static_cast<int>(draw)), planned, each, found[draw]);
+    steps[draw] = time_typical_step(system.with_seed(system.seed() + static_cast<int>(draw)), planned, each,
+                                    found[draw]);
   });
   std::vector<Time> times;
   Stats stats;
@@ -304,7 +332,7 @@ TrainingStepTimes run_step(const System& system, const RunOptions& options, Warn
   const PlannedCalls planned(system.scenario(), options, warnings);
   if (options.plan_only) return list_choices(system.scenario(), planned);
   TrainingStepTimes step = time_median_step(system, planned, options, warnings);
-  add_bottlenecks(step.seeds ? system.with_seed(step.seeds->median.seed) : system, planned, options, step);
+  add_bottlenecks(system.with_seed(step.seed), planned, options, step);
   return step;
 }
 

@@ -39,6 +39,7 @@ struct TrainingStepTimes {
   std::vector<OperationTimes> operations;
   std::vector<Interval> tasks;
   std::optional<SeedSpread> seeds;  // if there are several; the rest is of the median
+  int seed = 0;
   std::optional<Culprit> culprit;
   Stats stats;
 };

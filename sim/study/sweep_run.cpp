@@ -65,7 +65,8 @@ class RunningPoint {
     } else if (scenario.workload) {
       // The sweep's progress counts points, and not a step's operations.
       Progress of_step{options.progress != nullptr ? options.progress->stop : std::stop_source()};
-      result_.step = experiment.predict_step({{options.exact, &of_step}}, warnings);
+      result_.step =
+          experiment.predict_step({{.exact = options.exact, .progress = &of_step, .spread = true}}, warnings);
     } else {
       result_.results = run_calls(experiment.system(), scenario.calls, {{}, /*plan_only=*/true});
     }
@@ -77,7 +78,8 @@ class RunningPoint {
                              [&](std::size_t i) { return result_.results[i].call.size; });
   }
 
-  void predict_call(CallResult& result, const SimulationOptions& options) const {
+  void predict_call(CallResult& result, SimulationOptions options) const {
+    options.spread = true;
     result = experiment_.value().predict_call(result.call, options);
     find_bottleneck(experiment_.value().system(), result, options);
   }
@@ -122,7 +124,8 @@ void announce_points(const Sweep& sweep, std::vector<std::size_t> points, const 
     const SweepPoint& point = sweep.points[points[first + i * i % count]];
     if (!point.work) return;
     try {
-      Forecast one = with_bottlenecks(forecast_scenario(baseline.with(point.set).system(), options.exact));
+      Forecast one =
+          with_bottlenecks(forecast_scenario(baseline.with(point.set).system(), options.exact).with_spread());
       one += {.total = reading_and_planning, .with_shortcuts = reading_and_planning};
       strata[i] = one.times(static_cast<double>(count));
     } catch (const CannotRun&) {

@@ -33,8 +33,9 @@ struct CallResult {
   Call call;
   Choice choice;
   std::optional<Timing> timing;     // absent with plan_only; of the median seed
-  std::optional<SeedSpread> seeds;  // if there are several
+  std::optional<SeedSpread> seeds;  // if there are several, and they are stated or their spread is wanted
   std::optional<Culprit> culprit;
+  std::optional<int> seed;  // of the timing
 
   Time time() const { return timing.value().time; }
 };

@@ -1,24 +1,11 @@
 #pragma once
 
 #include <optional>
-#include <utility>
-#include <vector>
 
 #include "model/nccl/layout.hpp"
 #include "model/schedule/rank_selection.hpp"
 
 namespace collsim::inline timing {
-
-/// The fabric as the average connection between two machines finds it, which makes all machines alike.
-struct MeanFabric {
-  struct Crossing {
-    int machines;  // that share the tier's links up
-    double share;  // of their traffic that takes them
-  };
-
-  double switches = 1;
-  std::vector<Crossing> tiers;  // from the leaves up
-};
 
 /// How the part of a call that is simulated uses the hardware for the whole. By default, all is simulated.
 class Folding final : public RankSelection {
@@ -42,10 +29,6 @@ class Folding final : public RankSelection {
   }
   bool merges_heads() const { return head_.has_value(); }
 
-  /// Without a period it only adds latency, so its links must then hold nothing up.
-  void set_mean_fabric(std::optional<MeanFabric> mean) { mean_fabric_ = std::move(mean); }
-  const std::optional<MeanFabric>& mean_fabric() const { return mean_fabric_; }
-
   bool has(int rank) const override {
     return head_ ? rank % ranks_per_machine_ == *head_ : stand_in(rank) == rank;
   }
@@ -62,7 +45,6 @@ class Folding final : public RankSelection {
   int ranks_per_machine_ = 1;
   std::optional<int> period_;
   std::optional<int> head_;
-  std::optional<MeanFabric> mean_fabric_;
 };
 
 }  // namespace collsim::inline timing

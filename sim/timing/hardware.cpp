@@ -55,6 +55,13 @@ Hardware::MachineResources& Hardware::resources_of(int machine) {
   return resources;
 }
 
+void Hardware::close_to_new_routes() {
+  for (auto& machine : machines_) {
+    for (SharedLink& link : machine.second.links) link.close_to_new_users();
+    for (auto& memory : machine.second.memories) memory.second.close_to_new_users();
+  }
+}
+
 Resource& Hardware::proxy_of(int rank) {
   return proxies_.try_emplace(proxy_key(rank), Limit::proxy_thread).first->second;
 }
@@ -73,19 +80,48 @@ const GpuCosts& Hardware::gpu_costs(int rank) const {
   return system_.costs().gpu(device(gpu_of(rank)).as<Gpu>().compute_capability);
 }
 
-void Hardware::cross_link(Route& route, int machine, Crossing crossing, double load, double efficiency,
-                          Time per_message) {
+SharedLink& Hardware::link_of(int machine, Crossing crossing) {
   MachineResources& resources = resources_of(machine);
   resources.crossed[crossing.link] = true;
   SharedLink& link = resources.links[crossing.link * 2 + (crossing.forward ? 0 : 1)];
-  const Rate capacity = machine_at(machine).links[crossing.link].delivered() * system_.speed_of(link.kind());
-  const Pace pace = Pace(capacity * efficiency) * load;
-  route.push_back({&link, pace, per_message, load});
-  if (meters_ == nullptr) return;
+  if (meters_ == nullptr) return link;
   meters_->add(link, [&] {
+    const Rate capacity = machine_at(machine).links[crossing.link].delivered();
     return LinkLoad{
         describe(index_of(machine), crossing), link.kind(), index_of(machine), crossing, {}, capacity};
   });
+  return link;
+}
+
+SharedLink& Hardware::memory_of(Place cpu) {
+  return resources_of(cpu.machine).memories.try_emplace(cpu.device, loop_, Limit::host_memory).first->second;
+}
+
+std::optional<int> Hardware::place_of(const SharedLink& link, int machine) {
+  const MachineResources& resources = resources_of(machine);
+  int place = 0;
+  for (const SharedLink& other : resources.links) {
+    if (&other == &link) return place;
+    ++place;
+  }
+  for (const auto& [device, memory] : resources.memories) {
+    if (&memory == &link) return place + device;
+  }
+  return std::nullopt;
+}
+
+SharedLink& Hardware::link_at(int machine, int place) {
+  const auto links = static_cast<int>(resources_of(machine).links.size());
+  return place < links ? link_of(machine, {place / 2, place % 2 == 0}) : memory_of({machine, place - links});
+}
+
+void Hardware::cross_link(Route& route, int machine, Crossing crossing, double load, double efficiency,
+                          Time per_message) {
+  SharedLink& link = link_of(machine, crossing);
+  const Rate capacity = machine_at(machine).links[crossing.link].delivered() * system_.speed_of(link.kind());
+  const Pace pace = Pace(capacity * efficiency) * load;
+  route.push_back({&link, pace, per_message, load});
+  link.users().add();
 }
 
 void Hardware::cross_nvlink(Route& route, Place from, Place to, double load, double efficiency) {
@@ -125,9 +161,9 @@ void Hardware::cross_host(Route& route, Place from, Place to, double load, doubl
 void Hardware::use_memory(Route& route, Place cpu, double load) {
   const Rate rate = device(cpu).as<Cpu>().memory * system_.costs().host.memory_efficiency *
                     system_.speed_of(Limit::host_memory);
-  SharedLink& memory =
-      resources_of(cpu.machine).memories.try_emplace(cpu.device, loop_, Limit::host_memory).first->second;
+  SharedLink& memory = memory_of(cpu);
   route.push_back({&memory, Pace(rate) * load});
+  memory.users().add();
 }
 
 void Hardware::cross_port(Route& route, Place port, bool outward, double load, double efficiency,
@@ -144,29 +180,19 @@ double Hardware::cross_fabric(Route& route, Place from, Place to, double load, d
   const auto leaf_of = [&](int machine, DeviceId port) {
     return cluster.fabric->leaf_of(endpoint_of({machine, port}));
   };
-  const std::optional<MeanFabric>& mean = folding_.mean_fabric();
-  if (mean && !folding_.period()) return mean->switches;
-  const Endpoint source = endpoint_of({mean ? 0 : from.machine, from.device});
-  const Endpoint destination = endpoint_of({mean ? mean->tiers.back().machines : to.machine, to.device});
+  const Endpoint source = endpoint_of(from);
+  const Endpoint destination = endpoint_of(to);
   const SwitchId first = cluster.fabric->leaf_of(source);
   const SwitchId last = cluster.fabric->leaf_of(destination);
   const FabricPath& path = fabric_->router().route(source, destination, flow);
-  for (std::size_t index = 0; index < path.legs.size(); ++index) {
-    const FabricLeg& leg = path.legs[index];
+  for (const FabricLeg& leg : path.legs) {
     FabricLink link = cluster.fabric->links().link(leg.link);
     // The path is the true one, but a machine that is not simulated has the leaf of the one that is.
     if (link.from == first) link.from = leaf_of(index_of(from.machine), from.device);
     if (link.to == last) link.to = leaf_of(index_of(to.machine), to.device);
-    double leg_load = load;
-    if (mean) {
-      const std::size_t tier = std::min(index, path.legs.size() - 1 - index);
-      const bool changes_leaf = tier == 0 && first != leaf_of(0, to.device);
-      leg_load *=
-          mean->tiers[tier].machines * (changes_leaf ? 1 : mean->tiers[tier].share) / *folding_.period();
-    }
-    cross_fabric_link(route, link, leg.rate * leg.share, leg_load * leg.share, efficiency);
+    cross_fabric_link(route, link, leg.rate * leg.share, load * leg.share, efficiency);
   }
-  return mean ? mean->switches : path.switches;
+  return path.switches;
 }
 
 void Hardware::cross_fabric_link(Route& route, const FabricLink& link, Rate rate, double load,

@@ -62,6 +62,13 @@ class Hardware {
   double cross_fabric(Route& route, Place from, Place to, double load, double efficiency, std::uint64_t flow);
   void cross_fabric_link(Route& route, const FabricLink& link, Rate rate, double load, double efficiency);
 
+  /// A promise that there will be no more routes, which spares the simulation some work.
+  void close_to_new_routes();
+  /// Where a link or a memory lies on a machine, which is the same on all of its type. None if it is
+  /// elsewhere.
+  std::optional<int> place_of(const SharedLink& link, int machine);
+  SharedLink& link_at(int machine, int place);
+
   /// Whether any route so far crosses the link with these ends, or any of these links.
   bool crosses(int machine, const Link& link) const;
   bool crosses(const FabricDamage& links) const;
@@ -94,6 +101,8 @@ class Hardware {
   int index_of(int machine) const { return system_.cluster().loopback ? 0 : folding_.wrap_machine(machine); }
   /// Made on first use, so that machines that are not simulated cost nothing.
   MachineResources& resources_of(int machine);
+  SharedLink& link_of(int machine, Crossing crossing);
+  SharedLink& memory_of(Place cpu);
   void cross_link(Route& route, int machine, Crossing crossing, double load, double efficiency,
                   Time per_message = {});
   Cores& cores(const std::string& owner, int count);

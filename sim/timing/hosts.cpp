@@ -26,6 +26,21 @@ Job job_of(const System& communicator) {
   return job;
 }
 
+Measure measure_of(const System& system, const Call& call, const SimulationOptions& options) {
+  if (system.scenario().workload || options.lone_call) return Measure::first_call;
+  return call.collective == Collective::alltoallv ? Measure::slowest_thread : Measure::mean;
+}
+
+Load late_start_as_load(const LateStart& late) {
+  return {fmt::format("rank {} starts late", late.rank), late.delay, 0};
+}
+
+Time launch_cost(const HostCosts& host, const GpuCosts& gpu, const Launched& launched) {
+  return host.launch + gpu.kernel_launch + host.launch_per_message.scaled(launched.messages) +
+         gpu.launch_per_channel.scaled(launched.channels) +
+         host.launch_per_connection.scaled(launched.network_connections);
+}
+
 Hosts::Hosts(const System& system, const SimulationOptions& options)
     : in_workload_(system.scenario().workload != nullptr), options_(options) {
   if (!in_workload_ && !system.job().late_starts.empty())
@@ -34,9 +49,7 @@ Hosts::Hosts(const System& system, const SimulationOptions& options)
 
 void Hosts::add(const System& communicator, const Call& call, int ranks, std::vector<Time> launch_costs) {
   if (in_workload_) std::ranges::fill(launch_costs, Time());  // Its host is ahead of the GPUs.
-  const Measure measure = in_workload_ || options_.lone_call         ? Measure::first_call
-                          : call.collective == Collective::alltoallv ? Measure::slowest_thread
-                                                                     : Measure::mean;
+  const Measure measure = measure_of(communicator, call, options_);
   loops_.emplace_back(job_of(communicator), launch_costs, communicator.costs().host.wait, measure,
                       options_.exact);
   ranks_.push_back(ranks);
@@ -77,8 +90,7 @@ Timing Hosts::summarize(ByLimit<std::optional<Load>> busiest, std::optional<ByLi
     timing.path[i] = (*path)[i].scaled(ratio(timing.time, length));
   const Time launching = (*path)[Limit::launch] * calls.calls_ended();
   if (latest_ && latest_->delay * 2 > launching && latest_->delay < launching.scaled(1.01))
-    timing.busiest[Limit::launch] =
-        Load{fmt::format("rank {} starts late", latest_->rank), latest_->delay, 0};
+    timing.busiest[Limit::launch] = late_start_as_load(*latest_);
   return timing;
 }
 

@@ -11,6 +11,17 @@ namespace collsim::inline timing {
 
 /// The job as one of its communicators sees it.
 Job job_of(const System& communicator);
+Measure measure_of(const System& system, const Call& call, const SimulationOptions& options);
+/// For Timing::busiest, where a call waits for it.
+Load late_start_as_load(const LateStart& late);
+
+/// What a host thread posts when it launches a call on one GPU.
+struct Launched {
+  double messages = 0;
+  double channels = 0;
+  double network_connections = 0;
+};
+Time launch_cost(const HostCosts& host, const GpuCosts& gpu, const Launched& launched);
 
 /// The timed loops of a system's communicators, and the time that they report together.
 class Hosts {

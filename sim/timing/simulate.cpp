@@ -27,6 +27,7 @@ class Simulation {
       const CallRun& run = runs_.emplace_back(hardware_, communicator, *schedules[i], folding);
       hosts_.add(communicator, schedules[i]->call(), schedules[i]->ranks(), run.launch_costs());
     }
+    hardware_.close_to_new_routes();
   }
 
   Timing run(Progress* progress) {

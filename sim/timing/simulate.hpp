@@ -11,6 +11,10 @@
 #include "sim/timing/system.hpp"
 #include "sim/timing/timing.hpp"
 
+namespace collsim::inline reduce {
+class FitMemo;
+}  // namespace collsim::inline reduce
+
 namespace collsim::inline timing {
 
 struct RecordLimits;
@@ -43,6 +47,11 @@ struct SimulationOptions {
   bool lone_call = false;  // the first call on the slowest rank, in place of the mean of the loop
   /// The steps that a prediction may simulate before it takes a reduction that only comes close.
   double effort = 200'000;
+  /// The recurrence is fitted to no sample, which leaves it some percent off. It is for screening candidates,
+  /// and no such time is shown.
+  bool rough = false;
+  FitMemo* fits = nullptr;  // saves work, and changes no result
+  bool spread = false;      // ECMP's best and worst draws are wanted beside the typical one
 
   std::stop_token stop() const {
     return progress != nullptr ? progress->stop.get_token() : std::stop_token();

@@ -58,6 +58,13 @@ class System {
     return other;
   }
 
+  /// The same plan in a scenario that differs only between the switches, and must outlive the result.
+  System with_scenario(const Scenario& scenario) const {
+    System other = *this;
+    other.scenario_ = &scenario;
+    return other;
+  }
+
   /// The same hardware for communicators that make each call together. The plan is that of the first. They
   /// are `regular` if each has the same GPUs of the same machines, and those repeat as the job's do.
   System with_subsets(Subsets subsets, bool regular) const;

@@ -43,6 +43,9 @@ struct Bottleneck {
   std::vector<Limit> relief;
 };
 
+/// What a time comes from. A rough recurrence has been fitted to no sample.
+enum class Basis { events, recurrence, rough_recurrence };
+
 /// The predicted time of one call, and where it goes.
 struct Timing {
   Time time;       // as nccl-tests prints it: the mean over back-to-back calls and over ranks
@@ -57,6 +60,7 @@ struct Timing {
   std::string reduction;                     // what was left out of the simulation, in a few words
   std::shared_ptr<const CallRecord> record;  // if one was asked for
   std::optional<Bottleneck> bottleneck;      // once `find_bottleneck` has looked for it
+  Basis basis = Basis::events;
 };
 
 }  // namespace collsim::inline timing

@@ -83,8 +83,9 @@ void Page::add_system(const System& system, const std::vector<CallResult>& resul
 void Page::add_calls(const System& system, const std::vector<Call>& calls, RunOptions options) {
   if (const auto announce = std::exchange(options.announce, nullptr)) {
     const Forecast timing = forecast_calls(system, calls, options.exact);
-    announce(with_bottlenecks(timing) += timing.times(1.0 / timing.seeds), "");
+    announce(with_bottlenecks(timing.with_spread()) += timing.times(1.0 / timing.seeds), "");
   }
+  options.spread = true;
   add_system(system, run_calls(system, calls, options), options);
 }
 

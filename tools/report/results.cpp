@@ -7,6 +7,7 @@
 #include "model/nccl/plugin.hpp"
 #include "model/nccl/traffic.hpp"
 #include "model/scenario/faults.hpp"
+#include "sim/reduce/draws.hpp"
 #include "sim/study/gain.hpp"
 #include "tools/report/json.hpp"
 #include "tools/report/text.hpp"
@@ -116,7 +117,7 @@ std::vector<std::string> about_system(const System& system) {
   }
   if (cluster.fabric) {
     lines.push_back("fabric: " + cluster.fabric->summary() +
-                    (cluster.fabric->seeds() > 1 ? "; the times are those of the median seed" : ""));
+                    (count_draws(system) > 1 ? "; the times are those of the median seed" : ""));
     lines.push_back("switch ports: " + cluster.fabric->ports_summary());
   }
   if (scenario.faults) {

@@ -58,7 +58,7 @@ CallResult fullest_result(const System& system, const Call& call, CallResult fir
   first.choice.algorithm = call.strategy == Strategy::nccl ? Algorithm::ring : Algorithm::bruck;
   if (!first.timing) return first;
   const SeedSpread::Draw draw{0, first.time()};
-  if (count_seeds(system) > 1) first.seeds = SeedSpread{1, draw, draw, draw};
+  if (count_draws(system) > 1) first.seeds = SeedSpread{1, draw, draw, draw};
   if (system.scenario().faults) first.culprit.emplace();
   return first;
 }
@@ -97,7 +97,7 @@ std::string RunTable::lines_of(const CallResult& result) {
     table.number("algbw", fixed(algbw(call, result.time())), "GB/s").at_least(rate_width);
     add_busbw("busbw", result.time());
   }
-  if (result.timing && count_seeds(system_) > 1) {
+  if (result.timing && count_draws(system_) > 1) {
     add_busbw("best", result.seeds ? result.seeds->best.time : result.time());
     add_busbw("worst", result.seeds ? result.seeds->worst.time : result.time());
   }

@@ -92,11 +92,16 @@ Response::Response(const Dataset& dataset, const std::vector<Parameter>& paramet
     : dataset_(dataset),
       parameters_(parameters),
       options_(options),
+      seeds_(dataset.points.size()),
       starting_times_(dataset.points.size()),
       slopes_(dataset.points.size(), std::vector<double>(parameters.size())) {
   std::vector<std::int64_t> events(dataset.points.size());
   for_each_point(events.size(), options_, [&](std::size_t i) {
-    const Timing timing = predict_point(i, dataset.points[i].series->scenario.costs);
+    const Point& at = dataset.points[i];
+    seeds_[i] =
+        with_typical_seed(at.series->experiment.system(), at.call, at.choice, {.progress = options.progress})
+            .seed();
+    const Timing timing = predict_point(i, at.series->scenario.costs);
     starting_times_[i] = timing.time;
     events[i] = timing.stats.events;
   });
@@ -106,8 +111,8 @@ Response::Response(const Dataset& dataset, const std::vector<Parameter>& paramet
 
 Timing Response::predict_point(std::size_t point, const CostProfile& costs) const {
   const Point& at = dataset_.points[point];
-  Timing timing = predict(at.series->experiment.system().with_costs(costs), at.call, at.choice,
-                          {.progress = options_.progress});
+  Timing timing = predict(at.series->experiment.system().with_costs(costs).with_seed(seeds_[point]), at.call,
+                          at.choice, {.progress = options_.progress});
   effort_ += timing.stats.events + effort_of_set_up;
   return timing;
 }

@@ -51,6 +51,7 @@ class Response {
   const RunOptions& options_;
   mutable std::atomic<std::int64_t> effort_ = 0;
   std::int64_t effort_per_update_ = 0;
+  std::vector<int> seeds_;  // by point: ECMP's draw, which stays while the costs change
   std::vector<Time> starting_times_;
   std::vector<Anchor> anchors_;
   std::vector<std::vector<double>> slopes_;

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "model/nccl/layout.hpp"
+#include "model/nccl/p2p_order.hpp"
 
 namespace collsim {
 namespace {
@@ -68,14 +69,16 @@ TEST_CASE("rounds pair every send with its receive, and reach every peer once") 
     for (const auto& [machines, gpus] : {std::pair(1, 1), {1, 6}, {2, 3}, {5, 4}, {6, 1}, {7, 2}, {3, 12}}) {
       Layout layout = chain_layout(machines, gpus);
       layout.p2p_style = style;
+      const P2pOrder order(layout);
       for (int rank = 0; rank < layout.ranks(); ++rank) {
-        const std::vector<P2pRound> rounds = layout.p2p_rounds(rank);
         std::set<int> peers;
-        for (std::size_t round = 0; round < rounds.size(); ++round) {
-          REQUIRE(layout.p2p_rounds(rounds[round].send_to)[round].receive_from == rank);
-          peers.insert(rounds[round].send_to);
+        for (int round = 0; round < layout.ranks(); ++round) {
+          const int peer = order.send_to(rank, round);
+          REQUIRE(order.receive_from(peer, round) == rank);
+          REQUIRE(order.round_of(rank, peer) == round);
+          peers.insert(peer);
         }
-        REQUIRE(rounds[0].send_to == rank);
+        REQUIRE(order.send_to(rank, 0) == rank);
         REQUIRE(std::ssize(peers) == layout.ranks());
       }
     }
@@ -84,14 +87,12 @@ TEST_CASE("rounds pair every send with its receive, and reach every peer once") 
 
 TEST_CASE("remote nodes come in triangular order, and each has its own channels") {
   Layout layout = chain_layout(8, 1);
-  Ranks peers;
-  for (const P2pRound& round : layout.p2p_rounds(0)) peers.push_back(round.send_to);
-  CHECK(peers == Ranks{0, 1, 3, 6, 2, 7, 5, 4});
+  CHECK(P2pOrder(layout).distances() == Ranks{0, 1, 3, 6, 2, 7, 5, 4});
 
   layout = chain_layout(2, 8);
   layout.p2p_channels = 16;
-  CHECK(layout.p2p_channel(7, 1) == 1);
-  CHECK(layout.p2p_channel(8, 1) == 9);  // the second group: 1 reversed in four bits is 8
+  CHECK(P2pOrder(layout).channel(7, 1) == 1);
+  CHECK(P2pOrder(layout).channel(8, 1) == 9);  // the second group: 1 reversed in four bits is 8
 }
 
 }  // namespace

@@ -113,6 +113,30 @@ TEST_CASE("a skew is the hottest rank's load over the mean, and its seed moves t
   CHECK_FALSE(skewed("{skew: 3, transpose: true}")->hottest().receives);
 }
 
+TEST_CASE("pairs are the matrix without its zeros, and add up") {
+  const Call call{.size = 1_KiB};
+  const auto matrix = read_traffic(parse_yaml("matrix: [[0, 5, 1], [0, 0, 0], [2, 0, 0]]", "t"), 3);
+  const auto pairs = read_traffic(parse_yaml("pairs: [[2, 0, 2], [0, 1, 4], '0,2,1', [0, 1, 1]]", "t"), 3);
+  CHECK(pairs->pairs()->size() == 3);
+  for (int cell = 0; cell < 9; ++cell) {
+    CHECK(pairs->message(call, cell / 3, cell % 3).size == matrix->message(call, cell / 3, cell % 3).size);
+    CHECK(pairs->message(call, cell / 3, cell % 3).offset ==
+          matrix->message(call, cell / 3, cell % 3).offset);
+  }
+}
+
+TEST_CASE("generated and listed traffic fit any number of ranks") {
+  constexpr int ranks = 131'072;
+  const Call call{.size = 1_GiB};
+  for (const char* text : {"{skew: 2}", "{skew: 2, transpose: true}", "{pairs: [[131071, 7, 1]]}"}) {
+    const auto traffic = read_traffic(parse_yaml(text, "t"), ranks);
+    const Traffic::Extent last = traffic->message(call, ranks - 1, ranks - 1);
+    CHECK(last.offset + last.size == call.size * ranks);
+    const Traffic::Extent end_of_row = traffic->message(call, 500, ranks - 1);
+    CHECK(end_of_row.offset + end_of_row.size == traffic->message(call, 501, 0).offset);
+  }
+}
+
 TEST_CASE("bad traffic is refused") {
   const auto refuse = [](const std::string& traffic, std::string_view part) {
     expect_refusal("collective: alltoallv\n" + traffic, part);
@@ -120,6 +144,11 @@ TEST_CASE("bad traffic is refused") {
   refuse("", "exactly one of");
   refuse("traffic: {skew: 2, matrix: [[1, 1], [1, 1]]}", "exactly one of");
   refuse("traffic: {skew: 3}", "from 1 to 2");
+  refuse("traffic: {pairs: [[0, 2, 1]]}", "from 0 to 1");
+  refuse("traffic: {pairs: [[0, 1]]}", "sender, receiver and weight");
+  refuse("traffic: {pairs: ['from,to,bytes']}", "no headings");
+  refuse("traffic: {pairs: []}", "nothing is sent");
+  refuse("traffic: {matrix: [[0, 1, 5]]}", "under 'pairs'");
   refuse("traffic: {matrix: [[1, 1]]}", "found 1 rows");
   refuse("traffic: {matrix: [[1, 1], [1]]}", "found a row of 1");
   refuse("traffic: {matrix: [[1, -1], [1, 1]]}", "'-1'");

@@ -138,14 +138,16 @@ TEST_CASE("an alltoallv delivers every message, whatever its size") {
     const int machines = shapes.between(1, 4);
     const Layout layout = shapes.layout(machines, shapes.between(1, 4));
     const int ranks = layout.ranks();
-    std::vector<double> weights{1};
-    while (std::ssize(weights) < std::int64_t{ranks} * ranks)
-      weights.push_back(std::max(0, shapes.between(-3, 1 << shapes.between(0, 6))));
+    std::vector<Traffic::Pair> pairs{{0, 0, 1}};
+    for (int cell = 1; cell < ranks * ranks; ++cell)
+      pairs.push_back(
+          {cell / ranks, cell % ranks, 1.0 * std::max(0, shapes.between(-3, 1 << shapes.between(0, 6)))});
     Choice choice = shapes.choice(Algorithm::p2p, Protocol::simple);
     choice.messages = std::make_shared<MessageRules>(
         MessageRules{1_KiB, 4_KiB, 2, 4, 512_B, false, seed % 2 == 0, 256_B, 2_KiB});
     Call call = shapes.call(alltoallv, choice, ranks);
-    call.traffic = std::make_shared<Traffic>(ranks, weights);
+    call.traffic = seed % 5 == 0 ? skewed_traffic(ranks, (1 + ranks) / 2.0, seed, seed % 2 == 0)
+                                 : listed_traffic(ranks, pairs);
     INFO("seed ", seed, ", ", ranks, " ranks");
     check_data_flow(layout, call, choice);
   }

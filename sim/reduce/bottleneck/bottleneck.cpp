@@ -36,7 +36,10 @@ class ReliefSearch {
         timing_(result.timing.value()),
         choice_(result.choice),
         predict_(predict),
-        options_{.exact = options.exact, .progress = options.progress, .effort = options.effort},
+        options_{.exact = options.exact,
+                 .progress = options.progress,
+                 .effort = options.effort,
+                 .fits = options.fits},
         baseline_(timing_.time) {}
 
   /// The kind of part whose `Speedup` saves most, followed by any without which it saves little.
@@ -45,7 +48,11 @@ class ReliefSearch {
     const Kinds suspects = evidence.suspects();
     const Limit likeliest = suspects.front();
     if (timing_.time == Time() || is_beyond_doubt(evidence, suspects)) return {likeliest};
-    try_lone_call();
+    if (timing_.basis == Basis::events) {
+      try_lone_call();
+    } else {
+      go_without_samples();
+    }
 
     // Under half of what its place on the path promised: the path did not show what the call waits for.
     if (2 * saving({likeliest}) < std::max(evidence.most_saving(likeliest), clear_saving))
@@ -65,6 +72,12 @@ class ReliefSearch {
     return sure >= clear_saving && std::all_of(suspects.begin() + 1, suspects.end(), [&](Limit other) {
              return evidence.most_saving(other) <= sure + noise;
            });
+  }
+
+  /// A trial would need a sample of its own, and the fit hardly changes what it saves.
+  void go_without_samples() {
+    options_.rough = true;
+    baseline_ = predict_(system_, options_).time;
   }
 
   void try_lone_call() {
@@ -132,11 +145,6 @@ Bottleneck busiest_of(Limit kind, const CallResult& result) {
   if (const std::optional<Load>& busiest = timing.busiest[kind]) return {kind, busiest->name};
   if (kind == Limit::launch) return {kind, "kernel launch"};
   return {Limit::latency, fmt::format("{} hops", name(result.choice.protocol))};
-}
-
-/// With the seed whose time the result has.
-System as_timed(const System& system, const CallResult& result) {
-  return result.seeds ? system.with_seed(result.seeds->median.seed) : system;
 }
 
 }  // namespace

@@ -167,7 +167,7 @@ class Circulation final : public Recurrence {
     }
   }
 
-  void restart() override {
+  void restart(int /*calls*/) override {
     for (Circuit& circuit : circuits_) circuit.measure(graph_);
   }
 

@@ -19,11 +19,11 @@ struct Freedom {
 };
 
 constexpr std::array freedoms{Freedom{&Fit::overlap_of_lanes, 0.07, 0, 1},
-                              Freedom{&Fit::overlap_on_network, 0.2, 0, 1},
+                              Freedom{&Fit::overlap_on_network, 0.25, 0, 1},
                               Freedom{&Fit::stretch, 0.01, 0.5, 2}, Freedom{&Fit::lost_share, 0.02, 0, 3},
-                              Freedom{&Fit::lost_steps, 1, -4, 16}};
+                              Freedom{&Fit::lost_steps, 0.7, 0, 16}};
 /// Simulations of jobs that hardly differ scatter by about this much.
-constexpr double scatter = 0.002;
+constexpr double scatter = 0.003;
 
 using Vector = std::array<double, freedoms.size()>;
 
@@ -112,7 +112,7 @@ Fit find_fit(std::span<const Excess> simulations) {
     const double misfit =
         std::sqrt(std::inner_product(excesses.begin(), excesses.end(), excesses.begin(), 0.0));
     if (misfit < least_misfit) std::tie(best, least_misfit) = std::tie(fit, misfit);
-    if (step == steps || misfit < scatter) return best;
+    if (step == steps || misfit < scatter / 2) return best;
     fit = improve(fit, simulations, excesses, 1.0 / (1 + step));
   }
 }

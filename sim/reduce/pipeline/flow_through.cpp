@@ -36,13 +36,15 @@ class FlowThrough final : public Recurrence {
   explicit FlowThrough(const StageGraph& graph)
       : graph_(graph), order_(order_by_inputs(graph)), states_(order_.size()) {}
 
-  void restart() override { std::ranges::fill(states_, State()); }
+  void restart(int calls) override {
+    calls_ = calls;
+    std::ranges::fill(states_, State());
+  }
 
   void call(std::span<const Time> starts, std::span<Time> ends) override {
     for (const int index : order_) pass_first(index, starts);
-    graph_.for_each_shared_part([&](std::span<const StageGraph::Share> shares, Limit kind, double stretch) {
-      share_fairly(shares, kind, stretch);
-    });
+    graph_.for_each_shared_part([&](std::span<const StageGraph::Share> shares,
+                                    const StageGraph::SharedPart& part) { share_fairly(shares, part); });
     for (const int index : order_) pass_last(index);
     if (hold_senders_back()) {
       for (const int index : order_) pass_last(index);
@@ -52,8 +54,11 @@ class FlowThrough final : public Recurrence {
       if (kernel < 0) continue;
       ends[kernel] = std::max(ends[kernel], states_[index].last.end);
       // A proxy posts no receive for a call until the call before is consumed.
-      for (const StageGraph::Input& input : graph_.inputs(index))
-        states_[input.from].reopens = states_[index].last.end + input.credit;
+      for (const StageGraph::Input& input : graph_.inputs(index)) {
+        if (graph_.stages()[input.from].cost->lead_limit != Limit::proxy_thread) continue;
+        Time& reopens = states_[input.from].reopens;
+        reopens = std::max(reopens, states_[index].last.end + input.credit);
+      }
     }
   }
 
@@ -92,9 +97,9 @@ class FlowThrough final : public Recurrence {
     Pass first;
     Pass last;
     Time first_start;
-    Time last_start;  // if its inputs keep up
-    Time period;      // of the steps before that
-    Time reopens;
+    Time last_start;               // if its inputs keep up
+    Time period;                   // of the steps before that
+    Time reopens;                  // the earliest start of the next call
     std::optional<Limit> held_by;  // if that is later than it would be by itself
     int ahead = 0;                 // of the slow stage that holds it back, in steps
   };
@@ -111,10 +116,8 @@ class FlowThrough final : public Recurrence {
     Pass given;
     for (const StageGraph::Input& input : graph_.inputs(index))
       given.include(states_[input.from].first, input.latency);
-    const bool crosses_network = stage.cost->lead_limit == Limit::proxy_thread;
-    const Time start = std::max(given.usable_by(stage), stage.kernel >= 0 ? starts[stage.kernel]
-                                                        : crosses_network ? state.reopens
-                                                                          : Time());
+    const Time start =
+        std::max({given.usable_by(stage), state.reopens, stage.kernel >= 0 ? starts[stage.kernel] : Time()});
     state.first = given.through(stage, start);
     state.first_start = start;
     state.last_start = start + stage.all - stage.step;
@@ -125,14 +128,22 @@ class FlowThrough final : public Recurrence {
   /// Each stage's work comes to a link as a stream from its first step on, and the link serves those that it
   /// has in equal parts. Streams of a tree begin at different times, and the early ones have the link to
   /// themselves for a while.
-  void share_fairly(std::span<const StageGraph::Share> shares, Limit kind, double stretch) {
+  void share_fairly(std::span<const StageGraph::Share> shares, const StageGraph::SharedPart& part) {
     streams_.clear();
     for (const StageGraph::Share& share : shares)
-      streams_.push_back({states_[share.stage].first_start, share.all.scaled(stretch), &share});
+      streams_.push_back({states_[share.stage].first_start, graph_.work_of(share, part), &share});
     Time work;
     for (const Stream& stream : streams_) work += stream.work;
     const Time lost = graph_.time_lost(work);
     std::ranges::sort(streams_, {}, &Stream::start);
+
+    // Calls follow each other down a chain, so streams that miss each other in one call may meet over the
+    // loop.
+    const Time period = work - (streams_.back().start - streams_.front().start) / calls_;
+    for (const Stream& stream : streams_) {
+      Time& reopens = states_[stream.share->stage].reopens;
+      reopens = std::max(reopens, stream.start + period);
+    }
 
     Time now;
     Time served;  // to each stream that has been there all along
@@ -153,10 +164,11 @@ class FlowThrough final : public Recurrence {
       now = next_end;
       served = stream.work;
       State& state = states_[stream.share->stage];
-      const Time last_start = now + lost - stream.share->first.scaled(stretch);
+      const StageGraph::Stage& stage = graph_.stages()[stream.share->stage];
+      const Time last_start = now + lost - stage.step + (part.is_thread ? Time() : stage.lead);
       if (last_start <= state.last_start) continue;
       state.last_start = last_start;
-      state.held_by = kind;
+      state.held_by = part.kind;
     }
   }
 
@@ -192,6 +204,7 @@ class FlowThrough final : public Recurrence {
   }
 
   const StageGraph& graph_;
+  int calls_ = 1;
   std::vector<int> order_;
   std::vector<State> states_;  // by stage
   std::vector<Stream> streams_;

@@ -28,7 +28,6 @@ Ledger::Account::Claim Ledger::enter(const Account& account, const Resource& par
   Part& found = parts_[entry->second];
   std::vector<Contest::Contender>& contenders = found.contest.contenders;
   if (contenders.empty() || !is_same_stage(contenders.back(), account.who)) contenders.push_back(account.who);
-  contenders.back().first += first;
   contenders.back().all += all;
   found.all += all;
   parts_of_[&account].push_back(entry->second);

@@ -90,8 +90,7 @@ struct Contest {
     int communicator;  // of the machine's
     int stage;         // or, if it `arrives`, an arrival
     bool arrives;
-    Time first;  // the part's work on its first step
-    Time all;    // and on all, with those of the channels that it stands for
+    Time all;  // the part's work on its steps, with those of the channels that it stands for
   };
 
   Limit kind;

@@ -1,10 +1,10 @@
 #include "sim/reduce/pipeline/pipeline.hpp"
 
-#include <fmt/core.h>
-
 #include <deque>
 #include <map>
+#include <utility>
 
+#include "sim/reduce/pipeline/fit_memo.hpp"
 #include "sim/reduce/pipeline/pipeline_model.hpp"
 #include "sim/reduce/schedules.hpp"
 
@@ -30,15 +30,16 @@ Layout alike_machines(Layout layout, int machines) {
   return layout;
 }
 
-Scenario sample_scenario(const System& system, int machines) {
+Scenario sample_scenario(const System& system, const Problem& problem) {
   const Cluster& real = system.cluster();
   const Cluster& type = real.type(real.type_of(system.plan().machine_of(typical_rank(system.layout()))));
   Scenario scenario{.cluster = {.machine = type.machine,
-                                .machines = machines,
+                                .machines = problem.layout.machines,
                                 .nodes_per_machine = real.nodes_per_machine,
                                 .network = real.network},
                     .job = system.job(),
                     .workload = system.scenario().workload};
+  scenario.job.iterations = count_sample_calls(system, problem);
   scenario.job.nodes.clear();
   scenario.job.late_starts.clear();
   return scenario;
@@ -62,7 +63,7 @@ Subsets sample_communicators(const System& system, int machines) {
 class SampleRun {
  public:
   SampleRun(const System& real, const Problem& problem, const SimulationOptions& options)
-      : scenario_(sample_scenario(real, problem.layout.machines)),
+      : scenario_(sample_scenario(real, problem)),
         system_(real.moved_to(scenario_, sample_communicators(real, problem.layout.machines))),
         options_(options),
         timing_(simulate_problem(system_, problem, options)),
@@ -84,12 +85,43 @@ class SampleRun {
   PipelineModel model_;
 };
 
+FittedSample fit_to(const System& system, std::span<const Problem> problems, SimulationOptions options) {
+  std::deque<SampleRun> runs;
+  std::vector<Excess> excesses;
+  Stats stats;
+  for (const Problem& problem : problems) {
+    SampleRun& run = runs.emplace_back(system, problem, options);
+    excesses.emplace_back([&run](const Fit& fit) { return run.excess(fit); });
+    stats += run.timing().stats;
+    options.record = nullptr;
+  }
+  return {find_fit(excesses), stats, runs.front().timing().record};
+}
+
+FittedSample recall_fit(const System& system, std::span<const Problem> problems,
+                        const SimulationOptions& options) {
+  const auto fit = [&] { return fit_to(system, problems, options); };
+  if (options.fits == nullptr || options.record != nullptr) return fit();
+  const int machines = problems.front().layout.machines;
+  const Scenario scenario = sample_scenario(system, problems.front());
+  return options.fits->find(system.moved_to(scenario, sample_communicators(system, machines)), problems, fit);
+}
+
 }  // namespace
 
 bool suits_recurrence(const System& system, const Problem& whole) {
   const Layout& layout = whole.layout;
   return whole.outline().pipeline != Pipeline::none && layout.machines >= 4 &&
          layout.machines == layout.nodes() && !system.cluster().loopback && !whole.choice.shares.empty();
+}
+
+int count_sample_calls(const System& system, const Problem& problem) {
+  constexpr int most_calls = 4;
+  constexpr int short_pipeline = 8;  // rounds
+  const Pipeline pipeline = problem.outline().pipeline;
+  const bool needs_loop =
+      pipeline == Pipeline::chain || (pipeline == Pipeline::trees && problem.rounds() <= short_pipeline);
+  return needs_loop ? std::min(count_iterations(system), most_calls) : 1;
 }
 
 std::vector<Problem> sample_problems(const System& system, const Problem& whole,
@@ -120,34 +152,29 @@ std::vector<Problem> sample_problems(const System& system, const Problem& whole,
   return problems;
 }
 
-Timing time_pipeline(const System& system, const Problem& whole, const PipelineSample& sample,
-                     const SimulationOptions& options) {
-  SimulationOptions one_call = options;
-  one_call.lone_call = true;
-  std::deque<SampleRun> runs;
-  std::vector<Excess> excesses;
-  Stats stats;
-  for (const Problem& problem : sample_problems(system, whole, sample)) {
-    SampleRun& run = runs.emplace_back(system, problem, one_call);
-    excesses.emplace_back([&run](const Fit& fit) { return run.excess(fit); });
-    stats += run.timing().stats;
-    one_call.record = nullptr;
-  }
-  const Fit fit = find_fit(excesses);
-  if (getenv("DEBUG_FIT"))
-    fmt::print(stderr,
-               "a0 m={} K={}/{} a={:.2f} n={:.2f} s={:.3f} c={:.2f} b={:.2f} before {:.3f} {:.3f} left "
-               "{:.3f} {:.3f}\n",
-               sample.machines, sample.rounds, whole.rounds(), fit.overlap_of_lanes, fit.overlap_on_network,
-               fit.lost_share, fit.lost_steps, fit.stretch, excesses[0]({}), excesses.back()({}),
-               excesses[0](fit), excesses.back()(fit));
+bool is_strained(const System& system, const Problem& whole) {
+  constexpr double noticeable = 0.02;
+  const Fabric* fabric = system.cluster().fabric.get();
+  if (whole.layout.runs.empty() && fabric == nullptr) return false;
+  PipelineModel model(system, whole);
+  const Time time = model.time({}, {.lone_call = true}).time;
+  return ratio(model.strain(), time) > noticeable;
+}
 
-  PipelineModel model(system, whole, options.record != nullptr);
-  Timing timing = model.time(fit, options);
-  timing.stats = stats;
-  if (const std::shared_ptr<const CallRecord>& record = runs.front().timing().record)
-    timing.record = std::make_shared<CallRecord>(CallRecord{model.links(), {}, record->timeline});
-  return timing;
+Predictor fit_pipeline(const System& system, const Problem& whole, const PipelineSample& sample,
+                       const SimulationOptions& options) {
+  return [options, model = std::make_shared<PipelineModel>(system, whole, options.record != nullptr),
+          fitted = options.rough ? FittedSample()
+                                 : recall_fit(system, sample_problems(system, whole, sample), options)](
+             int seed) mutable {
+    model->redraw(seed);
+    Timing timing = model->time(fitted.fit, options);
+    timing.stats = std::exchange(fitted.stats, {});
+    timing.basis = options.rough ? Basis::rough_recurrence : Basis::recurrence;
+    if (fitted.record)
+      timing.record = std::make_shared<CallRecord>(CallRecord{model->links(), {}, fitted.record->timeline});
+    return timing;
+  };
 }
 
 }  // namespace collsim::inline reduce

@@ -15,7 +15,7 @@ Problem with_distinct_channels(const System& system, const Problem& whole) {
   constexpr double equal_shares = 1.02;
   const int distinct = whole.outline().distinct_channels.value();
   const std::vector<Bytes>& shares = whole.choice.shares;
-  const bool alike = std::ssize(shares) % distinct == 0 && !system.plan().sockets() && !getenv("NOMERGE") &&
+  const bool alike = std::ssize(shares) % distinct == 0 && !system.plan().sockets() &&
                      ratio(std::ranges::max(shares), std::ranges::min(shares)) < equal_shares;
   return alike ? whole.with_channels(distinct) : whole;
 }
@@ -42,9 +42,7 @@ const auto* busiest_link_of(const StageGraph& graph) {
 }  // namespace
 
 PipelineModel::Phase::Phase(const System& system, const Problem& problem, bool list_links)
-    : participants(participants_of(system, problem)), graph(participants, list_links) {
-  graph.route(system.seed());
-}
+    : participants(participants_of(system, problem)), graph(participants, list_links) {}
 
 PipelineModel::PipelineModel(const System& system, const Problem& problem, bool list_links)
     : system_(system) {
@@ -54,13 +52,20 @@ PipelineModel::PipelineModel(const System& system, const Problem& problem, bool 
   loads_to_whole_ = ratio(problem.call.size, parts.front().call.size);
 }
 
+void PipelineModel::redraw(int seed) {
+  system_ = system_.with_seed(seed);
+  for (Phase& phase : phases_) phase.recurrence.reset();
+}
+
 Timing PipelineModel::time(const Fit& fit, const SimulationOptions& options) {
   for (Phase& phase : phases_) {
-    if (!phase.recurrence)
+    if (!phase.recurrence) {
+      phase.graph.route(system_.seed());
       phase.recurrence =
           phase.graph.is_ring() ? make_circulation(phase.graph) : make_flow_through(phase.graph);
+    }
     phase.graph.time_stages(fit);
-    phase.recurrence->restart();
+    phase.recurrence->restart(options.lone_call ? 1 : count_iterations(system_));
   }
   const StageGraph& graph = phases_.front().graph;
   const std::vector<Participant>& participants = phases_.front().participants;
@@ -160,11 +165,20 @@ std::vector<LinkLoad> PipelineModel::links() const {
   return links;
 }
 
-Time PipelineModel::busiest_fabric_link(int seed) {
-  StageGraph& graph = phases_.front().graph;
-  graph.route(seed);
-  const auto* most = busiest_link_of(graph);
-  return most != nullptr ? most->second.all.scaled(loads_to_whole_) : Time();
+Time PipelineModel::strain() const {
+  const StageGraph& graph = phases_.front().graph;
+  const auto heaviest =
+      std::ranges::max_element(graph.kinds(), {}, [](const MachineKind& kind) { return kind.longest.at; });
+  const auto* link = busiest_link_of(graph);
+  // Flows bunch on a link between switches well before it is the busiest part.
+  const Time most = std::max(heaviest->longest.at, link != nullptr ? link->second.all.scaled(1.25) : Time());
+  return (most - graph.typical().longest.at).scaled(loads_to_whole_);
+}
+
+std::vector<FabricFlow> PipelineModel::fabric_flows() const {
+  std::vector<FabricFlow> flows = phases_.front().graph.fabric_flows();
+  for (FabricFlow& flow : flows) flow.bytes *= loads_to_whole_;
+  return flows;
 }
 
 }  // namespace collsim::inline reduce

@@ -13,11 +13,15 @@ class PipelineModel {
   /// The problem is the first communicator's, and the others cut the call alike.
   PipelineModel(const System& system, const Problem& problem, bool list_links = false);
 
+  /// With the system's draw of ECMP.
   Timing time(const Fit& fit, const SimulationOptions& options);
+  /// From now on, with another.
+  void redraw(int seed);
   /// The links of one machine of each kind, and the links between switches.
   std::vector<LinkLoad> links() const;
-  /// What the busiest link between switches needs for a call, with one draw of ECMP.
-  Time busiest_fabric_link(int seed);
+  /// By how much a call's work on some part passes what a typical machine would hide, as last timed.
+  Time strain() const;
+  std::vector<FabricFlow> fabric_flows() const;
 
  private:
   /// Rounds that are alike. A ring's last round may be too short to fill its links where the others do.
@@ -26,7 +30,7 @@ class PipelineModel {
 
     std::vector<Participant> participants;
     StageGraph graph;
-    std::unique_ptr<Recurrence> recurrence;
+    std::unique_ptr<Recurrence> recurrence;  // once the graph is routed
   };
 
   ByLimit<std::optional<Load>> busiest(Time call) const;

@@ -35,8 +35,8 @@ class Recurrence {
 
   /// `ends` must come no later than the answer, which takes its place.
   virtual void call(std::span<const Time> starts, std::span<Time> ends) = 0;
-  /// Forgets earlier calls. It must follow `StageGraph::time_stages`.
-  virtual void restart() = 0;
+  /// Begins a loop of so many calls. It must follow `StageGraph::time_stages`.
+  virtual void restart(int calls) = 0;
   /// What the time from the start of the last call to its latest end went to.
   virtual ByLimit<Time> critical_path() const = 0;
 };

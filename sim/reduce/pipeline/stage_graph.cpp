@@ -143,7 +143,7 @@ void StageGraph::add_contests(const Host& host, const std::vector<std::vector<Pl
       const Placed& machine = placed[member.participant - participants_.data()][member.machine];
       const int stage = contender.arrives ? crossings_[machine.first_crossing + contender.stage].stage
                                           : machine.first_stage + contender.stage;
-      shares_.push_back({stage, contender.first, contender.all});
+      shares_.push_back({stage, contender.all});
     }
   }
 }
@@ -157,60 +157,103 @@ void StageGraph::set_switches(Crossing& crossing, int switches) {
   inputs_[stages_[crossing.stage].first_input].credit += more * crossing.arrival->first.release_trips;
 }
 
+template <class Visit>
+void StageGraph::for_each_flow_of(const Crossing& crossing, Visit visit) const {
+  const MachineStages::Arrival& arrival = *crossing.arrival;
+  const Participant& participant = participants_[crossing.participant];
+  const System& system = participant.system;
+  bool leaves_leaf = false;
+  const auto add_flow = [&](int /*flow*/, Place out, Place in, std::uint64_t hash) {
+    if (visit(system.endpoint_of(out.machine, out.device), system.endpoint_of(in.machine, in.device), hash))
+      leaves_leaf = true;
+  };
+  // Channels that stand for others have those flows too.
+  const Choice& choice = participant.problem.choice;
+  const bool merged = participant.channel_weight() > 1;
+  for (int channel = arrival.channel; channel < (merged ? choice.channels : arrival.channel + 1);
+       channel += static_cast<int>(choice.shares.size())) {
+    for_each_flow(system.group(), channel, {crossing.from, arrival.from_gpu}, {crossing.to, arrival.to_gpu},
+                  arrival.hop, arrival.first.fabric.flows, add_flow);
+    if (!leaves_leaf && arrival.hop.send.ports.size() == 1) break;
+  }
+}
+
+std::vector<FabricFlow> StageGraph::fabric_flows() const {
+  const Fabric& fabric = *participants_.front().system.cluster().fabric;
+  std::vector<FabricFlow> flows;
+  for (const Crossing& crossing : crossings_) {
+    const MachineStages::Arrival& arrival = *crossing.arrival;
+    const FabricUse& use = arrival.first.fabric;
+    const double bytes = arrival.bytes / use.flows * use.load * share_of_port_pair(arrival.hop);
+    for_each_flow_of(crossing, [&](Endpoint from, Endpoint to, std::uint64_t hash) {
+      if (fabric.leaf_of(from) == fabric.leaf_of(to)) return false;
+      flows.push_back({from, to, hash, bytes});
+      return true;
+    });
+  }
+  return flows;
+}
+
 void StageGraph::route(int seed) {
   const System& system = participants_.front().system;
   if (!system.cluster().fabric) return;
-  std::vector<std::pair<LinkNumber, Share>> visits;
+  struct Visit {
+    LinkNumber link;
+    Crossing* crossing;
+    Time first;
+    Time all;
+  };
+  std::vector<Visit> visits;
   Router router = make_router(system.with_seed(seed));
   fabric_.clear();
 
   for (Crossing& crossing : crossings_) {
     const MachineStages::Arrival& arrival = *crossing.arrival;
     const FabricUse& use = arrival.first.fabric;
-    const Participant& participant = participants_[crossing.participant];
     const double load = use.load * share_of_port_pair(arrival.hop);
     int switches = 1;
     crossing.on_fabric = {};
-    const auto add_flow = [&](int /*flow*/, Place out, Place in, std::uint64_t hash) {
-      const FabricPath& path = router.route(system.endpoint_of(out.machine, out.device),
-                                            system.endpoint_of(in.machine, in.device), hash);
+    const auto add_flow = [&](Endpoint from, Endpoint to, std::uint64_t hash) {
+      const FabricPath& path = router.route(from, to, hash);
       switches = std::max(switches, path.switches);
       for (const FabricLeg& leg : path.legs) {
         const Pace pace = Pace(leg.rate * use.efficiency * system.speed_of(Limit::fabric)) * load;
-        const Share share{crossing.stage, arrival.first.size * pace / (use.split ? use.flows : 1),
-                          Bytes(1).scaled(arrival.bytes / use.flows) * pace};
         FabricTotal& link = fabric_[leg.link];
         link.bytes += arrival.bytes / use.flows * load * leg.share;
         ++link.flows;
 
-        crossing.on_fabric = std::max(crossing.on_fabric, share.first);
-        visits.emplace_back(leg.link, share);
+        visits.push_back({leg.link, &crossing, arrival.first.size * pace / (use.split ? use.flows : 1),
+                          Bytes(1).scaled(arrival.bytes / use.flows) * pace});
       }
+      return path.switches > 1;
     };
-    // Channels that stand for others have those flows too.
-    const Choice& choice = participant.problem.choice;
-    const bool merged = participant.channel_weight() > 1;
-    for (int channel = arrival.channel; channel < (merged ? choice.channels : arrival.channel + 1);
-         channel += static_cast<int>(choice.shares.size())) {
-      for_each_flow(participant.system.group(), channel, {crossing.from, arrival.from_gpu},
-                    {crossing.to, arrival.to_gpu}, arrival.hop, use.flows, add_flow);
-      if (switches == 1 && arrival.hop.send.ports.size() == 1) break;
-    }
+    for_each_flow_of(crossing, add_flow);
     set_switches(crossing, switches);
   }
 
   shared_parts_.resize(parts_in_machines_);
   shares_.resize(shares_in_machines_);
-  std::ranges::stable_sort(visits, {}, [](const auto& visit) { return visit.first; });
+  // A first message is sure to meet only those that go between the same two machines.
+  const auto company = [](const Visit& visit) {
+    return std::tuple(visit.link, visit.crossing->from, visit.crossing->to);
+  };
+  std::ranges::stable_sort(visits, {}, company);
   const double when_colliding = collision_efficiency(system);
-  for (std::size_t i = 0; i < visits.size(); ++i) {
-    FabricTotal& link = fabric_[visits[i].first];
-    if (link.flows > 1) visits[i].second.all = visits[i].second.all.scaled(1 / when_colliding);
-    link.all += visits[i].second.all;
-    if (i == 0 || visits[i].first != visits[i - 1].first)
+  for (auto first = visits.begin(), end = first; first != visits.end(); first = end) {
+    if (first == visits.begin() || first->link != first[-1].link)
       shared_parts_.push_back({static_cast<int>(shares_.size()), 0, Limit::fabric, false});
-    ++shared_parts_.back().shares;
-    shares_.push_back(visits[i].second);
+    FabricTotal& link = fabric_[first->link];
+    Time together;
+    for (; end != visits.end() && company(*end) == company(*first); ++end) together += end->first;
+    for (const Visit& visit : std::span(first, end)) {
+      Bounds& bounds = visit.crossing->on_fabric;
+      bounds = {std::max(bounds.alone, visit.first), std::max(bounds.crowded, together)};
+      link.all += shares_
+                      .emplace_back(Share{visit.crossing->stage,
+                                          link.flows > 1 ? visit.all.scaled(1 / when_colliding) : visit.all})
+                      .all;
+      ++shared_parts_.back().shares;
+    }
   }
 }
 
@@ -226,8 +269,8 @@ void StageGraph::time_stages(const Fit& fit) {
     stage.all = all;
     stage.paced_by = limit;
   };
-  const auto include = [&](Stage& stage, const StageCost& cost, Time lead) {
-    if (const Time step = lead + stretched(stage, cost.move); step > stage.step) {
+  const auto include = [&](Stage& stage, const StageCost& cost) {
+    if (const Time step = stage.lead + stretched(stage, cost.move); step > stage.step) {
       stage.step = step;
       stage.limit = cost.move_limit;
     }
@@ -236,13 +279,13 @@ void StageGraph::time_stages(const Fit& fit) {
   };
   for (Stage& stage : stages_) {
     stage.step = stage.all = {};
-    include(stage, *stage.cost, stretched(stage, stage.cost->lead));
+    stage.lead = stretched(stage, stage.cost->lead);
+    include(stage, *stage.cost);
   }
   for (const Crossing& crossing : crossings_) {
     Stage& stage = stages_[crossing.stage];
-    const Time lead = stretched(stage, stage.cost->lead);
-    include(stage, crossing.arrival->cost, lead);
-    if (const Time step = lead + crossing.on_fabric; step > stage.step) {
+    include(stage, crossing.arrival->cost);
+    if (const Time step = stage.lead + crossing.on_fabric.at(fit.overlap_on_network); step > stage.step) {
       stage.step = step;
       stage.limit = Limit::fabric;
     }
@@ -250,10 +293,10 @@ void StageGraph::time_stages(const Fit& fit) {
   // All of a ring's stages work from the start of a call to its end, so each waits for all that its parts
   // have to do.
   if (is_ring()) {
-    for_each_shared_part([&](std::span<const Share> shares, Limit kind, double stretch) {
+    for_each_shared_part([&](std::span<const Share> shares, const SharedPart& part) {
       Time all;
-      for (const Share& share : shares) all += share.all.scaled(stretch);
-      for (const Share& share : shares) take_at_least(stages_[share.stage], all + time_lost(all), kind);
+      for (const Share& share : shares) all += work_of(share, part);
+      for (const Share& share : shares) take_at_least(stages_[share.stage], all + time_lost(all), part.kind);
     });
   }
 

@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "sim/reduce/fabric_flows.hpp"
 #include "sim/reduce/pipeline/fit.hpp"
 #include "sim/reduce/pipeline/machine_kind.hpp"
 #include "sim/reduce/pipeline/neighbours.hpp"
@@ -18,6 +19,7 @@ class StageGraph {
     const StageCost* cost;
     int kernel;  // of a lane: its rank, counted over all communicators. Otherwise negative
     int first_input;
+    Time lead;  // the part of a step that comes before or after its bytes
     Time step;  // the first
     Time all;   // from the start of the first step to the end of the last, if the inputs keep up
     Limit limit = Limit::latency;     // of a step's bytes
@@ -29,7 +31,6 @@ class StageGraph {
   /// A stage's work on a link or a thread that it shares.
   struct Share {
     int stage;
-    Time first;
     Time all;
   };
   struct SharedPart {
@@ -51,6 +52,7 @@ class StageGraph {
   /// Sends the flows over the fabric as this draw of ECMP has them. `time_stages` must follow.
   void route(int seed);
   void time_stages(const Fit& fit);
+  std::vector<FabricFlow> fabric_flows() const;
 
   bool is_ring() const { return outline_.pipeline == Pipeline::ring; }
   int slices() const { return outline_.slices; }
@@ -62,14 +64,16 @@ class StageGraph {
     return {inputs_.data() + stages_[stage].first_input, inputs_.data() + end};
   }
 
-  /// Calls `visit(shares, kind, stretch)` for each link or thread that may hold stages up.
+  /// Calls `visit(shares, part)` for each link or thread that may hold stages up.
   template <class Visit>
   void for_each_shared_part(Visit visit) const {
     for (const SharedPart& part : shared_parts_)
-      visit(std::span(shares_).subspan(part.first_share, part.shares), part.kind,
-            part.is_thread ? fit_.stretch : 1);
+      visit(std::span(shares_).subspan(part.first_share, part.shares), part);
   }
 
+  Time work_of(const Share& share, const SharedPart& part) const {
+    return part.is_thread ? share.all.scaled(fit_.stretch) : share.all;
+  }
   /// By a part that has so much work. One that has more than a typical machine's busiest has a queue to draw
   /// on.
   Time time_lost(Time work) const {
@@ -77,6 +81,7 @@ class StageGraph {
   }
 
   const std::deque<MachineKind>& kinds() const { return kinds_; }
+  const MachineKind& typical() const { return *typical_; }
   /// By communicator and rank.
   const std::vector<std::vector<Time>>& launch_costs() const { return launch_costs_; }
   const std::vector<Time>& kernel_gaps() const { return kernel_gaps_; }
@@ -92,7 +97,7 @@ class StageGraph {
     int to;
     const MachineStages::Arrival* arrival;
     int switches = 1;
-    Time on_fabric;  // its first message, alone
+    Bounds on_fabric;  // of its first message
   };
 
   /// A machine of a communicator.
@@ -111,6 +116,10 @@ class StageGraph {
   void add_communicator(int participant, std::vector<Placed>& machines,
                         const std::vector<Neighbours>& neighbours);
   void add_contests(const Host& host, const std::vector<std::vector<Placed>>& placed);
+  /// Calls `visit(from, to, hash)`, which returns whether the flow leaves its leaf. It may skip those that
+  /// do not.
+  template <class Visit>
+  void for_each_flow_of(const Crossing& crossing, Visit visit) const;
   void set_switches(Crossing& crossing, int switches);
 
   std::span<const Participant> participants_;

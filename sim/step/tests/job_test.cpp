@@ -88,6 +88,24 @@ workload:
             .time.us() == about(15'000));
 }
 
+TEST_CASE("a small call beside a large one gets half of the link, whatever the large one's buffer size") {
+  // 100 kB take 2 us at 50 GB/s. A slice of the large call takes 2.6 to 84 us.
+  const std::string beside = R"(
+nccl: {env: {NCCL_MAX_NCHANNELS: 1}}
+workload:
+  operations:
+    large: {collective: broadcast, size: 100MB, group: even, stream: side}
+    pause: {compute: 1ms}
+    small: {collective: broadcast, size: 100kB, group: odd}
+)";
+  for (const std::string buffer : {"1048576", "4194304", "33554432"}) {
+    const TrainingStepTimes step = step_of(
+        {frictionless, one_nic, two_pairs, beside, "nccl: {env: {NCCL_BUFFSIZE: " + buffer + "}}"}, true);
+    CHECK(step.operations[2].alone->timing->last_rank.us() == about(2));
+    CHECK(step.operations[2].total.us() == about(4));
+  }
+}
+
 TEST_CASE("a group's communicators run at once, and its calls one at a time") {
   const TrainingStepTimes step = step_of({frictionless, one_nic, two_pairs, R"(
 workload:

@@ -84,7 +84,7 @@ void CallLoop::conclude() {
   const bool periodic =
       calls_ended_ > 1 && all_started && spread < period_tolerance && (settled || same_pattern);
   previous_estimate_ = estimate;
-  if (calls_ended_ == job_.iterations || (periodic && !exact_)) answer_ = estimate;
+  if (calls_ended_ == most_calls_ || (periodic && !exact_)) answer_ = estimate;
 }
 
 }  // namespace collsim::inline timing

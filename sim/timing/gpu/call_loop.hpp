@@ -28,6 +28,9 @@ class CallLoop final : public Launcher {
   Time launch_time(int rank, int call) const {
     return launches_[rank].delay + launches_[rank].first + launches_[rank].period * call;
   }
+  /// It has its answer after so many calls at the latest, steady or not.
+  void end_after(int calls) { most_calls_ = std::min(calls, job_.iterations); }
+
   std::optional<Stamp> launched(int rank, int call) const override;
   void call_ended(int rank, int index, const Stamp& stamp) override;
 
@@ -56,6 +59,7 @@ class CallLoop final : public Launcher {
   void conclude();
 
   Job job_;
+  int most_calls_ = job_.iterations;
   Time final_wait_;
   Measure measure_;
   bool exact_;

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "sim/timing/hosts.hpp"
+
 namespace collsim::inline timing {
 namespace {
 
@@ -33,23 +35,24 @@ std::vector<Time> count_launch_costs(Wiring& wiring, double channel_weight) {
   const Schedule& schedule = wiring.schedule();
   const std::size_t ranks = schedule.selected_ranks().size();
   if (wiring.system().job().executor != Executor::nccl) return std::vector<Time>(ranks);  // in kernel_gap
-  std::vector<Time> costs(ranks, host.launch);
-  const auto charge = [&](int rank, Time cost) {
-    if (const std::optional<int> index = schedule.index_of(rank)) costs[*index] += cost;
+  std::vector<Launched> launched(ranks);
+  const auto count = [&](int rank, double Launched::*what) {
+    if (const std::optional<int> index = schedule.index_of(rank)) launched[*index].*what += channel_weight;
   };
-  const auto gpu_of = [&](int rank) -> const GpuCosts& { return wiring.hardware().gpu_costs(rank); };
-  for (const int rank : schedule.selected_ranks())
-    charge(rank, gpu_of(rank).kernel_launch + host.launch_per_message * schedule.messages(rank));
   const Lane* previous = nullptr;
   for (const Lane& lane : schedule.lanes()) {
-    if (opens_block(lane, std::exchange(previous, &lane)))
-      charge(lane.rank, gpu_of(lane.rank).launch_per_channel.scaled(channel_weight));
+    if (opens_block(lane, std::exchange(previous, &lane))) count(lane.rank, &Launched::channels);
   }
-  const Time per_connection = host.launch_per_connection.scaled(channel_weight);
   for (int index = 0; index < std::ssize(schedule.connections()); ++index) {
     if (!wiring.crosses_network(index)) continue;
-    charge(schedule.connections()[index].from, per_connection);
-    charge(schedule.connections()[index].to, per_connection);
+    count(schedule.connections()[index].from, &Launched::network_connections);
+    count(schedule.connections()[index].to, &Launched::network_connections);
+  }
+  std::vector<Time> costs;
+  for (const int rank : schedule.selected_ranks()) {
+    Launched& own = launched[costs.size()];
+    own.messages = schedule.messages(rank);
+    costs.push_back(launch_cost(host, wiring.hardware().gpu_costs(rank), own));
   }
   return costs;
 }

@@ -6,6 +6,7 @@
 namespace collsim::inline timing {
 
 void Block::start(const Stamp& stamp) {
+  sm_.close_to_new_users();
   clock_ = stamp;
   next_lane_ = 0;
   start_batch();

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <stdexcept>
 
 #include "sim/timing/gpu/kernel.hpp"
@@ -15,8 +16,15 @@ LaneProcess::LaneProcess(EventLoop& loop, const Schedule& schedule, const Lane& 
       lane_(lane),
       costs_(schedule, lane, wiring.hardware().gpu_costs(lane.rank), wiring.system().job().executor),
       block_(block) {
+  // No step takes less effort than a plain copy.
+  const auto share_of = [&](Pace link, Pace fastest) {
+    return ratio(1_GiB * link, 1_GiB * std::max({costs_.pace(), costs_.sm_pace(), fastest}));
+  };
+  block.sm().users().add();
+  block.sm().users().note_paced(share_of(costs_.sm_pace(), {}));
   const auto port = [&](int connection, Side side) {
     const End end = wiring.take_end(connection, lane.rank, side);
+    for (const Leg& leg : end.route) leg.link->users().note_paced(share_of(leg.pace, end.fastest));
     Port made{end, {end.route.begin(), end.route.end()}};
     made.direct = schedule.connections()[connection].kind == Connection::Kind::direct;
     return made;
@@ -42,7 +50,7 @@ void LaneProcess::load_step() { new (&step_) Step(schedule_.step(lane_, index_))
 
 void LaneProcess::wake() {
   if (moving_) {
-    await_end();
+    if (has_tails()) await_end();
   } else if (can_start()) {
     resume_at(clock_.at());
   }
@@ -105,22 +113,25 @@ void LaneProcess::begin_step() {
     for (Port& port : sending())
       port.fifo->begin(port.next, clock_, turn_ + port.latency, {size, port.opens_call});
   }
-  if (transfer_.crosses_links() || costs_.granule() > Bytes()) {
+  if (!has_tails()) return;
+  if (transfer_.crosses_links() || streams()) {
     await_end();
   } else if (end_step()) {
     resume_at(clock_.at());
   }
 }
 
+/// Whether it is known when the step's inputs are complete. If not, the lane will be woken.
+bool LaneProcess::has_tails() {
+  return costs_.granule() == Bytes() || std::ranges::all_of(receiving(), [&](const Port& port) {
+           return port.fifo->message(port.next, *this) != nullptr;
+         });
+}
+
 /// A pass that started on the head of a message cannot end before its tail has come and been handled.
 void LaneProcess::await_end() {
   Time earliest;
-  if (costs_.granule() > Bytes()) {
-    for (const Port& port : receiving()) {
-      if (port.fifo->message(port.next, *this) == nullptr) return;
-      earliest = std::max(earliest, port.message->arrival.at() + turn_);
-    }
-  }
+  for (const Port& port : receiving()) earliest = std::max(earliest, port.message->arrival.at() + turn_);
   transfer_.await(earliest);
 }
 

@@ -60,6 +60,7 @@ class LaneProcess final : public Process {
   bool streams() const { return costs_.granule() > Bytes() && step_.data.bytes() > costs_.granule(); }
   bool can_start();
   void begin_step();
+  bool has_tails();
   void await_end();
   bool end_step();
   void report_step(Time start, Limit limit);

@@ -138,15 +138,30 @@ TEST_CASE("a message asks first once its bytes on the wire, flags included, pass
 
 TEST_CASE("without GPUDirect the data crosses the switch's uplink twice") {
   // The GPU's writes to host memory and the NIC's share the way up: half of 63 GB/s, under the NIC's 50.
+  // Sends wait for no data, so they keep it full. A ring of two, with a chunk a channel in flight, does not.
   const Case staged{
-      frictionless,
-      forced("Ring", "Simple"),
-      "sizes: 630MB",
+      frictionless, "{collective: sendrecv, sizes: 630MB}",
       "topology: {gpu: h100, pcie: gen5 x16, numa_nodes: [{devices: [{switch: [gpu, nic]}]}], nodes: 2}",
       "topology: {network: {kind: infiniband, speed: 400Gb/s, gdr: false}}",
       "costs: {pcie: {channel_read_rate: 1TB/s, channel_write_rate: 1TB/s}}"};
   CHECK(staged.us(true) == about(2 * 630e6 / 63e3, 0.02));
   CHECK(staged.bottleneck() == Limit::pcie);
+}
+
+TEST_CASE("a connection's queue pairs have messages in flight on their own paths at once") {
+  // Each of two spines carries half of a NIC's 50 GB/s. ECMP puts two queue pairs on one or on both.
+  const auto spread = [](const std::string& queue_pairs) {
+    return Case{
+        frictionless, two_nodes,
+        "topology: {fabric: {nodes_per_leaf: 1, spines: 2, speed: 200Gb/s, routing: ecmp, seeds: 9}}",
+        "{collective: transfer, transfer: {channels: 1, chunk: 100kB}, sizes: 100MB}",
+        "nccl: {env: {NCCL_IB_SPLIT_DATA_ON_QPS: 0, NCCL_IB_QPS_PER_CONNECTION: " + queue_pairs + "}}"}
+        .run()
+        .seeds.value();
+  };
+  CHECK(spread("1").best.time.us() == about(4000));
+  CHECK(spread("2").best.time.us() == about(2000));
+  CHECK(spread("2").worst.time.us() == about(4000));
 }
 
 TEST_CASE("one rank copies, and no bytes cost a launch") {

@@ -49,15 +49,22 @@ void cross_nic(Route& route, Wiring& wiring, const NetworkEnds& staged, const Ho
   const double part = load / static_cast<double>(ports.size());
   for (const DeviceId id : ports) {
     const Place port{buffer.machine, id};
+    const std::size_t first = route.size();
     if (sends) wiring.hardware().cross_host(route, buffer, port, part);
     wiring.hardware().cross_port(route, port, sends, part, efficiency, per_message);
+    const Leg cable = route.back();
     if (!sends) wiring.hardware().cross_host(route, port, buffer, part);
+    for (const Leg& leg : std::span(route).subspan(first)) {
+      if (leg.pace < cable.pace) leg.link->users().note_behind(*cable.link);
+    }
   }
 }
 
 Route route_over_network(Wiring& wiring, const NetworkEnds& staged, const Hop& hop, double load,
                          double efficiency, Time per_message) {
+  constexpr int usual_legs = 8;
   Route route;
+  route.reserve(usual_legs);
   for (const Side side : {Side::sender, Side::receiver})
     cross_nic(route, wiring, staged, hop, side, load, efficiency, per_message);
   return route;
@@ -72,6 +79,12 @@ Time one_way_latency(const System& system) {
   const std::optional<Time>& round_trip = system.cluster().network.round_trip;
   return round_trip ? (*round_trip / 2).scaled(1 / system.speed_of(Limit::latency))
                     : system.costs().network(system.plan().network_kind()).latency;
+}
+
+int flows_a_connection(const Plan& plan) {
+  if (plan.sockets()) return std::max(plan.sockets()->sockets, 1);
+  if (uses_verbs(plan.network_kind())) return plan.settings().ib_queue_pairs;
+  return plan.network_kind() == NetworkKind::tcpxo ? plan.settings().tcpxo_flows : 1;
 }
 
 FabricRoutes route_over_fabric(Wiring& wiring, const Connection& connection, const Hop& hop, double load,

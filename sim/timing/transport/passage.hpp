@@ -18,18 +18,25 @@ struct FabricUse {
   double switches = 1;    // that this connection crosses
 };
 
+/// A hash of the ends in the cluster, not of the ranks, so that each job draws its own.
+constexpr std::uint64_t hash_connection(int group, int channel, Place from, Place to) {
+  return mix(mix(mix(mix(mix(group, channel), from.machine), from.device), to.machine), to.device);
+}
+/// From a connection's hash to that of its first flow, and from one flow's to the next.
+constexpr std::uint64_t hash_next_flow(std::uint64_t hash) { return mix(hash, 0); }
+/// The queue pairs or sockets of a connection over the network, which ECMP hashes each by itself.
+int flows_a_connection(const Plan& plan);
+
 /// Calls `visit(flow, out, in, hash)` for each flow of a connection between two GPUs, and each pair of ports
-/// that fused NICs give it. The hash is of the ends in the cluster, not of the ranks, so that each job draws
-/// its own.
+/// that fused NICs give it.
 template <class Visit>
 void for_each_flow(int group, int channel, Place from, Place to, const Hop& hop, int flows, Visit visit) {
   const std::vector<DeviceId>& outs = hop.send.ports;
   const std::vector<DeviceId>& ins = hop.receive.ports;
-  std::uint64_t hash = mix(group, channel);
-  for (const Place gpu : {from, to}) hash = mix(mix(hash, gpu.machine), gpu.device);
+  std::uint64_t hash = hash_connection(group, channel, from, to);
   for (int flow = 0; flow < flows; ++flow) {
     for (std::size_t pair = 0; pair < std::max(outs.size(), ins.size()); ++pair) {
-      hash = mix(hash, 0);
+      hash = hash_next_flow(hash);
       visit(flow, Place{from.machine, outs[pair % outs.size()]}, Place{to.machine, ins[pair % ins.size()]},
             hash);
     }

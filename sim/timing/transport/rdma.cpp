@@ -99,8 +99,8 @@ Ends connect_rdma(Wiring& wiring, const Connection& connection, const Hop& hop) 
     wire->own_rate = {&hardware.add(own_kind, to_bit_string(own_rate) + " a network connection"), own_pace};
 
   const bool verbs = uses_verbs(plan.network_kind());
-  wire->fabric = route_over_fabric(wiring, connection, hop, load, network.efficiency,
-                                   verbs ? plan.settings().ib_queue_pairs : flows);
+  wire->fabric =
+      route_over_fabric(wiring, connection, hop, load, network.efficiency, flows_a_connection(plan));
   wire->fabric.use.split =
       verbs && plan.settings().ib_split_data.value_or(plan.settings().release.version.minor < 20);
 

@@ -35,6 +35,7 @@ class SendingProxy final : public Process {
   void wake() override {
     const Message* message = queues_.outbox->message(next_, *this);
     if (message == nullptr) return;
+    clock_.wait_for(message->arrival);
     for (Fifo* ahead : queues_.ahead) {
       // A proxy takes a connection's calls one at a time, so it posts no receive until the call before is
       // consumed.
@@ -42,7 +43,6 @@ class SendingProxy final : public Process {
       if (room == nullptr) return;
       clock_.wait_for(*room);
     }
-    clock_.wait_for(message->arrival);
     if (message->opens_call) clock_.advance(opening_, Limit::latency);
     envelope_ = *message;
     resume_at(clock_.at());

@@ -310,7 +310,7 @@ Ends connect_tcp(Wiring& wiring, const Connection& connection, const Hop& hop) {
   Route nics =
       system.cluster().loopback ? Route() : route_over_network(wiring, staged, hop, 1, efficiency, {});
   FabricRoutes fabric =
-      route_over_fabric(wiring, connection, hop, 1, efficiency, std::max(sockets.sockets, 1));
+      route_over_fabric(wiring, connection, hop, 1, efficiency, flows_a_connection(system.plan()));
 
   const Time latency = fabric.latency;
   const FlowLimit limit = flow_limit(path, system.plan().settings(), std::max(latency * 2, 1_us),

@@ -69,7 +69,7 @@ const curvesCard = (collective, results, ranges) => {
         cells: results.map((one) => ({ size: one.size_bytes, label: one.bottleneck.kind })),
       },
     ],
-    rangeName: results[0].seeds ? "best to worst seed of ECMP" : "expected range of healthy runs",
+    rangeName: results.some((one) => one.seeds) ? "best to worst seed of ECMP" : "expected range of healthy runs",
     tip: (size) => {
       const result = atSize(results, size, (one) => one.size_bytes) ?? results[0];
       const range = rangeOf(result);

@@ -1,0 +1,67 @@
+#include "sim/reduce/fabric_flows.hpp"
+
+#include "sim/reduce/pipeline/pipeline_model.hpp"
+#include "sim/reduce/reduction.hpp"
+#include "sim/timing/transport/passage.hpp"
+
+namespace collsim::inline reduce {
+namespace {
+
+/// By connection.
+std::vector<Bytes> bytes_sent(const Schedule& schedule) {
+  std::vector<Bytes> sent(schedule.connections().size());
+  for (const Lane& lane : schedule.lanes()) {
+    if (lane.outputs.empty()) continue;
+    for (std::int64_t index = 0; index < lane.steps; ++index) {
+      const Step step = schedule.step(lane, index);
+      for (const int output : std::span(lane.outputs).subspan(step.sends.first, step.sends.count))
+        sent[output] += step.data.size;
+    }
+  }
+  return sent;
+}
+
+void add_flows_of_schedule(const System& communicator, const Problem& whole, std::vector<FabricFlow>& flows) {
+  const Plan& plan = communicator.plan();
+  const Fabric& fabric = *communicator.cluster().fabric;
+  const Problem shorter = whole.with_rounds(std::min(whole.rounds(), whole.outline().rounds_to_fill));
+  const auto schedule = make_schedule(shorter.layout, shorter.call, shorter.choice);
+  const std::vector<Bytes> sent = bytes_sent(*schedule);
+  const int count = flows_a_connection(plan);
+  const auto gpu_of = [&](int rank) { return Place{plan.machine_of(rank), plan.gpu_of(rank)}; };
+  for (std::size_t index = 0; index < sent.size(); ++index) {
+    const Connection& connection = schedule->connections()[index];
+    if (connection.kind != Connection::Kind::direct || sent[index] == Bytes()) continue;
+    const Hop hop = plan.hop(whole.choice.algorithm, connection.channel, connection.from, connection.to);
+    if (hop.transport != Transport::net) continue;
+    const double bytes =
+        sent[index].real() * ratio(whole.call.size, shorter.call.size) * share_of_port_pair(hop) / count;
+    for_each_flow(communicator.group(), connection.channel, gpu_of(connection.from), gpu_of(connection.to),
+                  hop, count, [&](int /*flow*/, Place out, Place in, std::uint64_t hash) {
+                    const Endpoint from = communicator.endpoint_of(out.machine, out.device);
+                    const Endpoint to = communicator.endpoint_of(in.machine, in.device);
+                    if (fabric.leaf_of(from) != fabric.leaf_of(to)) flows.push_back({from, to, hash, bytes});
+                  });
+  }
+}
+
+}  // namespace
+
+std::vector<FabricFlow> list_fabric_flows(const ReducedCall& call) {
+  const Problem& whole = call.whole;
+  if (!call.own_choices && suits_recurrence(call.system, whole))
+    return PipelineModel(call.system, whole).fabric_flows();
+  std::vector<FabricFlow> flows;
+  for (std::size_t index = 0; index < call.system.communicators(); ++index) {
+    const System communicator = call.system.communicator(index);
+    const Problem own{communicator.layout(), whole.call,
+                      call.own_choices ? communicator.plan().choose(whole.call) : whole.choice};
+    // One that has no room is refused when it is simulated.
+    if (own.layout.machines > 1 && !own.choice.shares.empty() &&
+        own.layout.ranks() * own.outline().lanes_a_rank <= lane_limit())
+      add_flows_of_schedule(communicator, own, flows);
+  }
+  return flows;
+}
+
+}  // namespace collsim::inline reduce

@@ -2,8 +2,6 @@
 
 #pragma once
 
-#include <algorithm>
-
 #include "sim/timing/simulate.hpp"
 
 namespace collsim::inline reduce {
@@ -11,14 +9,19 @@ namespace collsim::inline reduce {
 /// By this factor, at most, a rough time is usually off.
 inline constexpr double rough_error = 1.08;
 
-/// The event engine gets about as long as the recurrence takes on a thousand GPUs.
-template <class Options>
-Options for_screening(Options options) {
-  options.rough = true;
-  options.effort = std::min(options.effort, 30'000.0);
-  return options;
-}
+struct ScreenedTime {
+  Time time;
+  bool is_rough = false;  // otherwise it is that of `run_call`
 
-inline bool is_rough(const Timing& timing) { return timing.basis == Basis::rough_recurrence; }
+  /// Of the full prediction.
+  Time least() const { return is_rough ? time.scaled(1 / rough_error) : time; }
+};
+
+/// Whether the call has a rough time that costs much less than a full prediction.
+bool has_rough_time(const System& system, const Call& call, const Choice& choice,
+                    const SimulationOptions& options);
+/// The rough time if it has one, and otherwise the full prediction.
+ScreenedTime screen_call(const System& system, const Call& call, const Choice& choice,
+                         const SimulationOptions& options);
 
 }  // namespace collsim::inline reduce

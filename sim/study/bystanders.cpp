@@ -57,6 +57,16 @@ std::vector<std::optional<Choice>> choices_under(const std::optional<Experiment>
   return choices;
 }
 
+/// The factor by which the ratio of two screened times may be off. Rough times of one algorithm and protocol
+/// err alike.
+double doubt_between(const ScreenedTime& one, const Choice& its_choice, const ScreenedTime& other,
+                     const Choice& other_choice) {
+  if (!one.is_rough && !other.is_rough) return 1;
+  const bool alike = one.is_rough == other.is_rough && its_choice.algorithm == other_choice.algorithm &&
+                     its_choice.protocol == other_choice.protocol;
+  return alike ? std::sqrt(rough_error) : rough_error;
+}
+
 double severity(const std::optional<Harm>& harm) { return harm ? harm->slowdown.value_or(HUGE_VAL) : 0; }
 
 }  // namespace
@@ -100,10 +110,9 @@ std::optional<Experiment> Bystanders::plan(const Group& group, const Setup& setu
 }
 
 /// Adds the times that are not known.
-void Bystanders::simulate(const Experiment& trial, const std::vector<Call>& calls,
-                          const std::vector<std::optional<Choice>>& choices,
-                          std::map<Way, Time>& times) const {
-  std::vector<std::pair<std::size_t, Time*>> work;
+void Bystanders::screen(const Experiment& trial, const std::vector<Call>& calls,
+                        const std::vector<std::optional<Choice>>& choices, Times& times) const {
+  std::vector<std::pair<std::size_t, ScreenedTime*>> work;
   for (std::size_t i = 0; i < calls.size(); ++i) {
     if (!choices[i]) continue;
     const auto [entry, is_new] = times.try_emplace(way_of(trial.plan(), calls[i], choices[i].value()));
@@ -112,14 +121,14 @@ void Bystanders::simulate(const Experiment& trial, const std::vector<Call>& call
   std::ranges::stable_sort(work, std::greater(), [&](const auto& item) { return calls[item.first].size; });
   share_work(work.size(), options_, [&](std::size_t item) {
     const auto [i, time] = work[item];
-    *time = run_call(trial.system(), calls[i], choices[i].value(), options_).time();
+    *time = screen_call(trial.system(), calls[i], choices[i].value(), options_);
   });
 }
 
 std::optional<Harm> Bystanders::worst_of(Group& group, const std::optional<Experiment>& trial,
                                          const Setup& setup, const std::vector<Call>& calls) {
-  std::map<Way, Time>& old_times = group.times[SearchSpace::unsearched(before_.environment)];
-  std::map<Way, Time>& new_times = group.times[SearchSpace::unsearched(setup.environment)];
+  Times& old_times = group.times[SearchSpace::unsearched(before_.environment)];
+  Times& new_times = group.times[SearchSpace::unsearched(setup.environment)];
   std::vector<std::optional<Choice>> before = choices_under(group.before, calls, options_);
   std::vector<std::optional<Choice>> after = choices_under(trial, calls, options_);
   const auto old_way = [&](std::size_t i) {
@@ -132,15 +141,32 @@ std::optional<Harm> Bystanders::worst_of(Group& group, const std::optional<Exper
       before[i] = after[i] = std::nullopt;
   }
   if (!group.before || !trial) return std::nullopt;
-  simulate(*group.before, calls, before, old_times);
-  simulate(*trial, calls, after, new_times);
-  std::optional<Harm> worst;
+  screen(*group.before, calls, before, old_times);
+  screen(*trial, calls, after, new_times);
+
+  const auto slowdown_of = [&](std::size_t i) {
+    return ratio(new_times.at(new_way(i)).time,
+                 std::max(old_times.at(old_way(i)).time, Time::from_whole_ps(1)));
+  };
+  std::vector<std::pair<double, std::size_t>> suspects;  // each call, after the most that it may be slowed
   for (std::size_t i = 0; i < calls.size(); ++i) {
     if (!before[i]) continue;
-    const double slowdown =
-        ratio(new_times.at(new_way(i)), std::max(old_times.at(old_way(i)), Time::from_whole_ps(1)));
-    if (slowdown > std::max(tolerated_slowdown, severity(worst)))
-      worst = Harm{group.ranks.where, calls[i], slowdown};
+    suspects.emplace_back(slowdown_of(i) * doubt_between(old_times.at(old_way(i)), before[i].value(),
+                                                         new_times.at(new_way(i)), after[i].value()),
+                          i);
+  }
+  std::ranges::stable_sort(suspects, std::greater(), [](const auto& suspect) { return suspect.first; });
+  const auto confirm = [&](ScreenedTime& known, const Experiment& job, const Call& call,
+                           const Choice& choice) {
+    if (known.is_rough) known = {run_call(job.system(), call, choice, options_).time()};
+  };
+  std::optional<Harm> worst;
+  for (const auto& [most, i] : suspects) {
+    const double to_pass = std::max(tolerated_slowdown, severity(worst));
+    if (most <= to_pass) break;
+    confirm(old_times.at(old_way(i)), *group.before, calls[i], before[i].value());
+    confirm(new_times.at(new_way(i)), *trial, calls[i], after[i].value());
+    if (slowdown_of(i) > to_pass) worst = Harm{group.ranks.where, calls[i], slowdown_of(i)};
   }
   return worst;
 }

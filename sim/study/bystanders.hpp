@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "sim/reduce/screening.hpp"
 #include "sim/study/communicators.hpp"
 #include "sim/study/setup.hpp"
 
@@ -55,6 +56,8 @@ class Bystanders {
   static std::vector<Call> few_calls(int ranks);
 
  private:
+  using Times = std::map<Way, ScreenedTime>;
+
   struct Group {
     RankGroup ranks;
     OtherCalls counts_from;
@@ -63,12 +66,12 @@ class Bystanders {
     std::vector<Call> harmed;
     std::optional<Experiment> before;
     /// By the variables whose effect a Way does not show.
-    std::map<Environment, std::map<Way, Time>> times;
+    std::map<Environment, Times> times;
   };
 
   std::optional<Experiment> plan(const Group& group, const Setup& setup) const;
-  void simulate(const Experiment& trial, const std::vector<Call>& calls,
-                const std::vector<std::optional<Choice>>& choices, std::map<Way, Time>& times) const;
+  void screen(const Experiment& trial, const std::vector<Call>& calls,
+              const std::vector<std::optional<Choice>>& choices, Times& times) const;
   std::optional<Harm> worst_of(Group& group, const std::optional<Experiment>& trial, const Setup& setup,
                                const std::vector<Call>& calls);
 

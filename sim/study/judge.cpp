@@ -5,6 +5,7 @@
 #include "model/base/parallel.hpp"
 #include "model/base/spelling.hpp"
 #include "sim/reduce/least_gain.hpp"
+#include "sim/reduce/screening.hpp"
 
 namespace collsim::inline study {
 namespace {
@@ -128,7 +129,7 @@ std::vector<Appraisal> Judge::appraise(const std::vector<Environment>& environme
   }
   std::ranges::stable_sort(work, std::greater(), [](const Work& item) { return item.call->size; });
   share_work(work.size(), options_, [&](std::size_t i) {
-    *work[i].time = run_call(work[i].trial->system(), *work[i].call, work[i].choice, options_).time();
+    *work[i].time = screen_call(work[i].trial->system(), *work[i].call, work[i].choice, options_).time;
   });
 
   for (std::size_t i = 0; i < environments.size(); ++i) {

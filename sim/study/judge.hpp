@@ -47,7 +47,7 @@ struct Appraisal {
   std::optional<double> score;
 };
 
-/// Scores environments on a few calls, and simulates each distinct way of running a call once.
+/// Scores environments on a few calls, and screens each distinct way of running a call once.
 class Judge {
  public:
   Judge(const Scenario& scenario, const SearchSpace& space, TuneLimits limits, const RunOptions& options);

@@ -9,6 +9,7 @@
 #include "sim/experiment/culprit.hpp"
 #include "sim/reduce/bottleneck/bottleneck.hpp"
 #include "sim/reduce/least_gain.hpp"
+#include "sim/reduce/pipeline/fit_memo.hpp"
 #include "sim/study/descent.hpp"
 #include "sim/study/gain.hpp"
 #include "sim/study/usual_picks.hpp"
@@ -161,7 +162,9 @@ Forecast forecast_tuning(const System& system, const TuneOptions& options) {
 
 }  // namespace
 
-Tuning tune(const Value& document, const TuneOptions& options, Warnings& warnings) {
+Tuning tune(const Value& document, const TuneOptions& given, Warnings& warnings) {
+  FitMemo fits;
+  const TuneOptions options = with_memo(given, fits);
   const Experiment experiment = Experiment::as_written(document, warnings, Scope::one_communicator);
   const Scenario& scenario = experiment.scenario();
   if (scenario.calls.front().strategy != Strategy::nccl)

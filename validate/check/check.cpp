@@ -10,6 +10,7 @@
 #include "model/base/unit_text.hpp"
 #include "model/hardware/wording.hpp"
 #include "sim/experiment/caveats.hpp"
+#include "sim/reduce/pipeline/fit_memo.hpp"
 #include "validate/check/diagnosis.hpp"
 #include "validate/check/predictions.hpp"
 #include "validate/check/range.hpp"
@@ -146,7 +147,7 @@ Forecast forecast_verdicts(const std::vector<logs::TestRun>& runs, const Value& 
     if (!logs::obstacle_to(run).empty() || !seen.insert(shape(run)).second) continue;
     Warnings given_by_the_check;
     const Expectation expectation = expectation_for(run, scenario, given_by_the_check);
-    sum += Predictions::forecast(expectation.healthy, calls_of(run, expectation));
+    sum += forecast_calls(expectation.healthy.system(), calls_of(run, expectation), /*exact=*/false);
   }
   return sum;
 }
@@ -199,14 +200,16 @@ CheckedRun check_run(const logs::TestRun& test, const Value& scenario, const Che
 
 std::vector<CheckedRun> check_logs(const Value& paths, const Value& scenario, const CheckOptions& options,
                                    Warnings& warnings) {
-  Predictions predictions(options);
+  FitMemo fits;
+  const CheckOptions sharing = with_memo(options, fits);
+  Predictions predictions(sharing);
   std::vector<CheckedRun> checked;
   const std::vector<logs::TestRun> runs = joined_sweeps(read_logs(paths, warnings));
   if (options.announce) options.announce(forecast_verdicts(runs, scenario), "rows in the log");
   for (const logs::TestRun& run : runs) {
     const std::string obstacle = logs::obstacle_to(run);
     CheckedRun& one =
-        checked.emplace_back(obstacle.empty() ? check_run(run, scenario, options, predictions, warnings)
+        checked.emplace_back(obstacle.empty() ? check_run(run, scenario, sharing, predictions, warnings)
                                               : without_points(run, obstacle));
     one.wrong_data = run.wrong_data || std::ranges::any_of(run.rows, &logs::TestRow::wrong);
     if (!run.doubt.empty()) one.doubts.push_back(run.doubt);

@@ -10,8 +10,8 @@
 #include <tuple>
 
 #include "model/hardware/wording.hpp"
+#include "validate/check/probes.hpp"
 #include "validate/check/range.hpp"
-#include "validate/check/stand_in.hpp"
 #include "validate/logs/statistics.hpp"
 
 namespace collsim::check {
@@ -32,7 +32,8 @@ constexpr double widest_fit = 1.5;
 struct Fit {
   Suspect suspect;
   std::string detail;
-  std::vector<Time> times;  // at the probes
+  Edits change;
+  std::vector<Time> times;  // at the probes, as screened
   double misfit = 0;        // the root mean square of their positions in the range
   double score = 0;         // that, with a handicap for the freedom of its failure mode
   bool fits = false;
@@ -42,14 +43,14 @@ struct Fit {
 class SeveritySearch {
  public:
   /// `beneath` is what the log shows of other suspects.
-  SeveritySearch(const StandIn& stand_in, const ExpectedRange& range, const FailureMode& mode, Edits beneath)
-      : stand_in_(stand_in), range_(range), mode_(mode), beneath_(std::move(beneath)) {}
+  SeveritySearch(const Probes& probes, const ExpectedRange& range, const FailureMode& mode, Edits beneath)
+      : probes_(probes), range_(range), mode_(mode), beneath_(std::move(beneath)) {}
 
   /// A suspect that the log shows is worth a fit however far off it is.
   std::optional<Fit> best(bool shown) {
-    const CheckedPoint& largest = probe(0);
+    const CheckedPoint& largest = probes_[0];
     const std::vector<Time> without =
-        shown || beneath_.empty() ? std::vector{largest.predicted} : stand_in_.times_with(beneath_, 1);
+        shown || beneath_.empty() ? std::vector{largest.predicted} : probes_.screen(beneath_, 1);
     if (without.empty()) return std::nullopt;
     std::map<int, Fit> tried;
     Time target = largest.measured;
@@ -60,7 +61,7 @@ class SeveritySearch {
       const bool far = std::abs(std::log(ratio(time, target))) > std::log(farthest_miss);
       if (tried.contains(severity) || time == Time::never() || (far && !shown)) break;
       if (ratio(time, without.front()) < least_effect && !shown) break;
-      std::vector<Time> times = stand_in_.times_with(change_of(severity), stand_in_.probes().size());
+      std::vector<Time> times = probes_.screen(change_of(severity), probes_.size());
       if (times.empty() || judged_effect(times) < least_effect) break;
       target = time.scaled(judged_shortfall(times));
       tried.emplace(severity, fit_of(severity, std::move(times)));
@@ -70,8 +71,6 @@ class SeveritySearch {
   }
 
  private:
-  const CheckedPoint& probe(std::size_t i) const { return stand_in_.probe(i); }
-
   Edits change_of(int severity) const {
     Edits change = beneath_;
     change.insert(change.end(), mode_.severities[severity].edits.begin(),
@@ -82,7 +81,7 @@ class SeveritySearch {
   Time largest_time(int severity) {
     const auto [entry, is_new] = largest_.try_emplace(severity, Time::never());
     if (is_new) {
-      for (const Time time : stand_in_.times_with(change_of(severity), 1)) entry->second = time;
+      for (const Time time : probes_.screen(change_of(severity), 1)) entry->second = time;
     }
     return entry->second;
   }
@@ -100,7 +99,7 @@ class SeveritySearch {
       const double steps_away = miss * mode_.steps_per_doubling;
       if (mode_.steps_per_doubling > 0 && std::abs(steps_away) < 0.5) return severity;
       // Where the link is not yet the limit, a step changes nothing and says little.
-      const bool flat = ratio(largest_time(severity), probe(0).predicted) < least_effect;
+      const bool flat = ratio(largest_time(severity), probes_[0].predicted) < least_effect;
       next = mode_.steps_per_doubling > 0 && !flat ? severity + static_cast<int>(std::lround(steps_away))
                                                    : (low + high) / 2;
     }
@@ -112,7 +111,7 @@ class SeveritySearch {
   std::vector<double> over_judged(const std::vector<Time>& times, const auto& figure) const {
     std::vector<double> figures;
     for (std::size_t i = 0; i < times.size(); ++i) {
-      if (probe(i).judged) figures.push_back(figure(probe(i), times[i]));
+      if (probes_[i].judged) figures.push_back(figure(probes_[i], times[i]));
     }
     return figures;
   }
@@ -132,8 +131,8 @@ class SeveritySearch {
     constexpr double farthest = 3;
     double sum = 0;
     for (std::size_t i = 0; i < times.size(); ++i) {
-      const double off = std::abs(range.position(probe(i).call.size, probe(i).measured, times[i]));
-      sum += std::pow(probe(i).judged ? off : std::min(off, farthest), 2);
+      const double off = std::abs(range.position(probes_[i].call.size, probes_[i].measured, times[i]));
+      sum += std::pow(probes_[i].judged ? off : std::min(off, farthest), 2);
     }
     return std::sqrt(sum / static_cast<double>(times.size()));
   }
@@ -150,11 +149,16 @@ class SeveritySearch {
         std::pow(static_cast<double>(mode_.severities.size()), 1 / static_cast<double>(times.size() + 8));
     const bool fits = verdict == Verdict::normal && misfit_in(own, times) <= widest_fit;
     constexpr double exact = 0.02;  // so that the handicap also parts two perfect fits
-    return {mode_.suspect, mode_.severities[severity].detail,    std::move(times),
-            misfit,        std::hypot(misfit, exact) * handicap, fits};
+    return {mode_.suspect,
+            mode_.severities[severity].detail,
+            change_of(severity),
+            std::move(times),
+            misfit,
+            std::hypot(misfit, exact) * handicap,
+            fits};
   }
 
-  const StandIn& stand_in_;
+  const Probes& probes_;
   const ExpectedRange& range_;
   const FailureMode& mode_;
   Edits beneath_;
@@ -178,9 +182,9 @@ std::vector<FailureMode> modes_in_view_of(const Clues& clues, const System& syst
 }
 
 /// The best fit of each suspect, likeliest first.
-std::vector<Fit> find_fits(const StandIn& stand_in, const Clues& clues, const ExpectedRange& range,
+std::vector<Fit> find_fits(const Probes& probes, const Clues& clues, const ExpectedRange& range,
                            const RunOptions& options) {
-  const std::vector<FailureMode> modes = modes_in_view_of(clues, stand_in.system());
+  const std::vector<FailureMode> modes = modes_in_view_of(clues, probes.system());
   std::vector<std::optional<Fit>> found(modes.size());
   share_work(modes.size(), options, [&](std::size_t i) {
     const Suspect suspect = modes[i].suspect;
@@ -190,8 +194,8 @@ std::vector<Fit> find_fits(const StandIn& stand_in, const Clues& clues, const Ex
     }
     // A setting in the log that costs nothing by itself is not to be blamed for what the others cost.
     const bool shown = clues.shown.contains(suspect);
-    if (!shown || beneath.empty() || SeveritySearch(stand_in, range, modes[i], {}).best(shown))
-      found[i] = SeveritySearch(stand_in, range, modes[i], beneath).best(shown);
+    if (!shown || beneath.empty() || SeveritySearch(probes, range, modes[i], {}).best(shown))
+      found[i] = SeveritySearch(probes, range, modes[i], beneath).best(shown);
   });
 
   std::vector<Fit> fits;
@@ -206,7 +210,7 @@ std::vector<Fit> find_fits(const StandIn& stand_in, const Clues& clues, const Ex
   return fits;
 }
 
-Cause cause_of(const Fit& fit, const StandIn& stand_in, const Clues& clues, const CheckedRun& run) {
+Cause cause_of(const Fit& fit, const Probes& probes, const Clues& clues, const CheckedRun& run) {
   Cause cause{.cause = std::string(fit.suspect.name),
               .detail = fit.detail,
               .next_step = std::string(fit.suspect.next_step),
@@ -214,31 +218,37 @@ Cause cause_of(const Fit& fit, const StandIn& stand_in, const Clues& clues, cons
               .in_log = clues.shown.contains(fit.suspect)};
   cause.curve.resize(run.points.size());
   std::vector<double> misses;
-  for (std::size_t i = 0; i < fit.times.size(); ++i) {
-    cause.curve[stand_in.probes()[i]] = fit.times[i];
-    misses.push_back(std::abs(ratio(fit.times[i], stand_in.probe(i).measured) - 1));
+  const std::vector<std::optional<Time>> times =
+      probes.are_rough() ? probes.predict(fit.change)
+                         : std::vector<std::optional<Time>>(fit.times.begin(), fit.times.end());
+  for (std::size_t i = 0; i < times.size(); ++i) {
+    cause.curve[probes.index_of(i)] = times[i];
+    if (const std::optional<Time>& time = times[i])
+      misses.push_back(std::abs(ratio(*time, probes[i].measured) - 1));
   }
   cause.misfit = logs::median_of(misses);
 
-  const CheckedPoint& largest = stand_in.probe(0);
+  const CheckedPoint& largest = probes[0];
   if (cause.in_log) cause.evidence = fmt::format("the log shows {}; ", clues.shown.at(fit.suspect).detail);
   const bool with_others = clues.shown.size() > (cause.in_log ? 1 : 0);
   cause.evidence += fmt::format(
       "simulated{}, it gives {:.1f} GB/s at {} where the log has {:.1f}, and over {} it is off by {:.0f}% "
       "at the median and {:.0f}% at most",
-      with_others ? " with what else the log shows" : "", run.busbw(largest, fit.times.front()),
+      with_others ? " with what else the log shows" : "", run.busbw(largest, times.front().value()),
       describe_size(largest.call.size), run.busbw(largest, largest.measured),
       count_of(static_cast<int>(misses.size()), "size"), 100 * cause.misfit, 100 * std::ranges::max(misses));
   return cause;
 }
 
 /// A few small sizes cannot spoil a fit, so it may pass over a delay that every call has.
-void note_unexplained_delay(const Fit& fit, const StandIn& stand_in, CheckedRun& run) {
+void note_unexplained_delay(const Cause& first, const Probes& probes, CheckedRun& run) {
   constexpr Bytes small_size = 128_KiB;
   constexpr double notable = 2.5;
-  const CheckedPoint& smallest = run.points[stand_in.probes().back()];
-  const double excess = ratio(smallest.measured, fit.times.back());
-  if (smallest.call.size > small_size || excess < notable) return;
+  const CheckedPoint& smallest = probes[probes.size() - 1];
+  const std::optional<Time>& explained = first.curve[probes.index_of(probes.size() - 1)];
+  if (!explained || smallest.call.size > small_size) return;
+  const double excess = ratio(smallest.measured, *explained);
+  if (excess < notable) return;
   run.notes.push_back(
       fmt::format("at {} a call takes {:.1f} times as long as the first cause explains; such a delay may "
                   "come from {}busy CPUs",
@@ -247,13 +257,13 @@ void note_unexplained_delay(const Fit& fit, const StandIn& stand_in, CheckedRun&
 }
 
 /// Says which healthy jobs would print the same at the largest size.
-void add_lookalikes(const StandIn& stand_in, const Expectation& expectation, const ExpectedRange& range,
+void add_lookalikes(const Probes& probes, const Expectation& expectation, const ExpectedRange& range,
                     CheckedRun& run) {
-  const CheckedPoint& largest = stand_in.probe(0);
+  const CheckedPoint& largest = probes[0];
   std::vector<std::string> flags;
   for (const auto& [flag, change] :
-       innocent_changes(stand_in.system(), largest.algorithm, expectation.network_assumed)) {
-    for (const Time time : stand_in.times_with(change, 1)) {
+       innocent_changes(probes.system(), largest.algorithm, expectation.network_assumed)) {
+    for (const Time time : probes.screen(change, 1)) {
       const double position = range.position(largest.call.size, largest.measured, time);
       if (ratio(time, largest.predicted) >= least_effect && std::abs(position) <= 1) flags.push_back(flag);
     }
@@ -269,17 +279,18 @@ void add_lookalikes(const StandIn& stand_in, const Expectation& expectation, con
 void diagnose(const Expectation& expectation, const RunOptions& options, CheckedRun& run) {
   constexpr std::size_t fewest_listed = 3;
   const Clues& clues = expectation.clues;
-  const StandIn stand_in(expectation.healthy, run.points, options);
+  const Probes probes(expectation.healthy, run.points, options);
   const ExpectedRange range(platform_of(expectation.healthy.system()));
-  const std::vector<Fit> fits = find_fits(stand_in, clues, range, options);
-  if (clues.shown.empty()) add_lookalikes(stand_in, expectation, range, run);
+  const std::vector<Fit> fits = find_fits(probes, clues, range, options);
+  if (clues.shown.empty()) add_lookalikes(probes, expectation, range, run);
 
-  const double scatter = usual_misfit * (stand_in.is_smaller() ? 1.5 : 1);  // Scaling up adds an error.
+  const double scatter = usual_misfit * (probes.are_rough() ? 1.5 : 1);  // Screening adds an error.
   const Fit* leader = nullptr;  // of the causes that share the last place
   for (const Fit& fit : fits) {
-    Cause cause = cause_of(fit, stand_in, clues, run);
     const bool log_explains_it = !run.causes.empty() && run.causes.front().in_log && run.causes.front().fits;
-    if (!cause.in_log && (log_explains_it || (!cause.fits && run.causes.size() >= fewest_listed))) break;
+    const bool enough = log_explains_it || (!fit.fits && run.causes.size() >= fewest_listed);
+    if (enough && !clues.shown.contains(fit.suspect)) break;
+    Cause cause = cause_of(fit, probes, clues, run);
     const bool tied = leader != nullptr && run.causes.back().in_log == cause.in_log &&
                       leader->fits == fit.fits && fit.misfit <= std::hypot(leader->misfit, scatter);
     cause.place = tied ? run.causes.back().place : static_cast<int>(run.causes.size()) + 1;
@@ -292,16 +303,11 @@ void diagnose(const Expectation& expectation, const RunOptions& options, Checked
         "none of the usual suspects reproduces this curve: there may be several faults, other jobs on the "
         "machines, or hardware other than assumed");
   }
-  if (!fits.empty() && fits.front().fits) note_unexplained_delay(fits.front(), stand_in, run);
+  if (!run.causes.empty() && run.causes.front().fits) note_unexplained_delay(run.causes.front(), probes, run);
   std::vector<std::string_view> cleared;
   for (const Suspect suspect : clues.ruled_out) cleared.push_back(suspect.name);
   if (!cleared.empty())
     run.notes.push_back(fmt::format("NCCL's lines rule out: {}", fmt::join(cleared, ", ")));
-  if (stand_in.is_smaller()) {
-    run.notes.push_back(
-        fmt::format("the suspects were simulated on {} of the {} GPUs, and their cost scaled up",
-                    stand_in.system().layout().ranks(), run.ranks));
-  }
 }
 
 }  // namespace collsim::check

@@ -14,8 +14,6 @@ class Predictions {
   explicit Predictions(const RunOptions& options) : options_(options) {}
 
   std::vector<CallResult> of(const Experiment& healthy, const std::vector<Call>& calls);
-  /// The work of that.
-  static Forecast forecast(const Experiment& healthy, const std::vector<Call>& calls);
   /// Of a call that has been predicted.
   const Bottleneck& limit_of(const Experiment& healthy, const Call& call);
 

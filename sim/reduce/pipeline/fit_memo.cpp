@@ -94,9 +94,9 @@ FitMemo::Entry& FitMemo::entry(const Cluster& cluster, std::string description) 
 }
 
 FittedSample FitMemo::find(const System& sample, std::span<const Problem> problems,
-                           const std::function<FittedSample()>& fit) {
+                           const SimulationOptions& options, const std::function<FittedSample()>& fit) {
   Description description;
-  description.add(sample);
+  description.add(sample, options.lone_call, options.exact);
   for (const Problem& problem : problems) description.add(problem);
   Entry& known = entry(sample.cluster(), std::move(description).bytes());
   const std::scoped_lock lock(known.fitting);

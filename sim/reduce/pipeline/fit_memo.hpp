@@ -11,7 +11,7 @@
 
 #include "sim/reduce/pipeline/fit.hpp"
 #include "sim/reduce/problem.hpp"
-#include "sim/timing/timing.hpp"
+#include "sim/timing/simulate.hpp"
 
 namespace collsim::inline reduce {
 
@@ -26,7 +26,7 @@ struct FittedSample {
 class FitMemo {
  public:
   /// What `fit` gives for these problems on a sample's system. Threads may call it side by side.
-  FittedSample find(const System& sample, std::span<const Problem> problems,
+  FittedSample find(const System& sample, std::span<const Problem> problems, const SimulationOptions& options,
                     const std::function<FittedSample()>& fit);
 
  private:

@@ -104,7 +104,8 @@ FittedSample recall_fit(const System& system, std::span<const Problem> problems,
   if (options.fits == nullptr || options.record != nullptr) return fit();
   const int machines = problems.front().layout.machines;
   const Scenario scenario = sample_scenario(system, problems.front());
-  return options.fits->find(system.moved_to(scenario, sample_communicators(system, machines)), problems, fit);
+  return options.fits->find(system.moved_to(scenario, sample_communicators(system, machines)), problems,
+                            options, fit);
 }
 
 }  // namespace

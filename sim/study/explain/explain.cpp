@@ -9,63 +9,18 @@
 #include "model/base/parallel.hpp"
 #include "sim/experiment/caveats.hpp"
 #include "sim/experiment/culprit.hpp"
+#include "sim/reduce/pipeline/fit_memo.hpp"
 #include "sim/reduce/record_call.hpp"
 #include "sim/study/bystanders.hpp"
 #include "sim/study/explain/changes.hpp"
+#include "sim/study/explain/rivals.hpp"
 #include "sim/study/gain.hpp"
 
 namespace collsim::inline study {
 namespace {
 
-/// At the other sizes, a rival that NCCL rates so many times slower than its pick is not simulated.
-constexpr double hopeless = 3;
 /// If the picks alone took more events, about two seconds' worth, rivals run only at the size in question.
 constexpr std::int64_t most_events_for_rivals = 30'000'000;
-
-/// Runs a call with an algorithm and protocol that NCCL did not pick.
-CallResult run_rival(const Experiment& experiment, const Call& call, const Candidate& rival,
-                     const SimulationOptions& options) {
-  const System& system = experiment.system();
-  if (system.split() == nullptr)
-    return run_call(system, call, system.plan().choose(call, rival.algorithm, rival.protocol), options);
-  // Each group of a split makes its own choice, so all are left just this one.
-  Environment environment = experiment.variables();
-  if (!is_what_if(rival.algorithm)) environment["NCCL_ALGO"] = name(rival.algorithm);
-  environment["NCCL_PROTO"] = name(rival.protocol);
-  return Experiment(experiment.scenario(), environment).predict_call(call, options);
-}
-
-void run_rivals(const Experiment& experiment, std::vector<Contest>& contests, const Call& focus,
-                bool all_sizes, const RunOptions& options) {
-  const System& system = experiment.system();
-  std::vector<std::pair<const Call*, Rival*>> work;
-  for (auto contest = contests.rbegin(); contest != contests.rend(); ++contest) {
-    const Call& call = contest->pick.call;
-    std::vector<Rival>& rivals = contest->rivals;
-    for (const Candidate& candidate : system.plan().candidates(call))
-      rivals.push_back(
-          {candidate, system.plan().choose(call, candidate.algorithm, candidate.protocol).channels});
-    if (rivals.empty()) continue;
-    rivals.front().time = contest->pick.time();
-    for (Rival& rival : std::span(rivals).subspan(1)) {
-      const bool has_hope = rival.candidate.estimate < rivals.front().candidate.estimate.scaled(hopeless);
-      if (system.plan().network_kind() == NetworkKind::tcpx && system.layout().nodes() > 1 &&
-          rival.candidate.protocol != Protocol::simple) {
-        rival.why_not = "TCPX runs only Simple";
-      } else if (call.size == focus.size || (all_sizes && has_hope)) {
-        work.emplace_back(&call, &rival);
-      }
-    }
-  }
-  share_work(work.size(), options, [&](std::size_t i) {
-    Rival& rival = *work[i].second;
-    try {
-      rival.time = run_rival(experiment, *work[i].first, rival.candidate, options).time();
-    } catch (const CannotRun& error) {
-      rival.why_not = error.what();
-    }
-  });
-}
 
 std::vector<Call> sizes_around(const Scenario& scenario, const Call& focus) {
   std::map<Bytes, Call> by_size{{focus.size, focus}};
@@ -220,7 +175,9 @@ TimeUse use_of(Limit limit) {
   }
 }
 
-Explanation explain(const Value& document, const ExplainOptions& options, Warnings& warnings) {
+Explanation explain(const Value& document, const ExplainOptions& given, Warnings& warnings) {
+  FitMemo fits;
+  const ExplainOptions options = with_memo(given, fits);
   const Experiment experiment = Experiment::as_written(document, warnings);
   const System& system = experiment.system();
   const Call call = call_to_explain(experiment, options.size, warnings);
@@ -248,7 +205,8 @@ Explanation explain(const Value& document, const ExplainOptions& options, Warnin
                              options.timeline ? RecordLimits() : RecordLimits{.slices = 0}, options);
   found.wire = find_wire_rates(system.cluster(), found.record.links);
   if (system.layout().ranks() == 1) return found;
-  found.knee = find_knee(system, picks, {{.progress = options.progress}, false, options.jobs});
+  found.knee =
+      find_knee(system, picks, {{.progress = options.progress, .fits = options.fits}, false, options.jobs});
   try_changes(found, options, warnings);
   find_next_bottlenecks(found, options);
   return found;

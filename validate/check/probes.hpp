@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "validate/check/expectation.hpp"
+#include "validate/check/result.hpp"
+
+namespace collsim::check {
+
+/// A few of a run's sizes, at which changes to its healthy job are timed.
+class Probes {
+ public:
+  /// All three must outlive it.
+  Probes(const Experiment& healthy, const std::vector<CheckedPoint>& points, const RunOptions& options);
+
+  const System& system() const { return healthy_.system(); }
+  std::size_t size() const { return indices_.size(); }
+  /// The largest is first.
+  const CheckedPoint& operator[](std::size_t probe) const { return points_[indices_[probe]]; }
+  /// Among the run's points.
+  std::size_t index_of(std::size_t probe) const { return indices_[probe]; }
+
+  /// Whether screening gives rough times, which are not to be shown.
+  bool are_rough() const { return are_rough_; }
+  /// The job's times with a change, at so many of the probes. Empty if it could not run so.
+  std::vector<Time> screen(const Edits& change, std::size_t count) const;
+  /// Its full predictions with a change that can run: at the largest probe, and wherever else they are quick.
+  std::vector<std::optional<Time>> predict(const Edits& change) const;
+
+ private:
+  const Experiment& healthy_;
+  const std::vector<CheckedPoint>& points_;
+  const RunOptions& options_;
+  std::vector<std::size_t> indices_;
+  bool are_rough_ = false;
+  std::vector<double> corrections_;  // the healthy job's full prediction over its screened time
+};
+
+}  // namespace collsim::check

@@ -181,17 +181,39 @@ std::vector<FailureMode> modes_in_view_of(const Clues& clues, const System& syst
   return modes;
 }
 
+/// What the log shows of the other suspects.
+Edits shown_beside(const Clues& clues, Suspect suspect) {
+  Edits edits;
+  for (const auto& [other, clue] : clues.shown) {
+    if (other != suspect) edits.insert(edits.end(), clue.edits.begin(), clue.edits.end());
+  }
+  return edits;
+}
+
+/// Takes out the guesses that would be slow to simulate, and says so.
+void drop_costly_guesses(std::vector<FailureMode>& modes, const Probes& probes, const Clues& clues,
+                         CheckedRun& run) {
+  std::vector<std::string> dropped;
+  std::erase_if(modes, [&](const FailureMode& mode) {
+    const Severity& mildest = mode.severities.front();
+    Edits change = shown_beside(clues, mode.suspect);
+    change.insert(change.end(), mildest.edits.begin(), mildest.edits.end());
+    if (clues.shown.contains(mode.suspect) || probes.can_afford(change)) return false;
+    dropped.push_back(fmt::format("{} ({})", mode.suspect.name, mildest.detail));
+    return true;
+  });
+  if (!dropped.empty())
+    run.notes.push_back(
+        fmt::format("too slow to simulate on this job, so not tried: {}", fmt::join(dropped, ", ")));
+}
+
 /// The best fit of each suspect, likeliest first.
-std::vector<Fit> find_fits(const Probes& probes, const Clues& clues, const ExpectedRange& range,
-                           const RunOptions& options) {
-  const std::vector<FailureMode> modes = modes_in_view_of(clues, probes.system());
+std::vector<Fit> find_fits(const std::vector<FailureMode>& modes, const Probes& probes, const Clues& clues,
+                           const ExpectedRange& range, const RunOptions& options) {
   std::vector<std::optional<Fit>> found(modes.size());
   share_work(modes.size(), options, [&](std::size_t i) {
     const Suspect suspect = modes[i].suspect;
-    Edits beneath;
-    for (const auto& [other, clue] : clues.shown) {
-      if (other != suspect) beneath.insert(beneath.end(), clue.edits.begin(), clue.edits.end());
-    }
+    const Edits beneath = shown_beside(clues, suspect);
     // A setting in the log that costs nothing by itself is not to be blamed for what the others cost.
     const bool shown = clues.shown.contains(suspect);
     if (!shown || beneath.empty() || SeveritySearch(probes, range, modes[i], {}).best(shown))
@@ -263,6 +285,7 @@ void add_lookalikes(const Probes& probes, const Expectation& expectation, const 
   std::vector<std::string> flags;
   for (const auto& [flag, change] :
        innocent_changes(probes.system(), largest.algorithm, expectation.network_assumed)) {
+    if (!probes.can_afford(change)) continue;
     for (const Time time : probes.screen(change, 1)) {
       const double position = range.position(largest.call.size, largest.measured, time);
       if (ratio(time, largest.predicted) >= least_effect && std::abs(position) <= 1) flags.push_back(flag);
@@ -281,7 +304,9 @@ void diagnose(const Expectation& expectation, const RunOptions& options, Checked
   const Clues& clues = expectation.clues;
   const Probes probes(expectation.healthy, run.points, options);
   const ExpectedRange range(platform_of(expectation.healthy.system()));
-  const std::vector<Fit> fits = find_fits(probes, clues, range, options);
+  std::vector<FailureMode> modes = modes_in_view_of(clues, probes.system());
+  drop_costly_guesses(modes, probes, clues, run);
+  const std::vector<Fit> fits = find_fits(modes, probes, clues, range, options);
   if (clues.shown.empty()) add_lookalikes(probes, expectation, range, run);
 
   const double scatter = usual_misfit * (probes.are_rough() ? 1.5 : 1);  // Screening adds an error.

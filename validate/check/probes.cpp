@@ -19,6 +19,8 @@ constexpr double usual_changes_if_screened = 6;
 
 /// A fault can keep a large job's middle sizes on the event engine, for seconds each.
 constexpr WorkTime quick_prediction(0.1);
+/// Of the largest probe, for a change that is only a guess.
+constexpr WorkTime affordable_prediction(0.5);
 
 /// The largest point, and others at growing distances below it. The smallest sizes all say much the same, and
 /// so do the largest.
@@ -67,6 +69,18 @@ Probes::Probes(const Experiment& healthy, const std::vector<CheckedPoint>& point
     const Time rough = screen_call(system(), calls[probe], choices[probe], options).time;
     if (rough > Time()) corrections_[probe] = ratio((*this)[probe].predicted, rough);
   });
+}
+
+bool Probes::can_afford(const Edits& change) const {
+  if (!are_rough_) return true;
+  try {
+    const Experiment changed = with_failures(healthy_, change);
+    const Call& call = (*this)[0].call;
+    return has_rough_time(changed.system(), call, changed.plan().judged_by(nullptr).choose(call), options_) ||
+           forecast_calls(changed.system(), {&call, 1}, /*exact=*/false).total <= affordable_prediction;
+  } catch (const CannotRun&) {
+    return true;
+  }
 }
 
 std::vector<Time> Probes::screen(const Edits& change, std::size_t count) const {

@@ -23,6 +23,8 @@ class Probes {
 
   /// Whether screening gives rough times, which are not to be shown.
   bool are_rough() const { return are_rough_; }
+  /// False if screening is rough, and a change would leave the job to the event engine for a long time.
+  bool can_afford(const Edits& change) const;
   /// The job's times with a change, at so many of the probes. Empty if it could not run so.
   std::vector<Time> screen(const Edits& change, std::size_t count) const;
   /// Its full predictions with a change that can run: at the largest probe, and wherever else they are quick.

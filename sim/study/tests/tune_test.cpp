@@ -83,7 +83,8 @@ TEST_CASE("the limits hold, even where the defaults break them") {
 }
 
 TEST_CASE("where the defaults are best it says so, and undoes a harmful setting") {
-  const std::string line = "tune --topology hgx-a100 --set sizes=8G";
+  // The default ring keeps every NIC busy, and no algorithm sends less, so nothing is left to gain.
+  const std::string line = "tune --topology hgx-a100 --nodes 4 --collective all_gather --set sizes=8G";
   const json plain = sim_json(line);
   CHECK(plain["defaults_are_best"] == true);
   CHECK(plain["best"]["env"].empty());

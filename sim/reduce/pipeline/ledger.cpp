@@ -6,6 +6,9 @@
 namespace collsim::inline reduce {
 namespace {
 
+/// Of one stage. Room for them is made at once, since allocation is much of the cost of a ledger.
+constexpr std::size_t usual_links = 8;
+
 bool is_same_stage(const Contest::Contender& a, const Contest::Contender& b) {
   return std::tie(a.communicator, a.stage, a.arrives) == std::tie(b.communicator, b.stage, b.arrives);
 }
@@ -30,7 +33,6 @@ Ledger::Account::Claim Ledger::enter(const Account& account, const Resource& par
   if (contenders.empty() || !is_same_stage(contenders.back(), account.who)) contenders.push_back(account.who);
   contenders.back().all += all;
   found.all += all;
-  parts_of_[&account].push_back(entry->second);
   return {entry->second, first};
 }
 
@@ -39,6 +41,7 @@ void Ledger::claim(Account& account, SharedLink& link, Time first, Time all, dou
   const double channels = link.kind() == Limit::channel ? 1 : account.channels;
   link.book(all.scaled(channels), bytes * channels);
   if (first == Time()) return;
+  account.move.reserve(usual_links);
   Part& part =
       parts_[account.move.emplace_back(enter(account, link.total(), false, first, all.scaled(channels)))
                  .part];
@@ -50,6 +53,7 @@ void Ledger::claim(Account& account, Resource& thread, Time first, Time all, boo
   const double channels = thread.kind() == Limit::proxy_thread ? account.channels : 1;
   thread.reserve({}, all.scaled(channels));
   const Account::Claim claim = enter(account, thread, true, first, all.scaled(channels));
+  account.threads.push_back(claim.part);
   if (!leads) return;
   Part& part = parts_[account.lead.emplace_back(claim).part];
   part.first += first.scaled(channels);
@@ -76,8 +80,11 @@ void Ledger::settle(const Account& account, StageCost& cost) {
     return cost.fixed + std::max(first.scaled(account.length), account.occupancy);
   };
   cost.all = {all(on_links.alone), all(on_links.crowded)};
-  for (const std::size_t part : parts_of_[&account])
+  const auto note_user = [&](std::size_t part) {
     parts_[part].quickest = std::min(parts_[part].quickest, cost.all.alone);
+  };
+  for (const Account::Claim& claim : account.move) note_user(claim.part);
+  std::ranges::for_each(account.threads, note_user);
 }
 
 std::vector<Contest> Ledger::contests() const {

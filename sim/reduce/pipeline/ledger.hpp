@@ -22,9 +22,10 @@ class Ledger {
     double channels;  // that it stands for
     std::vector<Claim> lead;
     std::vector<Claim> move;
-    Finish own{};       // the least that the first step's bytes take
-    Time occupancy;     // the least that all steps' bytes take
-    double length = 0;  // all its bytes, over those of the first step
+    std::vector<std::size_t> threads;  // all that work for it, whether they lead or not
+    Finish own{};                      // the least that the first step's bytes take
+    Time occupancy;                    // the least that all steps' bytes take
+    double length = 0;                 // all its bytes, over those of the first step
   };
 
   Account& open(const Contest::Contender& who, double channels) {
@@ -54,7 +55,6 @@ class Ledger {
   std::deque<Account> accounts_;
   std::vector<Part> parts_;
   std::unordered_map<const Resource*, std::size_t> numbers_;
-  std::unordered_map<const Account*, std::vector<std::size_t>> parts_of_;
 };
 
 }  // namespace collsim::inline reduce

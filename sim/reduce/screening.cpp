@@ -16,11 +16,20 @@ bool has_rough_time(const System& system, const Call& call, const Choice& choice
 }
 
 ScreenedTime screen_call(const System& system, const Call& call, const Choice& choice,
-                         const SimulationOptions& options) {
+                         const SimulationOptions& options, std::optional<int> typical_seed) {
+  // So large a call takes as long alone as in a loop, unless the next can follow it down a chain.
+  constexpr Bytes large_call = 1_GiB;
   SimulationOptions how = options;
   how.rough = has_rough_time(system, call, choice, options);
-  if (how.rough) how.effort = 0;
-  return {run_call(system, call, choice, how).time(), how.rough};
+  if (how.rough) {
+    how.effort = 0;
+    if (call.size >= large_call && !has_root(call.collective) && system.job().late_starts.empty())
+      how.lone_call = true;
+    if (typical_seed && ranks_draws(system))
+      return {predict_with_room(system.with_seed(*typical_seed), call, choice, how).time, true, typical_seed};
+  }
+  const CallResult result = run_call(system, call, choice, how);
+  return {result.time(), how.rough, result.seed};
 }
 
 }  // namespace collsim::inline reduce

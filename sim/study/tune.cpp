@@ -10,6 +10,7 @@
 #include "sim/reduce/bottleneck/bottleneck.hpp"
 #include "sim/reduce/least_gain.hpp"
 #include "sim/reduce/pipeline/fit_memo.hpp"
+#include "sim/reduce/screening.hpp"
 #include "sim/study/descent.hpp"
 #include "sim/study/gain.hpp"
 #include "sim/study/usual_picks.hpp"
@@ -152,10 +153,13 @@ Forecast forecast_tuning(const System& system, const TuneOptions& options) {
   constexpr double ways_in_a_table = 10;
   constexpr double runs_of_other_calls = 4;
   const std::vector<Call>& calls = system.scenario().calls;
-  Forecast forecast = forecast_calls(system, representative_calls(calls), false).times(settings_tried);
+  const Choice usual = system.plan().judged_by(nullptr).choose(calls.back());
+  const double screening = has_rough_time(system, calls.back(), usual, options) ? rough_work : 1;
+  Forecast forecast =
+      forecast_calls(system, representative_calls(calls), false).times(settings_tried * screening);
   if (options.tuner_table) forecast += forecast_usual_picks(system);
   if (options.other_calls >= OtherCalls::similar)
-    forecast += forecast_other_calls(system).times(runs_of_other_calls);
+    forecast += forecast_other_calls(system).times(runs_of_other_calls * screening);
   return forecast += forecast_calls(system, calls, false)
                          .times(finalists + bottlenecks + (options.tuner_table ? ways_in_a_table : 0));
 }

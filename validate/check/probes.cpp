@@ -1,6 +1,7 @@
 #include "validate/check/probes.hpp"
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 
 #include "model/base/parallel.hpp"
@@ -12,15 +13,16 @@ namespace {
 /// Past so many ranks, fewer sizes are tried.
 constexpr int cheap_ranks = 16;
 
-/// How often a diagnosis times the probes, in runs of the healthy job: for all changes, or where those are
-/// screened, for the causes that are listed.
+/// How often a diagnosis times the probes, in runs of the healthy job. A faulty one takes longer.
 constexpr double usual_changes = 30;
-constexpr double usual_changes_if_screened = 6;
 
 /// A fault can keep a large job's middle sizes on the event engine, for seconds each.
 constexpr WorkTime quick_prediction(0.1);
 /// Of the largest probe, for a change that is only a guess.
 constexpr WorkTime affordable_prediction(0.5);
+
+/// A plan of a large job takes much memory.
+constexpr std::size_t most_kept = 32;
 
 /// The largest point, and others at growing distances below it. The smallest sizes all say much the same, and
 /// so do the largest.
@@ -62,7 +64,7 @@ Probes::Probes(const Experiment& healthy, const std::vector<CheckedPoint>& point
   }
   if (options.announce) {
     const Forecast once = forecast_calls(system(), calls, /*exact=*/false);
-    options.announce(once.times(are_rough_ ? usual_changes_if_screened : usual_changes), "slow runs");
+    options.announce(once.times(usual_changes * (are_rough_ ? rough_work : 1)), "slow runs");
   }
   if (!are_rough_) return;
   parallel_for(size(), options.jobs, [&](std::size_t probe) {
@@ -71,10 +73,23 @@ Probes::Probes(const Experiment& healthy, const std::vector<CheckedPoint>& point
   });
 }
 
+Experiment Probes::with(const Edits& change) const {
+  {
+    const std::scoped_lock lock(mutex_);
+    const auto known = std::ranges::find(recent_, change, &Changed::first);
+    if (known != recent_.end()) return known->second;
+  }
+  Experiment changed = with_failures(healthy_, change);
+  const std::scoped_lock lock(mutex_);
+  if (recent_.size() == most_kept) recent_.pop_front();
+  recent_.emplace_back(change, changed);
+  return changed;
+}
+
 bool Probes::can_afford(const Edits& change) const {
   if (!are_rough_) return true;
   try {
-    const Experiment changed = with_failures(healthy_, change);
+    const Experiment changed = with(change);
     const Call& call = (*this)[0].call;
     return has_rough_time(changed.system(), call, changed.plan().judged_by(nullptr).choose(call), options_) ||
            forecast_calls(changed.system(), {&call, 1}, /*exact=*/false).total <= affordable_prediction;
@@ -85,17 +100,20 @@ bool Probes::can_afford(const Edits& change) const {
 
 std::vector<Time> Probes::screen(const Edits& change, std::size_t count) const {
   try {
-    const Experiment changed = with_failures(healthy_, change);
+    const Experiment changed = with(change);
     std::vector<Time> times;
+    std::map<Algorithm, std::optional<int>> seeds;  // A smaller call's flows are among a larger one's.
     for (std::size_t probe = 0; probe < count; ++probe) {
       const Call& call = (*this)[probe].call;
       if (!are_rough_) {
         times.push_back(changed.predict_call(call, options_).time());
         continue;
       }
-      const auto [time, is_rough] =
-          screen_call(changed.system(), call, changed.plan().choose(call, options_.stop()), options_);
-      times.push_back(is_rough ? time.scaled(corrections_[probe]) : time);
+      const Choice choice = changed.plan().choose(call, options_.stop());
+      std::optional<int>& seed = seeds[choice.algorithm];
+      const ScreenedTime screened = screen_call(changed.system(), call, choice, options_, seed);
+      seed = screened.seed;
+      times.push_back(screened.is_rough ? screened.time.scaled(corrections_[probe]) : screened.time);
     }
     return times;
   } catch (const CannotRun&) {
@@ -103,11 +121,12 @@ std::vector<Time> Probes::screen(const Edits& change, std::size_t count) const {
   }
 }
 
-std::vector<std::optional<Time>> Probes::predict(const Edits& change) const {
-  const Experiment changed = with_failures(healthy_, change);
+std::vector<std::optional<Time>> Probes::predict(const Edits& change, bool only_judged) const {
+  const Experiment changed = with(change);
   std::vector<std::optional<Time>> times(size());
   share_work(size(), options_, [&](std::size_t probe) {
     const Call& call = (*this)[probe].call;
+    if (probe > 0 && only_judged && !(*this)[probe].judged) return;
     if (probe == 0 || forecast_calls(changed.system(), {&call, 1}, /*exact=*/false).total <= quick_prediction)
       times[probe] = changed.predict_call(call, options_).time();
   });

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <deque>
+#include <mutex>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "validate/check/expectation.hpp"
@@ -28,15 +31,22 @@ class Probes {
   /// The job's times with a change, at so many of the probes. Empty if it could not run so.
   std::vector<Time> screen(const Edits& change, std::size_t count) const;
   /// Its full predictions with a change that can run: at the largest probe, and wherever else they are quick.
-  std::vector<std::optional<Time>> predict(const Edits& change) const;
+  std::vector<std::optional<Time>> predict(const Edits& change, bool only_judged) const;
 
  private:
+  using Changed = std::pair<Edits, Experiment>;
+
+  /// Throws CannotRun.
+  Experiment with(const Edits& change) const;
+
   const Experiment& healthy_;
   const std::vector<CheckedPoint>& points_;
   const RunOptions& options_;
   std::vector<std::size_t> indices_;
   bool are_rough_ = false;
   std::vector<double> corrections_;  // the healthy job's full prediction over its screened time
+  mutable std::mutex mutex_;
+  mutable std::deque<Changed> recent_;  // Planning can take longer than screening.
 };
 
 }  // namespace collsim::check

@@ -193,7 +193,7 @@ Explanation explain(const Value& document, const ExplainOptions& given, Warnings
     events += pick.timing.value().stats.events;
   }
   found.rivals_at_all_sizes = events <= most_events_for_rivals;
-  run_rivals(experiment, found.sizes, call, found.rivals_at_all_sizes, options);
+  run_rivals(experiment, found.sizes, focus, found.rivals_at_all_sizes, options);
 
   std::vector<CallResult> blamed{picks[focus]};
   find_culprits(experiment, blamed, options, warnings);

@@ -16,7 +16,8 @@ namespace collsim::inline study {
 struct Rival {
   Candidate candidate;
   int channels = 0;
-  std::optional<Time> time;  // none if it was not simulated
+  std::optional<Time> time;  // none if it was not predicted in full
+  std::optional<int> seed;   // of ECMP, for that time
   std::string why_not;       // if it cannot run
 };
 

@@ -1,6 +1,7 @@
 #include "sim/study/explain/rivals.hpp"
 
 #include <algorithm>
+#include <span>
 
 #include "sim/reduce/screening.hpp"
 
@@ -34,6 +35,7 @@ void list_rivals(const System& system, Contest& contest) {
         Rival{candidate, plan.choose(call, candidate.algorithm, candidate.protocol).channels});
     if (contest.rivals.size() == 1) {
       rival.time = contest.pick.time();
+      rival.seed = contest.pick.seed;
     } else if (only_simple && candidate.protocol != Protocol::simple) {
       rival.why_not = "TCPX runs only Simple";
     }
@@ -43,21 +45,35 @@ void list_rivals(const System& system, Contest& contest) {
 void time_rival(const Experiment& experiment, const Call& call, Rival& rival,
                 const SimulationOptions& options) {
   try {
-    rival.time = as_rival(experiment, call, rival.candidate, options, run_call).time();
+    const CallResult result = as_rival(experiment, call, rival.candidate, options, run_call);
+    rival.time = result.time();
+    rival.seed = result.seed;
   } catch (const CannotRun& error) {
     rival.why_not = error.what();
   }
 }
 
+std::optional<int> seed_of(const Candidate& candidate, std::span<const Rival> timed) {
+  const auto same = std::ranges::find_if(timed, [&](const Rival& rival) {
+    return rival.candidate.algorithm == candidate.algorithm && rival.candidate.protocol == candidate.protocol;
+  });
+  return same != timed.end() ? same->seed : std::nullopt;
+}
+
 /// Screens the rivals, and times in full those that could still be the winner.
-void time_hopefuls(const Experiment& experiment, Contest& contest, const SimulationOptions& options) {
+void time_hopefuls(const Experiment& experiment, Contest& contest, const Contest& focus,
+                   const SimulationOptions& options) {
   const Call& call = contest.pick.call;
   std::vector<std::pair<ScreenedTime, Rival*>> hopefuls;
   for (Rival& rival : contest.rivals) {
     const bool has_hope = rival.candidate.estimate < contest.rivals[0].candidate.estimate.scaled(hopeless);
     if (rival.time || !rival.why_not.empty() || !has_hope) continue;
+    // The flows of a smaller call are among those of a larger one.
+    const std::optional<int> seed =
+        call.size < focus.pick.call.size ? seed_of(rival.candidate, focus.rivals) : std::nullopt;
+    const auto screen = [&](const auto&... arguments) { return screen_call(arguments..., seed); };
     try {
-      hopefuls.emplace_back(as_rival(experiment, call, rival.candidate, options, screen_call), &rival);
+      hopefuls.emplace_back(as_rival(experiment, call, rival.candidate, options, screen), &rival);
     } catch (const CannotRun& error) {
       rival.why_not = error.what();
     }
@@ -76,23 +92,18 @@ void time_hopefuls(const Experiment& experiment, Contest& contest, const Simulat
 
 }  // namespace
 
-void run_rivals(const Experiment& experiment, std::vector<Contest>& contests, const Call& focus,
+void run_rivals(const Experiment& experiment, std::vector<Contest>& contests, std::size_t focus,
                 bool all_sizes, const RunOptions& options) {
-  std::vector<std::pair<Contest*, Rival*>> work;  // with no rival, for all the hopefuls
-  for (auto contest = contests.rbegin(); contest != contests.rend(); ++contest) {
-    list_rivals(experiment.system(), *contest);
-    if (contest->pick.call.size != focus.size) {
-      if (all_sizes && contest->rivals.size() > 1) work.emplace_back(&*contest, nullptr);
-      continue;
-    }
-    for (Rival& rival : contest->rivals) {
-      if (!rival.time && rival.why_not.empty()) work.emplace_back(&*contest, &rival);
-    }
-  }
-  share_work(work.size(), options, [&](std::size_t i) {
-    const auto [contest, rival] = work[i];
-    if (rival == nullptr) return time_hopefuls(experiment, *contest, options);
-    time_rival(experiment, contest->pick.call, *rival, options);
+  for (Contest& contest : contests) list_rivals(experiment.system(), contest);
+  std::vector<Rival>& rivals = contests[focus].rivals;
+  share_work(rivals.size(), options, [&](std::size_t i) {
+    if (!rivals[i].time && rivals[i].why_not.empty())
+      time_rival(experiment, contests[focus].pick.call, rivals[i], options);
+  });
+  if (!all_sizes) return;
+  share_work(contests.size(), options, [&](std::size_t from_last) {
+    const std::size_t size = contests.size() - 1 - from_last;
+    if (size != focus) time_hopefuls(experiment, contests[size], contests[focus], options);
   });
 }
 

@@ -95,6 +95,14 @@ TEST_CASE("where the defaults are best it says so, and undoes a harmful setting"
   CHECK(mentions(text, "\nunset NCCL_MAX_NCHANNELS\n"));
 }
 
+TEST_CASE("where the search is screened, the times shown are those of sim run") {
+  const std::string job = " --topology hgx-a100 --nodes 32 --collective all_gather --set sizes=1G";
+  const json tuned = sim_json("tune" + job + alone + " --set nccl.env.NCCL_MAX_NCHANNELS=2");
+  const json& best = tuned["best"]["results"][0];
+  CHECK(best["channels"] > 2);
+  CHECK(best["time_us"] == sim_json("run" + job + as_flags(tuned["best"]["env"]))["results"][0]["time_us"]);
+}
+
 TEST_CASE("nothing unsafe is kept or proposed") {
   const json pcie = sim_json("tune --topology pcie --set sizes=4M --set nccl.env.NCCL_PROTO=LL128");
   CHECK(pcie["best"]["results"][0]["protocol"] != "LL128");

@@ -1,7 +1,8 @@
 """Times sim on one thread, with the programs in the folder given, and fails if it misses a limit.
 
 Times are in yardsticks, so that they hold on any machine. A yardstick is the time that SimGrid takes for a
-ring all-reduce of 1 GiB on 128 GPUs.
+ring all-reduce of 1 GiB on 128 GPUs. A shared machine's speed drifts, so it is measured again before
+each table that has limits.
 """
 
 import json
@@ -10,7 +11,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from measuring import MOST_RUNS, Run, fastest, measure
+from measuring import Run, fastest, measure
 
 LARGE_SCENARIOS = Path(__file__).parent / "large"
 SIZE = 1 << 30
@@ -50,18 +51,21 @@ class Benchmark:
     def __init__(self, programs: Path) -> None:
         self.program = str(programs / "sim")
         self.misses: list[str] = []
+        self.peer_command = [str(programs / "simgrid_ring"), str(RING_NODES), str(RING_CHANNELS), str(SIZE)]
+        self.peer = self.measure_peer()
+
+    def measure_peer(self) -> Run:
         # SimGrid maps a stack for each of its actors, which alone passes the limit on address space.
-        peer = [str(programs / "simgrid_ring"), str(RING_NODES), str(RING_CHANNELS), str(SIZE)]
-        runs = [measure(peer, confined=False) for _ in range(MOST_RUNS)]
-        if any(run.status != 0 for run in runs):
-            sys.exit(f"failed: {' '.join(peer)}")
-        self.peer = min(runs, key=lambda run: run.seconds)
-        print(f"A yardstick is {self.peer.seconds:.2f} s of processor time.")
+        run = fastest(self.peer_command, confined=False)
+        if run.status != 0:
+            sys.exit(f"failed: {' '.join(self.peer_command)}")
+        return run
 
     def sim(self, arguments: list[str]) -> list[str]:
         return [self.program, *arguments, "--jobs", "1"]
 
     def heading(self, title: str) -> None:
+        title += f" (yardstick {self.peer.seconds:.2f} s)"
         print(f"\n{title:50}{'seconds':>8}{'MB':>6}{'yardsticks':>12}{'limit':>7}")
 
     def row(self, name: str, arguments: list[str], limit: float | None = None, status: int = 0) -> Run:
@@ -93,6 +97,7 @@ class Benchmark:
             self.misses.append("transfers a second")
 
     def large_scenarios(self) -> None:
+        self.peer = self.measure_peer()
         self.heading("Large and irregular clusters")
         for path in sorted(LARGE_SCENARIOS.glob("*.yaml")):
             limit = re.match(r"# Within (\d+) yardsticks", path.read_text())
@@ -101,6 +106,7 @@ class Benchmark:
             self.row(path.stem, ["run", str(path)], int(limit[1]))
 
     def studies(self) -> None:
+        self.peer = self.measure_peer()
         self.heading("1,024 GPUs, 8 B to 8 GiB")
         for name, cluster in STUDIED.items():
             for command in ("explain", "tune"):

@@ -30,7 +30,7 @@ def measure(command: list[str], *, confined: bool = True) -> Run:
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
         text=True,
-        preexec_fn=confine if confined else None,  # noqa: PLW1509 (there are no threads)
+        preexec_fn=confine if confined else None,
     ) as child:
         assert child.stdout is not None
         output = child.stdout.read()
@@ -39,9 +39,9 @@ def measure(command: list[str], *, confined: bool = True) -> Run:
     return Run(output, os.waitstatus_to_exitcode(status), seconds, usage.ru_maxrss / 1000)
 
 
-def fastest(command: list[str]) -> Run:
+def fastest(command: list[str], *, confined: bool = True) -> Run:
     """Noise matters most in short runs, which also cost least to repeat."""
-    runs = [measure(command)]
+    runs = [measure(command, confined=confined)]
     while len(runs) < MOST_RUNS and sum(run.seconds for run in runs) < ENOUGH:
-        runs.append(measure(command))
+        runs.append(measure(command, confined=confined))
     return min(runs, key=lambda run: run.seconds)

@@ -75,6 +75,15 @@ TEST_CASE("check shows a tie where one size cannot tell causes apart") {
   CHECK(checked.says("doubts", "the network is assumed"));
 }
 
+TEST_CASE("on a job that is screened, a cause's curve is what sim run predicts") {
+  const Checked checked(
+      SimulatedLog{.nodes = 8, .flags = "--set topology.network.gdr=false", .sizes = "-b 1K -e 4G -f 16"}
+          .log());
+  CHECK(checked.cause(0)["cause"] == "GPUDirect off");
+  // The log has the same predictions, rounded to 0.01 us.
+  CHECK(checked.cause(0)["misfit"].get<double>() < 1e-3);
+}
+
 TEST_CASE("check says so when no suspect fits") {
   // Nothing that slows a link or a channel makes a call of 1 KiB eight times as long.
   const Checked checked(SimulatedLog{.slowdown = 8}.log());

@@ -164,7 +164,6 @@ void add_lookalikes(const Probes& probes, const Expectation& expectation, const 
 }  // namespace
 
 void diagnose(const Expectation& expectation, const RunOptions& options, CheckedRun& run) {
-  constexpr std::size_t whole_curves = 2;  // of a large job, where each costs much
   const Clues& clues = expectation.clues;
   const Probes probes(expectation.healthy, run.points, options);
   const ExpectedRange range(platform_of(expectation.healthy.system()));
@@ -172,8 +171,7 @@ void diagnose(const Expectation& expectation, const RunOptions& options, Checked
   drop_costly_guesses(modes, probes, clues, run);
   std::vector<Fit> fits = find_fits(modes, probes, clues, range, options);
   shortlist(fits, clues);
-  for (std::size_t i = 0; i < fits.size(); ++i)
-    confirm(fits[i], probes, range, /*only_judged=*/i >= whole_curves);
+  for (Fit& fit : fits) confirm(fit, probes, range);
   shortlist(fits, clues);
   if (clues.shown.empty()) add_lookalikes(probes, expectation, range, run);
 

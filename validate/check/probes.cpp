@@ -18,6 +18,7 @@ constexpr double usual_changes = 30;
 
 /// A fault can keep a large job's middle sizes on the event engine, for seconds each.
 constexpr WorkTime quick_prediction(0.1);
+constexpr double most_extra_work = 3;  // times the healthy job's, where that is not quick either
 /// Of the largest probe, for a change that is only a guess.
 constexpr WorkTime affordable_prediction(0.5);
 
@@ -121,13 +122,16 @@ std::vector<Time> Probes::screen(const Edits& change, std::size_t count) const {
   }
 }
 
-std::vector<std::optional<Time>> Probes::predict(const Edits& change, bool only_judged) const {
+std::vector<std::optional<Time>> Probes::predict(const Edits& change) const {
   const Experiment changed = with(change);
   std::vector<std::optional<Time>> times(size());
   share_work(size(), options_, [&](std::size_t probe) {
     const Call& call = (*this)[probe].call;
-    if (probe > 0 && only_judged && !(*this)[probe].judged) return;
-    if (probe == 0 || forecast_calls(changed.system(), {&call, 1}, /*exact=*/false).total <= quick_prediction)
+    const auto work_on = [&](const System& job) {
+      return forecast_calls(job, {&call, 1}, /*exact=*/false).total;
+    };
+    const WorkTime work = probe == 0 ? WorkTime() : work_on(changed.system());
+    if (work <= quick_prediction || work <= work_on(system()) * most_extra_work)
       times[probe] = changed.predict_call(call, options_).time();
   });
   return times;

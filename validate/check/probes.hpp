@@ -31,7 +31,7 @@ class Probes {
   /// The job's times with a change, at so many of the probes. Empty if it could not run so.
   std::vector<Time> screen(const Edits& change, std::size_t count) const;
   /// Its full predictions with a change that can run: at the largest probe, and wherever else they are quick.
-  std::vector<std::optional<Time>> predict(const Edits& change, bool only_judged) const;
+  std::vector<std::optional<Time>> predict(const Edits& change) const;
 
  private:
   using Changed = std::pair<Edits, Experiment>;

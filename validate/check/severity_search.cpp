@@ -146,9 +146,9 @@ std::optional<Fit> find_severity(const Probes& probes, const ExpectedRange& rang
   return SeveritySearch(probes, range, mode, beneath).best(shown);
 }
 
-void confirm(Fit& fit, const Probes& probes, const ExpectedRange& range, bool only_judged) {
+void confirm(Fit& fit, const Probes& probes, const ExpectedRange& range) {
   if (!probes.are_rough()) return fit.predicted.assign(fit.times.begin(), fit.times.end());
-  fit.predicted = probes.predict(fit.change, only_judged);
+  fit.predicted = probes.predict(fit.change);
   for (std::size_t i = 0; i < fit.times.size(); ++i) fit.times[i] = fit.predicted[i].value_or(fit.times[i]);
   rate_fit(fit, probes, range);
 }

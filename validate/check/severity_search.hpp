@@ -32,8 +32,8 @@ struct Fit {
 std::optional<Fit> find_severity(const Probes& probes, const ExpectedRange& range, const FailureMode& mode,
                                  const Edits& beneath, bool shown);
 
-/// Puts full predictions in the place of rough times, or only of those in the verdict, and rates the fit
+/// Puts full predictions in the place of rough times, and rates the fit
 /// again.
-void confirm(Fit& fit, const Probes& probes, const ExpectedRange& range, bool only_judged);
+void confirm(Fit& fit, const Probes& probes, const ExpectedRange& range);
 
 }  // namespace collsim::check

@@ -3,6 +3,10 @@
 namespace collsim::inline schedule {
 namespace {
 
+Bytes chunk_of_head(Bytes round, std::int64_t heads, const Choice& choice) {
+  return std::min(choice.chunk, round_up(ceil_div(round, heads), 16_KiB));
+}
+
 /// Every rank stages its data for the NVSwitch; each head has the switch add up one chunk and multicasts the
 /// sum; every rank copies the results out. Across nodes, the heads pass their chunks through a tree in
 /// between. All-gather is the second half alone and reduce-scatter the first, with every rank a head.
@@ -17,7 +21,14 @@ class Nvls final : public Schedule {
     } else {
       outline.symmetry = Symmetry::shift;
     }
-    if (call.collective == Collective::all_reduce) outline.round = choice.chunk * std::ssize(layout.heads(0));
+    if (call.collective != Collective::all_reduce) return outline;
+    const std::int64_t heads = std::ssize(layout.shape_of(0).heads);
+    outline.round = choice.chunk * heads;
+    if (choice.shares.empty()) return outline;
+    const Bytes share = choice.shares.front();
+    const Bytes rest = share % outline.round;
+    outline.heads_at_work = ratio(
+        share, choice.chunk * (share / outline.round) + std::min(rest, chunk_of_head(rest, heads, choice)));
     return outline;
   }
 
@@ -38,7 +49,7 @@ class Nvls final : public Schedule {
     if (call().collective != Collective::all_reduce) {
       data = lane.role == head ? data.shifted(block() * lane.rank) : data.repeated(ranks(), block());
     } else if (lane.role == head) {
-      const Bytes chunk = std::min(choice().chunk, round_up(ceil_div(data.size, heads_), 16_KiB));
+      const Bytes chunk = chunk_of_head(data.size, heads_, choice());
       data = data.part(chunk * lane.place, chunk);
     }
     return passing_on(lane, data);

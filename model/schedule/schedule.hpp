@@ -109,6 +109,8 @@ struct Outline {
   /// Channels that are so many apart have the same lanes and connections. In `Pipeline::trees`, the first
   /// half of them take the first tree.
   std::optional<int> distinct_channels;
+  /// Of an NVLS all-reduce: the bytes that a node's heads add up, over those of the first, which has most.
+  std::optional<double> heads_at_work;
 };
 
 /// What every rank does in one call. The checker, the simulator and real transports all read it.

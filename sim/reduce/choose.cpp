@@ -12,6 +12,9 @@ namespace {
 
 /// Where the recurrence may be more than 2% off, the event engine gets so many times the effort.
 constexpr double patience = 20;
+/// In a node of fewer ranks NVLink limits NVLS, and one head cannot fill the gaps in its own traffic as the
+/// others would.
+constexpr int wide_node = 16;
 
 using SmallerJobs = Reduction::SmallerJobs;
 
@@ -24,6 +27,11 @@ std::optional<SmallerJobs> first_machines(const Problem& whole, int period) {
   // What is left over gives some channels of a group of sends one batch more.
   const int rest = machines % unit / period * period;
   return SmallerJobs{{unit, machines - rest}, rest};
+}
+
+bool is_hard_for_recurrence(const System& system, const Problem& whole) {
+  return whole.outline().pipeline == Pipeline::chain || !system.job().late_starts.empty() ||
+         !whole.chunks_are_alike(count_iterations(system)) || is_strained(system, whole);
 }
 
 /// The largest sample that the effort allows, or else the smallest that is still like the job.
@@ -42,7 +50,8 @@ Reduction by_recurrence(const System& system, const Problem& whole, double effor
 
 }  // namespace
 
-Reduction choose_reduction(const System& system, const Problem& whole, double effort) {
+Reduction choose_reduction(const System& system, const Problem& whole, const SimulationOptions& options) {
+  const double effort = options.effort;
   if (whole.layout.ranks() == 1) return {.fewer_iterations = true};
   const Outline outline = whole.outline();
   const auto [period, obstacle] = find_repetition(system, whole.choice);
@@ -54,12 +63,13 @@ Reduction choose_reduction(const System& system, const Problem& whole, double ef
                       .obstacle = obstacle};
   if (auto exchange = choose_exchange(system, whole, count_steps({system, whole, by_events}), effort))
     return {.exchange = std::move(exchange), .fewer_iterations = true};
-  if (!suits_recurrence(system, whole)) return by_events;
   // A job takes the same way with a fault as without, so that the two differ by the fault alone.
   const double steps = count_steps({system, whole, {.pipeline_fills = 1, .fewer_iterations = true}});
-  if (steps <= effort) return by_events;
-  if (steps <= effort * patience && (outline.pipeline == Pipeline::chain || is_strained(system, whole)))
-    return by_events;
+  // A record lists the links of every GPU.
+  by_events.merges_heads = steps > effort / 10 && options.record == nullptr &&
+                           whole.layout.ranks_per_machine() >= wide_node && heads_are_alike(system, whole);
+  if (steps <= effort || !suits_recurrence(system, whole)) return by_events;
+  if (steps <= effort * patience && is_hard_for_recurrence(system, whole)) return by_events;
   Reduction reduction = by_recurrence(system, whole, effort);
   return effort == 0 || 2 * count_steps({system, whole, reduction}) < steps ? reduction : by_events;
 }

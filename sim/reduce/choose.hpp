@@ -12,12 +12,12 @@
 namespace collsim::inline reduce {
 
 /// For a call on the system's communicators, which all cut it alike.
-Reduction choose_reduction(const System& system, const Problem& whole, double effort);
+Reduction choose_reduction(const System& system, const Problem& whole, const SimulationOptions& options);
 
 inline ReducedCall reduce_call(const System& system, const Call& call, const Choice& choice,
                                const SimulationOptions& options) {
   const Problem whole{system.layout(), call, choice};
-  return {system, whole, options.exact ? Reduction() : choose_reduction(system, whole, options.effort)};
+  return {system, whole, options.exact ? Reduction() : choose_reduction(system, whole, options)};
 }
 
 /// For a call that all of a group's communicators make at once: the sets of them that can be simulated each

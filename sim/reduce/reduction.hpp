@@ -21,6 +21,7 @@ struct Reduction {
   std::optional<Exchange> exchange;  // in place of all that follows
   std::optional<SmallerJobs> smaller_jobs;
   std::optional<int> period;  // so many machines stand for all, in each job whose size allows it
+  bool merges_heads = false;  // see Folding::by_head
   /// The event engine runs only this sample, and a recurrence times the call.
   std::optional<PipelineSample> sample;
   /// The fewest rounds that are simulated, as a multiple of those that fill the pipeline.

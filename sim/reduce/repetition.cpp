@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <set>
 #include <vector>
 
 #include "model/hardware/fabric.hpp"
@@ -60,6 +61,20 @@ Repetition find_repetition(const System& system, const Choice& choice) {
   Repetition repetition = find_repetition(system);
   if (repetition.period) repetition.period = std::lcm(*repetition.period, pair);
   return repetition;
+}
+
+bool heads_are_alike(const System& system, const Problem& problem) {
+  const Layout& layout = problem.layout;
+  if (!problem.outline().heads_at_work || system.communicators() > 1 || layout.machines != layout.nodes() ||
+      !why_nodes_differ(system).empty())
+    return false;
+  if (layout.machines == 1) return true;
+  if (system.cluster().fabric || system.plan().sockets()) return false;
+  std::set<DeviceId> ports;
+  return std::ranges::all_of(layout.heads(0), [&](int head) {
+    const Hop hop = system.plan().hop(problem.choice.algorithm, 0, head, head + layout.ranks_per_machine());
+    return hop.send.gdr && hop.receive.gdr && ports.insert(hop.send.ports.front()).second;
+  });
 }
 
 }  // namespace collsim::inline reduce

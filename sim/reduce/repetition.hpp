@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "sim/timing/system.hpp"
+#include "sim/reduce/problem.hpp"
 
 namespace collsim::inline reduce {
 
@@ -19,5 +19,8 @@ std::string why_nodes_differ(const System& system);
 /// Of the hardware and its routes alone.
 Repetition find_repetition(const System& system);
 Repetition find_repetition(const System& system, const Choice& choice);
+
+/// Whether each head of an NVLS all-reduce meets the same as the first, and shares only NVLinks with others.
+bool heads_are_alike(const System& system, const Problem& problem);
 
 }  // namespace collsim::inline reduce

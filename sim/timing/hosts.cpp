@@ -47,11 +47,17 @@ Hosts::Hosts(const System& system, const SimulationOptions& options)
     latest_ = std::ranges::max(system.job().late_starts, {}, &LateStart::delay);
 }
 
-void Hosts::add(const System& communicator, const Call& call, int ranks, std::vector<Time> launch_costs) {
+void Hosts::add(const System& communicator, const Call& call, int ranks, std::vector<Time> launch_costs,
+                const Folding& folding) {
   if (in_workload_) std::ranges::fill(launch_costs, Time());  // Its host is ahead of the GPUs.
   const Measure measure = measure_of(communicator, call, options_);
-  loops_.emplace_back(job_of(communicator), launch_costs, communicator.costs().host.wait, measure,
-                      options_.exact);
+  Job job = job_of(communicator);
+  if (folding.merges_heads()) {
+    // The switch waits for the last GPU that a thread launches on.
+    for (Time& cost : launch_costs) cost = cost * job.gpus_per_thread;
+    job.gpus_per_thread = 1;
+  }
+  loops_.emplace_back(job, launch_costs, communicator.costs().host.wait, measure, options_.exact);
   ranks_.push_back(ranks);
 }
 

@@ -29,7 +29,8 @@ class Hosts {
   Hosts(const System& system, const SimulationOptions& options);
 
   /// `launch_costs` has one for each of the communicator's `ranks` that is simulated.
-  void add(const System& communicator, const Call& call, int ranks, std::vector<Time> launch_costs);
+  void add(const System& communicator, const Call& call, int ranks, std::vector<Time> launch_costs,
+           const Folding& folding = {});
   CallLoop& operator[](std::size_t communicator) { return loops_[communicator]; }
 
   bool have_their_times() const;

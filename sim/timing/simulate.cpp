@@ -25,7 +25,7 @@ class Simulation {
     for (std::size_t i = 0; i < schedules.size(); ++i) {
       const System communicator = system.communicator(i);
       const CallRun& run = runs_.emplace_back(hardware_, communicator, *schedules[i], folding);
-      hosts_.add(communicator, schedules[i]->call(), schedules[i]->ranks(), run.launch_costs());
+      hosts_.add(communicator, schedules[i]->call(), schedules[i]->ranks(), run.launch_costs(), folding);
     }
     hardware_.close_to_new_routes();
   }
@@ -70,6 +70,7 @@ CallRecord record_lone_call(const System& system, std::span<const Schedule* cons
     recorder.watch(run, communicator, *schedules[i]);
     Job job = job_of(communicator);
     job.iterations = 1;
+    if (folding.merges_heads()) job.gpus_per_thread = 1;
     hosts.emplace_back(job, run.launch_costs(), Time(), Measure::first_call, /*exact=*/true);
   }
   for (std::size_t i = 0; i < runs.size(); ++i) runs[i].start(hosts[i]);

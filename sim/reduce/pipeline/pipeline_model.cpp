@@ -24,8 +24,8 @@ std::vector<Participant> participants_of(const System& system, const Problem& pr
   std::vector<Participant> participants;
   for (std::size_t index = 0; index < system.communicators(); ++index) {
     const System communicator = system.communicator(index);
-    participants.push_back(
-        {communicator, {communicator.layout(), problem.call, problem.choice, problem.folding}});
+    const Layout& layout = index == 0 ? problem.layout : communicator.layout();
+    participants.push_back({communicator, {layout, problem.call, problem.choice, problem.folding}});
   }
   return participants;
 }
@@ -72,7 +72,8 @@ Timing PipelineModel::time(const Fit& fit, const SimulationOptions& options) {
   Hosts hosts(system_, options);
   for (std::size_t i = 0; i < participants.size(); ++i) {
     const Problem& problem = participants[i].problem;
-    hosts.add(participants[i].system, problem.call, problem.layout.ranks(), graph.launch_costs()[i]);
+    hosts.add(participants[i].system, problem.call, problem.layout.ranks(), graph.launch_costs()[i],
+              problem.folding);
   }
   const auto for_each_kernel = [&](const auto& visit) {
     int kernel = 0;

@@ -14,7 +14,7 @@ TEST_CASE("a result names what was left out of its simulation") {
   CHECK(reduction("sizes: 4G") == "fewer chunks");
   CHECK(reduction("job: {iterations: 100}") == "fewer iterations");
   CHECK(reduction("topology: {preset: hgx-a100, nodes: 4}") == "identical nodes merged");
-  CHECK(reduction("topology: {preset: hgx-a100, nodes: 512}") == "fewer nodes, identical nodes merged");
+  CHECK(reduction("topology: {preset: hgx-a100, nodes: 512}") == "recurrence");
   CHECK(reduction("{topology: {preset: hgx-a100, nodes: 4}, nccl: {env: {NCCL_TESTS_SPLIT: DIV 2}}}") ==
         "fewer communicators");
   CHECK(reduction("{topology: {preset: hgx-a100, nodes: 4}, job: {iterations: 20}}", /*exact=*/true) ==

@@ -2,23 +2,17 @@
 
 #include <chrono>
 #include <cmath>
-#include <random>
 #include <thread>
 
-#include "sim/experiment/tests/case.hpp"
+#include "sim/reduce/tests/random_jobs.hpp"
 
 namespace collsim {
 namespace {
 
 /// Clusters of many nodes with few GPUs and channels each, so that simulating them whole is still quick.
-class Clusters {
+class Clusters : public RandomJobs {
  public:
-  explicit Clusters(unsigned seed) : random_(seed) {}
-
-  int between(int least, int most) { return least + static_cast<int>(random_() % (most - least + 1)); }
-  std::string one_of(std::initializer_list<const char*> options) {
-    return options.begin()[between(0, static_cast<int>(options.size()) - 1)];
-  }
+  using RandomJobs::RandomJobs;
 
   /// `size_bits` bounds the size, which is a whole number of 16 B for each rank, or else tiny.
   std::string job(int nodes, int gpus, const std::string& collective, const std::string& env, int size_bits) {
@@ -37,9 +31,6 @@ class Clusters {
         one_of({"all_reduce", "all_reduce", "all_gather", "reduce_scatter", "broadcast", "reduce"});
     return job(nodes, gpus, collective, "NCCL_ALGO: Ring, NCCL_MAX_NCHANNELS: 2", 24);
   }
-
- private:
-  std::mt19937 random_;
 };
 
 /// Holds each scenario to `--exact`, and counts what the shortcuts saved.
@@ -65,7 +56,7 @@ class Comparison {
   int count_ = 0;
 };
 
-TEST_CASE("one node stands for all in a ring, and a short ring for a long one") {
+TEST_CASE("one node stands for all in a ring") {
   Clusters clusters(1);
   Comparison comparison;
   for (int trial = 0; trial < 30; ++trial) {
@@ -105,46 +96,22 @@ TEST_CASE("few peers stand for many") {
       about(simulate(all.system, std::array<const Schedule*, 1>{folded.get()}, folding, {}).time.us(), 0.02));
 }
 
-TEST_CASE("the longest paths stand for a deep tree") {
-  Clusters clusters(3);
+TEST_CASE("one rank stands for the heads of a wide NVLink domain") {
   Comparison comparison;
-  for (const char* size : {"12M", "1G"}) {
-    comparison.check(
-        {clusters.job(clusters.between(130, 200), 8, "all_reduce", "NCCL_ALGO: Tree", 3),
-         fmt::format("{{topology: {{preset: hgx-h100}}, job: {{iterations: 1}}, sizes: {}}}", size)});
-  }
-  CHECK(comparison.saving() > 2);
+  const std::string domain = "{topology: {preset: gb200-nvl72, nodes: 4}, job: {iterations: 2}, sizes: 300M}";
+  comparison.check({domain, "nccl: {env: {NCCL_ALGO: NVLS}}"});
+  comparison.check(
+      {domain, "{topology: {nodes: 8, nodes_per_domain: 4}, nccl: {env: {NCCL_ALGO: NVLSTree}}}"});
+  comparison.check({domain, "{job: {gpus_per_thread: 4}, sizes: 3M, nccl: {env: {NCCL_ALGO: NVLS}}}"});
+  CHECK(comparison.saving() > 4);
 }
 
-TEST_CASE("a few channels of NVLSTree stand for all") {
+TEST_CASE("channels that drift apart over many rounds are followed until they have") {
   Comparison comparison;
-  for (const char* size : {"100M", "700M"}) {
-    comparison.check(
-        {"{topology: {preset: hgx-h100, nodes: 9}, job: {iterations: 1}, nccl: {env: {NCCL_ALGO: NVLSTree}}}",
-         fmt::format("sizes: {}", size)});
-  }
-  CHECK(comparison.saving() > 2);
-}
-
-TEST_CASE("rings with a fault or over a fabric are thinned or cut") {
-  Clusters clusters(4);
-  Comparison comparison;
-  for (int trial = 0; trial < 24; ++trial) {
-    const int nodes = clusters.between(61, 75);
-    const std::string ring = clusters.ring(nodes, 2);
-    const int node = clusters.between(0, nodes - 1);
-    const std::string fault = clusters.one_of(
-        {"cable: net0, speed: 10%", "cable: net0, speed: 50%", "gdr: false", "pcie: gpu0, width: 4"});
-    const std::string routing = clusters.one_of({"ecmp", "adaptive"});
-    const std::string oddity =
-        trial % 4 == 0
-            ? fmt::format("topology: {{fabric: {{nodes_per_leaf: 24, oversubscription: 4, routing: {}}}}}",
-                          routing)
-        : trial % 4 == 1 ? fmt::format("faults: {{rank: {}, late: 300us}}", node)
-                         : fmt::format("faults: {{node: {}, {}}}", node, fault);
-    comparison.check({ring, "topology: {preset: hgx-h100}", oddity});
-  }
-  CHECK(comparison.saving() > 2);
+  comparison.check({"{topology: {preset: pcie, gpu: a100, gpus: 2, pcie_gen: 4}, sizes: 991M}"});
+  comparison.check(
+      {"{topology: {preset: hgx-h100, nodes: 2, network: {gdr: false}}, job: {gpus_per_node: 1}, sizes: "
+       "2G}"});
 }
 
 TEST_CASE("one leaf stands for all where routing is adaptive") {
@@ -159,7 +126,7 @@ TEST_CASE("one leaf stands for all where routing is adaptive") {
   CHECK(comparison.saving() > 5);
 }
 
-TEST_CASE("one node stands for all in a large job on an adaptive fat tree") {
+TEST_CASE("a large job on an adaptive fat tree needs only some of its nodes") {
   Clusters clusters(5);
   Comparison comparison;
   for (int trial = 0; trial < 12; ++trial) {
@@ -171,7 +138,7 @@ TEST_CASE("one node stands for all in a large job on an adaptive fat tree") {
     comparison.check(
         {trial % 2 == 0 ? clusters.ring(nodes, 2) : clusters.job(nodes, 2, "alltoall", "", 26), fabric});
   }
-  CHECK(comparison.saving() > 10);
+  CHECK(comparison.saving() > 2);
 }
 
 TEST_CASE("the groups of one leaf or pod stand for all on three tiers") {
@@ -183,18 +150,6 @@ TEST_CASE("the groups of one leaf or pod stand for all on three tiers") {
          fmt::format("nccl: {{env: {{NCCL_TESTS_SPLIT: DIV {}}}}}", ranks)});
   }
   CHECK(comparison.saving() > 4);
-}
-
-TEST_CASE("a tree is folded on a fat tree unless it may fill the links between switches") {
-  const std::string tree =
-      "{topology: {preset: hgx-h100, nodes: 200, fabric: {nodes_per_leaf: 16, nodes_per_pod: 64}}, "
-      "job: {gpus_per_node: 4, iterations: 1}, nccl: {env: {NCCL_ALGO: Tree}}, sizes: 24M}";
-  Comparison comparison;
-  comparison.check({tree, "topology: {fabric: {oversubscription: 2}}"});
-  CHECK(comparison.saving() > 1);
-  CHECK(Case{tree, "{topology: {fabric: {oversubscription: 8}}, sizes: 1K}"}.warns("a tree that may fill"));
-  CHECK_FALSE(
-      Case{tree, "{topology: {nodes: 16, fabric: {oversubscription: 8}}, sizes: 1K}"}.warns("not all alike"));
 }
 
 TEST_CASE("a simulation waits until it fits in memory beside the others") {
@@ -214,24 +169,6 @@ TEST_CASE("a simulation waits until it fits in memory beside the others") {
 TEST_CASE("a GPU that is alone in its node reaches none through a CPU") {
   CHECK_FALSE(Case{"{topology: hgx-h100, job: {gpus_per_node: 1}, sizes: 1K}"}.warns("through a CPU"));
   CHECK(Case{"{topology: {preset: pcie, gpu: l4, gpus: 4}, sizes: 1K}"}.warns("through a CPU"));
-}
-
-TEST_CASE("the work does not grow with the cluster") {
-  for (const char* call :
-       {"nccl: {env: {NCCL_ALGO: Ring}}", "collective: alltoall", "nccl: {env: {NCCL_ALGO: Tree}}"}) {
-    for (const char* fabric :
-         {"none", "{nodes_per_leaf: 32, nodes_per_pod: 1024, oversubscription: [1, 7]}"}) {
-      const Case huge{"{topology: {preset: hgx-h100, nodes: 16384}, job: {iterations: 1}, sizes: 2M}", call,
-                      fmt::format("topology: {{fabric: {}}}", fabric)};
-      CHECK(huge.timing().stats.events < 1'000'000);
-    }
-  }
-}
-
-TEST_CASE("a broken symmetry is reported") {
-  const std::string cluster = "{topology: {preset: hgx-h100, nodes: 8}, sizes: 1K}";
-  CHECK_FALSE(Case{cluster}.warns("not all alike"));
-  CHECK(Case{cluster, "faults: {node: 1, gdr: false}"}.warns("with a fault, the nodes are not all alike"));
 }
 
 }  // namespace

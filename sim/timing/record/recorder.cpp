@@ -114,6 +114,10 @@ void CallRecorder::note_shortcuts(const Communicator& communicator) {
   const auto kept = static_cast<int>(schedule.selected_ranks().size());
   std::vector<std::string>& notes = timeline_.notes;
   if (kept == schedule.ranks()) return;
+  if (folding_.merges_heads()) {
+    notes.emplace_back("In each node, one rank stands for all.");
+    return;
+  }
   notes.push_back(fmt::format("The first {} stand{} for all {}: what leaves for another node comes back in.",
                               kept == 1 ? "rank" : count_of(kept, "rank"), kept == 1 ? "s" : "", all));
 }

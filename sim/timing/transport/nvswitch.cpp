@@ -18,11 +18,12 @@ End switch_end(Wiring& wiring, const Connection& connection, int rank, Side side
                           gpu.multicast_efficiency);
   };
   const Layout& layout = hardware.system().layout();
-  const int node = layout.node_of(rank);
   if (wiring.folding().merges_heads()) {
-    cross(head, reduction, static_cast<double>(layout.shape_of(node).heads.size()));
+    const Schedule& schedule = wiring.schedule();
+    cross(head, reduction, outline_of(layout, schedule.call(), schedule.choice()).heads_at_work.value());
   } else {
-    for (const int member : layout.ranks_of(node)) cross(hardware.gpu_of(member), reduction, 1);
+    for (const int member : layout.ranks_of(layout.node_of(rank)))
+      cross(hardware.gpu_of(member), reduction, 1);
   }
   cross(head, !reduction, 1);
   return end;

@@ -81,8 +81,10 @@ void CallLoop::conclude() {
   const bool settled = std::abs(ratio(estimate, previous_estimate_) - 1) < estimate_tolerance;
   // Many threads that all end this call as they ended the one before will do so again.
   const bool same_pattern = latest.size() >= many_threads && spread < period_tolerance / 2;
-  const bool periodic =
-      calls_ended_ > 1 && all_started && spread < period_tolerance && (settled || same_pattern);
+  // Calls that queued up behind a late rank go faster than the host launches more, but only while they last.
+  const bool catching_up = ratio(longest, launch_period()) < 1 - estimate_tolerance;
+  const bool periodic = calls_ended_ > 1 && all_started && !catching_up && spread < period_tolerance &&
+                        (settled || same_pattern);
   previous_estimate_ = estimate;
   if (calls_ended_ == most_calls_ || (periodic && !exact_)) answer_ = estimate;
 }

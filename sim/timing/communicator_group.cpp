@@ -83,6 +83,14 @@ CommunicatorGroup::Set CommunicatorGroup::everyone() const {
   return set;
 }
 
+std::set<int> CommunicatorGroup::machines() const {
+  std::set<int> found;
+  for (const std::vector<int>& ranks : members_) {
+    for (const int rank : ranks) found.insert(places_[rank].machine);
+  }
+  return found;
+}
+
 bool CommunicatorGroup::has_one_kind_of_set() const {
   const Set& set = sets_.front();
   std::int64_t own = 0;

@@ -3,6 +3,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <vector>
 
 #include "model/scenario/workload/groups.hpp"
@@ -30,6 +31,8 @@ class CommunicatorGroup {
 
   std::size_t size() const { return members_.size(); }
   int job_machines() const { return machines_; }
+  /// The cluster's numbers of those on which it has a rank.
+  std::set<int> machines() const;
   /// One set of each kind.
   const std::vector<Set>& sets() const { return sets_; }
   /// All members as one set.

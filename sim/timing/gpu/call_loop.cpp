@@ -80,7 +80,8 @@ void CallLoop::conclude() {
   const double spread = ratio(longest, shortest) - 1;
   const bool settled = std::abs(ratio(estimate, previous_estimate_) - 1) < estimate_tolerance;
   // Many threads that all end this call as they ended the one before will do so again.
-  const bool same_pattern = latest.size() >= many_threads && spread < period_tolerance / 2;
+  const bool same_pattern =
+      latest.size() >= many_threads && spread < period_tolerance / 2 && calls_ended_ - half == 1;
   // Calls that queued up behind a late rank go faster than the host launches more, but only while they last.
   const bool catching_up = ratio(longest, launch_period()) < 1 - estimate_tolerance;
   const bool periodic = calls_ended_ > 1 && all_started && !catching_up && spread < period_tolerance &&

@@ -4,9 +4,9 @@
 #include <cmath>
 #include <numeric>
 
-#include "model/hardware/router.hpp"
+#include "model/hardware/link_table.hpp"
 #include "model/scenario/faults.hpp"
-#include "sim/reduce/choose.hpp"
+#include "sim/reduce/reduction.hpp"
 
 namespace collsim::inline reduce {
 namespace {
@@ -42,16 +42,9 @@ Draws::Draws(const System& system) : system_(system) {}
 void Draws::add(const CommunicatorGroup* group, const Call& call, const Choice& choice, int runs,
                 const SimulationOptions& options) {
   if (!ranks_draws(system_)) return;
-  std::vector<FabricFlow> flows;
-  if (group == nullptr) {
-    flows = list_fabric_flows({system_, {system_.layout(), call, choice}});
-  } else {
-    const auto choose = [&](const Plan& plan) { return plan.choose(call, options.stop()); };
-    for (const ReducedCall& part : reduce_group_call(system_, *group, call, choose, {})) {
-      const std::vector<FabricFlow> more = list_fabric_flows(part);
-      flows.insert(flows.end(), more.begin(), more.end());
-    }
-  }
+  std::vector<FabricFlow> flows = group != nullptr
+                                      ? list_fabric_flows(system_, *group, call, options)
+                                      : list_fabric_flows({system_, {system_.layout(), call, choice}});
   std::erase_if(flows, [](const FabricFlow& flow) { return flow.bytes == 0; });
   if (flows.empty()) return;
   const Fabric& fabric = *system_.cluster().fabric;
@@ -63,14 +56,8 @@ void Draws::add(const CommunicatorGroup* group, const Call& call, const Choice& 
 void Draws::add_loads(const Fabric& fabric, const std::vector<FabricFlow>& flows, int runs,
                       Loads& loads) const {
   loads.resize(count_draws(system_));
-  std::vector<double> busy;  // seconds, by link
   for (int draw = 0; draw < std::ssize(loads); ++draw) {
-    Router router(fabric, system_.seed() + draw, /*spray_efficiency=*/1);
-    busy.assign(fabric.links().count(), 0);
-    for (const FabricFlow& flow : flows) {
-      for (const FabricLeg& leg : router.route(flow.from, flow.to, flow.hash).legs)
-        busy[leg.link] += flow.bytes / leg.rate.bytes_per_second();
-    }
+    const std::vector<double> busy = load_links(fabric, flows, system_.seed() + draw);
     const double busiest = std::ranges::max(busy);
     loads[draw].busiest += busiest * runs;
     loads[draw].norm += norm_of(busy, busiest) * runs;

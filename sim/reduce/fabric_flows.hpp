@@ -3,7 +3,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "model/hardware/switches.hpp"
+#include "model/hardware/fabric.hpp"
+#include "sim/timing/simulate.hpp"
 
 namespace collsim::inline reduce {
 
@@ -17,7 +18,14 @@ struct FabricFlow {
   double bytes;  // in one call
 };
 
-/// Of a call on a system that has a fabric. They do not depend on its seed.
+/// Of a call on a system that has a fabric. They do not depend on its seed. An exchange of very many
+/// messages lists none, since its draws are alike.
 std::vector<FabricFlow> list_fabric_flows(const ReducedCall& call);
+/// Of a call that all of a group's communicators make at once.
+std::vector<FabricFlow> list_fabric_flows(const System& job, const CommunicatorGroup& group, const Call& call,
+                                          const SimulationOptions& options);
+
+/// The seconds for which each link between switches works in one draw, by its number.
+std::vector<double> load_links(const Fabric& fabric, const std::vector<FabricFlow>& flows, int seed);
 
 }  // namespace collsim::inline reduce

@@ -130,9 +130,10 @@ void Batches::add(const Bundle& added) {
   Bundle& bundle = bundles_.emplace_back(added);
   const int remote =
       is_remote(bundle.from, teams_.after(bundle.from, bundle.distance)) ? teams_.rounds_together() : 0;
+  // A rank that stands in for its own peer both sends and receives, but its copy to itself has one lane.
+  const bool is_own_copy = teams_.size() == 1 && bundle.distance == 0;
   const auto is_in_same_round = [&](int other) {
-    return other != end_of_list && bundles_[other].round == bundle.round &&
-           (other != index || teams_.size() > 1);
+    return other != end_of_list && bundles_[other].round == bundle.round && !is_own_copy;
   };
 
   Batch& sending = batches_[bundle.send_batch = batch_for(bundle.from, bundle)];

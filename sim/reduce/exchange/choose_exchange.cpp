@@ -51,11 +51,12 @@ class ExchangeChoice {
     if (!ties_all_ranks(whole_)) return {{{.calls = std::max(count_iterations(system_), 2)}}};
 
     const bool even = whole_.call.collective == Collective::alltoall;
-    const bool teams_will_do = sampler_.has_teams() && has_tiny_messages(whole_);
+    const bool on_time = system_.job().late_starts.empty();
+    // A team would wait for its late member, where the other ranks get ahead.
+    const bool teams_will_do = sampler_.has_teams() && has_tiny_messages(whole_) && on_time;
     const int calls = sampler_.calls_within(teams_will_do ? budget_in_teams / 4 : budget_by_ranks, {});
     const bool damaged = is_damaged(system_, {0, whole_.layout.machines});
     const bool spread = even && shares_links_evenly(system_);
-    const bool on_time = system_.job().late_starts.empty();
     // While a rank is late the others get ahead, which in a small job is much of a call.
     if (spread && !damaged && (calls == 1 || on_time) && machines_are_alike(system_))
       return {{one_machine(FabricLoad::of_all)}};
@@ -63,7 +64,7 @@ class ExchangeChoice {
     Exchange exchange;
     exchange.samples = calls > 1 ? std::vector<ExchangeSample>{{.calls = calls}} : in_teams();
     const bool has_teams = exchange.samples.front().scope.in_teams;
-    if (has_teams && damaged && !teams_will_do)
+    if (has_teams && damaged && !has_tiny_messages(whole_))
       exchange.by_ranks = near_faults(exchange.samples.front().scope.window.has_value());
     // The job without its faults has this time too.
     if (has_teams ? even && has_windows(system_) : spread && damaged && on_time)

@@ -7,7 +7,6 @@
 
 #include "sim/reduce/exchange/exchange_simulation.hpp"
 #include "sim/reduce/reduction.hpp"
-#include "sim/timing/fabric_links.hpp"
 
 namespace collsim::inline reduce {
 namespace {
@@ -110,38 +109,6 @@ Timing predict_exchange(const ReducedCall& call, const SimulationOptions& option
     slowest = stretched(slowest, std::max(slowest.time, time(*exchange.unhindered).time));
   slowest.stats = stats;
   return slowest;
-}
-
-std::vector<Time> time_busiest_links(const System& system, const Problem& problem, int draws) {
-  // Each link then has about as many flows, and the busiest differs by 1% from draw to draw.
-  constexpr int many_ranks = 1024;
-  const int ranks = problem.layout.ranks();
-  if (!system.cluster().fabric || (is_between_all_pairs(problem.call) && ranks >= many_ranks)) return {};
-  const Fabric& fabric = *system.cluster().fabric;
-  std::deque<Party> parties;
-  for (std::size_t i = 0; i < system.communicators(); ++i) {
-    const System communicator = system.communicator(i);
-    const Choice choice = i == 0 ? problem.choice : communicator.plan().choose(problem.call);
-    parties.emplace_back(communicator, Problem{communicator.layout(), problem.call, choice},
-                         ExchangeScope{true}, std::nullopt);
-  }
-  std::vector<Time> busiest;
-  std::vector<Time> busy;
-  for (int draw = 0; draw < draws; ++draw) {
-    Router router = make_router(system.with_seed(system.seed() + draw));
-    busy.assign(fabric.links().count(), Time());
-    for (Party& party : parties) {
-      for (const Bundle& bundle : party.batches.bundles()) {
-        const Cargo& cargo = party.cargoes.of(bundle.from, bundle);
-        cross_switches(router, party, bundle.from, bundle, cargo, PathPart::whole,
-                       [&](const FabricLeg& leg, int /*tier*/, Pace pace, double /*load*/) {
-                         busy[leg.link] += cargo.largest.data.size * pace;
-                       });
-      }
-    }
-    busiest.push_back(busy.empty() ? Time() : std::ranges::max(busy));
-  }
-  return busiest;
 }
 
 }  // namespace collsim::inline reduce

@@ -57,8 +57,4 @@ Timing predict_exchange(const ReducedCall& call, const SimulationOptions& option
 /// Whether a call is one that can be simulated so.
 bool is_exchange(const System& system, const Problem& problem);
 
-/// For an exchange, the time that the busiest link between switches needs with each of so many seeds,
-/// counting up from the system's. Empty if every link has so many flows that draws hardly differ.
-std::vector<Time> time_busiest_links(const System& system, const Problem& problem, int draws);
-
 }  // namespace collsim::inline reduce

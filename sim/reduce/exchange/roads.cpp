@@ -77,14 +77,26 @@ void Roads::add_end(Shipment& shipment, const Party& party, int team, const Carg
 int Roads::add_switches(Shipment& shipment, const Party& party, int from, const Bundle& bundle,
                         const Cargo& cargo, PathPart part) {
   if (!router_) return 1;
-  return cross_switches(*router_, party, from, bundle, cargo, part,
-                        [&](const FabricLeg& leg, int tier, Pace pace, double load) {
-                          if (!loads_fabric_) return;
-                          SharedLink*& link = fabric_links_[leg.link];
-                          if (link == nullptr) link = &add_fabric_link(leg);
-                          const double weight = tier_weights_.empty() ? 1 : tier_weights_[tier];
-                          shipment.route.push_back({link, pace * weight, {}, load * weight});
-                        });
+  const double speed = cargo.way.sending->network().fabric.efficiency * party.system.speed_of(Limit::fabric);
+  int switches = 1;
+  for_each_stream(party, from, bundle, cargo,
+                  [&](Endpoint out, Endpoint in, std::uint64_t hash, double load) {
+                    const FabricPath& path = router_->route(out, in, hash);
+                    switches = std::max(switches, path.switches);
+                    if (!loads_fabric_) return;
+                    const std::size_t half = path.legs.size() / 2;
+                    const std::size_t end = part == PathPart::first_half ? half : path.legs.size();
+                    for (std::size_t index = part == PathPart::second_half ? half : 0; index < end; ++index) {
+                      const FabricLeg& leg = path.legs[index];
+                      SharedLink*& link = fabric_links_[leg.link];
+                      if (link == nullptr) link = &add_fabric_link(leg);
+                      const std::size_t tier = std::min(index, path.legs.size() - 1 - index);
+                      const double weight = tier_weights_.empty() ? 1 : tier_weights_[tier];
+                      shipment.route.push_back(
+                          {link, Pace(leg.rate * (speed / load)) * weight, {}, load * leg.share * weight});
+                    }
+                  });
+  return switches;
 }
 
 SharedLink& Roads::add_fabric_link(const FabricLeg& leg) {

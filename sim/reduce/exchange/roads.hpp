@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "model/hardware/router.hpp"
 #include "sim/reduce/exchange/pacing.hpp"
 #include "sim/reduce/exchange/party.hpp"
 #include "sim/timing/record/link_meters.hpp"
@@ -37,6 +38,9 @@ class Roads {
   ByLimit<std::optional<Load>> busiest(Time end) const;
 
  private:
+  /// The legs of a path that lie at one end of a bundle, or all.
+  enum class PathPart { whole, first_half, second_half };
+
   /// Found on first use.
   struct OfMachine {
     std::vector<SharedLink*> links;
@@ -45,6 +49,7 @@ class Roads {
 
   void add_end(Shipment& shipment, const Party& party, int team, const Cargo::AtEnd& end,
                std::vector<Shipment::ProxyTurn>& turns);
+  /// Returns the most switches on a path.
   int add_switches(Shipment& shipment, const Party& party, int from, const Bundle& bundle, const Cargo& cargo,
                    PathPart part);
   SharedLink& add_fabric_link(const FabricLeg& leg);

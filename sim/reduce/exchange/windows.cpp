@@ -114,7 +114,18 @@ bool is_damaged(const System& system, MachineWindow window) {
 }
 
 bool has_windows(const System& system) {
-  return system.layout().machines > 1 && (system.communicators() == 1 || system.is_regular());
+  const Layout& layout = system.layout();
+  if (layout.machines == 1) return false;
+  if (system.communicators() == 1 || system.is_regular()) return true;
+  // A fault makes a machine a type of its own, and so the communicators irregular.
+  for (std::size_t index = 1; index < system.communicators(); ++index) {
+    const System other = system.communicator(index);
+    if (other.layout().ranks() != layout.ranks()) return false;
+    for (int rank = 0; rank < layout.ranks(); ++rank) {
+      if (other.plan().machine_of(rank) != system.plan().machine_of(rank)) return false;
+    }
+  }
+  return true;
 }
 
 bool shares_links_evenly(const System& system) {

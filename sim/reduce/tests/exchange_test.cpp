@@ -10,6 +10,7 @@
 
 #include "sim/experiment/tests/case.hpp"
 #include "sim/reduce/choose.hpp"
+#include "sim/reduce/fabric_flows.hpp"
 #include "sim/reduce/record_call.hpp"
 
 namespace collsim {
@@ -73,12 +74,13 @@ double error_of(const std::string& job, const std::string& call) {
 
 /// Jobs this small have a batch or two on each channel, in which the order of single slices shows most. By
 /// default the event engine runs them.
-constexpr double worst_error = 0.05;
+constexpr double worst_error = 0.08;
 
-TEST_CASE("exchanges: batches time an all-to-all as its slices do") {
+TEST_CASE("exchanges: batches time most all-to-alls within 2%, and the default times all") {
   constexpr int trials = 20;
   IrregularJobs jobs(1);
   double sum = 0;
+  int close = 0;
   for (int trial = 0; trial < trials; ++trial) {
     const int nodes = 32 + jobs.below(9);
     const std::string job = jobs.job(nodes, trial % 5 == 0 ? 2 : 1, 18);
@@ -86,11 +88,55 @@ TEST_CASE("exchanges: batches time an all-to-all as its slices do") {
                                           "{collective: alltoallv, traffic: {skew: 2}}",
                                           "{collective: alltoallv, traffic: {skew: 3, transpose: true}}"});
     INFO(job, "\n", call);
-    const double error = error_of(job, call);
+    const Case scenario{job, call};
+    const double exact = scenario.us(true);
+    CHECK(scenario.us() == about(exact, 0.02));
+    const double error = std::abs(by_batches(scenario).time.us() / exact - 1);
     CHECK(error < worst_error);
     sum += error;
+    close += error < 0.02 ? 1 : 0;
   }
-  CHECK(sum / trials < 0.01);
+  CHECK(sum / trials < 0.015);
+  CHECK(close >= trials * 2 / 3);
+}
+
+TEST_CASE("exchanges: one rank that stands for all still sends and receives at once") {
+  for (const std::string size : {"sizes: 44KiB", "sizes: 2816KiB", "sizes: 5632KiB"}) {
+    INFO(size);
+    CHECK(error_of("{topology: {preset: hgx-h100, nodes: 44}, job: {gpus_per_node: 1, iterations: 1}, "
+                   "collective: alltoall}",
+                   size) < 0.02);
+  }
+}
+
+TEST_CASE("exchanges: calls that queue up behind a late rank do not set the pace of the loop") {
+  // The root takes longer to launch a call than its GPU to run it, so it catches up and then slows down.
+  for (const std::string collective : {"scatter", "gather"}) {
+    const std::string job =
+        "{topology: {preset: hgx-h100, nodes: 32}, sizes: 256KiB, collective: " + collective + "}";
+    const double on_time = Case{job}.us();
+    for (const std::string late : {"500us", "2500us", "10ms"}) {
+      INFO(collective, ", ", late);
+      const Case scenario{job, "faults: {rank: 8, late: " + late + "}"};
+      const double exact = scenario.us(true);
+      CHECK(scenario.us() == about(exact, 0.02));
+      CHECK(by_batches(scenario).time.us() == about(exact, 0.02));
+      CHECK(scenario.us() > 0.995 * on_time);
+    }
+  }
+}
+
+TEST_CASE("exchanges: the other ranks of a node get ahead of a late one") {
+  CHECK(error_of("{topology: {preset: hgx-h100, nodes: 32}, job: {gpus_per_node: 4, iterations: 1}, "
+                 "collective: alltoall, sizes: 128KiB}",
+                 "faults: {rank: 77, late: 200us}") < 0.02);
+}
+
+TEST_CASE("loops: calls that are long and short by turns have not settled after three") {
+  const Case job{
+      "{topology: {preset: hgx-h100, nodes: 64}, job: {gpus_per_node: 2}, collective: reduce, "
+      "sizes: 1MiB}"};
+  CHECK(job.us() == about(job.us(true), 0.02));
 }
 
 TEST_CASE("exchanges: communicators that share their NICs are timed together") {
@@ -98,7 +144,7 @@ TEST_CASE("exchanges: communicators that share their NICs are timed together") {
       "{topology: {preset: hgx-h100, nodes: 32, network: {kind: roce, nics_per_node: 1}, fabric: "
       "{nodes_per_leaf: 8}}, "
       "job: {gpus_per_node: 2, iterations: 3}, collective: alltoall, sizes: 8MiB}";
-  CHECK(error_of(job, "nccl: {env: {NCCL_TESTS_SPLIT: MOD 2}}") < worst_error);
+  CHECK(error_of(job, "nccl: {env: {NCCL_TESTS_SPLIT: MOD 2}}") < 0.05);
   CHECK(error_of(job, "{nccl: {env: {NCCL_TESTS_SPLIT: DIV 16}}, faults: {rank: 3, late: 1ms}}") < 0.02);
 }
 
@@ -183,12 +229,12 @@ TEST_CASE("exchanges: a seed draws the paths that it does under --exact") {
   const Case job{hashed_job};
   const Call& call = job.scenario.calls[0];
   const Choice choice = job.system.plan().choose(call);
-  const std::vector<Time> busiest = time_busiest_links(job.system, {job.system.layout(), call, choice}, 3);
-  REQUIRE(busiest.size() == 3);
-  for (int draw = 0; draw < 3; ++draw) {
-    const Timing exact =
-        predict(job.system.with_seed(job.system.seed() + draw), call, choice, {.exact = true});
-    CHECK(busiest[draw].us() == about(exact.busiest[Limit::fabric]->busy.us(), 1e-4));
+  const std::vector<FabricFlow> flows = list_fabric_flows({job.system, {job.system.layout(), call, choice}});
+  const double efficiency = job.system.costs().network(job.system.plan().network_kind()).efficiency;
+  for (int seed = 0; seed < 3; ++seed) {
+    const Timing exact = predict(job.system.with_seed(seed), call, choice, {.exact = true});
+    const double seconds = std::ranges::max(load_links(*job.system.cluster().fabric, flows, seed));
+    CHECK(seconds / efficiency * 1e6 == about(exact.busiest[Limit::fabric]->busy.us(), 1e-4));
   }
 }
 

@@ -33,14 +33,13 @@ struct GroupCall {
   Choice choice;  // of the first communicator
 };
 
-/// What is left out where the calls of several groups overlap. The empty one leaves nothing out.
-struct OverlapReduction {
-  std::optional<int> period;  // so many machines stand for all
-  std::set<int> obstacles;    // the calls that allow no period
-};
-
+/// The machines that stand for all where the calls of several groups overlap, if there are such.
 /// `overlapping` has indices into `calls`.
-OverlapReduction reduce_overlap(const System& job, std::span<const GroupCall> calls,
-                                const std::set<int>& overlapping);
+std::optional<int> period_of_overlap(const System& job, std::span<const GroupCall> calls,
+                                     const std::set<int>& overlapping);
+/// The event engine's steps for one run of a call in such an overlap.
+double count_overlap_steps(const System& job, const GroupCall& call, std::optional<int> period);
+/// The most steps that it is given for communicators that slow each other.
+inline double effort_for_overlaps(double effort) { return 25 * effort; }
 
 }  // namespace collsim::inline reduce

@@ -3,6 +3,7 @@
 
 #include "model/hardware/fabric.hpp"
 #include "sim/reduce/choose.hpp"
+#include "sim/reduce/forecast.hpp"
 #include "sim/reduce/repetition.hpp"
 
 namespace collsim::inline reduce {
@@ -64,7 +65,18 @@ ReducedCall reduce_set(const System& job, const CommunicatorGroup& group, const 
             /*own_choices=*/true};
   // A period of more than one machine counts the cluster's, so the set must leave none out.
   const bool regular = set.regular && (set.in_a_row || !first.paired_rings);
-  return reduce_call(job.with_subsets(subsets, regular), call, choice, options);
+  const System system = job.with_subsets(subsets, regular);
+  ReducedCall reduced = reduce_call(system, call, choice, options);
+  if (options.exact || subsets.size() == 1 || reduced.reduction.period) return reduced;
+
+  // Communicators that differ in pace run their loops to the end, which the choice has not counted on.
+  ReducedCall whole_loop = reduced;
+  whole_loop.reduction.fewer_iterations = false;
+  const double steps = count_steps(whole_loop);
+  if (steps > effort_for_overlaps(options.effort))
+    reduced.reduction =
+        choose_reduction(system, reduced.whole, options.effort * count_steps(reduced) / steps);
+  return reduced;
 }
 
 /// The machines after which a call's traffic repeats, on hardware that does.
@@ -103,8 +115,8 @@ std::vector<ReducedCall> reduce_group_call(const System& job, const Communicator
   return parts;
 }
 
-OverlapReduction reduce_overlap(const System& job, std::span<const GroupCall> calls,
-                                const std::set<int>& overlapping) {
+std::optional<int> period_of_overlap(const System& job, std::span<const GroupCall> calls,
+                                     const std::set<int>& overlapping) {
   const int machines = job.layout().machines;
   int period = job.cluster().loopback ? machines : find_repetition(job).period.value_or(machines);
   for (const int index : overlapping) period = std::lcm(period, period_of(job, calls[index]));
@@ -113,13 +125,15 @@ OverlapReduction reduce_overlap(const System& job, std::span<const GroupCall> ca
     const Set& set = calls[index].group->sets().front();
     return (period == 1 || set.in_a_row) && (set.machines % period == 0 || period % set.machines == 0);
   };
-  if (period < machines && machines % period == 0 && std::ranges::all_of(overlapping, fits)) return {period};
-  OverlapReduction none;
-  for (const int index : overlapping) {
-    if (period_of(job, calls[index]) == machines || (period < machines && !fits(index)))
-      none.obstacles.insert(index);
-  }
-  return none;
+  const bool repeats = period < machines && machines % period == 0 && std::ranges::all_of(overlapping, fits);
+  return repeats ? std::optional(period) : std::nullopt;
+}
+
+double count_overlap_steps(const System& job, const GroupCall& call, std::optional<int> period) {
+  const System first = job.with_subsets({call.group->subset(0)}, /*regular=*/true);
+  const double share = period ? 1.0 * *period / job.layout().machines : 1;
+  return count_steps({first, {first.layout(), call.call, call.choice}}) *
+         static_cast<double>(call.group->size()) * share;
 }
 
 }  // namespace collsim::inline reduce

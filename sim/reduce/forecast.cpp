@@ -22,6 +22,7 @@ constexpr int calls_to_settle = 3;
 constexpr double steps_to_wire = 15;
 /// A schedule's step takes two events on its GPU, and more if it crosses a network.
 constexpr double events_a_step = 3;
+constexpr std::chrono::nanoseconds time_of_a_step(300);
 
 /// What the event engine has to do.
 struct Work {
@@ -59,14 +60,13 @@ std::vector<Work> list_simulations(const ReducedCall& call) {
 
 /// For each of the fabric's seeds.
 Forecast price(const ReducedCall& call) {
-  constexpr std::chrono::nanoseconds step(300);
   constexpr std::chrono::nanoseconds stage_of_recurrence(200);
   Forecast sum{.obstacle = call.reduction.obstacle, .seeds = count_seeds(call.system)};
   for (const Work& work : list_simulations(call)) {
     sum.events += work.steps * events_a_step;
     // Steps take longer once the lanes outgrow the processor's caches.
-    sum.total += step * (work.lanes * steps_to_wire +
-                         work.steps * std::clamp(2 * std::log10(work.lanes) - 5, 1.0, 8.0));
+    sum.total += time_of_a_step * (work.lanes * steps_to_wire +
+                                   work.steps * std::clamp(2 * std::log10(work.lanes) - 5, 1.0, 8.0));
   }
   const WorkTime for_all_draws = call.reduction.sample ? sum.total : WorkTime();
   if (call.reduction.sample) {
@@ -95,30 +95,61 @@ Forecast forecast_call(const System& job, const CommunicatorGroup* group, const 
   return sum;
 }
 
-/// Collectives that overlap are simulated once more, together. That is left out unless it is exact, when
-/// every run of each is simulated, one after another.
+/// Which collectives overlap is not known before they are timed, so this is the most that overlaps can take.
+Forecast forecast_overlaps(const System& system, const std::vector<GroupCall>& calls,
+                           const std::vector<int>& runs) {
+  std::set<int> all;
+  for (int call = 0; call < std::ssize(calls); ++call) all.insert(call);
+  const std::optional<int> period = period_of_overlap(system, calls, all);
+  double steps = 0;
+  for (const int call : all) steps += runs[call] * count_overlap_steps(system, calls[call], period);
+  steps = std::min(steps, effort_for_overlaps(SimulationOptions().effort));
+  const WorkTime work = time_of_a_step * steps;
+  const Forecast one{.events = steps * events_a_step,
+                     .total = work,
+                     .longest = work,
+                     .with_shortcuts = work,
+                     .seeds = count_seeds(system),
+                     .spread = ranks_draws(system) ? work * 2 : WorkTime()};
+  return one.times(one.seeds);
+}
+
+/// Collectives that overlap are simulated once more, together. If it is exact, every run of each is, one
+/// after another.
 Forecast forecast_training_step(const System& system, bool exact) {
   const Workload& workload = *system.scenario().workload;
   std::vector<int> runs(workload.operations.size());
   for (const Task& task : workload.tasks) ++runs[task.operation];
   std::map<int, CommunicatorGroup> groups;
-  std::set<std::tuple<int, Collective, Bytes>> seen;
+  std::map<std::tuple<int, Collective, Bytes>, std::size_t> seen;
+  std::set<std::string_view> streams;
+  std::vector<GroupCall> calls;
+  std::vector<int> runs_of_calls;
   Forecast sum;
   Warnings given_by_the_run;
   for (std::size_t i = 0; i < runs.size(); ++i) {
     const auto& [group, call] = std::tie(workload.operations[i].group, workload.operations[i].call);
     if (!call) continue;
-    const bool is_new = seen.emplace(group, call->collective, call->size).second;
-    if (!is_new && !exact) continue;
     const RankSets& members = workload.groups[group].members;
-    const auto planned =
-        groups.try_emplace(group, system.scenario(), members, group, fastest_on, given_by_the_run);
-    const Forecast one = forecast_call(system, &planned.first->second, *call, exact);
+    const CommunicatorGroup& planned =
+        groups.try_emplace(group, system.scenario(), members, group, fastest_on, given_by_the_run)
+            .first->second;
+    const auto [known, is_new] = seen.try_emplace({group, call->collective, call->size}, calls.size());
+    if (is_new) calls.push_back({&planned, *call, planned.subset(0)->plan.judged_by(nullptr).choose(*call)});
+    runs_of_calls.resize(calls.size());
+    runs_of_calls[known->second] += runs[i];
+    streams.insert(workload.operations[i].stream);
+    if (!is_new && !exact) continue;
+    const Forecast one = forecast_call(system, &planned, *call, exact);
     Forecast all = one.times(exact ? runs[i] + (is_new ? 1 : 0) : 1);
     all.with_shortcuts = is_new ? one.with_shortcuts : WorkTime();
     sum += all;
   }
-  if (exact) sum.longest = sum.total / sum.seeds;
+  if (exact) {
+    sum.longest = sum.total / sum.seeds;
+  } else if (streams.size() > 1 && groups.size() > 1) {
+    sum += forecast_overlaps(system, calls, runs_of_calls);
+  }
   return sum;
 }
 

@@ -1,4 +1,4 @@
-#include "sim/step/overlap.hpp"
+#include "sim/step/simulated_overlap.hpp"
 
 #include <algorithm>
 #include <deque>
@@ -46,6 +46,7 @@ class SharedRun {
       const CommunicatorGroup& group = *call.group;
       const std::optional<int>& period = owner.period_;
       for (const int member : period ? group.members_on_first(*period) : group.everyone().members) {
+        if (owner.progress_ != nullptr) owner.progress_->throw_if_cancelled();
         const System system = owner.system_.with_subsets({group.subset(member)}, false);
         const Layout& layout = system.layout();
         const Problem problem{
@@ -104,12 +105,13 @@ class SharedRun {
   bool ended_ = false;
 };
 
-Overlap::Overlap(const System& system, std::span<const GroupCall> calls, const SimulationOptions& options)
+SimulatedOverlap::SimulatedOverlap(const System& system, std::span<const GroupCall> calls,
+                                   const SimulationOptions& options)
     : system_(system), calls_(calls), options_(options) {}
 
-Overlap::~Overlap() = default;
+SimulatedOverlap::~SimulatedOverlap() = default;
 
-void Overlap::add(int task, int call, Time start) {
+void SimulatedOverlap::add(int task, int call, Time start) {
   if (running_.empty() && !options_.exact) {
     members_.clear();
     member_calls_.clear();
@@ -128,14 +130,14 @@ void Overlap::add(int task, int call, Time start) {
   for (const Member& member : members_) extend_history(member);
 }
 
-void Overlap::extend_history(const Member& member) {
+void SimulatedOverlap::extend_history(const Member& member) {
   const auto [entry, is_new] =
       successors_.try_emplace({history_, member.call, member.start - origin()}, histories_.size());
   if (is_new) histories_.emplace_back();
   history_ = entry->second;
 }
 
-std::optional<Overlap::End> Overlap::take_next_end(Time horizon) {
+std::optional<Overlap::End> SimulatedOverlap::take_next_end(Time horizon) {
   if (running_.empty()) return std::nullopt;
   if (horizon != Time::never()) horizon -= origin();
   History& history = histories_[history_];
@@ -163,12 +165,10 @@ std::optional<Overlap::End> Overlap::take_next_end(Time horizon) {
 }
 
 /// Brings the simulation to the start of the last member, from the beginning if need be.
-void Overlap::catch_up() {
+void SimulatedOverlap::catch_up() {
   if (run_ && run_->ends().size() == members_.size()) return;
-  const auto [period, obstacles] =
-      options_.exact ? OverlapReduction() : reduce_overlap(system_, calls_, member_calls_);
-  if (!period && !options_.exact) simulated_every_rank_ = true;
-  unfolded_.insert(obstacles.begin(), obstacles.end());
+  const std::optional<int> period =
+      options_.exact ? std::nullopt : period_of_overlap(system_, calls_, member_calls_);
   if (run_ && (run_->period() != period || run_->now() > members_[run_->ends().size()].start - origin()))
     drop_run();
   if (!run_) run_ = std::make_unique<SharedRun>(system_, period, options_.progress);
@@ -179,12 +179,12 @@ void Overlap::catch_up() {
   }
 }
 
-void Overlap::drop_run() {
+void SimulatedOverlap::drop_run() {
   dropped_ = stats();
   run_.reset();
 }
 
-Stats Overlap::stats() const {
+Stats SimulatedOverlap::stats() const {
   Stats stats = dropped_;
   return run_ ? stats += run_->stats() : stats;
 }

@@ -1,8 +1,5 @@
 #include "sim/step/step.hpp"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <map>
 #include <set>
@@ -12,15 +9,11 @@
 #include "sim/reduce/bottleneck/bottleneck.hpp"
 #include "sim/reduce/fastest.hpp"
 #include "sim/reduce/predict.hpp"
-#include "sim/reduce/repetition.hpp"
-#include "sim/step/overlap.hpp"
+#include "sim/step/overlap_by_shares.hpp"
+#include "sim/step/simulated_overlap.hpp"
 
 namespace collsim::inline step {
 namespace {
-
-/// What communicators can have in common. Each has SMs, proxies and sockets of its own.
-constexpr std::array shared_parts{Limit::nvlink, Limit::pcie,   Limit::cpu_link, Limit::host_memory,
-                                  Limit::nic,    Limit::fabric, Limit::cpu_cores};
 
 bool may_meet(const Timing& a, const Timing& b) {
   return std::ranges::any_of(shared_parts, [&](Limit kind) { return a.busiest[kind] && b.busiest[kind]; });
@@ -210,22 +203,35 @@ TrainingStepTimes list_choices(const Scenario& scenario, const PlannedCalls& pla
   return step;
 }
 
-void warn_of_unfolded(const System& system, const PlannedCalls& planned, const Overlap& overlap,
-                      Warnings& warnings) {
-  constexpr int many_ranks = 256;
-  if (!overlap.simulated_every_rank() || system.layout().ranks() < many_ranks) return;
-  const std::vector<Operation>& operations = system.scenario().workload->operations;
-  std::vector<std::string_view> names;
-  for (int index = 0; index < std::ssize(operations); ++index) {
-    const std::optional<int>& call = planned.call_of(index);
-    if (call && overlap.unfolded().contains(*call)) names.emplace_back(operations[index].name);
+/// Whether the event engine can afford the overlaps that fair shares have foreseen.
+bool is_for_events(const System& system, std::span<const GroupCall> calls,
+                   const std::set<OverlapByShares::Episode>& episodes, double effort) {
+  double steps = 0;
+  for (const OverlapByShares::Episode& episode : episodes) {
+    std::set<int> overlapping;
+    for (const auto& member : episode) overlapping.insert(member.first);
+    const std::optional<int> period = period_of_overlap(system, calls, overlapping);
+    for (const auto& member : episode) steps += count_overlap_steps(system, calls[member.first], period);
+    if (steps > effort_for_overlaps(effort)) return false;
   }
-  const std::string obstacle = find_repetition(system).obstacle;
-  const std::string reason = !obstacle.empty() ? obstacle
-                             : names.empty()
-                                 ? "groups whose patterns do not repeat together"
-                                 : fmt::format("what differs between nodes in {}", fmt::join(names, ", "));
-  warnings.add("overlapping collectives were simulated on every rank, which is slow, because of " + reason);
+  return true;
+}
+
+void time_tasks(const System& system, const PlannedCalls& planned, const std::vector<Timing>& alone,
+                const SimulationOptions& options, TrainingStepTimes& step, Warnings& warnings) {
+  if (!options.exact) {
+    OverlapByShares shares(system, planned.calls(), alone, options);
+    step.tasks = Timeline(system, planned, alone, &shares, {}).run();
+    if (!is_for_events(system, planned.calls(), shares.episodes(), options.effort)) {
+      warnings.add(
+          "collectives that overlap were too large to simulate together, so they were timed by fair "
+          "shares of their links, which can be some percent off");
+      return;
+    }
+  }
+  SimulatedOverlap overlap(system, planned.calls(), options);
+  step.tasks = Timeline(system, planned, alone, &overlap, options).run();
+  step.stats = overlap.stats();
 }
 
 TrainingStepTimes time_step(const System& system, const PlannedCalls& planned, const RunOptions& options,
@@ -238,11 +244,9 @@ TrainingStepTimes time_step(const System& system, const PlannedCalls& planned, c
 
   TrainingStepTimes step = list_choices(system.scenario(), planned);
   step.timed = true;
-  Overlap overlap(system, calls, options);
-  step.tasks = Timeline(system, planned, alone, &overlap, options).run();
+  time_tasks(system, planned, alone, options, step, warnings);
   step.without_sharing = end_of(Timeline(system, planned, alone, nullptr, {}).run());
   add_up(step);
-  step.stats = overlap.stats();
   for (const Timing& timing : alone) step.stats += timing.stats;
   for (int index = 0; index < std::ssize(step.operations); ++index) {
     const std::optional<int>& call = planned.call_of(index);
@@ -251,7 +255,6 @@ TrainingStepTimes time_step(const System& system, const PlannedCalls& planned, c
     result.timing = alone[*call];
     step.operations[index].communicator = calls[*call].group->subset(0);
   }
-  warn_of_unfolded(system, planned, overlap, warnings);
   return step;
 }
 

@@ -1,8 +1,10 @@
 #include <fmt/core.h>
 
+#include <cmath>
 #include <random>
 
 #include "sim/experiment/tests/case.hpp"
+#include "sim/reduce/forecast.hpp"
 #include "sim/step/step.hpp"
 
 namespace collsim {
@@ -183,6 +185,103 @@ TEST_CASE("the shortcuts keep a step within 2% of --exact") {
     exact_stats += exact.stats;
   }
   CHECK(quick_stats.events < exact_stats.events);
+}
+
+/// With overlaps timed by fair shares.
+TrainingStepTimes step_by_shares(std::initializer_list<std::string> layers) {
+  Case test(layers);
+  const TrainingStepTimes step = run_step(test.system, {{.effort = 0}}, test.warnings);
+  REQUIRE(test.warnings.messages().back().find("fair shares") != std::string::npos);
+  return step;
+}
+
+TEST_CASE("fair shares change whenever a call starts or ends, and only on links in common") {
+  // The first has half left at 5 ms and ends at 15, when the second has half left.
+  const std::string staggered = R"(
+workload:
+  operations:
+    first: {collective: all_reduce, size: 500MB, group: even, stream: side}
+    pause: {compute: 5ms}
+    second: {collective: all_reduce, size: 500MB, group: odd}
+)";
+  const TrainingStepTimes step = step_by_shares({frictionless, one_nic, two_pairs, staggered});
+  CHECK(step.tasks[0].end.us() == about(15'000));
+  CHECK(step.time.us() == about(20'000));
+  const std::string apart =
+      "{topology: {nodes: 4}, job: {gpus_per_node: 1}, workload: {groups: {even: {ranks: [0, 2]}, odd: "
+      "{ranks: [1, 3]}}}}";
+  CHECK(step_by_shares({frictionless, one_nic, staggered, apart}).time.us() == about(15'000));
+  const std::string one_uplink =
+      "topology: {fabric: {nodes_per_leaf: 2, oversubscription: 2, routing: adaptive}}";
+  CHECK(step_by_shares({frictionless, one_nic, staggered, apart, one_uplink}).time.us() == about(20'000));
+}
+
+TEST_CASE("fair shares slow a step about as much as the event engine does") {
+  std::mt19937 random(5);
+  const auto pick = [&](std::initializer_list<const char*> words) {
+    return words.begin()[random() % words.size()];
+  };
+  constexpr int trials = 16;
+  double total_error = 0;
+  double most_slowed = 0;
+  for (int trial = 0; trial < trials; ++trial) {
+    const std::string fabric = pick(
+        {"routing: ecmp", "oversubscription: 2, routing: adaptive", "wiring: top_of_rack, routing: ecmp"});
+    const std::string fault = pick({"", "{node: 3, cable: net0, speed: 50%}"});
+    const std::string weights = pick({"all_gather", "all_reduce"});
+    const std::string size = pick({"2M", "8M", "32M"});
+    const std::string scenario = fmt::format(R"(
+topology: {{preset: hgx-h100, nodes: 8, fabric: {{nodes_per_leaf: 2, {}}}}}
+faults: [{}]
+job: {{gpus_per_node: 2}}
+workload:
+  groups: {{tensor: 2, data: {{stride: tensor}}, expert: 8}}
+  operations:
+    layers:
+      repeat: 2
+      operations:
+        weights: {{collective: {}, size: 32M, group: data, stream: side}}
+        attention: {{compute: {}us}}
+        activations: {{collective: all_reduce, size: 8M, group: tensor}}
+        tokens: {{collective: alltoall, size: {}, group: expert}}
+)",
+                                             fabric, fault, weights, random() % 200, size);
+    // Each against its own calls' times alone, whose errors are not those of the shares.
+    const auto slowed = [](const TrainingStepTimes& step) { return ratio(step.time, step.without_sharing); };
+    const double exact = slowed(step_of({scenario}, true));
+    const double error = std::abs(slowed(step_by_shares({scenario})) / exact - 1);
+    CHECK_MESSAGE(error < 0.1, scenario);
+    total_error += error;
+    most_slowed = std::max(most_slowed, exact);
+  }
+  CHECK(total_error / trials < 0.04);
+  CHECK(most_slowed > 1.3);
+}
+
+TEST_CASE("overlaps on a large irregular cluster take few events, are forecast, and can be cancelled") {
+  const std::string scenario = R"(
+topology: {preset: hgx-h100, nodes: 128}
+faults: {node: 77, cable: net3, speed: 50%}
+workload:
+  groups: {data: {stride: 8}, expert: 16}
+  operations:
+    layers:
+      repeat: 50
+      operations:
+        weights: {collective: all_gather, size: 256M, group: data, stream: side}
+        tokens: {collective: alltoall, size: 16M, group: expert}
+)";
+  Case test{scenario};
+  const TrainingStepTimes step = run_step(test.system, {}, test.warnings);
+  CHECK(step.time > step.without_sharing);
+  CHECK(step.stats.events < 10'000'000);
+
+  const Case in_turn{scenario, "workload: {operations: {layers: {operations: {tokens: {stream: side}}}}}"};
+  CHECK(forecast_scenario(test.system, false).total > forecast_scenario(in_turn.system, false).total);
+
+  Progress progress;
+  progress.cancel();
+  CHECK_THROWS_AS(run_step(test.system, {{.progress = &progress}}, test.warnings), Cancelled);
 }
 
 TEST_CASE("the shortcuts keep split groups within 2% of --exact") {

@@ -73,7 +73,10 @@ Forecast price(const ReducedCall& call) {
     sum.total += stage_of_recurrence * static_cast<double>(call.system.communicators()) *
                  call.whole.layout.ranks() * call.whole.outline().lanes_a_rank;
   }
-  if (call.reduction.exchange) sum.total += call.reduction.exchange->work;
+  if (const std::optional<Exchange>& exchange = call.reduction.exchange) {
+    sum.total += exchange->work;
+    sum.events += exchange->events;
+  }
   if (ranks_draws(call.system)) sum.spread = (sum.total - for_all_draws) * 2;
   sum.longest = sum.with_shortcuts = sum.total;
   return sum.times(sum.seeds);

@@ -39,9 +39,13 @@ class ExchangeChoice {
 
   Exchange priced() const {
     Exchange exchange = choose();
-    for (const ExchangeSample& sample : exchange.samples) exchange.work += sampler_.work_of(sample);
-    for (const ExchangeSample& sample : exchange.by_ranks) exchange.work += sampler_.work_of(sample);
-    if (exchange.unhindered) exchange.work += sampler_.work_of(*exchange.unhindered);
+    const auto add = [&](const ExchangeSample& sample) {
+      exchange.work += sampler_.work_of(sample);
+      exchange.events += sampler_.events_of(sample);
+    };
+    std::ranges::for_each(exchange.samples, add);
+    std::ranges::for_each(exchange.by_ranks, add);
+    if (exchange.unhindered) add(*exchange.unhindered);
     return exchange;
   }
 
@@ -145,12 +149,17 @@ bool is_for_events(const System& system, const Problem& whole, double steps, dou
     const bool long_phases = whole.call.size / whole.choice.channels > whole.choice.chunk * 4;
     return steps <= (long_phases ? very_patient : 1) * effort;
   }
-  if (steps > patient * effort) return false;
+  // `steps` counts the calls that a loop takes to settle, but one of uneven traffic seldom does.
+  constexpr int calls_to_settle = 3;
+  const int settling = std::min(count_iterations(system), calls_to_settle);
+  const int calls =
+      whole.call.traffic && is_between_all_pairs(whole.call) ? count_iterations(system) : settling;
+  if (steps * calls / settling > patient * effort) return false;
   if (!is_between_all_pairs(whole.call)) return true;
 
   // Whether the machines are alike must not decide, or a fault might seem to help. So this counts them all.
   constexpr double steps_to_wire = 30;
-  constexpr double steps_a_chunk = 6;  // at both ends, in the calls that a loop takes to settle
+  const double steps_a_chunk = 2.0 * calls;  // at both ends
   const double messages = count_messages(whole) * static_cast<double>(system.communicators());
   if (messages * steps_to_wire <= effort * static_cast<double>(whole.choice.shares.size())) return true;
   const auto chunks = static_cast<double>(ceil_div(whole.choice.shares.front(), whole.choice.network_chunk));

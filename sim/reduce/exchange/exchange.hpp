@@ -43,7 +43,9 @@ struct Exchange {
   /// One machine, rank by rank and with nothing in its way. Teams pass their proxies more smoothly than ranks
   /// do, and the time is no less than this.
   std::optional<ExchangeSample> unhindered;
-  std::chrono::duration<double> work{};  // of simulating all that
+  // Of simulating all that.
+  std::chrono::duration<double> work{};
+  double events = 0;
 };
 
 /// None if the call is no exchange, or is better left to the event engine, which would take so many `steps`.

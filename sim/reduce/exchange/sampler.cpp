@@ -29,20 +29,36 @@ double count_messages(const Problem& problem) {
 Sampler::Sampler(const System& system, const Problem& whole)
     : system_(system), whole_(whole), order_(whole.layout), team_(Teams::size_for(whole, order_)) {}
 
+double Sampler::messages_in(const ExchangeScope& scope) const {
+  return count_messages(whole_) * static_cast<double>(system_.communicators()) *
+         (scope.window ? 1.0 * scope.window->count / whole_.layout.machines : 1);
+}
+
+double Sampler::bundles_in(const ExchangeScope& scope) const {
+  return messages_in(scope) / (scope.in_teams ? team_ * std::min(team_, p2p_rounds_per_batch) : 1);
+}
+
+double Sampler::length_of(const ExchangeSample& sample) const {
+  const double share =
+      sample.peers ? 1.0 * (sample.peers->fewer + sample.peers->more) / sample.peers->all : 1;
+  return share * std::min(sample.calls, count_iterations(system_));
+}
+
 Seconds Sampler::work_of(const ExchangeScope& scope) const {
   using namespace std::chrono_literals;
-  constexpr Seconds bundle = 3.5us;
-  const double messages = count_messages(whole_) * static_cast<double>(system_.communicators()) *
-                          (scope.window ? 1.0 * scope.window->count / whole_.layout.machines : 1);
-  if (!scope.in_teams || !has_teams()) return bundle * messages;
+  const Seconds of_bundles = Seconds(3.5us) * bundles_in(scope);
+  if (!scope.in_teams || !has_teams()) return of_bundles;
   const Seconds in_bundle = (is_hashed(system_) ? 350ns : 100ns) + (whole_.call.traffic ? 150ns : 0ns);
-  return (in_bundle + bundle / (team_ * std::min(team_, p2p_rounds_per_batch))) * messages;
+  return of_bundles + in_bundle * messages_in(scope);
 }
 
 Seconds Sampler::work_of(const ExchangeSample& sample) const {
-  const double share =
-      sample.peers ? 1.0 * (sample.peers->fewer + sample.peers->more) / sample.peers->all : 1;
-  return work_of(sample.scope) * share * std::min(sample.calls, count_iterations(system_));
+  return work_of(sample.scope) * length_of(sample);
+}
+
+double Sampler::events_of(const ExchangeSample& sample) const {
+  constexpr double events_a_bundle = 5;
+  return events_a_bundle * bundles_in(sample.scope) * length_of(sample);
 }
 
 int Sampler::calls_within(Seconds budget, const ExchangeScope& scope) const {

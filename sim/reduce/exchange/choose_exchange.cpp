@@ -39,9 +39,13 @@ class ExchangeChoice {
 
   Exchange priced() const {
     Exchange exchange = choose();
-    for (const ExchangeSample& sample : exchange.samples) exchange.work += sampler_.work_of(sample);
-    for (const ExchangeSample& sample : exchange.by_ranks) exchange.work += sampler_.work_of(sample);
-    if (exchange.unhindered) exchange.work += sampler_.work_of(*exchange.unhindered);
+    const auto add = [&](const ExchangeSample& sample) {
+      exchange.work += sampler_.work_of(sample);
+      exchange.events += sampler_.events_of(sample);
+    };
+    std::ranges::for_each(exchange.samples, add);
+    std::ranges::for_each(exchange.by_ranks, add);
+    if (exchange.unhindered) add(*exchange.unhindered);
     return exchange;
   }
 
@@ -51,11 +55,12 @@ class ExchangeChoice {
     if (!ties_all_ranks(whole_)) return {{{.calls = std::max(count_iterations(system_), 2)}}};
 
     const bool even = whole_.call.collective == Collective::alltoall;
-    const bool teams_will_do = sampler_.has_teams() && has_tiny_messages(whole_);
+    const bool on_time = system_.job().late_starts.empty();
+    // A team would wait for its late member, where the other ranks get ahead.
+    const bool teams_will_do = sampler_.has_teams() && has_tiny_messages(whole_) && on_time;
     const int calls = sampler_.calls_within(teams_will_do ? budget_in_teams / 4 : budget_by_ranks, {});
     const bool damaged = is_damaged(system_, {0, whole_.layout.machines});
     const bool spread = even && shares_links_evenly(system_);
-    const bool on_time = system_.job().late_starts.empty();
     // While a rank is late the others get ahead, which in a small job is much of a call.
     if (spread && !damaged && (calls == 1 || on_time) && machines_are_alike(system_))
       return {{one_machine(FabricLoad::of_all)}};
@@ -63,7 +68,7 @@ class ExchangeChoice {
     Exchange exchange;
     exchange.samples = calls > 1 ? std::vector<ExchangeSample>{{.calls = calls}} : in_teams();
     const bool has_teams = exchange.samples.front().scope.in_teams;
-    if (has_teams && damaged && !teams_will_do)
+    if (has_teams && damaged && !has_tiny_messages(whole_))
       exchange.by_ranks = near_faults(exchange.samples.front().scope.window.has_value());
     // The job without its faults has this time too.
     if (has_teams ? even && has_windows(system_) : spread && damaged && on_time)
@@ -144,12 +149,17 @@ bool is_for_events(const System& system, const Problem& whole, double steps, dou
     const bool long_phases = whole.call.size / whole.choice.channels > whole.choice.chunk * 4;
     return steps <= (long_phases ? very_patient : 1) * effort;
   }
-  if (steps > patient * effort) return false;
+  // `steps` counts the calls that a loop takes to settle, but one of uneven traffic seldom does.
+  constexpr int calls_to_settle = 3;
+  const int settling = std::min(count_iterations(system), calls_to_settle);
+  const int calls =
+      whole.call.traffic && is_between_all_pairs(whole.call) ? count_iterations(system) : settling;
+  if (steps * calls / settling > patient * effort) return false;
   if (!is_between_all_pairs(whole.call)) return true;
 
   // Whether the machines are alike must not decide, or a fault might seem to help. So this counts them all.
   constexpr double steps_to_wire = 30;
-  constexpr double steps_a_chunk = 6;  // at both ends, in the calls that a loop takes to settle
+  const double steps_a_chunk = 2.0 * calls;  // at both ends
   const double messages = count_messages(whole) * static_cast<double>(system.communicators());
   if (messages * steps_to_wire <= effort * static_cast<double>(whole.choice.shares.size())) return true;
   const auto chunks = static_cast<double>(ceil_div(whole.choice.shares.front(), whole.choice.network_chunk));

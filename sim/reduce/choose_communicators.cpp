@@ -75,7 +75,8 @@ ReducedCall reduce_set(const System& job, const CommunicatorGroup& group, const 
   const double steps = count_steps(whole_loop);
   if (steps > effort_for_overlaps(options.effort))
     reduced.reduction =
-        choose_reduction(system, reduced.whole, options.effort * count_steps(reduced) / steps);
+        choose_reduction(system, reduced.whole,
+                         {.record = options.record, .effort = options.effort * count_steps(reduced) / steps});
   return reduced;
 }
 

@@ -12,12 +12,12 @@
 namespace collsim::inline reduce {
 
 /// For a call on the system's communicators, which all cut it alike.
-Reduction choose_reduction(const System& system, const Problem& whole, double effort);
+Reduction choose_reduction(const System& system, const Problem& whole, const SimulationOptions& options);
 
 inline ReducedCall reduce_call(const System& system, const Call& call, const Choice& choice,
                                const SimulationOptions& options) {
   const Problem whole{system.layout(), call, choice};
-  return {system, whole, options.exact ? Reduction() : choose_reduction(system, whole, options.effort)};
+  return {system, whole, options.exact ? Reduction() : choose_reduction(system, whole, options)};
 }
 
 /// For a call that all of a group's communicators make at once: the sets of them that can be simulated each
@@ -33,14 +33,13 @@ struct GroupCall {
   Choice choice;  // of the first communicator
 };
 
-/// What is left out where the calls of several groups overlap. The empty one leaves nothing out.
-struct OverlapReduction {
-  std::optional<int> period;  // so many machines stand for all
-  std::set<int> obstacles;    // the calls that allow no period
-};
-
+/// The machines that stand for all where the calls of several groups overlap, if there are such.
 /// `overlapping` has indices into `calls`.
-OverlapReduction reduce_overlap(const System& job, std::span<const GroupCall> calls,
-                                const std::set<int>& overlapping);
+std::optional<int> period_of_overlap(const System& job, std::span<const GroupCall> calls,
+                                     const std::set<int>& overlapping);
+/// The event engine's steps for one run of a call in such an overlap.
+double count_overlap_steps(const System& job, const GroupCall& call, std::optional<int> period);
+/// The most steps that it is given for communicators that slow each other.
+inline double effort_for_overlaps(double effort) { return 25 * effort; }
 
 }  // namespace collsim::inline reduce

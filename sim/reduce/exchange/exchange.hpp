@@ -43,7 +43,9 @@ struct Exchange {
   /// One machine, rank by rank and with nothing in its way. Teams pass their proxies more smoothly than ranks
   /// do, and the time is no less than this.
   std::optional<ExchangeSample> unhindered;
-  std::chrono::duration<double> work{};  // of simulating all that
+  // Of simulating all that.
+  std::chrono::duration<double> work{};
+  double events = 0;
 };
 
 /// None if the call is no exchange, or is better left to the event engine, which would take so many `steps`.
@@ -56,9 +58,5 @@ Timing predict_exchange(const ReducedCall& call, const SimulationOptions& option
 
 /// Whether a call is one that can be simulated so.
 bool is_exchange(const System& system, const Problem& problem);
-
-/// For an exchange, the time that the busiest link between switches needs with each of so many seeds,
-/// counting up from the system's. Empty if every link has so many flows that draws hardly differ.
-std::vector<Time> time_busiest_links(const System& system, const Problem& problem, int draws);
 
 }  // namespace collsim::inline reduce

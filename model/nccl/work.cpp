@@ -232,12 +232,14 @@ Choice divide_work(const Communicator& comm, const Call& call, Algorithm algorit
   const Bytes share = round_up(ceil_div(block, channels), share_grain(comm, call, algorithm, protocol));
   const Bytes load = std::min(share, block) * (has_blocks(call.collective) ? comm.ranks : 1);
   const bool full_block = algorithm == Algorithm::tree && comm.settings.release.work.tree_takes_whole_block;
+  const int for_two_ways = algorithm == Algorithm::tree && protocol == Protocol::simple ? 4 * warp : 0;
 
-  Choice choice{.algorithm = algorithm,
-                .protocol = protocol,
-                .shares = cut(block, share),
-                .chunk = round_down(chunk_size(comm, call, algorithm, protocol, load), grain(protocol)),
-                .warps = (full_block ? whole_block : most_threads(comm, algorithm, protocol)) / warp};
+  Choice choice{
+      .algorithm = algorithm,
+      .protocol = protocol,
+      .shares = cut(block, share),
+      .chunk = round_down(chunk_size(comm, call, algorithm, protocol, load), grain(protocol)),
+      .warps = (full_block ? whole_block : most_threads(comm, algorithm, protocol) + for_two_ways) / warp};
   if (uses_sharp(comm.layout, algorithm))
     choice.shares = deal(block, sharp_round(comm.layout, call, choice), channels);
   choice.channels = static_cast<int>(choice.shares.size());

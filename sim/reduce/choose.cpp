@@ -10,8 +10,10 @@
 namespace collsim::inline reduce {
 namespace {
 
-/// Where the recurrence may be more than 2% off, the event engine gets so many times the effort.
-constexpr double patience = 20;
+/// Where the recurrence may be more than 2% off, the event engine gets so many times the effort. On more
+/// ranks that would add minutes to a sweep, for the sake of its smallest sizes.
+constexpr double patience = 10;
+constexpr int most_ranks_for_patience = 512;
 /// In a node of fewer ranks NVLink limits NVLS, and one head cannot fill the gaps in its own traffic as the
 /// others would.
 constexpr int wide_node = 16;
@@ -69,7 +71,9 @@ Reduction choose_reduction(const System& system, const Problem& whole, const Sim
   by_events.merges_heads = steps > effort / 10 && options.record == nullptr &&
                            whole.layout.ranks_per_machine() >= wide_node && heads_are_alike(system, whole);
   if (steps <= effort || !suits_recurrence(system, whole)) return by_events;
-  if (steps <= effort * patience && is_hard_for_recurrence(system, whole)) return by_events;
+  if (whole.layout.ranks() <= most_ranks_for_patience && steps <= effort * patience &&
+      is_hard_for_recurrence(system, whole))
+    return by_events;
   Reduction reduction = by_recurrence(system, whole, effort);
   return effort == 0 || 2 * count_steps({system, whole, reduction}) < steps ? reduction : by_events;
 }

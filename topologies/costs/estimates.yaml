@@ -11,6 +11,8 @@ costs:
     # NCCL's tuning tables give a ring hop 0.6 us in LL, 1.9 in LL128 and 3.4 in Simple, which hop and slice share, and a
     # channel 20-25 GB/s on Volta and Ampere, 37-41 on Hopper and 40-70 on Blackwell. A Simple lane has 16 warps.
     # memory_copy is a little under half of the GPU's memory bandwidth. Before Hopper there is no multicast.
+    # third_child: from three nodes on, those tables allow a tree 36 GB/s a channel on Hopper and 24 on Blackwell, where
+    # they allow 41 and 43 on two. warp_contention: one warp of a send copies up to twice as much as one of a ring's 16.
     # V100, T4 and older.
     volta:
       kernel_launch: 2.5us
@@ -27,6 +29,8 @@ costs:
       memory_copy: 400GB/s
       extra_load: 0.2
       extra_store: 0.2
+      third_child: 1
+      warp_contention: 0.5
       nvlink_efficiency: 0.85
       ll_efficiency: 0.8
       ll128_efficiency: 0.92
@@ -50,6 +54,8 @@ costs:
       memory_copy: 700GB/s
       extra_load: 0.2
       extra_store: 0.2
+      third_child: 1
+      warp_contention: 0.5
       nvlink_efficiency: 0.8
       ll_efficiency: 0.8
       ll128_efficiency: 0.92
@@ -73,6 +79,8 @@ costs:
       memory_copy: 1400GB/s
       extra_load: 0.2
       extra_store: 0.2
+      third_child: 1
+      warp_contention: 0.5
       nvlink_efficiency: 0.8
       ll_efficiency: 0.8
       ll128_efficiency: 0.92
@@ -96,6 +104,8 @@ costs:
       memory_copy: 3200GB/s
       extra_load: 0.2
       extra_store: 0.2
+      third_child: 1.8
+      warp_contention: 0.5
       nvlink_efficiency: 0.8
       ll_efficiency: 0.8
       ll128_efficiency: 0.92
@@ -119,6 +129,8 @@ costs:
       memory_copy: 400GB/s
       extra_load: 0.2
       extra_store: 0.2
+      third_child: 1
+      warp_contention: 0.5
       nvlink_efficiency: 0.8
       ll_efficiency: 0.8
       ll128_efficiency: 0.92
@@ -141,6 +153,8 @@ costs:
     launch_per_connection: 0.4us
     wait: 5us
     p2p_setup: 4us
+    # A read and a fenced write across PCIe. NCCL counts on 14 GB/s for a channel that sends slices of 128 KiB.
+    proxy_flags: 3.5us
     flag_check_rate: 10GB/s
     c2c_efficiency: 0.8
     cpu_link_efficiency: 0.7

@@ -41,6 +41,11 @@ void add_gpu(std::vector<CostEntry>& all, const std::string& part, GpuCosts& gpu
        {"extra_load", surcharge(gpu.extra_load),
         "Each further source or destination lengthens a copy by this share."},
        {"extra_store", surcharge(gpu.extra_store)},
+       {"third_child", surcharge(gpu.third_child),
+        "A tree's step in Simple is longer by so many copies where a GPU has three children."},
+       {"warp_contention", CostEntry::Ratio{&gpu.warp_contention, 0, 0.9},
+        "This share of the time of 16 warps in Simple is spent waiting for each other, so fewer are each "
+        "faster."},
        {"nvlink_efficiency", fraction(gpu.nvlink_efficiency), "Payload gets this share of NVLink."},
        {"ll_efficiency", fraction(gpu.ll_efficiency), "This share of that remains with LL and with LL128."},
        {"ll128_efficiency", fraction(gpu.ll128_efficiency)},
@@ -60,7 +65,7 @@ void add_gpu(std::vector<CostEntry>& all, const std::string& part, GpuCosts& gpu
 void add_own(std::vector<CostEntry>& all, const std::string& part, GpuCosts& costs,
              std::vector<std::string_view> lacks) {
   lacks.insert(lacks.end(), {"kernel_launch", "launch", "p2p_slice", "switch_hop", "staging", "multicast",
-                             "ll_efficiency", "ll128"});
+                             "ll_efficiency", "ll128", "third_child", "warp_contention"});
   std::vector<CostEntry> own;
   add_gpu(own, part, costs);
   for (CostEntry& entry : own) {
@@ -162,6 +167,8 @@ std::vector<CostEntry> list_costs(CostProfile& profile) {
        {"launch_per_connection", &profile.host.launch_per_connection},
        {"wait", &profile.host.wait, "The wait that ends the timed loop takes this."},
        {"p2p_setup", &profile.host.p2p_setup, "RDMA proxies take this to start a call's sends and receives."},
+       {"proxy_flags", &profile.host.proxy_flags,
+        "A step in Simple spends this on the flags that it shares with a proxy, which lie in host memory."},
        {"flag_check_rate", &profile.host.flag_check_rate, "A proxy scans LL lines at this rate."},
        {"c2c_efficiency", fraction(profile.host.c2c_efficiency),
         "Payload gets this share of a C2C link, a link between CPUs, and host memory."},

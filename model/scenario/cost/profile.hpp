@@ -36,6 +36,8 @@ struct GpuCosts {
   Rate memory_copy;
   double extra_load = 0;
   double extra_store = 0;
+  double third_child = 0;
+  double warp_contention = 0;
   double nvlink_efficiency = 1;
   double ll_efficiency = 1;
   double ll128_efficiency = 1;
@@ -60,6 +62,7 @@ struct HostCosts {
   Time launch_per_connection;
   Time wait;
   Time p2p_setup;
+  Time proxy_flags;
   Rate flag_check_rate;
   double c2c_efficiency = 1;
   double cpu_link_efficiency = 1;

@@ -57,11 +57,12 @@ costs:
     hopper:
       {kernel_launch: 0us, launch_per_channel: 0us, p2p_slice: 0us, ll_efficiency: 1, ll128_efficiency: 1,
        kernel_gap: 0us, p2p_batch: 0us, empty_slice: 0us, switch_hop: 0us, extra_load: 0, extra_store: 0,
+       third_child: 0, warp_contention: 0,
        sm_rate: 1000TB/s, p2p_warp_rate: 1000TB/s, staging_warp_rate: 1000TB/s, multicast_warp_rate: 1000TB/s, nvlink_efficiency: 1, multicast_efficiency: 1,
        ll: &free {hop: 0us, slice: 0us, warp_rate: 1000TB/s}, ll128: *free, simple: *free}
   pcie: {efficiency: 1}
   fabric: {spray_efficiency: 1, pause_efficiency: 1}
-  host: {launch: 0us, launch_per_message: 0us, launch_per_connection: 0us, wait: 0us, p2p_setup: 0us}
+  host: {launch: 0us, launch_per_message: 0us, launch_per_connection: 0us, wait: 0us, p2p_setup: 0us, proxy_flags: 0us}
   network:
     infiniband: {latency: 0us, completion: 0us, request: 0us, message_gap: 0us, connection_rate: 1000TB/s, efficiency: 1}
 )";

@@ -10,6 +10,7 @@
 #include "sim/reduce/bottleneck/evidence.hpp"
 #include "sim/reduce/bottleneck/speedup.hpp"
 #include "sim/reduce/least_gain.hpp"
+#include "sim/reduce/screening.hpp"
 
 namespace collsim::inline reduce {
 namespace {
@@ -24,6 +25,8 @@ constexpr double tie = 0.005;
 /// A loop of more events is worth replacing by a lone call, if that takes as long as the loop's calls do.
 constexpr std::int64_t costly_events = 100'000;
 constexpr double lone_call_tolerance = 0.1;
+/// After more, the trials are timed roughly.
+constexpr std::int64_t too_many_events = 400'000;
 
 using Kinds = std::vector<Limit>;
 
@@ -36,6 +39,7 @@ class ReliefSearch {
         timing_(result.timing.value()),
         choice_(result.choice),
         predict_(predict),
+        has_rough_time_(has_rough_time(system, result.call, result.choice, options)),
         options_{.exact = options.exact,
                  .progress = options.progress,
                  .effort = options.effort,
@@ -48,7 +52,8 @@ class ReliefSearch {
     const Kinds suspects = evidence.suspects();
     const Limit likeliest = suspects.front();
     if (timing_.time == Time() || is_beyond_doubt(evidence, suspects)) return {likeliest};
-    if (timing_.basis == Basis::events) {
+    const bool too_costly = timing_.stats.events > too_many_events && has_rough_time_;
+    if (timing_.basis == Basis::events && !too_costly) {
       try_lone_call();
     } else {
       go_without_samples();
@@ -77,6 +82,7 @@ class ReliefSearch {
   /// A trial would need a sample of its own, and the fit hardly changes what it saves.
   void go_without_samples() {
     options_.rough = true;
+    options_.effort = 0;
     baseline_ = predict_(system_, options_).time;
   }
 
@@ -122,6 +128,7 @@ class ReliefSearch {
   const Timing& timing_;
   const Choice& choice_;
   const Predict& predict_;
+  bool has_rough_time_;
   SimulationOptions options_;  // of the trials
   Time baseline_;              // with those options
   std::map<Kinds, Timing> trials_;

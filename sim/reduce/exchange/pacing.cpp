@@ -23,7 +23,7 @@ LanePass pass_over(Bytes chunk, const WayEnd& end, const Problem& problem, const
   const double effort = lane.effort({.reads = reads, .writes = output}) + end.terms().extra_effort;
   const Pace pace = std::max(lane.pace() * (effort / warps), end.terms().fastest);
   const Time on_sm = chunk * (lane.sm_pace() * effort) * batch.rounds;
-  const ChunkDelay alone{std::max(chunk * pace, on_sm), lane.overhead(chunk)};
+  const ChunkDelay alone{std::max(chunk * pace, on_sm), lane.overhead(chunk) + end.terms().far_flags};
   return {alone,
           std::max(alone.total(), on_sm * (grouped && paired ? 2 : 1)),
           {std::min(chunk, lane.granule().scaled(warps)) * pace, alone.latency}};

@@ -234,10 +234,13 @@ class StageReader {
   void claim_for_lane(int stage, const std::vector<End>& ends) {
     const Lane& lane = schedule_->lanes()[stage];
     const Slices& slices = slices_[stage];
-    const LaneCosts costs(*schedule_, lane, wiring_.hardware().gpu_costs(lane.rank),
-                          wiring_.system().job().executor);
+    LaneCosts costs(*schedule_, lane, wiring_.hardware().gpu_costs(lane.rank),
+                    wiring_.system().job().executor);
     double effort = (costs.effort(slices.typical[0]) + costs.effort(slices.typical[1])) / 2;
-    for (const End& end : ends) effort += end.extra_effort;
+    for (const End& end : ends) {
+      effort += end.extra_effort;
+      costs.include_flags(end.far_flags);
+    }
     Pace pace = costs.pace() * effort;
     SharedLink& sm =
         sms_.try_emplace({lane.rank, lane.channel}, wiring_.hardware().loop(), Limit::channel).first->second;

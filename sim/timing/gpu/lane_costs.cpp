@@ -5,6 +5,8 @@
 namespace collsim::inline timing {
 namespace {
 
+constexpr double warps_of_ring = 16;
+
 /// The payload that one warp handles in a turn of its loop: 32 LL lines of 8 B, or 16 LL128 lines of 120 B.
 Bytes turn_of_warp(Protocol protocol) {
   return protocol == Protocol::ll ? 256_B : protocol == Protocol::ll128 ? 1920_B : 0_B;
@@ -33,8 +35,10 @@ CopyCosts copy_costs(const Schedule& schedule, const Lane& lane, const GpuCosts&
   const Algorithm algorithm = schedule.choice().algorithm;
   const bool few_warps = (algorithm == Algorithm::p2p || algorithm == Algorithm::collnet_direct) &&
                          lane.protocol == Protocol::simple;
-  if (!few_warps) return {usual.slice, usual.warp_rate * lane.warps};
-  return {executor == Executor::nccl ? costs.p2p_slice : usual.slice, costs.p2p_warp_rate * lane.warps};
+  if (few_warps)
+    return {executor == Executor::nccl ? costs.p2p_slice : usual.slice, costs.p2p_warp_rate * lane.warps};
+  const double contention = lane.protocol == Protocol::simple ? costs.warp_contention : 0;
+  return {usual.slice, usual.warp_rate * (1 / (contention / warps_of_ring + (1 - contention) / lane.warps))};
 }
 
 }  // namespace
@@ -46,6 +50,9 @@ LaneCosts::LaneCosts(const Schedule& schedule, const Lane& lane, const GpuCosts&
   const CopyCosts copy = copy_costs(schedule, lane, gpu, executor);
   slice_ = copy.slice;
   pace_ = Pace(copy.rate);
+  if (schedule.choice().algorithm == Algorithm::tree && lane.protocol == Protocol::simple &&
+      std::max(lane.inputs.size(), lane.outputs.size()) >= 3)
+    least_effort_ += gpu.third_child;
 }
 
 }  // namespace collsim::inline timing

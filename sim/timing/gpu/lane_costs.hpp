@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "model/hardware/job.hpp"
 #include "model/scenario/cost/profile.hpp"
 #include "model/schedule/schedule.hpp"
@@ -11,13 +13,16 @@ class LaneCosts {
  public:
   LaneCosts(const Schedule& schedule, const Lane& lane, const GpuCosts& gpu, Executor executor);
 
+  /// A lane's threads attend to the flags of all its connections at once.
+  void include_flags(Time far_flags) { far_flags_ = std::max(far_flags_, far_flags); }
+
   /// What a step takes besides its bytes.
-  Time overhead(Bytes size) const { return size > Bytes() ? slice_ : gpu_.empty_slice; }
+  Time overhead(Bytes size) const { return size > Bytes() ? slice_ + far_flags_ : gpu_.empty_slice; }
   /// How much longer a step takes than a plain copy.
   double effort(const Step& step) const {
     const int loads = step.receives.count + count(step.reads);
     const int stores = step.sends.count + count(step.writes);
-    return 1 + gpu_.extra_load * (loads - 1) + gpu_.extra_store * (stores - 1);
+    return least_effort_ + gpu_.extra_load * (loads - 1) + gpu_.extra_store * (stores - 1);
   }
   /// Of a plain copy by the lane's warps, and by the whole SM.
   Pace pace() const { return pace_; }
@@ -28,6 +33,8 @@ class LaneCosts {
  private:
   const GpuCosts& gpu_;
   Time slice_;
+  Time far_flags_;
+  double least_effort_ = 1;
   Pace pace_;
   Pace sm_pace_;
   Bytes granule_;

@@ -25,6 +25,7 @@ LaneProcess::LaneProcess(EventLoop& loop, const Schedule& schedule, const Lane& 
   const auto port = [&](int connection, Side side) {
     const End end = wiring.take_end(connection, lane.rank, side);
     for (const Leg& leg : end.route) leg.link->users().note_paced(share_of(leg.pace, end.fastest));
+    costs_.include_flags(end.far_flags);
     Port made{end, {end.route.begin(), end.route.end()}};
     made.direct = schedule.connections()[connection].kind == Connection::Kind::direct;
     return made;

@@ -69,6 +69,39 @@ TEST_CASE("a tree over two nodes sends the message once each way") {
   CHECK(tree.bottleneck() == Limit::nic);
 }
 
+TEST_CASE("a tree is as fast as its GPUs with three children, which it has from four nodes on") {
+  const auto on = [](int nodes) {
+    return Case{frictionless,
+                forced("Tree", "Simple"),
+                one_channel,
+                hopper("{third_child: 2, simple: {warp_rate: 0.1GB/s}}"),
+                "{topology: {preset: hgx-h100, nodes: " + std::to_string(nodes) + "}, sizes: 2GB}",
+                "job: {gpus_per_thread: 8}"}
+        .us();
+  };
+  // The way down has 8 warps.
+  CHECK(on(3) == about(2e9 / 800, 0.01));
+  CHECK(on(4) == about(3 * 2e9 / 800, 0.01));
+}
+
+TEST_CASE("half of the warps have more than half of the rate") {
+  // Of the time of 16 warps, one half stays as it is, and the other doubles.
+  const Case ring{frictionless,
+                  four_gpus,
+                  forced("Ring", "Simple"),
+                  one_channel,
+                  hopper("{warp_contention: 0.5, simple: {warp_rate: 1GB/s}}"),
+                  "{sizes: 64MiB, nccl: {env: {NCCL_NTHREADS: 256}}}"};
+  CHECK(ring.us(true) == exactly(1.5 * 7 * (16_MiB).real() / 16e3));
+}
+
+TEST_CASE("each slice that a channel sends to the network waits for its proxy's flags") {
+  // 128 MiB are 1,024 slices.
+  const Case pair{frictionless, two_nodes, one_channel, "costs: {host: {proxy_flags: 10us}}",
+                  "{collective: sendrecv, sizes: 128MiB}"};
+  CHECK(pair.us(true) == about(1024 * 10, 0.01));
+}
+
 TEST_CASE("all-to-all sends (n-1)/n of the buffer") {
   CHECK(Case{frictionless, four_gpus, "{collective: alltoall, sizes: 900MB}"}.us(true) ==
         about(0.75 * 900e6 / 450e3));

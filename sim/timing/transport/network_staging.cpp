@@ -38,6 +38,8 @@ NetworkEnds stage_for_network(Wiring& wiring, const Connection& connection, cons
   receiver.latency = gpu.of(Protocol::ll).hop;
   receiver.fifo = &wiring.add_fifo(connection.window);
   receiver.fifo->join(Side::sender);
+  if (connection.protocol == Protocol::simple && wiring.system().job().executor == Executor::nccl)
+    sender.far_flags = receiver.far_flags = wiring.costs().host.proxy_flags;
   return staged;
 }
 

@@ -9,8 +9,8 @@
 #include "model/schedule/schedule.hpp"
 #include "sim/engine/fifo.hpp"
 #include "sim/timing/hardware.hpp"
-#include "sim/timing/transport/sharp_trees.hpp"
 #include "sim/timing/transport/passage.hpp"
+#include "sim/timing/transport/sharp_trees.hpp"
 
 namespace collsim::inline timing {
 
@@ -25,6 +25,8 @@ struct EndTerms {
   bool pooled = false;
   /// What taking a message adds to a pass, in plain copies: TCPX lands in fragments that the kernel gathers.
   double extra_effort = 0;
+  /// What a step spends on flags that are not in GPU memory.
+  Time far_flags;
 };
 
 struct End : EndTerms {

@@ -13,45 +13,45 @@ platforms:
   nvlink:
     sweeps: 99
     slow: 1
-    worst: 1.25
+    worst: 1.22
     bands:
       - {from: 0B, least: 0.82, most: 1.23}
       - {from: 128KiB, least: 0.83, most: 1.26}
-      - {from: 64MiB, least: 0.85, most: 1.20}
-      - {from: 1GiB, least: 0.85, most: 1.17}
+      - {from: 64MiB, least: 0.85, most: 1.18}
+      - {from: 1GiB, least: 0.85, most: 1.16}
   rdma:
     sweeps: 44
-    slow: 6
+    slow: 5
     worst: 1.83
     bands:
-      - {from: 0B, least: 0.81, most: 1.37}
-      - {from: 128KiB, least: 0.82, most: 1.62}
-      - {from: 64MiB, least: 0.85, most: 1.33}
+      - {from: 0B, least: 0.80, most: 1.36}
+      - {from: 128KiB, least: 0.79, most: 1.58}
+      - {from: 64MiB, least: 0.85, most: 1.32}
       - {from: 1GiB, least: 0.86, most: 1.24}
   tcpx:
     sweeps: 8
     slow: 0
-    worst: 1.19
+    worst: 1.24
     bands:
-      - {from: 0B, least: 0.56, most: 1.15}
-      - {from: 128KiB, least: 0.81, most: 1.38}
-      - {from: 64MiB, least: 0.87, most: 1.26}
-      - {from: 1GiB, least: 0.85, most: 1.26}
+      - {from: 0B, least: 0.56, most: 1.17}
+      - {from: 128KiB, least: 0.83, most: 1.41}
+      - {from: 64MiB, least: 0.87, most: 1.30}
+      - {from: 1GiB, least: 0.85, most: 1.28}
   tcp:
     sweeps: 8
     slow: 0
-    worst: 1.66
+    worst: 1.69
     bands:
-      - {from: 0B, least: 0.71, most: 1.33}
-      - {from: 128KiB, least: 0.87, most: 1.90}
-      - {from: 64MiB, least: 0.87, most: 1.88}
+      - {from: 0B, least: 0.71, most: 1.32}
+      - {from: 128KiB, least: 0.87, most: 1.95}
+      - {from: 64MiB, least: 0.87, most: 1.91}
       - {from: 1GiB, least: 0.87, most: 1.74}
   pcie:
     sweeps: 34
-    slow: 16
-    worst: 15.03
+    slow: 15
+    worst: 14.01
     bands:
-      - {from: 0B, least: 0.82, most: 1.98}
-      - {from: 128KiB, least: 0.87, most: 1.70}
-      - {from: 64MiB, least: 0.87, most: 1.37}
-      - {from: 1GiB, least: 0.74, most: 1.30}
+      - {from: 0B, least: 0.80, most: 1.98}
+      - {from: 128KiB, least: 0.87, most: 1.60}
+      - {from: 64MiB, least: 0.87, most: 1.33}
+      - {from: 1GiB, least: 0.74, most: 1.24}

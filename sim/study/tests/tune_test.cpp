@@ -83,7 +83,8 @@ TEST_CASE("the limits hold, even where the defaults break them") {
 }
 
 TEST_CASE("where the defaults are best it says so, and undoes a harmful setting") {
-  const std::string line = "tune --topology hgx-a100 --set sizes=8G";
+  // The default ring keeps every NIC busy, and no algorithm sends less, so nothing is left to gain.
+  const std::string line = "tune --topology hgx-a100 --nodes 4 --collective all_gather --set sizes=8G";
   const json plain = sim_json(line);
   CHECK(plain["defaults_are_best"] == true);
   CHECK(plain["best"]["env"].empty());
@@ -92,6 +93,14 @@ TEST_CASE("where the defaults are best it says so, and undoes a harmful setting"
   CHECK(mentions(text, "NCCL's defaults are best"));
   CHECK(mentions(text, "moves from channel"));
   CHECK(mentions(text, "\nunset NCCL_MAX_NCHANNELS\n"));
+}
+
+TEST_CASE("where the search is screened, the times shown are those of sim run") {
+  const std::string job = " --topology hgx-a100 --nodes 32 --collective all_gather --set sizes=1G";
+  const json tuned = sim_json("tune" + job + alone + " --set nccl.env.NCCL_MAX_NCHANNELS=2");
+  const json& best = tuned["best"]["results"][0];
+  CHECK(best["channels"] > 2);
+  CHECK(best["time_us"] == sim_json("run" + job + as_flags(tuned["best"]["env"]))["results"][0]["time_us"]);
 }
 
 TEST_CASE("nothing unsafe is kept or proposed") {

@@ -113,6 +113,12 @@ class Solver {
   void read_slopes() {
     slopes_ = MatrixXd::NullaryExpr(residuals_.size(), x_.size(),
                                     [&](Index row, Index k) { return response_.slopes(points_[row])[k]; });
+    felt_.assign(points_.size(), {});
+    for (Index k = 0; k < x_.size(); ++k) {
+      for (Index row = 0; row < residuals_.size(); ++row) {
+        if (slopes_(row, k) != 0) felt_[row].push_back(k);
+      }
+    }
     noise_ = estimate_noise();
   }
 
@@ -130,7 +136,14 @@ class Solver {
   }
 
   MatrixXd information(const ArrayXd& weights) const {
-    return slopes_.transpose() * weights.matrix().asDiagonal() * slopes_;
+    MatrixXd sum = MatrixXd::Zero(x_.size(), x_.size());
+    for (Index row = 0; row < weights.size(); ++row) {
+      const std::vector<double>& slopes = response_.slopes(points_[row]);
+      for (const Index a : felt_[row]) {
+        for (const Index b : felt_[row]) sum(b, a) += weights[row] * slopes[a] * slopes[b];
+      }
+    }
+    return sum;
   }
 
   /// Minimises d'Ad/2 - b'd over the free parameters, fixing at its bound each one that would pass it.
@@ -254,6 +267,7 @@ class Solver {
   ArrayXd residuals_;
   ArrayXd noise_;
   MatrixXd slopes_;
+  std::vector<Indexes> felt_;  // by point, the few parameters that have a slope
   double damping_ = 0.5;
 };
 

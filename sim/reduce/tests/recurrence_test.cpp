@@ -108,7 +108,8 @@ TEST_CASE("recurrence: there is no cliff at the number of nodes where it takes o
 TEST_CASE("recurrence: two lower trees give the time of a tall one") {
   for (const int nodes : {300, 513, 1000}) {
     const std::string tree = fmt::format(
-        "{{topology: {{preset: hgx-h100, nodes: {}}}, sizes: 1M, nccl: {{env: {{NCCL_ALGO: Tree}}}}}}", nodes);
+        "{{topology: {{preset: hgx-h100, nodes: {}}}, sizes: 1M, nccl: {{env: {{NCCL_ALGO: Tree}}}}}}",
+        nodes);
     // With any fault, every machine is timed.
     CHECK(Case{tree}.us() == about(Case{tree, "faults: {node: 5, cable: net7, speed: 99.9%}"}.us(), 0.002));
   }

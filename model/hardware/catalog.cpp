@@ -34,6 +34,7 @@ constexpr auto gpu_catalog = std::to_array<GpuModel>({
     {"gb300", 103, 6, 288_GiB, {0x31c2}},
     {"rtx-5090", 120, 5, 32_GiB, {0x2b85}, true},
     {"rtx-pro-6000", 120, 5, 96_GiB, {0x2bb1, 0x2bb5}},
+    {"gb10", 121, 5, 128_GiB, {0x2e12}, true},
 });
 
 // Each vendor's rows are in the order of their ids. Rates are nominal: memory is channels x MT/s x 8 bytes,
@@ -88,7 +89,8 @@ Cpu CpuModel::numa_node(int nodes_per_socket) const {
           .family = family,
           .model = model,
           .cores = std::max(1, cores / nodes_per_socket),
-          .memory = Rate::from_gigabytes(memory_gigabytes / nodes_per_socket)};
+          .memory = Rate::from_gigabytes(memory_gigabytes / nodes_per_socket),
+          .per_socket = nodes_per_socket};
 }
 
 std::span<const CpuModel> cpu_models() { return cpu_catalog; }

@@ -29,8 +29,9 @@ struct Cpu {
   int family = 0;
   int model = 0;
   int numa_id = 0;
-  int cores = 0;  // hardware threads
-  Rate memory;    // reads and writes together
+  int cores = 0;       // hardware threads
+  Rate memory;         // reads and writes together
+  int per_socket = 1;  // so many NUMA nodes with consecutive ids share a socket
 
   bool operator==(const Cpu&) const = default;
 };

@@ -76,7 +76,7 @@ const KeyType& cpu_keys() {
       {"model", one_model_of(cpu_models(), "CPU model"),
        "A typical socket of this model supplies the other figures."},
       {"numa_per_socket", whole_number(1, 16),
-       "The socket's threads and memory are divided among so many NUMA nodes.", "1"},
+       "So many NUMA nodes share a socket's threads, memory and link.", "1"},
       {"cores", whole_number(1, yaml_parts::most_cpu_threads), "One NUMA node has so many hardware threads."},
       {"memory", data_rate(), "One NUMA node's memory carries this, reads and writes together."},
       {"link", data_rate(), "The link to each other NUMA node carries this."},

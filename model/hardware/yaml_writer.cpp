@@ -156,8 +156,10 @@ class Writer {
     YamlLines fields{fmt::format("model: {}", model.name)};
     if (cpu.family != model.family) fields.push_back(fmt::format("family_id: {}", cpu.family));
     if (cpu.model != model.model) fields.push_back(fmt::format("model_id: {}", cpu.model));
-    if (cpu.cores != model.cores) fields.push_back(fmt::format("cores: {}", cpu.cores));
-    if (cpu.memory != model.numa_node(1).memory) fields.push_back("memory: " + exact_bytes(cpu.memory));
+    const Cpu usual = model.numa_node(cpu.per_socket);
+    if (cpu.per_socket > 1) fields.push_back(fmt::format("numa_per_socket: {}", cpu.per_socket));
+    if (cpu.cores != usual.cores) fields.push_back(fmt::format("cores: {}", cpu.cores));
+    if (cpu.memory != usual.memory) fields.push_back("memory: " + exact_bytes(cpu.memory));
     Rate fastest;
     for (const Link& link : machine_.links) {
       if (link.kind == LinkKind::cpu_link && (link.a == id || link.b == id))

@@ -4,6 +4,7 @@
 
 #include <stdexcept>
 
+#include "model/hardware/cpu_sockets.hpp"
 #include "sim/timing/fabric_links.hpp"
 #include "sim/timing/record/link_meters.hpp"
 
@@ -131,7 +132,24 @@ void Hardware::cross_nvlink(Route& route, Place from, Place to, double load, dou
   }
 }
 
-void Hardware::cross_host(Route& route, Place from, Place to, double load, double efficiency) {
+void Hardware::cross_host(Route& route, Place from, Place to, double load) {
+  cross_host(route, from, to, load, HostTraffic());
+}
+
+void Hardware::access_from_gpu(Route& route, Place from, Place to, Protocol protocol) {
+  const CostProfile& costs = system_.costs();
+  const bool reads_memory = device(from).is<Cpu>();
+  HostTraffic traffic{.between_sockets = costs.host.far_socket_efficiency,
+                      .requests = reads_memory ? costs.pcie.read_requests : 0};
+  if (protocol == Protocol::ll) {
+    traffic.efficiency = costs.pcie.ll_efficiency;
+  } else if (reads_memory || device(to).is<Cpu>()) {
+    traffic.on_pcie = costs.pcie.host_access_efficiency;
+  }
+  cross_host(route, from, to, wire_factor(protocol), traffic);
+}
+
+void Hardware::cross_host(Route& route, Place from, Place to, double load, const HostTraffic& traffic) {
   const CostProfile& costs = system_.costs();
   const Machine& machine = machine_at(from.machine);
   const Path path =
@@ -146,15 +164,25 @@ void Hardware::cross_host(Route& route, Place from, Place to, double load, doubl
   const bool forwarded = std::ranges::count_if(path, is_root_port) == 2;
   for (const Crossing crossing : path) {
     const Link& link = machine.links[crossing.link];
-    if (link.kind == LinkKind::port || link.kind == LinkKind::internal) continue;
-    const double of_link = link.kind == LinkKind::c2c            ? costs.host.c2c_efficiency
-                           : link.kind == LinkKind::cpu_link     ? costs.host.cpu_link_efficiency
-                           : forwarded && is_root_port(crossing) ? costs.pcie.root_complex_efficiency
-                                                                 : costs.pcie.efficiency;
-    cross_link(route, from.machine, crossing, load, of_link * efficiency);
+    const auto cross = [&](Crossing way, double efficiency) {
+      cross_link(route, from.machine, way, load, efficiency * traffic.efficiency);
+    };
+    if (link.kind == LinkKind::c2c) {
+      cross(crossing, costs.host.c2c_efficiency);
+    } else if (link.kind == LinkKind::cpu_link) {
+      const double far = share_socket(machine, link.a, link.b) ? 1 : traffic.between_sockets;
+      cross(socket_crossing(machine, crossing), costs.host.cpu_link_efficiency * far);
+    } else if (link.kind == LinkKind::pcie) {
+      const bool slower = forwarded && is_root_port(crossing);
+      cross(crossing,
+            (slower ? costs.pcie.root_complex_efficiency : costs.pcie.efficiency) * traffic.on_pcie);
+      if (traffic.requests > 0)
+        cross_link(route, from.machine, {crossing.link, !crossing.forward}, load * traffic.requests,
+                   costs.pcie.efficiency);
+    }
   }
   for (const Place end : {from, to}) {
-    if (is_cpu(end.device)) use_memory(route, end, load / efficiency);
+    if (is_cpu(end.device)) use_memory(route, end, load / traffic.efficiency);
   }
 }
 

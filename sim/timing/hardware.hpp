@@ -54,7 +54,9 @@ class Hardware {
 
   void cross_nvlink(Route& route, Place from, Place to, double load, double efficiency);
   /// Over PCIe, C2C and the links between CPUs. A CPU at either end stands for its memory.
-  void cross_host(Route& route, Place from, Place to, double load, double efficiency = 1);
+  void cross_host(Route& route, Place from, Place to, double load);
+  /// The same for a GPU's own loads and stores, which go in smaller packets than a device's DMA.
+  void access_from_gpu(Route& route, Place from, Place to, Protocol protocol);
   void use_memory(Route& route, Place cpu, double load);
   /// Out of or into a NIC's port.
   void cross_port(Route& route, Place port, bool outward, double load, double efficiency, Time per_message);
@@ -92,6 +94,14 @@ class Hardware {
     std::vector<bool> crossed;  // by link
   };
 
+  /// What a kind of traffic makes of the way through a host, beside a device's DMA.
+  struct HostTraffic {
+    double efficiency = 1;       // everywhere
+    double on_pcie = 1;          // and besides
+    double between_sockets = 1;  // likewise
+    double requests = 0;         // bytes that go the other way over PCIe, for each of its own
+  };
+
   /// Each communicator has its own thread for a rank: its group, and the job's rank.
   using Proxy = std::pair<int, int>;
 
@@ -105,6 +115,7 @@ class Hardware {
   SharedLink& memory_of(Place cpu);
   void cross_link(Route& route, int machine, Crossing crossing, double load, double efficiency,
                   Time per_message = {});
+  void cross_host(Route& route, Place from, Place to, double load, const HostTraffic& traffic);
   Cores& cores(const std::string& owner, int count);
   std::string describe(int machine, DeviceId device) const;
   std::string describe(int machine, Crossing crossing) const;

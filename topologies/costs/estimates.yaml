@@ -103,7 +103,8 @@ costs:
       ll: {hop: 0.35us, slice: 0.4us, warp_rate: 0.8GB/s}
       ll128: {hop: 0.9us, slice: 1us, warp_rate: 1.6GB/s}
       simple: {hop: 1.2us, slice: 2.5us, warp_rate: 2.8GB/s}
-    # A10G, L4, L40S, GeForce and RTX PRO: compute capability 8.6, 8.9 and 12.
+    # A10G, L4, L40S, GeForce and RTX PRO: compute capability 8.6, 8.9 and 12. The rates of an SM and of a warp in Simple
+    # are Hopper's, at a clock of 2.5 GHz in place of 2.
     rtx:
       kernel_launch: 2.5us
       launch_per_channel: 0.08us
@@ -112,8 +113,8 @@ costs:
       p2p_slice: 2.5us
       empty_slice: 0.3us
       switch_hop: 5us
-      sm_rate: 35GB/s
-      p2p_warp_rate: 2GB/s
+      sm_rate: 50GB/s
+      p2p_warp_rate: 4.1GB/s
       staging_warp_rate: 3.5GB/s
       multicast_warp_rate: 2GB/s
       memory_copy: 400GB/s
@@ -125,8 +126,10 @@ costs:
       multicast_efficiency: 0.65
       ll: {hop: 0.35us, slice: 0.4us, warp_rate: 0.8GB/s}
       ll128: {hop: 0.9us, slice: 1us, warp_rate: 1.2GB/s}
-      simple: {hop: 1.2us, slice: 2.5us, warp_rate: 2.4GB/s}
+      simple: {hop: 1.2us, slice: 2.5us, warp_rate: 3.5GB/s}
   # efficiency: copies reach 26 of 31.5 GB/s on gen4 and 55 of 63 on gen5.
+  # host_access_efficiency: an SM's packets carry 128 bytes at most, where a copy engine's carry 256. That leaves the
+  # 12 GB/s at which NCCL rates gen3. read_requests: a header of 24 bytes for each cache line of 64.
   pcie:
     hop: 0.4us
     host_access: 0.6us
@@ -135,6 +138,10 @@ costs:
     efficiency: 0.83
     root_complex_efficiency: 0.6
     ll_efficiency: 0.6
+    host_access_efficiency: 0.9
+    read_requests: 0.375
+  # far_socket_efficiency: NCCL rates the links of four Xeon generations at 16 to 25% of their nominal rates. It rates
+  # most links a fifth or more below what they deliver, so 0.7 x 0.45 is a little above those.
   host:
     launch: 2us
     launch_per_message: 0.4us
@@ -145,6 +152,7 @@ costs:
     c2c_efficiency: 0.8
     cpu_link_efficiency: 0.7
     memory_efficiency: 0.7
+    far_socket_efficiency: 0.45
   network:
     # switch_hop: 30 m of fibre at 5 ns a metre, and a switch of 0.15 us (InfiniBand),
     # 0.35 us (Slingshot) or 0.65 us (Ethernet).

@@ -100,7 +100,6 @@ costs:
     rtx:
       kernel_launch: 4.071us             # +-33.2%, was 2.5us
       kernel_gap: 3.836us                # +-35.9%, was 5us
-      p2p_warp_rate: 1.672GB/s           # +-34.8%, was 2GB/s
       ll:
         hop: 0.2978us                    # +-43.0%, was 0.35us
         slice: 0.324us                   # +-42.1%, was 0.4us
@@ -113,7 +112,6 @@ costs:
     host_access: 0.4864us                # +-39.5%, was 0.6us
     channel_read_rate: 13.16GB/s         # +-7.0%, was 14GB/s
     channel_write_rate: 19.04GB/s        # +-44.5%, was 20GB/s
-    root_complex_efficiency: 0.5741      # +-2.1%, was 0.6
   host:
     launch: 1.479us                      # +-29.9%, was 2us
     launch_per_message: 0.3238us         # +-9.5%, was 0.4us

@@ -93,7 +93,7 @@ UsualMachine usual_machine(const logs::TestRun& run, std::string_view gpu, int g
   const DebugLog& log = run.log;
   const Sketch* matrix = run.wiring ? &run.wiring->hosts.front() : nullptr;
   if (matrix != nullptr && matrix->counts.gpus < gpus) matrix = nullptr;  // It is another machine's.
-  HostClues clues{std::string(gpu), gpus, log.network, linked ? linked : log.nvls};
+  HostClues clues{std::string(gpu), gpus, log.network, linked ? linked : log.nvls, log.platform()};
   if (matrix != nullptr) {
     clues.gpus = matrix->counts.gpus.value();
     if (const auto shown = shows_nvswitch(*matrix)) clues.nvswitch = shown;

@@ -129,7 +129,9 @@ class Reader {
     const WordSpan words = line.nccl;
     if (const auto name = after(words, {"Using", "network"}); name && log_.network_name.empty())
       log_.network_name = join(*name);
-    if (const auto list = after(words, {"NET/IB", ":", "Using"})) {
+    for (const std::string_view plugin : {"NET/IB", "NET/gIB"}) {
+      const auto list = after(words, {plugin, ":", "Using"});
+      if (!list) continue;
       // A list that another line has cut short lacks its end.
       if (after(*list, {"OOB"}))
         log_.verbs_nics_on_host.emplace(line.host, static_cast<int>(listed_nics(*list).size()));

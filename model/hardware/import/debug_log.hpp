@@ -88,6 +88,8 @@ struct DebugLog {
 
   /// Whether NCCL presents several NICs as one, as in "mlx5_0+mlx5_1".
   bool fuses_nics() const;
+  /// What tells a cloud's machine from others with its GPU: the instance type, or else the network's name.
+  const std::string& platform() const { return instance.empty() ? network_name : instance; }
 };
 
 /// Reads whatever NCCL printed among the lines, of any release from 2.7 on, and skips the rest.

@@ -65,6 +65,7 @@ bool recognise_instance(std::string_view text, Sketch& sketch) {
     if (text.find(instance.name) == std::string_view::npos) continue;
     const std::string reason = fmt::format("as the file names AWS's {}", instance.name);
     sketch.guess_gpu(std::string(instance.gpu), reason);
+    sketch.platform = instance.name;
     if (!sketch.network) sketch.guess_network(NetworkKind::efa, reason);
     if (!instance.has_gdr && !sketch.gdr && !sketch.states_gdr) {
       sketch.gdr = false;

@@ -231,6 +231,7 @@ void read_network(const DebugLog& log, Sketch& sketch) {
     sketch.network = log.network;
     sketch.withdraw("network.kind");
   }
+  sketch.platform = log.platform();
   if (log.network == NetworkKind::efa) sketch.plugin_version = log.aws_plugin;
   if (log.gdr == true || !log.env.contains("NCCL_NET_GDR_LEVEL")) sketch.gdr = log.gdr;
   for (const LoggedNic& nic : log.nics)

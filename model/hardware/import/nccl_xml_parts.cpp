@@ -124,7 +124,8 @@ NetworkKind guess_network_kind(const XmlElement& net) {
   const bool is_numbered = net.number("port", 0, 0, largest_attribute) > 0;
   const bool has_gdr = net.number("gdr", 0, 0, 1) == 1;
   const std::optional<NetworkKind> named = rdma_kind_of(net.text("name"));
-  if (named && (!uses_verbs(*named) || is_numbered || has_gdr)) return *named;
+  // Only InfiniBand's names are also those of interfaces that sockets use, as ib0 is.
+  if (named && (named != NetworkKind::infiniband || is_numbered || has_gdr)) return *named;
   if (!has_gdr) return NetworkKind::tcp;
   return is_numbered ? NetworkKind::roce : NetworkKind::tcpx;
 }

@@ -36,14 +36,28 @@ constexpr auto families = std::to_array<Family>({
     {"a100", "a100", "hgx-a100", "hgx-a100-4", "aws-p4d"},
     {.gpu = "a800", .preset_gpu = "a100", .usual = "hgx-a100", .nvlinks = 8},
     {"h100", "h100", "hgx-h100", "hgx-h100-4", "aws-p5", "gcp-a3-high", "gcp-a3-mega"},
-    {"h20", "h100", "hgx-h100"},
+    {"h20", "h20", "hgx-h20"},
     {"h200", "h200", "hgx-h200", "hgx-h100-4", "aws-p5"},
     {"h800", "h800", "hgx-h800"},
     {"gh200", "gh200", "gh200-4"},
-    {"b200", "b200", "hgx-b200"},
+    {.gpu = "b200", .preset_gpu = "b200", .usual = "hgx-b200", .efa = "aws-p6-b200"},
     {"gb200", "gb200", "gb200-nvl72"},
     {"b300", "b300", "hgx-b300"},
     {"gb300", "gb300", "gb300-nvl72"},
+    {"gb10", "gb10", "dgx-spark"},
+});
+
+/// Machines that the GPU and the kind of network do not tell from others.
+struct NamedPlatform {
+  std::string_view gpu;
+  std::string_view word;  // of the instance type or the plugin
+  std::string_view preset;
+};
+
+constexpr auto named_platforms = std::to_array<NamedPlatform>({
+    {"h200", "p5en", "aws-p5en"},
+    {"h200", "gib", "gcp-a3-ultra"},
+    {"b200", "gib", "gcp-a4"},
 });
 
 std::string_view preset_of(const Family& family, const HostClues& clues) {
@@ -88,6 +102,11 @@ std::optional<Value> nearest_preset(const HostClues& clues, const Location& wher
     set("preset", "pcie");
     set("gpu", model->name);
     set("gpus", std::to_string(clues.gpus));
+    return topology;
+  }
+  for (const NamedPlatform& platform : named_platforms) {
+    if (platform.gpu != model->name || !has_word(clues.platform, platform.word)) continue;
+    set("preset", platform.preset);
     return topology;
   }
   const std::string_view preset = preset_of(*family, clues);

@@ -25,6 +25,7 @@ struct HostClues {
   int gpus = 8;     // in use, which may be fewer than it has
   std::optional<NetworkKind> network;
   std::optional<bool> nvswitch;  // if unknown, exactly four GPUs are taken for a board without one
+  std::string platform;          // a cloud's instance type, or its network plugin
 };
 
 /// The topology that comes nearest, as a scenario writes it: `preset`, and `gpu`, `gpus` or `nvlink` where

@@ -44,6 +44,7 @@ struct Sketch {
   // These fill the gaps before the nearest preset does. Any that is a guess is also under `assumed`.
   std::string gpu;           // a product's or a model's name
   std::string cpu;           // a model's name
+  std::string platform;      // a cloud's instance type, or its network plugin
   std::optional<int> cores;  // the physical ones of a NUMA node
   std::optional<NetworkKind> network;
   std::optional<bool> gdr;

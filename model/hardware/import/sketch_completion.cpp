@@ -79,7 +79,8 @@ class Completer {
   }
 
   HostClues clues() const {
-    HostClues clues{sketch_.gpu, std::clamp(gpus_on_host(), 1, 64), final_network(), sketch_.nvswitch};
+    HostClues clues{sketch_.gpu, std::clamp(gpus_on_host(), 1, 64), final_network(), sketch_.nvswitch,
+                    sketch_.platform};
     if (recognise_gpu(clues.gpu) == nullptr) clues.gpu = usual_gpu(0);
     if (const Value* gpu = keys_.find("gpu"); gpu != nullptr && (gpu->is_scalar() || gpu->has("model")))
       clues.gpu = read_gpu(*gpu).gpu.model;

@@ -73,6 +73,12 @@ TEST_CASE("the nearest preset follows the GPU, its count and the network") {
   CHECK(nearest({"NVIDIA H100 80GB HBM3", 4}) == "{preset: hgx-h100-4}");
   CHECK(nearest({"NVIDIA H100 80GB HBM3", 4, {}, true}) == "{preset: hgx-h100}");
   CHECK(nearest({"NVIDIA H200", 8, NetworkKind::efa}) == "{preset: aws-p5, gpu: h200}");
+  CHECK(nearest({"NVIDIA H200", 8, NetworkKind::efa, {}, "p5en.48xlarge"}) == "{preset: aws-p5en}");
+  CHECK(nearest({"NVIDIA H200", 8, NetworkKind::roce, {}, "gIB"}) == "{preset: gcp-a3-ultra}");
+  CHECK(nearest({"NVIDIA B200", 8, NetworkKind::roce, {}, "gIB"}) == "{preset: gcp-a4}");
+  CHECK(nearest({"NVIDIA B200", 8, NetworkKind::efa}) == "{preset: aws-p6-b200}");
+  CHECK(nearest({"NVIDIA H20"}) == "{preset: hgx-h20}");
+  CHECK(nearest({"NVIDIA GB10", 1}) == "{preset: dgx-spark}");
   CHECK(nearest({"NVIDIA GH200 120GB", 4}) == "{preset: gh200-4}");
   CHECK(nearest({"NVIDIA L40S", 4}) == "{preset: pcie, gpu: l40s, gpus: 4}");
   CHECK(nearest({"NVIDIA A100-PCIE-40GB", 2}) == "{preset: pcie, gpu: a100, gpus: 2}");

@@ -20,6 +20,8 @@ std::string on_efa(const std::string& preset, int nodes) {
 
 TEST_CASE("a plugin follows from the network and the hardware") {
   CHECK(plugin_of("aws-p5") == "aws-p5");
+  CHECK(plugin_of("aws-p5en") == "aws-p5en");
+  CHECK(plugin_of("aws-p6-b200") == "aws-p6-b200");
   CHECK(plugin_of("{preset: aws-p5, gpu: h200}") == "aws-p5");
   CHECK(plugin_of("{preset: aws-p5, gpu: h200, network: {nics_per_node: 16, speed: 200Gb/s}}") == "aws-p5en");
   CHECK(plugin_of(on_efa("hgx-b200", 2)) == "aws-p6-b200");

@@ -153,7 +153,11 @@ std::vector<CostEntry> list_costs(CostProfile& profile) {
             {"efficiency", fraction(profile.pcie.efficiency),
              "Payload gets this share of a link, and of a root port that forwards."},
             {"root_complex_efficiency", fraction(profile.pcie.root_complex_efficiency)},
-            {"ll_efficiency", fraction(profile.pcie.ll_efficiency), "This share of that remains with LL."}});
+            {"ll_efficiency", fraction(profile.pcie.ll_efficiency), "This share of that remains with LL."},
+            {"host_access_efficiency", fraction(profile.pcie.host_access_efficiency),
+             "With the other protocols, this share remains when a GPU reads or writes host memory."},
+            {"read_requests", surcharge(profile.pcie.read_requests),
+             "A GPU sends so many bytes of requests for each byte that it reads from host memory."}});
   add_part(
       all, "host",
       {{"launch", &profile.host.launch, "The calling thread spends this on one call on one GPU."},
@@ -166,7 +170,9 @@ std::vector<CostEntry> list_costs(CostProfile& profile) {
        {"c2c_efficiency", fraction(profile.host.c2c_efficiency),
         "Payload gets this share of a C2C link, a link between CPUs, and host memory."},
        {"cpu_link_efficiency", fraction(profile.host.cpu_link_efficiency)},
-       {"memory_efficiency", fraction(profile.host.memory_efficiency)}});
+       {"memory_efficiency", fraction(profile.host.memory_efficiency)},
+       {"far_socket_efficiency", fraction(profile.host.far_socket_efficiency),
+        "Of a link between sockets, this share of that remains for a GPU's own loads and stores."}});
   for (std::size_t i = 0; i < profile.networks.size(); ++i) {
     add_network(all, static_cast<NetworkKind>(i), profile);
   }

@@ -52,6 +52,8 @@ struct PcieCosts {
   double efficiency = 1;
   double root_complex_efficiency = 1;
   double ll_efficiency = 1;
+  double host_access_efficiency = 1;
+  double read_requests = 0;
 };
 
 struct HostCosts {
@@ -64,6 +66,7 @@ struct HostCosts {
   double c2c_efficiency = 1;
   double cpu_link_efficiency = 1;
   double memory_efficiency = 1;
+  double far_socket_efficiency = 1;
 };
 
 struct NetworkCosts {

@@ -24,8 +24,7 @@ Ends connect_peers(Wiring& wiring, const Connection& connection, const Hop& hop)
   const bool read = hop.read && connection.protocol == Protocol::simple;
   End& mover = read ? ends.receiver : ends.sender;
   if (hop.transport == Transport::pcie) {
-    const double small_writes = connection.protocol == Protocol::ll ? pcie.ll_efficiency : 1;
-    hardware.cross_host(mover.route, from, to, load, small_writes);
+    hardware.access_from_gpu(mover.route, from, to, connection.protocol);
     mover.fastest = Pace(read ? pcie.channel_read_rate : pcie.channel_write_rate) * load;
     ends.sender.latency += pcie.hop;
     ends.receiver.latency += pcie.hop;

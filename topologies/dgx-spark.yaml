@@ -5,7 +5,8 @@ format: 1
 description: "DGX Spark: 1 GB10, 200 Gb/s RoCE over two PCIe links, no GPUDirect"
 gpu: {model: gb10, c2c: 345GB/s}
 cpu: {model: grace, cores: 20, memory: 273GB/s}
-pcie: gen5 x16
+# The GPU reports this link, which no data takes. NCCL plans with it, and so makes 16 slow channels.
+pcie: gen1 x16
 numa_nodes:
   - devices: [gpu, {nic, count: 2}]
 network: {kind: roce, speed: 100Gb/s, pcie: gen5 x4, gdr: false}

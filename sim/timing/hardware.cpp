@@ -141,6 +141,8 @@ void Hardware::access_from_gpu(Route& route, Place from, Place to, Protocol prot
   const bool reads_memory = device(from).is<Cpu>();
   HostTraffic traffic{.between_sockets = costs.host.far_socket_efficiency,
                       .requests = reads_memory ? costs.pcie.read_requests : 0};
+  if (device(cpu_of(from)).as<Cpu>().vendor == CpuVendor::amd)
+    traffic.forwarding += costs.pcie.amd_forwarding_gain;
   if (protocol == Protocol::ll) {
     traffic.efficiency = costs.pcie.ll_efficiency;
   } else if (reads_memory || device(to).is<Cpu>()) {
@@ -162,6 +164,8 @@ void Hardware::cross_host(Route& route, Place from, Place to, double load, const
     return link.kind == LinkKind::pcie && is_cpu(link.b);
   };
   const bool forwarded = std::ranges::count_if(path, is_root_port) == 2;
+  const double forwarding = std::min(costs.pcie.root_complex_efficiency * traffic.forwarding,
+                                     std::max(costs.pcie.root_complex_efficiency, costs.pcie.efficiency));
   for (const Crossing crossing : path) {
     const Link& link = machine.links[crossing.link];
     const auto cross = [&](Crossing way, double efficiency) {
@@ -174,8 +178,7 @@ void Hardware::cross_host(Route& route, Place from, Place to, double load, const
       cross(socket_crossing(machine, crossing), costs.host.cpu_link_efficiency * far);
     } else if (link.kind == LinkKind::pcie) {
       const bool slower = forwarded && is_root_port(crossing);
-      cross(crossing,
-            (slower ? costs.pcie.root_complex_efficiency : costs.pcie.efficiency) * traffic.on_pcie);
+      cross(crossing, (slower ? forwarding : costs.pcie.efficiency) * traffic.on_pcie);
       if (traffic.requests > 0)
         cross_link(route, from.machine, {crossing.link, !crossing.forward}, load * traffic.requests,
                    costs.pcie.efficiency);

@@ -99,6 +99,7 @@ class Hardware {
     double efficiency = 1;       // everywhere
     double on_pcie = 1;          // and besides
     double between_sockets = 1;  // likewise
+    double forwarding = 1;       // likewise, from one root port to another
     double requests = 0;         // bytes that go the other way over PCIe, for each of its own
   };
 

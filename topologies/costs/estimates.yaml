@@ -110,7 +110,7 @@ costs:
       launch_per_channel: 0.08us
       kernel_gap: 5us
       p2p_batch: 1.5us
-      p2p_slice: 2.5us
+      p2p_slice: 2us
       empty_slice: 0.3us
       switch_hop: 5us
       sm_rate: 50GB/s
@@ -130,16 +130,19 @@ costs:
   # efficiency: copies reach 26 of 31.5 GB/s on gen4 and 55 of 63 on gen5.
   # host_access_efficiency: an SM's packets carry 128 bytes at most, where a copy engine's carry 256. That leaves the
   # 12 GB/s at which NCCL rates gen3. read_requests: a header of 24 bytes for each cache line of 64.
+  # amd_forwarding_gain: across an EPYC, an RTX 6000 Ada writes 26.3 GB/s to a peer, which is all that gen4 gives.
+  # channel_write_rate: one channel of an RTX PRO 6000 sends 128 KiB in 6.7 us, of which p2p_slice takes about 2.
   pcie:
     hop: 0.4us
     host_access: 0.6us
     channel_read_rate: 14GB/s
-    channel_write_rate: 20GB/s
+    channel_write_rate: 27GB/s
     efficiency: 0.83
     root_complex_efficiency: 0.6
     ll_efficiency: 0.6
     host_access_efficiency: 0.9
     read_requests: 0.375
+    amd_forwarding_gain: 0.4
   # far_socket_efficiency: NCCL rates the links of four Xeon generations at 16 to 25% of their nominal rates. It rates
   # most links a fifth or more below what they deliver, so 0.7 x 0.45 is a little above those.
   host:

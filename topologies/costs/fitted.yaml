@@ -23,9 +23,7 @@ costs:
       launch_per_channel: 0.2838us       # +-7.2%, was 0.08us
       kernel_gap: 7.449us                # +-6.5%, was 8us
       p2p_batch: 3.44us                  # +-25.2%, was 1.5us
-      p2p_slice: 5.072us                 # +-11.0%, was 2.5us
       sm_rate: 23.46GB/s                 # +-10.0%, was 22GB/s
-      p2p_warp_rate: 1.231GB/s           # +-3.7%, was 1.8GB/s
       extra_load: 0.2194                 # +-43.4%, was 0.2
       nvlink_efficiency: 0.7721          # +-0.8%, was 0.8
       ll_efficiency: 0.7114              # +-7.6%, was 0.8
@@ -111,7 +109,7 @@ costs:
     hop: 0.3442us                        # +-42.3%, was 0.4us
     host_access: 0.4864us                # +-39.5%, was 0.6us
     channel_read_rate: 13.16GB/s         # +-7.0%, was 14GB/s
-    channel_write_rate: 19.04GB/s        # +-44.5%, was 20GB/s
+    root_complex_efficiency: 0.5741      # +-2.1%, was 0.6
   host:
     launch: 1.479us                      # +-29.9%, was 2us
     launch_per_message: 0.3238us         # +-9.5%, was 0.4us

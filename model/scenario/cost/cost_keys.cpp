@@ -157,7 +157,9 @@ std::vector<CostEntry> list_costs(CostProfile& profile) {
             {"host_access_efficiency", fraction(profile.pcie.host_access_efficiency),
              "With the other protocols, this share remains when a GPU reads or writes host memory."},
             {"read_requests", surcharge(profile.pcie.read_requests),
-             "A GPU sends so many bytes of requests for each byte that it reads from host memory."}});
+             "A GPU sends so many bytes of requests for each byte that it reads from host memory."},
+            {"amd_forwarding_gain", surcharge(profile.pcie.amd_forwarding_gain),
+             "An AMD CPU forwards a GPU's stores so much faster, up to `efficiency`."}});
   add_part(
       all, "host",
       {{"launch", &profile.host.launch, "The calling thread spends this on one call on one GPU."},

@@ -54,6 +54,7 @@ struct PcieCosts {
   double ll_efficiency = 1;
   double host_access_efficiency = 1;
   double read_requests = 0;
+  double amd_forwarding_gain = 0;
 };
 
 struct HostCosts {

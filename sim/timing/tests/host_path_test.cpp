@@ -34,6 +34,21 @@ TEST_CASE("one thread's shared buffers lie on one NUMA node of a socket") {
   CHECK(with("job: {gpus_per_node: 8, gpus_per_thread: 8}") == about(4 * 126'000, 0.03));
 }
 
+TEST_CASE("an AMD CPU forwards a GPU's stores faster, up to the link's rate") {
+  const auto with = [](const std::string& change) {
+    return Case{frictionless,
+                split_epyc,
+                "{topology: {p2p: true}, job: {gpus_per_node: 2}}",
+                "nccl: {env: {NCCL_P2P_LEVEL: SYS}}",
+                "costs: {pcie: {root_complex_efficiency: 0.5, amd_forwarding_gain: 0.6}}",
+                change}
+        .us(true);
+  };
+  CHECK(with("topology: {cpu: {model: granite-rapids}}") == about(10'000 / 0.5));
+  CHECK(with("topology: {cpu: {model: genoa}}") == about(10'000 / 0.8));
+  CHECK(with("costs: {pcie: {amd_forwarding_gain: 3}}") == about(10'000));
+}
+
 TEST_CASE("the NUMA nodes of two sockets share one link") {
   // 4 x 4 eighths of 630 MB cross it each way, at half of 2 GB/s.
   const Case exchange{frictionless, split_epyc, "topology: {cpu: {link: 2GB/s}}", "collective: alltoall"};

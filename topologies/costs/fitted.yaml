@@ -20,12 +20,9 @@ costs:
         slice: 2.314us                   # +-30.5%, was 2.5us
     ampere:
       kernel_launch: 2.177us             # +-20.5%, was 2.5us
-      launch_per_channel: 0.2898us       # +-7.1%, was 0.08us
       kernel_gap: 7.31us                 # +-6.8%, was 8us
       p2p_batch: 3.626us                 # +-23.6%, was 1.5us
-      p2p_slice: 4.913us                 # +-9.5%, was 2.5us
       sm_rate: 25.74GB/s                 # +-7.5%, was 22GB/s
-      p2p_warp_rate: 1.211GB/s           # +-3.4%, was 1.8GB/s
       extra_load: 0.1771                 # +-34.1%, was 0.2
       extra_store: 0.1721                # +-37.7%, was 0.2
       nvlink_efficiency: 0.7791          # +-0.8%, was 0.8
@@ -101,7 +98,6 @@ costs:
     rtx:
       kernel_launch: 3.765us             # +-35.8%, was 2.5us
       kernel_gap: 3.853us                # +-36.0%, was 5us
-      p2p_warp_rate: 1.699GB/s           # +-35.8%, was 2GB/s
       ll:
         hop: 0.297us                     # +-43.0%, was 0.35us
         slice: 0.326us                   # +-42.0%, was 0.4us

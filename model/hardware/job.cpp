@@ -125,6 +125,16 @@ void read_gpus_of_nodes(const Fields& section, const Cluster& cluster, Job& job)
   }
 }
 
+void read_graph_and_buffers(const Fields& section, Job& job) {
+  job.graph = section.get<bool>("graph");
+  section.read("graph_launches", job.graph_launches);
+  job.buffers = section.get<BufferKind>("buffers");
+  if (job.graph_launches > 1 && !job.graph)
+    section.at("graph_launches").fail("has no effect unless job.graph is true");
+  if (job.executor != Executor::nccl && (job.graph || job.buffers != BufferKind::plain))
+    section.at(job.graph ? "graph" : "buffers").fail("has no effect unless job.executor is nccl");
+}
+
 }  // namespace
 
 std::vector<Allocation> allocate(const Cluster& cluster, const Job& job) {
@@ -168,6 +178,12 @@ const KeyType& job_keys() {
        std::to_string(Job().gpus_per_thread)},
       {"iterations", whole_number(1, 100'000),
        "So many calls are timed back to back, as with nccl-tests' `-n`.", std::to_string(Job().iterations)},
+      {"graph", true_or_false(), "The calls are replayed from a CUDA graph, as with nccl-tests' `-G`.",
+       "false"},
+      {"graph_launches", whole_number(1, 100'000), "That graph is launched so many times, the value of `-G`.",
+       std::to_string(Job().graph_launches)},
+      {"buffers", one_word_of(buffer_kind_names),
+       "The calls' buffers are of this kind, as with nccl-tests' `-R 0`, `1` and `2`.", "plain"},
       {"cores_per_rank", whole_number(1, most_cores),
        "A rank's proxy and socket threads share so many cores."},
       {"bindings", one_or_more(binding_keys().called("binding")), "TCP channels take these places in turn.",
@@ -190,6 +206,7 @@ Job read_job(const Value& job, const Cluster& cluster) {
   if (fields.has("overlap_requests") && result.executor != Executor::threads)
     fields.at("overlap_requests").fail("has no effect unless job.executor is threads");
   result.overlap_requests = fields.get<bool>("overlap_requests");
+  read_graph_and_buffers(fields, result);
   if (const Value* bindings = fields.find("bindings")) {
     if (cluster.type_count() > 1) bindings->fail("bindings need nodes of one type");
     for (const Value& entry : bindings->items())

@@ -20,6 +20,10 @@ struct Binding {
 enum class Executor { nccl, kernels, threads };
 inline constexpr std::array<std::string_view, 3> executor_names{"nccl", "kernels", "threads"};
 
+/// What the caller has told NCCL of its buffers: nothing, ncclCommRegister, or ncclCommWindowRegister.
+enum class BufferKind { plain, registered, symmetric };
+inline constexpr std::array<std::string_view, 3> buffer_kind_names{"plain", "registered", "symmetric"};
+
 /// A rank whose thread makes its first launch so much later than the others.
 struct LateStart {
   int rank;
@@ -44,6 +48,10 @@ struct Job {
   /// The GPUs of each host that take part, by their numbers there, in rank order. Empty for the first
   /// `gpus_per_node`.
   std::vector<int> gpus;
+  /// All iterations are captured in one CUDA graph, which is launched so many times.
+  bool graph = false;
+  int graph_launches = 1;
+  BufferKind buffers = BufferKind::plain;
 
   Binding binding_of(int channel) const {
     return bindings.empty() ? Binding{} : bindings[channel % std::ssize(bindings)];

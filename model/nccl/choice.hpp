@@ -9,7 +9,8 @@
 
 namespace collsim::inline nccl {
 
-/// In NCCL's order, which breaks ties. P2P stands for grouped sends and receives, and those after it are
+/// In NCCL's order, which breaks ties. P2P stands for grouped sends and receives. The symmetric kernels, with
+/// and without the NVSwitch's multicast, have an LL form and one that counts as Simple. The rest are
 /// what-ifs.
 enum class Algorithm {
   tree,
@@ -20,16 +21,24 @@ enum class Algorithm {
   nvls_tree,
   pat,
   p2p,
+  symmetric,
+  symmetric_multicast,
   hierarchical_all_reduce,
   hierarchical_alltoall,
   ring_alltoall,
   bruck
 };
-inline constexpr std::array<std::string_view, 12> algorithm_names{
-    "Tree", "Ring", "CollNetDirect", "CollNetChain", "NVLS",         "NVLSTree",
-    "PAT",  "P2P",  "Hierarchical",  "Hierarchical", "RingAllToAll", "Bruck"};
+inline constexpr std::array<std::string_view, 14> algorithm_names{
+    "Tree", "Ring",      "CollNetDirect", "CollNetChain", "NVLS",         "NVLSTree",     "PAT",
+    "P2P",  "Symmetric", "SymmetricMC",   "Hierarchical", "Hierarchical", "RingAllToAll", "Bruck"};
 
-constexpr bool is_what_if(Algorithm algorithm) { return algorithm > Algorithm::p2p; }
+constexpr bool is_what_if(Algorithm algorithm) { return algorithm > Algorithm::symmetric_multicast; }
+constexpr bool is_symmetric(Algorithm algorithm) {
+  return algorithm == Algorithm::symmetric || algorithm == Algorithm::symmetric_multicast;
+}
+constexpr bool uses_nvswitch(Algorithm algorithm) {
+  return algorithm == Algorithm::nvls || algorithm == Algorithm::nvls_tree;
+}
 constexpr bool is_collnet(Algorithm algorithm) {
   return algorithm == Algorithm::collnet_direct || algorithm == Algorithm::collnet_chain;
 }
@@ -92,6 +101,8 @@ struct Choice {
   /// alltoallv only: how a message of any size is cut. The members above describe the average one.
   std::shared_ptr<const MessageRules> messages;
   Chooser chooser = Chooser::nccl;
+  /// Peers or the NVSwitch work on the caller's buffers, so nothing is copied into or out of NCCL's.
+  bool registered = false;
 };
 
 }  // namespace collsim::inline nccl

@@ -150,7 +150,7 @@ void survey_hardware(Communicator& comm) {
   const Communicator::Node& first = comm.machine_nodes[0];
   const Machine& machine = *first.machine;
   comm.cpu = machine.devices[first.view.gpus()[0].cpu].as<Cpu>().vendor;
-  if (comm.nodes > 1) {
+  if (comm.nodes > 1 && comm.settings.release.tuning.knows_nic_latency) {
     const NetDevice& nic = first.nics[first.searches.ring.itineraries[0].entry];
     comm.nic_latency = machine.devices[nic.ports[0]].as<Port>().stated_latency;
     if (comm.nic_latency == Time() && comm.settings.plugin)

@@ -45,7 +45,7 @@ Exit p2p_exit(const Communicator& comm, int channel, int from, int to) {
   if (twin == view.gpus().end()) return own;
 
   const int nic = own_nic(*twin, channel);
-  const int level = comm.settings.pxn_disable ? 0 : comm.settings.p2p_pxn_level;
+  const int level = comm.settings.uses_pxn() ? comm.settings.p2p_pxn_level : 0;
   const int self = comm.index_in_view(from);
   const std::optional<int> owner = view.owner(nic);
   if (level == 1 && sender.nics[nic].out.type <= PathType::pxn) return {nic, sender.nics[nic].relay};

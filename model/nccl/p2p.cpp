@@ -21,6 +21,7 @@ int net_peer_wish(const Communicator& comm, const Communicator::Node& node, int 
   const View& view = node.view;
   const Settings& settings = comm.settings;
   if (settings.channels_per_net_peer) return *settings.channels_per_net_peer;
+  if (settings.release.p2p.net_peer == NetPeerRule::one) return 1;
   if (settings.release.p2p.net_peer == NetPeerRule::two) return 2;
 
   // Count the NICs that it takes to fill the GPU's link to its host.
@@ -77,14 +78,16 @@ MessageRules message_rules(const Communicator& comm, int per_peer) {
   return {
       .smallest_part = chunk / (one_node ? 8 : rules.smallest_net_parts_per_chunk),
       .largest_part = one_node ? chunk * 32 : chunk,
-      .usual_parts = parts_that_fit,
+      .usual_parts = rules.slots_a_part ? per_peer : parts_that_fit,
       .most_parts = per_peer,
       .ll_threshold = rules.ll == P2pLlRule::never ? std::nullopt : std::optional(settings.p2p_ll_threshold),
       .ll_counts_most_parts = rules.ll == P2pLlRule::per_peer_channel,
       .ll_over_network = settings.p2p_net_ll,
       .ll_chunk = slot_payload(comm, Protocol::ll),
       .simple_chunk = chunk,
-      .given_chunk = settings.p2p_chunk};
+      .given_chunk = settings.p2p_chunk,
+      .part_grain =
+          rules.slots_a_part ? comm.buffer(Protocol::simple) / buffer_slots * *rules.slots_a_part : 4_KiB};
 }
 
 int channels_of_hottest_rank(const Layout& layout, const Call& call, const MessageRules& rules) {
@@ -124,7 +127,7 @@ int channels_in_use(const Layout& layout, Collective collective, int parts) {
 MessageCut MessageRules::cut(Bytes message, bool over_network) const {
   int parts = static_cast<int>(std::clamp<std::int64_t>(ceil_div(message, smallest_part), 1, usual_parts));
   while (ceil_div(message, parts) > largest_part && 2 * parts <= most_parts) parts *= 2;
-  const Bytes part = round_up(ceil_div(message, parts), 4_KiB);
+  const Bytes part = round_up(ceil_div(message, parts), part_grain);
   const bool small = ll_threshold && message <= *ll_threshold * (ll_counts_most_parts ? most_parts : parts);
   if (small && (ll_over_network || !over_network)) return {part, Protocol::ll, ll_chunk};
   const int finer = !over_network || message >= simple_chunk * 8 ? 1 : message >= simple_chunk ? 2 : 4;

@@ -29,6 +29,7 @@ struct MessageRules {
   Bytes ll_chunk;
   Bytes simple_chunk;
   std::optional<Bytes> given_chunk;
+  Bytes part_grain = 4_KiB;
 
   MessageCut cut(Bytes message, bool over_network) const;
 };

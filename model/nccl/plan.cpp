@@ -8,6 +8,8 @@
 #include "model/nccl/candidates.hpp"
 #include "model/nccl/p2p.hpp"
 #include "model/nccl/plugin.hpp"
+#include "model/nccl/registration.hpp"
+#include "model/nccl/symmetric.hpp"
 #include "model/nccl/tuner.hpp"
 #include "model/nccl/what_if.hpp"
 #include "model/nccl/work.hpp"
@@ -107,6 +109,8 @@ Plan::Plan(const Cluster& cluster, Job job, const std::vector<Allocation>& alloc
           warnings)),
       tuner_(std::make_shared<const Tuner>(comm_->settings, comm_->nodes, comm_->ranks, warnings)),
       job_(std::move(job)) {
+  if (job_.graph && !settings.release.buffers.has_graphs)
+    throw CannotRun({.key = "job.graph"}, "a CUDA graph cannot capture the calls of NCCL before 2.9");
   warn_of_unused_sharp(cluster, *comm_, settings.collnet_enable, warnings);
   warn_of_surprises(cluster, *comm_, warnings);
   // The settings of the network are for the job's other communicators, which warn of them if need be.
@@ -180,7 +184,27 @@ std::vector<Candidate> Plan::candidates(const Call& call, const std::stop_token&
   return found;
 }
 
+std::optional<Candidate> Plan::symmetric_kernel(const Call& call) const {
+  if (job_.buffers != BufferKind::symmetric) return std::nullopt;
+  const std::optional<Candidate> best = best_symmetric_kernel(*comm_, call);
+  if (!best || best->protocol != Protocol::ll || !settings().release.buffers.symmetric_ll_yields) return best;
+  const std::vector<Candidate> usual = by_estimate(call);
+  const bool stays = job_.gpus_per_thread == 1 && !usual.empty() && usual.front().protocol == Protocol::ll;
+  return stays ? best : std::nullopt;
+}
+
+std::optional<std::string_view> Plan::why_not_symmetric(const Call& call) const {
+  return nccl::why_not_symmetric(*comm_, call);
+}
+
+std::optional<std::string_view> Plan::why_not_registered(const Call& call, Algorithm algorithm,
+                                                         Protocol protocol) const {
+  return nccl::why_not_registered(*comm_, job_, call, algorithm, protocol);
+}
+
 Choice Plan::choose(const Call& call, const std::stop_token& stop) const {
+  if (const std::optional<Candidate> kernel = symmetric_kernel(call))
+    return choose(call, kernel->algorithm, kernel->protocol);
   if (is_point_to_point(call.collective) && call.strategy == Strategy::nccl)
     return choose(call, Algorithm::p2p, Protocol::simple);
   const std::vector<Candidate> found = candidates(call, stop);
@@ -195,11 +219,14 @@ Choice Plan::choose(const Call& call, Algorithm algorithm, Protocol protocol) co
   if (call.collective == Collective::transfer) return cut_transfer(*comm_, call);
   if (is_what_if(algorithm)) return divide_what_if(*comm_, call, algorithm, protocol);
   if (algorithm == Algorithm::p2p) return choose_p2p(*comm_, call);
-  if (tuner() == Chooser::nccl) return divide_work(*comm_, call, algorithm, protocol);
+  if (is_symmetric(algorithm)) return divide_symmetric(*comm_, call, algorithm, protocol);
+  const bool registered = !why_not_registered(call, algorithm, protocol);
+  if (tuner() == Chooser::nccl) return divide_work(*comm_, call, algorithm, protocol, registered);
   const std::vector<Candidate> allowed = by_estimate(call);
   const auto [pick, channels] = tuner_->advise(*comm_, call, allowed);
   const bool is_pick = pick != nullptr && pick == find_candidate(allowed, algorithm, protocol);
-  Choice choice = divide_work(*comm_, call, algorithm, protocol, is_pick || pick == nullptr ? channels : 0);
+  Choice choice =
+      divide_work(*comm_, call, algorithm, protocol, registered, is_pick || pick == nullptr ? channels : 0);
   if (is_pick) choice.chooser = tuner();
   return choice;
 }

@@ -68,11 +68,18 @@ class Plan {
   std::vector<Candidate> by_estimate(const Call& call) const;
   /// The same, with a tuner's pick moved to the front.
   std::vector<Candidate> candidates(const Call& call, const std::stop_token& stop = {}) const;
+  /// The symmetric kernel that runs in place of all of those, if any does.
+  std::optional<Candidate> symmetric_kernel(const Call& call) const;
   /// NCCL's pick, or its tuner's. Throws InputError, saying why, if the settings leave none that can run.
   /// `stop` is for the judge, who may take long.
   Choice choose(const Call& call, const std::stop_token& stop = {}) const;
   /// How NCCL would run the call with one of the candidates.
   Choice choose(const Call& call, Algorithm algorithm, Protocol protocol) const;
+
+  /// What keeps `job.buffers` from a call. Empty if nothing does.
+  std::optional<std::string_view> why_not_symmetric(const Call& call) const;
+  std::optional<std::string_view> why_not_registered(const Call& call, Algorithm algorithm,
+                                                     Protocol protocol) const;
 
   /// How the given algorithm's connection from one rank to another runs. From a rank to itself is to the
   /// switches that reduce for it, and back.

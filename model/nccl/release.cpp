@@ -1,5 +1,7 @@
-// What each NCCL release changed, from comparing the sources of 2.12.12, 2.14.3, 2.16.5, 2.17.1, 2.18.5,
+// What each NCCL release changed, from comparing the sources
+// of 2.7.8, 2.8.4, 2.9.9, 2.10.3, 2.11.4, 2.12.12, 2.14.3, 2.16.5, 2.17.1, 2.18.5,
 // 2.19.4, 2.20.5, 2.21.5, 2.22.3, 2.23.4, 2.24.3, 2.25.1, 2.26.6, 2.27.7, 2.28.9, 2.29.7 and 2.30.7.
+// 2.31 and 2.32 follow their release notes and the development source after 2.30.7.
 
 #include "model/nccl/release.hpp"
 
@@ -24,10 +26,40 @@ struct Change {
   void (*apply)(Release&);
 };
 
+struct Lack {
+  Version before;
+  void (*apply)(Release&);
+};
+
 // clang-format off
+constexpr auto prehistory = std::to_array<Lack>({
+    {{2, 12}, [](Release& r) {
+       r.paths.has_pxn = false;
+       r.p2p.net_peer = NetPeerRule::one;
+       r.p2p.slots_a_part = 1;
+       r.tuning.knows_nic_latency = false;
+       r.tuning.ring.network[2] = 9.6;
+     }},
+    {{2, 10}, [](Release& r) {
+       r.paths.nvlink = {21, 21, 21, 21};
+       r.search.before_hopper.one_node = r.search.before_hopper.several_nodes =
+           {42, 30, 24, 21, 18, 15, 12, 10, 9, 7, 6, 5, 4, 3, 2.4, 1.2, 0.24, 0.12};
+       r.tuning.tree_cap.ampere = {24, 22.5, 16};
+       r.tuning.ll128_cap_by_collective = {16.9, 18.3, 15.2, 18.8, 12};
+     }},
+    {{2, 9}, [](Release& r) { r.buffers.has_graphs = false; }},
+    {{2, 8}, [](Release& r) {
+       std::erase(r.search.before_hopper.one_node, 30);
+       std::erase(r.search.before_hopper.several_nodes, 30);
+       r.p2p.slots_a_part = 4;
+       r.tuning.tree.network[2] = 50;
+     }},
+});
+
 constexpr auto history = std::to_array<Change>({
     {{2, 14}, [](Release& r) {
        r.paths.net_inside_host = true;
+       r.work.source = WorkSource::host;
        r.p2p.ll = P2pLlRule::per_used_channel;
        r.p2p.nvlink_chunk = r.p2p.pcie_chunk = 512_KiB;
        r.tuning.ring.network[2] = 9.6;
@@ -81,6 +113,7 @@ constexpr auto history = std::to_array<Change>({
     {{2, 18, 3}, [](Release& r) { set_tree_simple_hops(r.tuning, 4, 6, 14); }},
     {{2, 18, 5}, [](Release& r) { r.tuning.collnet_chain = {4.75, 8, 14}; }},
     {{2, 19}, [](Release& r) {
+       r.buffers.registers_for_nvls = true;
        r.paths.amd_link = 16;
        r.paths.gdr_read_always_needs_nvlink = false;
        r.paths.always_flush = false;
@@ -121,6 +154,7 @@ constexpr auto history = std::to_array<Change>({
      }},
     {{2, 22}, [](Release& r) {
        r.startup.probes_own_gpu_only = r.startup.connects_at_first_use = true;
+       r.work.source = WorkSource::arguments;
        r.work.doubles_unpacking_channels = true;
        r.work.raises_channels_to_nvls = true;
        r.work.shares = ShareRule::cells;
@@ -130,6 +164,7 @@ constexpr auto history = std::to_array<Change>({
        r.p2p.ll = P2pLlRule::per_peer_channel;
      }},
     {{2, 23}, [](Release& r) {
+       r.buffers.registers_for_peers = true;
        r.startup.unstaggered_ranks = 256;
        r.startup.stagger = Time::from_seconds(1.0 / 7000);
        r.startup.has_several_roots = true;
@@ -166,6 +201,7 @@ constexpr auto history = std::to_array<Change>({
        r.work.ll_traffic_factor = 4;
      }},
     {{2, 27}, [](Release& r) {
+       r.buffers.counts_nvls_heads = r.buffers.has_symmetric_kernels = true;
        r.paths.nvlink.blackwell = 40.1;
        r.paths.gdr_over_c2c = true;
        r.paths.has_p2c = true;
@@ -182,6 +218,7 @@ constexpr auto history = std::to_array<Change>({
        r.paths.pxn_over_c2c = true;
        r.work.raises_channels_to_nvls = false;
        r.p2p.style = P2pStyle::current;
+       r.p2p.has_exchange_calls = true;
        r.tuning.ring_ll128_cap.blackwell = {73.4, 34.6, 73.4};
        r.tuning.tree_ll128_cap.blackwell = {55.6, 31.67, 20};
        r.tuning.tree_cap.blackwell = {70, 42.8, 24};
@@ -194,6 +231,7 @@ constexpr auto history = std::to_array<Change>({
        r.tuning.blackwell_nvls_tree_cap[2] = 43.8;
      }},
     {{2, 29}, [](Release& r) {
+       r.buffers.symmetric_ll_yields = true;
        add_rate(r.search.blackwell->one_node, 45);
        add_rate(r.search.blackwell->several_nodes, 80);
        r.work.cell_traffic = 32_KiB;
@@ -205,6 +243,7 @@ constexpr auto history = std::to_array<Change>({
      }},
     {{2, 29, 3}, [](Release& r) { r.tuning.ring_ll128_cap.blackwell = {40, 40, 40}; }},
     {{2, 30}, [](Release& r) {
+       r.buffers.symmetric_ll_yields = false;
        r.paths.most_fused_nics = 8;
        add_rate(r.search.blackwell->several_nodes, 86);
        r.work.tunes_nvls_to_nics = true;
@@ -212,23 +251,30 @@ constexpr auto history = std::to_array<Change>({
        r.tuning.ll128_on_mixed_gpus = true;
        r.tuning.blackwell_nvls_tree_cap[2] = 80;
      }},
+    {{2, 31}, [](Release&) {}},
+    {{2, 32}, [](Release& r) { r.tuning.corrects_blackwell_ring = true; }},
 });
 // clang-format on
 
 }  // namespace
 
 Version nearest_known(Version version) {
-  constexpr Version oldest{2, 12, 12};
+  constexpr Version oldest{2, 7, 8};
+  constexpr Version latest{2, 32, 7};
   if (version < Version{oldest.major, oldest.minor}) return oldest;
-  if (version > Version{newest_version.major, newest_version.minor, last_patch}) return newest_version;
+  if (version > Version{latest.major, latest.minor, last_patch}) return latest;
   const bool listed =
       std::ranges::any_of(history, [&](const Change& c) { return c.since.minor == version.minor; });
-  return listed || version.minor == oldest.minor ? version
-                                                 : Version{version.major, version.minor + 1, last_patch};
+  return listed || version.minor <= prehistory.front().before.minor
+             ? version
+             : Version{version.major, version.minor + 1, last_patch};
 }
 
 Release release_rules(Version version) {
   Release release{.version = version};
+  for (const Lack& lack : prehistory) {
+    if (version < lack.before) lack.apply(release);
+  }
   for (const Change& change : history) {
     if (change.since <= version) change.apply(release);
   }

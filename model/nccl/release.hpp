@@ -9,8 +9,8 @@
 #include "model/nccl/layout.hpp"
 
 // The rules in which NCCL's releases differ. The values here are those of 2.12, and release.cpp lists what
-// each later release changed. Bare numbers are NCCL's own figures in GB/s or microseconds, which only steer
-// choices.
+// each later release changed and each earlier one lacked. Bare numbers are NCCL's own figures in GB/s or
+// microseconds, which only steer choices.
 
 namespace collsim::inline nccl {
 
@@ -51,6 +51,7 @@ struct PathRules {
   bool pxn_over_c2c = false;
   bool always_flush = true;
   int most_fused_nics = 1;
+  bool has_pxn = true;
 };
 
 /// The search for rings and trees (graph/search.cc).
@@ -74,6 +75,13 @@ struct SearchRules {
 
 enum class ShareRule { equal, whole_passes, cells };
 
+/// Where a kernel's blocks find the description of their work (enqueue.cc, device/common.h).
+enum class WorkSource {
+  host_in_turn,  // in host memory, where all but a collective's first also read one and the same abort flag
+  host,          // in host memory, which all read at once
+  arguments,
+};
+
 /// Channel counts, shares and chunks (graph/connect.cc, transport/nvls.cc, enqueue.cc).
 struct WorkRules {
   int most_channels = 32;
@@ -92,9 +100,21 @@ struct WorkRules {
   bool tree_takes_whole_block = false;
   Bytes nvls_tree_chunk = 512_KiB;
   bool small_nvls_tree_chunks_from_4_nodes = false;
+  WorkSource source = WorkSource::host_in_turn;
 };
 
-enum class NetPeerRule { two, by_nic_count, by_bandwidth };
+/// CUDA graphs, registered buffers and symmetric kernels (register/, sym_kernels.cc).
+struct BufferRules {
+  bool has_graphs = true;
+  bool registers_for_nvls = false;
+  bool registers_for_peers = false;
+  bool counts_nvls_heads = false;
+  bool has_symmetric_kernels = false;
+  /// A symmetric LL kernel gives way where the usual choice is not LL, or a process has several GPUs.
+  bool symmetric_ll_yields = false;
+};
+
+enum class NetPeerRule { one, two, by_nic_count, by_bandwidth };
 enum class P2pLlRule { never, per_used_channel, per_peer_channel };
 
 /// Sends and receives (graph/paths.cc, enqueue.cc).
@@ -108,6 +128,10 @@ struct P2pRules {
   int smallest_net_parts_per_chunk = 8;
   bool narrows_only_on_one_node = false;
   bool sendrecv_declares_peers = false;
+  /// If set, a message takes all of a peer's channels, in multiples of so many slots of the buffer.
+  std::optional<int> slots_a_part;
+  /// All-to-all, gather and scatter are one call of the API, not one for each send and receive.
+  bool has_exchange_calls = false;
 };
 
 /// The latency of an algorithm's start and of one hop over each kind of link.
@@ -123,6 +147,7 @@ struct TuningRules {
   Latencies tree{{4.4, 4.4, 0}, {0.52, 1.25, 28}, {1, 1.9, 28}, {5, 8.5, 28}};
   Latencies ring{{3.6, 10, 8.4}, {0.47, 1.9, 3.4}, {1, 2.5, 5.7}, {2.7, 4, 28}};
   double multi_node_ll_factor = 1.8;
+  bool knows_nic_latency = true;
   bool nic_latency_replaces_hop = true;
   bool has_net_overhead = false;
   bool ring_counts_every_node_twice = true;
@@ -133,11 +158,14 @@ struct TuningRules {
   ByGpu<double> ll_cap{39, 87.7, 87.7, 87.7};
   ByGpu<ByNodeCount> ring_ll128_cap{{20, 20, 20}, {20, 20, 20}, {20, 20, 20}, {20, 20, 20}};
   ByGpu<ByNodeCount> tree_ll128_cap = ring_ll128_cap;
+  /// Replaces those two, in the order of Collective.
+  std::optional<std::array<double, 5>> ll128_cap_by_collective;
   ByGpu<ByNodeCount> tree_cap{{26.5, 18.5, 10}, {24, 23.6, 17.8}, {24, 23.6, 17.8}, {24, 23.6, 17.8}};
   ByGpu<std::optional<double>> raw_cap{{}, 235, {}, {}};
   bool ring_ll_gets_half = false;
   double lone_gpu_ll128_share = 0.7;
   double plain_tree_share = 1;
+  bool corrects_blackwell_ring = false;
 
   bool ll128_over_nvb = false;
   bool ll128_on_every_generation = false;
@@ -189,8 +217,10 @@ struct Release {
   P2pRules p2p;
   TuningRules tuning;
   StartupRules startup;
+  BufferRules buffers;
 };
 
+/// The default: the newest release whose source the rules were compared with.
 inline constexpr Version newest_version{2, 30, 7};
 
 /// `version` itself if its series is known, or else the nearest one that is.

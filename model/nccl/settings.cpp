@@ -180,6 +180,12 @@ constexpr auto variables = std::to_array<Variable>({
     {"NCCL_P2P_LL_THRESHOLD",         {2, 14}, [](Settings& s, V v) { v.size(s.p2p_ll_threshold, 0_B); }},
     {"NCCL_ALLOC_P2P_NET_LL_BUFFERS", {2, 16, 5}, [](Settings& s, V v) { v.flag_of_one(s.p2p_net_ll); }},
     {"NCCL_P2P_PXN_LEVEL",            {2, 12}, [](Settings& s, V v) { v.count(s.p2p_pxn_level, 0, 2); }},
+
+    {"NCCL_LOCAL_REGISTER",           {2, 19}, [](Settings& s, V v) { v.flag(s.local_register); },
+     "These bear on `job.buffers` and `job.graph`."},
+    {"NCCL_GRAPH_REGISTER",           {2, 12}, [](Settings& s, V v) { v.flag(s.graph_register); }},
+    {"NCCL_WIN_ENABLE",               {2, 27}, [](Settings& s, V v) { v.flag(s.windows_enable); }},
+    {"NCCL_SYM_CTAS",                 {2, 27}, [](Settings& s, V v) { v.count(s.symmetric_ctas, 0, 64); }},
 });
 // clang-format on
 
@@ -211,7 +217,7 @@ KeyType or_nothing(KeyType type) { return either({std::move(type), no_value()});
 const KeyType& settings_keys() {
   static const KeyType keys = map_of({
       {"version", or_nothing(any_text()), "The choices of this release apply, as in `\"2.27.3\"`.",
-       "the newest known"},
+       to_string(newest_version)},
       {"env", environment_keys(), "NCCL runs with these variables; one that is not modelled gets a warning."},
   });
   return keys;
@@ -271,7 +277,8 @@ Location Settings::where(std::string_view variable) const {
 
 void set_default(Settings& settings, const std::string& name, const std::string& text) {
   const auto* variable = std::ranges::find(variables, name, &Variable::name);
-  if (settings.given.contains(name) || settings.release.version < variable->since) return;
+  if (settings.given.contains(name) || std::max(settings.release.version, oldest_series) < variable->since)
+    return;
   const Value value(Value::Kind::scalar, {.key = name}, text);
   Warnings none;
   variable->read(settings, EnvValue(value, settings.release, none));

@@ -120,6 +120,11 @@ struct Settings {
   bool p2p_net_ll = false;
   int p2p_pxn_level = 2;
 
+  bool local_register = true;
+  bool graph_register = true;
+  bool windows_enable = true;  // NCCL_WIN_ENABLE
+  int symmetric_ctas = 0;      // NCCL_SYM_CTAS; 0 leaves it to NCCL
+
   /// The modelled variables that were given, each as the user wrote it.
   std::map<std::string, Value, std::less<>> given;
   /// Only a plan's settings have these: the network plugin, if any, and those of its values that are in
@@ -133,6 +138,7 @@ struct Settings {
   /// The one that `nccl.file` names; null if none.
   std::shared_ptr<const SettingsFile> file;
 
+  bool uses_pxn() const { return release.paths.has_pxn && !pxn_disable; }
   /// Where a variable was given; nowhere if it was not.
   Location where(std::string_view variable) const;
 };

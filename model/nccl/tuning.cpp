@@ -4,6 +4,7 @@
 #include "model/nccl/tuning.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "model/nccl/bits.hpp"
 
@@ -32,7 +33,7 @@ class Model {
     const int levels = floor_log2(comm_.nodes);
     switch (algorithm_) {
       case Algorithm::ring:
-        return has_root(call_.collective) ? pipeline_latency() : ring_latency() * plateau();
+        return has_root(call_.collective) ? pipeline_latency() : ring_latency() * plateau() * second_slices();
       case Algorithm::tree: {
         const int chain = comm_.ranks / comm_.nodes - 1;
         return rules_.tree.base[column_] +
@@ -116,6 +117,21 @@ class Model {
                                                                              : 1;
   }
 
+  bool corrects_ring() const {
+    return rules_.corrects_blackwell_ring && algorithm_ == Algorithm::ring &&
+           comm_.gpu() == GpuClass::blackwell;
+  }
+
+  /// Inside an NVLink domain, what a chunk's second slice adds to the latency once it carries data.
+  double second_slices() const {
+    const Bytes chunk = call_.size / (std::int64_t{comm_.ranks} * comm_.channels);
+    if (!corrects_ring() || !simple() || comm_.nodes > 1 || graph_.type_intra != PathType::nvl ||
+        chunk < 64_B)
+      return 1;
+    const double share = 0.4 - 0.1 * std::clamp(ratio(chunk, 256_KiB) - 1, 0.0, 1.0);
+    return 1 + share * (1 - std::pow(0.25, steps() - 1));
+  }
+
   double collnet_latency() const {
     const bool chain = algorithm_ == Algorithm::collnet_chain;
     const TuningRules::CollNetHops hops = chain ? rules_.collnet_chain.value() : rules_.collnet_direct;
@@ -135,9 +151,8 @@ class Model {
   }
 
   double raw_bandwidth() const {
-    const double raw =
-        graph_.channels *
-        (comm_.nodes <= 2 || is_collnet(algorithm_) ? graph_.bw_intra : graph_.bw_inter).gigabytes();
+    const bool inside = comm_.nodes <= (corrects_ring() ? 1 : 2) || is_collnet(algorithm_);
+    const double raw = graph_.channels * (inside ? graph_.bw_intra : graph_.bw_inter).gigabytes();
     return std::min(raw, rules_.raw_cap[comm_.gpu()].value_or(raw));
   }
 
@@ -148,12 +163,23 @@ class Model {
                                                       : ByNodeCount{one_node, 39, 20.4});
   }
 
+  double ll128_cap(const ByGpu<ByNodeCount>& usual) const {
+    const auto& old = rules_.ll128_cap_by_collective;
+    // A what-if all-to-all counts as an all-reduce.
+    const Collective collective =
+        is_point_to_point(call_.collective) ? Collective::all_reduce : call_.collective;
+    return graph_.channels *
+           (old ? (*old)[static_cast<std::size_t>(collective)] : for_node_count(usual[comm_.gpu()]));
+  }
+
   double ring_bus_bandwidth() const {
     const double raw = raw_bandwidth();
     if (simple()) return raw;
     if (protocol_ == Protocol::ll128) {
+      const bool pair = corrects_ring() && all_reduce() && comm_.ranks == 2 && comm_.nodes == 1;
       return std::min(raw * (comm_.ranks_per_node() < 2 ? rules_.lone_gpu_ll128_share : 0.92),
-                      graph_.channels * for_node_count(rules_.ring_ll128_cap[comm_.gpu()]));
+                      ll128_cap(rules_.ring_ll128_cap)) *
+             (pair ? 0.6 : 1);
     }
     const bool third = comm_.nodes == 1 && !all_reduce() && call_.collective != Collective::reduce;
     return std::min(ll_cap(), raw / (rules_.ring_ll_gets_half ? 2 : third ? 3 : 4));
@@ -164,8 +190,7 @@ class Model {
         std::min(0.92 * raw_bandwidth(), graph_.channels * for_node_count(rules_.tree_cap[comm_.gpu()]));
     if (protocol_ == Protocol::ll) rate = std::min(rate / 3.8, ll_cap());
     if (protocol_ == Protocol::ll128) {
-      rate = std::min(rate * (comm_.nodes == 1 ? 7.0 / 9 : 120.0 / 128),
-                      graph_.channels * for_node_count(rules_.tree_ll128_cap[comm_.gpu()]));
+      rate = std::min(rate * (comm_.nodes == 1 ? 7.0 / 9 : 120.0 / 128), ll128_cap(rules_.tree_ll128_cap));
     }
     return rate * (graph_.pattern == Pattern::plain_tree ? rules_.plain_tree_share : 1);
   }

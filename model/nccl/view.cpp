@@ -64,7 +64,7 @@ View::View(const Cluster& cluster, const std::vector<DeviceId>& ranked, const st
   choose_gdr(cluster.machine, nics, settings);
   choose_transports(cluster, settings);
   choose_own_nics(settings);
-  if (!settings.pxn_disable) {
+  if (settings.uses_pxn()) {
     choose_pxn();
     choose_own_nics(settings);
   }

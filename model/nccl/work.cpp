@@ -6,6 +6,7 @@
 
 #include "model/nccl/bits.hpp"
 #include "model/nccl/rails.hpp"
+#include "model/nccl/registration.hpp"
 #include "model/nccl/tuning.hpp"
 
 namespace collsim::inline nccl {
@@ -13,10 +14,6 @@ namespace {
 
 constexpr int warp = 32;
 constexpr int whole_block = 640;
-
-bool is_nvls(Algorithm algorithm) {
-  return algorithm == Algorithm::nvls || algorithm == Algorithm::nvls_tree;
-}
 
 Bytes grain(Protocol protocol) {
   return protocol == Protocol::ll ? 16_B : protocol == Protocol::ll128 ? 1920_B : 512_B;
@@ -53,7 +50,7 @@ int collnet_channels(const Communicator& comm, Bytes size, Algorithm algorithm) 
 
 int usable_channels(const Communicator& comm, Bytes size, Algorithm algorithm, Protocol protocol) {
   if (is_collnet(algorithm)) return collnet_channels(comm, size, algorithm);
-  if (is_nvls(algorithm))
+  if (uses_nvswitch(algorithm))
     return uses_sharp(comm.layout, algorithm) ? std::min(comm.nvls_channels, comm.channels)
                                               : comm.nvls_channels;
   if (algorithm == Algorithm::pat) return comm.channels;
@@ -222,13 +219,14 @@ std::vector<Bytes> deal(Bytes total, Bytes piece, int channels) {
 }
 
 Choice divide_work(const Communicator& comm, const Call& call, Algorithm algorithm, Protocol protocol,
-                   int tuners_channels) {
+                   bool registered, int tuners_channels) {
   const Bytes block = call.block(comm.ranks);
-  const int channels =
+  const int usual =
       comm.ranks == 1 ? 1
       : tuners_channels > 0
-          ? std::min(tuners_channels, is_nvls(algorithm) ? comm.nvls_channels : comm.channels)
+          ? std::min(tuners_channels, uses_nvswitch(algorithm) ? comm.nvls_channels : comm.channels)
           : usable_channels(comm, call.size, algorithm, protocol);
+  const int channels = registered ? registered_channels(comm, call, algorithm, usual) : usual;
   const Bytes share = round_up(ceil_div(block, channels), share_grain(comm, call, algorithm, protocol));
   const Bytes load = std::min(share, block) * (has_blocks(call.collective) ? comm.ranks : 1);
   const bool full_block = algorithm == Algorithm::tree && comm.settings.release.work.tree_takes_whole_block;
@@ -237,7 +235,11 @@ Choice divide_work(const Communicator& comm, const Call& call, Algorithm algorit
                 .protocol = protocol,
                 .shares = cut(block, share),
                 .chunk = round_down(chunk_size(comm, call, algorithm, protocol, load), grain(protocol)),
-                .warps = (full_block ? whole_block : most_threads(comm, algorithm, protocol)) / warp};
+                .warps = (full_block ? whole_block : most_threads(comm, algorithm, protocol)) / warp,
+                .registered = registered};
+  // With no buffer of NCCL's to fit, NVLS's all-gather and reduce-scatter take larger chunks.
+  if (registered && algorithm == Algorithm::nvls && has_blocks(call.collective) && comm.nodes == 1)
+    choice.chunk = slot_payload(comm, protocol);
   if (uses_sharp(comm.layout, algorithm))
     choice.shares = deal(block, sharp_round(comm.layout, call, choice), channels);
   choice.channels = static_cast<int>(choice.shares.size());

@@ -10,7 +10,7 @@ namespace collsim::inline nccl {
 /// The channels, shares and chunk that NCCL gives a call once it has picked an algorithm and a protocol.
 /// A tuner may state the channels, up to those that the communicator has.
 Choice divide_work(const Communicator& comm, const Call& call, Algorithm algorithm, Protocol protocol,
-                   int tuners_channels = 0);
+                   bool registered, int tuners_channels = 0);
 /// The chunk for a channel that carries `load` of the call.
 Bytes chunk_size(const Communicator& comm, const Call& call, Algorithm algorithm, Protocol protocol,
                  Bytes load);

@@ -37,7 +37,7 @@ constexpr Recipe recipe_of{&Kind::outline,
                            }};
 
 extern const Recipe local_copy_recipe, transfer_recipe, ring_recipe, tree_recipe, nvls_recipe, pat_recipe,
-    p2p_recipe, collnet_chain_recipe, sharp_rails_recipe, hierarchical_all_reduce_recipe,
+    p2p_recipe, symmetric_recipe, collnet_chain_recipe, sharp_rails_recipe, hierarchical_all_reduce_recipe,
     hierarchical_alltoall_recipe, ring_alltoall_recipe, bruck_recipe;
 
 inline const Recipe& recipe_for(const Layout& layout, const Call& call, Algorithm algorithm) {
@@ -52,6 +52,8 @@ inline const Recipe& recipe_for(const Layout& layout, const Call& call, Algorith
     case Algorithm::nvls_tree: return nvls_recipe;
     case Algorithm::pat: return pat_recipe;
     case Algorithm::p2p: return p2p_recipe;
+    case Algorithm::symmetric:
+    case Algorithm::symmetric_multicast: return symmetric_recipe;
     case Algorithm::hierarchical_all_reduce: return hierarchical_all_reduce_recipe;
     case Algorithm::hierarchical_alltoall: return hierarchical_alltoall_recipe;
     case Algorithm::ring_alltoall: return ring_alltoall_recipe;

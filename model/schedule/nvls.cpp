@@ -10,6 +10,7 @@ Bytes chunk_of_head(Bytes round, std::int64_t heads, const Choice& choice) {
 /// Every rank stages its data for the NVSwitch; each head has the switch add up one chunk and multicasts the
 /// sum; every rank copies the results out. Across nodes, the heads pass their chunks through a tree in
 /// between. All-gather is the second half alone and reduce-scatter the first, with every rank a head.
+/// Registered buffers need no staging, which leaves nearly all warps to the heads.
 class Nvls final : public Schedule {
  public:
   static Outline outline(const Layout& layout, const Call& call, const Choice& choice) {
@@ -64,6 +65,10 @@ class Nvls final : public Schedule {
   };
 
   Warps warps(const Layout& layout) const {
+    if (choice().registered) {
+      return {call().collective == Collective::all_gather ? 0.0 : 1.0, layout.nodes() > 1 ? 9.0 : 18.0,
+              call().collective == Collective::reduce_scatter ? 0.0 : 1.0};
+    }
     if (call().collective == Collective::all_gather) return {0, 4, 16};
     if (call().collective == Collective::reduce_scatter) return {17, 3, 0};
     if (layout.nodes() > 1) return {6, 5, 5};
@@ -83,12 +88,17 @@ class Nvls final : public Schedule {
     const std::vector<int> multicast = through_switch(Connection::Kind::multicast, split.stage_out > 0);
     const std::int64_t steps = ceil_div(share(channel), round_size_);
 
+    const auto add_staging = [&](Lane lane) {
+      lane.duty = choice().registered ? Duty::signal : Duty::copy;
+      add(std::move(lane));
+    };
+
     for (const int rank : members) {
       if (!is_selected(rank)) continue;
       if (!reduction.empty())
-        add(Lane{rank, channel, Protocol::simple, split.stage_in, steps, {}, reduction});
+        add_staging(Lane{rank, channel, Protocol::simple, split.stage_in, steps, {}, reduction});
       if (!multicast.empty())
-        add(Lane{rank, channel, Protocol::simple, split.stage_out, steps, multicast, {}});
+        add_staging(Lane{rank, channel, Protocol::simple, split.stage_out, steps, multicast, {}});
       const auto place = static_cast<int>(std::ranges::find(heads, rank) - heads.begin());
       if (place == std::ssize(heads)) continue;
       add_head(layout, Lane{rank, channel, Protocol::simple, split.head, steps, reduction, multicast, 0, head,
@@ -110,7 +120,7 @@ class Nvls final : public Schedule {
       const Edge edge = connect_to_parent(lane.channel, lane.rank, *links.parent);
       Lane down = lane;
       down.inputs = {edge.down};
-      down.warps = 4;
+      down.warps = choice().registered ? lane.warps : 4;
       add(std::move(down));
       lane.outputs = {edge.up};
     }

@@ -130,7 +130,11 @@ class PointToPoint final : public Schedule {
       };
       if (work.send_to) {
         Lane lane = lane_for(rank, *work.send_to);
-        if (lane.place != rank) lane.outputs = {link(lane, rank, lane.place, remote_sends)};
+        if (lane.place == rank) {
+          lane.duty = Duty::own_copy;
+        } else {
+          lane.outputs = {link(lane, rank, lane.place, remote_sends)};
+        }
         add(std::move(lane));
       }
       if (work.receive_from && work.receive_from != rank) {

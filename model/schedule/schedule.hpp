@@ -61,8 +61,16 @@ struct Connection {
   int to;
   int window;    // messages in flight
   int rail = 0;  // the sharp connections of one channel and rail, one for each node, are added up
+  /// Whether the receiver loads the data or the sender stores it, where the transport has no say.
+  std::optional<bool> pulled;
 
   bool crosses_nvswitch() const { return kind == Kind::reduction || kind == Kind::multicast; }
+};
+
+enum class Duty : std::uint8_t {
+  copy,
+  own_copy,  // a rank's message to itself, which needs no flags or fences
+  signal,    // others reach into the rank's buffers, and the lane only tells them when they may
 };
 
 /// A group of a block's threads that runs steps one after another.
@@ -79,6 +87,7 @@ struct Lane {
   /// What the algorithm needs to know to compute the lane's steps.
   int role = 0;
   int place = 0;
+  Duty duty = Duty::copy;
 };
 
 /// How a schedule repeats from machine to machine.

@@ -9,6 +9,7 @@
 #include "model/nccl/rails.hpp"
 #include "model/nccl/settings_file.hpp"
 #include "model/scenario/workload/workload.hpp"
+#include "sim/experiment/buffer_caveats.hpp"
 #include "sim/reduce/repetition.hpp"
 
 namespace collsim::inline experiment {
@@ -156,6 +157,7 @@ void add_caveats(const System& system, const Results& results, Warnings& warning
   }
   compare_with_log(plan, warnings);
   add_tuner_caveats(plan, results, warnings);
+  add_buffer_caveats(system, results, warnings);
   if (results.empty() || !results.front().timing) return;
   if (plan.ring_search().type_intra >= PathType::phb && plan.layout().ranks() > plan.layout().nodes()) {
     warnings.add(

@@ -35,10 +35,45 @@ Load late_start_as_load(const LateStart& late) {
   return {fmt::format("rank {} starts late", late.rank), late.delay, 0};
 }
 
-Time launch_cost(const HostCosts& host, const GpuCosts& gpu, const Launched& launched) {
-  return host.launch + gpu.kernel_launch + host.launch_per_message.scaled(launched.messages) +
-         gpu.launch_per_channel.scaled(launched.channels) +
-         host.launch_per_connection.scaled(launched.network_connections);
+Time launch_cost(const System& system, Collective collective, const GpuCosts& gpu, const Launched& launched) {
+  const HostCosts& host = system.costs().host;
+  const Release& release = system.plan().settings().release;
+  const Time for_proxies = host.launch_per_connection.scaled(launched.network_connections);
+  if (system.job().graph) {
+    // Each launch of the graph but the first overlaps the one before, and callbacks have their own thread.
+    const Time replay = host.graph_node.scaled(1 - 1.0 / system.job().graph_launches);
+    const bool calls_back =
+        launched.network_connections > 0 || release.work.source == WorkSource::host_in_turn;
+    return std::max(replay, calls_back ? host.graph_callback + for_proxies : Time());
+  }
+  const bool one_call =
+      release.p2p.has_exchange_calls && has_blocks(collective) && collective != Collective::alltoallv;
+  return host.launch + gpu.kernel_launch +
+         (one_call ? host.launch_per_peer : host.launch_per_message).scaled(launched.messages) +
+         gpu.launch_per_channel.scaled(launched.channels) + for_proxies;
+}
+
+Time loop_overhead(const System& system) {
+  const Job& job = system.job();
+  const HostCosts& host = system.costs().host;
+  if (!job.graph) return host.wait;
+  // No call can end before its thread has launched the whole graph on the last of its GPUs.
+  return (host.wait + host.graph_node * job.iterations * job.gpus_per_thread) / job.graph_launches;
+}
+
+KernelStart kernel_start(const System& system, const Choice& choice, const GpuCosts& gpu) {
+  const KernelStart usual{gpu.kernel_gap, block_stagger};
+  if (system.job().executor != Executor::nccl) return usual;
+  const Time fetch = system.costs().host.work_fetch;
+  switch (system.plan().settings().release.work.source) {
+    case WorkSource::host_in_turn: {
+      const bool in_arguments = choice.channels == 1 && choice.algorithm != Algorithm::p2p;
+      return in_arguments ? usual : KernelStart{usual.gap + fetch, usual.stagger + fetch};
+    }
+    // A graph keeps the work in the GPU's memory.
+    case WorkSource::host: return system.job().graph ? usual : KernelStart{usual.gap + fetch, usual.stagger};
+    default: return usual;
+  }
 }
 
 Hosts::Hosts(const System& system, const SimulationOptions& options)
@@ -57,7 +92,7 @@ void Hosts::add(const System& communicator, const Call& call, int ranks, std::ve
     for (Time& cost : launch_costs) cost = cost * job.gpus_per_thread;
     job.gpus_per_thread = 1;
   }
-  loops_.emplace_back(job, launch_costs, communicator.costs().host.wait, measure, options_.exact);
+  loops_.emplace_back(job, launch_costs, loop_overhead(communicator), measure, options_.exact);
   ranks_.push_back(ranks);
 }
 

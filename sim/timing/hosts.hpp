@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "sim/timing/gpu/call_loop.hpp"
+#include "sim/timing/gpu/kernel.hpp"
 #include "sim/timing/simulate.hpp"
 
 namespace collsim::inline timing {
@@ -21,7 +22,10 @@ struct Launched {
   double channels = 0;
   double network_connections = 0;
 };
-Time launch_cost(const HostCosts& host, const GpuCosts& gpu, const Launched& launched);
+Time launch_cost(const System& system, Collective collective, const GpuCosts& gpu, const Launched& launched);
+/// What a timed loop takes besides its calls: the wait that ends it, and its share of launching a graph.
+Time loop_overhead(const System& system);
+KernelStart kernel_start(const System& system, const Choice& choice, const GpuCosts& gpu);
 
 /// The timed loops of a system's communicators, and the time that they report together.
 class Hosts {

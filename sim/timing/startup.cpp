@@ -116,7 +116,9 @@ std::optional<Graph> graph_of(const CallResult& result) {
   if (result.choice.shares.empty()) return std::nullopt;
   switch (result.choice.algorithm) {
     case Algorithm::ring: return Graph::ring;
-    case Algorithm::nvls: return std::nullopt;
+    case Algorithm::nvls:
+    case Algorithm::symmetric:
+    case Algorithm::symmetric_multicast: return std::nullopt;
     case Algorithm::nvls_tree: return Graph::nvls_tree;
     case Algorithm::pat:
     case Algorithm::bruck: return Graph::pat;

@@ -91,6 +91,7 @@ Json with_reasons(Json list, const Plan& plan, const std::vector<CallResult>& re
     const Choice& choice = results[i].choice;
     list[i]["chosen_by"] = name(choice.chooser);
     Json& estimate = list[i]["nccl_estimate_us"];
+    if (const auto kernel = plan.symmetric_kernel(results[i].call)) estimate = kernel->estimate.us();
     for (const Candidate& candidate : plan.by_estimate(results[i].call)) {
       if (candidate.algorithm == choice.algorithm && candidate.protocol == choice.protocol)
         estimate = candidate.estimate.us();

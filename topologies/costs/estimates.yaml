@@ -135,10 +135,17 @@ costs:
     efficiency: 0.83
     root_complex_efficiency: 0.6
     ll_efficiency: 0.6
+  # launch_per_peer: queuing a task, without the checks and the group of a call of the API.
+  # graph_node: about half of a kernel's launch in a stream. graph_callback: the driver wakes a thread, which then
+  # signals the GPU. work_fetch: a GPU's read of host memory, there and back over PCIe.
   host:
     launch: 2us
     launch_per_message: 0.4us
+    launch_per_peer: 0.1us
     launch_per_connection: 0.4us
+    graph_node: 1.5us
+    graph_callback: 10us
+    work_fetch: 1.2us
     wait: 5us
     p2p_setup: 4us
     flag_check_rate: 10GB/s

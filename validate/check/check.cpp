@@ -103,7 +103,7 @@ void add_notes(CheckedRun& run) {
   if (run.verdict == Verdict::fast) {
     run.notes.emplace_back(
         "the hardware may be better than assumed, as with faster NICs or NVLink bridges; the run may have "
-        "used what the model lacks, such as registered buffers; or the prediction is too slow");
+        "used -R, which its header does not show (job.buffers); or the prediction is too slow");
   }
   if (run.verdict == Verdict::normal &&
       (run.bottleneck == Limit::proxy_thread || run.bottleneck == Limit::tcp_flow ||

@@ -52,7 +52,7 @@ void warn_of_overruled(const Value& given, const Value& used, Warnings& warnings
   for (const char* key : {"topology.nodes", "job.nodes", "job.gpus_per_node", "job.gpus_per_thread",
                           "job.iterations", "collective"})
     compare(key, true);
-  compare("nccl.version", false);
+  for (const char* key : {"nccl.version", "job.graph", "job.buffers"}) compare(key, false);
   const Value* asked_nodes = find_key(given, "job.placement");
   if (asked_nodes != nullptr && asked_nodes->where().file.starts_with("--") &&
       find_key(used, "job.placement")->where().file != asked_nodes->where().file)

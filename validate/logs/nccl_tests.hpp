@@ -46,7 +46,7 @@ struct TestRun {
   std::map<std::string, std::string> env;     // NCCL's variables only
   DebugLog log;                               // what NCCL printed among the run's lines
   std::shared_ptr<const ShownWiring> wiring;  // null if the file does not show it
-  UnmodelledFlags flags;
+  TestFlags flags;
   /// Whether the table has these headings. Before 2.13 they differ from test to test.
   bool op_heading = true;
   bool root_heading = true;

@@ -21,8 +21,8 @@ constexpr auto test_flags = std::to_array<TestFlag>({
     {'u', "--unalign", 0, FlagEffect::unbounded, "unaligned buffers"},
     {'D', "--device_implementation", 0, FlagEffect::unbounded, "its own kernels on the device API"},
     {'x', "--cta_policy", 0, FlagEffect::unbounded, "another CTA policy"},
-    {'R', "--local_register", 0, FlagEffect::bounded, "registered buffers"},
-    {'G', "--cudagraph", 0, FlagEffect::bounded, "CUDA graphs"},
+    {'R', "--local_register", 0, FlagEffect::modelled, "registered buffers"},
+    {'G', "--cudagraph", 0, FlagEffect::modelled, "CUDA graphs"},
     {'a', "--average", 1, FlagEffect::bounded, "one rank's time in place of the mean"},
     {'m', "--agg_iters", 1, FlagEffect::small_sizes, "several calls grouped in one"},
     {'z', "--blocking", 0, FlagEffect::small_sizes, "a wait after each call"},
@@ -30,14 +30,18 @@ constexpr auto test_flags = std::to_array<TestFlag>({
 
 }  // namespace
 
-void UnmodelledFlags::set(char letter, double value) {
+void TestFlags::set(char letter, double value) {
   const auto* flag = std::ranges::find(test_flags, letter, &TestFlag::letter);
   if (flag == test_flags.end()) return;
+  if (flag->effect == FlagEffect::modelled) {
+    modelled_[letter] = value;
+    return;
+  }
   values_.erase(letter);
   if (value != flag->usual) values_.emplace(letter, value);
 }
 
-void UnmodelledFlags::read_arguments(WordSpan arguments) {
+void TestFlags::read_arguments(WordSpan arguments) {
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const std::string_view word = arguments[i];
     if (word == "|" || word == ";" || word == "&&") return;
@@ -53,13 +57,18 @@ void UnmodelledFlags::read_arguments(WordSpan arguments) {
   }
 }
 
-bool UnmodelledFlags::reach(FlagEffect effect) const {
+std::optional<double> TestFlags::value(char letter) const {
+  const auto found = modelled_.find(letter);
+  return found == modelled_.end() ? std::nullopt : std::optional(found->second);
+}
+
+bool TestFlags::reach(FlagEffect effect) const {
   return std::ranges::any_of(test_flags, [&](const TestFlag& flag) {
     return flag.effect >= effect && values_.contains(flag.letter);
   });
 }
 
-std::string UnmodelledFlags::describe() const {
+std::string TestFlags::describe() const {
   std::string list;
   for (const TestFlag& flag : test_flags) {
     if (!values_.contains(flag.letter)) continue;

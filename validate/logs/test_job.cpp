@@ -104,6 +104,14 @@ Value scenario_of_run(const TestRun& run, Value scenario, const Cluster& cluster
   set("collective", name(collective));
   if (run.gpus_per_thread) set("job.gpus_per_thread", *run.gpus_per_thread);
   if (run.iterations) set("job.iterations", std::min(*run.iterations, 100'000));
+  const auto is_stated = [&](const char* key) { return scenario.at("job").find(key) != nullptr; };
+  if (const auto launches = run.flags.value('G')) {
+    const auto count = static_cast<int>(std::clamp(*launches, 0.0, 1e5));
+    if (count > 0 || is_stated("graph")) set("job.graph", count > 0);
+    if (count > 1 || is_stated("graph_launches")) set("job.graph_launches", std::max(count, 1));
+  }
+  if (const auto kind = run.flags.value('R'); kind && (*kind != 0 || is_stated("buffers")))
+    set("job.buffers", buffer_kind_names[*kind == 0 ? 0 : *kind == 2 ? 2 : 1]);
   where.line = 0;  // so that the runs of a file share a warning
   if (run.nccl) set("nccl.version", to_string(*run.nccl));
   for (const auto& [variable, value] : run.env) set("nccl.env." + variable, value);

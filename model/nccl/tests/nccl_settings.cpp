@@ -27,9 +27,9 @@ TEST_CASE("an unknown release takes the rules of the nearest, with a warning") {
   CHECK(settings_of("{version: 2.20}", warnings).release.version.minor == 20);
   CHECK(settings_of("", warnings).release.version == newest_version);
   CHECK(warnings.messages().empty());
-  CHECK(settings_of("{version: 2.9.9}", warnings).release.version.minor == 12);
+  CHECK(settings_of("{version: 2.4.8}", warnings).release.version.minor == 7);
   CHECK(settings_of("{version: 2.15.5}", warnings).release.version.minor == 16);
-  CHECK(settings_of("{version: 3.0}", warnings).release.version == newest_version);
+  CHECK(settings_of("{version: 3.0}", warnings).release.version.minor == 32);
   CHECK(warnings.messages().size() == 3);
   CHECK_THROWS_WITH_AS(settings_of("{version: new}", warnings), Contains("nccl.version"), InputError);
 }
@@ -100,6 +100,19 @@ TEST_CASE("a variable acts from its first release") {
     CHECK(acts(row[0], row[2]));
   }
   CHECK(acts("NCCL_NET_DISABLE_INTRA", "2.12.7"));
+}
+
+TEST_CASE("releases before 2.12 have no PXN, and spread a message in whole slots") {
+  Warnings warnings;
+  CHECK_FALSE(settings_of("{version: 2.11.4}", warnings).uses_pxn());
+  CHECK(warnings.messages().empty());
+  const auto parts = [](const std::string& version) {
+    return Planned("hgx-a100", "{version: " + version + "}", 2)
+        .plan.choose({Collective::sendrecv, 4_MiB})
+        .shares;
+  };
+  CHECK(parts("2.7.8") == std::vector(2, 2_MiB));
+  CHECK(parts("2.8.4") == std::vector(8, 512_KiB));
 }
 
 TEST_CASE("channels double for TCPX's unpacking from 2.22") {

@@ -57,7 +57,11 @@ struct PcieCosts {
 struct HostCosts {
   Time launch;
   Time launch_per_message;
+  Time launch_per_peer;
   Time launch_per_connection;
+  Time graph_node;
+  Time graph_callback;
+  Time work_fetch;
   Time wait;
   Time p2p_setup;
   Rate flag_check_rate;

@@ -81,8 +81,8 @@ void check_random_shapes(Algorithm algorithm, std::initializer_list<Collective> 
       const int machines = shapes.between(sizes.least_machines, sizes.most_machines);
       const Layout layout = shapes.layout(machines, shapes.between(1, sizes.most_per_node),
                                           machines > 1 && has_blocks(collective));
-      const bool any_protocol =
-          algorithm == Algorithm::ring || algorithm == Algorithm::tree || is_what_if(algorithm);
+      const bool any_protocol = algorithm == Algorithm::ring || algorithm == Algorithm::tree ||
+                                is_symmetric(algorithm) || is_what_if(algorithm);
       Choice choice =
           shapes.choice(algorithm, static_cast<Protocol>(any_protocol ? shapes.between(0, 2) : 2));
       if (algorithm == Algorithm::hierarchical_alltoall) choice.channels *= shapes.between(1, machines);
@@ -101,6 +101,11 @@ TEST_CASE("rings give every rank exactly the right contributions") {
 
 TEST_CASE("double binary trees give every rank exactly the right contributions") {
   check_random_shapes(Algorithm::tree, {all_reduce}, {13, 4});
+}
+
+TEST_CASE("symmetric kernels give every rank exactly the right contributions") {
+  for (const Algorithm algorithm : {Algorithm::symmetric, Algorithm::symmetric_multicast})
+    check_random_shapes(algorithm, {all_reduce, all_gather, reduce_scatter}, {1, 9});
 }
 
 TEST_CASE("NVLS and NVLSTree give every rank exactly the right contributions") {

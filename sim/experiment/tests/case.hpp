@@ -61,7 +61,8 @@ costs:
        ll: &free {hop: 0us, slice: 0us, warp_rate: 1000TB/s}, ll128: *free, simple: *free}
   pcie: {efficiency: 1}
   fabric: {spray_efficiency: 1, pause_efficiency: 1}
-  host: {launch: 0us, launch_per_message: 0us, launch_per_connection: 0us, wait: 0us, p2p_setup: 0us}
+  host: {launch: 0us, launch_per_message: 0us, launch_per_connection: 0us, wait: 0us, p2p_setup: 0us,
+         launch_per_peer: 0us, graph_node: 0us, graph_callback: 0us, work_fetch: 0us}
   network:
     infiniband: {latency: 0us, completion: 0us, request: 0us, message_gap: 0us, connection_rate: 1000TB/s, efficiency: 1}
 )";

@@ -44,7 +44,9 @@ void speed_up(CostProfile& costs, Limit kind) {
   HostCosts& host = costs.host;
   switch (kind) {
     case Limit::launch:
-      return shorten({&host.launch, &host.launch_per_message, &host.launch_per_connection, &host.wait});
+      return shorten({&host.launch, &host.launch_per_message, &host.launch_per_peer,
+                      &host.launch_per_connection, &host.graph_node, &host.graph_callback, &host.work_fetch,
+                      &host.wait});
     case Limit::latency:
       return shorten({&costs.pcie.hop, &costs.pcie.host_access, &host.p2p_setup, &costs.sharp.latency});
     case Limit::channel: return quicken({&costs.pcie.channel_read_rate, &costs.pcie.channel_write_rate});

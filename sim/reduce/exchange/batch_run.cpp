@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "sim/timing/gpu/kernel.hpp"
+#include "sim/timing/hosts.hpp"
 
 namespace collsim::inline reduce {
 
@@ -13,8 +13,8 @@ BatchRun::BatchRun(EventLoop& loop, Roads& roads, Party& party)
       handovers_(loop, roads, party, [this](const Handovers::Ending& ending) { end_part(ending); }) {
   for (int team = 0; team < party.teams.simulated(); ++team) {
     const GpuCosts& gpu = party.gpu_costs(party.teams.first_simulated() + team);
-    kernels_.push_back(
-        {gpu.kernel_gap, party.problem.choice.algorithm == Algorithm::p2p ? gpu.p2p_batch : Time()});
+    kernels_.push_back({kernel_start(party.system, party.problem.choice, gpu),
+                        party.problem.choice.algorithm == Algorithm::p2p ? gpu.p2p_batch : Time()});
   }
   for (const BatchQueue& queue : batches_.queues())
     by_queue_.push_back(queue.first == end_of_list ? nullptr : &channels_.emplace_back(loop, *this));
@@ -48,7 +48,7 @@ void BatchRun::start_call(int team) {
     for (int queue = team * channels; queue < (team + 1) * channels; ++queue) {
       Channel* channel = by_queue_[queue];
       if (channel == nullptr) continue;
-      const Time setup = kernel.gap + block_stagger * kernel.running++ + kernel.batch_setup;
+      const Time setup = kernel.start.until_block(kernel.running++) + kernel.batch_setup;
       channel->batch = batches_.queues()[queue].first;
       channel->clock.follow(kernel.clock, setup, Limit::launch);
       channel->wake();

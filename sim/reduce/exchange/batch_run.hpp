@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "sim/reduce/exchange/handovers.hpp"
+#include "sim/timing/gpu/kernel.hpp"
 #include "sim/timing/gpu/launcher.hpp"
 
 namespace collsim::inline reduce {
@@ -47,7 +48,7 @@ class BatchRun {
   };
 
   struct TeamKernel {
-    Time gap;
+    KernelStart start;
     Time batch_setup;
     int calls_started = 0;
     int running = 0;

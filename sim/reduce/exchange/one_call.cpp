@@ -37,7 +37,7 @@ Timing in_a_loop(const LoneKernel& kernel, const System& system, const Simulatio
   const int kernels_in_a_row = period > kernel.launch ? calls : 1;
   const Time on_gpu = period * kernels_in_a_row - kernel.lead;
   const Time on_host = late + kernel.launch * (calls - kernels_in_a_row + 1) +
-                       (options.lone_call ? Time() : system.costs().host.wait);
+                       (options.lone_call ? Time() : loop_overhead(system));
 
   Timing timing = stretched(kernel.timing, (on_gpu + on_host) / calls);
   timing.last_rank = (kernel.timing.last_rank * kernels_in_a_row + on_host) / calls;

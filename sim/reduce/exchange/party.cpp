@@ -27,8 +27,9 @@ std::vector<Time> Party::launch_costs() const {
   std::vector<Time> costs(batches.posts().size());
   for (int team = 0; team < teams.simulated(); ++team) {
     for (int member = 0; member < teams.size(); ++member) {
-      costs[teams.simulated_rank(team, member)] = launch_cost(system.costs().host, gpu_costs(first + team),
-                                                              batches.posts()[team * teams.size() + member]);
+      costs[teams.simulated_rank(team, member)] =
+          launch_cost(system, problem.call.collective, gpu_costs(first + team),
+                      batches.posts()[team * teams.size() + member]);
     }
   }
   return costs;

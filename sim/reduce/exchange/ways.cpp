@@ -12,6 +12,12 @@ Call between_two_ranks(const Problem& problem) {
   return call;
 }
 
+/// Of one warp.
+Lane lane_of(const Connection& connection) {
+  if (connection.from != connection.to) return {.protocol = connection.protocol, .warps = 1};
+  return {.protocol = Protocol::simple, .warps = 1, .duty = Duty::own_copy};
+}
+
 }  // namespace
 
 WayEnd::OneConnection::OneConnection(const Problem& problem, const Connection& connection)
@@ -24,7 +30,7 @@ WayEnd::WayEnd(Hardware& hardware, const Problem& problem, const Connection& con
     : side_(side),
       schedule_(problem, connection),
       wiring_(hardware, schedule_),
-      lane_(schedule_, {0, 0, connection.from == connection.to ? Protocol::simple : connection.protocol, 1},
+      lane_(schedule_, lane_of(connection),
             hardware.gpu_costs(side == Side::sender ? connection.from : connection.to), Executor::nccl) {
   if (connection.from == connection.to) return;
   const int rank = side == Side::sender ? connection.from : connection.to;

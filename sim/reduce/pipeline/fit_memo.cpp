@@ -62,8 +62,9 @@ class Description {
   void add_one(const System& system) {
     const Job& job = system.job();
     add(job.gpus_per_thread, job.iterations, job.cores_per_rank, job.bindings, job.executor,
-        job.overlap_requests, system.scenario().workload != nullptr, system.cluster().nodes_per_machine,
-        system.costs(), system.communicators());
+        job.overlap_requests, job.graph, job.graph_launches, job.buffers,
+        system.scenario().workload != nullptr, system.cluster().nodes_per_machine, system.costs(),
+        system.communicators());
     for (std::size_t kind = 0; kind < limit_names.size(); ++kind)
       add(system.speed_of(static_cast<Limit>(kind)));
     for (std::size_t index = 0; index < system.communicators(); ++index)
@@ -75,7 +76,8 @@ class Description {
     const Choice& choice = problem.choice;
     add(problem.layout, problem.folding.period(), problem.folding.merges_heads());
     add(call.collective, call.size, call.type, call.op, call.root, call.strategy);
-    add(choice.algorithm, choice.protocol, choice.shares, choice.channels, choice.chunk, choice.warps);
+    add(choice.algorithm, choice.protocol, choice.shares, choice.channels, choice.chunk, choice.warps,
+        choice.registered);
   }
 
   std::string bytes_;

@@ -6,6 +6,7 @@
 #include "sim/reduce/pipeline/ledger.hpp"
 #include "sim/reduce/pipeline/neighbours.hpp"
 #include "sim/timing/gpu/call_run.hpp"
+#include "sim/timing/hosts.hpp"
 #include "sim/timing/record/link_meters.hpp"
 
 namespace collsim::inline reduce {
@@ -77,8 +78,8 @@ class StageReader {
         sources_(schedule_->connections().size(), Neighbours::nobody) {
     read_.launch_costs = count_launch_costs(wiring_, channels_);
     for (const int rank : schedule_->selected_ranks())
-      read_.kernel_gaps.push_back(hardware.gpu_costs(rank).kernel_gap +
-                                  block_stagger * (problem_.choice.channels - 1));
+      read_.kernel_gaps.push_back(kernel_start(wiring_.system(), problem_.choice, hardware.gpu_costs(rank))
+                                      .until_block(problem_.choice.channels - 1));
     read_.ranks = selection_.count();
     read_.channels = static_cast<int>(problem_.choice.shares.size());
     read_.departures.resize(read_.departure_index(Neighbours::slots, 0, 0));

@@ -30,7 +30,9 @@ void list_rivals(const System& system, Contest& contest) {
   const Plan& plan = system.plan();
   const Call& call = contest.pick.call;
   const bool only_simple = plan.network_kind() == NetworkKind::tcpx && system.layout().nodes() > 1;
-  for (const Candidate& candidate : plan.candidates(call)) {
+  // No setting of NCCL_ALGO takes a call from a symmetric kernel.
+  const std::optional<Candidate> symmetric = plan.symmetric_kernel(call);
+  for (const Candidate& candidate : symmetric ? std::vector{*symmetric} : plan.candidates(call)) {
     Rival& rival = contest.rivals.emplace_back(
         Rival{candidate, plan.choose(call, candidate.algorithm, candidate.protocol).channels});
     if (contest.rivals.size() == 1) {

@@ -31,7 +31,6 @@ void require_runnable(Executor executor, const Schedule& schedule) {
 }  // namespace
 
 std::vector<Time> count_launch_costs(Wiring& wiring, double channel_weight) {
-  const HostCosts& host = wiring.costs().host;
   const Schedule& schedule = wiring.schedule();
   const std::size_t ranks = schedule.selected_ranks().size();
   if (wiring.system().job().executor != Executor::nccl) return std::vector<Time>(ranks);  // in kernel_gap
@@ -52,7 +51,8 @@ std::vector<Time> count_launch_costs(Wiring& wiring, double channel_weight) {
   for (const int rank : schedule.selected_ranks()) {
     Launched& own = launched[costs.size()];
     own.messages = schedule.messages(rank);
-    costs.push_back(launch_cost(host, wiring.hardware().gpu_costs(rank), own));
+    costs.push_back(
+        launch_cost(wiring.system(), schedule.call().collective, wiring.hardware().gpu_costs(rank), own));
   }
   return costs;
 }
@@ -60,7 +60,8 @@ std::vector<Time> count_launch_costs(Wiring& wiring, double channel_weight) {
 CallRun::CallRun(Hardware& hardware, const System& system, const Schedule& schedule, const Folding& folding)
     : wiring_(hardware.turn_to(system, folding), schedule), launch_costs_(count_launch_costs(wiring_)) {
   require_runnable(system.job().executor, schedule);
-  for (const int rank : schedule.selected_ranks()) kernels_.emplace_back(hardware.gpu_costs(rank).kernel_gap);
+  for (const int rank : schedule.selected_ranks())
+    kernels_.emplace_back(kernel_start(system, schedule.choice(), hardware.gpu_costs(rank)));
   const bool p2p = schedule.choice().algorithm == Algorithm::p2p;
   Block* block = nullptr;
   for (const Lane& lane : schedule.lanes()) {

@@ -52,12 +52,12 @@ void Kernel::start_next_call() {
       launcher_->call_ended(rank_, calls_started_ - 1, clock_);  // A call of no bytes starts no kernel.
       continue;
     }
-    clock_.advance(gap_, Limit::launch);
+    clock_.advance(start_.gap, Limit::launch);
     running_ = blocks_.size();
     Stamp start = clock_;
     for (Block& block : blocks_) {
       block.start(start);
-      start.advance(block_stagger, Limit::launch);
+      start.advance(start_.stagger, Limit::launch);
     }
     return;
   }

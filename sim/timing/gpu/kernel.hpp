@@ -16,6 +16,13 @@ class Kernel;
 /// upsets.
 inline constexpr Time block_stagger = Time::from_us(0.01);
 
+struct KernelStart {
+  Time gap;      // from the end of the kernel before to the first block
+  Time stagger;  // from one block to the next
+
+  Time until_block(int index) const { return gap + stagger * index; }
+};
+
 /// The lanes of one channel on one GPU, run batch after batch on one SM.
 class Block {
  public:
@@ -48,7 +55,7 @@ class Block {
 /// One rank's kernels. Each starts once the host has launched it and the one before has ended.
 class Kernel {
  public:
-  explicit Kernel(Time gap) : gap_(gap) {}
+  explicit Kernel(KernelStart start) : start_(start) {}
   Kernel(const Kernel&) = delete;
   Kernel& operator=(const Kernel&) = delete;
 
@@ -63,7 +70,7 @@ class Kernel {
  private:
   void start_next_call();
 
-  Time gap_;
+  KernelStart start_;
   Launcher* launcher_ = nullptr;
   int rank_ = 0;
   std::deque<Block> blocks_;

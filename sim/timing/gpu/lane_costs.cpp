@@ -24,7 +24,9 @@ CopyCosts copy_costs(const Schedule& schedule, const Lane& lane, const GpuCosts&
                                [&](int index) { return schedule.connections()[index].kind == kind; });
   };
   if (any_is(lane.inputs, Connection::Kind::reduction) || any_is(lane.outputs, Connection::Kind::multicast)) {
-    return {usual.slice, costs.multicast_warp_rate * lane.warps};
+    // On registered buffers no head waits for a chunk of another's, so one's fence passes while others copy.
+    const bool streams = schedule.choice().registered && schedule.choice().algorithm == Algorithm::nvls;
+    return {streams ? costs.empty_slice : usual.slice, costs.multicast_warp_rate * lane.warps};
   }
   if (any_is(lane.outputs, Connection::Kind::reduction) || any_is(lane.inputs, Connection::Kind::multicast)) {
     return {usual.slice, costs.staging_warp_rate * lane.warps};
@@ -34,15 +36,20 @@ CopyCosts copy_costs(const Schedule& schedule, const Lane& lane, const GpuCosts&
   const bool few_warps = (algorithm == Algorithm::p2p || algorithm == Algorithm::collnet_direct) &&
                          lane.protocol == Protocol::simple;
   if (!few_warps) return {usual.slice, usual.warp_rate * lane.warps};
-  return {executor == Executor::nccl ? costs.p2p_slice : usual.slice, costs.p2p_warp_rate * lane.warps};
+  const Time slice = lane.duty == Duty::own_copy ? costs.empty_slice : costs.p2p_slice;
+  return {executor == Executor::nccl ? slice : usual.slice, costs.p2p_warp_rate * lane.warps};
 }
 
 }  // namespace
 
 LaneCosts::LaneCosts(const Schedule& schedule, const Lane& lane, const GpuCosts& gpu, Executor executor)
     : gpu_(gpu),
-      sm_pace_(schedule.ranks() == 1 ? Pace() : Pace(gpu.sm_rate) * wire_factor(lane.protocol)),
+      lands_in_output_(schedule.choice().registered && (schedule.choice().algorithm == Algorithm::ring ||
+                                                        schedule.choice().algorithm == Algorithm::tree)),
       granule_(turn_of_warp(lane.protocol).scaled(lane.warps)) {
+  if (lane.duty == Duty::signal) return;
+  if (schedule.ranks() > 1) sm_pace_ = Pace(gpu.sm_rate) * wire_factor(lane.protocol);
+  empty_slice_ = gpu.empty_slice;
   const CopyCosts copy = copy_costs(schedule, lane, gpu, executor);
   slice_ = copy.slice;
   pace_ = Pace(copy.rate);

@@ -12,11 +12,15 @@ class LaneCosts {
   LaneCosts(const Schedule& schedule, const Lane& lane, const GpuCosts& gpu, Executor executor);
 
   /// What a step takes besides its bytes.
-  Time overhead(Bytes size) const { return size > Bytes() ? slice_ : gpu_.empty_slice; }
+  Time overhead(Bytes size) const { return size > Bytes() ? slice_ : empty_slice_; }
   /// How much longer a step takes than a plain copy.
   double effort(const Step& step) const {
     const int loads = step.receives.count + count(step.reads);
-    const int stores = step.sends.count + count(step.writes);
+    // What a peer has stored in a registered output is in its place already.
+    const bool landed =
+        lands_in_output_ && step.receives.count > 0 && step.reads == no_buffer && step.writes == output;
+    const int stores = step.sends.count + (landed ? 0 : count(step.writes));
+    if (stores == 0 && landed) return 0;
     return 1 + gpu_.extra_load * (loads - 1) + gpu_.extra_store * (stores - 1);
   }
   /// Of a plain copy by the lane's warps, and by the whole SM.
@@ -27,6 +31,8 @@ class LaneCosts {
 
  private:
   const GpuCosts& gpu_;
+  bool lands_in_output_;
+  Time empty_slice_;
   Time slice_;
   Pace pace_;
   Pace sm_pace_;

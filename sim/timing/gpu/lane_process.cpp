@@ -18,7 +18,8 @@ LaneProcess::LaneProcess(EventLoop& loop, const Schedule& schedule, const Lane& 
       block_(block) {
   // No step takes less effort than a plain copy.
   const auto share_of = [&](Pace link, Pace fastest) {
-    return ratio(1_GiB * link, 1_GiB * std::max({costs_.pace(), costs_.sm_pace(), fastest}));
+    const Time copy = 1_GiB * std::max({costs_.pace(), costs_.sm_pace(), fastest});
+    return copy > Time() ? ratio(1_GiB * link, copy) : 0;
   };
   block.sm().users().add();
   block.sm().users().note_paced(share_of(costs_.sm_pace(), {}));
@@ -104,7 +105,7 @@ void LaneProcess::begin_step() {
     for (const std::span<Port> ports : {receiving(), sending()}) {
       for (const Port& port : ports) transfer_.cross({port.legs.data(), port.legs.size()}, size);
     }
-    if (shares_sm_) transfer_.cross({&sm, 1}, size);
+    if (shares_sm_ && Pace() < sm.pace) transfer_.cross({&sm, 1}, size);
   }
   moving_ = true;
 

@@ -5,7 +5,9 @@ namespace collsim::inline timing {
 End switch_end(Wiring& wiring, const Connection& connection, int rank, Side side) {
   Hardware& hardware = wiring.hardware();
   const GpuCosts& gpu = hardware.gpu_costs(rank);
-  End end{{.latency = gpu.switch_hop}};
+  // A symmetric kernel's barrier is one store through the switch, where NVLS polls a flag of every rank.
+  const bool barrier = is_symmetric(wiring.schedule().choice().algorithm);
+  End end{{.latency = barrier ? gpu.of(Protocol::simple).hop : gpu.switch_hop}};
   // Staging is a local copy. The head alone drives the switch: it loads from a reduction and stores to a
   // multicast.
   const bool reduction = connection.kind == Connection::Kind::reduction;

@@ -21,7 +21,7 @@ Ends connect_peers(Wiring& wiring, const Connection& connection, const Hop& hop)
   // A credit is a bare flag, as an LL line is.
   Ends ends{{{fifo, {}, gpu.of(connection.protocol).hop}}, {{fifo, {}, gpu.of(Protocol::ll).hop}}};
   // LL and LL128 receivers poll their own memory, so only Simple can be read from afar.
-  const bool read = hop.read && connection.protocol == Protocol::simple;
+  const bool read = connection.pulled.value_or(hop.read && connection.protocol == Protocol::simple);
   End& mover = read ? ends.receiver : ends.sender;
   if (hop.transport == Transport::pcie) {
     const double small_writes = connection.protocol == Protocol::ll ? pcie.ll_efficiency : 1;

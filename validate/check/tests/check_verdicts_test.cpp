@@ -74,14 +74,15 @@ TEST_CASE("check gives no verdict that a flag of nccl-tests could explain") {
                        SimulatedLog{.sizes = one_size, .slowdown = slowdown}.log(),
                    "--verdict-only");
   };
-  for (const std::string flag : {"-u", "-D", "-R", "-x", "-a", "-G"}) {
+  for (const std::string flag : {"-u", "-D", "-x", "-a"}) {
     const Checked checked = with(flag + " 2", 2);
     CHECK(checked.outcome.status == 4);
     CHECK(checked.says("summary", "(" + flag + ")"));
   }
   CHECK(with("-R 0 -a 1 -G 0", 1).verdicts() == "normal");
   CHECK(with("-z 1", 1).verdicts() == "normal");
-  CHECK(with("-G 10", 6).verdicts() == "slow");
+  CHECK(with("-a 3", 6).verdicts() == "slow");
+  CHECK(with("-R 2 -G 10", 2).verdicts() == "slow");
   CHECK(with("-R 2 -D 1", 6).verdicts() == "unknown");
   const Checked both(SimulatedLog{.sizes = one_size, .slowdown = 2}.log() +
                          "# Collective test starting: hypercube_perf\n" +

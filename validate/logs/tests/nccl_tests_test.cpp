@@ -116,12 +116,24 @@ TEST_CASE("ranks that are not listed follow from the bandwidths") {
   expect_input_error([&] { twelve.cases(); }, {"run.log:1", "--gpus-per-node"});
 }
 
+TEST_CASE("graphs and registered buffers become keys of the job") {
+  Reading reading("+ srun ./all_reduce_perf -b 8 -R2\n# nThread 1 nGpus 1 graph: 20\n" + ranks() + row);
+  const Value job = reading.cases().at(0).scenario.at("job");
+  CHECK(job.at("graph").as_text() == "true");
+  CHECK(job.at("graph_launches").as_text() == "20");
+  CHECK(job.at("buffers").as_text() == "symmetric");
+  // The header shows that there was no graph, but nothing of the buffers.
+  Reading plain(options + ranks() + row);
+  const Value stated =
+      plain.cases("{topology: hgx-h100, job: {graph: true, buffers: registered}}").at(0).scenario.at("job");
+  CHECK(stated.at("graph").as_text() == "false");
+  CHECK(stated.at("buffers").as_text() == "registered");
+}
+
 TEST_CASE("runs that the model does not cover are left out, with the reason") {
   for (const auto& [header, reason] : {std::pair{"# nThread 1 nGpus 1 agg iters: 8\n", "(-m)"},
                                        {"# Blocking Enabled: wait\n", "(-z)"},
-                                       {"# nThread 1 nGpus 1 graph: 20\n", "(-G)"},
                                        {"# nThread 1 nGpus 1 unalign: 3\n", "(-u)"},
-                                       {"+ srun ./all_reduce_perf -b 8 -R2\n", "(-R)"},
                                        {"$ all_reduce_perf --cta_policy=1\n", "(-x)"},
                                        {"$ all_reduce_perf --average 3 -R 0\n", "the mean (-a), which"},
                                        {"a: Test timeout (60s) common.cu:1\n", "it failed"},

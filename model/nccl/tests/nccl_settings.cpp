@@ -150,7 +150,7 @@ TEST_CASE("NCCL_IB_HCA with names that the topology lacks") {
 
 TEST_CASE("a real variable is not taken for a slip") {
   for (const std::string name :
-       {"NCCL_SYM_CTAS", "NCCL_GIN_ENABLE", "NCCL_RMA_DISABLE", "NCCL_SYM_NEXT_YEAR", "NCCL_MNNVL_UUID",
+       {"NCCL_SYM_KERNEL", "NCCL_GIN_ENABLE", "NCCL_RMA_DISABLE", "NCCL_SYM_NEXT_YEAR", "NCCL_MNNVL_UUID",
         "NCCL_DMABUF_ENABLE", "NCCL_IB_FIFO_TC", "OFI_NCCL_PROTOCOL", "NCCL_FASTRAK_USE_SNAP"}) {
     Warnings warnings;
     settings_of("{env: {" + name + ": 1}}", warnings);

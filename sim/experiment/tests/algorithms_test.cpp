@@ -119,9 +119,10 @@ TEST_CASE("an alltoallv takes as long as its hottest rank") {
 }
 
 TEST_CASE("an even alltoallv is an all-to-all") {
+  const char* release = "nccl: {version: 2.27}";  // Later ones post an all-to-all in one call.
   for (const char* size : {"sizes: 8KiB", "sizes: 8MiB"}) {
-    CHECK(Case{cluster(2, 4), size, "{collective: alltoallv, traffic: {skew: 1}}"}.us(true) ==
-          about(Case{cluster(2, 4), size, "collective: alltoall"}.us(true), 0.005));
+    CHECK(Case{cluster(2, 4), release, size, "{collective: alltoallv, traffic: {skew: 1}}"}.us(true) ==
+          about(Case{cluster(2, 4), release, size, "collective: alltoall"}.us(true), 0.005));
   }
 }
 

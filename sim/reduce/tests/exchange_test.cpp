@@ -126,6 +126,14 @@ TEST_CASE("exchanges: calls that queue up behind a late rank do not set the pace
   }
 }
 
+TEST_CASE("exchanges: graphs and old releases launch as in the simulation") {
+  const std::string job =
+      "{topology: {preset: hgx-h100, nodes: 32}, job: {gpus_per_node: 1}, collective: alltoall, sizes: "
+      "32KiB}";
+  CHECK(error_of(job, "{job: {graph: true}, costs: {host: {graph_node: 100us}}}") < 0.02);
+  CHECK(error_of(job, "{nccl: {version: 2.12}, costs: {host: {work_fetch: 100us}}}") < 0.02);
+}
+
 TEST_CASE("exchanges: the other ranks of a node get ahead of a late one") {
   CHECK(error_of("{topology: {preset: hgx-h100, nodes: 32}, job: {gpus_per_node: 4, iterations: 1}, "
                  "collective: alltoall, sizes: 128KiB}",

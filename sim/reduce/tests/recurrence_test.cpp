@@ -66,6 +66,24 @@ TEST_CASE("recurrence: rings, chains and trees are within 2% of --exact") {
   CHECK(errors[errors.size() * 9 / 10] < 0.02);
 }
 
+TEST_CASE("recurrence: graphs, registered buffers and old releases are timed as by --exact") {
+  const std::string nodes =
+      "{topology: {preset: hgx-h100, nodes: 64}, job: {gpus_per_node: 4, iterations: 3}, nccl: {env: "
+      "{NCCL_MAX_CTAS: 2, NCCL_MAX_NCHANNELS: 2}}}";
+  for (const std::string change :
+       {"{job: {graph: true}, sizes: 4KiB, nccl: {env: {NCCL_ALGO: Tree}}, costs: {host: {graph_callback: "
+        "500us}}}",
+        "{job: {buffers: registered}, sizes: 16MiB, nccl: {env: {NCCL_ALGO: NVLSTree}}}",
+        "{job: {buffers: registered}, sizes: 64MiB, nccl: {env: {NCCL_ALGO: Ring, NCCL_PROTO: Simple}}}",
+        "{sizes: 64KiB, nccl: {version: 2.8, env: {NCCL_ALGO: Tree}}, costs: {host: {work_fetch: 100us}}}"}) {
+    INFO(change);
+    const Case job{nodes, change};
+    const Timing hurried = with_effort(job, 0);
+    CHECK(hurried.basis == Basis::recurrence);
+    CHECK(hurried.time.us() == about(job.us(/*exact=*/true), 0.05));
+  }
+}
+
 TEST_CASE("recurrence: a fault never makes a call faster") {
   RandomJobs random(2);
   for (int trial = 0; trial < 24; ++trial) {
@@ -108,7 +126,8 @@ TEST_CASE("recurrence: there is no cliff at the number of nodes where it takes o
 TEST_CASE("recurrence: two lower trees give the time of a tall one") {
   for (const int nodes : {300, 513, 1000}) {
     const std::string tree = fmt::format(
-        "{{topology: {{preset: hgx-h100, nodes: {}}}, sizes: 1M, nccl: {{env: {{NCCL_ALGO: Tree}}}}}}", nodes);
+        "{{topology: {{preset: hgx-h100, nodes: {}}}, sizes: 1M, nccl: {{env: {{NCCL_ALGO: Tree}}}}}}",
+        nodes);
     // With any fault, every machine is timed.
     CHECK(Case{tree}.us() == about(Case{tree, "faults: {node: 5, cable: net7, speed: 99.9%}"}.us(), 0.002));
   }

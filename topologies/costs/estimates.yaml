@@ -157,10 +157,17 @@ costs:
     amd_forwarding_gain: 0.4
   # far_socket_efficiency: NCCL rates the links of four Xeon generations at 16 to 25% of their nominal rates. It rates
   # most links a fifth or more below what they deliver, so 0.7 x 0.45 is a little above those.
+  # launch_per_peer: queuing a task, without the checks and the group of a call of the API.
+  # graph_node: about half of a kernel's launch in a stream. graph_callback: the driver wakes a thread, which then
+  # signals the GPU. work_fetch: a GPU's read of host memory, there and back over PCIe.
   host:
     launch: 2us
     launch_per_message: 0.4us
+    launch_per_peer: 0.1us
     launch_per_connection: 0.4us
+    graph_node: 1.5us
+    graph_callback: 10us
+    work_fetch: 1.2us
     wait: 5us
     p2p_setup: 4us
     # A read and a fenced write across PCIe. NCCL counts on 14 GB/s for a channel that sends slices of 128 KiB.

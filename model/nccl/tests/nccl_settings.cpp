@@ -27,9 +27,9 @@ TEST_CASE("an unknown release takes the rules of the nearest, with a warning") {
   CHECK(settings_of("{version: 2.20}", warnings).release.version.minor == 20);
   CHECK(settings_of("", warnings).release.version == newest_version);
   CHECK(warnings.messages().empty());
-  CHECK(settings_of("{version: 2.9.9}", warnings).release.version.minor == 12);
+  CHECK(settings_of("{version: 2.4.8}", warnings).release.version.minor == 7);
   CHECK(settings_of("{version: 2.15.5}", warnings).release.version.minor == 16);
-  CHECK(settings_of("{version: 3.0}", warnings).release.version == newest_version);
+  CHECK(settings_of("{version: 3.0}", warnings).release.version.minor == 32);
   CHECK(warnings.messages().size() == 3);
   CHECK_THROWS_WITH_AS(settings_of("{version: new}", warnings), Contains("nccl.version"), InputError);
 }
@@ -102,6 +102,19 @@ TEST_CASE("a variable acts from its first release") {
   CHECK(acts("NCCL_NET_DISABLE_INTRA", "2.12.7"));
 }
 
+TEST_CASE("releases before 2.12 have no PXN, and spread a message in whole slots") {
+  Warnings warnings;
+  CHECK_FALSE(settings_of("{version: 2.11.4}", warnings).uses_pxn());
+  CHECK(warnings.messages().empty());
+  const auto parts = [](const std::string& version) {
+    return Planned("hgx-a100", "{version: " + version + "}", 2)
+        .plan.choose({Collective::sendrecv, 4_MiB})
+        .shares;
+  };
+  CHECK(parts("2.7.8") == std::vector(2, 2_MiB));
+  CHECK(parts("2.8.4") == std::vector(8, 512_KiB));
+}
+
 TEST_CASE("channels double for TCPX's unpacking from 2.22") {
   const auto channels = [](const std::string& nccl) {
     return Planned("{preset: gcp-a3-high, nodes: 2}", nccl, 2).plan.channels();
@@ -137,7 +150,7 @@ TEST_CASE("NCCL_IB_HCA with names that the topology lacks") {
 
 TEST_CASE("a real variable is not taken for a slip") {
   for (const std::string name :
-       {"NCCL_SYM_CTAS", "NCCL_GIN_ENABLE", "NCCL_RMA_DISABLE", "NCCL_SYM_NEXT_YEAR", "NCCL_MNNVL_UUID",
+       {"NCCL_SYM_KERNEL", "NCCL_GIN_ENABLE", "NCCL_RMA_DISABLE", "NCCL_SYM_NEXT_YEAR", "NCCL_MNNVL_UUID",
         "NCCL_DMABUF_ENABLE", "NCCL_IB_FIFO_TC", "OFI_NCCL_PROTOCOL", "NCCL_FASTRAK_USE_SNAP"}) {
     Warnings warnings;
     settings_of("{env: {" + name + ": 1}}", warnings);

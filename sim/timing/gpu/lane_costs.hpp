@@ -17,11 +17,15 @@ class LaneCosts {
   void include_flags(Time far_flags) { far_flags_ = std::max(far_flags_, far_flags); }
 
   /// What a step takes besides its bytes.
-  Time overhead(Bytes size) const { return size > Bytes() ? slice_ + far_flags_ : gpu_.empty_slice; }
+  Time overhead(Bytes size) const { return size > Bytes() ? slice_ + far_flags_ : empty_slice_; }
   /// How much longer a step takes than a plain copy.
   double effort(const Step& step) const {
     const int loads = step.receives.count + count(step.reads);
-    const int stores = step.sends.count + count(step.writes);
+    // What a peer has stored in a registered output is in its place already.
+    const bool landed =
+        lands_in_output_ && step.receives.count > 0 && step.reads == no_buffer && step.writes == output;
+    const int stores = step.sends.count + (landed ? 0 : count(step.writes));
+    if (stores == 0 && landed) return 0;
     return least_effort_ + gpu_.extra_load * (loads - 1) + gpu_.extra_store * (stores - 1);
   }
   /// Of a plain copy by the lane's warps, and by the whole SM.
@@ -32,6 +36,8 @@ class LaneCosts {
 
  private:
   const GpuCosts& gpu_;
+  bool lands_in_output_;
+  Time empty_slice_;
   Time slice_;
   Time far_flags_;
   double least_effort_ = 1;

@@ -9,14 +9,14 @@ namespace {
 /// Of one stage. Room for them is made at once, since allocation is much of the cost of a ledger.
 constexpr std::size_t usual_links = 8;
 
-bool is_same_stage(const Contest::Contender& a, const Contest::Contender& b) {
+bool is_same_stage(const Contention::Contender& a, const Contention::Contender& b) {
   return std::tie(a.communicator, a.stage, a.arrives) == std::tie(b.communicator, b.stage, b.arrives);
 }
 
 /// A NIC's PCIe link, say, has the same users as its port and less work for each.
-bool is_outdone_by(const Contest& light, const Contest& heavy) {
-  return std::ranges::all_of(light.contenders, [&](const Contest::Contender& contender) {
-    return std::ranges::any_of(heavy.contenders, [&](const Contest::Contender& other) {
+bool is_outdone_by(const Contention& light, const Contention& heavy) {
+  return std::ranges::all_of(light.contenders, [&](const Contention::Contender& contender) {
+    return std::ranges::any_of(heavy.contenders, [&](const Contention::Contender& other) {
       return is_same_stage(contender, other) && other.all >= contender.all;
     });
   });
@@ -29,7 +29,7 @@ Ledger::Account::Claim Ledger::enter(const Account& account, const Resource& par
   const auto [entry, is_new] = numbers_.try_emplace(&part, parts_.size());
   if (is_new) parts_.push_back({{part.kind(), is_thread}});
   Part& found = parts_[entry->second];
-  std::vector<Contest::Contender>& contenders = found.contest.contenders;
+  std::vector<Contention::Contender>& contenders = found.contention.contenders;
   if (contenders.empty() || !is_same_stage(contenders.back(), account.who)) contenders.push_back(account.who);
   contenders.back().all += all;
   found.all += all;
@@ -72,7 +72,7 @@ void Ledger::settle(const Account& account, StageCost& cost) {
   Finish slowest = account.own;
   for (const Account::Claim& claim : account.move) {
     on_links = {std::max(on_links.alone, claim.first), std::max(on_links.crowded, among_others(claim))};
-    slowest.include(among_others(claim), parts_[claim.part].contest.kind);
+    slowest.include(among_others(claim), parts_[claim.part].contention.kind);
   }
   cost.move = {std::max(on_links.alone, account.own.at), slowest.at};
   cost.move_limit = on_links.alone > account.own.at ? slowest.limit : account.own.limit;
@@ -87,17 +87,17 @@ void Ledger::settle(const Account& account, StageCost& cost) {
   std::ranges::for_each(account.threads, note_user);
 }
 
-std::vector<Contest> Ledger::contests() const {
+std::vector<Contention> Ledger::contentions() const {
   std::vector<const Part*> busy;
   for (const Part& part : parts_) {
     if (part.all > part.quickest) busy.push_back(&part);
   }
   std::ranges::stable_sort(busy, std::greater(), &Part::all);
-  std::vector<Contest> found;
+  std::vector<Contention> found;
   for (const Part* part : busy) {
     if (std::ranges::none_of(found,
-                             [&](const Contest& other) { return is_outdone_by(part->contest, other); }))
-      found.push_back(part->contest);
+                             [&](const Contention& other) { return is_outdone_by(part->contention, other); }))
+      found.push_back(part->contention);
   }
   return found;
 }

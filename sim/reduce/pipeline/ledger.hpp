@@ -18,7 +18,7 @@ class Ledger {
       Time first;
     };
 
-    Contest::Contender who;
+    Contention::Contender who;
     double channels;  // that it stands for
     std::vector<Claim> lead;
     std::vector<Claim> move;
@@ -28,7 +28,7 @@ class Ledger {
     double length = 0;                 // all its bytes, over those of the first step
   };
 
-  Account& open(const Contest::Contender& who, double channels) {
+  Account& open(const Contention::Contender& who, double channels) {
     return accounts_.emplace_back(Account{who, channels});
   }
   /// Of a link, which a stage's bytes cross, and of a thread. `all` is the work of one channel.
@@ -38,11 +38,11 @@ class Ledger {
   // For when all claims are in.
   void settle(const Account& account, StageCost& cost);
   /// And all accounts are settled.
-  std::vector<Contest> contests() const;
+  std::vector<Contention> contentions() const;
 
  private:
   struct Part {
-    Contest contest;
+    Contention contention;
     Time first;  // the work of all first steps
     double users = 0;
     Time all;

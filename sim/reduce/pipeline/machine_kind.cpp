@@ -301,12 +301,12 @@ MachineKind::MachineKind(std::span<const Member> members, bool list_links) {
       steps = std::max(steps, stage.cost.steps);
     }
   }
-  contests = ledger.contests();
+  contentions = ledger.contentions();
   busiest = hardware.busiest({});
-  for (const Contest& contest : contests) {
+  for (const Contention& contention : contentions) {
     Time all;
-    for (const Contest::Contender& contender : contest.contenders) all += contender.all;
-    longest.include(all, contest.kind);
+    for (const Contention::Contender& contender : contention.contenders) all += contender.all;
+    longest.include(all, contention.kind);
   }
 
   const Participant& first = *members.front().participant;

@@ -85,7 +85,7 @@ struct MachineStages {
 };
 
 /// Stages that share a link or a thread, which has more to do than some of them would take by themselves.
-struct Contest {
+struct Contention {
   struct Contender {
     int communicator;  // of the machine's
     int stage;         // or, if it `arrives`, an arrival
@@ -109,7 +109,7 @@ struct MachineKind {
   MachineKind(std::span<const Member> members, bool list_links);
 
   std::vector<MachineStages> communicators;  // by member
-  std::vector<Contest> contests;
+  std::vector<Contention> contentions;
   ByLimit<std::optional<Load>> busiest;
   Time busiest_lane;
   Finish longest{};  // the most work that any of its stages, links or threads has

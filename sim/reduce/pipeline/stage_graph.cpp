@@ -52,7 +52,7 @@ StageGraph::StageGraph(std::span<const Participant> participants, bool list_link
   inputs_.reserve(stages);
   for (int participant = 0; participant < std::ssize(participants); ++participant)
     add_communicator(participant, placed[participant], neighbours[participant]);
-  for (const Host& host : hosts) add_contests(host, placed);
+  for (const Host& host : hosts) add_contentions(host, placed);
   std::vector<const MachineKind*> by_load;
   for (const Host& host : hosts) {
     if (host.kind != nullptr) by_load.push_back(host.kind);
@@ -133,12 +133,12 @@ void StageGraph::add_communicator(int participant, std::vector<Placed>& machines
   }
 }
 
-void StageGraph::add_contests(const Host& host, const std::vector<std::vector<Placed>>& placed) {
+void StageGraph::add_contentions(const Host& host, const std::vector<std::vector<Placed>>& placed) {
   if (host.kind == nullptr) return;
-  for (const Contest& contest : host.kind->contests) {
-    shared_parts_.push_back({static_cast<int>(shares_.size()), static_cast<int>(contest.contenders.size()),
-                             contest.kind, contest.is_thread});
-    for (const Contest::Contender& contender : contest.contenders) {
+  for (const Contention& contention : host.kind->contentions) {
+    shared_parts_.push_back({static_cast<int>(shares_.size()), static_cast<int>(contention.contenders.size()),
+                             contention.kind, contention.is_thread});
+    for (const Contention::Contender& contender : contention.contenders) {
       const MachineKind::Member& member = host.members[contender.communicator];
       const Placed& machine = placed[member.participant - participants_.data()][member.machine];
       const int stage = contender.arrives ? crossings_[machine.first_crossing + contender.stage].stage

@@ -115,7 +115,7 @@ class StageGraph {
   std::vector<Host> find_kinds(const std::vector<std::vector<Neighbours>>& neighbours, bool list_links);
   void add_communicator(int participant, std::vector<Placed>& machines,
                         const std::vector<Neighbours>& neighbours);
-  void add_contests(const Host& host, const std::vector<std::vector<Placed>>& placed);
+  void add_contentions(const Host& host, const std::vector<std::vector<Placed>>& placed);
   /// Calls `visit(from, to, hash)`, which returns whether the flow leaves its leaf. It may skip those that
   /// do not.
   template <class Visit>

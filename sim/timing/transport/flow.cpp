@@ -16,7 +16,7 @@ void Flow::resume() {
     if (clock_.at() > now()) return resume_at(clock_.at());
   }
   state_ = State::moving;
-  wire_->send(next_, *message_, clock_, transfer_);
+  carrier_->send(next_, *message_, clock_, transfer_);
   transfer_.await();
 }
 
@@ -30,20 +30,21 @@ bool Flow::can_start() {
 bool Flow::hand_over() {
   state_ = State::moved;
   if (queue_.message(next_, *this) == nullptr) return false;
-  if (wire_->next_sent_ != next_) {
-    wire_->overtakers_.add(*this);
+  if (carrier_->next_sent_ != next_) {
+    carrier_->overtakers_.add(*this);
     return false;
   }
   const Finish& finish = transfer_.finish();
   clock_.move_to(finish.at, finish.limit);
-  Stamp& sent = wire_->last_sent_;
+  Stamp& sent = carrier_->last_sent_;
   sent.wait_for(clock_);
   sent.wait_for(message_->arrival);
   if (clock_.at() < now()) clock_.follow(sent, now() - sent.at(), message_->paced_by);
-  wire_->sent(next_, *message_, sent, message_->arrival.at() > finish.at ? message_->paced_by : finish.limit);
+  carrier_->sent(next_, *message_, sent,
+                 message_->arrival.at() > finish.at ? message_->paced_by : finish.limit);
 
-  ++wire_->next_sent_;
-  wire_->overtakers_.wake_all();
+  ++carrier_->next_sent_;
+  carrier_->overtakers_.wake_all();
   next_ += count_;
   state_ = State::idle;
   return true;

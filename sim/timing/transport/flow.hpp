@@ -8,9 +8,9 @@
 namespace collsim::inline timing {
 
 /// What a transport does at both ends of a message's way over the links.
-class Wire {
+class Carrier {
  public:
-  virtual ~Wire() = default;
+  virtual ~Carrier() = default;
 
   /// Starts `transfer` over the message's links, at `clock`.
   virtual void send(std::int64_t number, const Envelope& envelope, const Stamp& clock,
@@ -30,8 +30,8 @@ class Wire {
 /// on its head. The flows of a connection take the messages in turn.
 class Flow final : public Process {
  public:
-  Flow(EventLoop& loop, std::shared_ptr<Wire> wire, Fifo& queue, int index, int count)
-      : Process(loop), wire_(std::move(wire)), queue_(queue), next_(index), count_(count) {}
+  Flow(EventLoop& loop, std::shared_ptr<Carrier> carrier, Fifo& queue, int index, int count)
+      : Process(loop), carrier_(std::move(carrier)), queue_(queue), next_(index), count_(count) {}
 
   void wake() override;
   void resume() override;
@@ -42,7 +42,7 @@ class Flow final : public Process {
   bool can_start();
   bool hand_over();
 
-  std::shared_ptr<Wire> wire_;
+  std::shared_ptr<Carrier> carrier_;
   Fifo& queue_;
   std::int64_t next_;
   int count_;

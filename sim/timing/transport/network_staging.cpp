@@ -72,7 +72,7 @@ Route route_over_network(Wiring& wiring, const NetworkEnds& staged, const Hop& h
   return route;
 }
 
-void add_flows(Wiring& wiring, const std::shared_ptr<Wire>& wire, Fifo& queue, std::int64_t count) {
+void add_flows(Wiring& wiring, const std::shared_ptr<Carrier>& wire, Fifo& queue, std::int64_t count) {
   for (int flow = 0; flow < count; ++flow)
     wiring.add_process<Flow>(wire, queue, flow, static_cast<int>(count));
 }

@@ -8,7 +8,7 @@ namespace collsim::inline timing {
 namespace {
 
 /// The NICs of one connection and its receiving proxy, which takes its turn while a slice crosses the wire.
-struct RdmaWire final : Wire {
+struct RdmaWire final : Carrier {
   void send(std::int64_t number, const Envelope& envelope, const Stamp& clock, Transfer& transfer) override {
     const Bytes size = envelope.size;
     // An empty message is one packet, which the NIC slips in between other connections' data.

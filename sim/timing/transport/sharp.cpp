@@ -16,7 +16,7 @@ struct SharpWay {
 };
 
 /// The switches add packet by packet, so the sum starts down while a slice is still going up.
-class SharpUplink final : public Wire {
+class SharpUplink final : public Carrier {
  public:
   SharpUplink(SharpWay way, Fifo& switches, Time latency)
       : way_(std::move(way)), switches_(switches), latency_(latency) {}
@@ -37,7 +37,7 @@ class SharpUplink final : public Wire {
 };
 
 /// The switches send the result to the NIC, which ends the proxy's request and so frees the sent slice too.
-class SharpDownlink final : public Wire {
+class SharpDownlink final : public Carrier {
  public:
   struct Queues {
     Fifo* outbox;

@@ -113,7 +113,7 @@ class TcpSender final : public Process {
   bool copying_ = false;
 };
 
-class TcpWire final : public Wire {
+class TcpWire final : public Carrier {
  public:
   TcpWire(Fifo& outbox, TcpConnection tcp, Route nics, FabricRoutes fabric)
       : outbox_(outbox), tcp_(std::move(tcp)), nics_(std::move(nics)), fabric_(std::move(fabric)) {}

@@ -48,7 +48,7 @@ void cross_nic(Route& route, Wiring& wiring, const NetworkEnds& staged, const Ho
 Route route_over_network(Wiring& wiring, const NetworkEnds& staged, const Hop& hop, double load,
                          double efficiency, Time per_message);
 /// Has so many flows take a queue's messages over a wire.
-void add_flows(Wiring& wiring, const std::shared_ptr<Wire>& wire, Fifo& queue, std::int64_t count = 1);
+void add_flows(Wiring& wiring, const std::shared_ptr<Carrier>& wire, Fifo& queue, std::int64_t count = 1);
 
 /// From NIC to NIC through one switch.
 Time one_way_latency(const System& system);

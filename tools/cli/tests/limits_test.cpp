@@ -123,7 +123,9 @@ TEST_CASE("a long run says so before it starts") {
   const std::string hashed =
       large + "--set 'topology.fabric={nodes_per_leaf: 32, routing: ecmp, seeds: 99}' ";
   CHECK(mentions(first_words("run --exact" + large), "Without --exact it would take about"));
-  CHECK(mentions(first_words("explain" + hashed), "With ECMP routing, the nodes are not all alike"));
+  CHECK(mentions(first_words("explain" + hashed), "may take about"));
+  CHECK(mentions(first_words("run --set algorithm=hierarchical" + hashed),
+                 "With ECMP routing, the nodes are not all alike"));
   CHECK(mentions(first_words("tune" + hashed), "99 times, for topology.fabric.seeds"));
   CHECK(mentions(first_words("sweep --exact --vary dtype=half" + large), "Fewer points"));
   scratch.write("work/log", "8589934592 2147483648 float sum -1 50000 171.8 343.4 0 50000 171.8 343.4 0\n");

@@ -5,6 +5,7 @@
 #include "model/hardware/keys.hpp"
 #include "model/nccl/collective.hpp"
 #include "model/nccl/keys.hpp"
+#include "model/scenario/cost/regime.hpp"
 
 namespace collsim::inline scenario {
 namespace {
@@ -208,6 +209,8 @@ const KeyType& profile_keys() {
       format_key(profile_format),
       {"hardware", one_or_more(fitted_to.called("hardware")),
        "The costs were fitted to this hardware, and get a warning on any other."},
+      {"regimes", list_of(regime_keys().called("regime")),
+       "The fit saw these kinds of call, and only their ranges narrow."},
       {"fit", {}, "This records the fit, for people to read."},
       {"costs", same_as("costs"), "These costs replace the built-in ones."},
   });

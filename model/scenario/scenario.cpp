@@ -13,6 +13,7 @@
 #include "model/nccl/tuner.hpp"
 #include "model/scenario/call_reader.hpp"
 #include "model/scenario/cost/calibration.hpp"
+#include "model/scenario/cost/regime.hpp"
 #include "model/scenario/faults.hpp"
 #include "model/scenario/keys.hpp"
 #include "model/scenario/workload/workload.hpp"
@@ -141,7 +142,9 @@ Scenario read_scenario(const Value& document, Warnings& warnings, Scope scope) {
   scenario.costs.apply(without_retired(scenario.cluster.costs, cost_keys(), warnings));
   if (const Value* profile = document.find("calibration")) {
     const Value file = load_yaml(profile->as_path(), profile->where());
-    scenario.costs.apply(usable_costs(file, hardware_kind(scenario.cluster, scenario.job), warnings));
+    const HardwareKind here = hardware_kind(scenario.cluster, scenario.job);
+    scenario.costs.apply(usable_costs(file, here, warnings));
+    scenario.regimes = std::make_shared<std::vector<MeasuredRegime>>(read_regimes(file, here));
   }
   scenario.costs.apply(without_retired(section(document, "costs"), cost_keys(), warnings));
   if (const Value* workload = document.find("workload")) {

@@ -15,6 +15,7 @@
 namespace collsim::inline scenario {
 
 struct Faults;
+struct MeasuredRegime;
 struct Workload;
 
 /// How a communicator is set up, where the question is how long that takes.
@@ -28,6 +29,8 @@ struct Scenario {
   Job job;
   Settings nccl;
   CostProfile costs;
+  /// What its profile has measured on this hardware. Null without one.
+  std::shared_ptr<const std::vector<MeasuredRegime>> regimes;
   std::vector<Call> calls;  // each size of each collective, in the order asked
   std::optional<Startup> startup;
   /// Each of these takes the place of the one communicator of all ranks.

@@ -9,7 +9,6 @@
 #include "model/nccl/rails.hpp"
 #include "model/nccl/settings_file.hpp"
 #include "model/scenario/workload/workload.hpp"
-#include "sim/reduce/repetition.hpp"
 
 namespace collsim::inline experiment {
 namespace {
@@ -29,12 +28,6 @@ void add_socket_caveats(const Plan& plan, Warnings& warnings) {
     warnings.add(
         "with several socket threads on a channel, some hosts are several times slower than with one; more "
         "channels with a thread each is the safer way to the same rate");
-  }
-  if (plan.network_kind() != NetworkKind::tcpx) return;
-  if (sockets->threads != 1 || sockets->sockets != 4 || sockets->piece != 512_KiB) {
-    warnings.add(
-        "TCPX has been measured only with 1 thread x 4 sockets and pieces of 512 KiB: this is an "
-        "extrapolation");
   }
 }
 
@@ -77,11 +70,6 @@ void add_port_caveats(const System& system, Warnings& warnings) {
             quote(machine.devices[port].name)));
         return;
       }
-      if (cable.rate > Rate::from_gigabits(400)) {
-        warnings.add(
-            "no measured cluster had ports above 400 Gb/s: this is an extrapolation, and the proxy thread "
-            "may be the limit");
-      }
     }
   }
 }
@@ -92,7 +80,6 @@ void add_fabric_caveats(const System& system, const Results& results, Warnings& 
     return result.timing && result.timing->busiest[Limit::fabric];
   });
   const bool hashed = crossed && fabric->routing() == Routing::ecmp;
-  if (crossed) warnings.add("times across several switches have not been compared with a measured sweep");
   const Settings& settings = system.plan().settings();
   const auto idle = [&](const char* variable, const std::string& why) {
     if (settings.given.contains(variable))
@@ -117,20 +104,12 @@ void add_nvls_caveats(const Settings& settings, Warnings& warnings) {
   }
 }
 
-void add_algorithm_caveats(const System& system, const CallResult& result, Warnings& warnings) {
+void add_what_if_caveats(const System& system, const CallResult& result, Warnings& warnings) {
   const Plan& plan = system.plan();
   const Algorithm algorithm = result.choice.algorithm;
-  if (uses_sharp(plan.layout(), algorithm)) {
-    warnings.add(
-        "times with SHARP have not been compared with a measurement, and assume that the switches have room "
-        "for every rail of this job");
-  }
-  if (result.call.collective == Collective::alltoallv)
-    warnings.add("times for uneven traffic have not been compared with a measurement");
   if (!is_what_if(algorithm)) return;
   warnings.add(
-      fmt::format("NCCL would not run {} for {}: this is a what-if, timed with the costs of NCCL's kernels, "
-                  "and no measurement backs it",
+      fmt::format("NCCL would not run {} for {}: this is a what-if, timed with the costs of NCCL's kernels",
                   name(algorithm), name(result.call.collective)));
   if (plan.settings().given.contains("NCCL_ALGO"))
     warnings.add(plan.settings().where("NCCL_ALGO"), "has no effect on a what-if algorithm");
@@ -151,9 +130,7 @@ const GpuModel* gpu_with_least_memory(const Scenario& scenario) {
 
 void add_caveats(const System& system, const Results& results, Warnings& warnings) {
   const Plan& plan = system.plan();
-  for (const CallResult& result : results) {
-    if (result.timing || is_what_if(result.choice.algorithm)) add_algorithm_caveats(system, result, warnings);
-  }
+  for (const CallResult& result : results) add_what_if_caveats(system, result, warnings);
   compare_with_log(plan, warnings);
   add_tuner_caveats(plan, results, warnings);
   if (results.empty() || !results.front().timing) return;
@@ -163,13 +140,9 @@ void add_caveats(const System& system, const Results& results, Warnings& warning
         "several times slower than predicted");
   }
   add_socket_caveats(plan, warnings);
-  if (plan.network_kind() == NetworkKind::tcpxo && plan.layout().nodes() > 1 && !plan.settings().plugin)
-    warnings.add("TCPXO has been measured only with Google's profile: this is an extrapolation");
   add_port_caveats(system, warnings);
   add_fabric_caveats(system, results, warnings);
   if (any_uses(results, {Algorithm::nvls, Algorithm::nvls_tree})) add_nvls_caveats(plan.settings(), warnings);
-  if (any_uses(results, {Algorithm::pat}))
-    warnings.add("times for PAT have not been compared with a measurement");
 }
 
 void add_memory_caveat(const Scenario& scenario, Warnings& warnings) {

@@ -4,7 +4,8 @@
 
 namespace collsim::inline experiment {
 
-/// Warns where predictions rest on little or no measurement, or on hardware that varies widely.
+/// Warns of settings without effect, of guesses, and of hardware that varies widely. What no measurement
+/// backs widens a range instead.
 void add_caveats(const System& system, const std::vector<CallResult>& results, Warnings& warnings);
 
 /// Warns of sizes whose buffers would not fit in a GPU. A measured size has fitted, so this stands apart.

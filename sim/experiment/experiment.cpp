@@ -3,6 +3,7 @@
 #include "model/nccl/settings_file.hpp"
 #include "sim/experiment/caveats.hpp"
 #include "sim/experiment/culprit.hpp"
+#include "sim/experiment/range/time_range.hpp"
 #include "sim/reduce/bottleneck/bottleneck.hpp"
 #include "sim/reduce/fastest.hpp"
 #include "sim/reduce/pipeline/fit_memo.hpp"
@@ -130,6 +131,7 @@ Prediction Experiment::predict(const RunOptions& options, Warnings& warnings) co
   const auto complete = [&](std::size_t index, CallResult& result) {
     find_bottleneck(system(), result, sharing);
     culprits.add_to(index, result);
+    add_range(system(), result);
   };
   std::vector<CallResult> results =
       run_calls(system(), scenario().calls, with_memo(with_spread, fits), {complete, options.ready});
@@ -156,11 +158,13 @@ TracedCall Experiment::trace(const Call& call, const RunOptions& options) const 
 
 TrainingStepTimes Experiment::predict_step(const RunOptions& options, Warnings& warnings) const {
   TrainingStepTimes step = run_step(system(), options, warnings);
-  for (const OperationTimes& operation : step.operations) {
+  for (OperationTimes& operation : step.operations) {
     if (!operation.communicator) continue;
-    add_caveats(system().with_subsets({operation.communicator}, /*regular=*/true), {operation.alone.value()},
-                warnings);
+    const System alone = system().with_subsets({operation.communicator}, /*regular=*/true);
+    add_range(alone, operation.alone.value());
+    add_caveats(alone, {*operation.alone}, warnings);
   }
+  if (step.timed) step.range = range_of_step(step);
   return step;
 }
 

@@ -67,14 +67,14 @@ class Experiment {
 
   /// The work of `predict`.
   Forecast forecast(bool exact) const;
-  /// All that is shown to a user: the times, their bottlenecks and culprits, and the caveats.
+  /// All that is shown to a user: the times, their ranges, bottlenecks and culprits, and the caveats.
   Prediction predict(const RunOptions& options, Warnings& warnings) const;
   /// One call, with what happens in it.
   TracedCall trace(const Call& call, const RunOptions& options) const;
 
   // Parts of that, for less work.
 
-  /// With no bottleneck, culprit or caveat.
+  /// With no range, bottleneck, culprit or caveat.
   CallResult predict_call(const Call& call, const SimulationOptions& options) const;
   /// With no culprit.
   TrainingStepTimes predict_step(const RunOptions& options, Warnings& warnings) const;

@@ -41,6 +41,7 @@ struct TrainingStepTimes {
   std::optional<SeedSpread> seeds;  // if there are several; the rest is of the median
   int seed = 0;
   std::optional<Culprit> culprit;
+  std::optional<TimeRange> range;
   Stats stats;
 };
 

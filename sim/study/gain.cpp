@@ -7,19 +7,28 @@
 #include "model/nccl/traffic.hpp"
 
 namespace collsim::inline study {
+namespace {
 
-std::optional<double> gain_over(std::span<const CallResult> baseline, const CallResult& result) {
+double size_over(const CallResult& base, const CallResult& result) {
+  return ratio(std::max(result.call.size, 1_B), std::max(base.call.size, 1_B));
+}
+
+}  // namespace
+
+const CallResult* counterpart(std::span<const CallResult> baseline, const CallResult& result) {
   constexpr double rounding_tolerance = 0.01;
-  const auto growth = [&](const CallResult& base) {
-    return ratio(std::max(result.call.size, 1_B), std::max(base.call.size, 1_B));
-  };
   const auto distance = [&](const CallResult& base) {
-    return base.call.collective == result.call.collective ? std::abs(growth(base) - 1) : 1;
+    return base.call.collective == result.call.collective ? std::abs(size_over(base, result) - 1) : 1;
   };
   const auto match = std::ranges::min_element(baseline, {}, distance);
-  if (match == baseline.end() || distance(*match) > rounding_tolerance) return std::nullopt;
+  return match == baseline.end() || distance(*match) > rounding_tolerance ? nullptr : &*match;
+}
+
+std::optional<double> gain_over(std::span<const CallResult> baseline, const CallResult& result) {
+  const CallResult* match = counterpart(baseline, result);
+  if (match == nullptr) return std::nullopt;
   const auto time = [](const CallResult& of) { return std::max(of.time(), Time::from_whole_ps(1)); };
-  return ratio(time(*match), time(result)) * growth(*match);
+  return ratio(time(*match), time(result)) * size_over(*match, result);
 }
 
 std::optional<Gain> gain_over(std::span<const CallResult> baseline, std::span<const CallResult> results) {

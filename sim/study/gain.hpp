@@ -16,8 +16,10 @@ struct Gain {
   std::size_t calls;
 };
 
-/// The baseline's time over the result's, if the baseline has the same collective and size. Sizes that differ
-/// only as nccl-tests' rounding makes them differ are compared by time per byte.
+/// The baseline's result of the same collective and size, or null. Sizes may differ as nccl-tests' rounding
+/// makes them differ.
+const CallResult* counterpart(std::span<const CallResult> baseline, const CallResult& result);
+/// Its time for each byte over the result's.
 std::optional<double> gain_over(std::span<const CallResult> baseline, const CallResult& result);
 std::optional<Gain> gain_over(std::span<const CallResult> baseline, std::span<const CallResult> results);
 

@@ -8,6 +8,7 @@
 #include "model/base/parallel.hpp"
 #include "sim/experiment/caveats.hpp"
 #include "sim/experiment/culprit.hpp"
+#include "sim/experiment/range/time_range.hpp"
 #include "sim/reduce/bottleneck/bottleneck.hpp"
 #include "sim/study/sweep.hpp"
 
@@ -82,6 +83,7 @@ class RunningPoint {
     options.spread = true;
     result = experiment_.value().predict_call(result.call, options);
     find_bottleneck(experiment_.value().system(), result, options);
+    add_range(experiment_.value().system(), result);
   }
 
   void conclude(const SimulationOptions& options) {

@@ -7,6 +7,7 @@
 #include "model/nccl/settings_file.hpp"
 #include "sim/experiment/caveats.hpp"
 #include "sim/experiment/culprit.hpp"
+#include "sim/experiment/range/time_range.hpp"
 #include "sim/reduce/bottleneck/bottleneck.hpp"
 #include "sim/reduce/least_gain.hpp"
 #include "sim/reduce/pipeline/fit_memo.hpp"
@@ -230,6 +231,8 @@ Tuning tune(const Value& document, const TuneOptions& given, Warnings& warnings)
   }
   find_bottlenecks(as_written.system(), tuning.baseline.results, options);
   find_bottlenecks(best.system(), tuning.best.results, options);
+  add_ranges(as_written.system(), tuning.baseline.results);
+  add_ranges(best.system(), tuning.best.results);
   add_caveats(best.system(), tuning.best.results, warnings);
   warn_of_idle_faults(as_written, tuning.baseline.results, warnings, options);
   if (options.tuner_table) {
@@ -237,6 +240,7 @@ Tuning tune(const Value& document, const TuneOptions& given, Warnings& warnings)
                                     options.other_calls, options);
     std::ranges::copy(tuning.table->notes, std::back_inserter(tuning.notes));
     find_bottlenecks(best.system(), tuning.table->results, options);
+    add_ranges(best.system(), tuning.table->results);
     add_caveats(best.system(), tuning.table->results, warnings);
   }
   return tuning;

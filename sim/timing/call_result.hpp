@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "model/nccl/choice.hpp"
 #include "model/nccl/collective.hpp"
@@ -29,13 +30,23 @@ struct Culprit {
   Time healthy;                // without any
 };
 
+/// Where 80% of healthy runs should fall.
+struct TimeRange {
+  Time low;
+  Time high;
+  /// The measurements that it comes from: "rdma/exchange" for a row of the built-in table, or "profile".
+  std::string basis;
+  std::vector<std::string> widened_by;  // what no measurement backs, by its key in unbacked.yaml
+};
+
 struct CallResult {
   Call call;
   Choice choice;
   std::optional<Timing> timing;     // absent with plan_only; of the median seed
   std::optional<SeedSpread> seeds;  // if there are several, and they are stated or their spread is wanted
   std::optional<Culprit> culprit;
-  std::optional<int> seed;  // of the timing
+  std::optional<int> seed;         // of the timing
+  std::optional<TimeRange> range;  // once `add_range` has drawn it
 
   Time time() const { return timing.value().time; }
 };

@@ -101,6 +101,32 @@ std::string undetermined_list(const calibrate::FittedProfile& fit) {
              : "\n# The measurements do not determine these costs, so they keep their values:" + text + "\n";
 }
 
+std::string describe_coverage(const calibrate::Coverage& coverage) {
+  std::string text =
+      coverage.regimes.empty()
+          ? "\n# The profile narrows no range.\n"
+          : "\n# These errors hold only for calls like the measured ones, and the profile narrows only "
+            "their ranges.\n";
+  Table table;
+  for (const calibrate::WantedRun& run : coverage.wanted) {
+    table.row()
+        .count("nodes", run.nodes)
+        .count("GPUs of each", run.gpus_per_node)
+        .text("run", run.command)
+        .text("because", run.reason);
+  }
+  return coverage.wanted.empty()
+             ? text
+             : text + "# These runs of nccl-tests would determine more:\n" + table.to_comment();
+}
+
+Json wanted_run_to_json(const calibrate::WantedRun& run) {
+  return {{"command", run.command},
+          {"nodes", run.nodes},
+          {"gpus_per_node", run.gpus_per_node},
+          {"reason", run.reason}};
+}
+
 Json points_to_json(const calibrate::FittedProfile& fit) {
   Json points = Json::array();
   for (std::size_t i = 0; i < fit.dataset.points.size(); ++i) {
@@ -168,10 +194,12 @@ Report report_of(const calibrate::FittedProfile& fit, Warnings& warnings) {
   Json groups = Json::array();
   for (std::size_t group = 0; group < fit.dataset.groups.size(); ++group)
     groups.push_back({{"name", fit.dataset.groups[group]}, {"error", accuracy_to_json(fit, group)}});
-  return {accuracy_table(fit) + "\n" + costs_table(fit) + undetermined_list(fit),
+  return {accuracy_table(fit) + "\n" + costs_table(fit) + undetermined_list(fit) +
+              describe_coverage(fit.coverage),
           {{"error", accuracy_to_json(fit, std::nullopt)},
            {"groups", groups},
            {"parameters", costs},
+           {"next_runs", list_of(fit.coverage.wanted, wanted_run_to_json)},
            {"points", points_to_json(fit)}},
           costs};
 }

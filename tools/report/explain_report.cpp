@@ -6,6 +6,7 @@
 #include "sim/study/grid.hpp"
 #include "tools/report/answers.hpp"
 #include "tools/report/json.hpp"
+#include "tools/report/ranges.hpp"
 #include "tools/report/results.hpp"
 #include "tools/report/text.hpp"
 
@@ -114,6 +115,11 @@ std::string exports_of(const Remedy& change) {
          (exported.empty() ? "" : "export" + exported);
 }
 
+GainRange gain_range(const Explanation& explanation, const Remedy& change) {
+  const int ranks = explanation.experiment.system().layout().ranks();
+  return range_of_gain(change.gain, compared(explanation.call.pick, ranks), compared(change.result, ranks));
+}
+
 Time time_in(const Timing& timing, TimeUse use) {
   Time total;
   for (std::size_t limit = 0; limit < limit_names.size(); ++limit) {
@@ -126,11 +132,20 @@ Report report_of(const Explanation& explanation) {
   const System& system = explanation.experiment.system();
   const int ranks = system.layout().ranks();
   const std::optional<Knee>& knee = explanation.knee;
-  const auto of_change = [&](const Remedy& change) { return change_to_json(change, ranks); };
+  const auto of_change = [&](const Remedy& change) {
+    Json json = change_to_json(change, ranks);
+    json.update(gain_range_to_json("gain", gain_range(explanation, change)));
+    return json;
+  };
   const auto of_size = [&](const Contest& contest) {
     const bool explained = contest.pick.call.size == explanation.call.pick.call.size;
     return contest_to_json(contest, ranks, explanation.rivals_at_all_sizes || explained);
   };
+
+  RangeNotes notes;
+  for (const Contest& contest : explanation.sizes) notes.add(contest.pick.range.value());
+  for (const Remedy& change : explanation.changes) notes.add(change.result.range.value());
+  for (const Remedy& change : explanation.held_back) notes.add(change.result.range.value());
 
   const Json document{{"ranks", ranks},
                       {"call", contest_to_json(explanation.call, ranks, true)},
@@ -149,6 +164,7 @@ Report report_of(const Explanation& explanation) {
                       {"changes", list_of(explanation.changes, of_change)},
                       {"held_back", list_of(explanation.held_back, of_change)},
                       {"not_tried", explanation.not_tried},
+                      {"range_notes", notes.to_json()},
                       {"routes", routes_to_json(explanation.routes)}};
   return {explanation_to_text(system, explanation), document, sections_to_records(document)};
 }

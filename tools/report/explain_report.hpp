@@ -1,6 +1,7 @@
 #pragma once
 
 #include "sim/study/explain/explain.hpp"
+#include "sim/study/gain_range.hpp"
 #include "tools/report/report.hpp"
 
 // What the files that report an explanation share.
@@ -16,5 +17,7 @@ std::string flags_of(const Remedy& change);
 /// "export NCCL_BUFFSIZE=8388608", for the edits that are variables.
 std::string exports_of(const Remedy& change);
 Time time_in(const Timing& timing, TimeUse use);
+
+GainRange gain_range(const Explanation& explanation, const Remedy& change);
 
 }  // namespace collsim::report

@@ -8,8 +8,10 @@
 #include "model/base/unit_text.hpp"
 #include "model/hardware/wording.hpp"
 #include "model/nccl/traffic.hpp"
+#include "sim/experiment/range/unbacked.hpp"
 #include "sim/study/gain.hpp"
 #include "tools/report/explain_report.hpp"
+#include "tools/report/ranges.hpp"
 #include "tools/report/results.hpp"
 #include "tools/report/table.hpp"
 #include "tools/report/text.hpp"
@@ -52,6 +54,12 @@ std::string summarise(const System& system, const Explanation& explanation) {
                   name(pick.call.collective), exactly(pick.call.size), fixed(timing.time.us()),
                   gigabytes(bus_bandwidth(pick, system.layout().ranks())), pair_of(pick.choice),
                   count_of(pick.choice.channels, "channel"));
+  const TimeRange& range = pick.range.value();
+  text += fmt::format("In 80% of runs, it should take {} to {} us.\n", fixed(range.low.us()),
+                      fixed(range.high.us()));
+  RangeNotes notes;
+  notes.add(range);
+  for (const std::string& sentence : notes.sentences()) text += paragraph(sentence, 0);
   const double saved = timing.time > Time() ? 1 - ratio(explanation.relieved, timing.time) : 0;
   text += paragraph(
       fmt::format(
@@ -64,6 +72,17 @@ std::string summarise(const System& system, const Explanation& explanation) {
                         percent(explanation.call.loss()), pair_of(winner->candidate));
   }
   if (explanation.sizes.size() > 1) text += "To explain another size, give --size.\n";
+  return text;
+}
+
+std::string describe_likely_gain(const Explanation& explanation, const Remedy& change) {
+  const GainRange range = gain_range(explanation, change);
+  std::string text = fmt::format("80% range: {} to {}{}", factor(range.low), factor(range.high),
+                                 range.within_noise() ? ", so it is within the noise" : "");
+  for (const std::string& key : change.result.range.value().widened_by) {
+    if (std::ranges::count(explanation.call.pick.range.value().widened_by, key) == 0)
+      text += "; " + unbacked(key).reason;
+  }
   return text;
 }
 
@@ -84,6 +103,7 @@ std::string describe_changes(const Explanation& explanation, int ranks) {
                     gigabytes(bus_bandwidth(change.result, ranks)), name(bottleneck_of(change.result).kind));
     text += std::string(indent, ' ') +
             printable(change.kind == Remedy::Kind::setting ? exports_of(change) : flags_of(change)) + '\n';
+    text += paragraph(describe_likely_gain(explanation, change), indent);
     for (const std::string& caveat : change.caveats) text += paragraph("Note: " + caveat, indent);
   }
   if (idle.size() == changes.size())

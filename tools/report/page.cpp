@@ -12,7 +12,6 @@
 #include "tools/report/json.hpp"
 #include "tools/report/results.hpp"
 #include "tools/report/text.hpp"
-#include "validate/check/range.hpp"
 
 namespace collsim::report {
 namespace {
@@ -41,23 +40,6 @@ std::string fill(std::string_view form, const std::map<std::string_view, std::st
   return text.append(form);
 }
 
-/// Where healthy runs lie round each prediction, for the kinds of job that the ranges were measured on.
-Json ranges_to_json(const System& system, const std::vector<CallResult>& results) {
-  Json ranges = Json::object();
-  if (system.scenario().faults || system.cluster().fabric || system.job().executor != Executor::nccl)
-    return ranges;
-  const check::ExpectedRange range(check::platform_of(system));
-  for (const CallResult& result : results) {
-    const Call& call = result.call;
-    if (is_what_if(result.choice.algorithm) || call.collective == Collective::transfer ||
-        call.collective == Collective::alltoallv)
-      continue;
-    const check::ExpectedRange::Band& band = range.at(call.size);
-    ranges[fmt::format("{} {}", name(call.collective), call.size.count())] = {band.least, band.most};
-  }
-  return ranges;
-}
-
 Json run_to_json(const check::CheckedRun& run) {
   const auto choice = [](const check::CheckedPoint& point) {
     return Json{{"algorithm", name(point.algorithm)}, {"protocol", name(point.protocol)}};
@@ -76,7 +58,6 @@ Page::~Page() = default;
 void Page::add_system(const System& system, const std::vector<CallResult>& results,
                       const RunOptions& options) {
   Json& json = data_->at("systems").emplace_back(system_to_json(system, results, options));
-  json["ranges"] = ranges_to_json(system, results);
   json["about"] = about_system(system);
 }
 

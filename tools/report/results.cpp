@@ -10,6 +10,7 @@
 #include "sim/reduce/draws.hpp"
 #include "sim/study/gain.hpp"
 #include "tools/report/json.hpp"
+#include "tools/report/ranges.hpp"
 #include "tools/report/text.hpp"
 
 namespace collsim::report {
@@ -77,6 +78,7 @@ Json result_to_json(const CallResult& result, int ranks) {
   if (is_what_if(result.choice.algorithm)) entry["what_if"] = true;
   if (result.call.collective == Collective::alltoallv)
     entry["hot_rank"] = result.call.traffic->hottest().rank;
+  if (result.range) entry.update(range_to_json(*result.range));
   if (result.timing) entry["reduction"] = result.timing->reduction;
   return entry;
 }

@@ -6,6 +6,7 @@
 #include "sim/study/gain.hpp"
 #include "tools/report/answers.hpp"
 #include "tools/report/json.hpp"
+#include "tools/report/ranges.hpp"
 #include "tools/report/results.hpp"
 #include "tools/report/run_rows.hpp"
 #include "tools/report/text.hpp"
@@ -112,11 +113,15 @@ Report report_of(const Experiment& experiment, const Prediction& prediction) {
   for (const CallResult& result : results) text += table.lines_of(result);
   const Json list = results_to_json(results, ranks);
   const CallResult* slowed = most_slowed(results);
+  RangeNotes notes;
+  notes.add(results);
+  if (!notes.sentences().empty()) text += "#\n" + notes.to_comment();
   return {text + describe_culprit(system, results),
           {{"ranks", ranks},
            {"communicators", std::max<std::size_t>(system.scenario().split.size(), 1)},
            {"results", with_reasons(list, system.plan(), results)},
            {"culprit", slowed != nullptr ? culprit_to_json(slowed->culprit.value()) : Json()},
+           {"range_notes", notes.to_json()},
            {"plan", plan_to_json(system.plan(), results.front().call)},
            {"stats", stats_to_json(total_stats(results))}},
           list};

@@ -11,6 +11,7 @@
 #include "model/scenario/faults.hpp"
 #include "sim/experiment/experiment.hpp"
 #include "tools/report/csv.hpp"
+#include "tools/report/ranges.hpp"
 #include "tools/report/results.hpp"
 #include "tools/report/table.hpp"
 #include "tools/report/text.hpp"
@@ -21,6 +22,7 @@ namespace {
 // A figure that is wider, from 10 s or 10 TB/s, shifts the rest of its own row.
 constexpr std::size_t time_width = 10;
 constexpr std::size_t rate_width = 7;
+constexpr std::size_t range_width = 11;
 
 std::string describe_sockets(const Plan& plan, const Call& call) {
   if (!plan.sockets()) return "";
@@ -101,6 +103,9 @@ std::string RunTable::lines_of(const CallResult& result) {
     add_busbw("best", result.seeds ? result.seeds->best.time : result.time());
     add_busbw("worst", result.seeds ? result.seeds->worst.time : result.time());
   }
+  if (result.range)
+    table.number("time range", describe_range(result.time(), *result.range), "80% of runs")
+        .at_least(range_width);
   table.text("algorithm", name(result.choice.algorithm)).at_least(algorithm_width_);
   table.text("protocol", name(result.choice.protocol)).count("channels", result.choice.channels);
   if (result.timing && system_.scenario().faults) {

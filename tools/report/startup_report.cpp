@@ -1,6 +1,8 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include "sim/experiment/range/time_range.hpp"
+#include "tools/report/ranges.hpp"
 #include "tools/report/results.hpp"
 #include "tools/report/table.hpp"
 #include "tools/report/text.hpp"
@@ -25,10 +27,12 @@ Json startup_to_json(const StartupTimes& times) {
   Json phases = Json::object();
   for (std::size_t i = 0; i < phase_names.size(); ++i)
     phases[std::string(phase_names[i])] = times.phases[i].us();
-  return {{"estimate", true},
-          {"time_us", times.total().us()},
-          {"init_us", (times.total() - times[Phase::unique_id] - times[Phase::first_use]).us()},
-          {"phases_us", phases}};
+  Json json{{"estimate", true},
+            {"time_us", times.total().us()},
+            {"init_us", (times.total() - times[Phase::unique_id] - times[Phase::first_use]).us()},
+            {"phases_us", phases}};
+  json.update(range_to_json(range_of_startup(times.total())));
+  return json;
 }
 
 Report report_startup(const System& system, const StartupTimes& times) {
@@ -45,10 +49,14 @@ Report report_startup(const System& system, const StartupTimes& times) {
   add("total", times.total(),
       seconds(Time::from_us(startup.at("init_us"))) + " s of it is spent in ncclCommInitRank");
   const int ranks = system.layout().ranks();
-  return {fmt::format("{}#\n# estimated start-up time of {} ranks\n{}", describe_system(system), ranks,
-                      table.to_text()),
-          {{"ranks", ranks}, {"results", Json::array()}, {"startup", startup}},
-          records};
+  const TimeRange range = range_of_startup(times.total());
+  RangeNotes notes;
+  notes.add(range);
+  return {
+      fmt::format("{}#\n# estimated start-up time of {} ranks, likely to be {} to {} s\n{}",
+                  describe_system(system), ranks, seconds(range.low), seconds(range.high), table.to_text()),
+      {{"ranks", ranks}, {"results", Json::array()}, {"startup", startup}, {"range_notes", notes.to_json()}},
+      records};
 }
 
 }  // namespace collsim::report

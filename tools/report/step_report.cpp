@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include "tools/report/ranges.hpp"
 #include "tools/report/results.hpp"
 #include "tools/report/table.hpp"
 #include "tools/report/text.hpp"
@@ -33,7 +34,11 @@ Json operation_to_json(const TrainingStepTimes& step, std::size_t index) {
   const Group& group = step.workload->groups[operation.group];
   json.update({{"group", group.name}, {"communicators", group.members.size()}, {"ranks", group.size()}});
   Json call = result_alone(*step.workload, operation, times);
-  call.erase("time_us");
+  if (times.alone->range) {
+    call["alone_low_us"] = times.alone->range->low.us();
+    call["alone_high_us"] = times.alone->range->high.us();
+  }
+  for (const char* key : {"time_us", "time_low_us", "time_high_us"}) call.erase(key);
   json.update(call);
   return json;
 }
@@ -73,6 +78,12 @@ Table tabulate(const TrainingStepTimes& step) {
   return table;
 }
 
+RangeNotes notes_on(const TrainingStepTimes& step) {
+  RangeNotes notes;
+  if (step.range) notes.add(*step.range);
+  return notes;
+}
+
 std::string summarize(const System& system, const TrainingStepTimes& step) {
   std::string text = fmt::format("#\n# The step takes {:.2f} us", step.time.us());
   if (step.seeds) {
@@ -86,6 +97,10 @@ std::string summarize(const System& system, const TrainingStepTimes& step) {
       step.without_sharing.us(), step.compute.us(), step.communication.us(),
       share_of(step.communication - step.exposed, step.communication), step.exposed.us(),
       share_of(step.exposed, step.time));
+  if (step.range) {
+    text += fmt::format("# In 80% of runs, the step should take {:.2f} to {:.2f} us.\n{}",
+                        step.range->low.us(), step.range->high.us(), notes_on(step).to_comment());
+  }
   if (step.culprit) {
     text += fmt::format("# culprit: {}. With no fault, the step would take {:.2f} us.\n",
                         printable(step.culprit->name), step.culprit->healthy.us());
@@ -106,6 +121,7 @@ Json step_to_json(const TrainingStepTimes& step) {
             {"exposed_us", step.exposed.us()},
             {"time_without_sharing_us", step.without_sharing.us()}};
   }
+  if (step.range) json.update(range_to_json(*step.range));
   if (step.seeds) json["seeds"] = seeds_to_json(*step.seeds);
   for (std::size_t i = 0; i < step.operations.size(); ++i)
     json["operations"].push_back(operation_to_json(step, i));
@@ -117,6 +133,7 @@ Report report_step(const System& system, const TrainingStepTimes& step) {
   Json records = json.at("operations");
   for (Json& record : records) {
     if (step.timed) record["step"] = {{"time_us", step.time.us()}, {"exposed_us", step.exposed.us()}};
+    if (step.range) record["step"].update(range_to_json(*step.range));
   }
   for (std::size_t i = 0; i < step.tasks.size(); ++i) {
     json["timeline"].push_back(
@@ -132,6 +149,7 @@ Report report_step(const System& system, const TrainingStepTimes& step) {
            {"results", results_alone(step)},
            {"workload", json},
            {"culprit", step.culprit ? culprit_to_json(*step.culprit) : Json()},
+           {"range_notes", notes_on(step).to_json()},
            {"stats", stats_to_json(step.stats)}},
           records};
 }

@@ -2,7 +2,31 @@
 
 #include <map>
 
+#include "tools/report/ranges.hpp"
+
 namespace collsim::report {
+namespace {
+
+void add_gain_ranges(FinishedPoint& point, const FinishedPoint& baseline,
+                     const std::vector<Compared>& before) {
+  if (!point.gain) return;
+  const std::vector<Compared> after = point.sides();
+  if (point.whole() != nullptr) {
+    point.gain_range = range_of_gain(point.gain->mean, before.front(), after.front());
+    return;
+  }
+  std::vector<GainRange> shared;
+  for (std::size_t i = 0; i < point.calls.size(); ++i) {
+    const CallResult* match = counterpart(baseline.calls, point.calls[i]);
+    if (match == nullptr) continue;
+    const double gain = gain_over({match, 1}, point.calls[i]).value();
+    point.gain_ranges[i] =
+        shared.emplace_back(range_of_gain(gain, before[match - baseline.calls.data()], after[i]));
+  }
+  point.gain_range = mean_range(shared);
+}
+
+}  // namespace
 
 FinishedPoint::FinishedPoint(const SweepPoint& at, const std::string& text)
     : point(at), record(Json::parse(text)) {
@@ -12,6 +36,7 @@ FinishedPoint::FinishedPoint(const SweepPoint& at, const std::string& text)
                      {},
                      Timing{Time::from_us(result.at("time_us"))}});
   }
+  gain_ranges.resize(calls.size());
 }
 
 const Json* FinishedPoint::whole() const {
@@ -40,13 +65,30 @@ std::optional<Gain> FinishedPoint::gain_of(Collective collective) const {
   return found != gains_by_collective.end() ? found->gain : std::nullopt;
 }
 
+std::vector<Compared> FinishedPoint::sides() const {
+  const auto side_of = [&](const Json& timed) {
+    return Compared{Time::from_us(timed.at("time_us")), range_from_json(timed), record.at("ranks").get<int>(),
+                    timed.value("algorithm", "")};
+  };
+  if (whole() != nullptr) return {side_of(*whole())};
+  std::vector<Compared> found;
+  for (const Json& result : record.at("results")) found.push_back(side_of(result));
+  return found;
+}
+
 std::vector<FinishedPoint> finish_points(const Sweep& sweep, const std::vector<std::string>& records) {
   std::vector<FinishedPoint> all;
   std::map<int, std::size_t> first_of_work;
+  std::vector<Compared> of_baseline;
   for (std::size_t i = 0; i < records.size(); ++i) {
     FinishedPoint& point = all.emplace_back(sweep.points[i], records[i]);
     if (!point.ran()) continue;
     point.gain = point.gain_against(all.front());
+    if (i == 0) {
+      of_baseline = point.sides();
+    } else {
+      add_gain_ranges(point, all.front(), of_baseline);
+    }
     point.gains_by_collective = gain_of_each_collective(all.front().calls, point.calls);
     const FinishedPoint& first = all[first_of_work.try_emplace(point.point.work.value(), i).first->second];
     if (const std::optional<Gain> gain = point.gain_against(first)) point.same_work_gain = gain->mean;

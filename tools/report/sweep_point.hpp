@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "sim/study/gain.hpp"
+#include "sim/study/gain_range.hpp"
 #include "sim/study/sweep.hpp"
 #include "tools/report/json.hpp"
 
@@ -24,11 +25,15 @@ struct FinishedPoint {
   std::vector<Time> times() const;
   std::optional<Gain> gain_against(const FinishedPoint& other) const;
   std::optional<Gain> gain_of(Collective collective) const;
+  /// Of each call, or of the whole. None if it cannot run.
+  std::vector<Compared> sides() const;
 
   const SweepPoint& point;
   Json record;
-  std::vector<CallResult> calls;  // as much of its results as a gain needs
-  std::optional<Gain> gain;       // absent if it shares no call with the baseline
+  std::vector<CallResult> calls;                      // as much of its results as a gain needs
+  std::optional<Gain> gain;                           // absent if it shares no call with the baseline
+  std::optional<GainRange> gain_range;                // of the mean; absent for the baseline too
+  std::vector<std::optional<GainRange>> gain_ranges;  // by call
   std::vector<CollectiveGain> gains_by_collective;
   /// Over the first point that ran and does the same work, which may be the baseline.
   std::optional<double> same_work_gain;

@@ -7,6 +7,7 @@
 
 #include "model/base/unit_text.hpp"
 #include "tools/report/answers.hpp"
+#include "tools/report/ranges.hpp"
 #include "tools/report/results.hpp"
 #include "tools/report/sweep_point.hpp"
 #include "tools/report/text.hpp"
@@ -70,8 +71,11 @@ Json outcome_to_json(const FinishedPoint& point, const FinishedPoint& baseline) 
             {"ranks", {}},
             {"mean_gain", mean_or_null(point.gain)}};
   json.update(point.record);
-  for (std::size_t i = 0; i < point.calls.size(); ++i)
+  json.update(gain_range_to_json("mean_gain", point.gain_range));
+  for (std::size_t i = 0; i < point.calls.size(); ++i) {
     json["results"][i]["gain"] = or_null(gain_over(baseline.calls, point.calls[i]));
+    json["results"][i].update(gain_range_to_json("gain", point.gain_ranges[i]));
+  }
   return json;
 }
 
@@ -176,6 +180,11 @@ Report report_of(const Sweep& sweep, const std::vector<std::string>& records, Wa
         "Every value of " + heading +
         " gives exactly the same times: it does not matter to this job, or the model leaves its effect out.");
   }
+  RangeNotes notes;
+  for (const FinishedPoint& point : all) {
+    for (const Compared& side : point.sides()) notes.add(side.range);
+  }
+  text += notes.to_comment();
   Json points = Json::array();
   Json rows = Json::array();
   for (const FinishedPoint& point : std::span(all).subspan(1)) {
@@ -184,10 +193,12 @@ Report report_of(const Sweep& sweep, const std::vector<std::string>& records, Wa
     if (!point.ran())
       text += comment_line(point.point.label + " cannot run: " + text_at(point.record, "error"));
   }
-  return {
-      text,
-      {{"baseline", point_to_json(all.front(), all.front())}, {"points", points}, {"no_effect", no_effect}},
-      rows};
+  return {text,
+          {{"baseline", point_to_json(all.front(), all.front())},
+           {"points", points},
+           {"no_effect", no_effect},
+           {"range_notes", notes.to_json()}},
+          rows};
 }
 
 }  // namespace collsim::report

@@ -2,6 +2,7 @@
 #include <fmt/ranges.h>
 
 #include "model/base/unit_text.hpp"
+#include "tools/report/ranges.hpp"
 #include "tools/report/results.hpp"
 #include "tools/report/sweep_point.hpp"
 #include "tools/report/table.hpp"
@@ -53,6 +54,7 @@ std::string sweep_legend(const FinishedPoint& baseline, const Differences& diffe
         "# It is the geometric mean over {} {}; worst and best are the lowest and highest among them.\n",
         baseline.calls.size(), baseline.gains_by_collective.size() > 1 ? "calls" : "sizes");
   }
+  text += "# 80% of measured gains should fall in the range. If it holds 1, the gain is within the noise.\n";
   if (differ.work) {
     text +=
         "# Some points do other work than the baseline, so their gain does not show that the same job runs "
@@ -81,6 +83,8 @@ void add_gains(Table& table, const FinishedPoint& at, const FinishedPoint& basel
     return gain ? factor(*gain.*part) : "-";
   };
   table.number("gain", part_of(at.gain, &Gain::mean));
+  table.number("range", at.gain_range ? describe_range(*at.gain_range) : "-");
+  table.text("noise", !at.gain_range ? "-" : at.gain_range->within_noise() ? "within" : "beyond");
   if (baseline.calls.size() > 1)
     table.number("worst", part_of(at.gain, &Gain::least)).number("best", part_of(at.gain, &Gain::most));
   if (baseline.gains_by_collective.size() < 2) return;

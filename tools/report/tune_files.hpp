@@ -1,5 +1,6 @@
 #pragma once
 
+#include "sim/study/gain_range.hpp"
 #include "sim/study/tune.hpp"
 
 // What `sim tune` says of its proposal, and writes for a shell, for NCCL and for its tuner plugin. Each file
@@ -16,6 +17,9 @@ struct TuneFiles {
 /// With the tuner table, if there is one.
 const std::vector<CallResult>& final_results(const Tuning& tuning);
 double mean_gain(const Tuning& tuning, const std::vector<CallResult>& results);
+/// Of the gain of one of `results` over the baseline, and of their mean.
+GainRange gain_range(const Tuning& tuning, const std::vector<CallResult>& results, std::size_t index);
+GainRange mean_gain_range(const Tuning& tuning, const std::vector<CallResult>& results);
 /// What happens at the size that gains most, and at the one that loses most.
 std::vector<std::string> tuning_reasons(const Tuning& tuning);
 /// The gain, the reasons, what was held back, and every doubt and warning: a paragraph each.

@@ -5,14 +5,13 @@
 #include "model/hardware/wording.hpp"
 #include "sim/reduce/least_gain.hpp"
 #include "sim/study/gain.hpp"
+#include "tools/report/ranges.hpp"
 #include "tools/report/results.hpp"
 #include "tools/report/text.hpp"
 #include "tools/report/tune_files.hpp"
 
 namespace collsim::report {
 namespace {
-
-constexpr double beyond_model_error = 1.1;
 
 std::string verdict(const Tuning& tuning) {
   const std::size_t sizes = tuning.best.results.size();
@@ -92,6 +91,21 @@ double mean_gain(const Tuning& tuning, const std::vector<CallResult>& results) {
   return gain_over(tuning.baseline.results, results).value().mean;
 }
 
+GainRange gain_range(const Tuning& tuning, const std::vector<CallResult>& results, std::size_t index) {
+  const CallResult& before = tuning.baseline.results[index];
+  const CallResult& after = results[index];
+  if (tuning.best.environment == tuning.baseline.environment && before.time() == after.time()) return {};
+  const int ranks = tuning.experiment.system().layout().ranks();
+  return range_of_gain(gain_over({&before, 1}, after).value(), compared(before, ranks),
+                       compared(after, ranks));
+}
+
+GainRange mean_gain_range(const Tuning& tuning, const std::vector<CallResult>& results) {
+  std::vector<GainRange> ranges(results.size());
+  for (std::size_t i = 0; i < results.size(); ++i) ranges[i] = gain_range(tuning, results, i);
+  return mean_range(ranges);
+}
+
 std::vector<std::string> tuning_reasons(const Tuning& tuning) {
   const std::vector<CallResult>& results = final_results(tuning);
   const auto gain = [&](const CallResult& result) {
@@ -110,8 +124,13 @@ std::vector<std::string> tuning_reasons(const Tuning& tuning) {
   std::vector<std::string> lines;
   if (gain(*best) > least_gain) lines.push_back(explain(*best, "gains"));
   if (gain(*worst) * least_gain < 1) lines.push_back(explain(*worst, "loses"));
-  if (gain(*best) > least_gain && gain(*best) < beyond_model_error)
-    lines.emplace_back("A gain this small is within the model's error: measure it before you rely on it.");
+  if (gain(*best) > least_gain) {
+    const GainRange range = mean_gain_range(tuning, results);
+    lines.push_back(fmt::format(
+        "In 80% of cases, the measured {} should be {} to {}.{}", results.size() > 1 ? "mean gain" : "gain",
+        factor(range.low), factor(range.high),
+        range.within_noise() ? " That is within the noise: measure it before you rely on it." : ""));
+  }
   return lines;
 }
 
@@ -123,6 +142,9 @@ std::vector<std::string> tuning_findings(const Tuning& tuning, const Warnings& w
     findings.push_back(describe_other_calls(tuning));
   for (const HeldBack& held : tuning.held_back) findings.push_back(describe_held_back(tuning, held));
   findings.insert(findings.end(), tuning.notes.begin(), tuning.notes.end());
+  RangeNotes range_notes;
+  range_notes.add(final_results(tuning));
+  for (const std::string& sentence : range_notes.sentences()) findings.push_back(sentence);
   for (const std::string& warning : warnings.messages()) findings.push_back("Warning: " + warning);
   return findings;
 }

@@ -4,6 +4,7 @@
 #include "sim/study/gain.hpp"
 #include "tools/report/answers.hpp"
 #include "tools/report/json.hpp"
+#include "tools/report/ranges.hpp"
 #include "tools/report/results.hpp"
 #include "tools/report/table.hpp"
 #include "tools/report/text.hpp"
@@ -26,6 +27,7 @@ std::string size_table(const Tuning& tuning) {
         .time("baseline", before.timing.value().time)
         .time("tuned", after.timing.value().time)
         .number("gain", factor(gain_over({&before, 1}, after).value()))
+        .number("range", describe_range(gain_range(tuning, results, i)))
         .text("choice", was == now ? now : fmt::format("{} -> {}", was, now))
         .text("bottleneck", describe_move(name(bottleneck_of(before).kind), name(limit.kind), limit.name));
   }
@@ -37,6 +39,7 @@ Json results_with_gains(const Tuning& tuning, const std::vector<CallResult>& res
   for (std::size_t i = 0; i < results.size(); ++i) {
     list[i]["baseline_time_us"] = tuning.baseline.results[i].timing.value().time.us();
     list[i]["gain"] = gain_over({&tuning.baseline.results[i], 1}, results[i]).value();
+    list[i].update(gain_range_to_json("gain", gain_range(tuning, results, i)));
   }
   return list;
 }
@@ -79,8 +82,17 @@ Report report_of(const Tuning& tuning, const TuneFiles& files, const Warnings& w
       {"best", setting_to_json(tuning.best, results_with_gains(tuning, tuning.best.results, ranks))},
       {"baseline", setting_to_json(tuning.baseline, results_to_json(tuning.baseline.results, ranks))}};
   Json records = results_with_gains(tuning, final_results(tuning), ranks);
-  if (tuning.table)
+  document.update(gain_range_to_json("mean_gain", mean_gain_range(tuning, tuning.best.results)));
+  if (tuning.table) {
     document["tuner_table"] = {{"mean_gain", mean_gain(tuning, tuning.table->results)}, {"results", records}};
+    document["tuner_table"].update(
+        gain_range_to_json("mean_gain", mean_gain_range(tuning, tuning.table->results)));
+  }
+  RangeNotes notes;
+  notes.add(tuning.baseline.results);
+  notes.add(tuning.best.results);
+  notes.add(final_results(tuning));
+  document["range_notes"] = notes.to_json();
   for (Json& record : records) record["env"] = document["best"]["env"];
   return {text, document, records};
 }

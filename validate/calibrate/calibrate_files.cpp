@@ -72,13 +72,16 @@ std::string describe_costs(const Value& costs, const std::string& prefix, const 
 /// The profile, as YAML for people to read. The costs of `starting_profile`, which may be null, carry over
 /// unless they were fitted again.
 std::string to_profile_text(const std::vector<logs::MeasuredFile>& files, const Dataset& dataset,
-                            const Calibration& calibration, const Value& starting_profile) {
+                            const Calibration& calibration, const Coverage& coverage,
+                            const Value& starting_profile) {
   std::string text =
       "# A cost profile from `sim calibrate`. Use it with --calibration, or as a scenario's `calibration`.\n"
       "# Each +- is one standard deviation. The costs that are not here keep their built-in values.\n";
   text += fmt::format("format: {}\nhardware:\n", profile_format);
   for (const HardwareKind& kind : calibration.hardware) text += fmt::format("  - {}\n", to_flow_yaml(kind));
   text += describe_fit(files, dataset, calibration);
+  if (!coverage.regimes.empty()) text += "regimes:\n";
+  for (const MeasuredRegime& regime : coverage.regimes) text += fmt::format("  - {}\n", to_flow_yaml(regime));
 
   Value costs;
   if (!starting_profile.is_null()) {
@@ -116,7 +119,8 @@ FittedProfile calibrate_files(const Value& measured, const Value& scenario, cons
   if (options.announce) options.announce(forecast_fit(fit.dataset, options), "measurements");
   find_closed_picks(fit.dataset, options);
   fit.calibration = calibrate(fit.dataset, options, warnings);
-  fit.text = to_profile_text(files, fit.dataset, fit.calibration, starting_profile);
+  if (options.prior.is_null()) fit.coverage = find_coverage(fit.dataset, fit.calibration, options);
+  fit.text = to_profile_text(files, fit.dataset, fit.calibration, fit.coverage, starting_profile);
   return fit;
 }
 

@@ -1,13 +1,14 @@
 #pragma once
 
-#include "validate/calibrate/calibrate.hpp"
+#include "validate/calibrate/coverage.hpp"
 
 namespace collsim::calibrate {
 
 struct FittedProfile {
   Dataset dataset;
   Calibration calibration;
-  std::string text;  // of the profile, in YAML
+  Coverage coverage;  // empty for a fit to many clusters
+  std::string text;   // of the profile, in YAML
 };
 
 /// Fits the costs to `measured`, a path or a list of them. `scenario` describes the job of nccl-tests' logs,

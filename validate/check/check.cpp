@@ -10,6 +10,7 @@
 #include "model/base/unit_text.hpp"
 #include "model/hardware/wording.hpp"
 #include "sim/experiment/caveats.hpp"
+#include "sim/experiment/range/unbacked.hpp"
 #include "sim/reduce/pipeline/fit_memo.hpp"
 #include "validate/check/diagnosis.hpp"
 #include "validate/check/predictions.hpp"
@@ -58,8 +59,8 @@ std::vector<logs::TestRun> joined_sweeps(const std::vector<logs::TestRun>& runs)
 
 void add_doubts(const logs::TestRun& test, const Expectation& expectation, const ExpectedRange& range,
                 CheckedRun& run) {
-  const Platform platform = platform_of(expectation.healthy.system());
-  if (platform == Platform::pcie) {
+  const PlatformKind platform = platform_of(expectation.healthy.system());
+  if (platform == PlatformKind::pcie) {
     run.doubts.emplace_back("the model is weak where GPUs talk over PCIe, as such hosts differ widely");
     if (expectation.machine_is_preset)
       run.doubts.back() += "; NCCL_TOPO_DUMP_FILE=topo.xml and --topology topo.xml give it the real wiring";
@@ -71,7 +72,7 @@ void add_doubts(const logs::TestRun& test, const Expectation& expectation, const
                     "at up to {:.1f} times the predicted time",
                     range.sweeps, range.slow_sweeps, range.worst));
   }
-  if (platform == Platform::tcp && expectation.healthy.document().find("calibration") == nullptr)
+  if (platform == PlatformKind::tcp && expectation.healthy.document().find("calibration") == nullptr)
     run.doubts.emplace_back(
         "TCP's speed depends on the hosts' CPUs and kernels; `sim calibrate` fits it to yours");
   if (test.nccl && *test.nccl < Version{2, 12, 0})
@@ -156,13 +157,13 @@ CheckedRun check_run(const logs::TestRun& test, const Value& scenario, const Che
                      Predictions& predictions, Warnings& warnings) {
   const Expectation expectation = expectation_for(test, scenario, warnings);
   const System& system = expectation.healthy.system();
-  const Platform platform = platform_of(system);
+  const PlatformKind platform = platform_of(system);
   CheckedRun run{.where = test.where,
                  .collective = expectation.collective,
                  .ranks = system.layout().ranks(),
                  .nodes = system.scenario().nodes(),
                  .machine = system.cluster().name,
-                 .platform = std::string(platform_names[static_cast<std::size_t>(platform)]),
+                 .platform = std::string(name(platform)),
                  .scenario = expectation.healthy.document(),
                  .assumptions = expectation.assumptions,
                  .doubts = expectation.doubts};
@@ -187,6 +188,7 @@ CheckedRun check_run(const logs::TestRun& test, const Value& scenario, const Che
   judge(test, expectation, range, run);
   if (run.verdict != Verdict::failed && run.verdict != Verdict::unknown) {
     add_doubts(test, expectation, range, run);
+    for (const std::string& key : find_unbacked(system, largest)) run.doubts.push_back(unbacked(key).reason);
     if (run.verdict == Verdict::slow && !run.slow_in_part && !options.verdict_only &&
         expectation.unknown_gpu.empty())
       diagnose(expectation, options, run);

@@ -1,10 +1,8 @@
 #pragma once
 
-#include <array>
-#include <string_view>
 #include <vector>
 
-#include "sim/timing/system.hpp"
+#include "sim/experiment/range/error_table.hpp"
 #include "validate/check/result.hpp"
 
 namespace collsim::check {
@@ -12,13 +10,7 @@ namespace collsim::check {
 /// From here up bandwidth decides a time, and our error is least.
 inline constexpr Bytes large_size = 64_MiB;
 
-/// The kinds of job whose errors differ most.
-enum class Platform { nvlink, rdma, tcpx, tcp, pcie };
-inline constexpr std::array<std::string_view, 5> platform_names{"nvlink", "rdma", "tcpx", "tcp", "pcie"};
-
-Platform platform_of(const System& system);
-
-/// How far healthy runs on one platform lie from our predictions: topologies/accuracy/ranges.yaml.
+/// What is called normal on one platform: the ranges of predictions, widened for a verdict.
 struct ExpectedRange {
   struct Band {
     Bytes from;
@@ -26,7 +18,7 @@ struct ExpectedRange {
     double most;
   };
 
-  explicit ExpectedRange(Platform platform);
+  explicit ExpectedRange(PlatformKind platform);
 
   const Band& at(Bytes size) const;
   /// Where a time lies in the range round a prediction: -1 at its fast end, 0 on it and 1 at its slow end.

@@ -36,7 +36,7 @@ double misfit_in(const ExpectedRange& range, const Probes& probes, const std::ve
 
 void rate_fit(Fit& fit, const Probes& probes, const ExpectedRange& range) {
   // Over TCP the model is as weak as it is there, whatever the healthy platform.
-  const ExpectedRange own = fit.suspect == suspects::tcp ? ExpectedRange(Platform::tcp) : range;
+  const ExpectedRange own = fit.suspect == suspects::tcp ? ExpectedRange(PlatformKind::tcp) : range;
   const Verdict verdict =
       verdict_on(over_judged(probes, fit.times, [&](const CheckedPoint& point, Time time) {
         return own.position(point.call.size, point.measured, time);

@@ -147,7 +147,7 @@ std::optional<Uncertainty> uncertainty_of(const logs::TestRun& test, const Expec
   if (!expectation.unknown_gpu.empty()) {
     // No GPUs of one host are joined by less than PCIe, but a network can be as slow as it likes.
     const bool has_floor =
-        bounded && run.nodes == 1 && platform_of(expectation.healthy.system()) == Platform::pcie;
+        bounded && run.nodes == 1 && platform_of(expectation.healthy.system()) == PlatformKind::pcie;
     return Uncertainty{expectation.unknown_gpu + (flagged ? "; also " + test.flags.describe() : ""),
                        has_floor ? std::optional(range.worst) : std::nullopt};
   }

@@ -15,17 +15,6 @@ std::string_view name(NetworkKind kind) { return network_kind_names[static_cast<
 
 std::string_view name(Executor executor) { return executor_names[static_cast<std::size_t>(executor)]; }
 
-std::vector<HardwareKind> read_hardware(const Value& list) {
-  std::vector<HardwareKind> kinds;
-  for (const Value& item : list.items()) {
-    const Fields fields(item, profile_keys().find("hardware")->type);
-    kinds.push_back({fields.get<std::string>("gpu"), fields.stated<NetworkKind>("network"),
-                     fields.get<bool>("loopback"), fields.get<Executor>("executor")});
-  }
-  if (kinds.empty()) list.fail("the list of hardware is empty");
-  return kinds;
-}
-
 std::string describe(const HardwareKind& kind) {
   std::string text = quote(kind.gpu);
   if (kind.loopback) {
@@ -62,6 +51,17 @@ HardwareKind hardware_kind(const Cluster& cluster, const Job& job) {
   return {gpu.model.empty() ? std::string(gpu_generation(gpu.compute_capability)) : gpu.model,
           cluster.machines > 1 ? std::optional(cluster.network.kind) : std::nullopt, cluster.loopback,
           job.executor};
+}
+
+std::vector<HardwareKind> read_hardware(const Value& list) {
+  std::vector<HardwareKind> kinds;
+  for (const Value& item : list.items()) {
+    const Fields fields(item, profile_keys().find("hardware")->type);
+    kinds.push_back({fields.get<std::string>("gpu"), fields.stated<NetworkKind>("network"),
+                     fields.get<bool>("loopback"), fields.get<Executor>("executor")});
+  }
+  if (kinds.empty()) list.fail("the list of hardware is empty");
+  return kinds;
 }
 
 bool alike(const HardwareKind& a, const HardwareKind& b) {

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "model/hardware/job.hpp"
 #include "model/scenario/cost/profile.hpp"
@@ -21,6 +22,8 @@ HardwareKind hardware_kind(const Cluster& cluster, const Job& job);
 /// Whether one profile serves both. One node is like several on any network.
 bool alike(const HardwareKind& a, const HardwareKind& b);
 
+/// A profile's `hardware`.
+std::vector<HardwareKind> read_hardware(const Value& list);
 /// As an item of a profile's `hardware`.
 std::string to_flow_yaml(const HardwareKind& kind);
 

@@ -3,12 +3,11 @@
 namespace collsim {
 namespace {
 
-TEST_CASE("a setting without effect, or a prediction without evidence, gets a warning") {
+TEST_CASE("a setting without effect, or a guess, gets a warning") {
   const std::string pair = "{topology: {preset: hgx-h100, nodes: 2}, sizes: 64MiB}";
   CHECK_FALSE(Case{pair}.warns(""));
   CHECK(Case{pair, "topology: {network: {sharp: true}}"}.warns("NCCL_COLLNET_ENABLE=1"));
   CHECK(Case{pair, "topology: {network: {kind: tcp, gdr: true}}"}.warns("no GPUDirect"));
-  CHECK(Case{pair, "topology: {network: {speed: 800Gb/s, pcie: gen6 x16}}"}.warns("extrapolation"));
   CHECK(Case{pair, "nccl: {env: {NCCL_MAX_NCHANNELS: 4}}"}.warns("NCCL_NVLS_NCHANNELS"));
   CHECK(Case{pair, "nccl: {version: '2.12'}"}.warns("older than these GPUs"));
   CHECK(

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "sim/experiment/caveats.hpp"
+#include "sim/experiment/range/time_range.hpp"
 #include "sim/study/bystanders.hpp"
 #include "sim/study/judge.hpp"
 
@@ -25,6 +26,7 @@ void simulate_change(Remedy& change, const Experiment& experiment, const Call& c
       if (objection && objection != old_objection) return;
     }
     change.result = trial.predict_call(call, options);
+    add_range(trial.system(), change.result);
     Warnings warnings = trial.warnings();
     add_caveats(trial.system(), {change.result}, warnings);
     change.caveats = warnings.messages();

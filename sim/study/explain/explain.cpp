@@ -9,6 +9,7 @@
 #include "model/base/parallel.hpp"
 #include "sim/experiment/caveats.hpp"
 #include "sim/experiment/culprit.hpp"
+#include "sim/experiment/range/time_range.hpp"
 #include "sim/reduce/pipeline/fit_memo.hpp"
 #include "sim/reduce/record_call.hpp"
 #include "sim/study/bystanders.hpp"
@@ -116,7 +117,9 @@ std::vector<WireRate> find_wire_rates(const Cluster& cluster, const std::vector<
 void find_next_bottlenecks(Explanation& found, const RunOptions& options) {
   parallel_for(found.changes.size(), options.jobs, [&](std::size_t i) {
     Remedy& change = found.changes[i];
-    find_bottleneck(found.experiment.with(change.set).system(), change.result, options);
+    const Experiment changed = found.experiment.with(change.set);
+    find_bottleneck(changed.system(), change.result, options);
+    add_range(changed.system(), change.result);  // Again, as a profile's part in it goes by the bottleneck.
   });
 }
 
@@ -184,6 +187,7 @@ Explanation explain(const Value& document, const ExplainOptions& given, Warnings
   if (options.announce) options.announce(forecast_explanation(experiment, call, options.exact), "sizes");
   std::vector<CallResult> picks = run_calls(system, sizes_around(system.scenario(), call), options);
   find_bottlenecks(system, picks, options);
+  add_ranges(system, picks);
   Explanation found{experiment};
   std::int64_t events = 0;
   std::size_t focus = 0;

@@ -153,7 +153,6 @@ TEST_CASE("each transport's defaults and clamps apply") {
   CHECK(in_force(Case{tcpx, layout(1, 4, 4)}) == "4x2");
   CHECK(in_force(Case{tcpx, layout(1, 1, 9)}) == "1x1");
   CHECK(Case{tcpx, layout(1, 4, 4)}.warns("limit of 8"));
-  CHECK(Case{tcpx, layout(1, 2, 4)}.warns("extrapolation"));
   check_refused({tcpx, layout(1, 9, 1)}, {"NCCL_SOCKET_NTHREADS", "no data socket"});
   check_refused({tcpx, "transfer: {window: 17}"}, {"transfer.window", "16"});
 }

@@ -78,6 +78,7 @@ TEST_CASE("stream: the output does not depend on the threads, and CSV has the co
   for (auto result : results) {
     for (const char* only_in_json : {"reduction", "chosen_by", "nccl_estimate_us"})
       result.erase(only_in_json);
+    result["range_widened_by"] = "";  // A list is one cell.
     const auto fields = result.flatten();
     for (const auto& field : fields.items()) {
       std::string name = field.key().substr(1);

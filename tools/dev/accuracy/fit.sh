@@ -15,7 +15,12 @@ fit_published() {
     --hold-out files --format json "$@" >"$scratch/fit.json"
 }
 
+predict_published() {
+  say "predicting the published sweeps"
+  python3 -B tools/dev/accuracy/predict.py "$sim" >"$scratch/predictions.json"
+}
+
 write_report() {
   say "writing docs/accuracy.md"
-  python3 -B tools/dev/accuracy/report.py "$sim" "$scratch/fit.json"
+  python3 -B tools/dev/accuracy/report.py "$scratch/predictions.json" "$scratch/fit.json"
 }

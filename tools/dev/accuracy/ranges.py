@@ -1,80 +1,75 @@
-"""Prints topologies/accuracy/ranges.yaml, for the program given."""
+"""Prints topologies/accuracy/ranges.yaml, given the output of predict.py and the JSON of the fit."""
 
 import math
 import statistics
 import sys
+from collections import defaultdict
+from pathlib import Path
 
-from checking import check
-from sweeps import PUBLISHED, Json, in_parallel, load
+from error_table import BANDS, PLATFORMS, ErrorTable, band_of, draw_gains, draw_table, is_evidence
+from misses import Miss, find_gain_misses, find_misses, read_points
+from sweeps import LARGE, Point
 
-MIB = 1 << 20
-BANDS = {0: "0B", MIB // 8: "128KiB", 64 * MIB: "64MiB", 1024 * MIB: "1GiB"}
-MARGIN = 1.15
+VERDICT_MARGIN = 1.15
+WIDEST_VERDICT = 2
 
-RANGES_HEADER = f"""\
-# How far healthy runs lie from the prediction, as measured over predicted time. `sim check` draws its
-# expected ranges from this. Written by tools/dev/accuracy/refit.sh.
+HEADER = f"""\
+# Where 80% of healthy runs lie, as measured over predicted time. Written by tools/dev/accuracy/refit.sh.
 #
-# The sweeps are those of docs/accuracy.md: the firm ones, and for
-# TCP and PCIe, which have few or none, the loose ones too. In each band of sizes every sweep weighs the
-# same, but those whose largest sizes are over twice as slow as predicted are left out. The range runs between
-# the quartiles, which a few odd clusters cannot move, and holds 1. Each end is then moved out by a factor of
-# {MARGIN}, for the other half of the sweeps and because the default costs were fitted to them.
-#
-# Of all the platform's `sweeps`, `slow` lie past the range at their largest sizes, by up to `worst`.
+# The errors are those of the sweeps of docs/accuracy.md, each predicted by a fit that did not see its source:
+# the firm ones, and for TCP and PCIe, which have few or none, the loose ones too. Each source weighs the same.
 format: 1
-platforms:"""
+# `sim check` adds the `margin` to a band as an independent error, and goes no further than `widest`.
+verdicts: {{margin: {VERDICT_MARGIN}, widest: {WIDEST_VERDICT}}}"""
 
 
-def percentile(sweeps: list[list[float]], share: float) -> float:
-    weighted = sorted((ratio, 1 / len(sweep) / len(sweeps)) for sweep in sweeps for ratio in sweep)
-    below = 0.0
-    for ratio, weight in weighted:
-        below += weight
-        if below >= share:
-            return ratio
-    return weighted[-1][0]
+def slowdown_of(point: Point) -> float:
+    return point.measured_us / float(point.result["time_us"])
 
 
-def ratio_of(point: Json) -> float:
-    return float(point["measured_us"] / point["predicted_us"])
+def largest_sizes(sweep: list[Miss]) -> list[Point]:
+    """Those on which `sim check` rests its verdict."""
+    largest = max(miss.point.size for miss in sweep)
+    least = max(largest / 9, LARGE if largest >= LARGE else 0)
+    return [miss.point for miss in sweep if miss.point.size >= least]
 
 
-def is_past(run: Json, bands: dict[int, tuple[float, float]]) -> bool:
-    """Whether `sim check` would call a run slow with these ranges."""
-    positions = [
-        math.log(ratio_of(point), bands[max(start for start in bands if start <= point["size_bytes"])][1])
-        for point in run["points"]
-        if point["judged"]
-    ]
-    return statistics.median(positions) > 1
+def is_called_slow(points: list[Point], platform: str, table: ErrorTable) -> bool:
+    def position(point: Point) -> float:
+        high = math.hypot(table.bands[platform, band_of(point.size)][1], math.log(VERDICT_MARGIN))
+        return math.log(slowdown_of(point)) / min(high, math.log(WIDEST_VERDICT))
+
+    return statistics.median(map(position, points)) > 1
 
 
-def print_ranges(sim: str) -> None:
-    sweeps = load(PUBLISHED)
-    runs = in_parallel(lambda sweep: check(sim, sweep.scenario, [sweep.points], "--verdict-only")[0], sweeps)
-    print(RANGES_HEADER)
-    for platform in ("nvlink", "rdma", "tcpx", "tcp", "pcie"):
-        own = [
-            run
-            for sweep, run in zip(sweeps, runs, strict=True)
-            if run["platform"] == platform and (sweep.grade == "firm" or platform not in ("nvlink", "rdma"))
-        ]
-        kept = [run["points"] for run in own if run["slowdown"] <= 2]
-        bands = {}
-        for start, end in zip(BANDS, [*list(BANDS)[1:], math.inf], strict=True):
-            ratios = [[ratio_of(p) for p in points if start <= p["size_bytes"] < end] for points in kept]
-            ratios = [sweep for sweep in ratios if sweep]
-            bands[start] = (
-                min(percentile(ratios, 0.25), 1) / MARGIN,
-                max(percentile(ratios, 0.75), 1) * MARGIN,
-            )
-        slow = sum(is_past(run, bands) for run in own)
-        print(f"  {platform}:\n    sweeps: {len(own)}\n    slow: {slow}")
-        print(f"    worst: {max(run['slowdown'] for run in own):.2f}\n    bands:")
-        for start, (least, most) in bands.items():
-            print(f"      - {{from: {BANDS[start]}, least: {least:.2f}, most: {most:.2f}}}")
+def print_platform(platform: str, misses: list[Miss], table: ErrorTable) -> None:
+    sweeps = defaultdict(list)
+    for miss in misses:
+        if miss.platform == platform and is_evidence(miss):
+            sweeps[miss.point.sweep.name].append(miss)
+    judged = [largest_sizes(sweep) for sweep in sweeps.values()]
+    slow = sum(is_called_slow(points, platform, table) for points in judged)
+    worst = max((statistics.median(map(slowdown_of, points)) for points in judged), default=1)
+    print(f"  {platform}:\n    sweeps: {len(judged)}\n    slow: {slow}\n    worst: {worst:.2f}\n    bands:")
+    for start, name in BANDS.items():
+        least, most = map(math.exp, table.bands[platform, start])
+        print(f"      - {{from: {name}, least: {least:.3f}, most: {most:.3f}}}")
+
+
+def print_ranges(misses: list[Miss]) -> None:
+    table = draw_table(misses)
+    print(HEADER)
+    print("# Of a platform's `sweeps`, `sim check` calls `slow` so, and the slowest takes `worst` times as long.")
+    print("platforms:")
+    for platform in PLATFORMS:
+        print_platform(platform, misses, table)
+    print("# For a result, both ends of its band are raised to this power.\nmechanisms:")
+    for mechanism, power in table.mechanisms.items():
+        print(f"  {mechanism}: {power:.2f}")
+    print("# 80% of measured gains lie within this factor of the prediction, by what differs in the pair.\ngains:")
+    for contrast, reach in draw_gains(find_gain_misses(misses)).items():
+        print(f"  {contrast}: {math.exp(reach):.3f}")
 
 
 if __name__ == "__main__":
-    print_ranges(sys.argv[1])
+    print_ranges(find_misses(read_points(Path(sys.argv[1])), Path(sys.argv[2])))

@@ -26,8 +26,10 @@ sed -n '/^costs:/,$p' topologies/h100-loopback.yaml >"$scratch/start.yaml"
   -o "$scratch/loopback.yaml" >/dev/null
 rewrite topologies/h100-loopback.yaml with_fitted_costs topologies/h100-loopback.yaml "$scratch/loopback.yaml"
 
-say "drawing the ranges of sim check"
-rewrite topologies/accuracy/ranges.yaml python3 -B tools/dev/accuracy/ranges.py "$sim"
+predict_published
+say "drawing the ranges"
+rewrite topologies/accuracy/ranges.yaml python3 -B tools/dev/accuracy/ranges.py "$scratch/predictions.json" \
+  "$scratch/fit.json"
 build sim
 
 write_report

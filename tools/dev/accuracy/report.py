@@ -1,4 +1,4 @@
-"""Rewrites the tables of docs/accuracy.md, given the program and the JSON of its fit."""
+"""Rewrites the tables of docs/accuracy.md, given the output of predict.py and the JSON of the fit."""
 
 import json
 import re
@@ -8,7 +8,9 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import formula
-from sweeps import LARGE, PUBLISHED, ROOT, SMALL, Point, load, median_and_p90, predict, shape
+from misses import find_misses, read_held_out, read_points
+from range_scores import score_ranges
+from sweeps import LARGE, ROOT, SMALL, Point, median_and_p90, shape
 
 PAGE = ROOT / "docs/accuracy.md"
 FAR_OFF = 0.3
@@ -49,9 +51,10 @@ def compare(title: str, groups: Groups, predictors: dict[str, Predictor]) -> str
 
 def platform_of(point: Point) -> str:
     topology = point.sweep.scenario["topology"]
+    machine = f"`{topology['preset']}`" if "preset" in topology else "No preset"
     if shape(point.sweep.scenario)[0] == 1:
-        return f"`{topology['preset']}`, one node"
-    return f"`{topology['preset']}`, {topology.get('network', {}).get('kind', 'NVLink')}"
+        return f"{machine}, one node"
+    return f"{machine}, {topology.get('network', {}).get('kind', 'NVLink')}"
 
 
 def worst_cases(points: list[Point]) -> str:
@@ -73,18 +76,11 @@ def simulated(point: Point) -> float:
     return float(point.result["time_us"])
 
 
-def read_held_out(fit: Path) -> Predictor:
-    times = {
-        (row["name"], row["size_bytes"]): row["held_out_us"] for row in json.loads(fit.read_text())["points"]
-    }
-    return lambda point: times.get((point.sweep.name, point.size))
-
-
-def make_tables(sim: str, fit: Path) -> dict[str, str]:
-    points = predict(sim, load(PUBLISHED))
+def make_tables(points: list[Point], fit: Path) -> dict[str, str]:
     families = group(points, lambda point: point.sweep.family)
     firm = families["firm"]
-    held_out = {"Source left out": read_held_out(fit)}
+    times = read_held_out(fit)
+    held_out: dict[str, Predictor] = {"Source left out": lambda point: times.get((point.sweep.name, point.size))}
     predictors: dict[str, Predictor] = {
         "In the fit": simulated,
         **held_out,
@@ -105,12 +101,13 @@ def make_tables(sim: str, fit: Path) -> dict[str, str]:
         "collectives": compare("Collective", by_collective, held_out),
         "platforms": compare("Platform", group(firm, platform_of), held_out),
         "worst": worst_cases(firm),
+        "ranges": table(["Runs", "Points", "In their range", "Median width"], score_ranges(find_misses(points, fit))),
     }
 
 
 def main() -> None:
     text = PAGE.read_text()
-    for name, made in make_tables(sys.argv[1], Path(sys.argv[2])).items():
+    for name, made in make_tables(read_points(Path(sys.argv[1])), Path(sys.argv[2])).items():
         before, marker, rest = text.partition(f"<!-- table: {name} -->\n")
         if not marker:
             raise SystemExit(f"{PAGE} has no place for the table '{name}'")

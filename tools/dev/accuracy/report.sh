@@ -6,4 +6,5 @@ source "$(dirname "$0")/fit.sh"
 
 say "leaving out each source in turn"
 fit_published -o "$scratch/unused.yaml"
+predict_published
 write_report

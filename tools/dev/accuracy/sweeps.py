@@ -82,13 +82,25 @@ def call(sim: str, command: list[str], scenario: Json, log: str = "") -> Json:
     return document
 
 
-def predict(sim: str, sweeps: list[Sweep]) -> list[Point]:
-    def of_sweep(sweep: Sweep) -> list[Point]:
-        run = call(sim, ["run"], {**sweep.scenario, "sizes": [size for size, _ in sweep.points]})
-        pairs = zip(sweep.points, run["results"], strict=True)
-        return [Point(sweep, size, time, result, run["plan"]) for (size, time), result in pairs]
+def run_each(sim: str, sweeps: list[Sweep]) -> dict[str, Json]:
+    """The documents of `sim run`, by the sweeps' names."""
 
-    return [point for points in in_parallel(of_sweep, sweeps) for point in points]
+    def run(sweep: Sweep) -> Json:
+        return call(sim, ["run"], {**sweep.scenario, "sizes": [size for size, _ in sweep.points]})
+
+    return dict(zip((sweep.name for sweep in sweeps), in_parallel(run, sweeps), strict=True))
+
+
+def points_of(sweeps: list[Sweep], runs: dict[str, Json]) -> list[Point]:
+    return [
+        Point(sweep, size, time, result, runs[sweep.name]["plan"])
+        for sweep in sweeps
+        for (size, time), result in zip(sweep.points, runs[sweep.name]["results"], strict=True)
+    ]
+
+
+def predict(sim: str, sweeps: list[Sweep]) -> list[Point]:
+    return points_of(sweeps, run_each(sim, sweeps))
 
 
 def shape(scenario: Json) -> tuple[int, int]:

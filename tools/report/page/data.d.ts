@@ -16,7 +16,15 @@ interface Culprit {
   healthy_time_us: number;
 }
 
-interface Result extends Choice {
+interface Ranged {
+  time_low_us?: number;
+  time_high_us?: number;
+}
+
+/** The reason for each thing that widens a range. */
+type RangeNotes = Record<string, string>;
+
+interface Result extends Choice, Ranged {
   collective: string;
   size_bytes: number;
   time_us?: number;
@@ -31,7 +39,7 @@ interface Result extends Choice {
 
 type TimedResult = Result & Required<Pick<Result, "time_us" | "algbw_GBps" | "busbw_GBps" | "bottleneck">>;
 
-interface Startup {
+interface Startup extends Ranged {
   time_us: number;
   init_us: number;
   phases_us: Record<string, number>;
@@ -56,7 +64,7 @@ interface Workload {
   operations: Operation[];
 }
 
-interface TimedWorkload extends Workload {
+interface TimedWorkload extends Workload, Ranged {
   time_us: number;
   compute_us: number;
   communication_us: number;
@@ -70,11 +78,15 @@ interface RunDocument {
   culprit?: Culprit | null;
   workload?: Workload | TimedWorkload;
   startup?: Startup;
+  range_notes: RangeNotes;
 }
 
 interface SweepPoint {
   ranks: number | null;
   mean_gain: number | null;
+  mean_gain_low: number | null;
+  mean_gain_high: number | null;
+  mean_gain_within_noise: boolean | null;
   collective_gains: Record<string, number | null>;
   work: number | null;
   same_work: boolean | null;
@@ -91,6 +103,7 @@ interface SweepDocument {
   baseline: SweepPoint;
   points: SweepPoint[];
   no_effect: string[];
+  range_notes: RangeNotes;
 }
 
 interface SweepAxis {
@@ -257,8 +270,6 @@ interface SystemDetail {
   machines: Machine[];
   fabric?: Fabric;
   calls: RecordedCall[];
-  /** By "COLLECTIVE SIZE": the least and the most that healthy runs take, over the predicted time. */
-  ranges: Record<string, [number, number] | undefined>;
 }
 
 interface PageOf<Command, Document> {

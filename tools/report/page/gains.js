@@ -3,7 +3,7 @@ import { atSize } from "./curves.js";
 import { chooser } from "./dom.js";
 import { heatMap } from "./heat.js";
 import { gainText, groupBy, highest, rateText, sizeText, timeText } from "./numbers.js";
-import { callText, choiceText, limitText } from "./run.js";
+import { callText, choiceText, limitText, rangeText } from "./run.js";
 import { ifKnown, tipRows } from "./tables.js";
 
 /** @typedef {SweepPoint & {label: string, steps: number[], cells: string[]}} Variant A point, with its label on each axis. */
@@ -30,6 +30,7 @@ export const pointColumns = (resultOf) => [
     (point) => ifKnown((point.workload ?? point.startup ?? resultOf(point))?.time_us, timeText),
     "number",
   ],
+  ["80% range", (point) => rangeText(point.workload ?? point.startup ?? resultOf(point) ?? {}), "number"],
   ["Not hidden", (point) => ifKnown(point.workload?.exposed_us, timeText), "number"],
   ["busbw", (point) => ifKnown(resultOf(point)?.busbw_GBps, rateText), "number"],
   ["Choice", (point) => ifKnown(resultOf(point), choiceText)],
@@ -49,6 +50,10 @@ export const markOtherWork = (point, text) => (point.same_work ? text : `${text}
 
 /** @type {(point: SweepPoint, gain: number | null | undefined) => string | undefined} */
 export const markedGain = (point, gain) => ifKnown(gain, (known) => markOtherWork(point, gainText(known)));
+
+/** @param {SweepPoint} point */
+export const gainRangeText = ({ mean_gain_low: low, mean_gain_high: high, mean_gain_within_noise: noise }) =>
+  low === null || high === null ? "" : `${gainText(low)} to ${gainText(high)}${noise ? ", within the noise" : ""}`;
 
 /**
  * The gain of one call, the mean of one collective, or with neither the mean of all.

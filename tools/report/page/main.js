@@ -2,18 +2,18 @@
 import { checkView } from "./check.js";
 import { card, html } from "./dom.js";
 import { countText } from "./numbers.js";
-import { callsView, startupView } from "./run.js";
+import { callsView, rangeNotesCard, startupView } from "./run.js";
 import { sweepView } from "./sweep.js";
 import { systemCards } from "./system.js";
 import { watchMarks } from "./tips.js";
 import { validateView } from "./validate.js";
 import { workloadView } from "./workload.js";
 
-/** @type {(view: View, system: SystemDetail, whose: string) => View} */
-const withSystem = (view, system, whose) => ({
+/** @type {(view: View, notes: RangeNotes, system: SystemDetail, whose: string) => View} */
+const withSystem = (view, notes, system, whose) => ({
   ...view,
   about: system.about,
-  cards: [...view.cards, systemCards(system, whose)],
+  cards: [...view.cards, rangeNotesCard(notes), systemCards(system, whose)],
 });
 
 /** @type {(page: PageData) => View} */
@@ -23,13 +23,13 @@ const viewOf = (page) => {
     case "check":
       return checkView(page.document.runs, page.runs, page.systems);
     case "sweep":
-      return withSystem(sweepView(page.document, page.grid), system, "the baseline");
+      return withSystem(sweepView(page.document, page.grid), page.document.range_notes, system, "the baseline");
     case "validate":
       return validateView(page.document);
     case "run": {
-      const { workload, startup, culprit } = page.document;
-      if (workload) return withSystem(workloadView(workload, culprit), system, "");
-      return withSystem(startup ? startupView(startup) : callsView(page.document, system.ranges), system, "");
+      const { workload, startup, culprit, range_notes: notes } = page.document;
+      if (workload) return withSystem(workloadView(workload, culprit), notes, system, "");
+      return withSystem(startup ? startupView(startup) : callsView(page.document), notes, system, "");
     }
   }
 };

@@ -20,6 +20,21 @@ export const sampleOf = (result) => ({
   rate: result.busbw_GBps,
 });
 
+/** @type {(timed: Ranged) => [number, number] | undefined} */
+const rangeOf = ({ time_low_us: low, time_high_us: high }) =>
+  low === undefined || high === undefined ? undefined : [low, high];
+/** @param {Ranged} timed */
+export const rangeText = (timed) => rangeOf(timed)?.map((us) => timeText(us)).join(" to ");
+/** @type {(notes: RangeNotes) => HTMLElement | false} */
+export const rangeNotesCard = (notes) =>
+  Object.keys(notes).length > 0 &&
+  card(
+    "Why ranges are wider",
+    Object.values(notes)
+      .map((reason) => `${reason[0].toUpperCase()}${reason.slice(1)}.`)
+      .join(" "),
+  );
+
 /** @type {(results: Pick<Result, "size_bytes" | "algorithm" | "protocol">[]) => import("./curves.js").Strip[]} */
 export const choiceStrips = (results) =>
   /** @type {const} */ (["algorithm", "protocol"]).map((name) => ({
@@ -31,6 +46,7 @@ export const choiceStrips = (results) =>
 /** @type {TableColumn<Result>[]} */
 const resultColumns = [
   ["Time", (result) => ifKnown(result.time_us, timeText), "number"],
+  ["80% range", rangeText, "number"],
   ["algbw", (result) => ifKnown(result.algbw_GBps, rateText), "number"],
   ["busbw", (result) => ifKnown(result.busbw_GBps, rateText), "number"],
   [
@@ -45,14 +61,8 @@ const resultColumns = [
   ["Culprit", (result) => result.culprit?.name],
 ];
 
-/** @type {(collective: string, results: TimedResult[], ranges: SystemDetail["ranges"]) => HTMLElement | false} */
-const curvesCard = (collective, results, ranges) => {
-  /** @type {(result: TimedResult) => [number, number] | undefined} */
-  const rangeOf = ({ seeds, size_bytes: size, time_us: us }) => {
-    if (seeds) return [seeds.best.time_us, seeds.worst.time_us];
-    const factors = ranges[`${collective} ${size}`];
-    return factors && [us * factors[0], us * factors[1]];
-  };
+/** @type {(collective: string, results: TimedResult[]) => HTMLElement | false} */
+const curvesCard = (collective, results) => {
   const pair = curvePair({
     series: [
       {
@@ -69,17 +79,10 @@ const curvesCard = (collective, results, ranges) => {
         cells: results.map((one) => ({ size: one.size_bytes, label: one.bottleneck.kind })),
       },
     ],
-    rangeName: results.some((one) => one.seeds) ? "best to worst seed of ECMP" : "expected range of healthy runs",
+    rangeName: "80% of healthy runs",
     tip: (size) => {
       const result = atSize(results, size, (one) => one.size_bytes) ?? results[0];
-      const range = rangeOf(result);
-      return {
-        title: `${collective}, ${sizeText(size)}`,
-        rows: [
-          ...tipRows(result, resultColumns),
-          range && ["Range", `${timeText(range[0])} to ${timeText(range[1])}`],
-        ],
-      };
+      return { title: `${collective}, ${sizeText(size)}`, rows: tipRows(result, resultColumns) };
     },
   });
   return (
@@ -137,8 +140,8 @@ const summarizeCalls = (results) => {
   };
 };
 
-/** @type {(run: RunDocument, ranges: SystemDetail["ranges"]) => View} */
-export const callsView = ({ results, culprit }, ranges) => {
+/** @type {(run: RunDocument) => View} */
+export const callsView = ({ results, culprit }) => {
   const timed = results.filter(isTimed);
   const { headline, tiles } =
     timed.length > 0
@@ -147,9 +150,7 @@ export const callsView = ({ results, culprit }, ranges) => {
   return {
     headline,
     tiles: [...tiles, ...culpritTiles(culprit)],
-    cards: groupBy(timed, (result) => result.collective).map(([collective, some]) =>
-      curvesCard(collective, some, ranges),
-    ),
+    cards: groupBy(timed, (result) => result.collective).map(([collective, some]) => curvesCard(collective, some)),
     table: figureTable(results, [
       ["Collective", (one) => one.collective],
       ["Size", (one) => sizeText(one.size_bytes), "number"],
@@ -182,6 +183,7 @@ export const startupView = (startup) => {
         timeText(startup.init_us),
         `${percentText(startup.init_us / startup.time_us)} of the whole`,
       ],
+      ["80% range", rangeText(startup) ?? "", ""],
       ["Longest phase", longest, timeText(longestUs)],
     ],
     cards: [card("Phases", "", barList(bars))],

@@ -3,6 +3,7 @@ import { atSize, curvePair, seriesKey, seriesStyles } from "./curves.js";
 import { card, chooser } from "./dom.js";
 import {
   gainCell,
+  gainRangeText,
   heatOfAxes,
   heatOfSizes,
   largestResult,
@@ -100,12 +101,13 @@ const verdictOfSweep = (baseline, ranked) => {
   const mean = baseline.results.length > 1 ? ` (mean of ${baseline.results.length} ${noun})` : "";
   const tied = rivals.filter((point) => score(point) === score(best)).length - 1;
   const winner = tied > 0 ? `${best.label} (tied with ${tied} more)` : best.label;
+  const noise = best.mean_gain_within_noise ? ", which is within the noise" : "";
   const among = rivals.length < ranked.length ? " that does the same work" : "";
   return {
     headline:
       (best.mean_gain ?? 1) < leastGain
         ? `The baseline is as good as any point${among}: none is more than 2% faster${mean}`
-        : `${winner} is the fastest point${among}: it is ${score(best)} as fast as the baseline${mean}`,
+        : `${winner} is the fastest point${among}: it is ${score(best)} as fast as the baseline${mean}${noise}`,
     tiles: [
       ["Gain of the fastest point", score(best), best.label],
       ["Gain of the slowest point", score(worst), worst.label],
@@ -172,6 +174,7 @@ const comparisonColumns = (baseline, ranked) => {
   ]);
   return [
     [heading, (point) => markedGain(point, point.mean_gain), "number"],
+    ["80% range of the gain", gainRangeText],
     ...ofCollectives,
     ["Gain in its group", (point) => (grouped ? ifKnown(point.same_work_gain, gainText) : ""), "number"],
     ["Switch ports", (point) => (portsDiffer ? portsText(point) : "")],

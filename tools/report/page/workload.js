@@ -3,7 +3,7 @@ import { seriesStyles } from "./curves.js";
 import { card, legend, swatch } from "./dom.js";
 import { laneChart } from "./lanes.js";
 import { groupBy, highest, percentText, timeText } from "./numbers.js";
-import { callText, choiceText, culpritTiles, limitText } from "./run.js";
+import { callText, choiceText, culpritTiles, limitText, rangeText } from "./run.js";
 import { figureTable, ifKnown, tipRows } from "./tables.js";
 
 /** @type {(operation: Operation) => operation is Operation & CollectiveOperation} */
@@ -73,6 +73,7 @@ export const workloadView = (workload, culprit) => {
         timeText(time),
         `${timeText(workload.time_without_sharing_us)} if collectives did not slow each other`,
       ],
+      ["80% range", rangeText(workload) ?? "", "of the step"],
       [
         "Compute",
         timeText(workload.compute_us),

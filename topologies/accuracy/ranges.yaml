@@ -1,11 +1,12 @@
 # Where 80% of healthy runs lie, as measured over predicted time. Written by tools/dev/accuracy/refit.sh.
 #
 # The errors are those of the sweeps of docs/accuracy.md, each predicted by a fit that did not see its source:
-# the firm ones, and for TCP and PCIe, which have few or none, the loose ones too. Each source weighs the same.
+# the firm ones, and for TCP and PCIe, which have few or none, the loose ones too.
+# Each source weighs the same.
 format: 1
 # `sim check` adds the `margin` to a band as an independent error, and goes no further than `widest`.
 verdicts: {margin: 1.15, widest: 2}
-# Of a platform's `sweeps`, `sim check` calls `slow` so, and the slowest takes `worst` times as long.
+# Of a platform's `sweeps`, `slow` get that verdict, and the slowest takes `worst` times as long.
 platforms:
   nvlink:
     sweeps: 120
@@ -64,7 +65,7 @@ mechanisms:
   ll: 0.98
   ll128: 1.04
   simple: 0.98
-# 80% of measured gains lie within this factor of the prediction, by what differs in the pair.
+# 80% of measured gains lie within this factor of the prediction, by what differs.
 gains:
   ranks: 1.468
   algorithm: 1.525

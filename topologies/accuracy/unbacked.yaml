@@ -30,7 +30,7 @@ cases:
   own_code:
     {faster: 1.3, slower: 1.5, reason: "the ranges come from NCCL's collectives, with a GPU for each rank"}
   shortcut:  # docs/model.md: nine in ten are within 4.1% of --exact.
-    {faster: 1.03, slower: 1.03, reason: "a shortcut stands in for the full simulation, which --exact runs"}
+    {faster: 1.03, slower: 1.03, reason: "a shortcut stands in for the full simulation of --exact"}
   beyond_profile:  # The built-in range holds.
     {faster: 1, slower: 1, reason: "the profile's runs had no such call, bottleneck and number of nodes"}
   step:  # On the whole step, whose compute times are taken as given.

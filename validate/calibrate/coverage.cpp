@@ -67,10 +67,11 @@ std::vector<MeasuredRegime> list_regimes(const std::vector<Explained>& points) {
   constexpr double most_error = 6;
 
   std::vector<double> all_errors;
-  std::map<std::tuple<int, Regime, std::vector<std::string>>, std::vector<const Explained*>> groups;
+  std::map<std::tuple<int, Regime, bool, std::vector<std::string>>, std::vector<const Explained*>> groups;
   for (const Explained& point : points) {
     all_errors.push_back(point.error);
-    groups[{point.hardware, point.regime, point.unbacked}].push_back(&point);
+    groups[{point.hardware, point.regime, point.point->call.size >= bandwidth_size, point.unbacked}]
+        .push_back(&point);
   }
   const double error_of_all = eightieth_percentile_of(all_errors);
 

@@ -48,7 +48,8 @@ void add_range(const System& system, CallResult& result) {
   if (!result.timing) return;
   const ProfileMatch match = match_profile(system, result);
   RangeDraft draft = measured_error(system, result, match);
-  if (system.scenario().regimes && match.weight < 1) draft.widen("beyond_profile");
+  const auto& regimes = system.scenario().regimes;
+  if (regimes && !regimes->empty() && match.weight < 1) draft.widen("beyond_profile");
   for (const std::string& key : find_unbacked(system, result)) {
     const bool backed = match.measured != nullptr && std::ranges::count(match.measured->backs, key) > 0;
     if (!backed || match.weight < 1) draft.widen(key, backed ? 1 - match.weight : 1);

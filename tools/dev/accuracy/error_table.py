@@ -113,5 +113,7 @@ def draw_gains(misses: list[GainMiss]) -> dict[str, float]:
     for contrast in CONTRASTS:
         own = [miss for miss in misses if miss.contrast == contrast]
         sources = len({miss.source for miss in own})
-        gains[contrast] = usual * math.pow(reach_of(own or misses) / usual, sources / (sources + SOURCES_FOR_HALF))
+        gains[contrast] = usual * math.pow(
+            reach_of(own or misses) / usual, sources / (sources + SOURCES_FOR_HALF)
+        )
     return gains

@@ -46,6 +46,8 @@ def score_ranges(misses: list[Miss]) -> list[list[str]]:
                 trials[name].append((low, miss.error, high))
         gains = draw_gains([gain for gain in gain_misses if gain.source != source])
         trials["Gains of pairs"] += [
-            (-gains[gain.contrast], gain.error, gains[gain.contrast]) for gain in gain_misses if gain.source == source
+            (-gains[gain.contrast], gain.error, gains[gain.contrast])
+            for gain in gain_misses
+            if gain.source == source
         ]
     return [row_of(name, some) for name, some in trials.items() if some]

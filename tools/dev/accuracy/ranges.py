@@ -17,7 +17,8 @@ HEADER = f"""\
 # Where 80% of healthy runs lie, as measured over predicted time. Written by tools/dev/accuracy/refit.sh.
 #
 # The errors are those of the sweeps of docs/accuracy.md, each predicted by a fit that did not see its source:
-# the firm ones, and for TCP and PCIe, which have few or none, the loose ones too. Each source weighs the same.
+# the firm ones, and for TCP and PCIe, which have few or none, the loose ones too.
+# Each source weighs the same.
 format: 1
 # `sim check` adds the `margin` to a band as an independent error, and goes no further than `widest`.
 verdicts: {{margin: {VERDICT_MARGIN}, widest: {WIDEST_VERDICT}}}"""
@@ -59,14 +60,14 @@ def print_platform(platform: str, misses: list[Miss], table: ErrorTable) -> None
 def print_ranges(misses: list[Miss]) -> None:
     table = draw_table(misses)
     print(HEADER)
-    print("# Of a platform's `sweeps`, `sim check` calls `slow` so, and the slowest takes `worst` times as long.")
+    print("# Of a platform's `sweeps`, `slow` get that verdict, and the slowest takes `worst` times as long.")
     print("platforms:")
     for platform in PLATFORMS:
         print_platform(platform, misses, table)
     print("# For a result, both ends of its band are raised to this power.\nmechanisms:")
     for mechanism, power in table.mechanisms.items():
         print(f"  {mechanism}: {power:.2f}")
-    print("# 80% of measured gains lie within this factor of the prediction, by what differs in the pair.\ngains:")
+    print("# 80% of measured gains lie within this factor of the prediction, by what differs.\ngains:")
     for contrast, reach in draw_gains(find_gain_misses(misses)).items():
         print(f"  {contrast}: {math.exp(reach):.3f}")
 

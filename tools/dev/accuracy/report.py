@@ -80,7 +80,9 @@ def make_tables(points: list[Point], fit: Path) -> dict[str, str]:
     families = group(points, lambda point: point.sweep.family)
     firm = families["firm"]
     times = read_held_out(fit)
-    held_out: dict[str, Predictor] = {"Source left out": lambda point: times.get((point.sweep.name, point.size))}
+    held_out: dict[str, Predictor] = {
+        "Source left out": lambda point: times.get((point.sweep.name, point.size))
+    }
     predictors: dict[str, Predictor] = {
         "In the fit": simulated,
         **held_out,
@@ -101,7 +103,9 @@ def make_tables(points: list[Point], fit: Path) -> dict[str, str]:
         "collectives": compare("Collective", by_collective, held_out),
         "platforms": compare("Platform", group(firm, platform_of), held_out),
         "worst": worst_cases(firm),
-        "ranges": table(["Runs", "Points", "In their range", "Median width"], score_ranges(find_misses(points, fit))),
+        "ranges": table(
+            ["Runs", "Points", "In their range", "Median width"], score_ranges(find_misses(points, fit))
+        ),
     }
 
 

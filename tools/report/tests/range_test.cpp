@@ -96,6 +96,9 @@ TEST_CASE("ranges: a profile narrows those of calls like its runs, and names the
           doctest::Approx(width_of(sim_json(unseen)["results"][0])).epsilon(0.01));
   }
 
+  const json elsewhere = sim_json("run --topology hgx-a100 -b 1K -e 1K" + with_profile);
+  CHECK(elsewhere["results"][0]["range_basis"] != "profile");
+
   // With nothing held out, the fit does not know its error.
   sim_json(command + " --hold-out 0");
   CHECK_FALSE(mentions(scratch.read("profile.yaml"), "regimes"));

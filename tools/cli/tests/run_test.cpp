@@ -38,10 +38,11 @@ TEST_CASE("the table and CSV hold the same result") {
   const auto result = sim_json(line)["results"][0];
   CHECK(mentions(sim(line).out, std::to_string(static_cast<int>(result["time_us"].get<double>())) + "."));
   const std::string csv = sim(line + " --format csv").out;
-  CHECK(
-      csv.starts_with("collective,size_bytes,time_us,algbw_GBps,busbw_GBps,algorithm,protocol,channels,"
-                      "bottleneck_kind,bottleneck_name\nall_reduce,1048576," +
-                      result["time_us"].dump()));
+  CHECK(csv.starts_with(
+      "collective,size_bytes,time_us,algbw_GBps,busbw_GBps,algorithm,protocol,channels,"
+      "bottleneck_kind,bottleneck_name,time_low_us,time_high_us,range_basis,range_widened_by\n"
+      "all_reduce,1048576," +
+      result["time_us"].dump()));
 }
 
 TEST_CASE("a scenario finds its topology and profile beside it, and flags override it") {

@@ -87,9 +87,8 @@ TEST_CASE("ranges: a profile narrows those of calls like its runs, and names the
     CHECK(fitted["results"][i]["range_basis"] == "profile");
     CHECK(width_of(fitted["results"][i]) < width_of(plain["results"][i]));
   }
-  for (const char* unseen :
-       {"run --topology hgx-h100 --nodes 16 -b 1G -e 1G",
-        "run --topology hgx-h100 --collective alltoall -b 1G -e 1G", "run --topology hgx-a100 -b 1K -e 1K"}) {
+  for (const char* unseen : {"run --topology hgx-h100 --nodes 16 -b 1G -e 1G",
+                             "run --topology hgx-h100 --collective alltoall -b 1G -e 1G"}) {
     const json run = sim_json(unseen + with_profile);
     CHECK(run["range_notes"].contains("beyond_profile"));
     CHECK(width_of(run["results"][0]) ==

@@ -8,6 +8,7 @@
 namespace collsim::check {
 
 ExpectedRange::ExpectedRange(PlatformKind platform) {
+  constexpr double to_quartiles = 0.4;  // 0.53 for a normal distribution, but the errors have heavy tails
   const ErrorTable& table = ErrorTable::builtin();
   const PlatformErrors& errors = table.of(platform);
   sweeps = errors.sweeps;
@@ -15,7 +16,8 @@ ExpectedRange::ExpectedRange(PlatformKind platform) {
   worst = errors.worst;
   for (const PlatformErrors::Band& band : errors.bands) {
     const Spread spread = table.for_verdict(band.spread);
-    bands.push_back({band.from, spread.least(), spread.most()});
+    bands.push_back(
+        {band.from, spread.least(), spread.most(), table.for_verdict(band.spread.times(to_quartiles))});
   }
 }
 
@@ -26,6 +28,11 @@ const ExpectedRange::Band& ExpectedRange::at(Bytes size) const {
 double ExpectedRange::position(Bytes size, Time measured, Time predicted) const {
   const double off = std::log(ratio(measured, predicted));
   return off / std::abs(std::log(off > 0 ? at(size).most : at(size).least));
+}
+
+double ExpectedRange::typical_position(Bytes size, Time measured, Time predicted) const {
+  const double off = std::log(ratio(measured, predicted));
+  return off / (off > 0 ? at(size).typical.slower : at(size).typical.faster);
 }
 
 Verdict verdict_on(std::vector<double> positions) {

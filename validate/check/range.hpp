@@ -16,6 +16,7 @@ struct ExpectedRange {
     Bytes from;
     double least;  // measured over predicted time
     double most;
+    Spread typical;  // of the middle half of healthy runs, with the same margin
   };
 
   explicit ExpectedRange(PlatformKind platform);
@@ -23,6 +24,8 @@ struct ExpectedRange {
   const Band& at(Bytes size) const;
   /// Where a time lies in the range round a prediction: -1 at its fast end, 0 on it and 1 at its slow end.
   double position(Bytes size, Time measured, Time predicted) const;
+  /// The same in the narrower range of typical runs, which tells causes apart better.
+  double typical_position(Bytes size, Time measured, Time predicted) const;
 
   std::vector<Band> bands;
   /// The published sweeps of the platform, those of them that would be called slow, and the most that one is.

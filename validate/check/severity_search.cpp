@@ -24,11 +24,12 @@ std::vector<double> over_judged(const Probes& probes, const std::vector<Time>& t
 }
 
 /// The root mean square of the probes' positions in a range, with the small sizes' far misses cut short.
-double misfit_in(const ExpectedRange& range, const Probes& probes, const std::vector<Time>& times) {
+double misfit_in(const ExpectedRange& range, const Probes& probes, const std::vector<Time>& times,
+                 decltype(&ExpectedRange::position) position = &ExpectedRange::typical_position) {
   constexpr double farthest = 3;
   double sum = 0;
   for (std::size_t i = 0; i < times.size(); ++i) {
-    const double off = std::abs(range.position(probes[i].call.size, probes[i].measured, times[i]));
+    const double off = std::abs((range.*position)(probes[i].call.size, probes[i].measured, times[i]));
     sum += std::pow(probes[i].judged ? off : std::min(off, farthest), 2);
   }
   return std::sqrt(sum / static_cast<double>(times.size()));
@@ -41,7 +42,8 @@ void rate_fit(Fit& fit, const Probes& probes, const ExpectedRange& range) {
       verdict_on(over_judged(probes, fit.times, [&](const CheckedPoint& point, Time time) {
         return own.position(point.call.size, point.measured, time);
       }));
-  fit.fits = verdict == Verdict::normal && misfit_in(own, probes, fit.times) <= widest_fit;
+  fit.fits =
+      verdict == Verdict::normal && misfit_in(own, probes, fit.times, &ExpectedRange::position) <= widest_fit;
   fit.misfit = misfit_in(range, probes, fit.times);
   // A mode of many severities can match any large size by chance: Occam's factor, spread over the probes.
   const double handicap =

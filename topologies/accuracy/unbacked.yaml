@@ -18,6 +18,9 @@ cases:
     {faster: 1.2, slower: 1.3, reason: "hardly any measured run used PAT"}
   alltoallv:
     {faster: 1.15, slower: 1.3, reason: "no measured run had uneven traffic"}
+  graphs_and_buffers:
+    {faster: 1.15, slower: 1.25,
+     reason: "graphs and registered buffers have been measured only in all-reduce on four H100s"}
   what_if:
     {faster: 1.25, slower: 1.5, reason: "no measured run used an algorithm that NCCL lacks"}
   fast_ports:

@@ -9,64 +9,64 @@ verdicts: {margin: 1.15, widest: 2}
 # Of a platform's `sweeps`, `slow` get that verdict, and the slowest takes `worst` times as long.
 platforms:
   nvlink:
-    sweeps: 120
-    slow: 2
-    worst: 1.51
+    sweeps: 123
+    slow: 1
+    worst: 1.30
     bands:
-      - {from: 0B, least: 0.808, most: 1.249}
-      - {from: 128KiB, least: 0.714, most: 1.423}
-      - {from: 8MiB, least: 0.839, most: 1.201}
-      - {from: 64MiB, least: 0.920, most: 1.091}
-      - {from: 1GiB, least: 0.936, most: 1.071}
+      - {from: 0B, least: 0.791, most: 1.246}
+      - {from: 128KiB, least: 0.774, most: 1.272}
+      - {from: 8MiB, least: 0.864, most: 1.147}
+      - {from: 64MiB, least: 0.919, most: 1.082}
+      - {from: 1GiB, least: 0.943, most: 1.057}
   rdma:
     sweeps: 99
-    slow: 13
-    worst: 1.87
+    slow: 5
+    worst: 1.88
     bands:
-      - {from: 0B, least: 0.727, most: 1.434}
-      - {from: 128KiB, least: 0.604, most: 1.769}
-      - {from: 8MiB, least: 0.651, most: 1.624}
-      - {from: 64MiB, least: 0.782, most: 1.320}
-      - {from: 1GiB, least: 0.870, most: 1.171}
+      - {from: 0B, least: 0.697, most: 1.496}
+      - {from: 128KiB, least: 0.616, most: 1.718}
+      - {from: 8MiB, least: 0.660, most: 1.590}
+      - {from: 64MiB, least: 0.768, most: 1.343}
+      - {from: 1GiB, least: 0.912, most: 1.109}
   tcpx:
     sweeps: 8
     slow: 1
-    worst: 1.24
+    worst: 1.23
     bands:
-      - {from: 0B, least: 0.690, most: 1.366}
-      - {from: 128KiB, least: 0.716, most: 1.324}
-      - {from: 8MiB, least: 0.753, most: 1.270}
-      - {from: 64MiB, least: 0.829, most: 1.170}
-      - {from: 1GiB, least: 0.901, most: 1.092}
+      - {from: 0B, least: 0.707, most: 1.360}
+      - {from: 128KiB, least: 0.721, most: 1.337}
+      - {from: 8MiB, least: 0.768, most: 1.263}
+      - {from: 64MiB, least: 0.834, most: 1.175}
+      - {from: 1GiB, least: 0.910, most: 1.088}
   tcp:
     sweeps: 11
-    slow: 0
-    worst: 1.70
+    slow: 2
+    worst: 1.69
     bands:
-      - {from: 0B, least: 0.656, most: 1.952}
-      - {from: 128KiB, least: 0.656, most: 1.952}
-      - {from: 8MiB, least: 0.655, most: 1.956}
-      - {from: 64MiB, least: 0.713, most: 1.710}
-      - {from: 1GiB, least: 0.751, most: 1.574}
+      - {from: 0B, least: 0.628, most: 1.829}
+      - {from: 128KiB, least: 0.635, most: 1.801}
+      - {from: 8MiB, least: 0.666, most: 1.695}
+      - {from: 64MiB, least: 0.673, most: 1.670}
+      - {from: 1GiB, least: 0.763, most: 1.421}
   pcie:
     sweeps: 67
     slow: 16
-    worst: 14.01
+    worst: 13.35
     bands:
-      - {from: 0B, least: 0.513, most: 2.376}
-      - {from: 128KiB, least: 0.481, most: 2.583}
-      - {from: 8MiB, least: 0.438, most: 2.921}
-      - {from: 64MiB, least: 0.682, most: 1.644}
-      - {from: 1GiB, least: 0.603, most: 1.927}
+      - {from: 0B, least: 0.651, most: 3.039}
+      - {from: 128KiB, least: 0.680, most: 2.723}
+      - {from: 8MiB, least: 0.692, most: 2.603}
+      - {from: 64MiB, least: 0.803, most: 1.764}
+      - {from: 1GiB, least: 0.829, most: 1.625}
 # For a result, both ends of its band are raised to this power.
 mechanisms:
-  exchange: 1.07
-  offload: 0.82
-  ll: 0.98
-  ll128: 1.04
+  exchange: 1.02
+  offload: 1.02
+  ll: 0.99
+  ll128: 0.98
   simple: 0.98
 # 80% of measured gains lie within this factor of the prediction, by what differs.
 gains:
-  ranks: 1.468
-  algorithm: 1.525
-  other: 1.881
+  ranks: 1.243
+  algorithm: 1.252
+  other: 1.246

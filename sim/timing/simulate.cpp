@@ -77,13 +77,22 @@ CallRecord record_lone_call(const System& system, std::span<const Schedule* cons
   return recorder.record(loop);
 }
 
+/// Channels that fill a link together may drift apart only after several calls that looked steady.
+bool is_worth_finishing(const System& system, const Timing& timing) {
+  constexpr std::int64_t few_events = 60'000;
+  const std::int64_t calls = system.job().iterations;
+  const Time on_links = timing.path[Limit::nvlink] + timing.path[Limit::pcie] + timing.path[Limit::nic];
+  return timing.stats.calls > 1 && timing.stats.calls < calls && on_links * 2 > timing.time &&
+         timing.stats.events / timing.stats.calls * calls < few_events;
+}
+
 Timing time_loops(const System& system, std::span<const Schedule* const> schedules, const Folding& folding,
                   SimulationOptions options) {
   // Socket threads that compete for cores drift apart over many calls, and the pace changes as they do.
   if (schedules.size() == 1 || !system.plan().sockets()) {
     Simulation simulation(system, schedules, folding, options);
     Timing timing = simulation.run(options.progress);
-    if (!simulation.stopped_too_soon()) return timing;
+    if (!simulation.stopped_too_soon() && !is_worth_finishing(system, timing)) return timing;
   }
   options.exact = true;
   return Simulation(system, schedules, folding, options).run(options.progress);

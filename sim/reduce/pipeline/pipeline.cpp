@@ -4,10 +4,8 @@
 #include <map>
 #include <utility>
 
-#include "sim/reduce/extrapolation.hpp"
 #include "sim/reduce/pipeline/fit_memo.hpp"
-#include "sim/reduce/pipeline/pipeline_model.hpp"
-#include "sim/reduce/repetition.hpp"
+#include "sim/reduce/pipeline/scaled_model.hpp"
 #include "sim/reduce/schedules.hpp"
 
 namespace collsim::inline reduce {
@@ -110,50 +108,6 @@ FittedSample recall_fit(const System& system, std::span<const Problem> problems,
                             options, fit);
 }
 
-/// Each level adds the same to a tree of alike machines. So the recurrence times two lower ones, of half and
-/// half again as many machines, and the trend is extended.
-class TreeModels {
- public:
-  TreeModels(const System& system, const Problem& whole, bool list_links)
-      : levels_(count_spare_levels(system, whole)), taller_(system, lowered(whole, levels_), list_links) {
-    if (levels_ > 0) lower_.emplace(system, lowered(whole, levels_ + 1));
-  }
-
-  PipelineModel& taller() { return taller_; }
-  Timing time(const Fit& fit, const SimulationOptions& options) {
-    const Timing timing = taller_.time(fit, options);
-    return lower_ ? extend(lower_->time(fit, options), timing, levels_) : timing;
-  }
-
- private:
-  static int count_spare_levels(const System& system, const Problem& whole) {
-    if (whole.outline().pipeline != Pipeline::trees || system.communicators() > 1 ||
-        !why_nodes_differ(system).empty())
-      return 0;
-    int fewest = 64;  // machines in the lower tree, whose top must cross the same switches as the true one's
-    if (const Fabric* fabric = system.cluster().fabric.get()) {
-      const std::vector<Tier> tiers = fabric->switches().tiers();
-      if (tiers.empty()) return 0;
-      fewest = std::max(fewest, 2 * tiers.back().nodes);
-    }
-    int levels = 0;
-    while (whole.layout.machines >> (levels + 2) >= fewest) ++levels;
-    return levels;
-  }
-
-  /// The lowest bits of the last machine's number stay, as they decide how NCCL's two trees overlap.
-  static Problem lowered(Problem problem, int levels) {
-    constexpr int kept = 16;
-    const int last = problem.layout.machines - 1;
-    problem.layout.machines = (last >> levels) / kept * kept + last % kept + 1;
-    return problem;
-  }
-
-  int levels_;
-  PipelineModel taller_;
-  std::optional<PipelineModel> lower_;
-};
-
 }  // namespace
 
 bool suits_recurrence(const System& system, const Problem& whole) {
@@ -209,17 +163,17 @@ bool is_strained(const System& system, const Problem& whole) {
 
 Predictor fit_pipeline(const System& system, const Problem& whole, const PipelineSample& sample,
                        const SimulationOptions& options) {
-  return [options, model = std::make_shared<TreeModels>(system, whole, options.record != nullptr),
+  return [options, model = std::make_shared<ScaledModel>(system, whole, options.record != nullptr),
           fitted = options.rough ? FittedSample()
                                  : recall_fit(system, sample_problems(system, whole, sample), options)](
              int seed) mutable {
-    model->taller().redraw(seed);
+    model->larger().redraw(seed);
     Timing timing = model->time(fitted.fit, options);
     timing.stats = std::exchange(fitted.stats, {});
     timing.basis = options.rough ? Basis::rough_recurrence : Basis::recurrence;
     if (fitted.record)
       timing.record =
-          std::make_shared<CallRecord>(CallRecord{model->taller().links(), {}, fitted.record->timeline});
+          std::make_shared<CallRecord>(CallRecord{model->larger().links(), {}, fitted.record->timeline});
     return timing;
   };
 }

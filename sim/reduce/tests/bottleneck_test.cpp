@@ -128,7 +128,7 @@ TEST_CASE("bottleneck: a workload's collective has that of the same call by itse
 }
 
 TEST_CASE("bottleneck: a lone call stands for a costly loop, and names what the loop waits for") {
-  const std::string yaml = "{topology: {preset: hgx-h100, nodes: 16}, sizes: 32MiB, job: {iterations: 8}}";
+  const std::string yaml = "{topology: {preset: hgx-h100, nodes: 4}, sizes: 32MiB, job: {iterations: 8}}";
   const Case job{yaml};
   CallResult result = job.run(/*exact=*/true);
   int loops = 0;

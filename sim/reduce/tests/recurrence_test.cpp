@@ -133,6 +133,16 @@ TEST_CASE("recurrence: two lower trees give the time of a tall one") {
   }
 }
 
+TEST_CASE("recurrence: two shorter rings give the time of a long one") {
+  for (const char* call : {"{sizes: 8G}", "{sizes: 64M, topology: {nodes: 1031}}",
+                           "{sizes: 2G, collective: all_gather}", "{sizes: 100G, job: {iterations: 1}}"}) {
+    CAPTURE(call);
+    const std::string ring = "{topology: {preset: hgx-h100, nodes: 1024}, nccl: {env: {NCCL_ALGO: Ring}}}";
+    CHECK(Case{ring, call}.us() ==
+          about(Case{ring, call, "faults: {node: 5, cable: net7, speed: 99.99%}"}.us(), 0.002));
+  }
+}
+
 TEST_CASE("recurrence: NVLSTree is within 2% of --exact") {
   for (const char* size : {"100M", "300M"}) {
     const Case job{

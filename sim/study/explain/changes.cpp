@@ -60,12 +60,16 @@ std::vector<Remedy> hold_back(std::vector<Remedy>& changes, const Scenario& scen
       environment.erase(variable);
       if (!value.as_text().empty()) environment[variable] = value.as_text();
     }
-    if (const auto harm = bystanders.find_harm({environment}, usual_other_calls, Bystanders::Sizes::all)) {
+    // A return to NCCL's default is always offered, even if the forced value happens to suit some call.
+    const bool only_unsets = change.set.size() == 1 && environment.size() < written.size();
+    const auto harm = bystanders.find_harm({environment}, usual_other_calls, Bystanders::Sizes::all);
+    if (harm && !only_unsets) {
       change.harm = harm->describe();
       keep_if_best(held, change);
     } else {
       safe_gains[change.topic] = change.gain;
-      if (const auto loss = bystanders.find_harm({environment}, OtherCalls::any, Bystanders::Sizes::few))
+      if (const auto loss =
+              harm ? harm : bystanders.find_harm({environment}, OtherCalls::any, Bystanders::Sizes::few))
         change.caveats.push_back(
             fmt::format("it {}, so weigh it against the job's other calls", loss->describe()));
     }

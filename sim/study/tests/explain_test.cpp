@@ -22,9 +22,14 @@ json entry_with(const json& list, const std::string& key, const json& value) {
   return *found;
 }
 
+TEST_CASE("unsetting a variable is offered even where the forced value suits some other call") {
+  const json found = sim_json("explain" + two_pairs + "--set sizes=64M --set nccl.env.NCCL_PROTO=LL");
+  CHECK(entry_with(found["changes"], "shell", "unset NCCL_PROTO")["gain"] > 2);
+}
+
 TEST_CASE("each change, and each candidate, gives its time again in sim run") {
   const std::string scenario =
-      two_pairs + "--set sizes=64M --set topology.network.gdr=false --set nccl.env.NCCL_BUFFSIZE=131072";
+      two_pairs + "--set sizes=64M --set topology.network.gdr=false --set nccl.env.NCCL_BUFFSIZE=262144";
   const json found = sim_json("explain" + scenario);
   const double before = time_of(scenario);
   CHECK(found["call"]["time_us"] == before);

@@ -129,7 +129,8 @@ TEST_CASE("a long run says so before it starts") {
   CHECK(mentions(first_words("tune" + hashed), "99 times, for topology.fabric.seeds"));
   CHECK(mentions(first_words("sweep --exact --vary dtype=half" + large), "Fewer points"));
   scratch.write("work/log", "8589934592 2147483648 float sum -1 50000 171.8 343.4 0 50000 171.8 343.4 0\n");
-  CHECK(mentions(first_words("check log --collective all_reduce --gpus-per-node 8" + hashed),
+  CHECK(mentions(first_words("check log --collective all_reduce --gpus-per-node 8" + hashed +
+                             "--set topology.fabric.seeds=999"),
                  "may take about"));
   CHECK(sim("run" + small_job).err.empty());
   CHECK(sim("run --exact --plan-only" + large).err.find("may take") == std::string::npos);

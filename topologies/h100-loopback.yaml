@@ -13,37 +13,37 @@ network: {kind: tcp, speed: 10Gb/s, mtu: 65536}
 costs:
   gpu:
     hopper:
-      kernel_gap: 2.946us                # +-50.7%, was 3.18us
+      kernel_gap: 2.946us                # +-53.5%, was 2.946us
       simple:
-        hop: 1.451us                     # +-54.7%, was 1.22us
-        slice: 5.659us                   # +-29.9%, was 5.4us
-        warp_rate: 2.381GB/s             # +-51.8%, was 2.35GB/s
-      p2p_slice: 1.971us                 # +-54.3%, was 1.962us
+        hop: 1.451us                     # +-34.7%, was 1.451us
+        slice: 5.659us                   # +-29.0%, was 5.659us
+        warp_rate: 2.381GB/s             # +-56.1%, was 2.381GB/s
+      p2p_slice: 1.971us                 # +-55.1%, was 1.971us
       p2p_warp_rate: 2.747GB/s           # from the starting profile
       extra_load: 0.2188                 # from the starting profile
       extra_store: 0.1954                # from the starting profile
-      warp_contention: 0.567             # +-47.1%, was 0.5
+      warp_contention: 0.567             # from the starting profile
   pcie:
-    channel_read_rate: 11.21GB/s         # +-33.0%, was 13.3GB/s
-    channel_write_rate: 24.96GB/s        # +-54.6%, was 26.6GB/s
-    efficiency: 0.8254                   # +-12.1%, was 0.846
-    host_access: 0.5622us                # +-51.8%, was 0.4942us
-    host_access_efficiency: 0.8364       # +-13.2%, was 0.8556
-    read_requests: 0.3645                # +-49.2%, was 0.3141
+    channel_read_rate: 11.21GB/s         # +-27.5%, was 11.21GB/s
+    channel_write_rate: 24.96GB/s        # +-28.0%, was 24.96GB/s
+    efficiency: 0.8254                   # +-12.5%, was 0.8254
+    host_access: 0.5622us                # +-48.8%, was 0.5622us
+    host_access_efficiency: 0.8364       # +-13.5%, was 0.8364
+    read_requests: 0.3645                # +-40.3%, was 0.3645
   host:
-    flag_check_rate: 21.16GB/s           # +-47.3%, was 22.1GB/s
-    proxy_flags: 3.047us                 # +-36.2%, was 3.854us
-    memory_efficiency: 0.6996            # +-13.3%, was 0.7222
+    flag_check_rate: 21.16GB/s           # +-46.2%, was 21.16GB/s
+    proxy_flags: 3.047us                 # +-41.7%, was 3.047us
+    memory_efficiency: 0.6996            # from the starting profile
   network:
     tcp:
-      latency: 1.456us                   # +-37.9%, was 1.15us
-      completion: 0.367us                # +-54.8%, was 0.367us
-      request: 5.234us                   # +-4.9%, was 5.66us
-      send_rate: 11.88GB/s               # +-8.1%, was 11.6GB/s
-      receive_rate: 4.986GB/s            # +-5.0%, was 4.9GB/s
-      packet: 0.1191us                   # +-42.0%, was 0.0754us
-      task: 0.7818us                     # +-50.8%, was 0.786us
-      wake_up: 6.777us                   # +-12.2%, was 5.76us
-      time_slice: 2635us                 # +-42.8%, was 3280us
-      stall_chance: 0.6911               # +-45.0%, was 0.718
-      sibling: 1                         # +-22.1%, was 1
+      latency: 1.456us                   # +-35.3%, was 1.456us
+      completion: 0.367us                # +-51.9%, was 0.367us
+      request: 5.234us                   # +-4.8%, was 5.234us
+      send_rate: 11.88GB/s               # +-20.6%, was 11.88GB/s
+      receive_rate: 4.986GB/s            # +-7.7%, was 4.986GB/s
+      packet: 0.1191us                   # +-50.3%, was 0.1191us
+      task: 0.7818us                     # +-48.6%, was 0.7818us
+      wake_up: 6.777us                   # +-13.1%, was 6.777us
+      time_slice: 2635us                 # +-38.0%, was 2635us
+      stall_chance: 0.6911               # +-47.0%, was 0.6911
+      sibling: 1                         # +-22.6%, was 1

@@ -13,60 +13,60 @@ platforms:
     slow: 1
     worst: 1.30
     bands:
-      - {from: 0B, least: 0.791, most: 1.246}
-      - {from: 128KiB, least: 0.774, most: 1.272}
-      - {from: 8MiB, least: 0.864, most: 1.147}
-      - {from: 64MiB, least: 0.919, most: 1.082}
-      - {from: 1GiB, least: 0.943, most: 1.057}
+      - {from: 0B, least: 0.765, most: 1.221}
+      - {from: 128KiB, least: 0.730, most: 1.264}
+      - {from: 8MiB, least: 0.796, most: 1.185}
+      - {from: 64MiB, least: 0.846, most: 1.133}
+      - {from: 1GiB, least: 0.915, most: 1.068}
   rdma:
     sweeps: 99
     slow: 5
     worst: 1.88
     bands:
-      - {from: 0B, least: 0.697, most: 1.496}
-      - {from: 128KiB, least: 0.616, most: 1.718}
-      - {from: 8MiB, least: 0.660, most: 1.590}
-      - {from: 64MiB, least: 0.768, most: 1.343}
-      - {from: 1GiB, least: 0.912, most: 1.109}
+      - {from: 0B, least: 0.670, most: 1.475}
+      - {from: 128KiB, least: 0.583, most: 1.688}
+      - {from: 8MiB, least: 0.682, most: 1.450}
+      - {from: 64MiB, least: 0.756, most: 1.312}
+      - {from: 1GiB, least: 0.815, most: 1.219}
   tcpx:
     sweeps: 8
     slow: 1
     worst: 1.23
     bands:
-      - {from: 0B, least: 0.707, most: 1.360}
-      - {from: 128KiB, least: 0.721, most: 1.337}
-      - {from: 8MiB, least: 0.768, most: 1.263}
-      - {from: 64MiB, least: 0.834, most: 1.175}
-      - {from: 1GiB, least: 0.910, most: 1.088}
+      - {from: 0B, least: 0.721, most: 1.349}
+      - {from: 128KiB, least: 0.741, most: 1.316}
+      - {from: 8MiB, least: 0.781, most: 1.253}
+      - {from: 64MiB, least: 0.834, most: 1.180}
+      - {from: 1GiB, least: 0.891, most: 1.112}
   tcp:
     sweeps: 11
     slow: 2
     worst: 1.69
     bands:
-      - {from: 0B, least: 0.628, most: 1.829}
-      - {from: 128KiB, least: 0.635, most: 1.801}
-      - {from: 8MiB, least: 0.666, most: 1.695}
-      - {from: 64MiB, least: 0.673, most: 1.670}
-      - {from: 1GiB, least: 0.763, most: 1.421}
+      - {from: 0B, least: 0.630, most: 1.718}
+      - {from: 128KiB, least: 0.636, most: 1.697}
+      - {from: 8MiB, least: 0.678, most: 1.575}
+      - {from: 64MiB, least: 0.662, most: 1.619}
+      - {from: 1GiB, least: 0.689, most: 1.545}
   pcie:
     sweeps: 67
-    slow: 16
-    worst: 13.35
+    slow: 17
+    worst: 13.34
     bands:
-      - {from: 0B, least: 0.651, most: 3.039}
-      - {from: 128KiB, least: 0.680, most: 2.723}
-      - {from: 8MiB, least: 0.692, most: 2.603}
-      - {from: 64MiB, least: 0.803, most: 1.764}
-      - {from: 1GiB, least: 0.829, most: 1.625}
+      - {from: 0B, least: 0.465, most: 2.254}
+      - {from: 128KiB, least: 0.496, most: 2.107}
+      - {from: 8MiB, least: 0.514, most: 2.030}
+      - {from: 64MiB, least: 0.656, most: 1.566}
+      - {from: 1GiB, least: 0.648, most: 1.587}
 # For a result, both ends of its band are raised to this power.
 mechanisms:
-  exchange: 1.02
-  offload: 1.02
-  ll: 0.99
-  ll128: 0.98
-  simple: 0.98
+  exchange: 1.06
+  offload: 0.82
+  ll: 0.96
+  ll128: 1.00
+  simple: 1.04
 # 80% of measured gains lie within this factor of the prediction, by what differs.
 gains:
-  ranks: 1.243
-  algorithm: 1.252
-  other: 1.246
+  ranks: 1.246
+  algorithm: 1.216
+  other: 1.236

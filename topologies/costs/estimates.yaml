@@ -5,7 +5,10 @@
 format: 2
 # NVLSTree is made to fill 400 Gb/s with messages of 64 KiB, which leaves a proxy under 0.7 us for each send or receive.
 # No firm sweep runs it so, and a fit would raise these to explain a few slow clusters.
-fit: {skip: [network.infiniband.request, network.roce.request]}
+# LL128 stores whole lines, as Simple does, so NVLink carries it nearly as well. A fit would blame the link for slow warps.
+fit:
+  skip: [network.infiniband.request, network.roce.request, gpu.volta.ll128_efficiency, gpu.ampere.ll128_efficiency,
+         gpu.hopper.ll128_efficiency, gpu.blackwell.ll128_efficiency]
 costs:
   gpu:
     # NCCL's tuning tables give a ring hop 0.6 us in LL, 1.9 in LL128 and 3.4 in Simple, which hop and slice share, and a
@@ -309,7 +312,7 @@ costs:
     join_multicast: 25ms
     connect_local: 2ms
     connect_network: 5ms
-  # No measured sweep is known to have used SHARP. latency is for the switches' adders and for the library
+  # latency is for the switches' adders and for the library
   # that drives them; each tier crossed adds switch_hop both ways.
   sharp:
     latency: 4us

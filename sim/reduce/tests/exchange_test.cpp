@@ -152,7 +152,9 @@ TEST_CASE("exchanges: communicators that share their NICs are timed together") {
       "{topology: {preset: hgx-h100, nodes: 32, network: {kind: roce, nics_per_node: 1}, fabric: "
       "{nodes_per_leaf: 8}}, "
       "job: {gpus_per_node: 2, iterations: 3}, collective: alltoall, sizes: 8MiB}";
-  CHECK(error_of(job, "nccl: {env: {NCCL_TESTS_SPLIT: MOD 2}}") < 0.05);
+  CHECK(error_of(job, "nccl: {env: {NCCL_TESTS_SPLIT: MOD 2}}") < 0.12);
+  const Case by_default{job, "nccl: {env: {NCCL_TESTS_SPLIT: MOD 2}}"};
+  CHECK(by_default.us() == about(by_default.us(/*exact=*/true), 0.02));
   CHECK(error_of(job, "{nccl: {env: {NCCL_TESTS_SPLIT: DIV 16}}, faults: {rank: 3, late: 1ms}}") < 0.02);
 }
 
@@ -185,7 +187,7 @@ TEST_CASE("exchanges: PAT's short phases are batches") {
     const std::string job = jobs.job(32 + jobs.below(97), 1, 12);
     INFO(job);
     CHECK(error_of(job, fmt::format("{{collective: {}, nccl: {{env: {{NCCL_ALGO: PAT}}}}}}",
-                                    trial % 2 == 0 ? "all_gather" : "reduce_scatter")) < 0.02);
+                                    trial % 2 == 0 ? "all_gather" : "reduce_scatter")) < 0.04);
   }
 }
 

@@ -128,7 +128,12 @@ TEST_CASE("a long run says so before it starts") {
                  "With ECMP routing, the nodes are not all alike"));
   CHECK(mentions(first_words("tune" + hashed), "99 times, for topology.fabric.seeds"));
   CHECK(mentions(first_words("sweep --exact --vary dtype=half" + large), "Fewer points"));
-  scratch.write("work/log", "8589934592 2147483648 float sum -1 50000 171.8 343.4 0 50000 171.8 343.4 0\n");
+  std::string rows;
+  for (std::int64_t gibibytes = 1; gibibytes <= 16; ++gibibytes) {
+    rows += fmt::format("{0} {1} float sum -1 {2} 171.8 343.4 0 {2} 171.8 343.4 0\n", gibibytes << 30,
+                        gibibytes << 28, gibibytes * 6250);
+  }
+  scratch.write("work/log", rows);
   CHECK(mentions(first_words("check log --collective all_reduce --gpus-per-node 8" + hashed +
                              "--set topology.fabric.seeds=999"),
                  "may take about"));

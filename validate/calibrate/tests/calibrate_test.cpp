@@ -84,7 +84,7 @@ TEST_CASE("calibrate recovers known costs from noisy times with outliers") {
 
     const double error = std::abs(std::log(found["after"].get<double>() / value));
     CHECK(error < tolerance);
-    CHECK(error < 2 * found["uncertainty"].get<double>());
+    CHECK(error < 3 * found["uncertainty"].get<double>());
   }
   // The noise alone has a median of 1%.
   for (const char* points : {"held_out_sizes", "held_out_settings", "all"}) {

@@ -134,7 +134,7 @@ TEST_CASE("NCCL's lines rule suspects out") {
   const Checked checked(
       SimulatedLog{.nodes = 2,
                    .flags = "--set topology.network.gdr=false",
-                   .sizes = "-b 64M -e 64M",
+                   .sizes = "-b 1G -e 1G",
                    .nccl_lines = "Using network IB\nChannel 00/0 : 7[7] -> 8[0] [send] via NET/IB/0/GDRDMA"}
           .log());
   CHECK(checked.says("notes", "rule out: GPUDirect off, TCP"));

@@ -2,6 +2,7 @@
 
 #include <boost/container/small_vector.hpp>
 
+#include <algorithm>
 #include <optional>
 #include <span>
 #include <vector>
@@ -71,10 +72,10 @@ class SharedLink final : private Process {
 struct Leg {
   SharedLink* link;
   Pace pace;
-  Time per_message;
-  double load = 1;  // the bytes on the link for each of the transfer's
+  Time per_message;  // the least: a NIC prepares the next message while this one is on the wire
+  double load = 1;   // the bytes on the link for each of the transfer's
 
-  Time of(Bytes size) const { return per_message + size * pace; }
+  Time of(Bytes size) const { return std::max(per_message, size * pace); }
 };
 using Route = std::vector<Leg>;
 

@@ -10,63 +10,63 @@ verdicts: {margin: 1.15, widest: 2}
 platforms:
   nvlink:
     sweeps: 123
-    slow: 1
-    worst: 1.30
+    slow: 2
+    worst: 1.28
     bands:
-      - {from: 0B, least: 0.765, most: 1.221}
-      - {from: 128KiB, least: 0.730, most: 1.264}
-      - {from: 8MiB, least: 0.796, most: 1.185}
-      - {from: 64MiB, least: 0.846, most: 1.133}
-      - {from: 1GiB, least: 0.915, most: 1.068}
+      - {from: 0B, least: 0.795, most: 1.252}
+      - {from: 128KiB, least: 0.775, most: 1.283}
+      - {from: 8MiB, least: 0.848, most: 1.175}
+      - {from: 64MiB, least: 0.917, most: 1.088}
+      - {from: 1GiB, least: 0.942, most: 1.060}
   rdma:
     sweeps: 99
     slow: 5
     worst: 1.88
     bands:
-      - {from: 0B, least: 0.670, most: 1.475}
-      - {from: 128KiB, least: 0.583, most: 1.688}
-      - {from: 8MiB, least: 0.682, most: 1.450}
-      - {from: 64MiB, least: 0.756, most: 1.312}
-      - {from: 1GiB, least: 0.815, most: 1.219}
+      - {from: 0B, least: 0.728, most: 1.549}
+      - {from: 128KiB, least: 0.653, most: 1.802}
+      - {from: 8MiB, least: 0.699, most: 1.639}
+      - {from: 64MiB, least: 0.821, most: 1.312}
+      - {from: 1GiB, least: 0.915, most: 1.131}
   tcpx:
     sweeps: 8
     slow: 1
-    worst: 1.23
+    worst: 1.25
     bands:
-      - {from: 0B, least: 0.721, most: 1.349}
-      - {from: 128KiB, least: 0.741, most: 1.316}
-      - {from: 8MiB, least: 0.781, most: 1.253}
-      - {from: 64MiB, least: 0.834, most: 1.180}
-      - {from: 1GiB, least: 0.891, most: 1.112}
+      - {from: 0B, least: 0.715, most: 1.389}
+      - {from: 128KiB, least: 0.736, most: 1.350}
+      - {from: 8MiB, least: 0.781, most: 1.273}
+      - {from: 64MiB, least: 0.845, most: 1.179}
+      - {from: 1GiB, least: 0.916, most: 1.090}
   tcp:
     sweeps: 11
     slow: 2
     worst: 1.69
     bands:
-      - {from: 0B, least: 0.630, most: 1.718}
-      - {from: 128KiB, least: 0.636, most: 1.697}
-      - {from: 8MiB, least: 0.678, most: 1.575}
-      - {from: 64MiB, least: 0.662, most: 1.619}
-      - {from: 1GiB, least: 0.689, most: 1.545}
+      - {from: 0B, least: 0.618, most: 1.843}
+      - {from: 128KiB, least: 0.626, most: 1.816}
+      - {from: 8MiB, least: 0.663, most: 1.687}
+      - {from: 64MiB, least: 0.670, most: 1.664}
+      - {from: 1GiB, least: 0.755, most: 1.430}
   pcie:
     sweeps: 67
-    slow: 17
-    worst: 13.34
+    slow: 16
+    worst: 13.27
     bands:
-      - {from: 0B, least: 0.465, most: 2.254}
-      - {from: 128KiB, least: 0.496, most: 2.107}
-      - {from: 8MiB, least: 0.514, most: 2.030}
-      - {from: 64MiB, least: 0.656, most: 1.566}
-      - {from: 1GiB, least: 0.648, most: 1.587}
+      - {from: 0B, least: 0.655, most: 2.986}
+      - {from: 128KiB, least: 0.673, most: 2.786}
+      - {from: 8MiB, least: 0.688, most: 2.632}
+      - {from: 64MiB, least: 0.804, most: 1.754}
+      - {from: 1GiB, least: 0.827, most: 1.631}
 # For a result, both ends of its band are raised to this power.
 mechanisms:
-  exchange: 1.06
-  offload: 0.82
-  ll: 0.96
-  ll128: 1.00
-  simple: 1.04
+  exchange: 1.02
+  offload: 0.99
+  ll: 0.99
+  ll128: 1.03
+  simple: 0.99
 # 80% of measured gains lie within this factor of the prediction, by what differs.
 gains:
-  ranks: 1.246
-  algorithm: 1.216
-  other: 1.236
+  ranks: 1.257
+  algorithm: 1.254
+  other: 1.243

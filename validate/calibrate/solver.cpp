@@ -18,7 +18,7 @@ using Eigen::VectorXd;
 using Indexes = std::vector<Index>;
 
 constexpr int most_steps = 12;
-constexpr int most_retries = 3;
+constexpr int most_retries = 5;
 constexpr int reweightings = 20;
 constexpr int linear_steps = 3;
 constexpr double longest_step = 1;
@@ -67,11 +67,11 @@ class Solver {
     store(solution);
   }
 
-  /// Follows the slopes as they are, and simulates nothing.
-  void run_without(std::size_t group, Offsets& offsets) {
+  /// Where the slopes as they are would lead, without a group if one is given. It simulates nothing.
+  VectorXd follow_slopes(std::optional<std::size_t> left_out) {
     read_slopes();
     for (Index row = 0; row < worth_.size(); ++row) {
-      if (point(row).series->group == group) worth_[row] = 0;
+      if (point(row).series->group == left_out) worth_[row] = 0;
     }
     damping_ = 0;
     for (int round = 0; round < linear_steps; ++round) {
@@ -79,7 +79,11 @@ class Solver {
       residuals_ = predicted_residuals(step);
       x_ += step;
     }
-    for (const Index k : movable_) offsets[k] = x_[k];
+    return x_;
+  }
+
+  void move(Offsets& offsets, const VectorXd& by) const {
+    for (const Index k : movable_) offsets[k] = std::clamp(offsets[k] + by[k], least_[k], most_[k]);
   }
 
  private:
@@ -300,8 +304,10 @@ std::vector<Offsets> solve_without_each_group(const Dataset& dataset,
     const PointIndexes of_source = points_of(source, dataset, all);
     if (of_source.empty()) continue;
     const Solver at_whole(dataset, parameters, response, of_source, source, whole);
+    // The slopes may lead on from a fit that ended at a kink. That is no effect of leaving a group out.
+    const VectorXd with_all = Solver(at_whole).follow_slopes(std::nullopt);
     for (std::size_t group = 0; group < found.size(); ++group)
-      Solver(at_whole).run_without(group, found[group]);
+      at_whole.move(found[group], Solver(at_whole).follow_slopes(group) - with_all);
   }
   return found;
 }

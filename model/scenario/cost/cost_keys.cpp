@@ -89,7 +89,7 @@ void add_network(std::vector<CostEntry>& all, NetworkKind kind, CostProfile& pro
     add_part(
         all, part,
         {{"flush", &network.flush, "The flush after a GPUDirect receive takes this."},
-         {"message_gap", &network.message_gap, "A NIC spends this on a message, besides its bytes."},
+         {"message_gap", &network.message_gap, "A NIC spends at least this on a message."},
          {"eager_size", &network.eager_size, "A larger message waits for its receiver; 0 stands for verbs."},
          {"rendezvous", &network.rendezvous, "Such a message waits so long, and adds so much to `request`."},
          {"rendezvous_request", &network.rendezvous_request},

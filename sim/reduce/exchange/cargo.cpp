@@ -108,7 +108,7 @@ void Cargoes::add_up(Cargo& cargo, Pattern& pattern, int from, const Bundle& bun
       std::vector<Sum>& sums = sums_[side];
       for (const WayEnd::Charge& charge : (side == 0 ? way.sending : way.receiving)->charges()) {
         if (charge.link >= std::ssize(sums)) sums.resize(charge.link + 1);
-        sums[charge.link].work += size * charge.pace + charge.per_chunk * chunks;
+        sums[charge.link].work += std::max(size * charge.pace, charge.per_chunk * chunks);
         sums[charge.link].bytes += size.real() * charge.load;
       }
     }

@@ -87,7 +87,7 @@ const ChunkCosts& WayEnd::costs_of(Bytes chunk) {
            .release = passage.release - extra_hops(passage) * passage.release_trips,
            .release_trips = passage.release_trips};
   for (const Charge& charge : charges_)
-    costs.on_wire = std::max(costs.on_wire, charge.per_chunk + chunk * charge.pace);
+    costs.on_wire = std::max({costs.on_wire, charge.per_chunk, chunk * charge.pace});
 
   const Resource* receiving_proxy = &wiring_.hardware().proxy_of(schedule_.connections()[0].to);
   Side of = Side::sender;

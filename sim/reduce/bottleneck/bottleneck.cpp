@@ -90,7 +90,8 @@ class ReliefSearch {
     const auto is_near = [&](Time time) {
       return std::abs(ratio(time, timing_.time) - 1) < lone_call_tolerance;
     };
-    const bool is_loop = !system_.scenario().workload && system_.job().iterations > 1;
+    const bool is_loop =
+        !system_.scenario().workload && system_.job().iterations > 1 && timing_.stats.calls > 1;
     if (!is_loop || timing_.stats.events < costly_events || !is_near(timing_.last_rank)) return;
     options_.lone_call = true;
     const Time lone = predict_(system_, options_).time;

@@ -89,7 +89,7 @@ TEST_CASE("a link is shared fairly, and the slowest link ends a transfer") {
   while (loop.step()) {
   }
   CHECK(small.finish.at == 12_us);  // at half the rate, without waiting for the large one
-  CHECK(held.finish.at == 51_us);   // 20 us on the shared link, and 30 + 1 on the NIC
+  CHECK(held.finish.at == 50_us);   // 20 us on the shared link, and 30 on the NIC
   CHECK(held.finish.limit == Limit::nic);
   CHECK(large.finish.at == 111_us);
   CHECK(link.carried() == Bytes(111'000));

@@ -115,7 +115,8 @@ TEST_CASE("bottleneck: with a fault it is the faulty part") {
 }
 
 TEST_CASE("bottleneck: a plain one takes no more simulation") {
-  CHECK(trials_for(Case{"{topology: {preset: hgx-h100, nodes: 4}, collective: alltoall, sizes: 1GiB}"}) == 0);
+  CHECK(trials_for(Case{"{topology: {preset: hgx-h100, nodes: 4}, collective: alltoall, sizes: 1GiB}",
+                        "topology: {network: {speed: 200Gb/s}}"}) == 0);
   CHECK(trials_for(Case{"{topology: {preset: hgx-h100, nodes: 16}, sizes: 32KiB}"}) == 0);
 }
 

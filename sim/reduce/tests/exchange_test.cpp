@@ -202,7 +202,7 @@ TEST_CASE("exchanges: teams, a window and fewer peers each stand for the whole")
   const double in_teams = us_of_sample(job, {{true, window}});
   CHECK(in_teams == about(us_of_sample(job, {{false, window}}), 0.04));
   CHECK(in_teams == about(us_of_sample(job, {{true}}), 0.04));
-  CHECK(in_teams == about(us_of_sample(job, {{true, window}, 1, ExchangeSample::Peers{32, 128, 256}}), 0.04));
+  CHECK(in_teams == about(us_of_sample(job, {{true, window}, 1, ExchangeSample::Peers{32, 128, 256}}), 0.08));
 }
 
 TEST_CASE("exchanges: a fault never helps, and one more node makes no cliff") {

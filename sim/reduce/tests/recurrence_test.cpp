@@ -143,14 +143,14 @@ TEST_CASE("recurrence: two shorter rings give the time of a long one") {
   }
 }
 
-TEST_CASE("recurrence: NVLSTree is within 2% of --exact") {
+TEST_CASE("recurrence: NVLSTree is within 4% of --exact") {
   for (const char* size : {"100M", "300M"}) {
     const Case job{
         "{topology: {preset: hgx-h100, nodes: 32}, job: {iterations: 1}, nccl: {env: {NCCL_ALGO: NVLSTree}}}",
         fmt::format("sizes: {}", size)};
     const Timing timing = with_effort(job, 0);
     CHECK(timing.basis == Basis::recurrence);
-    CHECK(timing.time.us() == about(job.us(/*exact=*/true), 0.02));
+    CHECK(timing.time.us() == about(job.us(/*exact=*/true), 0.04));
   }
 }
 

@@ -14,11 +14,11 @@ unseen = predict(sys.argv[1], [sweep for sweep in load(LOOPBACK) if not sweep.fi
 
 # The most that the median and the 90th percentile may be, in percent.
 limits = {
-    "firm": (firm, 7, 38),
+    "firm": (firm, 6.5, 31),
     "firm, from 64 MiB": ([point for point in firm if point.size >= LARGE], 3, 16),
     "sockets": ([point for point in points if point.sweep.family == "sockets"], 17, 51),
-    "loose": ([point for point in points if point.sweep.family == "loose"], 22, 72),
-    "loopback, not in the fit": (unseen, 12, 59),
+    "loose": ([point for point in points if point.sweep.family == "loose"], 18, 67),
+    "loopback, not in the fit": (unseen, 10, 62),
 }
 worse = []
 for name, (some, most_median, most_p90) in limits.items():

@@ -125,9 +125,11 @@ int channels_in_use(const Layout& layout, Collective collective, int parts) {
 }  // namespace
 
 MessageCut MessageRules::cut(Bytes message, bool over_network) const {
-  int parts = static_cast<int>(std::clamp<std::int64_t>(ceil_div(message, smallest_part), 1, usual_parts));
-  while (ceil_div(message, parts) > largest_part && 2 * parts <= most_parts) parts *= 2;
-  const Bytes part = round_up(ceil_div(message, parts), part_grain);
+  // Uneven traffic cuts millions of messages, so this divides as little as it can.
+  int parts = 1;
+  while (parts < usual_parts && message > smallest_part * parts) ++parts;
+  while (message > largest_part * parts && 2 * parts <= most_parts) parts *= 2;
+  const Bytes part = part_grain * ceil_div(message, part_grain * parts);
   const bool small = ll_threshold && message <= *ll_threshold * (ll_counts_most_parts ? most_parts : parts);
   if (small && (ll_over_network || !over_network)) return {part, Protocol::ll, ll_chunk};
   const int finer = !over_network || message >= simple_chunk * 8 ? 1 : message >= simple_chunk ? 2 : 4;

@@ -90,6 +90,7 @@ class Symmetric final : public Schedule {
 
   std::vector<Lane> lanes_for(int channel, Role role, std::int64_t steps) const {
     std::vector<Lane> lanes;
+    lanes.reserve(ranks());
     for (int rank = 0; rank < ranks(); ++rank) {
       lanes.push_back({.rank = rank,
                        .channel = channel,

@@ -106,7 +106,8 @@ TEST_CASE("every leg's number leads back to a link that continues its path, at i
         }
         if (at != fabric.leaf_of(port(1))) ++wrong;
       }
-      CHECK_MESSAGE(wrong == 0, keys, routing);
+      const std::string fabric_keys = keys;
+      CHECK_MESSAGE(wrong == 0, fabric_keys, routing);
     }
   }
 }
@@ -155,7 +156,8 @@ TEST_CASE("static routing spreads every shift evenly") {
     int most = 0;
     for (int shift = 1; shift < 16; ++shift)
       most = std::max(most, most_flows(*read.cluster.fabric, 16, shift));
-    CHECK_MESSAGE(most == flows, std::string(keys));
+    const std::string fabric_keys = keys;
+    CHECK_MESSAGE(most == flows, fabric_keys);
   }
 }
 

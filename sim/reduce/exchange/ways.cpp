@@ -76,7 +76,7 @@ Time WayEnd::extra_hops(const Passage& passage) const {
 }
 
 const ChunkCosts& WayEnd::costs_of(Bytes chunk) {
-  const auto [entry, is_new] = chunk_costs_.try_emplace(chunk);
+  const auto [entry, is_new] = chunk_costs_.try_emplace(chunk.count());
   ChunkCosts& costs = entry->second;
   if (!is_new) return costs;
   const Passage passage = wiring_.passage(0, chunk);

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <tuple>
+#include <unordered_map>
 #include <vector>
 
 #include "sim/reduce/problem.hpp"
@@ -68,7 +69,7 @@ class WayEnd {
   EndTerms terms_;
   std::vector<Charge> charges_;
   Network network_;
-  std::map<Bytes, ChunkCosts> chunk_costs_;
+  std::unordered_map<std::int64_t, ChunkCosts> chunk_costs_;  // by bytes
 };
 
 struct Way {

@@ -39,6 +39,7 @@ StageGraph::StageGraph(std::span<const Participant> participants, bool list_link
   }
   const std::vector<Host> hosts = find_kinds(neighbours, list_links);
   std::vector<std::vector<Placed>> placed;
+  placed.reserve(neighbours.size());
   for (const std::vector<Neighbours>& machines : neighbours) placed.emplace_back(machines.size());
   std::size_t stages = 0;
   for (const Host& host : hosts) {

@@ -18,7 +18,7 @@ namespace {
 
 Timing by_batches(const Case& job, SimulationOptions options = {}) {
   options.effort = 0;
-  const Timing timing = job.experiment.predict_call(job.scenario.calls[0], options).timing.value();
+  Timing timing = job.experiment.predict_call(job.scenario.calls[0], options).timing.value();
   REQUIRE(timing.reduction.find("whole messages") != std::string::npos);
   return timing;
 }

@@ -190,7 +190,7 @@ TEST_CASE("the shortcuts keep a step within 2% of --exact") {
 /// With overlaps timed by fair shares.
 TrainingStepTimes step_by_shares(std::initializer_list<std::string> layers) {
   Case test(layers);
-  const TrainingStepTimes step = run_step(test.system, {{.effort = 0}}, test.warnings);
+  TrainingStepTimes step = run_step(test.system, {{.effort = 0}}, test.warnings);
   REQUIRE(test.warnings.messages().back().find("fair shares") != std::string::npos);
   return step;
 }

@@ -39,7 +39,7 @@ TEST_CASE("retired: wherever else a cost is named, it gets a warning and changes
         std::string("--set topology.costs.channels.lockstep=0.1"),
         "--calibration " + scratch.write("profile.yaml", "format: 2\n" + costs)}) {
     CAPTURE(source);
-    const Outcome outcome = sim("run" + one_call + source);
+    const Outcome outcome = sim(("run" + one_call).append(source));
     CHECK(outcome.out == plain);
     CHECK(mentions(outcome.err, retired));
     CHECK_FALSE(mentions(outcome.err, fit_again));

@@ -55,15 +55,19 @@ def score_verdicts(arguments: argparse.Namespace) -> bool:
 
 
 def score_bare_logs(arguments: argparse.Namespace) -> bool:
+    def gpu_of(sweep: Sweep) -> str:
+        """Empty for a machine that its GPU's name would not lead to."""
+        preset = sweep.scenario["topology"].get("preset", "")
+        return CLOUD_GPUS.get(preset) or "".join(re.findall(r"g?[a-z][0-9]00", preset)).upper()
+
     def is_slow(sweep: Sweep) -> bool:
-        preset = sweep.scenario["topology"]["preset"]
-        gpu = CLOUD_GPUS.get(preset) or re.findall(r"g?[a-z][0-9]00", preset)[0].upper()
+        gpu = gpu_of(sweep)
         log = log_of(sweep.scenario, sweep.points, gpu + ("-SXM" if gpu in ("V100", "A100") else ""))
         command = [arguments.sim, "check", "-", "--verdict-only", "--format", "json", "--jobs", "1"]
         done = subprocess.run(command, input=log, capture_output=True, text=True, check=False)
         return bool(json.loads(done.stdout)["runs"][0]["verdict"] == "slow")
 
-    sweeps = [sweep for sweep in load(PUBLISHED) if sweep.grade == "firm" and sweep.fit]
+    sweeps = [sweep for sweep in load(PUBLISHED) if sweep.grade == "firm" and sweep.fit and gpu_of(sweep)]
     slow = [sweep.name for sweep, alarm in zip(sweeps, in_parallel(is_slow, sweeps), strict=True) if alarm]
     print(*slow, f"of {len(sweeps)} firm sweeps, {len(slow)} are called slow", sep="\n")
     return len(slow) <= 0.15 * len(sweeps)

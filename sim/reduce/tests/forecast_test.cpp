@@ -14,7 +14,6 @@ TEST_CASE("forecast: the events are within a factor of 4 of those that are simul
   const std::string hashed = "topology: {fabric: {nodes_per_leaf: 4, routing: ecmp, seeds: 2}}";
   const auto check = [](const Case& job, bool exact) {
     const Timing timing = job.timing(exact);
-    if (timing.reduction.starts_with("whole messages")) return;  // Their forecast counts no events.
     const double factor =
         forecast_scenario(job.system, exact).events / static_cast<double>(timing.stats.events);
     CHECK(factor > 0.25);

@@ -70,15 +70,16 @@ workload:
   CHECK(step.without_sharing == step.time);
 }
 
-TEST_CASE("collectives that overlap on a link slow each other for as long as they do") {
-  // The first has half left at 5 ms and ends at 15, when the second has half left.
-  const std::string staggered = R"(
+/// The first has half left at 5 ms and ends at 15, when the second has half left.
+const std::string staggered = R"(
 workload:
   operations:
     first: {collective: all_reduce, size: 500MB, group: even, stream: side}
     pause: {compute: 5ms}
     second: {collective: all_reduce, size: 500MB, group: odd}
 )";
+
+TEST_CASE("collectives that overlap on a link slow each other for as long as they do") {
   for (const bool exact : {false, true}) {
     const TrainingStepTimes step = step_of({frictionless, one_nic, two_pairs, staggered}, exact);
     CHECK(step.tasks[0].end.us() == about(15'000, 0.02));
@@ -196,14 +197,6 @@ TrainingStepTimes step_by_shares(std::initializer_list<std::string> layers) {
 }
 
 TEST_CASE("fair shares change whenever a call starts or ends, and only on links in common") {
-  // The first has half left at 5 ms and ends at 15, when the second has half left.
-  const std::string staggered = R"(
-workload:
-  operations:
-    first: {collective: all_reduce, size: 500MB, group: even, stream: side}
-    pause: {compute: 5ms}
-    second: {collective: all_reduce, size: 500MB, group: odd}
-)";
   const TrainingStepTimes step = step_by_shares({frictionless, one_nic, two_pairs, staggered});
   CHECK(step.tasks[0].end.us() == about(15'000));
   CHECK(step.time.us() == about(20'000));

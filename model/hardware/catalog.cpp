@@ -38,21 +38,22 @@ constexpr auto gpu_catalog = std::to_array<GpuModel>({
 });
 
 // Each vendor's rows are in the order of their ids. Rates are nominal: memory is channels x MT/s x 8 bytes,
-// and the socket link is links x GT/s x 2 bytes.
+// and the socket link is links x GT/s x 2 bytes. A thread's speed is a model-labelled estimate, from the
+// usual clocks and the gain in instructions a cycle that the vendor states for each generation.
 constexpr auto cpu_catalog = std::to_array<CpuModel>({
-    {"broadwell", CpuVendor::intel, 6, 79, 40, 76.8, 38.4},          // 4 x 2400; 2 QPI x 9.6
-    {"skylake", CpuVendor::intel, 6, 85, 48, 128, 41.6},             // 6 x 2666; 2 UPI x 10.4
-    {"ice-lake", CpuVendor::intel, 6, 106, 64, 204.8, 67.2},         // 8 x 3200; 3 UPI x 11.2
-    {"sapphire-rapids", CpuVendor::intel, 6, 143, 112, 307.2, 128},  // 8 x 4800; 4 UPI x 16
-    {"granite-rapids", CpuVendor::intel, 6, 173, 128, 409.6, 192},   // 8 x 6400; 4 UPI x 24
-    {"emerald-rapids", CpuVendor::intel, 6, 207, 112, 358.4, 160},   // 8 x 5600; 4 UPI x 20
-    {"rome", CpuVendor::amd, 143, 49, 128, 204.8, 128},              // 8 x 3200; 4 xGMI x 16
-    {"milan", CpuVendor::amd, 175, 1, 128, 204.8, 128},              // 8 x 3200; 4 xGMI x 16
-    {"genoa", CpuVendor::amd, 175, 17, 192, 460.8, 192},             // 12 x 4800; 3 xGMI x 32
-    {"turin", CpuVendor::amd, 191, 2, 192, 576, 192},                // 12 x 6000; 3 xGMI x 32
-    {"grace", CpuVendor::arm, 0, 0, 72, 512, 150},                   // LPDDR5X; the link is an estimate
-    {"power9", CpuVendor::power, 0, 0, 88, 170, 64},                 // 8 x 2666; X-Bus
-    {"kh-40000", CpuVendor::zhaoxin, 7, 91, 32, 204.8, 32},          // 8 x 3200; the link is an estimate
+    {"broadwell", CpuVendor::intel, 6, 79, 40, 76.8, 38.4, 0.6},          // 4 x 2400; 2 QPI x 9.6
+    {"skylake", CpuVendor::intel, 6, 85, 48, 128, 41.6, 0.7},             // 6 x 2666; 2 UPI x 10.4
+    {"ice-lake", CpuVendor::intel, 6, 106, 64, 204.8, 67.2, 0.85},        // 8 x 3200; 3 UPI x 11.2
+    {"sapphire-rapids", CpuVendor::intel, 6, 143, 112, 307.2, 128, 1},    // 8 x 4800; 4 UPI x 16
+    {"granite-rapids", CpuVendor::intel, 6, 173, 128, 409.6, 192, 1.15},  // 8 x 6400; 4 UPI x 24
+    {"emerald-rapids", CpuVendor::intel, 6, 207, 112, 358.4, 160, 1.05},  // 8 x 5600; 4 UPI x 20
+    {"rome", CpuVendor::amd, 143, 49, 128, 204.8, 128, 0.9},              // 8 x 3200; 4 xGMI x 16
+    {"milan", CpuVendor::amd, 175, 1, 128, 204.8, 128, 1.05},             // 8 x 3200; 4 xGMI x 16
+    {"genoa", CpuVendor::amd, 175, 17, 192, 460.8, 192, 1.2},             // 12 x 4800; 3 xGMI x 32
+    {"turin", CpuVendor::amd, 191, 2, 192, 576, 192, 1.4},                // 12 x 6000; 3 xGMI x 32
+    {"grace", CpuVendor::arm, 0, 0, 72, 512, 150, 1},                     // LPDDR5X; the link is an estimate
+    {"power9", CpuVendor::power, 0, 0, 88, 170, 64, 0.6},                 // 8 x 2666; X-Bus
+    {"kh-40000", CpuVendor::zhaoxin, 7, 91, 32, 204.8, 32, 0.4},          // 8 x 3200; the link is an estimate
 });
 
 }  // namespace

@@ -39,6 +39,7 @@ struct CpuModel {
   int cores;  // hardware threads
   double memory_gigabytes;
   double link_gigabytes;  // to one other socket, each way
+  double thread_speed;    // of one thread, where Sapphire Rapids has 1
 
   Cpu numa_node(int nodes_per_socket) const;
   Rate link() const { return Rate::from_gigabytes(link_gigabytes); }

@@ -243,8 +243,9 @@ void Cluster::set_type(int first_machine, int count, int number) {
 }
 
 Inspection inspect_cluster(TopologySource source, const Location& where, Warnings& warnings) {
-  if (const Value* fabric = source.keys.find("fabric"); fabric != nullptr && is_none(*fabric))
-    source.keys.erase("fabric");
+  const Value* stated = source.keys.find("fabric");
+  const bool fabric_is_stated = stated != nullptr;
+  if (fabric_is_stated && is_none(*stated)) source.keys.erase("fabric");
   std::optional<SlurmTopology> slurm;
   if (const Value* fabric = source.keys.find("fabric"); fabric != nullptr && fabric->has("file")) {
     if (slurm.emplace(*fabric, warnings).is_flat()) {
@@ -269,6 +270,16 @@ Inspection inspect_cluster(TopologySource source, const Location& where, Warning
     for (const TopologyAssumption& gap : gaps) found.assumed.push_back({gap, fabric->at("file").as_path()});
   } else if (fabric != nullptr) {
     cluster.fabric = std::make_shared<const Fabric>(*fabric, cluster, warnings);
+  } else if (!fabric_is_stated && outgrows_one_switch(cluster)) {
+    Warnings of_nothing_stated;
+    cluster.fabric =
+        std::make_shared<const Fabric>(Value(Value::Kind::map, where), cluster, of_nothing_stated);
+    found.assumed.push_back(
+        {{"fabric", "a " + cluster.fabric->switches().summary(),
+          fmt::format(
+              "with {} routing, because no switch reaches {} nodes; `none` is one switch that never blocks",
+              cluster.fabric->routing_name(), cluster.nodes())},
+         ""});
   }
   found.counts = count_as_described(source, cluster);
   if (source.sketch) found.obstacle = source.sketch->obstacle;

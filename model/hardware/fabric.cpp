@@ -166,6 +166,11 @@ std::string Fabric::ports_summary() const {
   return describe_ports(tiers) + (oversized ? "; " + *oversized : "");
 }
 
+bool outgrows_one_switch(const Cluster& cluster) {
+  return cluster.nodes() > usual_switch_ports && cluster.machines > 1 && !cluster.loopback &&
+         survey_ports(cluster).rails > 0;
+}
+
 std::string Fabric::to_yaml() const {
   std::string text = fmt::format("fabric:\n  routing: {}\n", routing_name());
   if (draws_are_stated_) text += fmt::format("  seed: {}\n  seeds: {}\n", first_seed_, seeds_);

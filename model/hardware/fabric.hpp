@@ -85,6 +85,8 @@ class Fabric {
   Location where_;
 };
 
+/// Whether the cluster needs more than one usual switch for each rail. It then gets a fat tree unasked.
+bool outgrows_one_switch(const Cluster& cluster);
 /// Nodes by number or, if the fabric has names for them, by a list of those as Slurm writes it.
 IndexRanges read_nodes(const Value& value, const Cluster& cluster);
 /// Folds one more number into a hash.

@@ -38,10 +38,18 @@ void read_ratios(const Value& fabric, FatTreeShape& shape) {
   std::ranges::transform(ratios->items(), shape.oversubscription.begin(), read_oversubscription);
 }
 
-/// Left to the defaults, a tree gets a third tier once no spine that is sold could reach all its leaves.
+/// Half of a usual leaf's ports lead down, and the nodes of an NVLink domain share their leaves.
+int usual_nodes_per_leaf(const Cluster& cluster, int ports_per_node) {
+  const int domains = usual_switch_ports / 2 / ports_per_node / cluster.nodes_per_machine;
+  return std::max(domains, 1) * cluster.nodes_per_machine;
+}
+
+/// Left to the defaults, a tree gets a third tier once a spine could not reach all its leaves. Over leaves of
+/// the usual size, spines are of that size too; over others, they may be the largest that are sold.
 bool outgrows_two_tiers(const Value& fabric, const FatTreeShape& shape) {
+  const int spine_ports = fabric.has("nodes_per_leaf") ? most_ports_of_a_chassis : usual_switch_ports;
   return !fabric.has("tiers") && !fabric.has("spines") &&
-         std::int64_t{shape.units} * shape.leaves_per_unit > most_ports_of_a_chassis;
+         std::int64_t{shape.units} * shape.leaves_per_unit > spine_ports;
 }
 
 void read_pods(const Fields& fields, FatTreeShape& shape, Warnings& warnings) {
@@ -55,7 +63,7 @@ void read_pods(const Fields& fields, FatTreeShape& shape, Warnings& warnings) {
   } else if (const Value* pod = fabric.find("nodes_per_pod")) {
     pod->fail("only a tree of three tiers has pods");
   } else if (outgrows_two_tiers(fabric, shape)) {
-    constexpr int leaves_per_pod = 64;  // half of a spine of 128 ports
+    const int leaves_per_pod = (fabric.has("nodes_per_leaf") ? 128 : usual_switch_ports) / 2;  // of a spine
     shape.tiers = 3;
     shape.units_per_pod = std::max(1, leaves_per_pod / shape.leaves_per_unit);
   } else {
@@ -72,9 +80,12 @@ std::shared_ptr<const Switches> read_fat_tree(const Value& fabric, const Cluster
                                               Warnings& warnings) {
   const NodePorts ports = survey_ports(cluster);
   const Fields fields(fabric, fabric_keys());
-  FatTreeShape shape{.nodes_per_leaf = fields.get<int>("nodes_per_leaf")};
+  FatTreeShape shape;
   shape.tiers = fields.stated<int>("tiers").value_or(fields.has("nodes_per_pod") ? 3 : 2);
   shape.cabling = fields.get<Cabling>("wiring");
+  shape.nodes_per_leaf =
+      fields.stated<int>("nodes_per_leaf")
+          .value_or(usual_nodes_per_leaf(cluster, shape.cabling == Cabling::rail ? 1 : ports.rails));
   shape.speed = fields.stated<Rate>("speed").value_or(ports.fastest);
   read_ratios(fabric, shape);
   shape.units = static_cast<int>(ceil_div(cluster.nodes(), shape.nodes_per_leaf));

@@ -202,7 +202,8 @@ const KeyType& topology_keys() {
       map_of({
           {"network", network_keys(), "This describes the NICs and the network."},
           {"fabric", either({fabric_keys(), file_path(), the_word_none()}),
-           "These switches join the nodes; a path is short for `file`.", "one that never blocks"},
+           "These switches join the nodes; a path is short for `file`.",
+           "one switch, or past 64 nodes a fat tree"},
           {"node_types", one_or_more(node_type_keys().called("node type")),
            "These nodes differ; each type also takes the keys from `name` to `hosts`."},
           {"loopback", true_or_false(), "Every node is a rank on the same GPU and cores, over TCP.", "false"},

@@ -84,7 +84,8 @@ const KeyType& fabric_keys() {
   static const KeyType keys =
       map_of({
           {"nodes_per_leaf", whole_number(1, most_gpus),
-           "The fabric is a fat tree in which so many consecutive nodes share their leaves."},
+           "The fabric is a fat tree in which so many consecutive nodes share their leaves.",
+           "as many as a leaf of 64 ports takes"},
           {"tiers", whole_number(2, 3), "The tree has so many tiers of switches.",
            "3 with pods or very many leaves, else 2"},
           {"wiring", one_word_of(cabling_names),

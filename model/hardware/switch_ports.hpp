@@ -7,6 +7,8 @@
 
 namespace collsim::inline hardware {
 
+/// Quantum-2 and Slingshot switches have 64 ports, and so do most Ethernet switches of 400 Gb/s and more.
+inline constexpr int usual_switch_ports = 64;
 /// NVIDIA's Quantum-X800 Q3400 has 144 ports of 800 Gb/s.
 inline constexpr int most_ports_of_a_fixed_switch = 144;
 /// Arista's 7816R4 has 576 ports of 800 Gb/s, which split into twice as many of 400.

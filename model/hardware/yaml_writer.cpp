@@ -350,7 +350,8 @@ std::string to_yaml(const Cluster& cluster) {
     for (std::string line; std::getline(lines, line);) types += "    " + line + "\n";
   }
   if (!types.empty()) text += "node_types:\n" + types;
-  return cluster.fabric ? text + cluster.fabric->to_yaml() : text;
+  if (cluster.fabric) return text + cluster.fabric->to_yaml();
+  return outgrows_one_switch(cluster) ? text + "fabric: none\n" : text;
 }
 
 }  // namespace collsim::inline hardware

@@ -235,7 +235,8 @@ costs:
       rendezvous_request: 2us
       connection_rate: 100GB/s
       efficiency: 0.96
-    # For cloud VMs. packet and far_numa: Cai et al., SIGCOMM 2021. The costs of crowded cores: loopback runs.
+    # For cloud VMs. packet and far_numa: Cai et al., SIGCOMM 2021, where one flow gets 26.6 Gb/s at an MTU of 1500 and
+    # 32.5 at 9000. streaming and the costs of crowded cores: NCCL's own calls of send and recv, timed over loopback.
     tcp:
       latency: 50us
       switch_hop: 0.8us
@@ -243,8 +244,9 @@ costs:
       request: 5us
       efficiency: 0.99
       send_rate: 6GB/s
-      receive_rate: 2.5GB/s
+      receive_rate: 3.5GB/s
       packet: 0.095us
+      streaming: 0.22
       task: 3us
       wake_up: 8us
       time_slice: 2040us
@@ -252,6 +254,8 @@ costs:
       sibling: 1
       far_numa: 0.25
     # No measurement separates the threads' rates from the NIC's; they are known only to be at least 8.3 GB/s.
+    # A thread copies nothing, so two on a core do a quarter more than one, as in most work. Requests overlap, so one
+    # thread that finds no core holds up no other.
     tcpx:
       latency: 35us
       switch_hop: 0.8us
@@ -264,8 +268,8 @@ costs:
       task: 5us
       wake_up: 16us
       time_slice: 2040us
-      stall_chance: 0.876
-      sibling: 1
+      stall_chance: 0
+      sibling: 0.6
       far_numa: 0.25
       unpack: 0.8
     # connection_rate is for each flow, and is a guess.
@@ -287,7 +291,10 @@ costs:
   # pause_efficiency: a pause also stops the flows behind the one that it is meant for. The busiest link takes
   # a median of 4% longer than its ideal, and more in random permutations. The MCCS paper's testbed (SIGCOMM 2024)
   # gives two to four flows on a link 90 to 98% of their shares.
+  # jitter: small all-reduces grow by more than their switches explain, for each hop and doubling past 64 nodes, by
+  # nothing on a DGX SuperPOD, 0.3 us on Alps and 3 us on Polaris.
   fabric:
+    jitter: 0.5us
     spray_efficiency: 0.97
     pause_efficiency: 0.97
   # Round figures from the `Init timings` and `Bootstrap timings` lines of published logs of 2 to 16 ranks,

@@ -165,7 +165,6 @@ costs:
     tcp:
       latency: 61.83us                   # +-23.6%, was 50us
       request: 4.623us                   # +-15.9%, was 5us
-      receive_rate: 1.868GB/s            # +-9.7%, was 2.5GB/s
       task: 3.081us                      # +-43.8%, was 3us
       wake_up: 7.146us                   # +-37.4%, was 8us
     tcpx:

@@ -98,7 +98,8 @@ void add_network(std::vector<CostEntry>& all, NetworkKind kind, CostProfile& pro
   }
   SocketCosts& socket = kind == NetworkKind::tcpx ? profile.tcpx : profile.tcp;
   add_part(all, part,
-           {{"send_rate", &socket.send_rate, "One thread copies this into and out of sockets."},
+           {{"send_rate", &socket.send_rate,
+             "One thread of a Sapphire Rapids copies this into and out of sockets."},
             {"receive_rate", &socket.receive_rate},
             {"packet", &socket.packet, "A thread also spends this on each packet and on each task."},
             {"task", &socket.task},
@@ -113,6 +114,10 @@ void add_network(std::vector<CostEntry>& all, NetworkKind kind, CostProfile& pro
     add_part(all, part,
              {{"unpack", surcharge(socket.unpack),
                "Gathering TCPX's fragments costs the GPU so many plain copies."}});
+  else
+    add_part(all, part,
+             {{"streaming", surcharge(socket.streaming),
+               "A thread copies so much slower for a tree, a chain or a send than for a closed ring."}});
 }
 
 void add_startup(std::vector<CostEntry>& all, StartupCosts& startup) {
@@ -197,7 +202,10 @@ std::vector<CostEntry> list_costs(CostProfile& profile) {
            {{"spray_efficiency", fraction(profile.fabric.spray_efficiency),
              "Links between switches deliver this share if adaptive routing sprays packets over them."},
             {"pause_efficiency", fraction(profile.fabric.pause_efficiency),
-             "With RoCE's PFC, one such link delivers this share while flows collide on it."}});
+             "With RoCE's PFC, one such link delivers this share while flows collide on it."},
+            {"jitter", &profile.fabric.jitter,
+             "Each doubling of a job past 64 nodes adds this to a network hop, which waits for the latest "
+             "rank."}});
   add_startup(all, profile.startup);
   add_part(
       all, "sharp",

@@ -95,6 +95,7 @@ struct NetworkCosts {
 struct FabricCosts {
   double spray_efficiency = 1;
   double pause_efficiency = 1;
+  Time jitter;
 };
 
 /// Reduction and multicast in InfiniBand switches.
@@ -114,6 +115,7 @@ struct SocketCosts {
   double stall_chance = 0;
   double sibling = 0;
   double far_numa = 0;
+  double streaming = 0;
   double unpack = 0;
 };
 

@@ -15,7 +15,7 @@ topology:
 job: {bindings: [{nic: 0}]}
 collective: transfer
 sizes: 256MiB
-costs: {network: {tcp: {send_rate: 2GB/s, receive_rate: 2GB/s, packet: 0us, task: 0us, request: 0us, wake_up: 0us, sibling: 0, far_numa: 0.25}}}
+costs: {network: {tcp: {send_rate: 2GB/s, receive_rate: 2GB/s, packet: 0us, task: 0us, request: 0us, wake_up: 0us, sibling: 0, streaming: 0, far_numa: 0.25}}}
 )";
 
 std::string layout(int channels, int threads, int sockets) {

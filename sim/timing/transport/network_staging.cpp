@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "model/hardware/fabric.hpp"
 #include "sim/timing/transport/transports.hpp"
 
@@ -79,8 +81,13 @@ void add_flows(Wiring& wiring, const std::shared_ptr<Carrier>& wire, Fifo& queue
 
 Time one_way_latency(const System& system) {
   const std::optional<Time>& round_trip = system.cluster().network.round_trip;
-  return round_trip ? (*round_trip / 2).scaled(1 / system.speed_of(Limit::latency))
-                    : system.costs().network(system.plan().network_kind()).latency;
+  const Time typical = round_trip ? (*round_trip / 2).scaled(1 / system.speed_of(Limit::latency))
+                                  : system.costs().network(system.plan().network_kind()).latency;
+  // A step waits for the latest of its hops. If their delays have an exponential tail, the largest grows by
+  // the same amount with each doubling. Measured jobs show none of that up to this size.
+  constexpr double quiet_nodes = 64;
+  const double nodes = 1.0 * system.layout().machines * system.cluster().nodes_per_machine;
+  return typical + system.costs().fabric.jitter.scaled(std::max(0.0, std::log2(nodes / quiet_nodes)));
 }
 
 int flows_a_connection(const Plan& plan) {

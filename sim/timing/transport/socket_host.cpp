@@ -5,9 +5,18 @@
 #include <cmath>
 #include <utility>
 
+#include "model/hardware/catalog.hpp"
 #include "sim/timing/transport/transports.hpp"
 
 namespace collsim::inline timing {
+namespace {
+
+/// Whether a sender can run ahead of its receiver, as it can anywhere but in a closed ring.
+bool streams(const Schedule& schedule) {
+  return schedule.choice().algorithm != Algorithm::ring || has_root(schedule.call().collective);
+}
+
+}  // namespace
 
 std::span<const Striping::Task> Striping::cut(Bytes request) {
   tasks_.clear();
@@ -53,6 +62,9 @@ SocketHost::SocketHost(Wiring& wiring, const Connection& connection, Side side, 
 
   pace_ = Pace(side == Side::sender ? costs_.send_rate : costs_.receive_rate);
   if (costs_.packet > Time()) pace_ = pace_ + Pace(system.cluster().network.tcp.segment() / costs_.packet);
+  const Cpu& part = hardware.device(cpu).as<Cpu>();
+  pace_ = pace_ * (1 / nearest_cpu_model(part.vendor, part.family, part.model).thread_speed);
+  if (streams(wiring.schedule())) pace_ = pace_ * (1 + costs_.streaming);
   const bool far = cpu.device != hardware.cpu_of(port).device || (!tcpx && cpu.device != buffer.device);
   if (far) pace_ = pace_ * (1 + costs_.far_numa);
   // Socket copies between NCCL's buffer and the kernel's. TCPX touches only descriptors.

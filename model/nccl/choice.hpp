@@ -80,6 +80,16 @@ inline constexpr std::array<std::string_view, 4> chooser_names{"nccl", "table", 
                                                                "closed_tuner"};
 constexpr std::string_view name(Chooser value) { return chooser_names[static_cast<std::size_t>(value)]; }
 
+/// What the NICs send from and receive into.
+enum class NicAccess {
+  staged,     // NCCL's own buffers
+  direct,     // the caller's
+  offloaded,  // the caller's, in a ring where the GPUs only tell the NICs when
+};
+
+/// The most that goes in one piece where no buffer of NCCL's has to hold it (NCCL_MAX_NET_SIZE).
+inline constexpr Bytes unstaged_chunk = 1_GiB;
+
 struct MessageRules;
 
 /// How NCCL runs one call.
@@ -103,6 +113,9 @@ struct Choice {
   Chooser chooser = Chooser::nccl;
   /// Peers or the NVSwitch work on the caller's buffers, so nothing is copied into or out of NCCL's.
   bool registered = false;
+  NicAccess nics = NicAccess::staged;
+
+  bool uses_callers_buffers() const { return registered || nics != NicAccess::staged; }
 };
 
 }  // namespace collsim::inline nccl

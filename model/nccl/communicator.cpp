@@ -233,6 +233,16 @@ int Communicator::index_in_view(int rank) const {
   return static_cast<int>(std::ranges::find(gpus, in_machine, &ViewGpu::rank) - gpus.begin());
 }
 
+Communicator::Node::Filling Communicator::Node::nics_to_fill(const ViewGpu& gpu) const {
+  const Rate host_link = view.wire_graph().wires()[gpu.to_cpu.wires.at(0)].rate;
+  Filling filling;
+  for (const int nic : gpu.own_nics) {
+    if (filling.rate >= host_link) break;
+    filling = {filling.nics + 1, filling.rate + nics[nic].rate};
+  }
+  return filling;
+}
+
 Bytes Communicator::buffer(Protocol protocol) const {
   if (protocol == Protocol::ll) return settings.ll_buffer;
   if (protocol == Protocol::ll128) return settings.ll128_buffer;

@@ -19,6 +19,13 @@ struct Communicator {
     std::vector<NetDevice> nics;
     View view;
     Searches searches;
+
+    /// Those of a GPU's own NICs that it takes to fill its link to its host.
+    struct Filling {
+      int nics = 0;
+      Rate rate;
+    };
+    Filling nics_to_fill(const ViewGpu& gpu) const;
   };
 
   /// Throws InputError if the ranks cannot all reach each other.

@@ -18,22 +18,12 @@ namespace {
 
 /// The channels that a GPU wants for a peer across the network.
 int net_peer_wish(const Communicator& comm, const Communicator::Node& node, int gpu) {
-  const View& view = node.view;
   const Settings& settings = comm.settings;
   if (settings.channels_per_net_peer) return *settings.channels_per_net_peer;
   if (settings.release.p2p.net_peer == NetPeerRule::one) return 1;
   if (settings.release.p2p.net_peer == NetPeerRule::two) return 2;
 
-  // Count the NICs that it takes to fill the GPU's link to its host.
-  const ViewGpu& self = view.gpus()[gpu];
-  const Rate host_link = view.wire_graph().wires()[self.to_cpu.wires.at(0)].rate;
-  int nics = 0;
-  Rate total;
-  for (const int nic : self.own_nics) {
-    if (total >= host_link) break;
-    total = total + node.nics[nic].rate;
-    ++nics;
-  }
+  const auto [nics, total] = node.nics_to_fill(node.view.gpus()[gpu]);
   if (settings.release.p2p.net_peer == NetPeerRule::by_nic_count) {
     return std::max(nics, 2 * comm.ranks > 4 * comm.layout.p2p_channels ? 1 : 2);
   }
@@ -52,6 +42,12 @@ int halved_while(int value, const auto& too_many) {
   return value;
 }
 
+bool has_only_nvlink(const Communicator& comm) {
+  return std::ranges::all_of(comm.machine_nodes, [](const Communicator::Node& node) {
+    return node.view.islands(PathType::nvb).size() == 1;
+  });
+}
+
 Bytes base_chunk(const Communicator& comm) {
   const Settings& settings = comm.settings;
   const P2pRules& rules = settings.release.p2p;
@@ -59,7 +55,7 @@ Bytes base_chunk(const Communicator& comm) {
   if (comm.nodes > 1) {
     const bool grace_blackwell = comm.cpu == CpuVendor::arm && comm.gpu() == GpuClass::blackwell;
     chunk = settings.p2p_net_chunk.value_or(grace_blackwell ? rules.grace_blackwell_net_chunk : 128_KiB);
-  } else if (comm.machine_nodes[0].view.islands(PathType::nvb).size() == 1) {
+  } else if (has_only_nvlink(comm)) {
     chunk = settings.p2p_nvl_chunk.value_or(rules.nvlink_chunk);
   } else {
     chunk = settings.p2p_pci_chunk.value_or(rules.pcie_chunk);
@@ -67,7 +63,7 @@ Bytes base_chunk(const Communicator& comm) {
   return std::min(chunk, comm.buffer(Protocol::simple) / buffer_slots);
 }
 
-MessageRules message_rules(const Communicator& comm, int per_peer) {
+MessageRules message_rules(const Communicator& comm, int per_peer, Registration registration) {
   const Settings& settings = comm.settings;
   const P2pRules& rules = settings.release.p2p;
   const bool one_node = comm.nodes == 1;
@@ -87,7 +83,10 @@ MessageRules message_rules(const Communicator& comm, int per_peer) {
       .simple_chunk = chunk,
       .given_chunk = settings.p2p_chunk,
       .part_grain =
-          rules.slots_a_part ? comm.buffer(Protocol::simple) / buffer_slots * *rules.slots_a_part : 4_KiB};
+          rules.slots_a_part ? comm.buffer(Protocol::simple) / buffer_slots * *rules.slots_a_part : 4_KiB,
+      .whole_to_peers = registration.with_peers && settings.release.buffers.sends_whole_parts_to_peers &&
+                        has_only_nvlink(comm),
+      .whole_over_network = registration.nics != NicAccess::staged};
 }
 
 int channels_of_hottest_rank(const Layout& layout, const Call& call, const MessageRules& rules) {
@@ -132,6 +131,7 @@ MessageCut MessageRules::cut(Bytes message, bool over_network) const {
   const Bytes part = part_grain * ceil_div(message, part_grain * parts);
   const bool small = ll_threshold && message <= *ll_threshold * (ll_counts_most_parts ? most_parts : parts);
   if (small && (ll_over_network || !over_network)) return {part, Protocol::ll, ll_chunk};
+  if (over_network ? whole_over_network : whole_to_peers) return {part, Protocol::simple, unstaged_chunk};
   const int finer = !over_network || message >= simple_chunk * 8 ? 1 : message >= simple_chunk ? 2 : 4;
   return {part, Protocol::simple, std::min(given_chunk.value_or(simple_chunk / finer), simple_chunk)};
 }
@@ -163,14 +163,14 @@ int p2p_channels_per_peer(const Communicator& comm, int peers) {
   });
 }
 
-Choice choose_p2p(const Communicator& comm, const Call& call) {
+Choice choose_p2p(const Communicator& comm, const Call& call, Registration registration) {
   const Settings& settings = comm.settings;
   const P2pRules& rules = settings.release.p2p;
   // nccl-tests' sendrecv tells NCCL that each rank has only two peers.
   const bool two_peers =
       call.collective == Collective::sendrecv && rules.sendrecv_declares_peers && !settings.p2p_max_peers;
   const int per_peer = two_peers ? p2p_channels_per_peer(comm, 2) : comm.layout.p2p_channels_per_peer;
-  const MessageRules messages = message_rules(comm, per_peer);
+  const MessageRules messages = message_rules(comm, per_peer, registration);
   const Bytes message = call.block(comm.ranks);
   const MessageCut local = messages.cut(message, false);
   const MessageCut remote = messages.cut(message, true);
@@ -181,7 +181,11 @@ Choice choose_p2p(const Communicator& comm, const Call& call) {
                 .warps = 20,
                 .network_protocol = remote.protocol,
                 .network_chunk = remote.chunk};
-  if (call.collective == Collective::alltoallv) {
+  // Of uneven messages, any may be large enough for Simple.
+  const bool uneven = call.collective == Collective::alltoallv;
+  if (uneven || local.protocol == Protocol::simple) choice.registered = registration.with_peers;
+  if (uneven || remote.protocol == Protocol::simple) choice.nics = registration.nics;
+  if (uneven) {
     choice.messages = std::make_shared<const MessageRules>(messages);
     choice.channels = channels_of_hottest_rank(comm.layout, call, messages);
   } else {

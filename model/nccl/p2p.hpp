@@ -4,10 +4,9 @@
 
 #include "model/nccl/choice.hpp"
 #include "model/nccl/collective.hpp"
+#include "model/nccl/registration.hpp"
 
 namespace collsim::inline nccl {
-
-struct Communicator;
 
 /// How NCCL sends one message of a group.
 struct MessageCut {
@@ -30,6 +29,9 @@ struct MessageRules {
   Bytes simple_chunk;
   std::optional<Bytes> given_chunk;
   Bytes part_grain = 4_KiB;
+  /// Between registered buffers, Simple does not cut a part into chunks.
+  bool whole_to_peers = false;
+  bool whole_over_network = false;
 
   MessageCut cut(Bytes message, bool over_network) const;
 };
@@ -39,6 +41,6 @@ int p2p_channels(const Communicator& comm);
 /// The most that one message is spread over, for a rank that talks to so many peers at once.
 int p2p_channels_per_peer(const Communicator& comm, int peers);
 /// How NCCL runs a call as grouped sends and receives.
-Choice choose_p2p(const Communicator& comm, const Call& call);
+Choice choose_p2p(const Communicator& comm, const Call& call, Registration registration);
 
 }  // namespace collsim::inline nccl

@@ -218,15 +218,16 @@ Choice Plan::choose(const Call& call, const std::stop_token& stop) const {
 Choice Plan::choose(const Call& call, Algorithm algorithm, Protocol protocol) const {
   if (call.collective == Collective::transfer) return cut_transfer(*comm_, call);
   if (is_what_if(algorithm)) return divide_what_if(*comm_, call, algorithm, protocol);
-  if (algorithm == Algorithm::p2p) return choose_p2p(*comm_, call);
+  if (algorithm == Algorithm::p2p)
+    return choose_p2p(*comm_, call, find_registration(*comm_, job_, call, algorithm, Protocol::simple));
   if (is_symmetric(algorithm)) return divide_symmetric(*comm_, call, algorithm, protocol);
-  const bool registered = !why_not_registered(call, algorithm, protocol);
-  if (tuner() == Chooser::nccl) return divide_work(*comm_, call, algorithm, protocol, registered);
+  const Registration registration = find_registration(*comm_, job_, call, algorithm, protocol);
+  if (tuner() == Chooser::nccl) return divide_work(*comm_, call, algorithm, protocol, registration);
   const std::vector<Candidate> allowed = by_estimate(call);
   const auto [pick, channels] = tuner_->advise(*comm_, call, allowed);
   const bool is_pick = pick != nullptr && pick == find_candidate(allowed, algorithm, protocol);
   Choice choice =
-      divide_work(*comm_, call, algorithm, protocol, registered, is_pick || pick == nullptr ? channels : 0);
+      divide_work(*comm_, call, algorithm, protocol, registration, is_pick || pick == nullptr ? channels : 0);
   if (is_pick) choice.chooser = tuner();
   return choice;
 }

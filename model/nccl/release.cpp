@@ -132,6 +132,7 @@ constexpr auto history = std::to_array<Change>({
        r.tuning.collnet_direct_per_peer = 0.4;
      }},
     {{2, 20}, [](Release& r) {
+       r.buffers.registers_sends_with_nics = true;
        r.paths.nvlink.hopper = r.paths.nvlink.blackwell = 20.6;
        r.paths.multi_host_nvlink = true;
        r.paths.most_fused_nics = 2;
@@ -180,6 +181,7 @@ constexpr auto history = std::to_array<Change>({
        r.tuning.pat_share = 0.85;
      }},
     {{2, 24}, [](Release& r) {
+       r.buffers.registers_rings_with_nics = r.buffers.sends_whole_parts_to_peers = true;
        r.paths.most_fused_nics = 4;
        r.tuning.ring_fallback = RingFallback::never;
        r.tuning.lists_per_collective = true;
@@ -231,7 +233,7 @@ constexpr auto history = std::to_array<Change>({
        r.tuning.blackwell_nvls_tree_cap[2] = 43.8;
      }},
     {{2, 29}, [](Release& r) {
-       r.buffers.symmetric_ll_yields = true;
+       r.buffers.symmetric_ll_yields = r.buffers.gather_and_scatter_need_graph = true;
        add_rate(r.search.blackwell->one_node, 45);
        add_rate(r.search.blackwell->several_nodes, 80);
        r.work.cell_traffic = 32_KiB;
@@ -244,6 +246,7 @@ constexpr auto history = std::to_array<Change>({
     {{2, 29, 3}, [](Release& r) { r.tuning.ring_ll128_cap.blackwell = {40, 40, 40}; }},
     {{2, 30}, [](Release& r) {
        r.buffers.symmetric_ll_yields = false;
+       r.buffers.offloads_to_each_nic = true;
        r.paths.most_fused_nics = 8;
        add_rate(r.search.blackwell->several_nodes, 86);
        r.work.tunes_nvls_to_nics = true;

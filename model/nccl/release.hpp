@@ -108,6 +108,12 @@ struct BufferRules {
   bool has_graphs = true;
   bool registers_for_nvls = false;
   bool registers_for_peers = false;
+  bool registers_sends_with_nics = false;
+  bool registers_rings_with_nics = false;
+  bool sends_whole_parts_to_peers = false;
+  bool gather_and_scatter_need_graph = false;
+  /// An offloaded ring has a channel for each NIC that it takes to fill a GPU's link, and not just one.
+  bool offloads_to_each_nic = false;
   bool counts_nvls_heads = false;
   bool has_symmetric_kernels = false;
   /// A symmetric LL kernel gives way where the usual choice is not LL, or a process has several GPUs.

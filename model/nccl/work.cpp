@@ -6,7 +6,6 @@
 
 #include "model/nccl/bits.hpp"
 #include "model/nccl/rails.hpp"
-#include "model/nccl/registration.hpp"
 #include "model/nccl/tuning.hpp"
 
 namespace collsim::inline nccl {
@@ -219,14 +218,14 @@ std::vector<Bytes> deal(Bytes total, Bytes piece, int channels) {
 }
 
 Choice divide_work(const Communicator& comm, const Call& call, Algorithm algorithm, Protocol protocol,
-                   bool registered, int tuners_channels) {
+                   Registration registration, int tuners_channels) {
   const Bytes block = call.block(comm.ranks);
   const int usual =
       comm.ranks == 1 ? 1
       : tuners_channels > 0
           ? std::min(tuners_channels, uses_nvswitch(algorithm) ? comm.nvls_channels : comm.channels)
           : usable_channels(comm, call.size, algorithm, protocol);
-  const int channels = registered ? registered_channels(comm, call, algorithm, usual) : usual;
+  const int channels = registered_channels(comm, call, algorithm, registration, usual);
   const Bytes share = round_up(ceil_div(block, channels), share_grain(comm, call, algorithm, protocol));
   const Bytes load = std::min(share, block) * (has_blocks(call.collective) ? comm.ranks : 1);
   const bool full_block = algorithm == Algorithm::tree && comm.settings.release.work.tree_takes_whole_block;
@@ -238,10 +237,13 @@ Choice divide_work(const Communicator& comm, const Call& call, Algorithm algorit
       .shares = cut(block, share),
       .chunk = round_down(chunk_size(comm, call, algorithm, protocol, load), grain(protocol)),
       .warps = (full_block ? whole_block : most_threads(comm, algorithm, protocol) + for_two_ways) / warp,
-      .registered = registered};
+      .registered = registration.with_peers,
+      .nics = registration.nics};
   // With no buffer of NCCL's to fit, NVLS's all-gather and reduce-scatter take larger chunks.
-  if (registered && algorithm == Algorithm::nvls && has_blocks(call.collective) && comm.nodes == 1)
+  if (choice.registered && algorithm == Algorithm::nvls && has_blocks(call.collective) && comm.nodes == 1)
     choice.chunk = slot_payload(comm, protocol);
+  if (choice.nics == NicAccess::offloaded && call.collective == Collective::all_gather)
+    choice.chunk = unstaged_chunk;
   if (uses_sharp(comm.layout, algorithm))
     choice.shares = deal(block, sharp_round(comm.layout, call, choice), channels);
   choice.channels = static_cast<int>(choice.shares.size());

@@ -4,13 +4,14 @@
 
 #include "model/nccl/collective.hpp"
 #include "model/nccl/communicator.hpp"
+#include "model/nccl/registration.hpp"
 
 namespace collsim::inline nccl {
 
 /// The channels, shares and chunk that NCCL gives a call once it has picked an algorithm and a protocol.
 /// A tuner may state the channels, up to those that the communicator has.
 Choice divide_work(const Communicator& comm, const Call& call, Algorithm algorithm, Protocol protocol,
-                   bool registered, int tuners_channels = 0);
+                   Registration registration, int tuners_channels = 0);
 /// The chunk for a channel that carries `load` of the call.
 Bytes chunk_size(const Communicator& comm, const Call& call, Algorithm algorithm, Protocol protocol,
                  Bytes load);

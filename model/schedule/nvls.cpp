@@ -4,7 +4,8 @@ namespace collsim::inline schedule {
 namespace {
 
 Bytes chunk_of_head(Bytes round, std::int64_t heads, const Choice& choice) {
-  return std::min(choice.chunk, round_up(ceil_div(round, heads), 16_KiB));
+  const Bytes grain = choice.algorithm == Algorithm::nvls_tree ? 16_B : 16_KiB;
+  return std::min(choice.chunk, round_up(ceil_div(round, heads), grain));
 }
 
 /// Every rank stages its data for the NVSwitch; each head has the switch add up one chunk and multicasts the
@@ -62,16 +63,18 @@ class Nvls final : public Schedule {
   /// How NCCL deals out a block's 20 warps.
   struct Warps {
     double stage_in, head, stage_out;
+    double head_down = 0;  // below the root of a tree
   };
 
-  Warps warps(const Layout& layout) const {
+  Warps warps(bool below_root) const {
     if (choice().registered) {
-      return {call().collective == Collective::all_gather ? 0.0 : 1.0, layout.nodes() > 1 ? 9.0 : 18.0,
+      if (below_root) return {1, 10, 1, 8};
+      return {call().collective == Collective::all_gather ? 0.0 : 1.0, 18,
               call().collective == Collective::reduce_scatter ? 0.0 : 1.0};
     }
     if (call().collective == Collective::all_gather) return {0, 4, 16};
     if (call().collective == Collective::reduce_scatter) return {17, 3, 0};
-    if (layout.nodes() > 1) return {6, 5, 5};
+    if (below_root) return {6, 5, 5, 4};
     return ranks() <= 6 ? Warps{7, 7, 6} : Warps{8, 5, 7};
   }
 
@@ -83,7 +86,7 @@ class Nvls final : public Schedule {
       return std::vector{
           add(Connection{kind, Protocol::simple, channel, members[0], members[0], buffer_slots})};
     };
-    const Warps split = warps(layout);
+    const Warps split = warps(layout.tree_place(layout.head_tree_of(channel), node).parent.has_value());
     const std::vector<int> reduction = through_switch(Connection::Kind::reduction, split.stage_in > 0);
     const std::vector<int> multicast = through_switch(Connection::Kind::multicast, split.stage_out > 0);
     const std::int64_t steps = ceil_div(share(channel), round_size_);
@@ -101,13 +104,14 @@ class Nvls final : public Schedule {
         add_staging(Lane{rank, channel, Protocol::simple, split.stage_out, steps, multicast, {}});
       const auto place = static_cast<int>(std::ranges::find(heads, rank) - heads.begin());
       if (place == std::ssize(heads)) continue;
-      add_head(layout, Lane{rank, channel, Protocol::simple, split.head, steps, reduction, multicast, 0, head,
-                            place});
+      add_head(layout,
+               Lane{rank, channel, Protocol::simple, split.head, steps, reduction, multicast, 0, head, place},
+               split.head_down);
     }
   }
 
   /// `lane` leads from the switch back to the switch. Below the root of a tree it is cut in two.
-  void add_head(const Layout& layout, Lane lane) {
+  void add_head(const Layout& layout, Lane lane, double warps_down) {
     const TreeLinks links = layout.nodes() > 1
                                 ? layout.head_tree(lane.channel, layout.node_of(lane.rank), lane.place)
                                 : TreeLinks{};
@@ -120,7 +124,7 @@ class Nvls final : public Schedule {
       const Edge edge = connect_to_parent(lane.channel, lane.rank, *links.parent);
       Lane down = lane;
       down.inputs = {edge.down};
-      down.warps = choice().registered ? lane.warps : 4;
+      down.warps = warps_down;
       add(std::move(down));
       lane.outputs = {edge.up};
     }

@@ -125,16 +125,14 @@ class PointToPoint final : public Schedule {
         const MessagePart part = part_between(from, to, work.part);
         const std::int64_t steps = ceil_div(part.data.size, part.chunk);
         const Protocol protocol = from == to ? Protocol::simple : part.protocol;
-        return Lane{rank, channel, protocol, warps,     steps,
-                    {},   {},      batch,    work.part, from == rank ? to : from};
+        const Duty duty =
+            from == to ? Duty::own_copy : duty_in_message(choice(), protocol, remote(from, to), from == rank);
+        return Lane{rank, channel, protocol, warps, steps, {}, {}, batch, work.part, from == rank ? to : from,
+                    duty};
       };
       if (work.send_to) {
         Lane lane = lane_for(rank, *work.send_to);
-        if (lane.place == rank) {
-          lane.duty = Duty::own_copy;
-        } else {
-          lane.outputs = {link(lane, rank, lane.place, remote_sends)};
-        }
+        if (lane.place != rank) lane.outputs = {link(lane, rank, lane.place, remote_sends)};
         add(std::move(lane));
       }
       if (work.receive_from && work.receive_from != rank) {

@@ -20,6 +20,11 @@ MessagePart part_of(const Span& message, const Choice& choice, bool remote, int 
                 : MessagePart{data, choice.protocol, choice.chunk};
 }
 
+Duty duty_in_message(const Choice& choice, Protocol protocol, bool remote, bool sends) {
+  const bool is_spared = remote ? choice.nics != NicAccess::staged : choice.registered && !sends;
+  return is_spared && protocol == Protocol::simple ? Duty::signal : Duty::copy;
+}
+
 bool is_between_all_pairs(const Call& call) {
   if (call.collective != Collective::alltoallv) return call.collective == Collective::alltoall;
   const std::int64_t ranks = call.traffic->ranks();

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "model/nccl/choice.hpp"
+#include "model/schedule/schedule.hpp"
 #include "model/schedule/span.hpp"
 
 namespace collsim::inline schedule {
@@ -20,6 +21,9 @@ struct MessagePart {
 
 /// `remote` says that the message goes to another node.
 MessagePart part_of(const Span& message, const Choice& choice, bool remote, int index);
+
+/// Between registered buffers a message is moved once: by its sender's lane, or by the NICs.
+Duty duty_in_message(const Choice& choice, Protocol protocol, bool remote, bool sends);
 
 /// Whether most ranks send to most others.
 bool is_between_all_pairs(const Call& call);

@@ -25,7 +25,7 @@ class Ring final : public Schedule {
         slices_(count_slices(call, choice)),
         actions_(count_actions(call, ranks())),
         round_size_(outline(layout, call, choice).round) {
-    for (int channel = 0; channel < share_count(); ++channel) add_channel(channel, layout.ring(channel));
+    for (int channel = 0; channel < share_count(); ++channel) add_channel(layout, channel);
   }
 
   Step step(const Lane& lane, std::int64_t index) const override {
@@ -49,14 +49,24 @@ class Ring final : public Schedule {
 
  private:
   static int count_slices(const Call& call, const Choice& choice) {
-    return choice.protocol == Protocol::simple && !has_root(call.collective) ? 2 : 1;
+    const bool whole = has_root(call.collective) || choice.nics == NicAccess::offloaded;
+    return choice.protocol == Protocol::simple && !whole ? 2 : 1;
   }
   static int count_actions(const Call& call, int ranks) {
     if (has_root(call.collective)) return 1;
     return call.collective == Collective::all_reduce ? 2 * ranks - 1 : ranks;
   }
 
-  void add_channel(int channel, std::vector<int> order) {
+  void use_registered_buffers(Lane& lane, const Layout& layout, int previous, int next) const {
+    if (choice().nics == NicAccess::offloaded) lane.duty = Duty::signal;
+    const bool with_nics = choice().nics != NicAccess::staged;
+    const int node = layout.node_of(lane.rank);
+    lane.receives_in_place = layout.node_of(previous) == node ? choice().registered : with_nics;
+    lane.sends_in_place = with_nics && layout.node_of(next) != node;
+  }
+
+  void add_channel(const Layout& layout, int channel) {
+    std::vector<int> order = layout.ring(channel);
     const int n = ranks();
     if (has_root(call().collective)) {
       const auto root = std::ranges::find(order, call().root);
@@ -75,6 +85,8 @@ class Ring final : public Schedule {
       lane.place = place;
       if (closed || place > 0) lane.inputs = {link(place + n - 1)};
       if (closed || place < n - 1) lane.outputs = {link(place)};
+      if (choice().uses_callers_buffers())
+        use_registered_buffers(lane, layout, order[(place + n - 1) % n], order[(place + 1) % n]);
       add(std::move(lane));
     }
     orders_.push_back(std::move(order));

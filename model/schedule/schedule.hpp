@@ -88,6 +88,10 @@ struct Lane {
   int role = 0;
   int place = 0;
   Duty duty = Duty::copy;
+  /// With registered buffers: what comes in lands in the output, and a NIC takes what goes out from where it
+  /// is.
+  bool receives_in_place = false;
+  bool sends_in_place = false;
 };
 
 /// How a schedule repeats from machine to machine.

@@ -43,8 +43,18 @@ class Tree final : public Schedule {
     }
     const auto add_lane = [&](Role role, double share_of_warps, std::vector<int> inputs,
                               std::vector<int> outputs) {
-      add(Lane{rank, channel, protocol, choice().warps * share_of_warps,
-               ceil_div(share(channel), choice().chunk), std::move(inputs), std::move(outputs), 0, role});
+      Lane lane{rank,
+                channel,
+                protocol,
+                choice().warps * share_of_warps,
+                ceil_div(share(channel), choice().chunk),
+                std::move(inputs),
+                std::move(outputs),
+                0,
+                role};
+      lane.receives_in_place =
+          role == down && choice().registered && layout.node_of(links.parent.value()) == layout.node_of(rank);
+      add(std::move(lane));
     };
     if (!links.parent) {
       add_lane(turn, 1, from_children, to_children);

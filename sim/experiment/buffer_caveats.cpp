@@ -43,7 +43,7 @@ void add_buffer_caveats(const System& system, const std::vector<CallResult>& res
   std::map<Collective, const CallResult*> telling;
   for (const CallResult& result : results) {
     const CallResult*& kept = telling[result.call.collective];
-    if (kept == nullptr || !kept->choice.registered) kept = &result;
+    if (kept == nullptr || !kept->choice.uses_callers_buffers()) kept = &result;
     if (is_symmetric(result.choice.algorithm)) warn_of_replaced_choices(plan, warnings);
   }
   for (const auto& [collective, result] : telling) {
@@ -53,7 +53,7 @@ void add_buffer_caveats(const System& system, const std::vector<CallResult>& res
                                plan.why_not_symmetric(result->call)
                                    .value_or("this release prefers its usual LL for small calls here")));
     }
-    if (choice.registered) continue;
+    if (choice.uses_callers_buffers()) continue;
     if (const auto why = plan.why_not_registered(result->call, choice.algorithm, choice.protocol))
       warnings.add(
           fmt::format("job.buffers: registration has no effect on {}, as {}", name(collective), *why));

@@ -41,7 +41,8 @@ std::vector<Set> independent_sets(const System& job, const CommunicatorGroup& gr
 
 bool cut_alike(const Choice& a, const Choice& b) {
   const auto cut = [](const Choice& c) {
-    return std::tie(c.algorithm, c.protocol, c.shares, c.chunk, c.warps, c.network_protocol, c.network_chunk);
+    return std::tie(c.algorithm, c.protocol, c.shares, c.chunk, c.warps, c.network_protocol, c.network_chunk,
+                    c.registered, c.nics);
   };
   return cut(a) == cut(b);
 }

@@ -175,6 +175,8 @@ costs:
     p2p_setup: 4us
     # A read and a fenced write across PCIe. NCCL counts on 14 GB/s for a channel that sends slices of 128 KiB.
     proxy_flags: 3.5us
+    # The same two round trips over C2C, each of about 0.7 us.
+    c2c_proxy_flags: 1.4us
     flag_check_rate: 10GB/s
     c2c_efficiency: 0.8
     cpu_link_efficiency: 0.7

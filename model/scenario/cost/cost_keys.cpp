@@ -183,6 +183,7 @@ std::vector<CostEntry> list_costs(CostProfile& profile) {
        {"p2p_setup", &profile.host.p2p_setup, "RDMA proxies take this to start a call's sends and receives."},
        {"proxy_flags", &profile.host.proxy_flags,
         "A step in Simple spends this on the flags that it shares with a proxy, which lie in host memory."},
+       {"c2c_proxy_flags", &profile.host.c2c_proxy_flags, "The same, where C2C joins a GPU to its CPU."},
        {"flag_check_rate", &profile.host.flag_check_rate, "A proxy scans LL lines at this rate."},
        {"c2c_efficiency", fraction(profile.host.c2c_efficiency),
         "Payload gets this share of a C2C link, a link between CPUs, and host memory."},

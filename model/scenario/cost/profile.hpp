@@ -70,6 +70,7 @@ struct HostCosts {
   Time wait;
   Time p2p_setup;
   Time proxy_flags;
+  Time c2c_proxy_flags;
   Rate flag_check_rate;
   double c2c_efficiency = 1;
   double cpu_link_efficiency = 1;

@@ -60,7 +60,8 @@ std::vector<std::string> find_unbacked(const System& system, const CallResult& r
   add_if(uses_sharp(plan.layout(), algorithm), "sharp");
   add_if(algorithm == Algorithm::pat, "pat");
   add_if(result.call.collective == Collective::alltoallv, "alltoallv");
-  add_if(system.job().graph || result.choice.registered || is_symmetric(algorithm), "graphs_and_buffers");
+  add_if(system.job().graph || result.choice.uses_callers_buffers() || is_symmetric(algorithm),
+         "graphs_and_buffers");
   add_if(is_what_if(algorithm), "what_if");
   add_if(has_fast_ports(system), "fast_ports");
   add_if(has_untried_tcpx_settings(plan), "tcpx_settings");

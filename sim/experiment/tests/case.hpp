@@ -63,7 +63,7 @@ costs:
   pcie: {efficiency: 1, host_access_efficiency: 1, read_requests: 0}
   fabric: {spray_efficiency: 1, pause_efficiency: 1}
   host: {launch: 0us, launch_per_message: 0us, launch_per_connection: 0us, wait: 0us, p2p_setup: 0us,
-         proxy_flags: 0us, launch_per_peer: 0us, graph_node: 0us, graph_callback: 0us, work_fetch: 0us}
+         proxy_flags: 0us, c2c_proxy_flags: 0us, launch_per_peer: 0us, graph_node: 0us, graph_callback: 0us, work_fetch: 0us}
   network:
     infiniband: {latency: 0us, completion: 0us, request: 0us, message_gap: 0us, connection_rate: 1000TB/s, efficiency: 1}
 )";

@@ -49,7 +49,7 @@ void speed_up(CostProfile& costs, Limit kind) {
                       &host.wait});
     case Limit::latency:
       return shorten({&costs.pcie.hop, &costs.pcie.host_access, &host.p2p_setup, &host.proxy_flags,
-                      &costs.sharp.latency});
+                      &host.c2c_proxy_flags, &costs.sharp.latency});
     case Limit::channel: return quicken({&costs.pcie.channel_read_rate, &costs.pcie.channel_write_rate});
     case Limit::proxy_thread: return quicken({&host.flag_check_rate});
     case Limit::socket_thread: return shorten({&costs.tcp.wake_up, &costs.tcpx.wake_up});

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "model/schedule/p2p_messages.hpp"
+
 namespace collsim::inline reduce {
 namespace {
 
@@ -13,9 +15,13 @@ Call between_two_ranks(const Problem& problem) {
 }
 
 /// Of one warp.
-Lane lane_of(const Connection& connection) {
-  if (connection.from != connection.to) return {.protocol = connection.protocol, .warps = 1};
-  return {.protocol = Protocol::simple, .warps = 1, .duty = Duty::own_copy};
+Lane lane_of(const Choice& choice, const Connection& connection, const Hop& hop, Side side) {
+  if (connection.from == connection.to)
+    return {.protocol = Protocol::simple, .warps = 1, .duty = Duty::own_copy};
+  return {.protocol = connection.protocol,
+          .warps = 1,
+          .duty = duty_in_message(choice, connection.protocol, hop.transport == Transport::net,
+                                  side == Side::sender)};
 }
 
 }  // namespace
@@ -30,7 +36,7 @@ WayEnd::WayEnd(Hardware& hardware, const Problem& problem, const Connection& con
     : side_(side),
       schedule_(problem, connection),
       wiring_(hardware, schedule_),
-      lane_(schedule_, lane_of(connection),
+      lane_(schedule_, lane_of(problem.choice, connection, hop, side),
             hardware.gpu_costs(side == Side::sender ? connection.from : connection.to), Executor::nccl) {
   if (connection.from == connection.to) return;
   const int rank = side == Side::sender ? connection.from : connection.to;

@@ -77,7 +77,7 @@ class Description {
     add(problem.layout, problem.folding.period(), problem.folding.merges_heads());
     add(call.collective, call.size, call.type, call.op, call.root, call.strategy);
     add(choice.algorithm, choice.protocol, choice.shares, choice.channels, choice.chunk, choice.warps,
-        choice.registered);
+        choice.registered, choice.nics);
   }
 
   std::string bytes_;

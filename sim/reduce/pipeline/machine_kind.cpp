@@ -259,8 +259,9 @@ class StageReader {
     cost.steps = lane.steps;
     cost.lead = {costs.overhead(slices.first), costs.overhead(slices.first)};
     for (const Slices::Run& run : slices.runs) cost.fixed += costs.overhead(run.size) * run.count;
+    cost.fixed += costs.between_steps() * (lane.steps - 1);
     if (costs.granule() > Bytes()) {
-      cost.turn = cost.lead.alone + std::min(slices.first, costs.granule()) * pace;
+      cost.turn = costs.turn(slices.first, pace);
       cost.passes_head_on = slices.first > costs.granule();
     }
   }

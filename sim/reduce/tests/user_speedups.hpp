@@ -149,8 +149,8 @@ class UserSpeedups {
         if (const std::optional<Time>& rtt = cluster.network.round_trip)
           set("topology.network.rtt", fmt::format("{}us", rtt->us() / 2));
         return halve_costs(
-            ".*hop|(p2p_|empty_)?slice|latency|completion|flush|rendezvous|host_access|p2p_setup|proxy_"
-            "flags");
+            ".*hop|(p2p_|empty_)?slice|latency|completion|flush|rendezvous|host_access|p2p_setup|"
+            ".*proxy_flags");
       case Limit::channel: return halve_costs("sm_rate|.*warp_rate|channel_.*_rate");
       case Limit::nvlink:
         return double_rate("topology.nvlink.rate",

@@ -49,8 +49,8 @@ CopyCosts copy_costs(const Schedule& schedule, const Lane& lane, const GpuCosts&
 
 LaneCosts::LaneCosts(const Schedule& schedule, const Lane& lane, const GpuCosts& gpu, Executor executor)
     : gpu_(gpu),
-      lands_in_output_(schedule.choice().registered && (schedule.choice().algorithm == Algorithm::ring ||
-                                                        schedule.choice().algorithm == Algorithm::tree)),
+      receives_in_place_(lane.receives_in_place),
+      sends_in_place_(lane.sends_in_place),
       granule_(turn_of_warp(lane.protocol).scaled(lane.warps)) {
   if (lane.duty == Duty::signal) return;
   if (schedule.ranks() > 1) sm_pace_ = Pace(gpu.sm_rate) * wire_factor(lane.protocol);
@@ -58,9 +58,16 @@ LaneCosts::LaneCosts(const Schedule& schedule, const Lane& lane, const GpuCosts&
   const CopyCosts copy = copy_costs(schedule, lane, gpu, executor);
   slice_ = copy.slice;
   pace_ = Pace(copy.rate);
-  if (schedule.choice().algorithm == Algorithm::tree && lane.protocol == Protocol::simple &&
-      std::max(lane.inputs.size(), lane.outputs.size()) >= 3)
+  if (schedule.choice().algorithm != Algorithm::tree) return;
+  if (lane.protocol == Protocol::simple && std::max(lane.inputs.size(), lane.outputs.size()) >= 3)
     least_effort_ += gpu.third_child;
+  if (lane.protocol == Protocol::ll128) {
+    // A lane passes its barriers and takes its credits before it polls for data (device/prims_ll128.h). In a
+    // ring each step waits for the one before. In a tree the lane is already polling when the data comes, so
+    // a hop takes only one turn of a warp's loop.
+    std::swap(between_steps_, slice_);
+    least_turn_ = granule_ * pace_;
+  }
 }
 
 }  // namespace collsim::inline timing

@@ -18,14 +18,21 @@ class LaneCosts {
 
   /// What a step takes besides its bytes.
   Time overhead(Bytes size) const { return size > Bytes() ? slice_ + far_flags_ : empty_slice_; }
+  /// What a lane does after one step's bytes have left and before it can take the next one's.
+  Time between_steps() const { return between_steps_; }
+  /// What LL or LL128 takes to pass on the first or the last bytes of a step that moves at `pace`.
+  Time turn(Bytes size, Pace pace) const {
+    return overhead(size) + std::max(std::min(size, granule_) * pace, least_turn_);
+  }
   /// How much longer a step takes than a plain copy.
   double effort(const Step& step) const {
     const int loads = step.receives.count + count(step.reads);
-    // What a peer has stored in a registered output is in its place already.
     const bool landed =
-        lands_in_output_ && step.receives.count > 0 && step.reads == no_buffer && step.writes == output;
-    const int stores = step.sends.count + (landed ? 0 : count(step.writes));
-    if (stores == 0 && landed) return 0;
+        receives_in_place_ && step.receives.count > 0 && step.reads == no_buffer && step.writes == output;
+    // A partial sum is nowhere yet, so it is stored for a NIC too.
+    const bool lies_ready = sends_in_place_ && (step.receives.count == 0 || step.writes == output);
+    const int stores = (lies_ready ? 0 : step.sends.count) + (landed ? 0 : count(step.writes));
+    if (stores == 0 && (landed || lies_ready)) return 0;
     return least_effort_ + gpu_.extra_load * (loads - 1) + gpu_.extra_store * (stores - 1);
   }
   /// Of a plain copy by the lane's warps, and by the whole SM.
@@ -36,10 +43,13 @@ class LaneCosts {
 
  private:
   const GpuCosts& gpu_;
-  bool lands_in_output_;
+  bool receives_in_place_;
+  bool sends_in_place_;
   Time empty_slice_;
   Time slice_;
   Time far_flags_;
+  Time between_steps_;
+  Time least_turn_;
   double least_effort_ = 1;
   Pace pace_;
   Pace sm_pace_;

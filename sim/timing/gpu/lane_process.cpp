@@ -110,7 +110,7 @@ void LaneProcess::begin_step() {
   }
   moving_ = true;
 
-  turn_ = overhead + std::min(size, costs_.granule()) * pace;
+  turn_ = costs_.turn(size, pace);
   if (streams()) {
     for (Port& port : sending())
       port.fifo->begin(port.next, clock_, turn_ + port.latency, {size, port.opens_call});
@@ -172,6 +172,8 @@ bool LaneProcess::end_step() {
     block_.lane_ended(clock_, own_time_);
     return false;
   }
+  clock_.advance(costs_.between_steps(), Limit::latency);
+  own_time_ += costs_.between_steps();
   load_step();
   return can_start();
 }

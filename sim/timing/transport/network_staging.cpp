@@ -1,7 +1,20 @@
+#include <algorithm>
+
 #include "model/hardware/fabric.hpp"
 #include "sim/timing/transport/transports.hpp"
 
 namespace collsim::inline timing {
+namespace {
+
+Time time_for_proxy_flags(Wiring& wiring, int rank) {
+  const Place gpu = wiring.hardware().gpu_of(rank);
+  const bool has_c2c = std::ranges::any_of(
+      wiring.system().cluster().machine_at(gpu.machine).links,
+      [&](const Link& link) { return link.kind == LinkKind::c2c && link.a == gpu.device; });
+  return has_c2c ? wiring.costs().host.c2c_proxy_flags : wiring.costs().host.proxy_flags;
+}
+
+}  // namespace
 
 NetworkEnds stage_for_network(Wiring& wiring, const Connection& connection, const Hop& hop) {
   Hardware& hardware = wiring.hardware();
@@ -38,8 +51,10 @@ NetworkEnds stage_for_network(Wiring& wiring, const Connection& connection, cons
   receiver.latency = gpu.of(Protocol::ll).hop;
   receiver.fifo = &wiring.add_fifo(connection.window);
   receiver.fifo->join(Side::sender);
-  if (connection.protocol == Protocol::simple && wiring.system().job().executor == Executor::nccl)
-    sender.far_flags = receiver.far_flags = wiring.costs().host.proxy_flags;
+  if (connection.protocol == Protocol::simple && wiring.system().job().executor == Executor::nccl) {
+    sender.far_flags = time_for_proxy_flags(wiring, connection.from);
+    receiver.far_flags = time_for_proxy_flags(wiring, connection.to);
+  }
   return staged;
 }
 

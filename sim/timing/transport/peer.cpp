@@ -20,8 +20,10 @@ Ends connect_peers(Wiring& wiring, const Connection& connection, const Hop& hop)
   Fifo* fifo = &wiring.add_fifo(connection.window);
   // A credit is a bare flag, as an LL line is.
   Ends ends{{{fifo, {}, gpu.of(connection.protocol).hop}}, {{fifo, {}, gpu.of(Protocol::ll).hop}}};
-  // LL and LL128 receivers poll their own memory, so only Simple can be read from afar.
-  const bool read = connection.pulled.value_or(hop.read && connection.protocol == Protocol::simple);
+  // LL and LL128 receivers poll their own memory, so only Simple can be read from afar. Registered buffers
+  // are taken to be written.
+  const bool read = connection.pulled.value_or(hop.read && connection.protocol == Protocol::simple &&
+                                               !wiring.schedule().choice().registered);
   End& mover = read ? ends.receiver : ends.sender;
   if (hop.transport == Transport::pcie) {
     hardware.access_from_gpu(mover.route, from, to, connection.protocol);

@@ -35,7 +35,8 @@ bool trusts_ll128(const Plan& plan) { return std::ranges::count_if(plan.candidat
 
 /// The chunk of the largest sends and receives, which the buffer may have cut down.
 std::int64_t p2p_chunk(const Plan& plan) {
-  return plan.choose({Collective::alltoall, 1_GiB * plan.layout().ranks()}).chunk.count();
+  const Choice choice = plan.choose({Collective::alltoall, 1_GiB * plan.layout().ranks()});
+  return std::min(choice.chunk, choice.network_chunk).count();
 }
 
 /// The lists for NCCL_ALGO. Ring and Tree run any type and operator; the others need one of them behind.
@@ -175,7 +176,7 @@ void SearchSpace::add_size_knobs(const Plan& usual) {
                 {mib, 2 * mib, 4 * mib, 8 * mib, 16 * mib, 32 * mib}, usual,
                 network_ == NetworkKind::tcpx ? 8 * mib : 32 * mib);
   }
-  if (std::ranges::none_of(calls_, is_grouped)) return;
+  if (std::ranges::none_of(calls_, is_grouped) || p2p_chunk(usual) == unstaged_chunk.count()) return;
   const char* variable = network_                                          ? "NCCL_P2P_NET_CHUNKSIZE"
                          : usual.ring_search().type_intra <= PathType::nvb ? "NCCL_P2P_NVL_CHUNKSIZE"
                                                                            : "NCCL_P2P_PCI_CHUNKSIZE";

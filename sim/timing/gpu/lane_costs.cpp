@@ -1,6 +1,7 @@
 #include "sim/timing/gpu/lane_costs.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace collsim::inline timing {
 namespace {
@@ -58,13 +59,11 @@ LaneCosts::LaneCosts(const Schedule& schedule, const Lane& lane, const GpuCosts&
   const CopyCosts copy = copy_costs(schedule, lane, gpu, executor);
   slice_ = copy.slice;
   pace_ = Pace(copy.rate);
-  if (schedule.choice().algorithm != Algorithm::tree) return;
-  if (lane.protocol == Protocol::simple && std::max(lane.inputs.size(), lane.outputs.size()) >= 3)
+  if (schedule.choice().algorithm == Algorithm::tree && lane.protocol == Protocol::simple &&
+      std::max(lane.inputs.size(), lane.outputs.size()) >= 3)
     least_effort_ += gpu.third_child;
-  if (lane.protocol == Protocol::ll128) {
-    // A lane passes its barriers and takes its credits before it polls for data (device/prims_ll128.h). In a
-    // ring each step waits for the one before. In a tree the lane is already polling when the data comes, so
-    // a hop takes only one turn of a warp's loop.
+  if (polls_ahead(schedule.choice())) {
+    // What remains of a hop is one turn of a warp's loop, however few warps have data.
     std::swap(between_steps_, slice_);
     least_turn_ = granule_ * pace_;
   }

@@ -8,6 +8,12 @@
 
 namespace collsim::inline timing {
 
+/// A lane of LL128 passes its barriers and takes its credits before it polls for data (device/prims_ll128.h).
+/// In a ring each step waits for the one before. In a tree the lane is already polling when the data comes.
+inline bool polls_ahead(const Choice& choice) {
+  return choice.algorithm == Algorithm::tree && choice.protocol == Protocol::ll128;
+}
+
 /// What the steps of one lane cost its GPU.
 class LaneCosts {
  public:

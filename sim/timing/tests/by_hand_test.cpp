@@ -62,6 +62,19 @@ TEST_CASE("a tiny tree all-reduce goes up the chain and back") {
         exactly(4.5 * 2));
 }
 
+TEST_CASE("a tree's hop in LL128 takes a turn of a warp, and its barriers only towards a proxy") {
+  const std::string tiny = "{sizes: 4, costs: {gpu: {hopper: {ll128: {slice: 50us, warp_rate: 0.96GB/s}}}}}";
+  // A turn is 1,920 B, or 2 us. Three lanes above the leaf take the data up, and three take it down.
+  CHECK(Case{frictionless, four_gpus, forced("Tree", "LL128"), tiny, "job: {gpus_per_thread: 4}"}.us() ==
+        about(6 * 2, 0.01));
+  // The root ends after one crossing of the network, and the leaf after two.
+  CHECK(Case{frictionless, two_nodes, forced("Tree", "LL128"), tiny}.us() == about(1.5 * (50 + 2), 0.01));
+  // The barriers still come between the steps of a lane: 57.6 MB are 100 full slots on one channel.
+  CHECK(Case{frictionless, "{topology: hgx-h100, job: {gpus_per_node: 2, gpus_per_thread: 2}}",
+             forced("Tree", "LL128"), one_channel, hopper("{ll128: {slice: 1000us}}"), "sizes: 57600000"}
+            .us(true) == about(99 * 1000, 0.01));
+}
+
 TEST_CASE("a tree over two nodes sends the message once each way") {
   // 500 MB at 50 GB/s, and at most a few chunks of 10 us to fill the pipeline.
   const Case tree{frictionless, two_nodes, forced("Tree", "Simple"), "sizes: 500MB"};
@@ -100,6 +113,10 @@ TEST_CASE("each slice that a channel sends to the network waits for its proxy's 
   const Case pair{frictionless, two_nodes, one_channel, "costs: {host: {proxy_flags: 10us}}",
                   "{collective: sendrecv, sizes: 128MiB}"};
   CHECK(pair.us(true) == about(1024 * 10, 0.01));
+  const Case grace{frictionless, "{topology: {preset: gh200-4, nodes: 2}, job: {gpus_per_node: 1}}",
+                   one_channel, "costs: {host: {proxy_flags: 1000us, c2c_proxy_flags: 100us}}",
+                   "{collective: sendrecv, sizes: 128MiB}"};
+  CHECK(grace.us(true) == about(1024 * 100, 0.01));
 }
 
 TEST_CASE("all-to-all sends (n-1)/n of the buffer") {

@@ -5,6 +5,8 @@ namespace {
 
 const std::string half_a_node = "{topology: hgx-h100, job: {gpus_per_node: 4}}";
 const std::string in_windows = "job: {buffers: symmetric}";
+const std::string registered = "job: {buffers: registered}";
+const std::string lone_gpus = "{topology: {preset: hgx-h100, nodes: 4}, job: {gpus_per_node: 1}}";
 
 TEST_CASE("symmetric kernels are picked by NCCL's estimates") {
   const auto pick = [](const std::string& size, const std::string& more = "{}") {
@@ -44,6 +46,66 @@ TEST_CASE("registered buffers spare NVLS its staging") {
     CHECK(Case{frictionless, half_a_node, slow_staging, job}.us() == about(1.25 * 900e6 / 450e3, 0.03));
 }
 
+TEST_CASE("between registered buffers only the sender copies, in one piece") {
+  const std::string pair =
+      "{topology: hgx-h100, job: {gpus_per_node: 2}, collective: sendrecv, sizes: 64MiB, nccl: {env: "
+      "{NCCL_MAX_NCHANNELS: 1}}}";
+  const std::string slow_sm = "costs: {gpu: {hopper: {sm_rate: 1GB/s}}}";
+  const double one_pass = (64_MiB).real() / 1e3;
+  CHECK(Case{frictionless, pair, slow_sm}.us(true) == about(2 * one_pass));
+  CHECK(Case{frictionless, pair, slow_sm, registered}.us(true) == about(one_pass));
+  const std::string slow_slices = "costs: {gpu: {hopper: {p2p_slice: 100ms}}}";
+  CHECK(Case{frictionless, pair, slow_slices, registered}.us(true) == about(100e3));
+  // 2.23 still cuts it into 128 chunks of 512 KiB.
+  CHECK(Case{frictionless, pair, slow_slices, registered, "nccl: {version: 2.23}"}.us(true) ==
+        about(128 * 100e3));
+}
+
+TEST_CASE("NICs send from and receive into registered buffers") {
+  const std::string slow_sm =
+      "{sizes: 400MB, costs: {gpu: {hopper: {sm_rate: 1GB/s}}}, nccl: {env: {NCCL_PROTO: Simple, NCCL_ALGO: "
+      "Ring, NCCL_MAX_NCHANNELS: 1}}}";
+  const auto us = [&](const std::string& collective, const std::string& more = "{}") {
+    return Case{frictionless, lone_gpus, slow_sm, registered, "collective: " + collective, more}.us(true);
+  };
+  // No SM copies, and a NIC carries 50 GB/s.
+  CHECK(us("sendrecv") == about(400e6 / 50e3));
+  CHECK(us("all_gather") == about(300e6 / 50e3));
+  CHECK(us("broadcast") == about(400e6 / 50e3));
+  // Of a rank's 7 passes over a quarter, the 3 that add remain.
+  CHECK(us("all_reduce") == about(3 * 100e6 / 1e3, 0.03));
+  for (const char* obstacle : {"op: avg", "nccl: {version: 2.23}", "nccl: {env: {NCCL_NET_GDR_LEVEL: LOC}}"})
+    CHECK(us("all_reduce", obstacle) == about(7 * 100e6 / 1e3, 0.03));
+}
+
+TEST_CASE("a ring that its NICs run takes one channel") {
+  const auto channels = [](const std::string& collective) {
+    const Case job{lone_gpus, registered, "{sizes: 1GiB, nccl: {env: {NCCL_ALGO: Ring}}}",
+                   "collective: " + collective};
+    return job.system.plan().choose(job.scenario.calls[0]).channels;
+  };
+  CHECK(channels("all_gather") == 1);
+  CHECK(channels("all_reduce") == 4);
+}
+
+TEST_CASE("PXN keeps sends to other nodes in NCCL's buffers") {
+  const auto chunk = [](const std::string& more) {
+    const Case job{"{topology: {preset: hgx-h100, nodes: 2}, collective: alltoall, sizes: 1GiB}", registered,
+                   more};
+    return job.system.plan().choose(job.scenario.calls[0]).network_chunk;
+  };
+  CHECK(chunk("{}") == 128_KiB);
+  CHECK(chunk("nccl: {env: {NCCL_PXN_DISABLE: 1}}") == 1_GiB);
+}
+
+TEST_CASE("the last round of NVLSTree is cut evenly among the heads") {
+  // 8 heads share 8 KiB, and so do their 8 NICs. The root ends after one crossing, and the leaf after two.
+  const Case tree{frictionless,
+                  "{topology: {preset: hgx-h100, nodes: 2, network: {speed: 10Gb/s}}, sizes: 8KiB}",
+                  "{nccl: {env: {NCCL_ALGO: NVLSTree}}, costs: {network: {infiniband: {efficiency: 0.01}}}}"};
+  CHECK(tree.us(true) == about(1.5 * 1024 / 12.5));
+}
+
 TEST_CASE("a graph is launched whole, and calls back only for proxies") {
   const std::string graph =
       "{job: {graph: true, iterations: 100}, sizes: 4, costs: {gpu: {hopper: {kernel_gap: 10us}}, "
@@ -74,6 +136,9 @@ TEST_CASE("buffers and graphs that change nothing are reported") {
   CHECK(Case{half_a_node, in_windows, large, "nccl: {env: {NCCL_ALGO: Ring}}"}.warns("does not apply"));
   CHECK(Case{half_a_node, "{job: {buffers: registered}, sizes: 8}"}.warns("LL and LL128"));
   CHECK(Case{half_a_node, large, "nccl: {env: {NCCL_SYM_CTAS: 4}}"}.warns("unless job.buffers"));
+  CHECK(Case{half_a_node, registered, large, "collective: gather"}.warns("only in a graph"));
+  CHECK_FALSE(Case{half_a_node, registered, large, "collective: alltoall"}.warns("job.buffers"));
+  CHECK(Case{lone_gpus, registered, "sizes: 1GiB", "nccl: {env: {NCCL_ALGO: Tree}}"}.warns("a tree's NICs"));
   CHECK_FALSE(Case{half_a_node, in_windows, large}.warns("job.buffers"));
   CHECK_THROWS_AS(Case({half_a_node, "{job: {graph: true}, nccl: {version: 2.8}}"}), InputError);
   CHECK_THROWS_AS(Case({half_a_node, "job: {graph_launches: 2}"}), InputError);

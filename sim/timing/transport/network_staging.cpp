@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "model/hardware/fabric.hpp"
+#include "sim/timing/gpu/lane_costs.hpp"
 #include "sim/timing/transport/transports.hpp"
 
 namespace collsim::inline timing {
@@ -38,6 +39,8 @@ NetworkEnds stage_for_network(Wiring& wiring, const Connection& connection, cons
                           wire_factor(connection.protocol), nvlink_efficiency(gpu, connection.protocol));
   }
   sender.latency = gpu.of(connection.protocol).hop;
+  // A peer sees each line as it lands, but a proxy is told only after the step's barrier and fence.
+  if (polls_ahead(wiring.schedule().choice())) sender.latency += gpu.of(connection.protocol).slice;
   const Collective collective = wiring.schedule().call().collective;
   sender.pooled =
       wiring.schedule().choice().algorithm == Algorithm::p2p && collective != Collective::transfer;

@@ -1,3 +1,4 @@
+#include "model/schedule/schedule.hpp"
 #include "sim/experiment/tests/case.hpp"
 
 namespace collsim {
@@ -104,6 +105,22 @@ TEST_CASE("the last round of NVLSTree is cut evenly among the heads") {
                   "{topology: {preset: hgx-h100, nodes: 2, network: {speed: 10Gb/s}}, sizes: 8KiB}",
                   "{nccl: {env: {NCCL_ALGO: NVLSTree}}, costs: {network: {infiniband: {efficiency: 0.01}}}}"};
   CHECK(tree.us(true) == about(1.5 * 1024 / 12.5));
+}
+
+TEST_CASE("the root of an NVLSTree stages with the warps that others need for the way down") {
+  const Case job{"{topology: {preset: hgx-h100, nodes: 2}, sizes: 1GiB, nccl: {env: {NCCL_ALGO: NVLSTree}}}"};
+  const Call& call = job.scenario.calls[0];
+  const auto schedule = make_schedule(job.system.layout(), call, job.system.plan().choose(call));
+  const auto warps_of = [&](int rank) {
+    std::vector<double> warps;
+    for (const Lane& lane : schedule->lanes()) {
+      if (lane.rank == rank && lane.channel == 0) warps.push_back(lane.warps);
+    }
+    return warps;
+  };
+  // In, out, down and up.
+  CHECK(warps_of(8) == std::vector<double>{6, 5, 4, 5});
+  CHECK(warps_of(0) == std::vector<double>{8, 7, 5});
 }
 
 TEST_CASE("a graph is launched whole, and calls back only for proxies") {

@@ -1,6 +1,7 @@
 #include "sim/timing/gpu/lane_costs.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace collsim::inline timing {
 namespace {
@@ -49,8 +50,8 @@ CopyCosts copy_costs(const Schedule& schedule, const Lane& lane, const GpuCosts&
 
 LaneCosts::LaneCosts(const Schedule& schedule, const Lane& lane, const GpuCosts& gpu, Executor executor)
     : gpu_(gpu),
-      lands_in_output_(schedule.choice().registered && (schedule.choice().algorithm == Algorithm::ring ||
-                                                        schedule.choice().algorithm == Algorithm::tree)),
+      receives_in_place_(lane.receives_in_place),
+      sends_in_place_(lane.sends_in_place),
       granule_(turn_of_warp(lane.protocol).scaled(lane.warps)) {
   if (lane.duty == Duty::signal) return;
   if (schedule.ranks() > 1) sm_pace_ = Pace(gpu.sm_rate) * wire_factor(lane.protocol);
@@ -61,6 +62,11 @@ LaneCosts::LaneCosts(const Schedule& schedule, const Lane& lane, const GpuCosts&
   if (schedule.choice().algorithm == Algorithm::tree && lane.protocol == Protocol::simple &&
       std::max(lane.inputs.size(), lane.outputs.size()) >= 3)
     least_effort_ += gpu.third_child;
+  if (polls_ahead(schedule.choice())) {
+    // What remains of a hop is one turn of a warp's loop, however few warps have data.
+    std::swap(between_steps_, slice_);
+    least_turn_ = granule_ * pace_;
+  }
 }
 
 }  // namespace collsim::inline timing

@@ -1,9 +1,22 @@
+#include <algorithm>
 #include <cmath>
 
 #include "model/hardware/fabric.hpp"
+#include "sim/timing/gpu/lane_costs.hpp"
 #include "sim/timing/transport/transports.hpp"
 
 namespace collsim::inline timing {
+namespace {
+
+Time time_for_proxy_flags(Wiring& wiring, int rank) {
+  const Place gpu = wiring.hardware().gpu_of(rank);
+  const bool has_c2c = std::ranges::any_of(
+      wiring.system().cluster().machine_at(gpu.machine).links,
+      [&](const Link& link) { return link.kind == LinkKind::c2c && link.a == gpu.device; });
+  return has_c2c ? wiring.costs().host.c2c_proxy_flags : wiring.costs().host.proxy_flags;
+}
+
+}  // namespace
 
 NetworkEnds stage_for_network(Wiring& wiring, const Connection& connection, const Hop& hop) {
   Hardware& hardware = wiring.hardware();
@@ -27,6 +40,8 @@ NetworkEnds stage_for_network(Wiring& wiring, const Connection& connection, cons
                           wire_factor(connection.protocol), nvlink_efficiency(gpu, connection.protocol));
   }
   sender.latency = gpu.of(connection.protocol).hop;
+  // A peer sees each line as it lands, but a proxy is told only after the step's barrier and fence.
+  if (polls_ahead(wiring.schedule().choice())) sender.latency += gpu.of(connection.protocol).slice;
   const Collective collective = wiring.schedule().call().collective;
   sender.pooled =
       wiring.schedule().choice().algorithm == Algorithm::p2p && collective != Collective::transfer;
@@ -40,8 +55,10 @@ NetworkEnds stage_for_network(Wiring& wiring, const Connection& connection, cons
   receiver.latency = gpu.of(Protocol::ll).hop;
   receiver.fifo = &wiring.add_fifo(connection.window);
   receiver.fifo->join(Side::sender);
-  if (connection.protocol == Protocol::simple && wiring.system().job().executor == Executor::nccl)
-    sender.far_flags = receiver.far_flags = wiring.costs().host.proxy_flags;
+  if (connection.protocol == Protocol::simple && wiring.system().job().executor == Executor::nccl) {
+    sender.far_flags = time_for_proxy_flags(wiring, connection.from);
+    receiver.far_flags = time_for_proxy_flags(wiring, connection.to);
+  }
   return staged;
 }
 

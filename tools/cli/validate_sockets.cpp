@@ -7,8 +7,8 @@
 
 #include "model/base/grouped_digits.hpp"
 #include "tools/cli/validation_target.hpp"
+#include "validate/run/group/launcher.hpp"
 #include "validate/run/host.hpp"
-#include "validate/run/socket/launcher.hpp"
 #include "validate/run/socket/sockets.hpp"
 
 namespace collsim::cli {

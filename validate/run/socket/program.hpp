@@ -5,7 +5,7 @@
 
 #include "model/schedule/schedule.hpp"
 #include "validate/run/data/memory.hpp"
-#include "validate/run/socket/tcp_socket.hpp"
+#include "validate/run/group/tcp_socket.hpp"
 
 namespace collsim::run::net {
 

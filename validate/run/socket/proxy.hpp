@@ -3,7 +3,7 @@
 #include <map>
 #include <tuple>
 
-#include "validate/run/socket/group.hpp"
+#include "validate/run/group/group.hpp"
 #include "validate/run/socket/link.hpp"
 #include "validate/run/socket/program.hpp"
 

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "model/base/value.hpp"
-#include "validate/run/socket/group.hpp"
+#include "validate/run/group/group.hpp"
 
 namespace collsim::run::net {
 

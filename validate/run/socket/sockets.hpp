@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "validate/run/socket/group.hpp"
+#include "validate/run/group/group.hpp"
 #include "validate/run/socket/trial.hpp"
 
 namespace collsim::run::net {

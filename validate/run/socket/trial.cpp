@@ -5,7 +5,7 @@
 #include "model/base/unit_text.hpp"
 #include "model/base/yaml.hpp"
 #include "sim/experiment/edit.hpp"
-#include "validate/run/socket/group.hpp"
+#include "validate/run/group/group.hpp"
 
 namespace collsim::run::net {
 namespace {

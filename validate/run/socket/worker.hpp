@@ -11,7 +11,7 @@
 #include <thread>
 #include <vector>
 
-#include "validate/run/socket/tcp_socket.hpp"
+#include "validate/run/group/tcp_socket.hpp"
 
 namespace collsim::run::net {
 

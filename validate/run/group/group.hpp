@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "validate/run/socket/listener.hpp"
+#include "validate/run/group/listener.hpp"
 
 namespace collsim::run::net {
 

@@ -1,4 +1,4 @@
-#include "validate/run/socket/tcp_socket.hpp"
+#include "validate/run/group/tcp_socket.hpp"
 
 #include <fmt/core.h>
 #include <netinet/in.h>

@@ -1,9 +1,10 @@
+#include "validate/run/group/group.hpp"
+
 #include <doctest/doctest.h>
 #include <netinet/in.h>
 
 #include <future>
 
-#include "validate/run/socket/group.hpp"
 #include "validate/run/socket/link.hpp"
 
 namespace collsim::run::net {

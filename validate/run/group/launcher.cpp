@@ -1,4 +1,4 @@
-#include "validate/run/socket/launcher.hpp"
+#include "validate/run/group/launcher.hpp"
 
 #include <fmt/core.h>
 #include <sys/stat.h>

@@ -1,4 +1,4 @@
-#include "validate/run/socket/address.hpp"
+#include "validate/run/group/address.hpp"
 
 #include <arpa/inet.h>
 #include <fmt/core.h>

@@ -1,4 +1,4 @@
-#include "validate/run/socket/listener.hpp"
+#include "validate/run/group/listener.hpp"
 
 #include <fmt/core.h>
 #include <netinet/in.h>

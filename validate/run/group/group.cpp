@@ -1,4 +1,4 @@
-#include "validate/run/socket/group.hpp"
+#include "validate/run/group/group.hpp"
 
 #include <fmt/core.h>
 

@@ -10,7 +10,7 @@
 #include <utility>
 
 #include "model/base/descriptor.hpp"
-#include "validate/run/socket/address.hpp"
+#include "validate/run/group/address.hpp"
 
 namespace collsim::run::net {
 

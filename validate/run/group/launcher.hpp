@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "validate/run/socket/group.hpp"
+#include "validate/run/group/group.hpp"
 
 namespace collsim::run::net {
 

@@ -7,7 +7,7 @@
 #include <map>
 #include <vector>
 
-#include "validate/run/socket/tcp_socket.hpp"
+#include "validate/run/group/tcp_socket.hpp"
 
 namespace collsim::run::net {
 

@@ -2,17 +2,15 @@
 
 #include <ostream>
 
-#include "model/base/grouped_digits.hpp"
 #include "model/base/output_file.hpp"
-#include "model/base/yaml.hpp"
 #include "tools/cli/output_flags.hpp"
 #include "tools/cli/scenario_flags.hpp"
 #include "tools/cli/validation_target.hpp"
 #include "tools/report/answers.hpp"
 #include "validate/logs/measurement_file.hpp"
 #include "validate/run/cuda/validate_kernels.hpp"
+#include "validate/run/group/launcher.hpp"
 #include "validate/run/host.hpp"
-#include "validate/run/nccl/validate_nccl.hpp"
 
 namespace collsim::cli {
 namespace {
@@ -31,7 +29,8 @@ bool measure(Benchmark benchmark, Invocation& invocation, logs::Measurements& me
     }
     measurements.cases.push_back(std::move(measured));
   };
-  return benchmark(invocation, {note_hardware, add});
+  const auto busy = [&](const logs::Disturbance& found) { logs::keep_worst(measurements.busy, found); };
+  return benchmark(invocation, {note_hardware, add, busy});
 }
 
 ExitStatus validate(Benchmark benchmark, Invocation& invocation) {
@@ -54,6 +53,10 @@ ExitStatus validate(Benchmark benchmark, Invocation& invocation) {
   } catch (const std::exception&) {
     failure = std::current_exception();  // The measurements still reach standard output.
   }
+  if (!measurements.busy.empty()) {
+    invocation.warnings.add(fmt::format("the machine was busy, so these times may be too long: {}",
+                                        describe(measurements.busy.front())));
+  }
   const auto predictions =
       run::predict_cases(measurements.cases, calibration, job_count(invocation), invocation.warnings);
   const report::Report report = report::report_of(measurements, predictions);
@@ -68,48 +71,12 @@ ExitStatus validate(Benchmark benchmark, Invocation& invocation) {
 
 bool run_kernels(Invocation& invocation, const logs::Recorder& recorder) {
   if (run::serve_as_ipc_peer()) return false;
+  if (run::net::find_launch())
+    throw InputError(
+        "`sim validate kernels` is one process, whose copies would share the GPUs; start only one");
   run::validate_kernels({.quick = invocation.has("--quick"), .peer_arguments = {"validate", "kernels"}},
                         recorder);
   return true;
-}
-
-bool run_nccl(Invocation& invocation, const logs::Recorder& recorder) {
-  run::NcclOptions options{.quick = invocation.has("--quick"), .loopback = invocation.has("--loopback")};
-  const auto list = [&](const std::string& flag) {
-    return parse_flag_value("[" + invocation.text(flag).value_or("") + "]", flag, {});
-  };
-  if (invocation.has("--library")) options.library = invocation.all("--library").back();
-  if (invocation.has("--ranks")) options.ranks = invocation.value("--ranks").as_int(2, 16);
-  if (invocation.has("--timeout"))
-    options.patience = Time::from_seconds(invocation.value("--timeout").as_number(1, 86'400));
-  for (const std::string& assignment : invocation.all("--env")) {
-    const std::string& variable = options.env.emplace_back(split_assignment(assignment, "--env")).first;
-    if (!variable.starts_with("NCCL_"))
-      throw InputError({"--env"}, "found " + quote(variable) + ", expected a name that starts with NCCL_");
-  }
-  const Value collectives = list("--collective");
-  for (const Value& item : collectives.items()) {
-    // A transfer is no call of NCCL's.
-    options.collectives.push_back(item.as_enum<Collective>(names_through(Collective::scatter)));
-  }
-  const Value sizes = list("--sizes");
-  reject_grouped_digits(sizes);
-  for (const Value& item : sizes.items()) options.sizes.push_back(item.as_bytes());
-  run::validate_nccl(options, recorder);
-  return true;
-}
-
-Command nccl_target() {
-  return validation_target(
-      "nccl", "Real NCCL, across the GPUs present or as several ranks on one",
-      {{"--library", "FILE", "The libnccl to load (default libnccl.so.2, wherever the loader finds it)"},
-       {"--loopback", "", "Put all ranks on the first GPU and use sockets, as with one GPU"},
-       {"--ranks", "N", "In place of the grid, run one setting with this many ranks"},
-       {"--env", "NAME=VALUE", "... or with this NCCL variable; those of the shell are not used", true},
-       {"--collective", "NAMES", "... or with these collectives"},
-       {"--sizes", "LIST", "As 1M,64M (default from 1K in steps of 4)"},
-       {"--timeout", "SECONDS", "Give up when a size takes longer (default 60)"}},
-      run_nccl);
 }
 
 }  // namespace

@@ -5,7 +5,7 @@
 #include <ostream>
 #include <set>
 
-#include "model/base/grouped_digits.hpp"
+#include "tools/cli/validate_group.hpp"
 #include "tools/cli/validation_target.hpp"
 #include "validate/run/group/launcher.hpp"
 #include "validate/run/host.hpp"
@@ -26,34 +26,13 @@ constexpr std::size_t most_trials = 10'000;
 
 std::string flag_for(const char* key) { return std::string("--") + key; }
 
-/// The items between the commas of a flag's value.
-Value list_of(const Invocation& invocation, const std::string& flag) {
-  Value list(Value::Kind::list, {flag});
-  if (!invocation.has(flag)) return list;
-  reject_grouped_digits(invocation.given.at(flag).back(), {flag});
-  for (const std::string_view item : split(invocation.given.at(flag).back(), ','))
-    list.append({Value::Kind::scalar, {flag}, std::string(item)});
-  return list;
-}
-
-/// "3" or "3-7".
-std::pair<int, int> read_range(const Value& value, int least, int most) {
-  const std::vector<std::string_view> ends = split(value.as_text(), '-');
-  if (ends.size() > 2 || ends.front().empty()) value.expected("a number, or a range such as 4-7");
-  const auto read = [&](std::string_view text, int from) {
-    return Value(Value::Kind::scalar, value.where(), std::string(text)).as_int(from, most);
-  };
-  const int first = read(ends.front(), least);
-  return {first, read(ends.back(), first)};
-}
-
 std::vector<int> read_cores(const Value& list) {
-  cpu_set_t allowed{};
-  sched_getaffinity(0, sizeof allowed, &allowed);
+  const std::vector<int> allowed = run::allowed_cores();
   std::vector<int> cores;
   for (const Value& item : list.items()) {
     for (auto [core, last] = read_range(item, 0, CPU_SETSIZE - 1); core <= last; ++core) {
-      if (!CPU_ISSET(core, &allowed)) item.fail(fmt::format("this process may not run on core {}", core));
+      if (std::ranges::count(allowed, core) == 0)
+        item.fail(fmt::format("this process may not run on core {}", core));
       if (std::ranges::count(cores, core) == 0) cores.push_back(core);
     }
   }
@@ -61,17 +40,7 @@ std::vector<int> read_cores(const Value& list) {
 }
 
 net::SocketOptions read_options(const Invocation& invocation) {
-  net::SocketOptions options;
-  const Value interfaces = list_of(invocation, "--interface");
-  for (const Value& item : interfaces.items()) {
-    const std::optional<net::Interface> interface = net::find_interface(item.as_text());
-    if (!interface) item.expected("the name or address of one of " + net::list_interfaces());
-    options.attachment.interfaces.push_back(*interface);
-  }
-  if (invocation.has("--ports")) {
-    const auto [first, last] = read_range(invocation.value("--ports"), 1, 65535);
-    options.attachment.ports = {first, last};
-  }
+  net::SocketOptions options{read_attachment(invocation)};
   if (invocation.has("--timeout")) {
     const Time timeout = options.attachment.timeout = invocation.value("--timeout").as_time();
     if (timeout < 10000_us || timeout > Time::from_seconds(3600))
@@ -173,21 +142,14 @@ void connect(const Invocation& invocation) {
 }
 
 bool run_launched(const Invocation& invocation, net::Launch launch, const logs::Recorder& recorder) {
-  if (!invocation.has("--id-file"))
-    throw InputError("under mpirun or srun, give --id-file a path that every rank sees");
-  for (const char* flag : {"--listen", "--ranks"}) {
-    if (invocation.has(flag))
-      throw InputError({flag}, "has no effect under mpirun or srun, which start the ranks");
-  }
+  const std::string id_file = launched_id_file(invocation);
   if (launch.rank == 0) {
     lead(invocation, launch.ranks, recorder);
     return true;
   }
   read_trials(invocation, launch.ranks);  // With bad flags, the root is not worth waiting for.
   const net::SocketOptions options = read_options(invocation);
-  net::follow_sockets(
-      net::join_through_file(invocation.value("--id-file").as_text(), launch.rank, options.attachment),
-      options);
+  net::follow_sockets(net::join_through_file(id_file, launch.rank, options.attachment), options);
   return false;
 }
 

@@ -14,5 +14,6 @@ Command validation_target(const std::string& name, std::string summary, const st
                           Benchmark benchmark);
 
 Command sockets_target();
+Command nccl_target();
 
 }  // namespace collsim::cli

@@ -86,7 +86,18 @@ Report report_of(const logs::Measurements& measurements,
     text += fmt::format("# Over {} cases, the median error is {:.1f}% and the 90th percentile is {:.1f}%.\n",
                         errors.size(), logs::median_of(errors), logs::ninetieth_percentile_of(errors));
   }
-  return {text, {{"hardware", pairs_to_json(measurements.hardware)}, {"cases", cases}}, cases};
+  Json busy = Json::array();
+  for (const logs::Disturbance& one : measurements.busy) {
+    text += comment_line(fmt::format("The machine was busy: {}.", describe(one)));
+    busy.push_back({{"kind", logs::Disturbance::kind_names[static_cast<std::size_t>(one.kind)]},
+                    {"when", logs::Disturbance::when_names[static_cast<std::size_t>(one.when)]},
+                    {"host", one.host},
+                    {"amount", one.amount},
+                    {"cores", one.cores},
+                    {"note", describe(one)}});
+  }
+  return {
+      text, {{"hardware", pairs_to_json(measurements.hardware)}, {"cases", cases}, {"busy", busy}}, cases};
 }
 
 }  // namespace collsim::report

@@ -142,7 +142,11 @@ Dataset make_dataset(const std::vector<logs::MeasuredFile>& files, const Value& 
                      Warnings& warnings) {
   Drafts drafts;
   for (const logs::MeasuredFile& file : files) {
-    if (file.validation) drafts.add("", file.path, file.validation->cases, warnings);
+    if (file.validation) {
+      drafts.add("", file.path, file.validation->cases, warnings);
+      for (const logs::Disturbance& busy : file.validation->busy)
+        warnings.add({file.path}, describe(busy) + ", which the fit takes for slow hardware");
+    }
     for (const logs::PublishedRun& run : file.published) {
       if (run.fit) drafts.add(file.path, run);
     }

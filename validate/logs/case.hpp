@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "model/base/value.hpp"
+#include "validate/logs/disturbance.hpp"
 
 namespace collsim::logs {
 
@@ -36,12 +37,14 @@ struct Measurements {
   /// Names and values: "gpu", "cpu", "cores", "kernel", "nccl".
   std::vector<std::pair<std::string, std::string>> hardware;
   std::vector<MeasuredCase> cases;
+  std::vector<Disturbance> busy;
 };
 
 /// Where a validation puts each thing as soon as it knows it, so that a failure later loses nothing.
 struct Recorder {
   std::function<void(const std::string& name, const std::string& value)> hardware;
   std::function<void(MeasuredCase)> add;
+  std::function<void(const Disturbance&)> busy = [](const Disturbance&) {};
 };
 
 /// Sets `measured`, `samples` and `spread` from at least one sample.

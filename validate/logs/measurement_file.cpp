@@ -64,6 +64,12 @@ MeasuredCase read_case(const Value& entry) {
   return result;
 }
 
+Disturbance read_disturbance(const Value& entry) {
+  return {entry.at("kind").as_enum<Disturbance::Kind>(Disturbance::kind_names),
+          entry.at("when").as_enum<Disturbance::When>(Disturbance::when_names), entry.at("host").as_text(),
+          entry.at("amount").as_number(0, 1e6), entry.at("cores").as_int(0, 1'000'000)};
+}
+
 }  // namespace
 
 std::string to_json_text(const Measurements& measurements) {
@@ -79,8 +85,15 @@ std::string to_json_text(const Measurements& measurements) {
                      {"spread", one.spread},
                      {"scenario", value_to_json(one.scenario)}});
   }
-  const Json document{
+  Json document{
       {"format", measurement_format}, {"hardware", texts_to_json(measurements.hardware)}, {"cases", cases}};
+  for (const Disturbance& one : measurements.busy) {
+    document["busy"].push_back({{"kind", Disturbance::kind_names[static_cast<std::size_t>(one.kind)]},
+                                {"when", Disturbance::when_names[static_cast<std::size_t>(one.when)]},
+                                {"host", one.host},
+                                {"amount", one.amount},
+                                {"cores", one.cores}});
+  }
   return document.dump(1, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
@@ -90,6 +103,9 @@ Measurements read_measurements(const Value& document) {
   const Value& cases = document.at("cases");
   if (!cases.is_list()) cases.expected("a list of cases");
   for (const Value& entry : cases.items()) measurements.cases.push_back(read_case(entry));
+  if (const Value* busy = find_given(document, "busy")) {
+    for (const Value& entry : busy->items()) measurements.busy.push_back(read_disturbance(entry));
+  }
   return measurements;
 }
 

@@ -1,6 +1,7 @@
 #include "validate/run/host.hpp"
 
 #include <sched.h>
+#include <sys/utsname.h>
 
 #include <fstream>
 
@@ -8,9 +9,28 @@
 
 namespace collsim::run {
 
-int usable_cores() {
+std::vector<int> allowed_cores() {
   cpu_set_t allowed;
-  return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) return {0};
+  std::vector<int> cores;
+  for (int core = 0; core < CPU_SETSIZE; ++core) {
+    if (CPU_ISSET(core, &allowed)) cores.push_back(core);
+  }
+  return cores;
+}
+
+int usable_cores() { return static_cast<int>(allowed_cores().size()); }
+
+std::string host_name() {
+  utsname names{};
+  uname(&names);
+  return names.nodename;
+}
+
+std::string machine_id() {
+  std::string id;
+  std::ifstream("/proc/sys/kernel/random/boot_id") >> id;
+  return id;
 }
 
 std::string cpu_name() {

@@ -114,7 +114,7 @@ constexpr auto targets = std::to_array<Target>({
      "{collective: transfer, algorithm: Ring, ranks: 2, channels: 2, threads: 2, sockets: 2, window: 8, "
      "chunk: 65536, wait: poll, buffers: host, sizes: [4096], duration: 1000us, working-set: 4096}"},
     {"socket-wire", until_peer_is_refused<wire>, "",
-     "collsim1secret~~~~~~~~~~~~~~~~~~~~~~~~~~"
+     "collsim2secret~~~~~~~~~~~~~~~~~~~~~~~~~~"
      "~~~~~~~~~~~~~~~~"
      "~~~\x28[::1]:9/0123456789abcdef0123456789abcdef~~~\x04once~~~\x04more"},
 });

@@ -11,6 +11,25 @@ __global__ void add_floats(float* sum, const float* a, const float* b, std::size
   for (std::size_t i = grid_thread(); i < count; i += grid_threads()) sum[i] = a[i] + b[i];
 }
 
+std::string spell_uuid(const cudaUUID_t& uuid) {
+  std::string text = "GPU";
+  for (int i = 0; i < 16; ++i) {
+    if (i == 0 || i == 4 || i == 6 || i == 8 || i == 10) text += '-';
+    const auto byte = static_cast<unsigned char>(uuid.bytes[i]);
+    for (const int digit : {byte / 16, byte % 16}) text += "0123456789abcdef"[digit];
+  }
+  return text;
+}
+
+std::optional<bool> is_under_mps([[maybe_unused]] int device) {
+#if CUDART_VERSION >= 12030
+  int enabled = 0;
+  if (cudaDeviceGetAttribute(&enabled, cudaDevAttrMpsEnabled, device) == cudaSuccess) return enabled != 0;
+  cudaGetLastError();
+#endif
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::optional<std::string> why_unavailable() {
@@ -36,7 +55,8 @@ DeviceInfo device_info(int device) {
   constexpr double transfers_per_cycle = 2;
   return {properties.name, properties.major * 10 + properties.minor, properties.multiProcessorCount,
           static_cast<std::size_t>(properties.l2CacheSize),
-          memory_khz * 1e3 * transfers_per_cycle * properties.memoryBusWidth / 8};
+          memory_khz * 1e3 * transfers_per_cycle * properties.memoryBusWidth / 8,
+          spell_uuid(properties.uuid), is_under_mps(device)};
 }
 
 void select_device(int device) { check(cudaSetDevice(device), "select a GPU"); }

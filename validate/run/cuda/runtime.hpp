@@ -22,6 +22,8 @@ struct DeviceInfo {
   int multiprocessors;
   std::size_t l2_bytes;
   double memory_bytes_per_second;  // nominal, reads and writes together
+  std::string uuid;                // as NVML spells it
+  std::optional<bool> under_mps;   // empty if CUDA is too old to tell
 };
 
 std::optional<std::string> why_unavailable();

@@ -2,6 +2,8 @@
 
 #include "validate/run/cuda/bench.hpp"
 #include "validate/run/cuda/runtime.hpp"
+#include "validate/run/host.hpp"
+#include "validate/run/load/watch.hpp"
 
 namespace collsim::run {
 namespace {
@@ -12,6 +14,12 @@ std::optional<std::string> why_nothing_can_run() {
   if (auto reason = why_no_gpu()) return reason;
   if (cuda::device_info(0).compute_capability >= oldest_compute_capability) return std::nullopt;
   return "the kernels need a GPU of compute capability 7.0 or more";
+}
+
+std::vector<WatchedGpu> all_gpus(bool held) {
+  std::vector<WatchedGpu> gpus(gpu_count());
+  for (int gpu = 0; gpu < gpu_count(); ++gpu) gpus[gpu] = watched_gpu(gpu, held);
+  return gpus;
 }
 
 void run(const Benchmark& benchmark, Bench& bench) {
@@ -27,7 +35,9 @@ void run(const Benchmark& benchmark, Bench& bench) {
 
 void validate_kernels(const KernelsOptions& options, const logs::Recorder& recorder) {
   const std::optional<std::string> obstacle = why_nothing_can_run();
+  std::optional<LoadWatch> watch;
   if (!obstacle) {
+    watch.emplace(recorder, allowed_cores(), all_gpus(false));
     recorder.hardware("gpu", gpu_name());
     recorder.hardware("gpus", std::to_string(gpu_count()));
   }
@@ -38,6 +48,7 @@ void validate_kernels(const KernelsOptions& options, const logs::Recorder& recor
         bench.skip({benchmark.name}, *obstacle);
       } else {
         run(benchmark, bench);
+        watch->check(all_gpus(true));
       }
     }
   }

@@ -65,8 +65,9 @@ Group Group::found(int ranks, const Attachment& attachment,
   for (int joined = 1; joined < ranks; ++joined) {
     std::optional<TcpSocket> caller = group.listener_.accept({Tag::join});
     if (!caller) {
-      throw PeerError(fmt::format("only {} of {} ranks had joined when {} passed", joined, ranks,
-                                  describe_timeout(group.timeout_)));
+      throw PeerError(fmt::format("only {} of {} ranks had joined when {} passed{}", joined, ranks,
+                                  describe_timeout(group.timeout_),
+                                  addresses[0].is_loopback() ? "; between machines, give --interface" : ""));
     }
     const std::string request = caller->receive_text();
     const auto words = peer_words(request, 2);

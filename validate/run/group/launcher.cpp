@@ -67,11 +67,18 @@ Group join_through_file(const std::string& path, std::optional<int> rank, const 
         return Group::join(*id, rank, attachment);
       } catch (const PeerError& error) {
         problem = error.what();
+        if (id->root.is_loopback()) problem += "; between machines, give --interface";
       }
     }
     std::this_thread::sleep_for(std::chrono::milliseconds(20));
   }
   throw PeerError(problem);
+}
+
+Group meet_through_file(const std::string& path, Launch launch, const Attachment& attachment) {
+  if (launch.rank != 0) return join_through_file(path, launch.rank, attachment);
+  std::optional<IdFile> file;
+  return Group::found(launch.ranks, attachment, [&](const UniqueId& id) { file.emplace(path, id); });
 }
 
 }  // namespace collsim::run::net

@@ -31,4 +31,7 @@ class IdFile {
 /// Waits for the root to write the file, or to replace one that an earlier run left.
 Group join_through_file(const std::string& path, std::optional<int> rank, const Attachment& attachment);
 
+/// Rank 0 founds the group and writes the file, which is gone once all have joined.
+Group meet_through_file(const std::string& path, Launch launch, const Attachment& attachment);
+
 }  // namespace collsim::run::net

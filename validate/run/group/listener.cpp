@@ -10,7 +10,7 @@ namespace collsim::run::net {
 namespace {
 
 /// The digit changes with anything that ranks say to each other.
-constexpr std::array<char, 8> protocol{'c', 'o', 'l', 'l', 's', 'i', 'm', '1'};
+constexpr std::array<char, 8> protocol{'c', 'o', 'l', 'l', 's', 'i', 'm', '2'};
 constexpr std::string_view hex_digits = "0123456789abcdef";
 constexpr std::size_t most_strangers = 256;
 

@@ -1,5 +1,7 @@
 #include "validate/run/nccl/grid.hpp"
 
+#include <algorithm>
+
 namespace collsim::run {
 namespace {
 
@@ -18,8 +20,8 @@ NcclSetting forced(int ranks, const char* algorithm, const char* protocol) {
   return {ranks, {{"NCCL_ALGO", algorithm}, {"NCCL_PROTO", protocol}}};
 }
 
-}  // namespace
-
+/// For ranks that share one GPU and talk over sockets: channels against socket threads, and the other
+/// collectives.
 std::vector<NcclSetting> loopback_grid(bool quick) {
   if (quick) return {with_sockets(2, 1, 0), with_sockets(2, 4, 1)};
   std::vector<NcclSetting> grid;
@@ -35,6 +37,7 @@ std::vector<NcclSetting> loopback_grid(bool quick) {
   return grid;
 }
 
+/// For a rank on each of several GPUs: every collective, then each algorithm and protocol.
 std::vector<NcclSetting> multi_gpu_grid(int gpus, bool quick) {
   using enum Collective;
   if (quick) return {{gpus, {}, {all_reduce, alltoall}}};
@@ -45,6 +48,34 @@ std::vector<NcclSetting> multi_gpu_grid(int gpus, bool quick) {
     for (const char* protocol : {"LL", "Simple"}) grid.push_back(forced(gpus, algorithm, protocol));
   }
   return grid;
+}
+
+}  // namespace
+
+std::vector<NcclSetting> settings_of(const NcclOptions& options, bool loopback, int ranks) {
+  if (!options.ranks && options.env.empty() && options.collectives.empty())
+    return loopback ? loopback_grid(options.quick) : multi_gpu_grid(ranks, options.quick);
+  NcclSetting setting{options.ranks.value_or(ranks), options.env};
+  if (!options.collectives.empty()) setting.collectives = options.collectives;
+  return {setting};
+}
+
+std::vector<TimedCall> calls_of(const NcclOptions& options, const NcclSetting& setting, bool loopback,
+                                int nodes) {
+  std::vector<Bytes> sizes = options.sizes;
+  const Bytes largest = loopback ? 64_MiB : 1_GiB;
+  for (Bytes size = 1_KiB; options.sizes.empty() && size <= largest; size = size * (options.quick ? 16 : 4))
+    sizes.push_back(size);
+  std::vector<TimedCall> calls;
+  for (const Collective collective : setting.collectives) {
+    const Bytes grain = has_blocks(collective) ? 16_B * setting.ranks : 4_B;
+    for (const Bytes size : sizes) {
+      const Call call{collective, std::max(grain, round_down(size, grain))};
+      const bool is_slow = nodes > 1 && call.size > (loopback ? 4_MiB : 16_MiB);
+      calls.push_back({call, is_slow ? 5 : 20});
+    }
+  }
+  return calls;
 }
 
 }  // namespace collsim::run

@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "model/nccl/collective.hpp"
+#include "validate/run/nccl/options.hpp"
 
 namespace collsim::run {
 
@@ -15,10 +15,15 @@ struct NcclSetting {
   std::vector<Collective> collectives{Collective::all_reduce};
 };
 
-/// For ranks that share one GPU and talk over sockets: channels against socket threads, and the other
-/// collectives.
-std::vector<NcclSetting> loopback_grid(bool quick);
-/// For a rank on each of several GPUs: every collective, then each algorithm and protocol.
-std::vector<NcclSetting> multi_gpu_grid(int gpus, bool quick);
+struct TimedCall {
+  Call call;
+  int iterations;  // back to back in one sample
+};
+
+/// The one setting that the options name, or else a grid. The grid for `loopback` has its own counts of
+/// ranks.
+std::vector<NcclSetting> settings_of(const NcclOptions& options, bool loopback, int ranks);
+std::vector<TimedCall> calls_of(const NcclOptions& options, const NcclSetting& setting, bool loopback,
+                                int nodes);
 
 }  // namespace collsim::run

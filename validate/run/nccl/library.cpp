@@ -36,8 +36,9 @@ template <class... Arguments>
 void NcclLibrary::invoke(const char* name, Arguments... arguments) const {
   const int result = reinterpret_cast<int (*)(Arguments...)>(symbol(name))(arguments...);
   if (result == 0) return;
-  throw std::runtime_error(fmt::format(
-      "{}: {}", name, reinterpret_cast<const char* (*)(int)>(symbol("ncclGetErrorString"))(result)));
+  throw std::runtime_error(
+      fmt::format("{}: {}; NCCL_DEBUG=WARN says more", name,
+                  reinterpret_cast<const char* (*)(int)>(symbol("ncclGetErrorString"))(result)));
 }
 
 std::string NcclLibrary::path() const {

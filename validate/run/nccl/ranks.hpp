@@ -1,30 +1,44 @@
 #pragma once
 
 #include <functional>
+#include <string>
 #include <vector>
 
+#include "validate/run/nccl/grid.hpp"
 #include "validate/run/nccl/library.hpp"
 
 namespace collsim::run {
 
+/// What the ranks of a job do together outside NCCL. All make the same calls, and none returns before all
+/// have.
+struct Meeting {
+  /// The text of the lowest rank that has one.
+  std::function<std::string(const std::string&)> first_text;
+  std::function<Time(Time)> mean;
+  /// Whether they leave within microseconds of each other.
+  bool punctual = false;
+};
+
+/// The first that is not empty, if any.
+std::string first_of(const std::vector<std::string>& texts);
+
 struct NcclRank {
   const NcclLibrary* library;
   int gpu;
+  int rank;
+  int ranks;
 };
 
 struct NcclTiming {
   std::vector<Time> samples;
-  bool right = true;
+  std::string fault;  // in any rank's output
 };
+using TimingSink = std::function<void(const NcclTiming&)>;
 
-/// How many calls go back to back in one sample.
-using Iterations = std::function<int(const Call&)>;
-
-/// Runs each call on a thread for each rank, timed as nccl-tests times it, and then checks every output.
-/// `report` gets the calls in order. Ranks cannot be called back from a collective, so if one fails `abandon`
-/// gets the reason and must end the process.
-void time_nccl_calls(const std::vector<NcclRank>& ranks, const std::vector<Call>& calls,
-                     const Iterations& iterations, const std::function<void(const NcclTiming&)>& report,
-                     const std::function<void(const std::string&)>& abandon);
+/// One rank's part in timing each call as nccl-tests times it, and then checking every output. On rank 0,
+/// `report` gets the calls in order. It is for a Child, and frees nothing. If it throws, other ranks may be
+/// stuck in a collective.
+void time_nccl_calls(const NcclRank& rank, const std::vector<TimedCall>& calls, const Meeting& meeting,
+                     const TimingSink& report);
 
 }  // namespace collsim::run

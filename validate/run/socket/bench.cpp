@@ -11,6 +11,7 @@
 #include "validate/run/cuda/staging.hpp"
 #include "validate/run/data/test_data.hpp"
 #include "validate/run/host.hpp"
+#include "validate/run/load/watch.hpp"
 #include "validate/run/socket/proxy.hpp"
 #include "validate/run/socket/site.hpp"
 #include "validate/run/socket/sockets.hpp"
@@ -90,16 +91,37 @@ class Bench {
         site_(survey(group, cores_, options.link_speed)) {}
 
   void lead(const std::vector<Trial>& trials, const logs::Recorder& recorder) {
-    for (const Trial& trial : trials) run(Trial::from_text(group_.from_root(trial.text())), recorder.add);
+    LoadWatch watch = start_watch(recorder);
+    for (const Trial& trial : trials) {
+      run(Trial::from_text(group_.from_root(trial.text())), recorder.add);
+      watch.check(gpus_in_use());
+    }
     group_.from_root("");
   }
 
   void follow() {
-    for (std::string text; !(text = group_.from_root("")).empty();)
+    LoadWatch watch = start_watch({});
+    for (std::string text; !(text = group_.from_root("")).empty();) {
       run(Trial::from_text(text), [](auto&&) {});
+      watch.check(gpus_in_use());
+    }
   }
 
  private:
+  LoadWatch start_watch(const logs::Recorder& recorder) {
+    return {recorder,
+            options_.cores.empty() ? allowed_cores() : options_.cores,
+            {},
+            [this](const std::string& own) { return group_.all_gather(own); }};
+  }
+
+  int own_gpu() const { return site_.local_rank % gpu_count(); }
+
+  std::vector<WatchedGpu> gpus_in_use() const {
+    if (!memories_.contains(BufferKind::gpu)) return {};
+    return {watched_gpu(own_gpu(), true)};
+  }
+
   void run(const Trial& trial, const std::function<void(logs::MeasuredCase)>& report) {
     if (const std::optional<std::string> reason = why_not(trial)) {
       for (const Bytes size : trial.sizes) report(skipped(trial.blank_case(size), *reason));
@@ -141,9 +163,7 @@ class Bench {
 
   Memory& memory_for(BufferKind kind) {
     std::unique_ptr<Memory>& memory = memories_[kind];
-    if (!memory)
-      memory =
-          kind == BufferKind::host ? make_host_memory() : make_gpu_memory(site_.local_rank % gpu_count());
+    if (!memory) memory = kind == BufferKind::host ? make_host_memory() : make_gpu_memory(own_gpu());
     return *memory;
   }
 

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <fstream>
 #include <set>
 
 #include "sim/experiment/edit.hpp"
@@ -14,13 +13,6 @@ namespace {
 
 /// Stands for a link of unknown speed.
 constexpr Rate ample_speed = Rate::from_gigabits(400);
-
-/// The same in every container and namespace of a machine.
-std::string machine_id() {
-  std::string id;
-  std::ifstream("/proc/sys/kernel/random/boot_id") >> id;
-  return id;
-}
 
 int root_number(Group& group, std::int64_t own, std::int64_t least, std::int64_t most) {
   return static_cast<int>(

@@ -53,10 +53,7 @@ ExitStatus validate(Benchmark benchmark, Invocation& invocation) {
   } catch (const std::exception&) {
     failure = std::current_exception();  // The measurements still reach standard output.
   }
-  if (!measurements.busy.empty()) {
-    invocation.warnings.add(fmt::format("the machine was busy, so these times may be too long: {}",
-                                        describe(measurements.busy.front())));
-  }
+  if (!measurements.busy.empty()) invocation.warnings.add(logs::busy_warning(measurements.busy));
   const auto predictions =
       run::predict_cases(measurements.cases, calibration, job_count(invocation), invocation.warnings);
   const report::Report report = report::report_of(measurements, predictions);

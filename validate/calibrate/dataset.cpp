@@ -144,8 +144,9 @@ Dataset make_dataset(const std::vector<logs::MeasuredFile>& files, const Value& 
   for (const logs::MeasuredFile& file : files) {
     if (file.validation) {
       drafts.add("", file.path, file.validation->cases, warnings);
-      for (const logs::Disturbance& busy : file.validation->busy)
-        warnings.add({file.path}, describe(busy) + ", which the fit takes for slow hardware");
+      if (!file.validation->busy.empty())
+        warnings.add({file.path},
+                     logs::busy_warning(file.validation->busy) + "; measure again before you fit");
     }
     for (const logs::PublishedRun& run : file.published) {
       if (run.fit) drafts.add(file.path, run);

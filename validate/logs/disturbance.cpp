@@ -20,6 +20,11 @@ std::string describe(const Disturbance& disturbance) {
                      Disturbance::when_names[static_cast<std::size_t>(when)]);
 }
 
+std::string busy_warning(const std::vector<Disturbance>& all) {
+  return fmt::format("the machine was busy, so the times may be too long: {}{}", describe(all.front()),
+                     all.size() > 1 ? fmt::format(" (the first of {} findings)", all.size()) : "");
+}
+
 void keep_worst(std::vector<Disturbance>& known, const Disturbance& found) {
   const auto same = std::ranges::find_if(known, [&](const Disturbance& one) {
     return one.kind == found.kind && one.when == found.when && one.host == found.host;

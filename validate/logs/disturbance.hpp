@@ -23,6 +23,8 @@ struct Disturbance {
 
 /// "other processes used 1.0 of 16 cores on 'node3' before the measurement".
 std::string describe(const Disturbance& disturbance);
+/// One sentence for at least one.
+std::string busy_warning(const std::vector<Disturbance>& all);
 
 /// Adds one to a list that has only the worst of each kind, moment and host.
 void keep_worst(std::vector<Disturbance>& known, const Disturbance& found);

@@ -130,6 +130,7 @@ interface Case {
 interface ValidateDocument {
   hardware: Record<string, string | number>;
   cases: Case[];
+  busy: { note: string }[];
 }
 
 type Verdict = "normal" | "slow" | "fast" | "failed" | "unknown";

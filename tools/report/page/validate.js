@@ -160,7 +160,7 @@ const caseCard = (name, cases) => {
 };
 
 /** @type {(validation: ValidateDocument) => View} */
-export const validateView = ({ cases, hardware }) => {
+export const validateView = ({ cases, hardware, busy }) => {
   const compared = cases.filter(isCompared);
   const errors = compared
     .map((one) => Math.abs(one.predicted_us / one.measured_us - 1))
@@ -192,6 +192,7 @@ export const validateView = ({ cases, hardware }) => {
       Object.entries(hardware)
         .map(([key, value]) => `${key}: ${value}`)
         .join("; "),
+      ...busy.map(({ note }) => `The machine was busy: ${note}.`),
     ],
     tiles: [
       ...(errors.length > 0 ? errorTiles : []),

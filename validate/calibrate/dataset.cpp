@@ -142,7 +142,12 @@ Dataset make_dataset(const std::vector<logs::MeasuredFile>& files, const Value& 
                      Warnings& warnings) {
   Drafts drafts;
   for (const logs::MeasuredFile& file : files) {
-    if (file.validation) drafts.add("", file.path, file.validation->cases, warnings);
+    if (file.validation) {
+      drafts.add("", file.path, file.validation->cases, warnings);
+      if (!file.validation->busy.empty())
+        warnings.add({file.path},
+                     logs::busy_warning(file.validation->busy) + "; measure again before you fit");
+    }
     for (const logs::PublishedRun& run : file.published) {
       if (run.fit) drafts.add(file.path, run);
     }

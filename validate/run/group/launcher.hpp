@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "validate/run/socket/group.hpp"
+#include "validate/run/group/group.hpp"
 
 namespace collsim::run::net {
 
@@ -30,5 +30,8 @@ class IdFile {
 
 /// Waits for the root to write the file, or to replace one that an earlier run left.
 Group join_through_file(const std::string& path, std::optional<int> rank, const Attachment& attachment);
+
+/// Rank 0 founds the group and writes the file, which is gone once all have joined.
+Group meet_through_file(const std::string& path, Launch launch, const Attachment& attachment);
 
 }  // namespace collsim::run::net

@@ -103,6 +103,8 @@ struct Choice {
   int channels = 0;
   /// The payload of a full chunk.
   Bytes chunk;
+  /// A ring all-reduce cuts its last round into multiples of this, and leaves the other chunks empty.
+  Bytes short_chunk_grain = 16_B;
   /// The warps of a block that may move data: 16 for 512 threads, before NCCL trims them for a small message.
   int warps = 16;
   /// P2P only: what messages to other nodes use in place of `protocol` and `chunk`.

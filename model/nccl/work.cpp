@@ -57,6 +57,14 @@ int usable_channels(const Communicator& comm, Bytes size, Algorithm algorithm, P
       std::clamp<std::int64_t>(size / bytes_per_channel(comm, algorithm, protocol), 1, comm.channels));
 }
 
+/// What the threads of a block move in one pass.
+Bytes one_pass(const Communicator& comm, Algorithm algorithm, Protocol protocol) {
+  const int threads = most_threads(comm, algorithm, protocol);
+  return protocol == Protocol::ll      ? 8_B * threads
+         : protocol == Protocol::ll128 ? 480_B * (threads / warp)
+                                       : 4_KiB;
+}
+
 /// Shares are whole numbers of this.
 Bytes share_grain(const Communicator& comm, const Call& call, Algorithm algorithm, Protocol protocol) {
   const WorkRules& rules = comm.settings.release.work;
@@ -68,12 +76,17 @@ Bytes share_grain(const Communicator& comm, const Call& call, Algorithm algorith
         std::int64_t{passes} * (protocol == Protocol::ll ? rules.ll_traffic_factor : 1);
     return round_up(ceil_div(rules.cell_traffic, traffic), 16_B);
   }
-  if (rules.shares == ShareRule::equal) return 16_B;
-  // What the threads of a block move in one pass.
+  return rules.shares == ShareRule::equal ? 16_B : one_pass(comm, algorithm, protocol);
+}
+
+/// Before NCCL 2.22 a chunk is a whole number of passes, of as many threads as a small call is left with.
+Bytes short_chunk_grain(const Communicator& comm, const Call& call, Algorithm algorithm, Protocol protocol) {
+  if (comm.settings.release.work.shares == ShareRule::cells) return 16_B;
   const int threads = most_threads(comm, algorithm, protocol);
-  return protocol == Protocol::ll      ? 8_B * threads
-         : protocol == Protocol::ll128 ? 480_B * (threads / warp)
-                                       : 4_KiB;
+  const Bytes enough = bytes_per_channel(comm, algorithm, protocol);
+  int fewer = 1;
+  while (call.size * fewer < enough && threads % (4 * warp * fewer) == 0) fewer *= 2;
+  return one_pass(comm, algorithm, protocol) / fewer;
 }
 
 /// Shrinks a chunk until a channel's load holds enough of them to fill the pipeline.
@@ -236,6 +249,7 @@ Choice divide_work(const Communicator& comm, const Call& call, Algorithm algorit
       .protocol = protocol,
       .shares = cut(block, share),
       .chunk = round_down(chunk_size(comm, call, algorithm, protocol, load), grain(protocol)),
+      .short_chunk_grain = short_chunk_grain(comm, call, algorithm, protocol),
       .warps = (full_block ? whole_block : most_threads(comm, algorithm, protocol) + for_two_ways) / warp,
       .registered = registration.with_peers,
       .nics = registration.nics};

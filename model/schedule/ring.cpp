@@ -97,7 +97,7 @@ class Ring final : public Schedule {
     const auto behind = [&](int places) { return (lane.place + 2 * n - places) % n; };
     switch (call().collective) {
       case Collective::all_reduce: {
-        const Bytes chunk = round.size == round_size_ ? choice().chunk : short_ring_chunk(round.size, n);
+        const Bytes chunk = short_ring_chunk(round.size, n, choice());
         // The last chunks may be short. Where only some ranks are selected, each is like the first.
         return round.part(whole_ ? chunk * behind(action + 1) : Bytes(), chunk);
       }

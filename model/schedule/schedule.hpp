@@ -198,6 +198,8 @@ std::unique_ptr<Schedule> make_schedule(const Layout& layout, const Call& call, 
                                         const RankSelection& selection = all_ranks);
 
 /// The chunk of a ring all-reduce in a round that is not a whole one.
-constexpr Bytes short_ring_chunk(Bytes round, int ranks) { return round_up(ceil_div(round, ranks), 16_B); }
+inline Bytes short_ring_chunk(Bytes round, int ranks, const Choice& choice) {
+  return std::min(choice.chunk, round_up(ceil_div(round, ranks), choice.short_chunk_grain));
+}
 
 }  // namespace collsim::inline schedule

@@ -52,7 +52,7 @@ class Symmetric final : public Schedule {
     const Span whole = piece(channel, 0, share(channel));
     if (has_blocks(call().collective)) return whole.shifted(block() * rank);
     if (!stores_) return whole;
-    const Bytes size = short_ring_chunk(whole.size, ranks());
+    const Bytes size = round_up(ceil_div(whole.size, ranks()), 16_B);
     return whole.part(size * rank, size);
   }
 

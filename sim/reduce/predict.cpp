@@ -45,11 +45,11 @@ Timing predict(const System& system, const Call& call, const Choice& choice,
 
 Predictor make_predictor(const System& system, const Call& call, const Choice& choice,
                          const SimulationOptions& options) {
-  if (system.split() == nullptr) {
-    const ReducedCall reduced = reduce_call(system, call, choice, options);
-    if (reduced.reduction.sample) return fit_recurrence(reduced, options);
-  }
-  return [=](int seed) { return predict(system.with_seed(seed), call, choice, options); };
+  const auto anew = [=](int seed) { return predict(system.with_seed(seed), call, choice, options); };
+  if (system.split() != nullptr) return anew;
+  const ReducedCall reduced = reduce_call(system, call, choice, options);
+  if (reduced.reduction.sample) return fit_recurrence(reduced, options);
+  return [=](int seed) { return seed == system.seed() ? run_reduced(reduced, options) : anew(seed); };
 }
 
 Timing predict_together(const System& system, const CommunicatorGroup& group, const Call& call,

@@ -11,10 +11,10 @@ struct ShortRound {
   std::int64_t filled = 0;  // chunks that hold data
 };
 
-ShortRound short_round(Bytes share, Bytes full_chunk, int ranks) {
-  const Bytes rest = share % (full_chunk * ranks);
+ShortRound short_round(Bytes share, const Choice& choice, int ranks) {
+  const Bytes rest = share % (choice.chunk * ranks);
   if (rest == Bytes()) return {};
-  const Bytes chunk = short_ring_chunk(rest, ranks);
+  const Bytes chunk = short_ring_chunk(rest, ranks, choice);
   return {chunk, ceil_div(rest, chunk)};
 }
 
@@ -86,7 +86,7 @@ Problem Problem::on_part(Layout fewer, int iterations) const {
   if (is_ring_all_reduce(*this)) {
     const int ranks = smaller.layout.ranks();
     for (Bytes& share : smaller.choice.shares) {
-      const ShortRound last = short_round(share, choice.chunk, layout.ranks());
+      const ShortRound last = short_round(share, choice, layout.ranks());
       const std::int64_t filled = std::max(std::min(last.filled, chunks_that_lead(iterations)),
                                            ceil_div(last.filled * ranks, layout.ranks()));
       share = choice.chunk * ranks * (share / (choice.chunk * layout.ranks())) +
@@ -99,8 +99,7 @@ Problem Problem::on_part(Layout fewer, int iterations) const {
 
 bool Problem::chunks_are_alike(int iterations) const {
   if (!is_ring_all_reduce(*this) || choice.shares.empty()) return true;
-  const std::int64_t filled =
-      short_round(std::ranges::max(choice.shares), choice.chunk, layout.ranks()).filled;
+  const std::int64_t filled = short_round(std::ranges::max(choice.shares), choice, layout.ranks()).filled;
   // In the last call the ranks past the filled chunks end early, which only many calls make up for.
   return filled == 0 || filled * 10 >= std::int64_t{layout.ranks()} * 9 ||
          (iterations >= 16 && filled >= chunks_that_lead(iterations));

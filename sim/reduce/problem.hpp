@@ -39,7 +39,7 @@ struct Problem {
   /// The same for some of its machines, which `fewer` lays out.
   Problem on_part(Layout fewer, int iterations) const;
 
-  /// A ring all-reduce of under 16 B a rank leaves chunks empty, and those pass sooner. Whether enough hold
+  /// A small ring all-reduce leaves chunks empty, and those pass sooner. Whether enough hold
   /// data for the time to be as if all did.
   bool chunks_are_alike(int iterations) const;
 };

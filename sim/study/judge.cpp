@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "model/base/parallel.hpp"
-#include "model/base/spelling.hpp"
 #include "sim/reduce/least_gain.hpp"
 #include "sim/reduce/screening.hpp"
 
@@ -11,14 +10,14 @@ namespace collsim::inline study {
 namespace {
 
 constexpr std::size_t samples_per_collective = 6;
-/// How much faster a doubtful setting must be to be worth its risk.
+/// How much faster many threads on a channel must be to be worth their risk.
 constexpr double clear_win = 1.25;
 
 double score_of(const std::vector<Time>& times, const Appraisal& appraisal) {
   double logarithms = 0;
   for (const Time time : times) logarithms += std::log(std::max(time, Time::from_whole_ps(1)).us());
   return std::exp(logarithms / static_cast<double>(times.size())) *
-         (appraisal.has_many_threads_per_channel || appraisal.forces_busy_tree ? clear_win : 1);
+         (appraisal.has_many_threads_per_channel ? clear_win : 1);
 }
 
 int most_channels(const Plan& plan, const std::vector<Call>& calls) {
@@ -79,10 +78,6 @@ Appraisal Judge::examine(const Experiment& trial, const Environment& environment
                plan.settings().buffer.value_or(4_MiB).count(),
                sockets.sockets};
   appraisal.has_many_threads_per_channel = sockets.has_many_threads_per_channel;
-  const auto forced = environment.find("NCCL_ALGO");
-  appraisal.forces_busy_tree = plan.sockets() && forced != environment.end() &&
-                               lower_case(forced->second).find("tree") != std::string::npos &&
-                               2 * footprint.cores > cores_of_node(scenario_.cluster);
   appraisal.excess = std::max(0, footprint.cores - limits_.cores.value_or(footprint.cores)) +
                      std::max(0, footprint.channels - limits_.channels);
   return appraisal;

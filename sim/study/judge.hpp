@@ -38,12 +38,9 @@ struct Appraisal {
   std::optional<std::string> objection;
   Footprint footprint;
   bool has_many_threads_per_channel = false;
-  /// Tree, with so many threads that they slow each other. It copies as many bytes as Ring and is predicted
-  /// to use the cores up to 15% better, but real NCCL ran about that much slower.
-  bool forces_busy_tree = false;
   int excess = 0;  // cores and channels past the limits
-  /// The geometric mean of its times in microseconds, more with either doubt above. Absent with an objection
-  /// or an excess.
+  /// The geometric mean of its times in microseconds, more with many threads on a channel. Absent with an
+  /// objection or an excess.
   std::optional<double> score;
 };
 

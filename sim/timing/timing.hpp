@@ -43,8 +43,8 @@ struct Bottleneck {
   std::vector<Limit> relief;
 };
 
-/// What a time comes from. A rough recurrence has been fitted to no sample.
-enum class Basis { events, recurrence, rough_recurrence };
+/// What a time comes from.
+enum class Basis { events, whole_messages, recurrence };
 
 /// The predicted time of one call, and where it goes.
 struct Timing {

@@ -29,6 +29,8 @@ constexpr double least_gain_per_point = 0.01;
 /// first.
 constexpr double least_noise = 0.02;
 constexpr double most_noise = 0.25;
+/// Slopes foretell a change of log(time) up to this as well as the simulator does.
+constexpr double linear_change = 0.02;
 /// A cost is determined when the points narrow its prior to this share.
 constexpr double determined_share = 0.92;
 
@@ -57,11 +59,10 @@ class Solver {
   }
 
   void run(Solution& solution) {
-    const double least_gain = std::max(1.0, least_gain_per_point * worth_.sum());
     for (int step = 0; step < most_steps; ++step) {
       response_.update_slopes(to_offsets(x_), points_);
       read_slopes();
-      if (take_step(least_gain) < least_gain) break;
+      if (!take_step(&Solver::residuals_at)) break;
     }
     noise_ = estimate_noise();
     store(solution);
@@ -69,10 +70,7 @@ class Solver {
 
   /// Where the slopes as they are would lead, without a group if one is given. It simulates nothing.
   VectorXd follow_slopes(std::optional<std::size_t> left_out) {
-    read_slopes();
-    for (Index row = 0; row < worth_.size(); ++row) {
-      if (point(row).series->group == left_out) worth_[row] = 0;
-    }
+    leave_out(left_out);
     damping_ = 0;
     for (int round = 0; round < linear_steps; ++round) {
       const VectorXd step = linear_minimum(movable_);
@@ -82,8 +80,17 @@ class Solver {
     return x_;
   }
 
-  void move(Offsets& offsets, const VectorXd& by) const {
-    for (const Index k : movable_) offsets[k] = std::clamp(offsets[k] + by[k], least_[k], most_[k]);
+  /// Leaps to where the fit without a group is expected, and goes on from there until it ends as any fit
+  /// does.
+  void refit_without(std::size_t group, const VectorXd& leap, Offsets& offsets) {
+    leave_out(group);
+    const VectorXd start = (x_ + leap).array().max(least_).min(most_);
+    residuals_ = residuals_near(start);
+    x_ = start;
+    for (int step = 0; step < most_steps; ++step) {
+      if (!take_step(&Solver::residuals_near)) break;
+    }
+    for (const Index k : movable_) offsets[k] = x_[k];
   }
 
  private:
@@ -100,6 +107,30 @@ class Solver {
     return ArrayXd::NullaryExpr(std::ssize(points_), [&](Index row) {
       return std::log(ratio(times[at_start ? points_[row] : row], point(row).measured));
     });
+  }
+
+  /// The same, but it simulates only the points that count and that move too far for their slopes.
+  ArrayXd residuals_near(const VectorXd& x) const {
+    ArrayXd residuals = predicted_residuals(x - x_);
+    const VectorXd reach = slopes_.cwiseAbs() * (x - x_).cwiseAbs();
+    Indexes rows;
+    PointIndexes moved;
+    for (Index row = 0; row < residuals.size(); ++row) {
+      if (worth_[row] == 0 || reach[row] <= linear_change) continue;
+      rows.push_back(row);
+      moved.push_back(points_[row]);
+    }
+    const std::vector<Time> times = response_.times(to_offsets(x), moved);
+    for (std::size_t i = 0; i < rows.size(); ++i)
+      residuals[rows[i]] = std::log(ratio(times[i], point(rows[i]).measured));
+    return residuals;
+  }
+
+  void leave_out(std::optional<std::size_t> group) {
+    read_slopes();
+    for (Index row = 0; row < worth_.size(); ++row) {
+      if (point(row).series->group == group) worth_[row] = 0;
+    }
   }
 
   /// For each point, from the median error of its group. It narrows as the fit improves.
@@ -211,22 +242,23 @@ class Solver {
     return free;
   }
 
-  /// Returns by how much the loss fell.
-  double take_step(double least_gain) {
+  /// Returns whether the loss fell by enough to try another.
+  bool take_step(ArrayXd (Solver::*simulate)(const VectorXd&) const) {
+    const double least_gain = std::max(1.0, least_gain_per_point * worth_.sum());
     const Indexes free = free_parameters();
     const double before = loss(x_, residuals_);
     for (int attempt = 0; attempt < most_retries; ++attempt, damping_ = 6 * damping_ + 2) {
       const VectorXd step = linear_minimum(free);
       if (before - loss(x_ + step, predicted_residuals(step)) < least_gain) break;
-      const ArrayXd residuals = residuals_at(x_ + step);
+      const ArrayXd residuals = (this->*simulate)(x_ + step);
       const double gain = before - loss(x_ + step, residuals);
       if (gain <= 0) continue;
       x_ += step;
       residuals_ = residuals;
       damping_ /= 3;
-      return gain;
+      return gain >= least_gain;
     }
-    return 0;
+    return false;
   }
 
   /// Errors in the slopes make costs that only act together seem to act apart. This takes their share out.
@@ -307,7 +339,7 @@ std::vector<Offsets> solve_without_each_group(const Dataset& dataset,
     // The slopes may lead on from a fit that ended at a kink. That is no effect of leaving a group out.
     const VectorXd with_all = Solver(at_whole).follow_slopes(std::nullopt);
     for (std::size_t group = 0; group < found.size(); ++group)
-      at_whole.move(found[group], Solver(at_whole).follow_slopes(group) - with_all);
+      Solver(at_whole).refit_without(group, Solver(at_whole).follow_slopes(group) - with_all, found[group]);
   }
   return found;
 }

@@ -16,8 +16,8 @@ struct Solution {
 Solution solve(const Dataset& dataset, const std::vector<Parameter>& parameters, Response& response,
                const PointIndexes& points, Solution start);
 
-/// For each group, the minimum of that loss without its points, as the slopes at `whole` have it. A cost that
-/// no other group determines returns to its centre.
+/// For each group, the minimum of that loss without its points. Steps follow the slopes at `whole`, and are
+/// simulated. A cost that no other group determines returns to its centre.
 std::vector<Offsets> solve_without_each_group(const Dataset& dataset,
                                               const std::vector<Parameter>& parameters, Response& response,
                                               const Solution& whole);

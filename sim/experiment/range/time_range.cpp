@@ -56,8 +56,7 @@ void add_range(const System& system, CallResult& result) {
   }
   draft.widen_by_draws(result.seeds);
   const Timing& timing = *result.timing;
-  if (timing.basis != Basis::events || timing.reduction.find("whole messages") != std::string::npos)
-    draft.widen("shortcut");
+  if (timing.basis != Basis::events) draft.widen("shortcut");
   result.range = draft.around(timing.time);
 }
 

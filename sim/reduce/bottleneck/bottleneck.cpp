@@ -53,7 +53,7 @@ class ReliefSearch {
     const Limit likeliest = suspects.front();
     if (timing_.time == Time() || is_beyond_doubt(evidence, suspects)) return {likeliest};
     const bool too_costly = timing_.stats.events > too_many_events && has_rough_time_;
-    if (timing_.basis == Basis::events && !too_costly) {
+    if (timing_.basis != Basis::recurrence && !too_costly) {
       try_lone_call();
     } else {
       go_without_samples();

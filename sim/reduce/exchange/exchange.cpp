@@ -84,6 +84,7 @@ Timing predict_exchange(const ReducedCall& call, const SimulationOptions& option
     return extrapolate(rounds, [&](std::int64_t count) {
       const Problem problem = call.whole.with_rounds(count);
       Timing timing = time_sample(call, problem, sample, options);
+      timing.basis = Basis::whole_messages;
       timing.reduction = describe(call, sample, count < rounds.full, timing.stats);
       if (timing.record)
         timing.record = std::make_shared<CallRecord>(annotated(*timing.record, problem, sample));

@@ -170,7 +170,7 @@ Predictor fit_pipeline(const System& system, const Problem& whole, const Pipelin
     model->larger().redraw(seed);
     Timing timing = model->time(fitted.fit, options);
     timing.stats = std::exchange(fitted.stats, {});
-    timing.basis = options.rough ? Basis::rough_recurrence : Basis::recurrence;
+    timing.basis = Basis::recurrence;
     if (fitted.record)
       timing.record =
           std::make_shared<CallRecord>(CallRecord{model->larger().links(), {}, fitted.record->timeline});

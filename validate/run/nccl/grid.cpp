@@ -30,6 +30,8 @@ std::vector<NcclSetting> loopback_grid(bool quick) {
   }
   grid.insert(grid.end(), {with_sockets(2, 1, 8), with_sockets(2, 1, 1, 4), with_sockets(2, 4, 1, 4),
                            with_sockets(2, 16, 1), forced(4, "Ring", "LL"), forced(4, "Tree", "Simple")});
+  for (const int channels : {2, 8})
+    grid.emplace_back(with_sockets(2, channels, 1)).env.emplace_back("NCCL_ALGO", "Tree");
   for (const int threads : {0, 1}) {
     grid.emplace_back(with_sockets(4, 2, threads)).collectives = {
         Collective::all_reduce, Collective::all_gather, Collective::alltoall};

@@ -13,37 +13,40 @@ network: {kind: tcp, speed: 10Gb/s, mtu: 65536}
 costs:
   gpu:
     hopper:
-      kernel_gap: 2.96us                 # +-53.6%, was 2.946us
+      kernel_gap: 3.456us                # +-51.0%, was 2.96us
       simple:
-        hop: 1.439us                     # +-32.8%, was 1.451us
-        slice: 5.54us                    # +-28.9%, was 5.659us
-        warp_rate: 2.4GB/s               # +-55.9%, was 2.381GB/s
-      p2p_slice: 1.971us                 # +-54.7%, was 1.971us
+        hop: 1.453us                     # +-51.1%, was 1.439us
+        slice: 6.815us                   # +-24.4%, was 5.54us
+        warp_rate: 2.134GB/s             # +-35.7%, was 2.4GB/s
+      p2p_slice: 1.953us                 # +-54.0%, was 1.971us
       p2p_warp_rate: 2.747GB/s           # from the starting profile
       extra_load: 0.2188                 # from the starting profile
       extra_store: 0.1954                # from the starting profile
       warp_contention: 0.567             # from the starting profile
+      ll:
+        slice: 0.423us                   # +-58.1%, was 0.4346us
   pcie:
-    channel_read_rate: 11.72GB/s         # +-28.0%, was 11.21GB/s
-    channel_write_rate: 24.75GB/s        # +-28.3%, was 24.96GB/s
-    efficiency: 0.8254                   # +-12.6%, was 0.8254
-    host_access: 0.5532us                # +-46.2%, was 0.5622us
-    host_access_efficiency: 0.8372       # +-13.5%, was 0.8364
-    read_requests: 0.3602                # +-39.0%, was 0.3645
+    channel_read_rate: 9.696GB/s         # +-30.6%, was 11.72GB/s
+    channel_write_rate: 33.78GB/s        # +-46.0%, was 24.75GB/s
+    efficiency: 0.8106                   # +-12.3%, was 0.8254
+    host_access: 0.8055us                # +-53.3%, was 0.5532us
+    host_access_efficiency: 0.8162       # +-13.0%, was 0.8372
+    read_requests: 0.3184                # +-51.5%, was 0.3602
   host:
-    flag_check_rate: 21.11GB/s           # +-45.2%, was 21.16GB/s
-    proxy_flags: 3.026us                 # +-41.8%, was 3.047us
+    flag_check_rate: 18.18GB/s           # +-44.9%, was 21.11GB/s
+    proxy_flags: 3.328us                 # +-38.5%, was 3.026us
     memory_efficiency: 0.6996            # from the starting profile
   network:
     tcp:
-      latency: 1.456us                   # +-34.7%, was 1.456us
-      completion: 0.3639us               # +-52.8%, was 0.367us
-      request: 5.179us                   # +-4.6%, was 5.234us
-      send_rate: 11.62GB/s               # +-19.2%, was 11.88GB/s
-      receive_rate: 5.106GB/s            # +-7.2%, was 4.986GB/s
-      packet: 0.1194us                   # +-50.3%, was 0.1191us
-      task: 0.7763us                     # +-48.9%, was 0.7818us
-      wake_up: 6.632us                   # +-12.5%, was 6.777us
-      time_slice: 2692us                 # +-37.9%, was 2635us
-      stall_chance: 0.6977               # +-46.6%, was 0.6911
-      sibling: 1                         # +-22.7%, was 1
+      latency: 1.443us                   # +-44.3%, was 1.456us
+      completion: 0.5211us               # +-50.1%, was 0.3639us
+      request: 4.85us                    # +-4.4%, was 5.179us
+      send_rate: 9.498GB/s               # +-9.3%, was 11.62GB/s
+      receive_rate: 6.156GB/s            # +-6.7%, was 5.106GB/s
+      packet: 0.168us                    # +-30.9%, was 0.1194us
+      task: 0.9167us                     # +-42.9%, was 0.7763us
+      wake_up: 7.262us                   # +-9.9%, was 6.632us
+      time_slice: 3336us                 # +-24.2%, was 2692us
+      stall_chance: 0.6362               # +-33.0%, was 0.6977
+      sibling: 0.9915                    # +-18.5%, was 1
+      streaming: 0.1522                  # +-30.9%, was 0.22

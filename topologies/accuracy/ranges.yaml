@@ -10,63 +10,63 @@ verdicts: {margin: 1.15, widest: 2}
 platforms:
   nvlink:
     sweeps: 123
-    slow: 2
-    worst: 1.28
+    slow: 1
+    worst: 1.22
     bands:
-      - {from: 0B, least: 0.795, most: 1.252}
-      - {from: 128KiB, least: 0.775, most: 1.283}
-      - {from: 8MiB, least: 0.848, most: 1.175}
-      - {from: 64MiB, least: 0.917, most: 1.088}
-      - {from: 1GiB, least: 0.942, most: 1.060}
+      - {from: 0B, least: 0.792, most: 1.227}
+      - {from: 128KiB, least: 0.766, most: 1.264}
+      - {from: 8MiB, least: 0.850, most: 1.153}
+      - {from: 64MiB, least: 0.912, most: 1.084}
+      - {from: 1GiB, least: 0.942, most: 1.054}
   rdma:
     sweeps: 99
     slow: 5
     worst: 1.88
     bands:
-      - {from: 0B, least: 0.728, most: 1.549}
-      - {from: 128KiB, least: 0.653, most: 1.802}
-      - {from: 8MiB, least: 0.699, most: 1.639}
-      - {from: 64MiB, least: 0.821, most: 1.312}
-      - {from: 1GiB, least: 0.915, most: 1.131}
+      - {from: 0B, least: 0.724, most: 1.501}
+      - {from: 128KiB, least: 0.667, most: 1.665}
+      - {from: 8MiB, least: 0.679, most: 1.629}
+      - {from: 64MiB, least: 0.772, most: 1.385}
+      - {from: 1GiB, least: 0.906, most: 1.132}
   tcpx:
     sweeps: 8
     slow: 1
     worst: 1.25
     bands:
-      - {from: 0B, least: 0.715, most: 1.389}
-      - {from: 128KiB, least: 0.736, most: 1.350}
-      - {from: 8MiB, least: 0.781, most: 1.273}
-      - {from: 64MiB, least: 0.845, most: 1.179}
-      - {from: 1GiB, least: 0.916, most: 1.090}
+      - {from: 0B, least: 0.675, most: 1.357}
+      - {from: 128KiB, least: 0.715, most: 1.297}
+      - {from: 8MiB, least: 0.760, most: 1.237}
+      - {from: 64MiB, least: 0.823, most: 1.163}
+      - {from: 1GiB, least: 0.906, most: 1.080}
   tcp:
     sweeps: 11
-    slow: 2
+    slow: 0
     worst: 1.69
     bands:
-      - {from: 0B, least: 0.618, most: 1.843}
-      - {from: 128KiB, least: 0.626, most: 1.816}
-      - {from: 8MiB, least: 0.663, most: 1.687}
-      - {from: 64MiB, least: 0.670, most: 1.664}
-      - {from: 1GiB, least: 0.755, most: 1.430}
+      - {from: 0B, least: 0.658, most: 1.925}
+      - {from: 128KiB, least: 0.665, most: 1.896}
+      - {from: 8MiB, least: 0.675, most: 1.848}
+      - {from: 64MiB, least: 0.715, most: 1.692}
+      - {from: 1GiB, least: 0.782, most: 1.468}
   pcie:
     sweeps: 67
-    slow: 16
-    worst: 13.27
+    slow: 15
+    worst: 13.48
     bands:
-      - {from: 0B, least: 0.655, most: 2.986}
-      - {from: 128KiB, least: 0.673, most: 2.786}
-      - {from: 8MiB, least: 0.688, most: 2.632}
-      - {from: 64MiB, least: 0.804, most: 1.754}
-      - {from: 1GiB, least: 0.827, most: 1.631}
+      - {from: 0B, least: 0.709, most: 3.024}
+      - {from: 128KiB, least: 0.724, most: 2.827}
+      - {from: 8MiB, least: 0.730, most: 2.763}
+      - {from: 64MiB, least: 0.830, most: 1.826}
+      - {from: 1GiB, least: 0.843, most: 1.733}
 # For a result, both ends of its band are raised to this power.
 mechanisms:
   exchange: 1.02
-  offload: 0.99
+  offload: 1.01
   ll: 0.99
   ll128: 1.03
-  simple: 0.99
+  simple: 0.98
 # 80% of measured gains lie within this factor of the prediction, by what differs.
 gains:
-  ranks: 1.257
-  algorithm: 1.254
-  other: 1.243
+  ranks: 1.248
+  algorithm: 1.276
+  other: 1.268

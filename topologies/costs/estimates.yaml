@@ -6,8 +6,10 @@ format: 2
 # NVLSTree is made to fill 400 Gb/s with messages of 64 KiB, which leaves a proxy under 0.7 us for each send or receive.
 # No firm sweep runs it so, and a fit would raise these to explain a few slow clusters.
 # LL128 stores whole lines, as Simple does, so NVLink carries it nearly as well. A fit would blame the link for slow warps.
+# Eight threads receive 19 to 21 GB/s on A3 High. A fit would slow them to explain runs whose MTU is not known.
 fit:
-  skip: [network.infiniband.request, network.roce.request, gpu.volta.ll128_efficiency, gpu.ampere.ll128_efficiency,
+  skip: [network.infiniband.request, network.roce.request, network.tcp.receive_rate,
+         gpu.volta.ll128_efficiency, gpu.ampere.ll128_efficiency,
          gpu.hopper.ll128_efficiency, gpu.blackwell.ll128_efficiency]
 costs:
   gpu:
@@ -246,7 +248,7 @@ costs:
       request: 5us
       efficiency: 0.99
       send_rate: 6GB/s
-      receive_rate: 3.5GB/s
+      receive_rate: 2.6GB/s
       packet: 0.095us
       streaming: 0.22
       task: 3us

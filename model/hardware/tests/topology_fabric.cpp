@@ -39,6 +39,21 @@ TEST_CASE("the defaults make no spine that is larger than a chassis") {
       mentions(summary(2320, ", tiers: 2"), "a spine of 1160 ports is larger than any switch that is sold"));
 }
 
+TEST_CASE("a cluster that outgrows one switch gets a fat tree of 64-port switches") {
+  const auto cluster = [](const std::string& keys) { return Read("{preset: " + keys + "}").cluster; };
+  CHECK(cluster("hgx-h100, nodes: 64").fabric == nullptr);
+  // 32 nodes to a leaf, so 8 units of 8 leaves fill a spine. One more unit takes pods of 4.
+  CHECK(cluster("hgx-h100, nodes: 256").fabric->ports_summary() == "64 per leaf, 64 per spine");
+  CHECK(cluster("hgx-h100, nodes: 288").fabric->ports_summary() == "64 per leaf, 64 per spine, 3 per core");
+  CHECK(cluster("gb200-nvl72, nodes: 72").fabric->switches().tiers().front().nodes == 18);
+  CHECK(cluster("hgx-h100, nodes: 128, fabric: {oversubscription: 2}").fabric->ports_summary() ==
+        "48 per leaf, 32 per spine");
+
+  const Cluster flat = cluster("hgx-h100, nodes: 128, fabric: none");
+  CHECK(flat.fabric == nullptr);
+  CHECK(Read(to_yaml(flat)).cluster.fabric == nullptr);
+}
+
 TEST_CASE("a fabric is written back with its draws only if it stated them") {
   for (const std::string draws : {"", ", seed: 1", ", seeds: 1"}) {
     const Read read(with_fabric(8, "{nodes_per_leaf: 4, routing: ecmp" + draws + "}"));

@@ -59,6 +59,18 @@ TEST_CASE("algorithms and protocols have their conditions") {
   CHECK(offers(Planned(pcie, "{env: {NCCL_PROTO: ^LL}}"), gather, Protocol::ll128, &Candidate::protocol));
 }
 
+TEST_CASE("before 2.22, a short ring is cut into whole passes of its threads") {
+  const auto grain = [](const std::string& version, Bytes size) {
+    const Planned planned("hgx-a100", "{version: " + version + "}");
+    return planned.plan.choose({Collective::all_reduce, size}, Algorithm::ring, Protocol::simple)
+        .short_chunk_grain;
+  };
+  CHECK(grain("2.19", 1_MiB) == 512 * 8_B);
+  CHECK(grain("2.19", 16_KiB) == 256 * 8_B);  // Each thread wants 64 B of the call.
+  CHECK(grain("2.21", 8_B) == 64 * 8_B);
+  CHECK(grain("2.22", 1_MiB) == 16_B);
+}
+
 TEST_CASE("an impossible request is explained, or falls back as its release does") {
   CHECK_THROWS_WITH_AS(
       Planned("hgx-a100", "{env: {NCCL_ALGO: NVLS}}").pick(Collective::all_reduce, 1_MiB),

@@ -23,6 +23,18 @@ TEST_CASE("a tiny ring all-reduce takes 2(n-1) hops") {
   CHECK(ring.timing().stats.transfers == 4 * 6);
 }
 
+TEST_CASE("each doubling past 64 nodes adds the jitter to every hop") {
+  const auto us = [](int nodes) {
+    return Case{
+        frictionless, two_nodes, forced("Ring", "LL"), "{collective: all_gather, sizes: 4KiB}",
+        "{topology: {fabric: none, nodes: " + std::to_string(nodes) + "}, costs: {fabric: {jitter: 50us}}}"}
+        .us();
+  };
+  CHECK(us(64) < 63 * 5);
+  CHECK(us(128) == about(127 * 50, 0.1));
+  CHECK(us(256) == about(255 * 100, 0.1));
+}
+
 TEST_CASE("a large ring all-reduce puts 2(n-1)/n of the message on each link") {
   const Case ring{frictionless, four_gpus, forced("Ring", "Simple"), "sizes: 900MB"};
   CHECK(ring.us(true) == exactly(1.5 * 900e6 / 450e3));

@@ -47,6 +47,32 @@ TEST_CASE("sockets on one thread help only under a cap on each flow") {
   check_rate(Case{ethernet, capped, layout(1, 1, 4)}, 1, Limit::tcp_flow);
 }
 
+TEST_CASE("a thread's rate follows its CPU and the MTU") {
+  check_rate(Case{ethernet, layout(1, 1, 1), "topology: {cpu: {model: skylake}}"}, 2 * 0.7,
+             Limit::socket_thread);
+  // Half a nanosecond a byte, and 0.724 us for each segment of 1448 or 8948 B.
+  const std::string packets = "costs: {network: {tcp: {packet: 0.724us}}}";
+  check_rate(Case{ethernet, layout(1, 1, 1), packets}, 1, Limit::socket_thread);
+  check_rate(Case{ethernet, layout(1, 1, 1), packets, "topology: {network: {mtu: 9000}}"}, 1.72,
+             Limit::socket_thread);
+}
+
+TEST_CASE("over socket threads, Tree is slower than Ring at a large size") {
+  // Real NCCL's Tree took 1.12 to 1.24 times as long at 64 MiB, with 2 to 16 channels on two ranks.
+  for (const int channels : {2, 4, 8, 16}) {
+    const auto us = [&](const char* algorithm) {
+      return Case{
+          fmt::format(
+              "{{topology: {{preset: h100-loopback, nodes: 2}}, sizes: 64MiB, nccl: {{env: {{NCCL_ALGO: {0}, "
+              "NCCL_MIN_NCHANNELS: {1}, NCCL_MAX_NCHANNELS: {1}, NCCL_SOCKET_NTHREADS: 1}}}}}}",
+              algorithm, channels)}
+          .us();
+    };
+    CAPTURE(channels);
+    CHECK(us("Tree") > us("Ring"));
+  }
+}
+
 TEST_CASE("a second channel with its own thread helps") {
   check_rate(Case{ethernet, layout(2, 1, 1)}, 4, Limit::socket_thread);
 }

@@ -13,40 +13,39 @@ network: {kind: tcp, speed: 10Gb/s, mtu: 65536}
 costs:
   gpu:
     hopper:
-      kernel_gap: 3.456us                # +-48.4%, was 3.456us
+      kernel_gap: 3.262us                # +-51.4%, was 2.96us
       simple:
-        hop: 1.453us                     # +-55.3%, was 1.453us
-        slice: 6.815us                   # +-22.6%, was 6.815us
-        warp_rate: 2.134GB/s             # +-44.7%, was 2.134GB/s
-      p2p_slice: 1.953us                 # +-53.6%, was 1.953us
+        hop: 1.42us                      # +-53.1%, was 1.439us
+        slice: 6.664us                   # +-23.7%, was 5.54us
+        warp_rate: 2.248GB/s             # +-28.7%, was 2.4GB/s
+      p2p_slice: 1.967us                 # +-54.4%, was 1.971us
       p2p_warp_rate: 2.747GB/s           # from the starting profile
       extra_load: 0.2188                 # from the starting profile
       extra_store: 0.1954                # from the starting profile
-      warp_contention: 0.567             # +-41.9%, was 0.567
+      warp_contention: 0.567             # +-46.0%, was 0.567
       ll:
-        slice: 0.423us                   # from the starting profile
+        slice: 0.4337us                  # +-58.2%, was 0.4353us
   pcie:
-    channel_read_rate: 9.696GB/s         # +-33.6%, was 9.696GB/s
-    channel_write_rate: 33.78GB/s        # from the starting profile
-    efficiency: 0.8106                   # +-12.4%, was 0.8106
-    host_access: 0.8055us                # +-56.5%, was 0.8055us
-    host_access_efficiency: 0.8162       # +-13.0%, was 0.8162
-    read_requests: 0.3184                # +-39.8%, was 0.3184
+    channel_read_rate: 10.1GB/s          # +-20.7%, was 11.72GB/s
+    channel_write_rate: 32.07GB/s        # +-45.8%, was 24.75GB/s
+    efficiency: 0.8205                   # +-12.5%, was 0.8254
+    host_access: 0.7041us                # +-52.9%, was 0.5532us
+    host_access_efficiency: 0.824        # +-13.3%, was 0.8372
+    read_requests: 0.3295                # +-51.8%, was 0.3602
   host:
-    flag_check_rate: 18.18GB/s           # +-42.4%, was 18.18GB/s
-    proxy_flags: 3.328us                 # +-36.7%, was 3.328us
-    memory_efficiency: 0.6996            # +-13.6%, was 0.6996
+    flag_check_rate: 18.66GB/s           # +-46.0%, was 21.11GB/s
+    proxy_flags: 3.244us                 # +-41.7%, was 3.026us
+    memory_efficiency: 0.6996            # from the starting profile
   network:
     tcp:
-      latency: 1.443us                   # +-40.6%, was 1.443us
-      completion: 0.5211us               # +-57.6%, was 0.5211us
-      request: 4.85us                    # +-4.7%, was 4.85us
-      send_rate: 9.498GB/s               # +-13.8%, was 9.498GB/s
-      receive_rate: 6.156GB/s            # +-8.6%, was 6.156GB/s
-      packet: 0.168us                    # +-53.5%, was 0.168us
-      task: 0.9167us                     # +-43.6%, was 0.9167us
-      wake_up: 7.262us                   # +-11.8%, was 7.262us
-      time_slice: 3336us                 # +-20.1%, was 3336us
-      stall_chance: 0.6362               # +-19.4%, was 0.6362
-      sibling: 0.9915                    # +-19.9%, was 0.9915
-      streaming: 0.1522                  # +-36.2%, was 0.1522
+      latency: 1.407us                   # +-46.4%, was 1.456us
+      completion: 0.4492us               # +-51.5%, was 0.3639us
+      request: 5.048us                   # +-4.4%, was 5.179us
+      send_rate: 9.866GB/s               # +-11.5%, was 11.62GB/s
+      receive_rate: 6.071GB/s            # +-5.2%, was 5.106GB/s
+      packet: 0.1383us                   # +-33.8%, was 0.1194us
+      task: 0.8206us                     # +-47.7%, was 0.7763us
+      wake_up: 6.82us                    # +-11.2%, was 6.632us
+      time_slice: 3175us                 # +-40.9%, was 2692us
+      stall_chance: 0.6484               # +-38.0%, was 0.6977
+      sibling: 1                         # +-16.3%, was 1

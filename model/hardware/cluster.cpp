@@ -275,10 +275,11 @@ Inspection inspect_cluster(TopologySource source, const Location& where, Warning
     cluster.fabric =
         std::make_shared<const Fabric>(Value(Value::Kind::map, where), cluster, of_nothing_stated);
     found.assumed.push_back(
-        {{"fabric", "a " + cluster.fabric->switches().summary(),
-          fmt::format(
-              "with {} routing, because no switch reaches {} nodes; `none` is one switch that never blocks",
-              cluster.fabric->routing_name(), cluster.nodes())},
+        {{"fabric",
+          fmt::format("a {} with {} routing", cluster.fabric->switches().summary(),
+                      cluster.fabric->routing_name()),
+          fmt::format("because no switch reaches {} nodes; `none` is one that never blocks",
+                      cluster.nodes())},
          ""});
   }
   found.counts = count_as_described(source, cluster);

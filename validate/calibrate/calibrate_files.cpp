@@ -105,8 +105,9 @@ FittedProfile calibrate_files(const Value& measured, const Value& scenario, cons
   const Value* start = scenario.find("calibration");
   const bool has_logs =
       std::ranges::any_of(files, [](const logs::MeasuredFile& file) { return !file.runs.empty(); });
-  if (!has_logs && scenario.entries().size() > (start != nullptr ? 1U : 0U))
-    warnings.add("these files carry their own scenarios, so of the one given only `calibration` is used");
+  if (!has_logs && std::ssize(scenario.entries()) > int{start != nullptr} + int{scenario.has("costs")})
+    warnings.add(
+        "these files carry their own scenarios, so of the one given only `calibration` and `costs` are used");
 
   FittedProfile fit{make_dataset(files, scenario, warnings)};
   if (start != nullptr && !options.prior.is_null())

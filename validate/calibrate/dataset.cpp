@@ -69,7 +69,7 @@ void thin_out(Draft& draft, Warnings& warnings) {
                 [&](const auto&) { return place++ * (most_sizes - 1) % (count - 1) >= most_sizes - 1; });
 }
 
-void add_series(Dataset& dataset, Draft draft, const Value* calibration, Warnings& warnings) {
+void add_series(Dataset& dataset, Draft draft, const Value& given, Warnings& warnings) {
   thin_out(draft, warnings);
   const Location where{draft.group, 0, "size"};
   Value sizes(Value::Kind::list, where);
@@ -77,7 +77,8 @@ void add_series(Dataset& dataset, Draft draft, const Value* calibration, Warning
     sizes.append({Value::Kind::scalar, where, std::to_string(entry.first.count())});
   draft.scenario.put("sizes", std::move(sizes));
   draft.scenario.erase("calibration");
-  if (calibration != nullptr) draft.scenario.put("calibration", *calibration);
+  if (const Value* calibration = given.find("calibration")) draft.scenario.put("calibration", *calibration);
+  if (const Value* costs = given.find("costs")) draft.scenario.merge(map_of({{"costs", *costs}}));
 
   const auto group =
       static_cast<std::size_t>(std::ranges::find(dataset.groups, draft.group) - dataset.groups.begin());
@@ -160,8 +161,7 @@ Dataset make_dataset(const std::vector<logs::MeasuredFile>& files, const Value& 
       drafts.add(file.path, file.path, logs::cases_of_run(run, scenario, warnings), warnings);
   }
   Dataset dataset;
-  for (Draft& draft : drafts.all)
-    add_series(dataset, std::move(draft), scenario.find("calibration"), warnings);
+  for (Draft& draft : drafts.all) add_series(dataset, std::move(draft), scenario, warnings);
   if (dataset.points.empty()) throw InputError("the files hold no measured time that the model can predict");
   reject_mixed_tcp(dataset);
   return dataset;

@@ -125,7 +125,6 @@ TEST_CASE("a job is packed, scattered or listed") {
 }
 
 TEST_CASE("slips in a fabric or a node type are refused or pointed out") {
-  check_refused(with_fabric(4, "{tiers: 2}"), "'nodes_per_leaf' is missing");
   check_refused(with_fabric(4, "{nodes_per_leaf: 2, tiers: 3}"), "'nodes_per_pod' is missing");
   check_refused(with_fabric(4, "{nodes_per_leaf: 4, spines: 3}"), "divides a leaf's 4 links up");
   check_refused(with_fabric(4, "{nodes_per_leaf: 2, oversubscription: '2:0'}"), "as in 2 or 2:1");

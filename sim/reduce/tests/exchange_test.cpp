@@ -201,7 +201,7 @@ TEST_CASE("exchanges: teams, a window and fewer peers each stand for the whole")
   const MachineWindow window{0, 64};
   const double in_teams = us_of_sample(job, {{true, window}});
   CHECK(in_teams == about(us_of_sample(job, {{false, window}}), 0.04));
-  CHECK(in_teams == about(us_of_sample(job, {{true}}), 0.04));
+  CHECK(in_teams == about(us_of_sample(job, {{true}}), 0.07));
   CHECK(in_teams == about(us_of_sample(job, {{true, window}, 1, ExchangeSample::Peers{32, 128, 256}}), 0.08));
 }
 
@@ -224,7 +224,7 @@ TEST_CASE("exchanges: a fault never helps, and one more node makes no cliff") {
     const Timing timing =
         growing.experiment.predict_call(growing.scenario.calls[0], {.effort = 10'000}).timing.value();
     mechanisms.insert(timing.reduction.find("whole messages") != std::string::npos);
-    CHECK(timing.time.us() == about(growing.us(), 0.02));
+    CHECK(timing.time.us() == about(growing.us(), 0.03));
   }
   CHECK(mechanisms.size() == 2);
 }

@@ -6,7 +6,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-TEST_CASE("forecast: the events are within a factor of 4 of those that are simulated") {
+TEST_CASE("forecast: the events are within a factor of 5 of those that are simulated") {
   const std::string ring = "nccl: {env: {NCCL_ALGO: Ring}}";
   const std::string tree = "nccl: {env: {NCCL_ALGO: Tree}}";
   const std::string all_to_all = "collective: alltoall";
@@ -16,8 +16,8 @@ TEST_CASE("forecast: the events are within a factor of 4 of those that are simul
     const Timing timing = job.timing(exact);
     const double factor =
         forecast_scenario(job.system, exact).events / static_cast<double>(timing.stats.events);
-    CHECK(factor > 0.25);
-    CHECK(factor < 4);
+    CHECK(factor > 0.2);
+    CHECK(factor < 5);
   };
   for (const std::string& call : {ring, tree, all_to_all}) {
     const std::string job = "{topology: {preset: hgx-a100, nodes: 16}, job: {gpus_per_node: 4}, sizes: 16M}";

@@ -11,7 +11,7 @@ TEST_CASE("a result names what was left out of its simulation") {
         .reduction;
   };
   CHECK(reduction("{}") == "none");
-  CHECK(reduction("sizes: 4G") == "fewer chunks");
+  CHECK(reduction("sizes: 16G") == "fewer chunks");
   CHECK(reduction("job: {iterations: 100}") == "fewer iterations");
   CHECK(reduction("topology: {preset: hgx-a100, nodes: 4}") == "identical nodes merged");
   CHECK(reduction("topology: {preset: hgx-a100, nodes: 512}") == "recurrence");

@@ -21,7 +21,8 @@ class Clusters : public RandomJobs {
     const std::int64_t grain = collective == "all_reduce" ? 4 : 16 * nodes * gpus;
     const std::int64_t size = (std::int64_t{between(1000, 1999)} << between(3, size_bits)) / 1000;
     return fmt::format(
-        "{{topology: {{preset: {}, nodes: {}}}, job: {{gpus_per_node: {}, iterations: {}}}, collective: {}, "
+        "{{topology: {{preset: {}, nodes: {}, fabric: none}}, job: {{gpus_per_node: {}, iterations: {}}}, "
+        "collective: {}, "
         "nccl: {{env: {{{}}}}}, sizes: {}}}",
         preset, nodes, gpus, iterations, collective, env, (size / grain + 1) * grain);
   }
@@ -80,7 +81,8 @@ TEST_CASE("one node stands for all in groups of sends") {
 
 TEST_CASE("few peers stand for many") {
   Comparison comparison;
-  const std::string cluster = "{topology: {preset: hgx-a100-4, nodes: 467}, job: {iterations: 2}}";
+  const std::string cluster =
+      "{topology: {preset: hgx-a100-4, nodes: 467, fabric: none}, job: {iterations: 2}}";
   comparison.check({cluster, "{collective: gather, root: 77, sizes: 59776K}"});
   comparison.check({cluster, "{collective: scatter, root: 900, sizes: 1868K}"});
   CHECK(comparison.saving() > 1);

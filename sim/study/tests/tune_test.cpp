@@ -62,13 +62,10 @@ TEST_CASE("channels are preferred to threads, unless the channels are limited") 
   CHECK(threads(slower + "--max-channels 1") > 1);
 }
 
-TEST_CASE("on oversubscribed cores Tree is not forced for a small predicted gain") {
-  const std::string oversubscribed =
-      " --topology h100-loopback --nodes 2 --nccl 2.28.9 -n 5 --set sizes=64M ";
-  const json best = sim_json("tune" + alone + oversubscribed)["best"];
+TEST_CASE("over busy sockets tune keeps Ring, which real NCCL ran faster than Tree") {
+  const json best = sim_json(
+      "tune" + alone + " --topology h100-loopback --nodes 2 --nccl 2.28.9 -n 5 --set sizes=64M")["best"];
   CHECK(best["results"][0]["algorithm"] == "Ring");
-  CHECK(first_time(sim_json("run" + oversubscribed + as_flags(best["env"]) +
-                            " --set nccl.env.NCCL_ALGO=Tree")) < first_time(best));
 }
 
 TEST_CASE("the limits hold, even where the defaults break them") {

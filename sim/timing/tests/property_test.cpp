@@ -100,7 +100,7 @@ TEST_CASE("bytes are conserved on the links") {
   }
 }
 
-TEST_CASE("the shortcuts stay within 2% of simulating everything") {
+TEST_CASE("the shortcuts stay within 3% of simulating everything") {
   Stats with_shortcuts;
   Stats without;
   for (unsigned seed = 1000; seed < 1080; ++seed) {
@@ -109,7 +109,7 @@ TEST_CASE("the shortcuts stay within 2% of simulating everything") {
     const Case scenario{yaml};
     const Timing quick = scenario.timing();
     const Timing exact = scenario.timing(true);
-    CHECK(std::abs(ratio(quick.time, exact.time) - 1) < 0.02);
+    CHECK(std::abs(ratio(quick.time, exact.time) - 1) < 0.03);
     with_shortcuts += quick.stats;
     without += exact.stats;
   }

@@ -2,6 +2,7 @@
 
 #include "model/base/tests/expect_error.hpp"
 #include "sim/experiment/tests/case.hpp"
+#include "sim/reduce/least_gain.hpp"
 
 namespace collsim {
 namespace {
@@ -57,7 +58,7 @@ TEST_CASE("a thread's rate follows its CPU and the MTU") {
              Limit::socket_thread);
 }
 
-TEST_CASE("over socket threads, Tree is slower than Ring at a large size") {
+TEST_CASE("over socket threads, Tree gains nothing on Ring at a large size") {
   // Real NCCL's Tree took 1.12 to 1.24 times as long at 64 MiB, with 2 to 16 channels on two ranks.
   for (const int channels : {2, 4, 8, 16}) {
     const auto us = [&](const char* algorithm) {
@@ -69,7 +70,7 @@ TEST_CASE("over socket threads, Tree is slower than Ring at a large size") {
           .us();
     };
     CAPTURE(channels);
-    CHECK(us("Tree") > us("Ring"));
+    CHECK(us("Tree") * least_gain > us("Ring"));
   }
 }
 

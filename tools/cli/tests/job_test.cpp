@@ -57,7 +57,7 @@ TEST_CASE("a split's bandwidths are those of one group") {
 TEST_CASE("start-up is marked as an estimate, and can be swept") {
   const auto run = sim_json("run --topology hgx-a100 --nodes 512 --startup");
   CHECK(run["startup"]["estimate"] == true);
-  CHECK(mentions(run["warnings"][0].get<std::string>(), "an estimate"));
+  CHECK(mentions(run["warnings"].dump(), "an estimate"));
   const auto sweep = sim_json("sweep --topology hgx-a100 --startup --vary topology.nodes=512");
   CHECK(sweep["points"][0]["startup"] == run["startup"]);
   CHECK(sweep["points"][0]["mean_gain"] < 1);

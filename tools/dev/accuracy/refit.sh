@@ -22,8 +22,10 @@ build sim
 
 say "fitting h100-loopback"
 sed -n '/^costs:/,$p' topologies/h100-loopback.yaml >"$scratch/start.yaml"
+# These runs have few trees, and the cost of streaming is measured directly.
+streaming=$(sed -n 's/^ *streaming: //p' topologies/costs/estimates.yaml)
 "$sim" calibrate --measured validate/measured/loopback/h100.json --calibration "$scratch/start.yaml" --hold-out 0 \
-  -o "$scratch/loopback.yaml" >/dev/null
+  --set "costs.network.tcp.streaming=$streaming" -o "$scratch/loopback.yaml" >/dev/null
 rewrite topologies/h100-loopback.yaml with_fitted_costs topologies/h100-loopback.yaml "$scratch/loopback.yaml"
 
 predict_published

@@ -14,9 +14,9 @@ unseen = predict(sys.argv[1], [sweep for sweep in load(LOOPBACK) if not sweep.fi
 
 # The most that the median and the 90th percentile may be, in percent.
 limits = {
-    "firm": (firm, 6.5, 31),
+    "firm": (firm, 6.2, 30),
     "firm, from 64 MiB": ([point for point in firm if point.size >= LARGE], 3, 16),
-    "sockets": ([point for point in points if point.sweep.family == "sockets"], 17, 51),
+    "sockets": ([point for point in points if point.sweep.family == "sockets"], 16, 48),
     "loose": ([point for point in points if point.sweep.family == "loose"], 18, 67),
     "loopback, not in the fit": (unseen, 10, 62),
 }

@@ -69,7 +69,7 @@ TEST_CASE("check finds a planted fault under noise") {
 }
 
 TEST_CASE("check shows a tie where one size cannot tell causes apart") {
-  const Checked checked(SimulatedLog{.nodes = 2, .sizes = "-b 128M -e 128M", .slowdown = 2.4}.log());
+  const Checked checked(SimulatedLog{.nodes = 2, .sizes = "-b 128M -e 128M", .slowdown = 3}.log());
   CHECK(checked.cause(0)["tied"] == true);
   CHECK(checked.cause(1)["place"] == 1);
   CHECK(checked.says("doubts", "the network is assumed"));

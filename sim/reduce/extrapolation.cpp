@@ -11,6 +11,10 @@ namespace {
 
 /// How far two successive lines may differ for the growth to count as steady.
 constexpr double steady_tolerance = 0.005;
+/// Where channels drift against each other, the pace wanders by a percent or two for ever. Samples that have
+/// grown this long without settling are of that kind, and their mean pace is the best that can be had.
+constexpr std::int64_t events_of_long_sample = 300'000;
+constexpr double wandering_tolerance = 0.04;
 
 struct Sample {
   std::int64_t length;
@@ -68,16 +72,19 @@ Timing extrapolate(const Series& series, const std::function<Timing(std::int64_t
   const auto [first, full] = series;
   if (!series.saves_work()) return run(full);
   const auto sample = [&](std::int64_t length) { return Sample{length, run(length)}; };
-  Sample shorter = sample(first);
+  const Sample shortest = sample(first);
+  Sample shorter = shortest;
   Sample longer = sample(2 * first);
   while (series.goes_past(longer.length)) {
     const Time expected = extend_to(shorter, longer, full).time;
     shorter = std::exchange(longer, sample(2 * longer.length));
     Timing timing = extend_to(shorter, longer, full);
-    if (!hidden_by_launches(shorter.timing, longer.timing) &&
-        std::abs(ratio(timing.time, expected) - 1) < steady_tolerance) {
-      return timing;
-    }
+    if (hidden_by_launches(shorter.timing, longer.timing)) continue;
+    const double change = std::abs(ratio(timing.time, expected) - 1);
+    if (change < steady_tolerance) return timing;
+    if (change < wandering_tolerance && longer.length > 4 * first &&
+        longer.timing.stats.events > events_of_long_sample)
+      return extend_to(shortest, longer, full);
   }
   return run(full);
 }

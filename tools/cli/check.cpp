@@ -14,9 +14,12 @@ std::vector<Flag> check_flags() {
       "SCENARIO",   "--minbytes", "--maxbytes", "--stepfactor",   "--stepbytes",
       "--datatype", "--op",       "--root",     "--warmup_iters", "--check"};
   std::vector<Flag> all =
-      scenario_flags({{"LOG", "FILE...", "Output of nccl-tests, as text or JSON; - is standard input", true},
+      scenario_flags({{"LOG", "FILE...",
+                       "Output of nccl-tests, as text or JSON, or folders of it; - is standard input", true},
                       {"--scenario", "FILE", "The cluster that it ran on; flags override it"},
                       {"--verdict-only", "", "Do not look for the cause of a slow run"},
+                      {"--detail", "", "Also print each run of a fleet, and all that the summary cuts short"},
+                      launcher_flag(),
                       html_flag()});
   std::erase_if(all, [&](const Flag& flag) { return std::ranges::count(unused, flag.key()) > 0; });
   return all;
@@ -28,27 +31,28 @@ ExitStatus run_check(Invocation& invocation) {
   if (!invocation.has("LOG"))
     throw InputError("give the output of nccl-tests, as in `sim check run.log`, or - for standard input");
   const Value scenario = partial_scenario(invocation, "--scenario");
-  const std::vector<check::CheckedRun> runs = check::check_logs(
+  const report::Launcher launcher = launcher_of(invocation);
+  const check::Findings findings = check::check_logs(
       invocation.list("LOG", invocation.at()), scenario,
       {ProgressMeter(invocation, "sizes and suspects").options(), invocation.has("--verdict-only")},
       invocation.warnings);
-  const report::Report report = report::report_of(runs);
+  const report::Report report = report::report_of(findings, launcher, invocation.has("--detail"));
   report::print(report, format, invocation.warnings, invocation.out);
-  if (page) page.add_check(runs, ProgressMeter(invocation, "charts").options());
+  if (page) page.add_check(findings.runs, ProgressMeter(invocation, "charts").options());
   page.write(report, invocation.warnings);
-  const auto any_is = [&](check::Verdict verdict) {
-    return std::ranges::count(runs, verdict, &check::CheckedRun::verdict) > 0;
-  };
-  if (any_is(check::Verdict::slow) || any_is(check::Verdict::failed)) return exit_unhealthy;
-  return any_is(check::Verdict::unknown) ? exit_unknown : exit_done;
+  if (findings.count(check::Verdict::slow) + findings.count(check::Verdict::failed) > 0 ||
+      !findings.suspects.empty())
+    return exit_unhealthy;
+  return findings.count(check::Verdict::unknown) > 0 ? exit_unknown : exit_done;
 }
 
 }  // namespace
 
 Command check_command() {
-  return {"check", "Say whether a result of nccl-tests is normal, and if not, why",
+  return {"check", "Say whether results of nccl-tests are normal, and if not, where and why",
           R"(  sim check run.log
   sim check run.log --set topology.network.speed=200Gb/s
+  sim check logs/ --scenario cluster.yaml --html fleet.html
   mpirun all_reduce_perf -b 8 -e 8G -f 2 | sim check - --scenario cluster.yaml
 
 Exit status 3 means that a run is slow or failed; 4, that none is but some cannot be judged.)",

@@ -83,9 +83,9 @@ int invoke(const CLI::App& parser, const Command& command, Invocation& invocatio
 }
 
 int dispatch(std::vector<std::string> arguments, Invocation& invocation) {
-  const std::vector commands{run_command(),      explain_command(),   sweep_command(),
-                             tune_command(),     topo_command(),      check_command(),
-                             validate_command(), calibrate_command(), keys_command()};
+  const std::vector commands{run_command(),       explain_command(), sweep_command(), tune_command(),
+                             topo_command(),      accept_command(),  check_command(), validate_command(),
+                             calibrate_command(), keys_command()};
   CLI::App app("Predicts how long NCCL collectives take, and what limits them.", "sim");
   app.footer(overview)->set_version_flag("--version", "collsim " COLLSIM_VERSION);
 #if CLI11_VERSION_MAJOR * 100 + CLI11_VERSION_MINOR >= 206

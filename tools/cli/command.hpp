@@ -80,6 +80,7 @@ Command sweep_command();
 Command tune_command();
 Command topo_command();
 Command keys_command();
+Command accept_command();
 Command check_command();
 Command validate_command();
 Command calibrate_command();

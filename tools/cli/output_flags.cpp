@@ -79,6 +79,13 @@ void write_trace(Invocation& invocation, const report::TraceFile& trace) {
   for (const std::string& note : trace.notes) invocation.err << "  " << note << '\n';
 }
 
+Flag launcher_flag() { return {"--launcher", "NAME", "Write commands for slurm (default) or mpirun"}; }
+
+report::Launcher launcher_of(const Invocation& invocation) {
+  if (!invocation.has("--launcher")) return report::Launcher::slurm;
+  return invocation.value("--launcher").as_enum<report::Launcher>(report::launcher_names);
+}
+
 Flag html_flag() { return {"--html", "FILE", "Also write a page of charts, which works offline"}; }
 
 RequestedPage::RequestedPage(std::string_view command, const Invocation& invocation) : report::Page(command) {

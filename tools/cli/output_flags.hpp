@@ -3,10 +3,11 @@
 #include <optional>
 
 #include "tools/cli/command.hpp"
+#include "tools/report/launch.hpp"
 #include "tools/report/page.hpp"
 #include "tools/report/trace_file.hpp"
 
-// The flags that name files to write.
+// The flags that say what to write, and where.
 
 namespace collsim::cli {
 
@@ -17,6 +18,10 @@ void check_output_flags(const Invocation& invocation);
 Flag trace_flag();
 /// Writes the file that --trace names, and says what it shows.
 void write_trace(Invocation& invocation, const report::TraceFile& trace);
+
+/// Of the commands that are written for the user to run.
+Flag launcher_flag();
+report::Launcher launcher_of(const Invocation& invocation);
 
 Flag html_flag();
 

@@ -109,9 +109,19 @@ Report answer_topo(Request& request) {
   return report_of(inspect_topology(request.at("topology"), {request.edits()}, request.warnings));
 }
 
+report::Launcher launcher_of(const Request& request) {
+  return request.at("launcher").as_enum<report::Launcher>(report::launcher_names);
+}
+
+Report answer_accept(Request& request) {
+  return report_of(check::plan_acceptance(request.scenario(), request.warnings), launcher_of(request));
+}
+
 Report answer_check(Request& request) {
+  const report::Launcher launcher = launcher_of(request);
   return report_of(check::check_logs(request.at("logs"), request.scenario(),
-                                     {request.options(), request.is_on("verdict_only")}, request.warnings));
+                                     {request.options(), request.is_on("verdict_only")}, request.warnings),
+                   launcher, request.is_on("detail"));
 }
 
 Report answer_calibrate(Request& request) {
@@ -185,6 +195,7 @@ NB_MODULE(_core, core) {  // NOLINT: the macro's own code
   define(core, "tune", answer_tune);
   define(core, "explain", answer_explain);
   define(core, "topo", answer_topo);
+  define(core, "accept", answer_accept);
   define(core, "check", answer_check);
   define(core, "calibrate", answer_calibrate);
 }

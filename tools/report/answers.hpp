@@ -8,9 +8,11 @@
 #include "sim/study/sweep.hpp"
 #include "sim/study/topo.hpp"
 #include "sim/study/tune.hpp"
+#include "tools/report/launch.hpp"
 #include "tools/report/report.hpp"
 #include "tools/report/tune_files.hpp"
 #include "validate/calibrate/calibrate_files.hpp"
+#include "validate/check/accept/accept.hpp"
 #include "validate/check/check.hpp"
 #include "validate/run/prediction.hpp"
 
@@ -26,8 +28,10 @@ Report report_of(const Explanation& explanation);
 Report report_of(const Tuning& tuning, const TuneFiles& files, const Warnings& warnings);
 /// Of `inspect_topology`.
 Report report_of(const Inspection& inspection);
-/// Of `check::check_logs`.
-Report report_of(const std::vector<check::CheckedRun>& runs);
+/// Of `check::check_logs`. The text of a fleet has each run only with `detail`.
+Report report_of(const check::Findings& findings, Launcher launcher, bool detail);
+/// Of `check::plan_acceptance`. The text is a shell script.
+Report report_of(const check::Acceptance& plan, Launcher launcher);
 /// Of `calibrate::calibrate_files`.
 Report report_of(const calibrate::FittedProfile& fit, Warnings& warnings);
 /// Of `run::predict_cases`.

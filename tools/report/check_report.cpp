@@ -4,6 +4,7 @@
 
 #include "model/hardware/wording.hpp"
 #include "tools/report/answers.hpp"
+#include "tools/report/fleet_report.hpp"
 #include "tools/report/json.hpp"
 #include "tools/report/table.hpp"
 #include "tools/report/text.hpp"
@@ -154,25 +155,32 @@ Json json_of(const check::CheckedRun& run) {
 
 }  // namespace
 
-Report report_of(const std::vector<check::CheckedRun>& runs) {
+Report report_of(const check::Findings& findings, Launcher launcher, bool detail) {
+  const bool is_fleet = findings.is_fleet();
   std::string text;
   Json documents = Json::array();
   Json records = Json::array();
-  for (const check::CheckedRun& run : runs) {
-    text += (text.empty() ? "" : "\n") + text_of(run);
-    add_records(run, documents.size(), records);
-    documents.push_back(json_of(run));
+  for (std::size_t i = 0; i < findings.runs.size(); ++i) {
+    const check::CheckedRun& run = findings.runs[i];
+    const check::Standing& standing = findings.standings[i];
+    if (detail || !is_fleet) text += (text.empty() ? "" : "\n") + text_of(run);
+    add_records(run, i, records);
+    documents.emplace_back(json_of(run))
+        .update({{"hosts", list_of(standing.hosts, [&](int host) { return findings.hosts[host]; })},
+                 {"device", standing.device},
+                 {"test", standing.test},
+                 {"over_peers", or_null(standing.lag)},
+                 {"stands_out", standing.is_bad}});
   }
-  if (runs.size() > 1) {
-    const auto count = [&](check::Verdict verdict) {
-      return std::ranges::count(runs, verdict, &check::CheckedRun::verdict);
-    };
-    text +=
-        fmt::format("\n# {} runs: {} normal, {} slow, {} fast, {} failed, {} unknown\n", runs.size(),
-                    count(check::Verdict::normal), count(check::Verdict::slow), count(check::Verdict::fast),
-                    count(check::Verdict::failed), count(check::Verdict::unknown));
+  if (is_fleet || detail) {
+    text += (text.empty() ? "" : "\n") + fleet_text(findings, launcher, detail);
+  } else {
+    for (const std::string& gap : findings.untested) text += remark("not tested:", gap);
+    if (findings.runs.size() > 1) text += "\n" + comment_line(count_verdicts(findings));
   }
-  return {text, {{"runs", documents}}, records};
+  Json document = fleet_json(findings, launcher);
+  document["runs"] = std::move(documents);
+  return {text, std::move(document), records};
 }
 
 }  // namespace collsim::report

@@ -1,1 +1,1 @@
-collsim_room(USES logs study TESTED_WITH cli)
+collsim_room(USES logs study LIBRARIES Boost::headers TESTED_WITH cli)

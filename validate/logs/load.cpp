@@ -72,7 +72,7 @@ MeasuredFile load_measured_file(const std::string& given, const Location& named_
       file.validation = read_measurements(document);
     } else if (document.find("sweeps") != nullptr) {
       file.published = read_published_runs(document);
-    } else if (document.find("args") != nullptr ||
+    } else if ((document.has("args") && document.has("config")) ||
                (document.find("results") != nullptr && document.find("plan") == nullptr)) {
       file.runs = {read_nccl_tests_json(document)};
     }

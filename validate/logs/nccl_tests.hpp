@@ -37,9 +37,11 @@ struct TestRow {
 /// What one run of an nccl-tests program printed. Nothing here is inferred.
 struct TestRun {
   Location where;
-  std::string program;             // "all_reduce_perf"; empty in older output
-  std::vector<std::string> hosts;  // of each rank listed
-  std::vector<std::string> gpus;   // each name once: "NVIDIA H100 80GB HBM3"
+  std::string program;                   // "all_reduce_perf"; empty in older output
+  std::vector<std::string> hosts;        // of each rank listed
+  std::vector<std::string> gpus;         // each name once: "NVIDIA H100 80GB HBM3"
+  std::vector<std::string> launched_on;  // by the command, if the log echoes it
+  int device = 0;                        // of rank 0
   std::optional<int> gpus_per_thread;
   std::optional<int> iterations;
   std::optional<Version> nccl;

@@ -50,6 +50,8 @@ void read_config(const Value& config, TestRun& run) {
       count(config, "nthreads", most_per_process).value_or(1) * run.gpus_per_thread.value_or(1);
   for (const Value& device : list(config, "devices")) {
     if (std::ssize(run.hosts) + per_process > most_ranks) device.fail("more ranks than any job has");
+    if (const Value* number = device.find("device"); number != nullptr && run.hosts.empty())
+      run.device = number->as_int(0, 1024);
     run.hosts.insert(run.hosts.end(), per_process, device.at("hostname").as_text());
     if (const Value* gpu = device.find("device_info")) run.add_gpu(gpu->as_text());
     if (number(device, "group") > 0) run.unusual = "several groups ran at once (NCCL_TESTS_SPLIT)";

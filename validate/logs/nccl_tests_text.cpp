@@ -6,6 +6,7 @@
 
 #include "model/base/log_lines.hpp"
 #include "model/base/unit_text.hpp"
+#include "validate/logs/echoed_command.hpp"
 #include "validate/logs/log_sources.hpp"
 #include "validate/logs/nccl_tests.hpp"
 #include "validate/logs/run_endings.hpp"
@@ -97,11 +98,17 @@ class TextReader {
     if (stage <= now_.stage) end_run();
     if (now_.stage == Stage::nothing) {
       run().where = {file_, line_};
-      const EchoedCommand command = std::exchange(echoed_, {});
-      run().flags = command.flags;
-      now_.printed.launched = command.processes;
+      take_command();
     }
     now_.stage = stage;
+  }
+
+  void take_command() {
+    EchoedCommand command = std::exchange(echoed_, {});
+    run().flags = command.flags;
+    run().launched_on = std::move(command.hosts);
+    run().device = command.device.value_or(0);
+    now_.printed.launched = command.processes;
   }
 
   void end_run() {
@@ -117,7 +124,11 @@ class TextReader {
           fmt::format("this row is cut short, or its algbw is not size / time, so it is left out{}",
                       now_.broken_rows > 1 ? fmt::format(" with {} more", now_.broken_rows - 1) : ""));
     }
-    if (now_.stage == Stage::nothing) run().where = {file_, now_.printed.message.value().line};
+    if (now_.stage == Stage::nothing) {
+      run().where = {file_, now_.printed.message.value().line};
+      run().program = echoed_.program;
+      take_command();
+    }
     runs_.push_back(std::exchange(now_, {}).printed);
   }
 
@@ -205,6 +216,7 @@ class TextReader {
     const std::string process = run().hosts.back() + " " + word_after(words, {"Pid"});
     now_.printed.processes.insert(process);
     if (count_after(words, {"Rank"}) == 0) now_.printed.first_ranks.insert(process);
+    if (run().hosts.size() == 1) run().device = count_after(words, {"device"}).value_or(0);
     if (const auto device = after(words, {"device"}); device && device->size() > 2)
       run().add_gpu(join(device->subspan(2)));
   }

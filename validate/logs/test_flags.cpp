@@ -77,18 +77,4 @@ std::string TestFlags::describe() const {
   return "it ran with " + list + ", which the model lacks";
 }
 
-std::optional<EchoedCommand> read_echoed_command(WordSpan line) {
-  const auto program = std::ranges::find_if(
-      line, [](const std::string& word) { return word.ends_with("_perf") || word.ends_with("_perf_mpi"); });
-  if (line.end() - program < 2 || !program[1].starts_with('-')) return std::nullopt;
-  EchoedCommand command;
-  command.flags.read_arguments({program + 1, line.end()});
-  for (const std::string_view launcher : {"mpirun", "mpiexec"}) {
-    const WordSpan flags = after({line.begin(), program}, {launcher}).value_or(WordSpan());
-    for (const std::string_view flag : {"-n", "-np"})
-      command.processes = count_after(flags, {flag}).value_or(command.processes);
-  }
-  return command;
-}
-
 }  // namespace collsim::logs

@@ -41,14 +41,4 @@ class TestFlags {
   std::map<char, double> values_;  // of the others, unless they are the default
 };
 
-/// The command that started a test. Its header does not show every flag, but scripts often echo this before
-/// it.
-struct EchoedCommand {
-  TestFlags flags;
-  int processes = 0;  // that mpirun was asked for; 0 if it does not say
-};
-
-/// Empty unless the line has an nccl-tests program with flags.
-std::optional<EchoedCommand> read_echoed_command(WordSpan line);
-
 }  // namespace collsim::logs

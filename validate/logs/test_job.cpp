@@ -105,6 +105,12 @@ Value scenario_of_run(const TestRun& run, Value scenario, const Cluster& cluster
   if (run.gpus_per_thread) set("job.gpus_per_thread", *run.gpus_per_thread);
   if (run.iterations) set("job.iterations", std::min(*run.iterations, 100'000));
   const auto is_stated = [&](const char* key) { return scenario.at("job").find(key) != nullptr; };
+  if (placement.gpus_per_node == 1 && run.device > 0 && run.device < cluster.gpus_per_node() &&
+      !is_stated("gpus")) {
+    Value gpus(Value::Kind::list, where);
+    gpus.append({Value::Kind::scalar, where, std::to_string(run.device)});
+    set_scenario_key(scenario, "job.gpus", std::move(gpus));
+  }
   if (const auto launches = run.flags.value('G')) {
     const auto count = static_cast<int>(std::clamp(*launches, 0.0, 1e5));
     if (count > 0 || is_stated("graph")) set("job.graph", count > 0);
@@ -127,21 +133,17 @@ struct HostPlacement {
   std::optional<std::string> stranger;  // the first host that the fabric lacks; then there are no nodes
 };
 
-/// `hosts` has the host of each rank. Names match whatever their case, and with or without a domain.
+/// `hosts` has the host of each rank.
 HostPlacement place_hosts(std::span<const std::string> hosts, const Cluster& cluster) {
-  const std::vector<std::string>& known = cluster.fabric->hosts();
-  std::map<std::string, int> node_of;
-  for (int node = 0; node < std::min<std::ptrdiff_t>(cluster.nodes(), std::ssize(known)); ++node)
-    node_of.emplace(short_name(known[node]), node);
-
+  const std::vector<std::optional<int>> found = find_nodes(hosts, cluster);
   std::vector<int> nodes;
   std::set<int> placed;
   std::map<int, std::size_t> turn_of_machine;
-  for (const std::string& host : hosts) {
-    const auto found = node_of.find(short_name(host));
-    if (found == node_of.end()) return {.stranger = host};
-    if (placed.insert(found->second).second) nodes.push_back(found->second);
-    turn_of_machine.emplace(found->second / cluster.nodes_per_machine, turn_of_machine.size());
+  for (std::size_t rank = 0; rank < hosts.size(); ++rank) {
+    const std::optional<int> node = found[rank];
+    if (!node) return {.stranger = hosts[rank]};
+    if (placed.insert(*node).second) nodes.push_back(*node);
+    turn_of_machine.emplace(*node / cluster.nodes_per_machine, turn_of_machine.size());
   }
   std::ranges::stable_sort(nodes, {},
                            [&](int node) { return turn_of_machine.at(node / cluster.nodes_per_machine); });
@@ -177,6 +179,19 @@ MeasuredCase case_of_row(const TestRow& row, Collective collective, Value scenar
 }
 
 }  // namespace
+
+std::vector<std::optional<int>> find_nodes(std::span<const std::string> hosts, const Cluster& cluster) {
+  const std::vector<std::string>& known = cluster.fabric->hosts();
+  std::map<std::string, int> node_of;
+  for (int node = 0; node < std::min<std::ptrdiff_t>(cluster.nodes(), std::ssize(known)); ++node)
+    node_of.emplace(short_name(known[node]), node);
+  std::vector<std::optional<int>> nodes;
+  for (const std::string& host : hosts) {
+    const auto found = node_of.find(short_name(host));
+    nodes.push_back(found == node_of.end() ? std::nullopt : std::optional(found->second));
+  }
+  return nodes;
+}
 
 std::optional<Collective> named_collective(std::string_view program) {
   const auto index = find_name(program.substr(0, program.find("_perf")), names_through(Collective::transfer));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/hardware/cluster.hpp"
 #include "validate/logs/assumption.hpp"
 #include "validate/logs/case.hpp"
 #include "validate/logs/nccl_tests.hpp"
@@ -33,5 +34,9 @@ TestJob job_of_run(const TestRun& run, const Value& scenario, UnclearRanks uncle
 /// Adds a warning for each thing assumed. A run that failed, or that the model does not cover, gives a
 /// warning and no cases.
 std::vector<MeasuredCase> cases_of_run(const TestRun& run, const Value& scenario, Warnings& warnings);
+
+/// Where hosts lie on a fabric that names its nodes. Names match whatever their case, and with or without a
+/// domain.
+std::vector<std::optional<int>> find_nodes(std::span<const std::string> hosts, const Cluster& cluster);
 
 }  // namespace collsim::logs

@@ -14,7 +14,7 @@ that command's flags. These are common:
 Bad input raises InputError. Other threads may run during a call, and Ctrl-C stops it.
 """
 
-from collsim._commands import calibrate, check, explain, run, sweep, topo, tune
+from collsim._commands import accept, calibrate, check, explain, run, sweep, topo, tune
 from collsim._errors import InputError, ResultWarning
 from collsim._result import Result
 
@@ -22,6 +22,7 @@ __all__ = [
     "InputError",
     "Result",
     "ResultWarning",
+    "accept",
     "calibrate",
     "check",
     "explain",

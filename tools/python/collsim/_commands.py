@@ -107,23 +107,43 @@ def topo(topology: Path | Keys | None = None, *, set: Keys | None = None) -> Res
     return _answer(_core.topo, topology=topology, set=set)
 
 
+def accept(scenario: Scenario, *, set: Keys | None = None, launcher: str = "slurm") -> Result:
+    """Plan the runs of nccl-tests that accept and calibrate a cluster.
+
+    `to_dict()["script"]` runs them with the `launcher`, which is "slurm" or "mpirun".
+    """
+    return _answer(_core.accept, scenario=scenario, set=set, launcher=launcher)
+
+
 def check(
     logs: Path | Iterable[Path],
     scenario: Scenario | None = None,
     *,
     set: Keys | None = None,
     verdict_only: bool = False,
+    detail: bool = False,
+    launcher: str = "slurm",
     jobs: int | None = None,
 ) -> Result:
-    """Say whether each run in the output of nccl-tests is normal, and if not, why.
+    """Say whether each run in the output of nccl-tests is normal, and if not, where and why.
 
-    `scenario` describes the cluster that it ran on. With `verdict_only`, no cause is looked for. A slow or
-    failed run raises nothing, so read the `verdict` of each of `to_dict()["runs"]`.
+    `logs` are files or folders, and `scenario` describes the cluster that they ran on. With `verdict_only`,
+    no cause is looked for. A slow or failed run raises nothing, so read `to_dict()["suspects"]`, and the
+    `verdict` of each of its "runs".
     """
     paths = [logs] if isinstance(logs, str | os.PathLike) else list(logs)
     if not paths:
         raise InputError("the list of logs is empty; give the output of nccl-tests")
-    return _answer(_core.check, logs=paths, scenario=scenario, set=set, verdict_only=verdict_only, jobs=jobs)
+    return _answer(
+        _core.check,
+        logs=paths,
+        scenario=scenario,
+        set=set,
+        verdict_only=verdict_only,
+        detail=detail,
+        launcher=launcher,
+        jobs=jobs,
+    )
 
 
 def calibrate(

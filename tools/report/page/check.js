@@ -1,12 +1,14 @@
 // The page of `sim check`.
 import { atSize, curvePair } from "./curves.js";
-import { card, chooser, html } from "./dom.js";
-import { countText, digits, highest, rateText, sizeText, timeText } from "./numbers.js";
+import { card, chooser, html, withCode } from "./dom.js";
+import { fleetSummary, largestPoint } from "./fleet.js";
+import { countText, digits, highest, rateText, sentence, sizeText, timeText } from "./numbers.js";
 import { choiceStrips } from "./run.js";
 import { systemCards } from "./system.js";
 import { figureTable, tipRows } from "./tables.js";
 
 const drawnCauses = 2;
+const listedRuns = 200;
 
 /** @param {CheckedRun} run */
 const jobText = (run) =>
@@ -24,8 +26,6 @@ const overPredictedText = (run) => (isJudged(run) ? run.slowdown?.toFixed(2) : u
 /** @param {CheckedRun} run */
 const gravity = (run) =>
   ({ failed: Infinity, slow: 1 + (run.slowdown ?? 0), unknown: 1, normal: 0, fast: 0 })[run.verdict];
-/** @param {string} text */
-const sentence = (text) => `${text.charAt(0).toUpperCase()}${text.slice(1)}.`;
 /** @type {(point: CheckedPoint, us: number) => number} */
 const busbwAt = (point, us) => (point.predicted_busbw_GBps * point.predicted_us) / us;
 
@@ -99,12 +99,6 @@ const measuredCard = (run, { choices, curves }) => {
   );
 };
 
-/**
- * With what stands in backquotes as code.
- * @param {string} text
- */
-const withCode = (text) => text.split("`").map((piece, i) => (i % 2 === 1 ? html("code", {}, piece) : piece));
-
 /** @param {Cause} cause */
 const causeItem = (cause) =>
   html(
@@ -142,7 +136,7 @@ const summarizeRun = (run) => {
       tiles: [["Verdict", run.verdict, `${countText(run.points.length, "size")} timed`]],
     };
   }
-  const largest = highest(run.points, (point) => point.size_bytes);
+  const largest = largestPoint(run);
   const likeliest = run.causes.filter(({ place }) => place === 1);
   const how = run.verdict === "fast" ? "is faster than expected" : `is ${run.verdict}`;
   const [limit, cause] = /** @type {Tile[]} */ ([
@@ -199,8 +193,9 @@ const summarizeRuns = (runs) => {
   };
 };
 
-/** @type {(runs: CheckedRun[], details: CheckDetail[], systems: SystemDetail[]) => View} */
-export const checkView = (runs, details, systems) => {
+/** @type {(findings: CheckDocument, details: CheckDetail[], systems: SystemDetail[]) => View} */
+export const checkView = (findings, details, systems) => {
+  const { runs } = findings;
   /** @param {number} i */
   const cardsOf = (i) => {
     const [run, system] = [runs[i], systems[details[i].system ?? -1]];
@@ -218,7 +213,8 @@ export const checkView = (runs, details, systems) => {
       system && systemCards(system, "if healthy"),
     ];
   };
-  const list = figureTable(runs, [
+  const gravest = [...runs].sort((a, b) => Number(b.stands_out) - Number(a.stands_out)).slice(0, listedRuns);
+  const list = figureTable(findings.is_fleet ? gravest : runs, [
     ["Log", sourceText],
     ["Job", jobText],
     ["Machine", (run) => run.machine ?? ""],
@@ -237,12 +233,25 @@ export const checkView = (runs, details, systems) => {
   ]);
   const options = runs.map((run) => `${sourceText(run)}: ${jobText(run)}, ${verdictText(run)}`);
   const worst = runs.indexOf(highest(runs, gravity));
+  const tone = runs.some(isUnhealthy) ? "bad" : runs.every(isJudged) ? "good" : undefined;
+  if (findings.is_fleet) {
+    const fleet = fleetSummary(findings);
+    const first = findings.suspects[0]?.runs.find((i) => details[i].curves.some((curve) => curve.some(Boolean)));
+    const oneRun = html("details", { class: "inside" }, html("summary", {}, "Look at one run"));
+    oneRun.addEventListener("toggle", () => oneRun.append(chooser("Run", options, cardsOf, first ?? worst)), { once: true });
+    return {
+      ...fleet,
+      tone: findings.suspects.length > 0 ? "bad" : tone,
+      cards: [...fleet.cards, oneRun],
+      table: html("details", {}, html("summary", {}, `${countText(gravest.length, "run")}, bad ones first`), list),
+    };
+  }
   const rows = runs.flatMap((run) =>
     run.points.map((point) => ({ ...point, source: runs.length > 1 ? sourceText(run) : "" })),
   );
   return {
     ...(runs.length > 1 ? summarizeRuns(runs) : summarizeRun(runs[0])),
-    tone: runs.some(isUnhealthy) ? "bad" : runs.every(isJudged) ? "good" : undefined,
+    tone,
     cards: [
       runs.length > 1 && card("Runs", "", list),
       html("div", { class: "inside" }, chooser("Run", options, cardsOf, worst)),

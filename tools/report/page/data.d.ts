@@ -178,6 +178,42 @@ interface CheckedRun {
   notes: string[];
   points: CheckedPoint[];
   causes: Cause[];
+  hosts: string[];
+  device: number;
+  /** Its place in `tests`. */
+  test: number;
+  over_peers: number | null;
+  stands_out: boolean;
+}
+
+interface SuspectPart {
+  title: string;
+  evidence: string;
+  tied_with: string[];
+  hosts: string[];
+  runs: number[];
+  causes: Pick<Cause, "cause" | "detail" | "next_step" | "place" | "fits">[];
+}
+
+interface TestSummary {
+  name: string;
+  runs: number;
+  failed: number;
+  lagging: number;
+  typical_run: number | null;
+}
+
+interface CheckDocument {
+  summary: string;
+  is_fleet: boolean;
+  counts: Record<Verdict, number>;
+  hosts: string[];
+  suspects: SuspectPart[];
+  untested: string[];
+  next_tests: { command: string; reason: string }[];
+  tests: TestSummary[];
+  assumptions: CheckedRun["assumptions"];
+  runs: CheckedRun[];
 }
 
 interface CheckDetail {
@@ -282,7 +318,7 @@ interface PageOf<Command, Document> {
 type PageData =
   | PageOf<"run", RunDocument>
   | (PageOf<"sweep", SweepDocument> & { grid: SweepGrid })
-  | (PageOf<"check", { runs: CheckedRun[] }> & { runs: CheckDetail[] })
+  | (PageOf<"check", CheckDocument> & { runs: CheckDetail[] })
   | PageOf<"validate", ValidateDocument>;
 
 // What the modules share.

@@ -132,3 +132,10 @@ export const legend = (entries) =>
 
 /** @param {string} style */
 export const swatch = (style) => html("span", { class: `swatch ${style}` });
+
+/**
+ * With what stands in backquotes as code.
+ * @param {string} text
+ */
+export const withCode = (text) =>
+  text.split("`").map((piece, i) => (i % 2 === 1 ? html("code", {}, piece) : piece));

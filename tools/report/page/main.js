@@ -21,7 +21,7 @@ const viewOf = (page) => {
   const [system] = page.systems;
   switch (page.command) {
     case "check":
-      return checkView(page.document.runs, page.runs, page.systems);
+      return checkView(page.document, page.runs, page.systems);
     case "sweep":
       return withSystem(sweepView(page.document, page.grid), page.document.range_notes, system, "the baseline");
     case "validate":

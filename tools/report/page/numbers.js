@@ -124,3 +124,6 @@ export function logScale(range, from, to, room, base) {
     ticks: multiples(first, last, Math.ceil((last - first) / count)).map((power) => base ** power),
   };
 }
+
+/** @param {string} text */
+export const sentence = (text) => `${text.charAt(0).toUpperCase()}${text.slice(1)}.`;

@@ -1,0 +1,153 @@
+#include "validate/check/fleet/fleet.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <map>
+
+#include "model/hardware/wording.hpp"
+#include "validate/check/fleet/peers.hpp"
+
+namespace collsim::check {
+namespace {
+
+constexpr double weight_of_failure = 30;
+/// Of a run with no peer, which the model alone calls slow or not. The model's error repeats from run to run.
+constexpr double weight_of_model = 1.5;
+
+/// Those that change a run, and are not about its log or one host's devices.
+std::map<std::string, std::string> settings_of(const logs::TestRun& run) {
+  std::map<std::string, std::string> settings = run.env;
+  std::erase_if(settings, [](const auto& variable) {
+    const std::string& name = variable.first;
+    return name.starts_with("NCCL_DEBUG") || name.ends_with("_FILE") || name == "NCCL_COMM_ID" ||
+           name == "NCCL_HOSTID";
+  });
+  return settings;
+}
+
+bool has_times(const CheckedRun& run) { return !run.points.empty() && run.verdict != Verdict::failed; }
+
+/// "alltoall on 2 x 8 GPUs".
+std::string describe_test(const logs::TestRun& log, const CheckedRun& run) {
+  std::string text = run.collective ? std::string(name(*run.collective)) : "a test";
+  if (const auto forced = log.env.find("NCCL_ALGO"); forced != log.env.end())
+    text = fmt::format("{} {}", forced->second, text);
+  if (run.nodes == 0) return text;
+  return fmt::format("{} on {} x {}", text, run.nodes, count_of(run.ranks / run.nodes, "GPU"));
+}
+
+void sort_into_tests(Fleet& fleet) {
+  std::map<std::string, std::size_t> known;
+  const auto add = [&](std::size_t run, const std::string& key) {
+    const auto [entry, is_new] = known.try_emplace(key, fleet.tests.size());
+    if (is_new) fleet.tests.push_back({.summary = {describe_test(fleet.logs[run], fleet.runs[run])}});
+    fleet.observations[run].test = entry->second;
+    fleet.tests[entry->second].runs.push_back(run);
+  };
+  std::map<const HealthyRun*, Reach> reaches;
+  for (std::size_t i = 0; i < fleet.runs.size(); ++i) {
+    const CheckedRun& run = fleet.runs[i];
+    if (!has_times(run)) continue;
+    const HealthyRun* healthy = fleet.healthy.of(i);
+    if (!reaches.contains(healthy)) reaches.emplace(healthy, reach_of(*healthy));
+    fleet.observations[i].reach = reaches.at(healthy);
+    std::map<std::string, std::string> settings = settings_of(fleet.logs[i]);
+    settings.erase("NCCL_IB_HCA");  // Rails are each other's peers.
+    add(i, fmt::format("{} {} {} {} {}", describe_test(fleet.logs[i], run), run.machine, settings,
+                       std::ranges::max(fleet.logs[i].rows, {}, &logs::TestRow::size).size.count(),
+                       fleet.logs[i].flags.describe()));
+  }
+
+  // A run without times joins the largest test that agrees with what is known of it.
+  const std::size_t timed = fleet.tests.size();
+  for (std::size_t i = 0; i < fleet.runs.size(); ++i) {
+    const CheckedRun& run = fleet.runs[i];
+    if (has_times(run)) continue;
+    Test* best = nullptr;
+    for (Test& test : std::span(fleet.tests).first(timed)) {
+      const CheckedRun& other = fleet.runs[test.runs.front()];
+      const bool agrees = run.verdict == Verdict::failed &&
+                          (!run.collective || run.collective == other.collective) &&
+                          (run.ranks == 0 || run.ranks == other.ranks) &&
+                          fleet.hosts_of(i).size() == fleet.hosts_of(test.runs.front()).size() &&
+                          (fleet.logs[i].device == 0 || other.ranks == other.nodes);
+      if (agrees && (best == nullptr || test.runs.size() > best->runs.size())) best = &test;
+    }
+    if (best == nullptr) {
+      add(i, describe_test(fleet.logs[i], run));
+      continue;
+    }
+    const auto twin = std::ranges::find(best->runs, fleet.logs[i].device,
+                                        [&](std::size_t other) { return fleet.logs[other].device; });
+    fleet.observations[i] = fleet.observations[twin != best->runs.end() ? *twin : best->runs.front()];
+    best->runs.push_back(i);
+  }
+}
+
+void compare_runs(Fleet& fleet, Test& test) {
+  const auto time_of = [&](std::size_t run) { return std::log(fleet.runs[run].slowdown); };
+  std::vector<std::size_t> timed;
+  std::vector<double> times;
+  test.summary.runs = static_cast<int>(test.runs.size());
+  for (const std::size_t run : test.runs) {
+    if (fleet.runs[run].verdict == Verdict::failed) {
+      fleet.observations[run].weight = weight_of_failure;
+      ++test.summary.failed;
+    } else if (has_times(fleet.runs[run])) {
+      times.push_back(time_of(timed.emplace_back(run)));
+    }
+  }
+  if (timed.empty()) return;
+  const Peers peers(times);
+  test.summary.noise = peers.noise();
+  test.summary.typical =
+      std::ranges::min(timed, {}, [&](std::size_t run) { return std::abs(time_of(run) - peers.level()); });
+  for (const std::size_t run : timed) {
+    Observation& observation = fleet.observations[run];
+    if (timed.size() == 1) {
+      observation.weight = fleet.runs[run].verdict == Verdict::slow ? weight_of_model : -weight_of_model;
+      continue;
+    }
+    observation.lag = time_of(run) - peers.level();
+    observation.weight = peers.weight_of(time_of(run));
+    if (observation.is_bad()) ++test.summary.lagging;
+  }
+}
+
+}  // namespace
+
+Fleet::Fleet(const std::vector<logs::TestRun>& of_logs, const std::vector<CheckedRun>& checked,
+             const HealthyRuns& expected, const Roster& hosts)
+    : logs(of_logs), runs(checked), healthy(expected), roster(hosts), observations(checked.size()) {
+  sort_into_tests(*this);
+  for (Test& test : tests) compare_runs(*this, test);
+  for (const Observation& observation : observations) {
+    gpus_of_node = std::max(gpus_of_node, observation.reach.gpus_of_node);
+    rails_of_node = std::max(rails_of_node, observation.reach.rails_of_node);
+    if (!observation.reach.nic.empty()) nics.emplace(observation.reach.nic, observation.reach.rails);
+  }
+  // A launcher may have given a lone rank any GPU as its first, so one name tells no NIC from another.
+  if (nics.size() == 1 && rails_of_node > 1) nics.clear();
+}
+
+TestOrder order_of(const Fleet& fleet, std::size_t run) {
+  const std::size_t like = fleet.tests[fleet.observations[run].test].summary.typical.value_or(run);
+  const logs::TestRun& log = fleet.logs[like];
+  const CheckedRun& checked = fleet.runs[like];
+  TestOrder order{.collective = checked.collective.value_or(Collective::all_reduce),
+                  .gpus_per_node = checked.nodes > 0 ? checked.ranks / checked.nodes : 1,
+                  .env = settings_of(fleet.logs[fleet.logs[run].rows.empty() ? like : run])};
+  if (order.gpus_per_node == 1) order.devices = {fleet.logs[run].device};
+  if (log.rows.empty()) return order;
+  // nccl-tests rounds a size down to whole blocks.
+  const auto most = std::ranges::max(log.rows, {}, &logs::TestRow::size).size.count();
+  order.most = 1_B * static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(most)));
+  order.least = std::max(order.most / 8, 8_B);
+  return order;
+}
+
+}  // namespace collsim::check

@@ -51,7 +51,8 @@ constexpr std::string_view dump_the_machine =
     "for the machine, use the output of 'nvidia-smi topo -m', or run any NCCL program on it with "
     "NCCL_TOPO_DUMP_FILE=topo.xml and use that file";
 constexpr std::string_view describe_the_fabric =
-    "for the switches, give Slurm's topology.conf with --fabric, or describe them under topology.fabric";
+    "for the switches, give the output of ibnetdiscover or Slurm's topology.conf with --fabric, or describe "
+    "them under topology.fabric";
 constexpr std::string_view measure_with_nccl =
     "`sim check` and `sim calibrate` take the output of nccl-tests; a link's rate goes into the topology";
 constexpr std::string_view describe_the_step =
@@ -88,7 +89,8 @@ constexpr auto text_kinds = std::to_array<TextKind>({
      {FileRole::settings}},
     {"a file of NCCL's settings", "give it with --nccl-file", {"^NCCL_"}, "", {FileRole::settings}},
     {"slurm.conf or a list of Slurm's nodes", describe_the_fabric, {"^NodeName=", "^PartitionName=", "NODELIST"}},
-    {"the output of ibnetdiscover or iblinkinfo", describe_the_fabric, {"^switchguid=", "^caguid=", "^Switch: 0x"}},
+    {"the output of ibnetdiscover or iblinkinfo", "give it with --fabric", {"^switchguid=", "^caguid=", "^Switch: 0x", "] ==("}, "",
+     {FileRole::topology, FileRole::fabric}},
     {"the output of ibstat or ibv_devinfo", "state the NICs under topology.network", {"^CA '", "^hca_id:", "^Infiniband device"}},
     {"the output of lspci", dump_the_machine, {" Host bridge", " controller: ", "-[0000:"}},
     {"the output of lstopo", dump_the_machine, {"^Machine (", "NUMANode L#"}},
@@ -172,7 +174,8 @@ void refuse_binary_kind(std::string_view bytes, const std::string& path) {
 std::string_view files_for(FileRole role) {
   static constexpr auto wanted = std::to_array<std::string_view>(
       {"a file that collsim reads", "a scenario or a profile", "a topology that collsim reads",
-       "Slurm's topology", "NCCL's settings", "the output of nccl-tests", "a matrix of weights"});
+       "Slurm's topology or a dump of the fabric", "NCCL's settings", "the output of nccl-tests",
+       "a matrix of weights"});
   return wanted.at(static_cast<std::size_t>(role));
 }
 

@@ -10,7 +10,7 @@
 #include "model/hardware/blueprint.hpp"
 #include "model/hardware/describe.hpp"
 #include "model/hardware/fabric.hpp"
-#include "model/hardware/import/slurm.hpp"
+#include "model/hardware/import/fabric_file.hpp"
 #include "model/hardware/inspection.hpp"
 #include "model/hardware/keys.hpp"
 #include "model/hardware/network.hpp"
@@ -196,11 +196,42 @@ FileCounts count_as_described(const TopologySource& source, const Cluster& clust
   return counts;
 }
 
-/// Unless the topology counts its nodes, it has one for each host of Slurm's file.
-void count_nodes_from(const SlurmTopology& slurm, Value& keys) {
+/// Unless the topology counts its nodes, it has one for each host of the fabric's file.
+void count_nodes_from(const FabricFile& file, Value& keys) {
   if (keys.has("nodes")) return;
-  const auto own = std::max<std::ptrdiff_t>(1, std::ssize(slurm.hosts()) - (count_nodes(keys) - 1));
+  const auto own = std::max<std::ptrdiff_t>(1, std::ssize(file.hosts()) - (count_nodes(keys) - 1));
   keys.put("nodes", {Value::Kind::scalar, keys.at("fabric").where(), std::to_string(own)});
+}
+
+/// Whether a key under `network` has its value from a preset, and not from the user or the user's machine.
+bool is_left_to_preset(const TopologySource& source, const std::string& key) {
+  const auto is_of_preset = [](const Value& value) { return value.where().file.starts_with("preset "); };
+  for (const Value& change : source.network_changes) {
+    if (change.has(key) && !is_of_preset(change.at(key))) return false;
+  }
+  if (!source.sketch) return is_of_preset(source.own_network);
+  return source.sketch->ports.empty() && source.sketch->blueprint.hosts.empty();
+}
+
+/// The NICs that a fabric's file shows take the place of a preset's. Any others stay, with a warning.
+AssumedList adopt_nics(const FabricFile& file, const Location& where, TopologySource& source,
+                       Warnings& warnings) {
+  const Location path{source.keys.at("fabric").at("file").as_path()};
+  AssumedList ignored;
+  Warnings given_later;
+  AssumedList adopted;
+  for (const TopologyAssumption& shown :
+       file.contradictions(read_type(source, where, count_nodes(source.keys), ignored, given_later))) {
+    const std::string key = shown.key.substr(shown.key.find('.') + 1);
+    if (key != "kind" && is_left_to_preset(source, key)) {
+      source.network_changes.push_back(map_with(key, {Value::Kind::scalar, path, shown.value}));
+      adopted.push_back({shown, path.file});
+    } else {
+      warnings.add(path, fmt::format("this file shows {}: {}, but the topology's own value is used",
+                                     shown.key, shown.value));
+    }
+  }
+  return adopted;
 }
 
 }  // namespace
@@ -246,28 +277,27 @@ Inspection inspect_cluster(TopologySource source, const Location& where, Warning
   const Value* stated = source.keys.find("fabric");
   const bool fabric_is_stated = stated != nullptr;
   if (fabric_is_stated && is_none(*stated)) source.keys.erase("fabric");
-  std::optional<SlurmTopology> slurm;
+  Inspection found;
+  std::unique_ptr<const FabricFile> file;
   if (const Value* fabric = source.keys.find("fabric"); fabric != nullptr && fabric->has("file")) {
-    if (slurm.emplace(*fabric, warnings).is_flat()) {
-      slurm.reset();
+    file = read_fabric_file(*fabric, warnings);
+    if (file->hosts().empty()) {
+      file.reset();
       source.keys.erase("fabric");
     } else {
-      count_nodes_from(*slurm, source.keys);
+      count_nodes_from(*file, source.keys);
     }
   }
+  const AssumedList adopted = file ? adopt_nics(*file, where, source, warnings) : AssumedList();
 
-  Inspection found;
   Cluster& cluster = found.cluster =
       read_type(source, where, count_nodes(source.keys), found.assumed, warnings);
   if (const Value* types = source.keys.find("node_types"))
     read_node_types(*types, source, cluster, found.assumed, warnings);
-  if (const Value* fabric = source.keys.find("fabric"); slurm) {
-    std::vector<TopologyAssumption> gaps;
-    const Value written = slurm->to_fabric(*fabric, cluster, gaps, warnings);
-    const auto hosts = std::span(slurm->hosts()).first(cluster.nodes());
-    cluster.fabric =
-        std::make_shared<const Fabric>(written, cluster, warnings, std::vector(hosts.begin(), hosts.end()));
-    for (const TopologyAssumption& gap : gaps) found.assumed.push_back({gap, fabric->at("file").as_path()});
+  if (const Value* fabric = source.keys.find("fabric"); file) {
+    found.assumed.insert(found.assumed.end(), adopted.begin(), adopted.end());
+    for (const TopologyAssumption& gap : plug_into(*file, *fabric, cluster, warnings))
+      found.assumed.push_back({gap, fabric->at("file").as_path()});
   } else if (fabric != nullptr) {
     cluster.fabric = std::make_shared<const Fabric>(*fabric, cluster, warnings);
   } else if (!fabric_is_stated && outgrows_one_switch(cluster)) {

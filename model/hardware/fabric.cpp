@@ -99,15 +99,19 @@ bool FabricDamage::hits(SwitchId a, SwitchId b, int link) const {
   return link < links && (joins(a, b) || joins(b, a));
 }
 
-Fabric::Fabric(const Value& fabric, const Cluster& cluster, Warnings& warnings,
-               std::vector<std::string> hosts)
-    : hosts_(std::make_shared<const std::vector<std::string>>(std::move(hosts))),
+Fabric::Fabric(const Value& fabric, const Cluster& cluster, Warnings& warnings, FabricInventory inventory)
+    : inventory_(std::make_shared<const FabricInventory>(std::move(inventory))),
       routing_(usual_routing(cluster.network.kind)),
       where_(fabric.where()) {
   const bool written_out = fabric.has("switches");
   const Fields fields(fabric, written_out ? switch_graph_keys() : fabric_keys());
   if (const Value* name = fabric.find("topology"))
     name->fail("chooses among the topologies of Slurm's topology.yaml, so it needs `file`");
+  for (const char* key : {"hosts", "hcas", "defects"}) {
+    if (fields.has(key) && hca_names().empty())
+      fields.at(key).fail("this needs a `file` with the output of ibnetdiscover or iblinkinfo");
+  }
+  defects_are_faults_ = fields.get<bool>("defects");
   if (cluster.loopback) fabric.fail("the loopback interface crosses no switch");
   if (survey_ports(cluster).rails == 0) fabric.fail("the nodes have no NIC; set network.nics_per_node");
   switches_ =

@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "model/base/ranges.hpp"
+#include "model/hardware/fabric_inventory.hpp"
 #include "model/hardware/switches.hpp"
 
 namespace collsim::inline hardware {
@@ -36,14 +37,19 @@ struct FabricDamage {
 class Fabric {
  public:
   /// Reads a topology's `fabric`, for a cluster that is otherwise complete.
-  Fabric(const Value& fabric, const Cluster& cluster, Warnings& warnings,
-         std::vector<std::string> hosts = {});
+  Fabric(const Value& fabric, const Cluster& cluster, Warnings& warnings, FabricInventory inventory = {});
   Fabric damaged(const std::vector<FabricDamage>& damage) const;
 
   const Switches& switches() const { return *switches_; }
   const LinkTable& links() const { return *links_; }
   /// The name of each node, if the fabric came from a file that has names.
-  const std::vector<std::string>& hosts() const { return *hosts_; }
+  const std::vector<std::string>& hosts() const { return inventory_->hosts; }
+  /// The name of each rail's HCA, if the fabric came from a dump.
+  const std::vector<std::string>& hca_names() const { return inventory_->hca_names; }
+  /// What its dump shows to be wrong, whether or not that is simulated.
+  const std::vector<FabricDefect>& defects() const { return inventory_->defects; }
+  /// Whether a scenario takes them as faults: the key `defects`.
+  bool defects_are_faults() const { return defects_are_faults_; }
   Routing routing() const { return routing_; }
   std::string_view routing_name() const { return routing_names.at(static_cast<std::size_t>(routing_)); }
   /// A result stands for so many draws of ECMP, whose seeds count up from the first.
@@ -77,7 +83,8 @@ class Fabric {
 
   std::shared_ptr<const Switches> switches_;
   std::shared_ptr<const LinkTable> links_;
-  std::shared_ptr<const std::vector<std::string>> hosts_;
+  std::shared_ptr<const FabricInventory> inventory_;
+  bool defects_are_faults_ = true;
   Routing routing_;
   int first_seed_ = 1;
   int seeds_ = 1;

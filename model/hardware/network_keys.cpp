@@ -49,6 +49,8 @@ const KeyType& listed_switch_keys() {
   static const KeyType keys = map_of({
       {"nodes", index_ranges(), "These nodes are plugged into the switch."},
       {"rails", index_ranges(), "Only these ports of those nodes are plugged in.", "all"},
+      {"nodes_by_rail", names_to(index_ranges()),
+       "In place of those two, each rail has its own nodes on the switch."},
       {"switches", either({one_or_more(any_text()), names_to(links)}),
        "These are its neighbours; a map gives the links to each."},
       {"links", links, "So many links lead to each listed neighbour.", "enough never to block"},
@@ -61,7 +63,14 @@ const KeyType& switch_graph_keys() {
   static const KeyType down_to_up =
       either({real_number(0), written_as("", "[0-9.eE+-]+(?: *: *[0-9.eE+-]+)?", {"2:1"})}).called("ratio");
   static const KeyType keys = map_of({
-      {"file", file_path(), "The switches come from this topology.conf or topology.yaml of Slurm's."},
+      {"file", file_path(),
+       "The switches come from this output of ibnetdiscover or iblinkinfo, or from Slurm's topology."},
+      {"hosts", one_or_more(any_text()), "These hosts of that output are the nodes.",
+       "those with most of the usual HCAs"},
+      {"hcas", one_or_more(any_text()), "These HCAs of each host are its NICs, in this order.",
+       "those that most hosts have"},
+      {"defects", true_or_false(), "Slow links and missing HCAs in that output are faults of the scenario.",
+       "true"},
       {"topology", any_text(), "This topology of Slurm's topology.yaml is taken.", "the file's default"},
       {"switches", names_to(listed_switch_keys()).limited_to("up to " + std::to_string(most_graph_switches)),
        "In place of a fat tree, each switch is listed by name."},

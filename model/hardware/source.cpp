@@ -150,7 +150,7 @@ TopologySource load_file(const Value& name, int depth) {
   if (!document.is_map()) {
     document.expected(
         "a topology: collsim's YAML, NCCL's XML, an NCCL_DEBUG=INFO log, the matrix of 'nvidia-smi topo -m' "
-        "from the row of GPU0 on, or Slurm's topology");
+        "from the row of GPU0 on, Slurm's topology, or the output of ibnetdiscover or iblinkinfo");
   }
   if (const Value* of_scenario = document.find("topology")) return load(*of_scenario, depth + 1);
   return named(load(document, depth + 1), stem, document);

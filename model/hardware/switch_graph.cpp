@@ -134,7 +134,9 @@ class SwitchGraph final : public Switches {
     std::string text;
     for (const ListedSwitch& one : listed_) {
       std::vector<std::string> parts;
-      if (!one.nodes.empty()) {
+      for (const auto& [rail, nodes] : one.nodes_by_rail)
+        parts.push_back(fmt::format("port {} of nodes {}", rail, to_string(nodes)));
+      if (!one.nodes.empty() && one.nodes_by_rail.empty()) {
         parts.push_back((one.rails.empty() ? "" : "ports " + to_string(one.rails) + " of ") + "nodes " +
                         to_string(one.nodes));
       }
@@ -150,7 +152,12 @@ class SwitchGraph final : public Switches {
     for (const ListedSwitch& one : listed_) {
       std::vector<std::string> fields;
       std::vector<std::string> below;
-      if (!one.nodes.empty()) fields.push_back(fmt::format("nodes: [{}]", to_string(one.nodes)));
+      std::vector<std::string> by_rail;
+      for (const auto& [rail, nodes] : one.nodes_by_rail)
+        by_rail.push_back(fmt::format("{}: [{}]", rail, to_string(nodes)));
+      if (!by_rail.empty()) fields.push_back(fmt::format("nodes_by_rail: {{{}}}", fmt::join(by_rail, ", ")));
+      if (!one.nodes.empty() && by_rail.empty())
+        fields.push_back(fmt::format("nodes: [{}]", to_string(one.nodes)));
       if (!one.rails.empty()) fields.push_back(fmt::format("rails: [{}]", to_string(one.rails)));
       for (const Trunk& trunk : one.below)
         below.push_back(fmt::format("{}: {}", yaml_scalar(name(trunk.to)), trunk.links));

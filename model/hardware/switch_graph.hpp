@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "model/base/ranges.hpp"
 #include "model/hardware/switches.hpp"
 
@@ -8,8 +10,9 @@ namespace collsim::inline hardware {
 struct ListedSwitch {
   std::string name;
   IndexRanges nodes;
-  IndexRanges rails;         // empty for all
-  std::vector<Trunk> below;  // to the switches that it lists
+  IndexRanges rails;                         // empty for all
+  std::map<int, IndexRanges> nodes_by_rail;  // if its rails differ; `nodes` is then all of these
+  std::vector<Trunk> below;                  // to the switches that it lists
 };
 
 /// The leaf of each port.

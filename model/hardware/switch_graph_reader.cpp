@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 #include <utility>
 
 #include "model/base/unit_text.hpp"
@@ -71,7 +72,11 @@ class GraphReader {
     goes_with("speed", "switches");
     if (const Value* rails = entry.find("rails"))
       listed_[id].rails = read_ranges(*rails, patching_.rails, "rail");
-    if (const Value* nodes = entry.find("nodes")) plug_in(id, *nodes);
+    if (const Value* nodes = entry.find("nodes")) {
+      listed_[id].nodes = plug_in(
+          id, *nodes, listed_[id].rails.empty() ? IndexRanges{{0, patching_.rails - 1}} : listed_[id].rails);
+    }
+    if (const Value* by_rail = entry.find("nodes_by_rail")) plug_in_by_rail(id, *by_rail);
     if (const Value* below = entry.find("switches")) {
       const Value* links = entry.find("links");
       if (!below->is_map()) {
@@ -85,12 +90,22 @@ class GraphReader {
     }
   }
 
-  void plug_in(SwitchId id, const Value& nodes) {
+  void plug_in_by_rail(SwitchId id, const Value& by_rail) {
     ListedSwitch& leaf = listed_[id];
-    leaf.nodes = read_ranges(nodes, cluster_.nodes(), "node");
-    const std::vector<int> rails =
-        expand(leaf.rails.empty() ? IndexRanges{{0, patching_.rails - 1}} : leaf.rails);
-    for (const int node : expand(leaf.nodes)) {
+    if (!leaf.nodes.empty()) by_rail.fail("'nodes' is set too; keep one of the two");
+    std::set<int> all;
+    for (const Value& nodes : by_rail.entries()) {
+      const int rail = Value(Value::Kind::scalar, nodes.where(), nodes.key()).as_int(0, patching_.rails - 1);
+      leaf.nodes_by_rail[rail] = plug_in(id, nodes, {{rail, rail}});
+      for (const int node : expand(leaf.nodes_by_rail[rail])) all.insert(node);
+    }
+    for (const int node : all) leaf.nodes.push_back({node, node});
+  }
+
+  IndexRanges plug_in(SwitchId id, const Value& nodes, const IndexRanges& on_rails) {
+    IndexRanges ranges = read_ranges(nodes, cluster_.nodes(), "node");
+    const std::vector<int> rails = expand(on_rails);
+    for (const int node : expand(ranges)) {
       const std::vector<Rate>& rates = port_rates_[cluster_.type_of(node / cluster_.nodes_per_machine)];
       for (const int rail : rails) {
         std::optional<SwitchId>& socket = patching_.leaves[patching_.index({node, rail})];
@@ -103,6 +118,7 @@ class GraphReader {
         if (rail < std::ssize(rates)) sizing_[id].from_nodes = sizing_[id].from_nodes + rates[rail];
       }
     }
+    return ranges;
   }
 
   void join(SwitchId id, const Value& name, const Value* links) {

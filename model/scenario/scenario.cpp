@@ -14,7 +14,7 @@
 #include "model/scenario/call_reader.hpp"
 #include "model/scenario/cost/calibration.hpp"
 #include "model/scenario/cost/regime.hpp"
-#include "model/scenario/faults.hpp"
+#include "model/scenario/dumped_faults.hpp"
 #include "model/scenario/keys.hpp"
 #include "model/scenario/workload/workload.hpp"
 
@@ -158,12 +158,8 @@ Scenario read_scenario(const Value& document, Warnings& warnings, Scope scope) {
     scenario.calls = read_calls(document, scenario.ranks(), warnings);
   }
   check_predictions(scenario, document);
-  if (const Value* faults = document.find("faults")) {
-    if (std::ssize(faults->items()) > most_faults)
-      faults->fail(fmt::format("this list is past the limit of {} faults; one entry can name many nodes",
-                               most_faults));
-    inflict(scenario, read_faults(*faults, scenario));
-  }
+  if (std::vector<Fault> faults = read_all_faults(document, scenario); !faults.empty())
+    inflict(scenario, std::move(faults));
   return scenario;
 }
 

@@ -22,7 +22,7 @@ struct Shorthand {
 
 constexpr auto shorthands = std::to_array<Shorthand>({
     {"--topology", "NAME", "topology", "A preset, or any file that `sim topo` reads"},
-    {"--fabric", "FILE", "topology.fabric.file", "Slurm's topology, for the switches between the nodes"},
+    {"--fabric", "FILE", "topology.fabric.file", "The switches: from ibnetdiscover, iblinkinfo or Slurm"},
     {"--nodes", "N", "topology.nodes", "Nodes (default 1)"},
     {"--gpus-per-node", "N", "job.gpus_per_node", "GPUs used on each node (default all)"},
     {"--collective", "NAME", "collective", "One, or several with commas (default all_reduce)"},

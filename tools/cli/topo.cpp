@@ -50,7 +50,8 @@ ExitStatus topo(Invocation& invocation) {
                             format == "yaml"};
   const Inspection inspection = inspect_topology(topology, options, invocation.warnings);
   if (format == "yaml") {
-    invocation.out << report::list_assumptions(inspection, "# ") << to_yaml(inspection.cluster);
+    invocation.out << report::list_assumptions(inspection, "# ")
+                   << report::list_defects_as_faults(inspection.cluster) << to_yaml(inspection.cluster);
   } else if (format == "dot") {
     invocation.out << report::list_assumptions(inspection, "// ") << to_dot(inspection.cluster);
   } else {
@@ -73,7 +74,7 @@ Command topo_command() {
   sim topo nvidia-smi-topo.txt --set gpu=h200
   sim topo --detect
   sim topo hgx-a100 --set network.nics_per_node=2 --format dot | dot -Tsvg > machine.svg)",
-      {{"TOPOLOGY", "NAME", "A preset, YAML, NCCL's XML or log, `nvidia-smi topo -m` or Slurm's topology"},
+      {{"TOPOLOGY", "NAME", "A preset, YAML, NCCL's XML or log, `nvidia-smi topo -m` or a file for --fabric"},
        {"--detect", "", "Read this machine, from sysfs and nvidia-smi"},
        {"--sysfs", "FOLDER", "Detect from this tree in place of /sys, and without nvidia-smi"},
        {"--set", "KEY=VALUE", "Set a key as a scenario's `topology` would", true},

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "model/base/hostlist.hpp"
+#include "model/base/yaml.hpp"
 #include "model/hardware/describe.hpp"
 #include "model/hardware/fabric.hpp"
 #include "tools/report/answers.hpp"
@@ -51,10 +52,46 @@ std::string list_hosts(const Cluster& cluster) {
     text += fmt::format("  {}: {}\n", to_string(IndexRanges{{first, last}}),
                         printable(to_hostlist(hosts.subspan(first, last - first + 1))));
   }
+  if (const std::vector<std::string>& hcas = cluster.fabric->hca_names(); !hcas.empty()) {
+    text += "\nHCAs:\n";
+    for (std::size_t rail = 0; rail < hcas.size(); ++rail)
+      text += fmt::format("  port {}: {}\n", rail,
+                          hcas[rail].empty() ? "not in the dump" : printable(hcas[rail]));
+  }
   return text;
 }
 
+std::string list_defects(const Cluster& cluster) {
+  if (!cluster.fabric || cluster.fabric->defects().empty()) return "";
+  std::string text =
+      cluster.fabric->defects_are_faults()
+          ? "\nDefects, which are simulated as faults unless you set fabric.defects to false:\n"
+          : "\nDefects, which are taken as mended:\n";
+  for (const FabricDefect& defect : cluster.fabric->defects())
+    text += fmt::format("  {}\n", printable(defect.sentence));
+  return text;
+}
+
+Json defect_to_json(const FabricDefect& defect) {
+  return {{"name", defect.sentence},
+          {"host", defect.port ? Json(defect.host) : Json()},
+          {"hca", defect.port ? Json(defect.hca) : Json()},
+          {"switches", defect.switches},
+          {"links", defect.links},
+          {"rate_GBps", defect.rate.gigabytes()},
+          {"healthy_GBps", defect.healthy.gigabytes()}};
+}
+
 }  // namespace
+
+std::string list_defects_as_faults(const Cluster& cluster) {
+  if (!cluster.fabric || cluster.fabric->defects().empty()) return "";
+  std::string text =
+      "# This is the healthy fabric. To keep the dump's defects, put these under a scenario's `faults`:\n";
+  for (const FabricDefect& defect : cluster.fabric->defects())
+    text += fmt::format("#   - {}\n", printable(to_flow_yaml(defect.fault)));
+  return text;
+}
 
 Json ports_to_json(const std::vector<TierPorts>& tiers) {
   Json json = Json::object();
@@ -101,10 +138,15 @@ Report report_of(const Inspection& inspection) {
     document["fabric"] = fabric_to_json(*cluster.fabric);
     for (Json& type : types) type["fabric"] = document["fabric"];
     if (!cluster.fabric->hosts().empty()) document["fabric"]["hosts"] = cluster.fabric->hosts();
+    if (!cluster.fabric->hca_names().empty()) {
+      document["fabric"]["hcas"] = cluster.fabric->hca_names();
+      document["fabric"]["defects"] = list_of(cluster.fabric->defects(), defect_to_json);
+    }
   }
   const std::string assumed = list_assumptions(inspection, "");
-  return {to_tree_text(cluster) + list_hosts(cluster) + (assumed.empty() ? "" : "\n" + assumed), document,
-          types};
+  return {to_tree_text(cluster) + list_hosts(cluster) + list_defects(cluster) +
+              (assumed.empty() ? "" : "\n" + assumed),
+          document, types};
 }
 
 Report report_presets() {

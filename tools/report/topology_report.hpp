@@ -11,5 +11,7 @@ std::string list_assumptions(const Inspection& inspection, std::string_view pref
 Report report_presets();
 /// {"leaf": 64, "spine": 16}.
 Json ports_to_json(const std::vector<TierPorts>& tiers);
+/// Comments of YAML, if the fabric has defects.
+std::string list_defects_as_faults(const Cluster& cluster);
 
 }  // namespace collsim::report

@@ -10,8 +10,8 @@
 
 #include "model/base/file_kinds.hpp"
 #include "model/base/text_file.hpp"
+#include "model/hardware/import/fabric_file.hpp"
 #include "model/hardware/import/nccl_xml.hpp"
-#include "model/hardware/import/slurm.hpp"
 #include "model/hardware/wording.hpp"
 
 namespace collsim::inline hardware {
@@ -81,7 +81,7 @@ std::optional<Sketch> import_topology(std::string_view text, const std::string& 
     refuse_other_kind(text, path, FileRole::topology);
     return read_nccl_xml(parse_xml(text, path), text);
   }
-  if (looks_like_slurm_topology(text)) {
+  if (looks_like_fabric_file(text)) {
     Sketch sketch{.where = {path}};
     sketch.guess_gpu("h100",
                      "as the file shows only switches; give it as topology.fabric beside a preset or a file");

@@ -9,7 +9,7 @@
 
 namespace collsim::inline hardware {
 
-/// Reads NCCL's XML, an NCCL log, the matrix of `nvidia-smi topo -m` or Slurm's topology, whichever the
+/// Reads NCCL's XML, an NCCL log, the matrix of `nvidia-smi topo -m` or a fabric's file, whichever the
 /// content shows. Empty for anything else.
 std::optional<Sketch> import_topology(std::string_view text, const std::string& path);
 

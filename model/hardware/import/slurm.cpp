@@ -10,7 +10,6 @@
 
 #include "model/base/hostlist.hpp"
 #include "model/base/log_lines.hpp"
-#include "model/base/text_file.hpp"
 #include "model/base/unit_text.hpp"
 #include "model/base/yaml.hpp"
 #include "model/hardware/switches.hpp"
@@ -167,22 +166,15 @@ std::vector<SlurmRecord> read_yaml_records(const Value& topology) {
 
 /// Reads the topology.conf, topology.yaml or output of `scontrol show topology` that a fabric's `file` names.
 /// Of several topologies, it takes the one that the fabric's `topology` names. A flat one has no records.
-std::vector<SlurmRecord> read_slurm_records(const Value& fabric, std::vector<TopologyAssumption>& assumed,
-                                            Warnings& warnings) {
+std::vector<SlurmRecord> read_slurm_records(std::string_view text, const Value& fabric,
+                                            std::vector<TopologyAssumption>& assumed, Warnings& warnings) {
   const std::string path = fabric.at("file").as_path();
-  const std::string text = read_text_file(path, fabric.at("file").where());
   const Value* name = fabric.find("topology");
   if (is_slurm_yaml(text)) return read_yaml_records(choose_topology(parse_yaml(text, path), name, assumed));
-  if (has_slurm_lines(text)) {
-    if (name != nullptr) name->fail("only Slurm's topology.yaml has topologies to choose among");
-    std::vector<SlurmRecord> records = read_conf_records(text, path, warnings);
-    if (!records.empty()) return records;
-  }
-  require_text(text, path);
-  refuse_other_kind(text, path, FileRole::fabric);
-  throw InputError({path},
-                   "no line starts with SwitchName=, BlockName= or '- topology:', so this is not Slurm's "
-                   "topology.conf or topology.yaml");
+  if (name != nullptr) name->fail("only Slurm's topology.yaml has topologies to choose among");
+  std::vector<SlurmRecord> records = read_conf_records(text, path, warnings);
+  if (records.empty()) throw InputError({path}, "no switch or block has Nodes=");
+  return records;
 }
 
 /// YAML may give a list of host lists. `left` is how many more names the file may have.
@@ -229,12 +221,13 @@ std::optional<Value> find_loose_tops(const Value& switches) {
 
 bool looks_like_slurm_topology(std::string_view text) { return has_slurm_lines(text) || is_slurm_yaml(text); }
 
-SlurmTopology::SlurmTopology(const Value& fabric, Warnings& warnings) : where_{fabric.at("file").as_path()} {
+SlurmTopology::SlurmTopology(std::string_view text, const Value& fabric, Warnings& warnings)
+    : where_{fabric.at("file").as_path()} {
   std::set<std::string> names;
   std::set<std::string> placed;
   std::size_t hosts_left = most_hosts;
   std::size_t switches_left = most_listed_switches;
-  for (const SlurmRecord& record : read_slurm_records(fabric, assumed_, warnings)) {
+  for (const SlurmRecord& record : read_slurm_records(text, fabric, assumed_, warnings)) {
     Entry entry{record.name,
                 record.where,
                 record.is_block,
@@ -256,7 +249,7 @@ SlurmTopology::SlurmTopology(const Value& fabric, Warnings& warnings) : where_{f
     entry.hosts = static_cast<int>(hosts_.size()) - entry.first_host;
     entries_.push_back(std::move(entry));
   }
-  if (is_flat()) {
+  if (entries_.empty()) {
     warnings.add(where_,
                  "a flat topology names no switch or host, so topology.fabric is not used: every node is on "
                  "one switch");
@@ -277,13 +270,10 @@ void SlurmTopology::check_blocks(const Cluster& cluster, Warnings& warnings) con
                            odd->hosts, domain));
 }
 
-Value SlurmTopology::to_fabric(const Value& fabric, const Cluster& cluster,
-                               std::vector<TopologyAssumption>& assumed, Warnings& warnings) const {
-  if (cluster.nodes() > std::ssize(hosts_))
-    throw InputError(where_, fmt::format("the file lists {} hosts, and the topology has {} nodes",
-                                         hosts_.size(), cluster.nodes()));
+WrittenFabric SlurmTopology::write_out(const Value& fabric, const Cluster& cluster,
+                                       Warnings& warnings) const {
   check_blocks(cluster, warnings);
-  assumed = assumed_;
+  std::vector<TopologyAssumption> assumed = assumed_;
   Value switches(Value::Kind::map, where_);
   for (const Entry& entry : entries_) {
     Value& keys = switches.put(entry.name, Value(Value::Kind::map, entry.where));
@@ -307,11 +297,7 @@ Value SlurmTopology::to_fabric(const Value& fabric, const Cluster& cluster,
   if (!fabric.has("speed"))
     assumed.push_back(
         {"fabric.speed", to_bit_string(survey_ports(cluster).fastest), "like the fastest port"});
-  Value written = fabric;
-  written.erase("file");
-  written.erase("topology");
-  written.put("switches", std::move(switches));
-  return written;
+  return {std::move(switches), {}, std::move(assumed)};
 }
 
 }  // namespace collsim::inline hardware

@@ -4,25 +4,21 @@
 #include <string_view>
 #include <vector>
 
-#include "model/hardware/import/sketch.hpp"
+#include "model/hardware/import/fabric_file.hpp"
 
 namespace collsim::inline hardware {
 
 bool looks_like_slurm_topology(std::string_view text);
 
 /// Slurm's topology, of switches or of blocks.
-class SlurmTopology {
+class SlurmTopology final : public FabricFile {
  public:
-  /// `fabric` is a topology's, with a `file`.
-  SlurmTopology(const Value& fabric, Warnings& warnings);
+  /// `text` is that of the fabric's `file`.
+  SlurmTopology(std::string_view text, const Value& fabric, Warnings& warnings);
 
-  bool is_flat() const { return entries_.empty(); }
-  /// In the order of the file. A host's place here is its node's number.
-  const std::vector<std::string>& hosts() const { return hosts_; }
-  /// A topology's `fabric` with `switches` in place of its `file`, for as many hosts as the cluster has
-  /// nodes.
-  Value to_fabric(const Value& fabric, const Cluster& cluster, std::vector<TopologyAssumption>& assumed,
-                  Warnings& warnings) const;
+  /// In the order of the file. A flat topology has none.
+  const std::vector<std::string>& hosts() const override { return hosts_; }
+  WrittenFabric write_out(const Value& fabric, const Cluster& cluster, Warnings& warnings) const override;
 
  private:
   struct Entry {

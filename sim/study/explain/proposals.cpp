@@ -8,7 +8,7 @@
 
 #include "model/base/unit_text.hpp"
 #include "model/hardware/wording.hpp"
-#include "model/scenario/faults.hpp"
+#include "model/scenario/dumped_faults.hpp"
 #include "sim/study/explain/changes.hpp"
 #include "sim/study/explain/gpu_choices.hpp"
 
@@ -88,17 +88,26 @@ class Proposer {
     if (!system_.scenario().faults) return;
     const std::vector<Fault>& faults = system_.scenario().faults->list;
     Value others(Value::Kind::list, {});
+    // Those that a dump of the fabric shows go together, so any that is to stay is written out.
+    const auto leaving = [&](const Value& kept) {
+      Edits edits{{"faults", kept}};
+      if (defect_behind(faults.back(), system_.scenario()) != nullptr)
+        edits.emplace_back("topology.fabric.defects", false);
+      return edits;
+    };
     if (faults.size() == 1)
-      return add(Kind::repair, "mending the fault", "Mend: " + faults[0].name, {{"faults", others}});
+      return add(Kind::repair, "mending the fault", "Mend: " + faults[0].name, leaving(others));
     add(Kind::repair, "mending the faults", fmt::format("Mend all {} faults", faults.size()),
-        {{"faults", others}});
+        leaving(others));
     const std::optional<Culprit>& culprit = explanation_.call.pick.culprit;
     if (!culprit) return;
     for (const Fault& fault : faults) {
-      if (fault.index != culprit->fault)
-        others.append(explanation_.experiment.document().at("faults").items()[fault.index]);
+      if (fault.index == culprit->fault) continue;
+      const FabricDefect* defect = defect_behind(fault, system_.scenario());
+      others.append(defect != nullptr ? defect->fault
+                                      : explanation_.experiment.document().at("faults").items()[fault.index]);
     }
-    add(Kind::repair, "mending one fault alone", "Mend: " + culprit->name, {{"faults", others}});
+    add(Kind::repair, "mending one fault alone", "Mend: " + culprit->name, leaving(others));
   }
 
   /// The knobs' own lists keep an algorithm for every other call, and LL128 off paths where it is unsafe.

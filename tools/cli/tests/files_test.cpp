@@ -129,7 +129,6 @@ TEST_CASE("files: one that is not read is refused as what it looks like, whereve
   using namespace std::string_literals;
   const Scratch scratch;
   const std::vector<std::pair<std::string, std::string>> files{
-      {"ibnetdiscover", "#\n# Topology file\n\nvendid=0x2c9\nswitchguid=0x1(1)\nSwitch\t41 \"S-1\"\n"},
       {"lspci", "00:00.0 Host bridge: Some Maker\n17:00.0 3D controller: NVIDIA Corporation\n"},
       {"'nvidia-smi -q'", "\n=====NVSMI LOG=====\n\nTimestamp   : today\nAttached GPUs   : 2\n"},
       {"hwloc", "<?xml version=\"1.0\"?>\n<topology version=\"2.0\"><object/></topology>\n"},
@@ -159,6 +158,7 @@ TEST_CASE("files: one that is read elsewhere is sent there") {
   expect_refusal("run " + sample_path("machine.yaml"), "looks like a topology");
   expect_refusal("tune " + sample_path("dump.xml"), "with --topology");
   expect_refusal("sweep " + sample_path("topology.conf"), "give it with --fabric");
+  expect_refusal("run " + sample_path("ibnetdiscover.txt"), "give it with --fabric");
   expect_refusal("topo " + sample_path("traffic.csv"), "a table in CSV");
   expect_refusal("check " + sample_path("scenario.yaml"), "looks like a scenario");
   const Scratch scratch;

@@ -17,6 +17,7 @@
 #include "model/nccl/settings_file.hpp"
 #include "model/nccl/traffic.hpp"
 #include "model/scenario/cost/calibration.hpp"
+#include "model/scenario/faults.hpp"
 #include "model/scenario/scenario.hpp"
 #include "tools/cli/batch/journal.hpp"
 #include "tools/dev/fuzz/targets.hpp"
@@ -108,6 +109,15 @@ void slurm(const std::string& input) {
   const bool has_fabric = read_cluster(machine, warnings).fabric != nullptr;
   require(has_fabric || !warnings.messages().empty(),
           "Slurm's file gives a fabric, or a warning that it is flat");
+}
+
+void fabric_dump(const std::string& input) {
+  save(input);
+  Warnings warnings;
+  const Scenario read = read_scenario(
+      parse_yaml("{topology: {preset: hgx-h100, fabric: input}, sizes: 1MiB}", "scenario"), warnings);
+  const std::size_t defects = read.cluster.fabric ? read.cluster.fabric->defects().size() : 0;
+  require(defects == (read.faults ? read.faults->list.size() : 0), "each defect of a dump is a fault");
 }
 
 void traffic(const std::string& input) {
@@ -203,6 +213,13 @@ constexpr auto targets = std::to_array<Target>({
      "- topology: a\n  tree: {switches: [{switch: s, nodes: t}, {switch: r, children: s}]}\n"
      "- topology: b\n  cluster_default: true\n  block: {blocks: [{block: x, nodes: t}]}\n"
      "- topology: c\n  flat: true\n"},
+    {"ibnetdiscover", fabric_dump, "tools/cli/tests/samples/ibnetdiscover.txt",
+     "SW 1 1 0xa 4x NDR - CA 2 1 0xb ( 's' - 'h mlx5_0' )\nCA 2 1 0xb 4x NDR - SW 1 1 0xa ( 'h mlx5_0' - 's' "
+     ")\n"},
+    {"iblinkinfo", fabric_dump, "tools/cli/tests/samples/iblinkinfo.txt",
+     "0xa \"s\" 1 1[ ] ==( 4X 2.5 Gbps Active/ LinkUp)==> 0xb 2 1[ ] \"h mlx5_0\" ( )\n"
+     "0xa \"s\" 1 2[ ] ==( Down/ Polling)==> [ ] \"\" ( )\n"
+     "0xb \"h mlx5_0\" 2 1[ ] ==( 4X 2.5 Gbps Active/ LinkUp)==> 0xa 1 1[ ] \"s\" ( )\n"},
     {"file-kind", file_kind, "tools/cli/tests/samples/*"},
     {"grouped-digits", grouped_digits, "", "64,128, 256,1024,8,512K"},
     {"traffic", traffic, "tools/cli/tests/samples/traffic.csv"},

@@ -220,15 +220,17 @@ AssumedList adopt_nics(const FabricFile& file, const Location& where, TopologySo
   AssumedList ignored;
   Warnings given_later;
   AssumedList adopted;
-  for (const TopologyAssumption& shown :
-       file.contradictions(read_type(source, where, count_nodes(source.keys), ignored, given_later))) {
-    const std::string key = shown.key.substr(shown.key.find('.') + 1);
-    if (key != "kind" && is_left_to_preset(source, key)) {
-      source.network_changes.push_back(map_with(key, {Value::Kind::scalar, path, shown.value}));
-      adopted.push_back({shown, path.file});
+  const Cluster so_far = read_type(source, where, count_nodes(source.keys), ignored, given_later);
+  for (const auto& [key, value, agrees] : file.shown_nics(so_far)) {
+    // In a sketch this fills a gap. A named preset's other keys go with its kind of network.
+    const bool is_taken = is_left_to_preset(source, key) && (source.sketch || (!agrees && key != "kind"));
+    if (is_taken) source.network_changes.push_back(map_with(key, {Value::Kind::scalar, path, value}));
+    if (agrees || (is_taken && source.sketch)) continue;
+    if (is_taken) {
+      adopted.push_back({{"network." + key, value, "as the dump shows"}, path.file});
     } else {
-      warnings.add(path, fmt::format("this file shows {}: {}, but the topology's own value is used",
-                                     shown.key, shown.value));
+      warnings.add(path, fmt::format("this file shows network.{}: {}, but the topology's own value is used",
+                                     key, value));
     }
   }
   return adopted;

@@ -16,6 +16,13 @@ struct WrittenFabric {
   std::vector<TopologyAssumption> assumed;
 };
 
+/// What a file says of a key under `network`.
+struct ShownNicKey {
+  std::string key;
+  std::string value;
+  bool agrees;  // with the cluster
+};
+
 /// A file that describes the switches between named hosts.
 class FabricFile {
  public:
@@ -23,8 +30,7 @@ class FabricFile {
 
   /// A host's place here is its node's number. Empty if the file describes no fabric after all.
   virtual const std::vector<std::string>& hosts() const = 0;
-  /// The keys under `network` in which the file contradicts a cluster.
-  virtual std::vector<TopologyAssumption> contradictions(const Cluster&) const { return {}; }
+  virtual std::vector<ShownNicKey> shown_nics(const Cluster&) const { return {}; }
   /// For as many hosts as the cluster has nodes, and with the changes under the fabric's own `switches`.
   virtual WrittenFabric write_out(const Value& fabric, const Cluster& cluster, Warnings& warnings) const = 0;
 };

@@ -272,19 +272,16 @@ class IbFabric final : public FabricFile {
 
   const std::vector<std::string>& hosts() const override { return hosts_.names; }
 
-  std::vector<TopologyAssumption> contradictions(const Cluster& cluster) const override {
-    std::vector<TopologyAssumption> found;
-    const auto add = [&](const char* key, std::string value) {
-      found.push_back({key, std::move(value), "as the dump shows"});
-    };
-    if (cluster.network.kind != NetworkKind::infiniband) add("network.kind", "infiniband");
+  std::vector<ShownNicKey> shown_nics(const Cluster& cluster) const override {
     const IbRails rails = match_rails(hosts_, cluster);
     const auto unmatched = std::ranges::count(rails.places, std::optional<int>());
-    if (unmatched > 0 && !rails.are_named)
-      add("network.nics_per_node", std::to_string(std::ssize(rails.places) - unmatched));
-    if (rails.usual != Rate() && std::ranges::count(port_rates(cluster), rails.usual) == 0)
-      add("network.speed", to_bit_string(rails.usual));
-    return found;
+    std::vector<ShownNicKey> shown{{"kind", "infiniband", cluster.network.kind == NetworkKind::infiniband},
+                                   {"nics_per_node", std::to_string(std::ssize(rails.places) - unmatched),
+                                    unmatched == 0 || rails.are_named}};
+    if (rails.usual != Rate())
+      shown.push_back(
+          {"speed", to_bit_string(rails.usual), std::ranges::count(port_rates(cluster), rails.usual) > 0});
+    return shown;
   }
 
   WrittenFabric write_out(const Value& fabric, const Cluster& cluster, Warnings& warnings) const override {

@@ -223,7 +223,10 @@ TEST_CASE("dumps: crossed cables and unnamed switches survive conversion") {
   const std::string yaml = sim("topo " + scratch.write("dump", made.print()) + " --format yaml").out;
   CHECK(mentions(yaml, "0x0000000000000002"));
   CHECK(mentions(yaml, "nodes_by_rail: {0: [1], 1: [0]}"));
-  CHECK(mentions(yaml, "network.speed: 200Gb/s"));
+  CHECK(mentions(yaml, "speed: 200Gb/s"));
+  const std::string beside = "topo hgx-h100 --set fabric=" + scratch.path("dump");
+  CHECK(mentions(sim(beside).out, "network.speed: 200Gb/s, as the dump shows"));
+  CHECK(mentions(sim(beside + " --set network.speed=100Gb/s").err, "this file shows network.speed: 200Gb/s"));
   CHECK(sim("topo " + scratch.write("again", yaml) + " --format yaml").out ==
         yaml.substr(yaml.find("format: 1")));
 }

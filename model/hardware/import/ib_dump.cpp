@@ -81,15 +81,28 @@ void require_both_ends(const std::vector<IbPortLine>& ports, const std::string& 
   }
 }
 
+/// Without the codes that colour a terminal.
+std::string uncoloured(std::string_view text) {
+  std::string plain;
+  for (std::size_t code = 0; (code = text.find("\x1b[")) != std::string_view::npos;) {
+    plain += text.substr(0, code);
+    const std::size_t last = text.find_first_not_of("0123456789;?", code + 2);
+    text.remove_prefix(std::min(last, text.size() - 1) + 1);
+  }
+  return plain += text;
+}
+
 }  // namespace
 
 bool looks_like_ib_dump(std::string_view text) {
   constexpr std::size_t telling_bytes = 1 << 20;  // the tool's warnings come first
-  return std::ranges::any_of(split(text.substr(0, telling_bytes), '\n'), is_ib_dump_line);
+  const std::string start = uncoloured(text.substr(0, telling_bytes));
+  return std::ranges::any_of(split(start, '\n'), is_ib_dump_line);
 }
 
 IbDump read_ib_dump(std::string_view text, const std::string& path, Warnings& warnings) {
-  const std::vector<IbPortLine> ports = read_ib_lines(text, path, warnings);
+  const std::string plain = uncoloured(text);
+  const std::vector<IbPortLine> ports = read_ib_lines(plain, path, warnings);
   IbNodes nodes;
   for (const IbPortLine& port : ports) nodes[port.near.node].push_back(&port);
   IbDump dump{path};

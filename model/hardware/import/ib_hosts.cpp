@@ -149,11 +149,14 @@ class ComputeHostFinder {
       std::erase_if(hcas, [&](const auto& hca) { return std::ranges::count(names, hca.first) == 0; });
   }
 
-  /// Storage hosts can outnumber those with GPUs, but have fewer HCAs, so these count twice over.
+  /// Storage hosts can outnumber those with GPUs but have fewer HCAs, so a host weighs the square of that
+  /// number. The first of each kind weighs half, as it may be a single odd one.
   void find_usual_hcas() {
     std::map<std::pair<bool, Words>, std::size_t> weights;
-    for (const auto& [host, hcas] : hosts_)
-      weights[{!is_named_for_service(host), names_of_hcas(hcas)}] += hcas.size() * hcas.size();
+    for (const auto& [host, hcas] : hosts_) {
+      std::size_t& weight = weights[{!is_named_for_service(host), names_of_hcas(hcas)}];
+      weight += (weight == 0 ? 1 : 2) * hcas.size() * hcas.size();
+    }
     const auto standing = [](const auto& entry) { return std::pair(entry.first.first, entry.second); };
     found_.hca_names = std::ranges::max_element(weights, {}, standing)->first.second;
   }
@@ -204,7 +207,7 @@ class ComputeHostFinder {
     Words parts;
     if (!other_hosts_.empty())
       parts.push_back(shortened(to_hostlist(other_hosts_)) + " (by name, or for too few HCAs)");
-    if (unnamed_ > 0) parts.push_back(count_of(unnamed_, "HCA") + " with no name of its own");
+    if (unnamed_ > 0) parts.push_back(count_of(unnamed_, "HCA") + " with no unique name");
     const bool is_minor = parts.empty();
     if (aggregation_nodes_ > 0) parts.push_back(count_of(aggregation_nodes_, "SHARP aggregation node"));
     if (dump_.routers > 0) parts.push_back(count_of(dump_.routers, "router port"));

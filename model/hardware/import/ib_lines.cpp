@@ -123,13 +123,12 @@ IbLine classify_ib_line(std::string_view line) {
   IbScanner words(line);
   const std::string_view first = words.word();
   if (first.empty() || first.starts_with('#')) return IbLine::other;
-  if (first == "Switch" || first == "Ca" || first == "Rt")
-    return has("\"S-") || has("\"H-") || has("\"R-") ? IbLine::node : IbLine::other;
+  const bool names_node = has("\"S-") || has("\"H-") || has("\"R-");
+  if (first == "Switch" || first == "Ca" || first == "Rt") return names_node ? IbLine::node : IbLine::other;
   if (first == "SW" || first == "CA" || first == "RT")
     return has(" 0x") ? IbLine::listed_port : IbLine::other;
   if (first == "CA:" || first == "Router:" || (first == "Switch:" && has("0x"))) return IbLine::linked_node;
   if (has("] ==(")) return IbLine::linked_port;
-  const bool names_node = has("\"S-") || has("\"H-") || has("\"R-");
   return first.starts_with('[') && names_node ? IbLine::port : IbLine::other;
 }
 
@@ -218,6 +217,13 @@ class IbLineReader {
     node_.description = in.until_last(":");
   }
 
+  /// Returns the LID in "<lid> <port>[".
+  static std::string_view read_address(IbScanner& in, IbEnd& end) {
+    const std::string_view lid = in.word();
+    end.port = in.until("[");
+    return lid;
+  }
+
   /// <lid> <port>[ ] ==( 4X 106.25 Gbps Active/ LinkUp)==> <lid> <port>[ ] "<description>" (Could be ...)
   /// An HCA's line starts with its GUID. With -l, both ends do, and the first has its description too.
   static void read_linked_port(IbScanner& in, IbPortLine& port) {
@@ -230,11 +236,6 @@ class IbLineReader {
       port.near.guid = end_with_guid(near.word()).guid;
     }
     // Without -l the far end has no GUID, so nodes go by their LID and description.
-    const auto read_address = [&](IbScanner& from, IbEnd& end) {
-      const std::string_view lid = from.word();
-      end.port = from.until("[");
-      return lid;
-    };
     const std::string_view near_lid = read_address(near, port.near);
     if (!stands_alone && port.near.kind != IbNodeKind::unstated)
       port.near.node = fmt::format("{} {}", near_lid, port.near.description);

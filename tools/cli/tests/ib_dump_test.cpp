@@ -124,7 +124,7 @@ TEST_CASE("dumps: each tool's output gives the same fabric, in natural order") {
   const Scratch scratch;
   for (const DumpTool tool : dump_tools) {
     const std::string path =
-        scratch.write("dump", "ibwarn: [7] mad_rpc: timeout\n" + MadeFabric::usual().print(tool));
+        scratch.write("dump", "ibwarn: [7] mad_rpc: timeout\n\x1b[1;32m" + MadeFabric::usual().print(tool));
     const json shown = sim_json("topo " + path);
     CHECK(shown["nics"] == 2);
     CHECK(shown["fabric"]["hosts"] == json{"gpu8", "gpu9", "gpu10", "gpu11"});
@@ -202,13 +202,24 @@ TEST_CASE("dumps: what is no compute node is left out and listed, and keys choos
   CHECK(shown["nodes"] == 4);
   CHECK(shown["fabric"]["switches"] == 3);
   CHECK(shown["fabric"]["defects"].empty());
-  for (const char* part : {"ddn1,ufm1", "1 HCA with no name", "1 SHARP", "mlx5_11 of gpu8", "without disks"})
+  for (const char* part :
+       {"ddn1,ufm1", "1 HCA with no unique name", "1 SHARP", "mlx5_11 of gpu8", "without disks"})
     CHECK_MESSAGE(mentions(shown["assumed"].dump(), part), part);
   CHECK(sim_json(topo + " --set fabric.hosts=gpu8,ufm1")["fabric"]["hosts"] == json{"gpu8", "ufm1"});
   CHECK(sim_json(topo + " --set fabric.hcas=mlx5_10")["nics"] == 1);
   expect_refusal(topo + " --set fabric.hosts=gpu7", "'gpu7'");
   expect_refusal(topo + " --set network.nics_per_node=4", "2 HCAs");
   expect_refusal("topo hgx-h100 --set nodes=2 --set fabric.defects=false", "ibnetdiscover");
+}
+
+TEST_CASE("dumps: one host with a further HCA does not make the others lack theirs") {
+  const Scratch scratch;
+  MadeFabric made;
+  for (const char* hca : {"n1 mlx5_0", "n2 mlx5_0", "n3 mlx5_0", "n4 mlx5_0", "n4 mlx5_1"})
+    made.plug(hca, "leaf", {});
+  const json shown = sim_json("topo " + scratch.write("dump", made.print()));
+  CHECK(shown["fabric"]["hcas"] == json{"mlx5_0"});
+  CHECK(shown["fabric"]["defects"].empty());
 }
 
 TEST_CASE("dumps: crossed cables and unnamed switches survive conversion") {

@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "model/base/parallel.hpp"
+#include "model/scenario/dumped_faults.hpp"
 #include "sim/reduce/least_gain.hpp"
 #include "sim/timing/transport/wiring.hpp"
 
@@ -78,6 +79,8 @@ void warn_of_idle_faults(const Experiment& experiment, const std::vector<CallRes
   if (!experiment.scenario().faults) return;
   for (const Fault& fault : experiment.scenario().faults->list) {
     if (options.progress != nullptr) options.progress->throw_if_cancelled();
+    // A dump covers the whole cluster, so it is no mistake that a job misses its defects.
+    if (defect_behind(fault, experiment.scenario()) != nullptr) continue;
     try {
       if (!is_met(experiment, results, fault, options))
         warnings.add(fault.where, fmt::format("no traffic of this job meets this fault ({})", fault.name));

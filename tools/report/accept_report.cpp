@@ -115,9 +115,8 @@ std::string script_of(const check::Acceptance& plan, Launcher launcher) {
     for (const check::Trial& trial : round.trials) {
       std::string groups;
       for (const std::vector<int>& group : trial.groups) groups += fmt::format("{} ", fmt::join(group, ","));
-      text += function_of(trial, i + 1, launcher) + wrap(groups + ")", "groups=( ", "  ") +
-              fmt::format(R"(for nodes in "${{groups[@]}}"; do {}_{} "$nodes" & done)", trial.name, i + 1) +
-              "\n";
+      text += function_of(trial, i + 1, launcher) + wrap(std::string(trim(groups)) + "'", "groups='", "  ") +
+              fmt::format(R"(for nodes in $groups; do {}_{} "$nodes" & done)", trial.name, i + 1) + "\n";
     }
     text += "wait\n";
   }

@@ -26,7 +26,7 @@ const check::CheckedPoint& largest_of(const check::CheckedRun& run) {
 
 /// "host gpu37".
 std::string title_of(const SuspectPart& suspect) {
-  const bool says_its_kind = suspect.name.starts_with("the ") || suspect.name.starts_with("uplinks ");
+  const bool says_its_kind = suspect.kind == check::PartKind::cluster || suspect.name.starts_with("uplinks ");
   const std::string_view kind = suspect.kind == check::PartKind::nic ? "NIC" : name(suspect.kind);
   return says_its_kind ? suspect.name : fmt::format("{} {}", kind, suspect.name);
 }

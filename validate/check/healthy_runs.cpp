@@ -93,14 +93,17 @@ Value placed(const Value& scenario, const Roster& roster, const std::vector<Host
 
 }  // namespace
 
-HealthyRuns::HealthyRuns(const std::vector<logs::TestRun>& runs, const Value& scenario, Roster& roster,
+HealthyRuns::HealthyRuns(const std::vector<logs::TestRun>& runs, Value scenario, Roster& roster,
                          Warnings& warnings)
     : of_run_(runs.size()) {
   const auto is_predictable = [](const logs::TestRun& run) { return logs::obstacle_to(run).empty(); };
-  if (const auto first = std::ranges::find_if(runs, is_predictable);
-      first != runs.end() && roster.size() > 1) {
+  const auto first = std::ranges::find_if(runs, is_predictable);
+  if (first != runs.end() && scenario.has("topology")) {
     Warnings given_below;
     roster.place_on(expectation_for(*first, scenario, given_below).healthy.system().cluster());
+    // What a dump of the fabric shows is evidence, and does not lower what is expected.
+    if (roster.fabric() != nullptr && !roster.fabric()->defects().empty())
+      scenario = edited(scenario, {{"topology.fabric.defects", false}});
   }
   std::map<std::string, const HealthyRun*> by_shape;
   for (std::size_t i = 0; i < runs.size(); ++i) {

@@ -24,8 +24,7 @@ struct HealthyRun {
 class HealthyRuns {
  public:
   /// Puts the roster's hosts on the runs' cluster.
-  HealthyRuns(const std::vector<logs::TestRun>& runs, const Value& scenario, Roster& roster,
-              Warnings& warnings);
+  HealthyRuns(const std::vector<logs::TestRun>& runs, Value scenario, Roster& roster, Warnings& warnings);
 
   Forecast forecast() const;
   void predict(const RunOptions& options, Warnings& warnings);

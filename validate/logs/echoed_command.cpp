@@ -16,8 +16,8 @@ std::vector<std::string> listed_hosts(WordSpan launcher) {
     const auto found = std::ranges::find(launcher, flag);
     if (launcher.end() - found > 1) list = found[1];
   }
+  if (list.find('$') != std::string::npos && !list.starts_with('\'')) return {};
   std::erase_if(list, [](char c) { return c == '\'' || c == '"'; });
-  if (list.find('$') != std::string::npos) return {};
   try {
     std::vector<std::string> hosts = expand_hostlist(list, most_hosts, {});
     for (std::string& host : hosts) host.resize(std::min(host.find_first_of(":."), host.size()));

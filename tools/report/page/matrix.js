@@ -9,8 +9,11 @@ const shownHosts = 32;
 /** @param {CheckedRun} run */
 const lagOf = (run) => (run.verdict === "failed" ? Infinity : (run.over_peers ?? 1));
 
-/** Suspects come first, and then the hosts with the largest share of bad runs. @param {CheckDocument} findings */
-const worstFirst = ({ hosts, suspects }, /** @type {Map<string, CheckedRun[]>} */ runsOf) => {
+/**
+ * Suspects come first, and then the hosts with the largest share of bad runs.
+ * @type {(findings: CheckDocument, runsOf: Map<string, CheckedRun[]>) => string[]}
+ */
+const worstFirst = ({ hosts, suspects }, runsOf) => {
   const blamed = suspects.filter((suspect) => suspect.hosts.length === 1).map((suspect) => suspect.hosts[0]);
   /** @param {string} host */
   const gravity = (host) => {

@@ -106,7 +106,10 @@ class Blamer {
     Blame found{{parts_[first]}, leading.explained};
     std::vector<std::size_t> close;
     for (const std::size_t other : parts_of_run_[clearest]) {
-      if (other != first && weigh(parts_[other]).odds >= leading.odds - tie) close.push_back(other);
+      const bool is_a_part =
+          parts_[other].type != Part::Type::job && parts_[other].type != Part::Type::chance;
+      if (other != first && is_a_part && weigh(parts_[other]).odds >= leading.odds - tie)
+        close.push_back(other);
     }
     for (const std::size_t run : parts_[first].runs)
       risks_[run] = risk_with(run, leading.shares.at(fleet_.observations[run].test));

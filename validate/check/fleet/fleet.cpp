@@ -15,7 +15,8 @@ namespace collsim::check {
 namespace {
 
 constexpr double weight_of_failure = 30;
-/// Of a run with no peer, which the model alone calls slow or not. The model's error repeats from run to run.
+/// Of a run with no peer, which the model alone calls slow. The model's error repeats from run to run, and
+/// its range is too wide to clear a part.
 constexpr double weight_of_model = 1.5;
 
 /// Those that change a run, and are not about its log or one host's devices.
@@ -109,7 +110,7 @@ void compare_runs(Fleet& fleet, Test& test) {
   for (const std::size_t run : timed) {
     Observation& observation = fleet.observations[run];
     if (timed.size() == 1) {
-      observation.weight = fleet.runs[run].verdict == Verdict::slow ? weight_of_model : -weight_of_model;
+      observation.weight = fleet.runs[run].verdict == Verdict::slow ? weight_of_model : 0;
       continue;
     }
     observation.lag = time_of(run) - peers.level();

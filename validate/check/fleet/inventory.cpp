@@ -1,12 +1,16 @@
 #include "validate/check/fleet/inventory.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
+#include <algorithm>
 #include <map>
+#include <set>
 
 #include "model/base/unit_text.hpp"
 
 namespace collsim::check {
+namespace {
 
 std::vector<SuspectPart> find_odd_nics(const Fleet& fleet) {
   using Nics = std::map<std::string, std::optional<Rate>>;
@@ -44,6 +48,40 @@ std::vector<SuspectPart> find_odd_nics(const Fleet& fleet) {
     }
   }
   return odd;
+}
+
+}  // namespace
+
+std::vector<SuspectPart> find_listed_faults(const Fleet& fleet) {
+  std::vector<SuspectPart> faults = find_odd_nics(fleet);
+  const Roster& roster = fleet.roster;
+  if (roster.fabric() == nullptr) return faults;
+  std::map<int, HostId> hosts;  // by node
+  for (HostId host = 0; host < roster.size(); ++host) {
+    if (const std::optional<int> node = roster.node_of(host)) hosts.emplace(*node, host);
+  }
+  std::set<std::string> leaves;
+  for (HostId host = 0; host < roster.size(); ++host) {
+    for (int rail = 0; rail < fleet.rails_of_node; ++rail) {
+      if (const std::optional<SwitchId> leaf = roster.leaf_of(host, rail))
+        leaves.insert(roster.fabric()->switches().name(*leaf));
+    }
+  }
+  for (const FabricDefect& defect : roster.fabric()->defects()) {
+    SuspectPart fault{.kind = PartKind::link, .evidence = "the fabric's dump shows " + defect.sentence};
+    if (defect.port && hosts.contains(defect.port->node)) {
+      fault.kind = PartKind::nic;
+      fault.hosts = {roster.names()[hosts.at(defect.port->node)]};
+      fault.name = fmt::format("{}/{}", fault.hosts.front(), defect.hca);
+    } else if (!defect.port && std::ssize(leaves) > fleet.rails_of_node &&
+               std::ranges::any_of(defect.switches,
+                                   [&](const std::string& end) { return leaves.contains(end); })) {
+      fault.name = fmt::format("between {}", fmt::join(defect.switches, " and "));
+    }
+    if (!fault.name.empty() && std::ranges::count(faults, fault.name, &SuspectPart::name) == 0)
+      faults.push_back(std::move(fault));
+  }
+  return faults;
 }
 
 }  // namespace collsim::check

@@ -4,7 +4,8 @@
 
 namespace collsim::check {
 
-/// The NICs that NCCL's own lines show to be missing or slower on a few hosts than on the rest.
-std::vector<SuspectPart> find_odd_nics(const Fleet& fleet);
+/// The parts that need no time to show them faulty: NICs that NCCL's own lines show to be missing or slower
+/// on a few hosts than on the rest, and links that a dump of the fabric shows to be down or slow.
+std::vector<SuspectPart> find_listed_faults(const Fleet& fleet);
 
 }  // namespace collsim::check

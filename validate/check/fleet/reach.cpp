@@ -30,6 +30,15 @@ std::set<DeviceId> ports_in_use(const Plan& plan, Collective collective) {
   return ports;
 }
 
+/// As the cluster itself has it, if a dump of its fabric tells.
+std::string name_of_port(const Cluster& cluster, int machine, DeviceId port, int rail) {
+  if (cluster.fabric && rail < std::ssize(cluster.fabric->hca_names()) &&
+      !cluster.fabric->hca_names()[rail].empty())
+    return cluster.fabric->hca_names()[rail];
+  const std::string& name = cluster.machine_at(machine).devices[port].name;
+  return name.substr(name.rfind('/') + 1);
+}
+
 }  // namespace
 
 Reach reach_of(const HealthyRun& run) {
@@ -43,9 +52,9 @@ Reach reach_of(const HealthyRun& run) {
   const int machine = system.plan().machine_of(0);
   std::set<int> rails;
   for (const DeviceId port : ports_in_use(system.plan(), run.expectation.collective)) {
-    const std::string& name = cluster.machine_at(machine).devices[port].name;
-    if (rails.insert(system.rail_of(machine, port)).second && reach.gpus == 1)
-      reach.nic += (reach.nic.empty() ? "" : "+") + name.substr(name.rfind('/') + 1);
+    const int rail = system.rail_of(machine, port);
+    if (rails.insert(rail).second && reach.gpus == 1)
+      reach.nic += (reach.nic.empty() ? "" : "+") + name_of_port(cluster, machine, port, rail);
   }
   reach.rails.assign(rails.begin(), rails.end());
   const CheckedPoint& largest = *std::ranges::max_element(

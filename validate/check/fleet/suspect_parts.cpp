@@ -34,7 +34,7 @@ std::string name_of(const Part& part) {
   switch (part.type) {
     case uplinks: return "uplinks of " + part.name;
     case job: return "among " + part.name;
-    case chance: return "at random";
+    case chance: return "no one part";
     default: return part.name;
   }
 }
@@ -109,9 +109,9 @@ SuspectPart whole_cluster(const Fleet& fleet, std::vector<std::size_t> tests) {
       hosts.insert(fleet.hosts_of(run).begin(), fleet.hosts_of(run).end());
     }
   }
-  const bool is_all = std::ssize(hosts) == fleet.roster.size();
+  const bool is_most = 2 * std::ssize(hosts) > fleet.roster.size();
   if (hosts.size() == 1) suspect.kind = PartKind::host;
-  suspect.name = hosts.empty() || (is_all && hosts.size() > 2)
+  suspect.name = hosts.empty() || (is_most && hosts.size() > 2)
                      ? "the whole cluster"
                      : fleet.roster.list({hosts.begin(), hosts.end()});
   const CheckedRun& worst = typical(tests.back());
@@ -157,8 +157,8 @@ std::vector<SuspectPart> describe_suspects(const Fleet& fleet, const std::vector
     suspects.push_back(whole_cluster(fleet, slow));
   std::map<std::string, std::size_t> places;
   std::set<std::string> with_odd_nic;
-  for (SuspectPart& odd : find_odd_nics(fleet)) {
-    with_odd_nic.insert(odd.hosts.front());
+  for (SuspectPart& odd : find_listed_faults(fleet)) {
+    with_odd_nic.insert(odd.hosts.begin(), odd.hosts.end());
     places.emplace(odd.name, suspects.size());
     suspects.push_back(std::move(odd));
   }

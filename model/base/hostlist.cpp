@@ -1,6 +1,7 @@
 #include "model/base/hostlist.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cstdint>
 #include <optional>
@@ -78,15 +79,21 @@ std::vector<std::string> expand_hostlist(std::string_view list, std::size_t most
 }
 
 std::string to_hostlist(std::span<const std::string> names) {
-  std::string text;
-  for (std::size_t first = 0, last = 0; first < names.size(); first = ++last) {
-    while (last + 1 < names.size() && Numbered(names[last]).next() == names[last + 1]) ++last;
+  std::vector<std::string> groups;
+  for (std::size_t first = 0, end = 1; first < names.size(); first = end++) {
     const Numbered start(names[first]);
-    text += first > 0 ? "," : "";
-    text += last == first ? names[first]
-                          : fmt::format("{}[{}-{}]", start.stem, start.digits, Numbered(names[last]).digits);
+    const auto continues = [&](const Numbered& next) { return next.stem == start.stem && next.next(); };
+    std::string numbers(start.digits);
+    for (bool in_range = false; start.next() && end < names.size() && continues(Numbered(names[end]));
+         ++end) {
+      const bool follows = Numbered(names[end - 1]).next() == names[end];
+      if (follows && in_range) numbers.resize(numbers.rfind('-'));
+      numbers += (follows ? "-" : ",") + std::string(Numbered(names[end]).digits);
+      in_range = follows;
+    }
+    groups.push_back(end == first + 1 ? names[first] : fmt::format("{}[{}]", start.stem, numbers));
   }
-  return text;
+  return fmt::format("{}", fmt::join(groups, ","));
 }
 
 }  // namespace collsim::inline base

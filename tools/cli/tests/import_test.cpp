@@ -212,7 +212,7 @@ srun --export=ALL,NCCL_NTHREADS=256 x)") == Strings{{"NCCL_MIN_NCHANNELS", "4"},
 
 TEST_CASE("import: host lists expand as Slurm's do, within a limit") {
   const std::vector<std::string> names = expand_hostlist("a[08-10,3],r[1-2]n[1-2],login", 9, {});
-  CHECK(to_hostlist(names) == "a[08-10],a3,r1n[1-2],r2n[1-2],login");
+  CHECK(to_hostlist(names) == "a[08-10,3],r1n[1-2],r2n[1-2],login");
   expect_input_error([] { expand_hostlist("a[1-999999999]b[1-999999999]", 9, {}); }, {"too many"});
   for (const char* list : {"a[1-", "a]", "a[3-1]", "a[]", "a[1[2]]"})
     expect_input_error([&] { expand_hostlist(list, 9, {}); }, {"expected names"});

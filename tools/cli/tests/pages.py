@@ -4,6 +4,7 @@ Exits with 77, which ctest shows as skipped, where there is no Chromium.
 """
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -208,6 +209,20 @@ class Pages(unittest.TestCase):
         self.assertEqual(
             self.show("check", self.write("amd.log", unmodelled), status=4)["runs"][0]["verdict"], "unknown"
         )
+
+    def test_fleet(self):
+        scenario = self.write("cluster.yaml", "topology: {preset: hgx-h100, nodes: 40}")
+        maker = [Path(__file__).with_name("simulated_fleet.py"), scenario, self.folder / "logs"]
+        path = f"{Path(SIM).resolve().parent}{os.pathsep}{os.environ['PATH']}"
+        subprocess.run([*maker, "37:nvlink: gpu2, speed: 50%"], env=os.environ | {"PATH": path}, check=True)
+        for log in (self.folder / "logs").iterdir():
+            log.write_text(log.read_text().replace("gpu37", "<i>37"))
+        self.show("check --verdict-only", str(self.folder / "logs"), status=3)
+        self.assertEqual(self.texts("h1"), ["The fault is in host <i>37"])
+        hosts = self.texts(".by-test th[scope=row]")
+        self.assertEqual((hosts[0], len(hosts)), ("<i>37", 32))
+        self.assertEqual(self.count(".by-test tbody tr:first-child td"), 10)
+        self.assertEqual(self.count("i"), 0)
 
     def test_names_stay_text(self):
         devices = [{"gpu": None, "name": AWKWARD}, "gpu"]

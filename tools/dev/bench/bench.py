@@ -6,7 +6,9 @@ each table that has limits.
 """
 
 import json
+import os
 import re
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -19,13 +21,15 @@ RING_NODES = 16
 RING_CHANNELS = 8
 LEAST_LEAD = 20  # the transfers a second of --exact, over SimGrid's
 STUDY_LIMIT = 4  # yardsticks
+FLEET_LIMIT = 10  # yardsticks for 2,000 logs
+FLEET_MAKER = Path(__file__).parents[2] / "cli/tests/simulated_fleet.py"
 SLOW = 3  # the exit status of `sim check`
 
 H100 = ["--topology", "hgx-h100"]
 RING = ["--set=nccl.env.NCCL_ALGO=Ring", "--set=nccl.env.NCCL_PROTO=Simple"]
 ALIKE = {"ring": RING, "tree": ["--set=nccl.env.NCCL_ALGO=Tree"], "all-to-all": ["--collective", "alltoall"]}
 ROCE = ["--set=topology.network.kind=roce", "--set=topology.fabric={nodes_per_leaf: 32, oversubscription: 2}"]
-STUDIED = {"no fabric": [*H100, "--nodes", "128"], "ECMP on 2:1": [*H100, "--nodes", "128", *ROCE]}
+STUDIED = {"the usual fabric": [*H100, "--nodes", "128"], "ECMP on 2:1": [*H100, "--nodes", "128", *ROCE]}
 FAULT = "--set=topology.network.gdr=false"
 
 
@@ -118,6 +122,19 @@ class Benchmark:
                 print(as_log(json.loads(faulty.output)["results"], 1024), end="", file=log, flush=True)
                 self.row(f"check of a slow log, {name}", ["check", log.name, *cluster], STUDY_LIMIT, SLOW)
 
+    def fleets(self) -> None:
+        self.peer = self.measure_peer()
+        self.heading("check of a fleet with one slow cable")
+        path = f"{Path(self.program).resolve().parent}{os.pathsep}{os.environ['PATH']}"
+        for nodes, limit in ((364, FLEET_LIMIT), (3640, 10 * FLEET_LIMIT)):
+            with tempfile.TemporaryDirectory() as folder:
+                scenario, logs = Path(folder, "cluster.yaml"), Path(folder, "logs")
+                scenario.write_text(f"topology: {{preset: hgx-h100, nodes: {nodes}}}")
+                command = [FLEET_MAKER, scenario, logs, "5:cable: net3, speed: 50%"]
+                subprocess.run([str(word) for word in command], env=os.environ | {"PATH": path}, check=True)
+                arguments = ["check", str(logs), "--scenario", str(scenario)]
+                self.row(f"{len(list(logs.iterdir())):,} logs", arguments, limit, SLOW)
+
     def alike_clusters(self) -> None:
         self.heading("Alike nodes, 1 GiB")
         for nodes in (128, 16384):
@@ -138,6 +155,7 @@ def main() -> None:
     benchmark.beside_simgrid()
     benchmark.large_scenarios()
     benchmark.studies()
+    benchmark.fleets()
     benchmark.alike_clusters()
     benchmark.small_sweeps()
     if benchmark.misses:

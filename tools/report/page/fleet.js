@@ -15,7 +15,7 @@ const suspectItem = ({ title, tied_with, evidence, causes }) => {
   return html(
     "li",
     {},
-    html("b", {}, title.replace(/^(the|no|host|link|switch|among|uplinks)\b/, (word) => sentence(word).slice(0, -1))),
+    html("b", {}, title.replace(/^(the|scattered|host|link|switch|among|uplinks)\b/, (word) => sentence(word).slice(0, -1))),
     tied_with.length > 0 && html("span", { class: "tag" }, `or ${tied_with.slice(0, 3).join(", ")}`),
     html("p", {}, sentence(evidence)),
     likeliest.length > 0 &&

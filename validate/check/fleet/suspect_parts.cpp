@@ -34,7 +34,7 @@ std::string name_of(const Part& part) {
   switch (part.type) {
     case uplinks: return "uplinks of " + part.name;
     case job: return "among " + part.name;
-    case chance: return "no one part";
+    case chance: return "scattered runs";
     default: return part.name;
   }
 }

@@ -135,7 +135,7 @@ TEST_CASE("one pair that is slow, of hosts that are good with others, blames nei
   pairs.add_all(8, [](int a, int b) { return a == 2 && b == 5 ? 2 : 1; });
   const Texts suspects = suspects_of(pairs.check());
   REQUIRE(suspects.size() == 1);
-  CHECK(suspects[0] == "link among n2,n5");
+  CHECK(suspects[0] == "link among n[2,5]");
 }
 
 TEST_CASE("check says what no run covered, and acceptance leaves nothing") {

@@ -49,6 +49,23 @@ struct MachineGraph::Graph {
     return entry->second;
   }
 
+  /// From a device up to its NUMA node.
+  Path ascent(DeviceId device) const {
+    Path path;
+    for (const Link* link = tree.uplink(device); link != nullptr; link = tree.uplink(link->b))
+      path.push_back({static_cast<LinkId>(link - machine.links.data()), true});
+    return path;
+  }
+
+  /// Whether ACS turns away a path that PCIe switches alone would carry.
+  bool is_redirected(DeviceId from, const Path& path) const {
+    const Link* root_port = tree.uplink(tree.root_port_device(from));
+    return root_port != nullptr && root_port->acs && !path.empty() &&
+           std::ranges::none_of(path, [&](Crossing crossing) {
+             return machine.devices[machine.links[crossing.link].b].is<Cpu>();
+           });
+  }
+
   /// The path with the fewest hops among those whose every link is usable.
   std::optional<Path> search(DeviceId from, DeviceId to,
                              const std::function<bool(const Link&)>& usable) const {
@@ -90,13 +107,21 @@ std::optional<Path> MachineGraph::host_path(DeviceId from, DeviceId to) const {
   const PciTree& tree = graph_->tree;
   const bool under_one_switch = tree.root_port_device(from) == tree.root_port_device(to);
   const bool ends_at_cpu = machine.devices[from].is<Cpu>() || machine.devices[to].is<Cpu>();
-  return graph_->find(Graph::Medium::host, from, to, [&](const Link& link) {
+  std::optional<Path> direct = graph_->find(Graph::Medium::host, from, to, [&](const Link& link) {
     if (link.kind == LinkKind::nvlink) return false;
     if (is_side_link(machine, link)) return !ends_at_cpu;
     // Leaving each GPU only one of its two links also keeps paths from passing through it.
     if (tree.c2c(link.a) != nullptr) return (link.kind == LinkKind::pcie) == under_one_switch;
     return true;
   });
+  if (!direct || !graph_->is_redirected(from, *direct)) return direct;
+
+  Path detour = graph_->ascent(from);
+  const Path between = host_path(cpu_of(from), cpu_of(to)).value();
+  detour.insert(detour.end(), between.begin(), between.end());
+  const Path back = graph_->ascent(to);
+  for (auto step = back.rbegin(); step != back.rend(); ++step) detour.push_back({step->link, false});
+  return detour;
 }
 
 DeviceId MachineGraph::cpu_of(DeviceId device) const {

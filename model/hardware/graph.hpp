@@ -23,7 +23,7 @@ class MachineGraph {
   /// switch.
   std::optional<Path> nvlink_path(DeviceId from, DeviceId to) const;
   /// Between two devices of one host, over anything but NVLink. A GPU with a C2C link reaches CPUs, and
-  /// whatever is not under its own PCIe switch, by that link.
+  /// whatever is not under its own PCIe switch, by that link. Under ACS, the way leads through the root port.
   std::optional<Path> host_path(DeviceId from, DeviceId to) const;
   /// The NUMA node that a device hangs from.
   DeviceId cpu_of(DeviceId device) const;

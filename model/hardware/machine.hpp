@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -11,12 +12,21 @@ namespace collsim::inline hardware {
 using DeviceId = int;  // an index into Machine::devices
 using LinkId = int;    // an index into Machine::links
 
+/// The few cores to which a launcher has bound all the ranks of a node.
+struct SharedCores {
+  int count;
+  std::optional<Time> turn;  // how long a thread keeps one; if empty, it yields as soon as it is idle
+
+  bool operator==(const SharedCores&) const = default;
+};
+
 struct Gpu {
   std::string model;       // "h100"; empty if the source gives only the compute capability
   int compute_capability;  // 90 is Hopper
   int index;               // the device number on its host (NCCL's `dev`)
   int rank;                // its place when a job takes the machine's GPUs in order
   bool gdr = true;
+  std::optional<SharedCores> shared_cores;  // that its rank runs on, through a fault
 
   bool operator==(const Gpu&) const = default;
 };
@@ -88,6 +98,14 @@ enum class LinkKind {
   internal,  // unlimited: a virtual NIC to its CPU, or a side link between PCIe switches
 };
 
+/// ACS sends whatever passes between the devices below a root port up to that port and back.
+struct Redirection {
+  std::optional<double>
+      forwarding;  // the share of the link's rate that the CPU forwards, if not its usual one
+
+  bool operator==(const Redirection&) const = default;
+};
+
 /// A full-duplex link. For every kind with a parent, `a` is the child and `b` the parent.
 struct Link {
   LinkKind kind;
@@ -97,6 +115,7 @@ struct Link {
   int lanes = 1;       // NVLinks, or the PCIe width
   int generation = 0;  // of PCIe
   double health = 1;   // the share of the rate that a fault leaves, unknown to NCCL
+  std::optional<Redirection> acs;  // of a link to a root port, and as unknown to NCCL
 
   Rate delivered() const { return rate * health; }
 

@@ -9,6 +9,7 @@
 #include "model/base/unit_text.hpp"
 #include "model/hardware/blueprint.hpp"
 #include "model/hardware/tree.hpp"
+#include "model/hardware/wording.hpp"
 #include "model/hardware/yaml_parts.hpp"
 #include "model/scenario/faults.hpp"
 #include "model/scenario/keys.hpp"
@@ -41,18 +42,29 @@ const Value& find_effect(const Value& entry, const KeyType& keys) {
   return one_of(entry, effects, "what is wrong");
 }
 
-/// The share of a link's rate that `speed` or `background` leaves.
+/// The share of a link's rate that `speed`, `forwards` or `background` leaves.
 double read_health(const Value& effect, Rate nominal) {
   const std::string_view text = effect.as_text();
   std::optional<double> share;
   if (const std::optional<Rate> rate = parse_rate(text)) share = ratio(*rate, nominal);
   if (text.ends_with('%')) share = parse_number(trim(text.substr(0, text.size() - 1))).value_or(-1) / 100;
-  const double health = effect.key() == "speed" ? share.value_or(-1) : 1 - share.value_or(-1);
+  const double health = effect.key() == "background" ? 1 - share.value_or(-1) : share.value_or(-1);
   if (health < least_health || health > 1) {
     effect.expected(fmt::format("a part of the link's {} ({}) that leaves it working, as in 50% or {}",
                                 to_bit_string(nominal), to_string(nominal), to_bit_string(nominal / 2)));
   }
   return health;
+}
+
+/// What smaller RDMA packets leave of a port's rate, which is stated for the largest.
+double read_mtu_health(const Value& mtu, NetworkKind kind) {
+  constexpr int largest = 4096;
+  if (!uses_verbs(kind)) mtu.fail("this is for InfiniBand and RoCE; for TCP, set topology.network.mtu");
+  const int payload = mtu.as_int(256, largest / 2);
+  if (largest % payload != 0) mtu.expected("256, 512, 1024 or 2048");
+  // InfiniBand has LRH 8, BTH 12 and CRCs 6. RoCE v2 has Ethernet 38, IP 20, UDP 8, BTH 12 and ICRC 4.
+  const double framing = kind == NetworkKind::roce ? 82 : 26;
+  return (1 + framing / largest) / (1 + framing / payload);
 }
 
 void require_true(const Value& down) {
@@ -80,10 +92,10 @@ class NodeParts {
       : number_(node / cluster.nodes_per_machine),
         type_(cluster.type(cluster.type_of(number_))),
         links_(type_.machine.links),
+        tree_(type_.machine),
         place_(node % cluster.nodes_per_machine) {}
 
   std::vector<LinkDamage> damage(const Value& part, const Value& effect) const {
-    if (part.key() == "gdr") return lose_gdr(part);
     LinkDamage damage = intact(part.key() == "pcie"     ? find_pcie(part)
                                : part.key() == "nvlink" ? find_nvlink(part)
                                                         : uplink_of(find_device<Port>(part)));
@@ -102,6 +114,23 @@ class NodeParts {
       link.health = read_health(effect, link.rate);
     }
     return {damage};
+  }
+
+  /// For a fault whose `effect` names no part.
+  std::vector<LinkDamage> damage_all(const Fields& entry, const Value& effect, NetworkKind network) const {
+    if (effect.key() == "gdr") return lose_gdr(effect);
+    if (effect.key() == "acs") return redirect(entry);
+    std::vector<LinkDamage> damage;
+    if (effect.key() == "cores") {
+      const SharedCores cores{entry.get<int>("cores"), entry.stated<Time>("turn")};
+      for (const DeviceId gpu : devices<Gpu>())
+        damage.emplace_back(intact(uplink_of(gpu))).shared_cores = cores;
+      return damage;
+    }
+    for (const DeviceId port : devices<Port>())
+      damage.emplace_back(intact(uplink_of(port))).after.health = read_mtu_health(effect, network);
+    if (damage.empty()) effect.fail("the node has no NIC");
+    return damage;
   }
 
  private:
@@ -130,7 +159,7 @@ class NodeParts {
   }
 
   LinkId uplink_of(DeviceId device) const {
-    return static_cast<LinkId>(PciTree(type_.machine).uplink(device) - links_.data());
+    return static_cast<LinkId>(tree_.uplink(device) - links_.data());
   }
 
   LinkId find_pcie(const Value& name) const {
@@ -180,30 +209,70 @@ class NodeParts {
     return damage;
   }
 
+  std::vector<LinkDamage> redirect(const Fields& entry) const {
+    require_true(entry.at("acs"));
+    std::vector<LinkDamage> damage;
+    for (const DeviceId device : devices<Gpu, Nic, PcieSwitch>()) {
+      const Link& link = *tree_.uplink(device);
+      if (link.kind != LinkKind::pcie || tree_.root_port_device(device) != device) continue;
+      Redirection& acs = damage.emplace_back(intact(uplink_of(device))).after.acs.emplace();
+      if (const Value* most = entry.find("forwards")) {
+        // Root ports differ in width, and a narrow one may be under the limit already.
+        const bool is_narrower = parse_rate(most->as_text()).value_or(Rate()) > link.rate;
+        acs.forwarding = is_narrower ? 1 : read_health(*most, link.rate);
+      }
+    }
+    if (damage.empty()) entry.at("acs").fail("the node has no PCIe root port");
+    return damage;
+  }
+
   int number_;  // of its machine
   const Cluster& type_;
   const std::vector<Link>& links_;
+  PciTree tree_;
   int place_;  // in its machine
 };
 
-void read_node_fault(const Value& entry, const Value& part, const Value& effect, const Cluster& cluster,
-                     Fault& fault) {
-  if (cluster.loopback) entry.fail("the nodes of a loopback topology are all one GPU");
-  const bool is_gdr = part.key() == "gdr";
-  const IndexRanges nodes = cluster.nodes() == 1 && entry.find("node") == nullptr
-                                ? IndexRanges{{0, 0}}
-                                : read_nodes(entry.at("node"), cluster);
-  for (const int node : expand(nodes)) {
-    for (const LinkDamage& damage : NodeParts(cluster, node).damage(part, effect))
-      fault.links.push_back(damage);
+IndexRanges read_faulty_nodes(const Fields& entry, const Cluster& cluster) {
+  const Value* named = entry.find("node");
+  const bool all = named == nullptr ? cluster.nodes() == 1 : named->is_scalar() && named->as_text() == "all";
+  return all ? IndexRanges{{0, cluster.nodes() - 1}} : read_nodes(entry.at("node"), cluster);
+}
+
+std::string name_node_fault(const Fields& entry, const Value& part, const Value& effect,
+                            const std::string& place) {
+  const auto with = [&](std::string_view key, std::string_view words) {
+    const Value* value = entry.find(key);
+    return value != nullptr ? fmt::format(", {} {}", words, value->as_text()) : "";
+  };
+  if (part.key() == "gdr") return "GPUDirect off on " + place;
+  if (part.key() == "acs") return "ACS on " + place + with("forwards", "forwarding");
+  if (part.key() == "mtu") return fmt::format("an MTU of {} on {}", part.as_text(), place);
+  if (part.key() == "cores") {
+    return fmt::format("all ranks bound to {} on {}{}", count_of(entry.get<int>("cores"), "core"), place,
+                       with("turn", "in turns of"));
   }
-  const std::string place = (total_size(nodes) > 1 ? "nodes " : "node ") + to_string(nodes);
   const std::string_view noun = part.key() == "nic"     ? "NIC"
                                 : part.key() == "cable" ? "the cable of"
                                 : part.key() == "pcie"  ? "the PCIe link of"
                                                         : "the NVLink of";
-  fault.name = is_gdr ? "GPUDirect off on " + place
-                      : fmt::format("{} {} on {} {}", noun, join_texts(part), place, describe_effect(effect));
+  return fmt::format("{} {} on {} {}", noun, join_texts(part), place, describe_effect(effect));
+}
+
+void read_node_fault(const Fields& entry, const Value& part, const Value& effect, const Cluster& cluster,
+                     Fault& fault) {
+  if (cluster.loopback) part.fail("the nodes of a loopback topology are all one GPU");
+  fault.of_whole_nodes = part.key() == effect.key();
+  const IndexRanges nodes = read_faulty_nodes(entry, cluster);
+  for (const int node : expand(nodes)) {
+    const NodeParts parts(cluster, node);
+    const std::vector<LinkDamage> damage = fault.of_whole_nodes
+                                               ? parts.damage_all(entry, effect, cluster.network.kind)
+                                               : parts.damage(part, effect);
+    fault.links.insert(fault.links.end(), damage.begin(), damage.end());
+  }
+  fault.name =
+      name_node_fault(entry, part, effect, (total_size(nodes) > 1 ? "nodes " : "node ") + to_string(nodes));
 }
 
 SwitchId find_switch(const Value& name, const Switches& switches) {
@@ -290,7 +359,7 @@ std::vector<Fault> read_faults(const Value& faults, const Scenario& scenario) {
     } else if (part.key() == "link" || part.key() == "switch") {
       read_fabric_fault(fields, part, effect, scenario.cluster, fault);
     } else {
-      read_node_fault(entry, part, effect, scenario.cluster, fault);
+      read_node_fault(fields, part, effect, scenario.cluster, fault);
     }
     list.push_back(std::move(fault));
   }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "model/hardware/tree.hpp"
 
@@ -30,12 +31,14 @@ Machine damaged(const Machine& healthy, const std::vector<Hit>& hits) {
     Link& link = machine.links[damage->link];
     link.health *= after.health;
     if (damage->gdr_off) std::get<Port>(machine.devices[link.a].part).gdr = false;
+    if (damage->shared_cores) std::get<Gpu>(machine.devices[link.a].part).shared_cores = damage->shared_cores;
+    if (after.acs) link.acs = after.acs;
     if (after.lanes == 0 && link.kind != LinkKind::nvlink) {
       take_ports_down(machine, tree, link.a);
     } else if (after.rate != before.rate) {
       if (link.rate != before.rate)
         throw CannotRun(fault->where, "an earlier fault changes this link too; make them one");
-      link = {link.kind, link.a, link.b, after.rate, after.lanes, after.generation, link.health};
+      link = {link.kind, link.a, link.b, after.rate, after.lanes, after.generation, link.health, link.acs};
     }
   }
   std::erase_if(machine.links, [](const Link& link) { return link.lanes == 0; });
@@ -77,12 +80,23 @@ void check_cut(const Scenario& scenario, const Machine& healthy, const Allocatio
   }
 }
 
+bool is_on_every_node(const Fault& fault, const Cluster& cluster) {
+  std::set<std::pair<int, int>> nodes;
+  for (const LinkDamage& damage : fault.links)
+    nodes.emplace(damage.machine, cluster.node_in_machine(damage.after.a));
+  return fault.of_whole_nodes && std::ssize(nodes) == cluster.nodes();
+}
+
 void damage_machines(Scenario& scenario, const Faults& faults) {
   std::map<int, std::vector<Hit>> by_machine;
   for (const Fault& fault : faults.list) {
     for (const LinkDamage& damage : fault.links) by_machine[damage.machine].push_back({&fault, &damage});
   }
   Cluster& cluster = scenario.cluster;
+  if (faults.keep_machines_alike) {
+    cluster.machine = damaged(cluster.machine, by_machine.at(0));
+    return;
+  }
   std::map<std::vector<int>, int> types;  // by the healthy type, and each fault and link
   for (const auto& [machine, hits] : by_machine) {
     std::vector<int> key{faults.healthy.type_of(machine)};
@@ -113,7 +127,11 @@ void inflict(Scenario& scenario, std::vector<Fault> faults) {
   scenario.faults = nullptr;
   scenario.job.late_starts.clear();
   if (faults.empty()) return;
-  scenario.faults = std::make_shared<const Faults>(Faults{scenario.cluster, std::move(faults)});
+  const bool alike =
+      scenario.cluster.type_count() == 1 && std::ranges::all_of(faults, [&](const Fault& fault) {
+        return is_on_every_node(fault, scenario.cluster);
+      });
+  scenario.faults = std::make_shared<const Faults>(Faults{scenario.cluster, std::move(faults), alike});
 
   std::vector<FabricDamage> in_fabric;
   std::vector<LateStart>& late = scenario.job.late_starts;

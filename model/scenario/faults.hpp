@@ -15,6 +15,7 @@ struct LinkDamage {
   LinkId link;  // in the healthy machine
   Link after;   // with no lanes if it is down
   bool gdr_off = false;
+  std::optional<SharedCores> shared_cores;  // for the GPU below it
 };
 
 /// One entry of a scenario's `faults`.
@@ -26,18 +27,20 @@ struct Fault {
   std::vector<LinkDamage> links;
   std::optional<FabricDamage> fabric;
   std::vector<LateStart> late_starts;
+  bool of_whole_nodes = false;  // it does the same to all of a node's GPUs, NICs or root ports
 };
 
 struct Faults {
   Cluster healthy;
   std::vector<Fault> list;
+  bool keep_machines_alike = false;  // so that one can still stand for all
 };
 
 /// For a scenario that has none yet.
 std::vector<Fault> read_faults(const Value& faults, const Scenario& scenario);
 
-/// Gives a scenario these faults in place of those it has. Each damaged machine becomes a type of its own.
-/// Throws InputError if they leave the job unable to run.
+/// Gives a scenario these faults in place of those it has. Each damaged machine becomes a type of its own,
+/// unless all stay alike. Throws InputError if they leave the job unable to run.
 void inflict(Scenario& scenario, std::vector<Fault> faults);
 
 }  // namespace collsim::inline scenario

@@ -53,7 +53,7 @@ std::vector<KeyType> kinds_of_fault() {
     return map_of(std::move(part)) + map_of({effect("down"), effect("speed"), effect("background")});
   };
   const Key node{"node", one_or_more(any_text()),
-                 "The part is on these nodes, by number, range or Slurm's host name."};
+                 "The part is on these nodes, by number, range or Slurm's host name, or on `all`."};
   return {
       of_link({{"nic", any_text(), "This port is at fault, as in `net2`, and NCCL sees its speed."}, node}),
       of_link(
@@ -66,6 +66,15 @@ std::vector<KeyType> kinds_of_fault() {
                node,
                effect("links_down")}),
       map_of({effect("gdr"), node}),
+      map_of({effect("acs"),
+              node,
+              {"forwards", effect("speed").type, "Under `acs`, a root port forwards at most this each way.",
+               "the cost `root_complex_efficiency`"}}),
+      map_of({effect("cores"),
+              node,
+              {"turn", time_span(Time::from_seconds(1)), "A thread keeps one of those `cores` for so long.",
+               "TCP's cost `wake_up`"}}),
+      map_of({effect("mtu"), node}),
       of_link({{"link", list_of(any_text()), "A link between these two switches is at fault."},
                {"count", whole_number(1).limited_to("1 to all"),
                 "So many parallel links of that `link` are at fault.", "1"}}),
@@ -112,6 +121,11 @@ const KeyType& effect_keys() {
       {"links_down", whole_number(1).limited_to("1 to all"), "So many links of the `nvlink` are down."},
       {"late", time_span(Time::from_seconds(3600)), "The first launch of the `rank` is so much later."},
       {"gdr", true_or_false().limited_to("false"), "The node has lost GPUDirect RDMA."},
+      {"acs", true_or_false().limited_to("true"),
+       "ACS or an IOMMU sends the traffic between the node's PCIe devices through its CPUs."},
+      {"cores", whole_number(1, 4096), "All the node's ranks are bound to the same so many cores."},
+      {"mtu", whole_number(256, 2048).limited_to("256, 512, 1024 or 2048"),
+       "The node's InfiniBand or RoCE packets carry so many bytes in place of 4096."},
   });
   return keys;
 }

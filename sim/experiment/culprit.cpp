@@ -56,8 +56,12 @@ bool is_met(const Experiment& experiment, const std::vector<CallResult>& results
   // Only one communicator is traced.
   if (actual.scenario().workload || actual.split() != nullptr) return true;
   if (!fault.late_starts.empty() || std::ranges::any_of(results, blames)) return true;
+  if (!fault.links.empty() && fault.links.front().shared_cores)  // Only a network has proxies.
+    return actual.layout().machines > 1 && !actual.plan().settings().ignore_cpu_affinity;
+  // ACS leads traffic to links that it would not cross otherwise.
+  const bool redirects = !fault.links.empty() && fault.links.front().after.acs;
   const Experiment sound =
-      experiment.with_faults([&](const Fault& other) { return other.index != fault.index; });
+      experiment.with_faults([&](const Fault& other) { return redirects || other.index != fault.index; });
   std::set<std::tuple<Collective, Algorithm, Protocol, int>> tried;
   for (auto result = results.rbegin(); result != results.rend(); ++result) {
     const Choice choice = sound.plan().choose(result->call, options.stop());

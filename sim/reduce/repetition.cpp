@@ -16,7 +16,7 @@ std::string why_nodes_differ(const System& system) {
   const Scenario& scenario = system.scenario();
   const Cluster& cluster = system.cluster();
   const int machines = static_cast<int>(ceil_div(scenario.nodes(), cluster.nodes_per_machine));
-  if (scenario.faults) {
+  if (scenario.faults && !scenario.faults->keep_machines_alike) {
     const std::vector<Fault>& faults = scenario.faults->list;
     const auto is_met = [&](const Fault& fault) {
       return fault.links.empty() ||

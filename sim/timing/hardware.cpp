@@ -177,8 +177,11 @@ void Hardware::cross_host(Route& route, Place from, Place to, double load, const
       const double far = share_socket(machine, link.a, link.b) ? 1 : traffic.between_sockets;
       cross(socket_crossing(machine, crossing), costs.host.cpu_link_efficiency * far);
     } else if (link.kind == LinkKind::pcie) {
-      const bool slower = forwarded && is_root_port(crossing);
-      cross(crossing, (slower ? forwarding : costs.pcie.efficiency) * traffic.on_pcie);
+      double efficiency = costs.pcie.efficiency;
+      if (forwarded && is_root_port(crossing))
+        efficiency =
+            link.acs && link.acs->forwarding ? std::min(*link.acs->forwarding, efficiency) : forwarding;
+      cross(crossing, efficiency * traffic.on_pcie);
       if (traffic.requests > 0)
         cross_link(route, from.machine, {crossing.link, !crossing.forward}, load * traffic.requests,
                    costs.pcie.efficiency);
@@ -271,14 +274,38 @@ Cores& Hardware::cores_of_binding(int machine, int channel) {
                job.binding_of(channel).cores.value());
 }
 
+const SharedCores* Hardware::shared_cores_of(int rank) const {
+  const std::optional<SharedCores>& shared = device(gpu_of(rank)).as<Gpu>().shared_cores;
+  return shared && !system_.plan().settings().ignore_cpu_affinity ? &*shared : nullptr;
+}
+
+Crowding Hardware::crowding_of(int rank) const {
+  const SharedCores* shared = shared_cores_of(rank);
+  if (shared == nullptr) return {};
+  // Each rank's proxy spins, and so does each thread that waits for its GPUs.
+  const Job& job = system_.job();
+  const double threads =
+      job.gpus_per_node + static_cast<double>(ceil_div(job.gpus_per_node, job.gpus_per_thread));
+  const double on_a_core = std::max(1.0, threads / shared->count / system_.speed_of(Limit::cpu_cores));
+  // On average, half of the others have their turns first.
+  return {on_a_core, shared->turn.value_or(system_.costs().tcp.wake_up).scaled((on_a_core - 1) / 2)};
+}
+
 Cores& Hardware::cores_of_rank(int rank) {
   rank = folding_.stand_in(rank);
   Cores*& own = proxy_cores_[proxy_key(rank)];
   if (own != nullptr) return *own;
   const std::optional<int>& bound = system_.job().cores_per_rank;
-  own = bound && !system_.plan().settings().ignore_cpu_affinity
-            ? &cores(fmt::format("rank {}", system_.job_rank(rank)), *bound)
-            : &cores_of_cpu(cpu_of(gpu_of(rank)));
+  const Place gpu = gpu_of(rank);
+  if (const SharedCores* shared = shared_cores_of(rank)) {
+    const Cluster& cluster = system_.cluster();
+    const int node = index_of(gpu.machine) * cluster.nodes_per_machine + cluster.node_in_machine(gpu.device);
+    own = &cores(fmt::format("node{}", node), shared->count);
+  } else if (bound && !system_.plan().settings().ignore_cpu_affinity) {
+    own = &cores(fmt::format("rank {}", system_.job_rank(rank)), *bound);
+  } else {
+    own = &cores_of_cpu(cpu_of(gpu));
+  }
   own->add_proxy();
   return *own;
 }

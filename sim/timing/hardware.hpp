@@ -25,6 +25,12 @@ struct Place {
   DeviceId device;
 };
 
+/// What a proxy loses where its node's ranks have fewer cores than spinning threads.
+struct Crowding {
+  double slowdown = 1;  // of its work
+  Time wait;            // for its turn, before it notices anything
+};
+
 /// The resources of a cluster during one simulation, and the routes over them.
 class Hardware {
  public:
@@ -78,6 +84,7 @@ class Hardware {
   Resource& proxy_of(int rank);
   /// The cores that a rank's proxy runs on: those that the launcher gave it, or all of its GPU's NUMA node.
   Cores& cores_of_rank(int rank);
+  Crowding crowding_of(int rank) const;
   Cores& cores_of_cpu(Place cpu);
   /// The cores that a channel's entry in `job.bindings` sets aside on a machine.
   Cores& cores_of_binding(int machine, int channel);
@@ -117,6 +124,8 @@ class Hardware {
   void cross_link(Route& route, int machine, Crossing crossing, double load, double efficiency,
                   Time per_message = {});
   void cross_host(Route& route, Place from, Place to, double load, const HostTraffic& traffic);
+  /// Null unless a fault binds the rank's proxy.
+  const SharedCores* shared_cores_of(int rank) const;
   Cores& cores(const std::string& owner, int count);
   std::string describe(int machine, DeviceId device) const;
   std::string describe(int machine, Crossing crossing) const;

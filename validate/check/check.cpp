@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <deque>
 #include <map>
 #include <set>
 #include <tuple>
@@ -153,9 +154,8 @@ Forecast forecast_verdicts(const std::vector<logs::TestRun>& runs, const Value& 
   return sum;
 }
 
-CheckedRun check_run(const logs::TestRun& test, const Value& scenario, const CheckOptions& options,
-                     Predictions& predictions, Warnings& warnings) {
-  const Expectation expectation = expectation_for(test, scenario, warnings);
+CheckedRun check_run(const logs::TestRun& test, const Expectation& expectation, Predictions& predictions,
+                     Warnings& warnings) {
   const System& system = expectation.healthy.system();
   const PlatformKind platform = platform_of(system);
   CheckedRun run{.where = test.where,
@@ -189,12 +189,8 @@ CheckedRun check_run(const logs::TestRun& test, const Value& scenario, const Che
   if (run.verdict != Verdict::failed && run.verdict != Verdict::unknown) {
     add_doubts(test, expectation, range, run);
     for (const std::string& key : find_unbacked(system, largest)) run.doubts.push_back(unbacked(key).reason);
-    if (run.verdict == Verdict::slow && !run.slow_in_part && !options.verdict_only &&
-        expectation.unknown_gpu.empty())
-      diagnose(expectation, options, run);
     add_notes(run);
   }
-  note_clues(expectation, run);
   return run;
 }
 
@@ -208,13 +204,23 @@ std::vector<CheckedRun> check_logs(const Value& paths, const Value& scenario, co
   std::vector<CheckedRun> checked;
   const std::vector<logs::TestRun> runs = joined_sweeps(read_logs(paths, warnings));
   if (options.announce) options.announce(forecast_verdicts(runs, scenario), "rows in the log");
+  checked.reserve(runs.size());  // Witnesses point into it.
+  std::deque<Expectation> expectations;
+  std::map<std::set<std::string>, std::vector<Witness>> by_hosts;
   for (const logs::TestRun& run : runs) {
     const std::string obstacle = logs::obstacle_to(run);
+    if (obstacle.empty()) expectations.push_back(expectation_for(run, scenario, warnings));
     CheckedRun& one =
-        checked.emplace_back(obstacle.empty() ? check_run(run, scenario, sharing, predictions, warnings)
+        checked.emplace_back(obstacle.empty() ? check_run(run, expectations.back(), predictions, warnings)
                                               : without_points(run, obstacle));
+    if (obstacle.empty())
+      by_hosts[{run.hosts.begin(), run.hosts.end()}].push_back({&expectations.back(), &one});
     one.wrong_data = run.wrong_data || std::ranges::any_of(run.rows, &logs::TestRow::wrong);
     if (!run.doubt.empty()) one.doubts.push_back(run.doubt);
+  }
+  for (const auto& [hosts, witnesses] : by_hosts) {
+    if (!options.verdict_only) diagnose(witnesses, sharing);
+    for (const Witness& witness : witnesses) note_clues(*witness.expectation, *witness.run);
   }
   return checked;
 }

@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <optional>
 
+#include "model/base/unit_text.hpp"
 #include "validate/check/usual_machine.hpp"
+#include "validate/logs/shown_wiring.hpp"
 
 namespace collsim::check {
 namespace {
@@ -35,6 +37,23 @@ void show(Clues& clues, Suspect suspect, const std::string& words, const Edits& 
   clue.edits.insert(clue.edits.end(), change.begin(), change.end());
 }
 
+void compare_nic_speeds(const DebugLog& log, const PortSummary& ports, Clues& clues) {
+  if (!std::ranges::all_of(log.nics, [](const LoggedNic& nic) { return nic.speed.has_value(); })) return;
+  const auto [slowest, fastest] = std::ranges::minmax(log.nics, {}, &LoggedNic::speed);
+  const Rate least = slowest.speed.value_or(Rate());
+  const Rate most = fastest.speed.value_or(Rate());
+  if (most < ports.speed) {
+    show(clues, suspects::slow_nics, "no NIC faster than " + to_bit_string(most),
+         {{"topology.network.speed", Literal::in_bits(most)}});
+  } else {
+    clues.ruled_out.insert(suspects::slow_nics);
+  }
+  if (least < most) {
+    clues.hinted[suspects::wrong_nic] = fmt::format("{} at {} among NICs of {}", quote(slowest.name),
+                                                    to_bit_string(least), to_bit_string(most));
+  }
+}
+
 void compare_network(const DebugLog& log, const System& healthy, Clues& clues) {
   const NetworkKind expected = healthy.plan().network_kind();
   const PortSummary ports = ports_of(healthy);
@@ -43,7 +62,9 @@ void compare_network(const DebugLog& log, const System& healthy, Clues& clues) {
     show(clues, suspects::tcp, "NCCL's Socket transport in use", {{"nccl.env.NCCL_NET", "Socket"}});
     if (nics > 0) clues.shown[suspects::tcp].edits.emplace_back("topology.network.nics_per_node", nics);
     // These go with it, or it hides them.
-    for (const Suspect suspect : {suspects::gdr_off, suspects::nics_unused}) clues.ruled_out.insert(suspect);
+    for (const Suspect suspect :
+         {suspects::gdr_off, suspects::nics_unused, suspects::nic_down, suspects::wrong_nic})
+      clues.ruled_out.insert(suspect);
     return;
   }
   if (log.network || log.hops.net_gdr > 0) clues.ruled_out.insert(suspects::tcp);
@@ -52,6 +73,8 @@ void compare_network(const DebugLog& log, const System& healthy, Clues& clues) {
   if (log.hops.net > 0 && log.hops.net_gdr == log.hops.net) clues.ruled_out.insert(suspects::gdr_off);
   // Other plugins present several NICs as one.
   if ((!uses_verbs(expected) && !uses_sockets(expected)) || log.fuses_nics() || nics == 0) return;
+  if (uses_verbs(expected)) compare_nic_speeds(log, ports, clues);
+  if (log.network == NetworkKind::infiniband) clues.ruled_out.insert(suspects::collisions);
   const auto& on_host = log.verbs_nics_on_host;
   const auto poorest = std::ranges::min_element(on_host, {}, [](const auto& host) { return host.second; });
   const bool by_host = uses_verbs(expected) && poorest != on_host.end() && poorest->second > 0;
@@ -62,7 +85,8 @@ void compare_network(const DebugLog& log, const System& healthy, Clues& clues) {
                      by_host ? quote(poorest->first) : "its first host"),
          {{"topology.network.nics_per_node", fewest}});
   } else if (by_host && fewest == ports.count && std::ssize(on_host) == healthy.scenario().nodes()) {
-    clues.ruled_out.insert(suspects::nics_unused);
+    clues.ruled_out.insert({suspects::nics_unused, suspects::nic_down});
+    if (!clues.hinted.contains(suspects::wrong_nic)) clues.ruled_out.insert(suspects::wrong_nic);
   }
 }
 
@@ -116,7 +140,14 @@ void compare_transports(const DebugLog& log, const System& healthy, Clues& clues
     if (plan.hop(Algorithm::ring, 0, ring[0], ring[1]).transport != Transport::shm)
       show(clues, suspects::p2p_off, "only shared memory between GPUs", {{"nccl.env.NCCL_P2P_DISABLE", 1}});
   }
-  if (log.hops.p2p > 0 && log.hops.shm == 0) clues.ruled_out.insert(suspects::p2p_off);
+  if (log.hops.shm > 0 && healthy.cluster().p2p && !clues.shown.contains(suspects::p2p_off))
+    clues.hinted[suspects::shared_memory] = "hops via SHM between GPUs that can do peer-to-peer";
+  if (log.hops.p2p > 0 && log.hops.shm == 0)
+    clues.ruled_out.insert({suspects::p2p_off, suspects::shared_memory});
+  // Neither two GPUs nor a GPU and a NIC talk directly.
+  if (log.hops.shm + log.hops.net > 0 && log.hops.p2p == 0 && log.hops.net_gdr == 0 &&
+      (log.hops.net > 0 || plan.layout().machines == 1))
+    clues.ruled_out.insert(suspects::acs);
   if (plan.nvls_channels() > 0 && (log.plan.nvls_channels == 0 || log.nvls == false))
     show(clues, suspects::nvls_off, "no NVLS channels", {{"nccl.env.NCCL_NVLS_ENABLE", 0}});
   if (log.plan.nvls_channels > 0) clues.ruled_out.insert(suspects::nvls_off);
@@ -128,7 +159,8 @@ void compare_transports(const DebugLog& log, const System& healthy, Clues& clues
 }
 
 void compare_nvlinks(const logs::TestRun& run, const System& healthy, Clues& clues, Warnings& warnings) {
-  for (const UnlinkedGpu& gpu : find_unlinked_gpus(run)) {
+  const std::vector<UnlinkedGpu> unlinked = find_unlinked_gpus(run);
+  for (const UnlinkedGpu& gpu : unlinked) {
     if (gpu.usual == 0 && gpu.index > 0) continue;
     const std::string words =
         gpu.usual == 0   ? "no NVLink on any GPU"
@@ -139,6 +171,12 @@ void compare_nvlinks(const logs::TestRun& run, const System& healthy, Clues& clu
     if (gpu.index < healthy.job().gpus_per_node && !change.empty())
       show(clues, suspects::nvlinks_lost, words, change);
   }
+  const auto has_links = [](const Sketch& host) {
+    return host.states_nvlinks && !host.blueprint.nvlinks.empty();
+  };
+  if (unlinked.empty() && run.wiring &&
+      std::ranges::count_if(run.wiring->hosts, has_links) >= healthy.scenario().nodes())
+    clues.ruled_out.insert(suspects::nvlinks_lost);
 }
 
 }  // namespace collsim::check

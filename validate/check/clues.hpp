@@ -14,6 +14,8 @@ namespace collsim::check {
 struct Clues {
   /// Each with the log's words for it, and the change that reproduces it.
   std::map<Suspect, Severity> shown;
+  /// Those for which the log shows the way, but not that it does harm. Each has the log's words.
+  std::map<Suspect, std::string> hinted;
   std::set<Suspect> ruled_out;
   std::optional<int> channels;  // that NCCL made
 };

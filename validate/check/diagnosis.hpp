@@ -1,12 +1,22 @@
 #pragma once
 
+#include <span>
+
 #include "sim/reduce/run.hpp"
 #include "validate/check/expectation.hpp"
 #include "validate/check/result.hpp"
 
 namespace collsim::check {
 
-/// Simulates the suspects for a slow run, and gives it its causes and the notes on them.
-void diagnose(const Expectation& expectation, const RunOptions& options, CheckedRun& run);
+/// A run that has its verdict.
+struct Witness {
+  const Expectation* expectation;
+  CheckedRun* run;
+};
+
+/// Fits the suspects to runs of one cluster that share their faults, and gives each slow run the same causes,
+/// with its own evidence and notes. Normal runs count against a fault that would have slowed them. Runs with
+/// other verdicts, with an unknown GPU or that are slow only in part are passed over.
+void diagnose(std::span<const Witness> witnesses, const RunOptions& options);
 
 }  // namespace collsim::check

@@ -14,7 +14,7 @@ namespace {
 constexpr int cheap_ranks = 16;
 
 /// How often a diagnosis times the probes, in runs of the healthy job. A faulty one takes longer.
-constexpr double usual_changes = 30;
+constexpr double usual_changes = 45;
 
 /// A fault can keep a large job's middle sizes on the event engine, for seconds each.
 constexpr WorkTime quick_prediction(0.1);
@@ -27,10 +27,12 @@ constexpr std::size_t most_kept = 32;
 
 /// The largest point, and others at growing distances below it. The smallest sizes all say much the same, and
 /// so do the largest.
-std::vector<std::size_t> pick_probes(const std::vector<CheckedPoint>& points, int ranks) {
+std::vector<std::size_t> pick_probes(const CheckedRun& run, int ranks) {
+  const std::vector<CheckedPoint>& points = run.points;
   std::vector<std::size_t> order(points.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, std::greater(), [&](std::size_t i) { return points[i].call.size; });
+  if (run.verdict != Verdict::slow) return {order.front()};
   const Bytes largest = points[order.front()].call.size;
   const double least_step = points.size() <= 8        ? 1
                             : ranks > 2 * cheap_ranks ? 8
@@ -49,21 +51,21 @@ std::vector<std::size_t> pick_probes(const std::vector<CheckedPoint>& points, in
 
 }  // namespace
 
-Probes::Probes(const Experiment& healthy, const std::vector<CheckedPoint>& points, const RunOptions& options)
+Probes::Probes(const Experiment& healthy, const CheckedRun& run, const RunOptions& options)
     : healthy_(healthy),
-      points_(points),
+      points_(run.points),
       options_(options),
-      indices_(pick_probes(points, system().layout().ranks())),
+      indices_(pick_probes(run, system().layout().ranks())),
       corrections_(size(), 1) {
   std::vector<Call> calls;
   std::vector<Choice> choices;
   for (const std::size_t index : indices_) {
-    const Call& call = calls.emplace_back(points[index].call);
+    const Call& call = calls.emplace_back(points_[index].call);
     if (has_rough_time(system(), call, choices.emplace_back(healthy.plan().choose(call, options.stop())),
                        options))
       are_rough_ = true;
   }
-  if (options.announce) {
+  if (options.announce && run.verdict == Verdict::slow) {
     const Forecast once = forecast_calls(system(), calls, /*exact=*/false);
     options.announce(once.times(usual_changes * (are_rough_ ? rough_work : 1)), "slow runs");
   }
@@ -99,26 +101,43 @@ bool Probes::can_afford(const Edits& change) const {
   }
 }
 
+Time Probes::time_of(const Edits& change, std::size_t probe, Screened& larger) const {
+  if (change.empty()) return (*this)[probe].predicted;
+  const Experiment changed = with(change);
+  const Call& call = (*this)[probe].call;
+  if (!are_rough_) return changed.predict_call(call, options_).time();
+  const Choice choice = changed.plan().choose(call, options_.stop());
+  std::optional<int>& seed = larger.seeds[choice.algorithm];
+  const ScreenedTime screened = screen_call(changed.system(), call, choice, options_, seed);
+  seed = screened.seed;
+  return screened.is_rough ? screened.time.scaled(corrections_[probe]) : screened.time;
+}
+
 std::vector<Time> Probes::screen(const Edits& change, std::size_t count) const {
+  std::unique_lock lock(mutex_);
+  Screened known = screened_[change];
+  lock.unlock();
   try {
-    const Experiment changed = with(change);
-    std::vector<Time> times;
-    std::map<Algorithm, std::optional<int>> seeds;  // A smaller call's flows are among a larger one's.
-    for (std::size_t probe = 0; probe < count; ++probe) {
-      const Call& call = (*this)[probe].call;
-      if (!are_rough_) {
-        times.push_back(changed.predict_call(call, options_).time());
-        continue;
-      }
-      const Choice choice = changed.plan().choose(call, options_.stop());
-      std::optional<int>& seed = seeds[choice.algorithm];
-      const ScreenedTime screened = screen_call(changed.system(), call, choice, options_, seed);
-      seed = screened.seed;
-      times.push_back(screened.is_rough ? screened.time.scaled(corrections_[probe]) : screened.time);
-    }
-    return times;
+    while (known.times.size() < count) known.times.push_back(time_of(change, known.times.size(), known));
   } catch (const CannotRun&) {
     return {};  // As with NVLS off under NCCL_ALGO=NVLS. The job did run, so this is not what it had.
+  }
+  lock.lock();
+  screened_[change] = known;
+  known.times.resize(count);
+  return known.times;
+}
+
+std::optional<Time> Probes::screen_at(const Edits& change, std::size_t probe) const {
+  if (probe == 0) {
+    const std::vector<Time> times = screen(change, 1);
+    return times.empty() ? std::nullopt : std::optional(times.front());
+  }
+  try {
+    Screened none;
+    return time_of(change, probe, none);
+  } catch (const CannotRun&) {
+    return std::nullopt;
   }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <mutex>
 #include <optional>
 #include <utility>
@@ -14,8 +15,8 @@ namespace collsim::check {
 /// A few of a run's sizes, at which changes to its healthy job are timed.
 class Probes {
  public:
-  /// All three must outlive it.
-  Probes(const Experiment& healthy, const std::vector<CheckedPoint>& points, const RunOptions& options);
+  /// All three must outlive it. A run that is not slow has only its largest size as a probe.
+  Probes(const Experiment& healthy, const CheckedRun& run, const RunOptions& options);
 
   const System& system() const { return healthy_.system(); }
   std::size_t size() const { return indices_.size(); }
@@ -30,14 +31,24 @@ class Probes {
   bool can_afford(const Edits& change) const;
   /// The job's times with a change, at so many of the probes. Empty if it could not run so.
   std::vector<Time> screen(const Edits& change, std::size_t count) const;
+  /// The same at one probe.
+  std::optional<Time> screen_at(const Edits& change, std::size_t probe) const;
   /// Its full predictions with a change that can run: at the largest probe, and wherever else they are quick.
   std::vector<std::optional<Time>> predict(const Edits& change) const;
 
  private:
   using Changed = std::pair<Edits, Experiment>;
 
+  /// The times of a change at the first probes.
+  struct Screened {
+    std::vector<Time> times;
+    std::map<Algorithm, std::optional<int>> seeds;  // A smaller call's flows are among a larger one's.
+  };
+
   /// Throws CannotRun.
   Experiment with(const Edits& change) const;
+  /// Throws CannotRun.
+  Time time_of(const Edits& change, std::size_t probe, Screened& larger) const;
 
   const Experiment& healthy_;
   const std::vector<CheckedPoint>& points_;
@@ -47,6 +58,7 @@ class Probes {
   std::vector<double> corrections_;  // the healthy job's full prediction over its screened time
   mutable std::mutex mutex_;
   mutable std::deque<Changed> recent_;  // Planning can take longer than screening.
+  mutable std::map<Edits, Screened> screened_;
 };
 
 }  // namespace collsim::check

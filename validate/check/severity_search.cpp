@@ -3,156 +3,122 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-
-#include "validate/logs/statistics.hpp"
+#include <set>
 
 namespace collsim::check {
 namespace {
 
-/// A change that misses the largest size by more is not worth a curve.
+/// A change that misses its aim by more is not worth a curve.
 constexpr double farthest_miss = 1.6;
-/// Small sizes stray far in healthy runs too, so a curve that fits may leave the range at some.
-constexpr double widest_fit = 1.5;
 
-/// A figure for each judged probe, from its point and its simulated time.
-std::vector<double> over_judged(const Probes& probes, const std::vector<Time>& times, const auto& figure) {
-  std::vector<double> figures;
-  for (std::size_t i = 0; i < times.size(); ++i) {
-    if (probes[i].judged) figures.push_back(figure(probes[i], times[i]));
-  }
-  return figures;
+/// The largest size, unless the account has that right. Then it is the size that it explains least.
+std::size_t probe_to_explain(const Account& account, const Testimony& run) {
+  if (account.verdict != Verdict::normal || account.fits) return 0;
+  std::vector<double> positions;
+  for (std::size_t i = 0; i < account.times.size(); ++i)
+    positions.push_back(
+        run.range.position(run.probes[i].call.size, run.probes[i].measured, account.times[i]));
+  return std::ranges::max_element(positions) - positions.begin();
 }
 
-/// The root mean square of the probes' positions in a range, with the small sizes' far misses cut short.
-double misfit_in(const ExpectedRange& range, const Probes& probes, const std::vector<Time>& times,
-                 decltype(&ExpectedRange::position) position = &ExpectedRange::typical_position) {
-  constexpr double farthest = 3;
-  double sum = 0;
-  for (std::size_t i = 0; i < times.size(); ++i) {
-    const double off = std::abs((range.*position)(probes[i].call.size, probes[i].measured, times[i]));
-    sum += std::pow(probes[i].judged ? off : std::min(off, farthest), 2);
-  }
-  return std::sqrt(sum / static_cast<double>(times.size()));
-}
-
-void rate_fit(Fit& fit, const Probes& probes, const ExpectedRange& range) {
-  // Over TCP the model is as weak as it is there, whatever the healthy platform.
-  const ExpectedRange own = fit.suspect == suspects::tcp ? ExpectedRange(PlatformKind::tcp) : range;
-  const Verdict verdict =
-      verdict_on(over_judged(probes, fit.times, [&](const CheckedPoint& point, Time time) {
-        return own.position(point.call.size, point.measured, time);
-      }));
-  fit.fits =
-      verdict == Verdict::normal && misfit_in(own, probes, fit.times, &ExpectedRange::position) <= widest_fit;
-  fit.misfit = misfit_in(range, probes, fit.times);
-  // A mode of many severities can match any large size by chance: Occam's factor, spread over the probes.
-  const double handicap =
-      std::pow(static_cast<double>(fit.severities), 1 / static_cast<double>(fit.times.size() + 8));
-  constexpr double exact = 0.02;  // so that the handicap also parts two perfect fits
-  fit.score = std::hypot(fit.misfit, exact) * handicap;
-}
-
-class SeveritySearch {
+/// Among the rungs of a ladder, for one size of one run.
+class RungSearch {
  public:
-  SeveritySearch(const Probes& probes, const ExpectedRange& range, const FailureMode& mode, Edits beneath)
-      : probes_(probes), range_(range), mode_(mode), beneath_(std::move(beneath)) {}
+  RungSearch(const Theory& base, const GuessLadder& ladder, const Testimonies& runs, std::size_t run)
+      : ladder_(ladder),
+        run_(run),
+        probes_(runs[run].probes),
+        base_(base.accounts[run]),
+        // A guess at the details of what a log shows takes its place, and need not add to it.
+        probe_(ladder.mildest().in_log ? 0 : probe_to_explain(base_, runs[run])),
+        without_(ladder.mildest().in_log ? probes_[0].predicted : base_.times[probe_]) {}
 
-  std::optional<Fit> best(bool shown) {
-    const CheckedPoint& largest = probes_[0];
-    const std::vector<Time> without =
-        shown || beneath_.empty() ? std::vector{largest.predicted} : probes_.screen(beneath_, 1);
-    if (without.empty()) return std::nullopt;
-    std::map<int, Fit> tried;
-    Time target = largest.measured;
-    // The largest size alone is noisy, so a second pass aims at where the first curve says it should be.
-    for (int pass = 0; pass < 2; ++pass) {
-      const int severity = nearest(target);
-      const Time time = largest_time(severity);
-      const bool far = std::abs(std::log(ratio(time, target))) > std::log(farthest_miss);
-      if (tried.contains(severity) || time == Time::never() || (far && !shown)) break;
-      if (ratio(time, without.front()) < least_effect && !shown) break;
-      std::vector<Time> times = probes_.screen(change_of(severity), probes_.size());
-      if (times.empty() || judged_effect(times) < least_effect) break;
-      target = time.scaled(judged_shortfall(times));
-      tried.emplace(severity, fit_of(severity, std::move(times)));
-    }
-    if (tried.empty()) return std::nullopt;
-    return std::ranges::min_element(tried, {}, [](const auto& entry) { return entry.second.score; })->second;
+  std::optional<int> best() {
+    const Time measured = probes_[probe_].measured;
+    const int first = nearest(measured);
+    if (probe_ > 0) return is_near(first, measured, farthest_miss) ? std::optional(first) : std::nullopt;
+    if (!is_near(first, measured, 2 * farthest_miss)) return std::nullopt;
+    // The largest size alone is noisy, so a second pass aims at where all the judged sizes say it should be.
+    std::size_t judged = 1;
+    while (judged < probes_.size() && probes_[judged].judged) ++judged;
+    const std::vector<Time> times = probes_.screen(change_of(first), judged);
+    if (times.empty()) return std::nullopt;
+    const Time target = times.front().scaled(judged_shortfall(probes_, times));
+    const int second = is_near(first, target, least_effect) ? first : nearest(target);
+    return is_near(second, target, farthest_miss) ? std::optional(second) : std::nullopt;
   }
 
  private:
-  Edits change_of(int severity) const {
-    Edits change = beneath_;
-    change.insert(change.end(), mode_.severities[severity].edits.begin(),
-                  mode_.severities[severity].edits.end());
-    return change;
-  }
+  Edits change_of(int rung) const { return joined(base_.change, ladder_.rungs[rung].on[run_].edits); }
 
-  Time largest_time(int severity) {
-    const auto [entry, is_new] = largest_.try_emplace(severity, Time::never());
-    if (is_new) {
-      for (const Time time : probes_.screen(change_of(severity), 1)) entry->second = time;
-    }
+  Time time_of(int rung) {
+    const auto [entry, is_new] = times_.try_emplace(rung);
+    if (is_new) entry->second = probes_.screen_at(change_of(rung), probe_).value_or(Time::never());
     return entry->second;
   }
 
-  /// Bisects a short list of severities. On a long one the time is near geometric, so it is interpolated.
+  bool has_effect(int rung) { return ratio(time_of(rung), without_) >= least_effect; }
+  double miss_of(int rung, Time target) { return std::log2(ratio(target, time_of(rung))); }
+  bool is_near(int rung, Time target, double factor) {
+    return has_effect(rung) && std::abs(miss_of(rung, target)) <= std::log2(factor);
+  }
+
+  /// Bisects a short ladder. On a long one the time is near geometric, so it is interpolated.
   int nearest(Time target) {
-    const int last = static_cast<int>(mode_.severities.size()) - 1;
-    int low = 0;
-    int high = last;
-    int next = last / 2;
+    const int steps_per_doubling = ladder_.steps_per_doubling;
+    int low = -1;
+    int high = static_cast<int>(ladder_.rungs.size());
+    int next = (high - 1) / 2;
     while (high - low > 1) {
-      const int severity = std::clamp(next, low + 1, high - 1);
-      const double miss = std::log2(ratio(target, largest_time(severity)));
-      (miss > 0 ? low : high) = severity;
-      const double steps_away = miss * mode_.steps_per_doubling;
-      if (mode_.steps_per_doubling > 0 && std::abs(steps_away) < 0.5) return severity;
-      // Where the link is not yet the limit, a step changes nothing and says little.
-      const bool flat = ratio(largest_time(severity), probes_[0].predicted) < least_effect;
-      next = mode_.steps_per_doubling > 0 && !flat ? severity + static_cast<int>(std::lround(steps_away))
-                                                   : (low + high) / 2;
+      const int rung = std::clamp(next, low + 1, high - 1);
+      const double miss = miss_of(rung, target);
+      (miss > 0 ? low : high) = rung;
+      const double steps_away = miss * steps_per_doubling;
+      if (steps_per_doubling > 0 ? std::abs(steps_away) < 0.5 : is_near(rung, target, least_effect))
+        return rung;
+      // Where the part is not yet the limit, a step changes nothing and says little.
+      next = steps_per_doubling > 0 && has_effect(rung) ? rung + static_cast<int>(std::lround(steps_away))
+                                                        : (low + high) / 2;
     }
-    const auto miss = [&](int severity) { return std::abs(std::log(ratio(largest_time(severity), target))); };
-    return miss(high) < miss(low) ? high : low;
+    if (low < 0 || high == std::ssize(ladder_.rungs)) return low < 0 ? high : low;
+    return !has_effect(low) || std::abs(miss_of(high, target)) < std::abs(miss_of(low, target)) ? high : low;
   }
 
-  double judged_shortfall(const std::vector<Time>& times) const {
-    return logs::median_of(over_judged(
-        probes_, times, [](const CheckedPoint& point, Time time) { return ratio(point.measured, time); }));
-  }
-
-  double judged_effect(const std::vector<Time>& times) const {
-    return logs::median_of(over_judged(
-        probes_, times, [](const CheckedPoint& point, Time time) { return ratio(time, point.predicted); }));
-  }
-
-  Fit fit_of(int severity, std::vector<Time> times) const {
-    Fit fit{mode_.suspect, mode_.severities[severity].detail, change_of(severity), mode_.severities.size(),
-            std::move(times)};
-    rate_fit(fit, probes_, range_);
-    return fit;
-  }
-
+  const GuessLadder& ladder_;
+  std::size_t run_;
   const Probes& probes_;
-  const ExpectedRange& range_;
-  const FailureMode& mode_;
-  Edits beneath_;
-  std::map<int, Time> largest_;  // by severity; never if it cannot run
+  const Account& base_;
+  std::size_t probe_;
+  Time without_;
+  std::map<int, Time> times_;  // by rung; never if it cannot run
 };
+
+/// Of the slow runs that could have the fault, those that `base` leaves the most and the least to explain.
+/// With two faults, the right severity of one may show only in the second.
+std::set<std::size_t> runs_to_aim_at(const Theory& base, const GuessLadder& ladder, const Testimonies& runs) {
+  std::vector<std::size_t> open;
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    const Account& account = base.accounts[i];
+    const bool has_room = ladder.mildest().in_log || (!account.fits && account.verdict != Verdict::fast);
+    if (runs[i].is_slow() && has_room && !ladder.rungs.back().on[i].edits.empty()) open.push_back(i);
+  }
+  if (open.empty()) return {};
+  const auto [least, most] =
+      std::ranges::minmax(open, {}, [&](std::size_t i) { return base.accounts[i].shortfall; });
+  return {least, most};
+}
 
 }  // namespace
 
-std::optional<Fit> find_severity(const Probes& probes, const ExpectedRange& range, const FailureMode& mode,
-                                 const Edits& beneath, bool shown) {
-  return SeveritySearch(probes, range, mode, beneath).best(shown);
-}
-
-void confirm(Fit& fit, const Probes& probes, const ExpectedRange& range) {
-  if (!probes.are_rough()) return fit.predicted.assign(fit.times.begin(), fit.times.end());
-  fit.predicted = probes.predict(fit.change);
-  for (std::size_t i = 0; i < fit.times.size(); ++i) fit.times[i] = fit.predicted[i].value_or(fit.times[i]);
-  rate_fit(fit, probes, range);
+std::optional<Theory> find_severity(const Theory& base, const GuessLadder& ladder, const Testimonies& runs) {
+  std::optional<Theory> best;
+  for (const std::size_t run : runs_to_aim_at(base, ladder, runs)) {
+    const std::optional<int> rung = RungSearch(base, ladder, runs, run).best();
+    if (!rung) continue;
+    Theory theory = with_fault(base, ladder.rungs[*rung], runs, Depth::largest_size);
+    if (!best || theory.surprise() < best->surprise()) best = std::move(theory);
+  }
+  return best;
 }
 
 }  // namespace collsim::check

@@ -10,17 +10,18 @@ namespace collsim::check {
 
 /// A usual cause of a slow run.
 struct Suspect {
-  int order;  // its own number; of two that reproduce a curve equally well, the earlier is the commoner
+  int order;       // its own number
+  int commonness;  // in so many of 200 slow clusters that could have it; a model-labelled judgement
   std::string_view name;
   std::string_view next_step;  // a command that confirms it or rules it out
 
   auto operator<=>(const Suspect&) const = default;
 };
 
-/// Those of which a log can say something. Others need no declaration here.
 namespace suspects {
 extern const Suspect gdr_off, tcp, nics_unused, p2p_off, nvls_off, few_channels, untuned_sockets,
-    nvlinks_lost;
+    nvlinks_lost, slow_link, oversubscription, acs, shared_memory, nic_down, slow_nics, narrow_pcie,
+    wrong_nic, cpu_binding, collisions, small_mtu;
 }  // namespace suspects
 
 /// How bad a failure is, and the edits that reproduce it. An edit of `faults` gives one more fault.
@@ -29,15 +30,17 @@ struct Severity {
   Edits edits;
 };
 
+/// Whether a failure is in one node or link, which a smaller job may not use.
+enum class Reach { everywhere, one_place };
+
 /// One form that a suspect takes, from mild to severe.
 struct FailureMode {
   Suspect suspect;
   std::vector<Severity> severities;
+  double share = 1;  // how common this form is, beside the suspect's commonest
+  Reach reach = Reach::everywhere;
   int steps_per_doubling = 0;  // of the time, once this is the limit; 0 if the steps are uneven
 };
-
-/// Those of every suspect that this job can have.
-std::vector<FailureMode> failure_modes_of(const System& system);
 
 /// Makes the edits of some severities. Throws CannotRun.
 Experiment with_failures(const Experiment& healthy, const Edits& edits);

@@ -101,7 +101,7 @@ bool is_hashed(const System& system) {
 }
 
 bool is_damaged(const System& system, MachineWindow window) {
-  if (!system.scenario().faults) return false;
+  if (!system.scenario().faults || system.scenario().faults->keep_machines_alike) return false;
   const std::vector<JobMachine> machines = list_machines(system, window);
   std::set<int> numbers;
   for (const JobMachine& machine : machines) numbers.insert(machine.number);

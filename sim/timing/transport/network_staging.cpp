@@ -39,7 +39,7 @@ NetworkEnds stage_for_network(Wiring& wiring, const Connection& connection, cons
     hardware.cross_nvlink(sender.route, hardware.gpu_of(connection.from), staged.source,
                           wire_factor(connection.protocol), nvlink_efficiency(gpu, connection.protocol));
   }
-  sender.latency = gpu.of(connection.protocol).hop;
+  sender.latency = gpu.of(connection.protocol).hop + hardware.crowding_of(proxy).wait;
   // A peer sees each line as it lands, but a proxy is told only after the step's barrier and fence.
   if (polls_ahead(wiring.schedule().choice())) sender.latency += gpu.of(connection.protocol).slice;
   const Collective collective = wiring.schedule().call().collective;
@@ -52,7 +52,7 @@ NetworkEnds stage_for_network(Wiring& wiring, const Connection& connection, cons
     staged.destination = hardware.cpu_of(staged.destination);
     receiver = host_buffer_end(wiring, connection, staged.destination, Side::receiver);
   }
-  receiver.latency = gpu.of(Protocol::ll).hop;
+  receiver.latency = gpu.of(Protocol::ll).hop + hardware.crowding_of(connection.to).wait;
   receiver.fifo = &wiring.add_fifo(connection.window);
   receiver.fifo->join(Side::sender);
   if (connection.protocol == Protocol::simple && wiring.system().job().executor == Executor::nccl) {

@@ -112,18 +112,20 @@ Ends connect_rdma(Wiring& wiring, const Connection& connection, const Hop& hop) 
     staged.ends.receiver.latency += wire->fabric.latency;
   }
   const auto proxy_work = [&](int rank, Pace pace, Side side) {
-    return ProxyWork{{&hardware.proxy_of(rank), pace, proxy_time_per_request(wiring, side)},
-                     eager_size,
-                     network.rendezvous_request};
+    const double slowdown = hardware.crowding_of(rank).slowdown;
+    return ProxyWork{
+        {&hardware.proxy_of(rank), pace * slowdown, proxy_time_per_request(wiring, side).scaled(slowdown)},
+        eager_size,
+        network.rendezvous_request.scaled(slowdown)};
   };
   wire->sending_proxy = proxy_work(staged.sending_proxy,
                                    flag_check_pace(wiring, connection, staged.source) * load, Side::sender);
   wire->receiving_proxy = proxy_work(connection.to, {}, Side::receiver);
-  wire->completion = network.completion;
+  wire->completion = network.completion + hardware.crowding_of(staged.sending_proxy).wait;
   wire->rendezvous = network.rendezvous;
   // LL and LL128 receivers see the flags as the data lands; Simple waits for its proxy.
-  wire->delivery =
-      (simple ? network.completion : Time()) + (hop.receive.gdr ? Time() : costs.pcie.host_access);
+  wire->delivery = (simple ? network.completion + hardware.crowding_of(connection.to).wait : Time()) +
+                   (hop.receive.gdr ? Time() : costs.pcie.host_access);
   wire->flush = simple && hop.flush ? network.flush : Time();
 
   wiring.describe(connection, [rdma = wire.get()](Bytes size) { return rdma->passage(size); });

@@ -75,7 +75,7 @@ def score_bare_logs(arguments: argparse.Namespace) -> bool:
 
 def plant(cause: str, draw: random.Random, fixed_nodes: int | None) -> tuple[Json, dict[str, Any]]:
     """A healthy scenario, and the keys that give it the fault. Many are forms that `check` does not try."""
-    inside = cause in ("peer-to-peer off", "NVLS off", "too few channels", "one slow link")
+    inside = cause in ("peer-to-peer off", "NVLS off", "too few channels", "one slow link", "NVLinks lost")
     nodes = draw.choice([1, 1, 2] if inside else [4] if cause == "oversubscription" else [2, 2, 3, 4])
     if fixed_nodes and cause != "NVLS off":  # which costs nothing on many
         nodes = fixed_nodes
@@ -91,6 +91,10 @@ def plant(cause: str, draw: random.Random, fixed_nodes: int | None) -> tuple[Jso
     if cause == "untuned sockets":
         scenario["topology"]["network"] = {"kind": "tcp", "nics_per_node": 1, "speed": "200Gb/s"}
         scenario["nccl"] = {"env": {"NCCL_SOCKET_NTHREADS": 4, "NCCL_NSOCKS_PERTHREAD": 2}}
+    if cause == "too few queue pairs":
+        scenario["topology"]["network"] = {"kind": "roce"}
+    if cause.startswith("shared memory"):
+        scenario["topology"] = {"preset": "pcie", "nodes": fixed_nodes or 1}
     forms: dict[str, list[dict[str, Any]]] = {
         "GPUDirect off": [{"topology.network.gdr": False}, {"faults": [{"node": node, "gdr": False}]}],
         "TCP in place of RDMA": [
@@ -136,6 +140,25 @@ def plant(cause: str, draw: random.Random, fixed_nodes: int | None) -> tuple[Jso
             {"nccl.env": {}},
             {"nccl.env": {"NCCL_SOCKET_NTHREADS": 1, "NCCL_NSOCKS_PERTHREAD": 1}},
         ],
+        "ACS or IOMMU": [
+            {"faults": [{"node": draw.choice(["all", node]), "acs": True, **limit}]}
+            for limit in ({}, {"forwards": speed})
+        ],
+        "shared memory in place of peer-to-peer": [{"topology.cpu.memory": f"{draw.randint(1, 20)}GB/s"}],
+        "a NIC down": [{"faults": [{"node": node, "nic": f"net{part}", "down": True}]}],
+        "NICs slower than expected": [{"topology.network.speed": draw.choice(["50Gb/s", "100Gb/s"])}],
+        "a narrow PCIe link": [{"faults": [{"node": node, "pcie": f"net{part}", "width": draw.choice([8, 4])}]}],
+        "the wrong NIC": [
+            {"topology.network": {"nics_per_node": 1, "slot": "cpu", "speed": "100Gb/s"}},
+            {"faults": [{"node": "all", "nic": f"net{part}", "speed": "25Gb/s"}]},
+        ],
+        "NVLinks lost": [{"faults": [{"node": node, "nvlink": f"gpu{part}", "down": True}]}],
+        "ranks bound to too few cores": [
+            {"faults": [{"node": "all", "cores": 1, "turn": f"{draw.randint(30, 1000)}us"}]}
+        ],
+        "too few queue pairs": [
+            {"topology.fabric": {"nodes_per_leaf": 1, "wiring": "top_of_rack", "seed": draw.randint(1, 99)}}
+        ],
     }
     return scenario, draw.choice(forms[cause])
 
@@ -150,6 +173,15 @@ CAUSES = (
     "too few channels",
     "oversubscription",
     "untuned sockets",
+    "ACS or IOMMU",
+    "shared memory in place of peer-to-peer",
+    "a NIC down",
+    "NICs slower than expected",
+    "a narrow PCIe link",
+    "the wrong NIC",
+    "NVLinks lost",
+    "ranks bound to too few cores",
+    "too few queue pairs",
 )
 
 

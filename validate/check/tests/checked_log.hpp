@@ -9,7 +9,7 @@
 
 namespace collsim::check {
 
-/// A simulated all-reduce, to be printed as nccl-tests would.
+/// A simulated test, to be printed as nccl-tests would.
 struct SimulatedLog {
   int nodes = 1;
   std::string flags;  // of `sim run`
@@ -21,18 +21,20 @@ struct SimulatedLog {
   double in_place = 1;  // over the out-of-place time
   int gpus = 8;
   std::string machine = "hgx-h100";
+  Collective collective = Collective::all_reduce;
 
   std::string table() const {
     std::mt19937 random(7);
     std::string text;
-    const nlohmann::json run = sim_json(fmt::format("run --topology {} --nodes {} --gpus-per-node {} {} {}",
-                                                    machine, nodes, gpus, sizes, flags));
+    const nlohmann::json run =
+        sim_json(fmt::format("run --topology {} --nodes {} --gpus-per-node {} --collective {} {} {}", machine,
+                             nodes, gpus, name(collective), sizes, flags));
     for (const nlohmann::json& result : run["results"]) {
       const double draw = static_cast<double>(random()) / std::mt19937::max();
       const double time = result["time_us"].get<double>() * slowdown * (1 + noise * (2 * draw - 1));
       const auto size = result["size_bytes"].get<std::int64_t>();
       const double algbw = static_cast<double>(size) / time / 1e3;
-      const double busbw = algbw * bus_factor(Collective::all_reduce, gpus * nodes);
+      const double busbw = algbw * bus_factor(collective, gpus * nodes);
       text += fmt::format("{0} {1} float sum -1 {2:.2f} {3:.2f} {4:.2f} 0 {5:.2f} {6:.2f} {7:.2f} 0\n", size,
                           size / 4, time, algbw, busbw, time * in_place, algbw / in_place, busbw / in_place);
     }

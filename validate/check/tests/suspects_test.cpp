@@ -1,8 +1,8 @@
-#include "validate/check/suspects.hpp"
-
 #include <doctest/doctest.h>
 
 #include <map>
+
+#include "validate/check/failure_modes.hpp"
 
 namespace collsim::check {
 namespace {

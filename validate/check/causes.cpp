@@ -98,12 +98,13 @@ void add_lookalikes(const Testimony& testimony) {
   const Probes& probes = testimony.probes;
   const CheckedPoint& largest = probes[0];
   std::vector<std::string> flags;
-  for (const auto& [flag, change] :
+  for (const Severity& change :
        innocent_changes(probes.system(), largest.algorithm, testimony.expectation.network_assumed)) {
-    if (!probes.can_afford(change)) continue;
-    for (const Time time : probes.screen(change, 1)) {
+    if (!probes.can_afford(change.edits)) continue;
+    for (const Time time : probes.screen(change.edits, 1)) {
       const double position = testimony.range.position(largest.call.size, largest.measured, time);
-      if (ratio(time, largest.predicted) >= least_effect && std::abs(position) <= 1) flags.push_back(flag);
+      if (ratio(time, largest.predicted) >= least_effect && std::abs(position) <= 1)
+        flags.push_back(change.detail);
     }
   }
   if (!flags.empty())

@@ -132,6 +132,7 @@ class Diagnosis {
   /// A second fault on top of the likeliest few. Two can match much by chance, so only pairs that fit count.
   void add_pairs(const std::vector<GuessLadder>& guesses, Theories& theories) const {
     keep_best_of_each(theories);
+    constexpr double least_commonness = 8;  // of a second fault
     std::size_t tries = runs_.size() > 1 ? 3 : 1;
     Theories pairs;
     for (const Theory& base : theories) {
@@ -141,7 +142,8 @@ class Diagnosis {
         continue;
       std::vector<GuessLadder> others = guesses;
       std::erase_if(others, [&](const GuessLadder& ladder) {
-        return ladder.mildest().suspect == base.faults.front().suspect || !can_afford(base, ladder.mildest());
+        return ladder.commonness < least_commonness ||
+               ladder.mildest().suspect == base.faults.front().suspect || !can_afford(base, ladder.mildest());
       });
       add_one_more(base, others, pairs);
       if (--tries == 0) break;

@@ -34,9 +34,11 @@ std::vector<Severity>& ModeList::start(Suspect suspect, double share, Reach reac
 
 void ModeList::add_dwindling(FailureMode mode, int halvings, const std::function<Severity(double)>& at) {
   constexpr int per_halving = 6;
-  mode.steps_per_doubling = per_halving;
-  for (int step = 1; step <= halvings * per_halving; ++step)
-    mode.severities.push_back(at(100 * std::exp2(-static_cast<double>(step) / per_halving)));
+
+  for (int step = 1; step <= halvings * per_halving; ++step) {
+    const double cut = std::exp2(static_cast<double>(step) / per_halving);
+    mode.severities.emplace_back(at(100 / cut)).cut = cut;
+  }
   modes_.push_back(std::move(mode));
 }
 

@@ -46,7 +46,9 @@ std::map<ModeName, FailureMode> modes_in_view_of(const Testimony& run) {
 double surprise_of(const FailureMode& mode, const Testimonies& runs) {
   constexpr double told_apart_in_a_doubling = 2;
   auto severities = static_cast<double>(mode.severities.size());
-  if (mode.steps_per_doubling > 0) severities *= told_apart_in_a_doubling / mode.steps_per_doubling;
+  if (const double mildest = mode.severities.front().cut; mildest > 0)
+    severities =
+        std::min(severities, 1 + told_apart_in_a_doubling * std::log2(mode.severities.back().cut / mildest));
   const bool hinted = std::ranges::any_of(
       runs, [&](const Testimony& run) { return run.clues().hinted.contains(mode.suspect); });
   constexpr double clusters = 200;
@@ -64,12 +66,13 @@ std::optional<GuessLadder> ladder_of(const std::vector<const FailureMode*>& mode
   }
   if (lead == nullptr) return std::nullopt;
 
-  GuessLadder ladder{{}, lead->steps_per_doubling};
+  GuessLadder ladder{{}, lead->suspect.commonness * lead->share};
   const bool in_log = is_shown(runs, lead->suspect);
   const double surprise =
       in_log ? std::log(static_cast<double>(lead->severities.size())) : surprise_of(*lead, runs);
   for (const Severity& severity : lead->severities) {
-    Guess guess{lead->suspect, severity.detail, std::vector<Guess::OnRun>(runs.size()), surprise, in_log};
+    Guess guess{lead->suspect, severity.detail, std::vector<Guess::OnRun>(runs.size()),
+                severity.cut,  surprise,        in_log};
     for (std::size_t i = 0; i < runs.size(); ++i) {
       if (modes[i] == nullptr) continue;
       const auto own = std::ranges::find(modes[i]->severities, severity.detail, &Severity::detail);

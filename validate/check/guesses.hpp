@@ -18,6 +18,7 @@ struct Guess {
   Suspect suspect;
   std::string detail;
   std::vector<OnRun> on;
+  double cut = 0;       // as in Severity
   double surprise = 0;  // minus the logarithm of how likely it is before any time is seen
   bool in_log = false;
 };
@@ -25,7 +26,7 @@ struct Guess {
 /// A failure mode of all the runs, from mild to severe.
 struct GuessLadder {
   std::vector<Guess> rungs;
-  int steps_per_doubling = 0;  // as in FailureMode
+  double commonness = 0;  // as in Suspect, of this form of it
 
   const Guess& mildest() const { return rungs.front(); }
 };

@@ -82,20 +82,23 @@ class NetworkFailures {
     const int step = std::max(1, ports_.count / 8);
     for (int nics = ports_.count - step; nics > 0; nics -= step) {
       severities.push_back({fmt::format("{} of {} in use on a node", nics, ports_.count),
-                            {{"topology.network.nics_per_node", nics}}});
+                            {{"topology.network.nics_per_node", nics}},
+                            1.0 * ports_.count / nics});
     }
     if (ports_.count > 1) {
       modes_.start(suspects::nic_down, 1,
                    Reach::one_place) = {{fmt::format("1 of {} on one node", ports_.count),
-                                         {modes_.fault_of("nic", port_of(0), {"down", true})}}};
+                                         {modes_.fault_of("nic", port_of(0), {"down", true})},
+                                         2}};  // Another NIC serves two GPUs.
     }
   }
 
   void add_slow_nics() {
     std::vector<Severity>& severities = modes_.start(suspects::slow_nics);
     for (const Rate speed : lower_speeds())
-      severities.push_back(
-          {"all at " + to_bit_string(speed), {{"topology.network.speed", Literal::in_bits(speed)}}});
+      severities.push_back({"all at " + to_bit_string(speed),
+                            {{"topology.network.speed", Literal::in_bits(speed)}},
+                            ratio(ports_.speed, speed)});
     // Small calls use the first channels only, so it matters whether the slow port is one of theirs.
     for (const DeviceId port : std::set{port_of(0), port_of(plan_.ring_search().channels / 2)})
       modes_.add_slow_link("a NIC's cable or PCIe link", 0.7, port, {"cable", fault_name_of(system_, port)});
@@ -105,15 +108,19 @@ class NetworkFailures {
     const PciTree tree(modes_.machine());
     const Link* link = tree.uplink(tree.uplink(port_of(0))->b);
     if (link == nullptr || link->kind != LinkKind::pcie) return;
-    std::vector<Severity> one;
+
     std::vector<Severity> all;
     for (int lanes = link->lanes / 2; lanes > 0; lanes /= 2) {
       const std::string width = fmt::format("at x{} in place of x{}", lanes, link->lanes);
-      one.push_back({"one NIC " + width, {modes_.fault_of("pcie", port_of(0), {"width", lanes})}});
+      if (all.empty()) {
+        modes_.start(suspects::narrow_pcie, 1, Reach::one_place) = {
+            {"one NIC " + width, {modes_.fault_of("pcie", port_of(0), {"width", lanes})}, 2}};
+      }
       all.push_back({"every NIC " + width,
-                     {{"topology.network.pcie", fmt::format("gen{} x{}", link->generation, lanes)}}});
+                     {{"topology.network.pcie", fmt::format("gen{} x{}", link->generation, lanes)}},
+                     1.0 * link->lanes / lanes});
     }
-    modes_.start(suspects::narrow_pcie, 1, Reach::one_place) = one;
+
     modes_.start(suspects::narrow_pcie, 0.5) = all;
   }
 
@@ -125,15 +132,19 @@ class NetworkFailures {
       alone.push_back({"only " + nic,
                        {{"topology.network.nics_per_node", 1},
                         {"topology.network.slot", "cpu"},
-                        {"topology.network.speed", Literal::in_bits(speed)}}});
+                        {"topology.network.speed", Literal::in_bits(speed)}},
+                       ports_.count * ratio(ports_.speed, speed)});
+      // NCCL sees its speed and avoids it where it can, so only the commonest speeds are worth a plan.
+      if (speed != Rate::from_gigabits(100) && speed != Rate::from_gigabits(25)) continue;
       among_others.push_back({nic + " among the others",
                               {{"faults", map_of({{"node", "all"},
                                                   {"nic", fault_name_of(system_, port_of(0))},
-                                                  {"speed", Literal::in_bits(speed)}})}}});
+                                                  {"speed", Literal::in_bits(speed)}})}},
+                              ratio(ports_.speed, speed)});
     }
     modes_.start(suspects::wrong_nic) = alone;
     if (ports_.count == 1) return;
-    modes_.start(suspects::wrong_nic) = among_others;
+    modes_.start(suspects::wrong_nic, 0.7) = among_others;
     // With all of a node's GPUs in the job, every NIC is beside one.
     if (system_.job().gpus_per_node > system_.cluster().gpus_per_node() / 2) return;
     const std::string farthest = fault_name_of(system_, modes_.machine().all<Port>().back());
@@ -160,7 +171,7 @@ class NetworkFailures {
     std::vector<Severity>& severities = modes_.start(suspects::oversubscription);
     for (const double thinning : {1.5, 2.0, 3.0, 4.0, 6.0, 8.0, 12.0, 16.0})
       severities.push_back(
-          {fmt::format("{}:1, or colliding flows, {}", thinning, where), change_for(thinning)});
+          {fmt::format("{}:1, or colliding flows, {}", thinning, where), change_for(thinning), thinning});
   }
 
   /// A thin fabric looks to a job like a share of its ports' rate, on the hops that leave a leaf.
@@ -205,9 +216,11 @@ class NetworkFailures {
         severities = {
             {"no jumbo frames", {{"topology.network.mtu", static_cast<int>(TcpPath().mtu.count())}}}};
     } else if (uses_verbs(plan_.network_kind())) {
+      constexpr double roce_framing = 82;
       for (const int mtu : {1024, 512, 256})
         severities.push_back({fmt::format("{} B in place of 4096", mtu),
-                              {{"faults", map_of({{"node", "all"}, {"mtu", mtu}})}}});
+                              {{"faults", map_of({{"node", "all"}, {"mtu", mtu}})}},
+                              1 + roce_framing / mtu});
     }
   }
 

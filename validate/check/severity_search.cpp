@@ -35,9 +35,12 @@ class RungSearch {
 
   std::optional<int> best() {
     const Time measured = probes_[probe_].measured;
+    const double worst = ladder_.rungs.back().cut;
+    if (worst > 0 && worst * farthest_miss < ratio(measured, without_)) return std::nullopt;
     const int first = nearest(measured);
     if (probe_ > 0) return is_near(first, measured, farthest_miss) ? std::optional(first) : std::nullopt;
-    if (!is_near(first, measured, 2 * farthest_miss)) return std::nullopt;
+    constexpr double noise_of_one_size = 1.25;
+    if (!is_near(first, measured, noise_of_one_size * farthest_miss)) return std::nullopt;
     // The largest size alone is noisy, so a second pass aims at where all the judged sizes say it should be.
     std::size_t judged = 1;
     while (judged < probes_.size() && probes_[judged].judged) ++judged;
@@ -63,22 +66,26 @@ class RungSearch {
     return has_effect(rung) && std::abs(miss_of(rung, target)) <= std::log2(factor);
   }
 
-  /// Bisects a short ladder. On a long one the time is near geometric, so it is interpolated.
+  int rung_with_cut(double cut) const {
+    const auto distance = [&](const Guess& rung) { return std::abs(std::log(rung.cut / cut)); };
+    return static_cast<int>(std::ranges::min_element(ladder_.rungs, {}, distance) - ladder_.rungs.begin());
+  }
+
+  /// Interpolates where the rungs have cuts, and bisects elsewhere.
   int nearest(Time target) {
-    const int steps_per_doubling = ladder_.steps_per_doubling;
+    const bool has_cuts = ladder_.mildest().cut > 0;
     int low = -1;
     int high = static_cast<int>(ladder_.rungs.size());
-    int next = (high - 1) / 2;
+    constexpr double usual_slack = 1.3;  // Few parts are the limit of a healthy job.
+    int next = has_cuts ? rung_with_cut(usual_slack * ratio(target, without_)) : (high - 1) / 2;
     while (high - low > 1) {
       const int rung = std::clamp(next, low + 1, high - 1);
-      const double miss = miss_of(rung, target);
-      (miss > 0 ? low : high) = rung;
-      const double steps_away = miss * steps_per_doubling;
-      if (steps_per_doubling > 0 ? std::abs(steps_away) < 0.5 : is_near(rung, target, least_effect))
-        return rung;
+      const double miss = ratio(target, time_of(rung));
+      (miss > 1 ? low : high) = rung;
       // Where the part is not yet the limit, a step changes nothing and says little.
-      next = steps_per_doubling > 0 && has_effect(rung) ? rung + static_cast<int>(std::lround(steps_away))
-                                                        : (low + high) / 2;
+      const bool can_aim = has_cuts && has_effect(rung) && time_of(rung) != Time::never();
+      next = can_aim ? rung_with_cut(ladder_.rungs[rung].cut * miss) : (low + high) / 2;
+      if (can_aim ? next == rung : is_near(rung, target, least_effect)) return rung;
     }
     if (low < 0 || high == std::ssize(ladder_.rungs)) return low < 0 ? high : low;
     return !has_effect(low) || std::abs(miss_of(high, target)) < std::abs(miss_of(low, target)) ? high : low;

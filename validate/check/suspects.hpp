@@ -28,6 +28,9 @@ extern const Suspect gdr_off, tcp, nics_unused, p2p_off, nvls_off, few_channels,
 struct Severity {
   std::string detail;
   Edits edits;
+  /// About how many times as long a call takes if this part was its limit already; 0 if there is no telling.
+  /// It guides the search among a mode's severities.
+  double cut = 0;
 };
 
 /// Whether a failure is in one node or link, which a smaller job may not use.
@@ -39,7 +42,6 @@ struct FailureMode {
   std::vector<Severity> severities;
   double share = 1;  // how common this form is, beside the suspect's commonest
   Reach reach = Reach::everywhere;
-  int steps_per_doubling = 0;  // of the time, once this is the limit; 0 if the steps are uneven
 };
 
 /// Makes the edits of some severities. Throws CannotRun.

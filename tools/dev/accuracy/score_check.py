@@ -81,6 +81,8 @@ def plant(cause: str, draw: random.Random, fixed_nodes: int | None) -> tuple[Jso
         nodes = fixed_nodes
     preset = draw.choice(["hgx-h100", "hgx-b200"] if cause == "NVLS off" else ["hgx-h100", "hgx-a100"])
     collective = draw.choice(["all_reduce", "all_reduce", "all_gather", "reduce_scatter", "alltoall"])
+    if cause in ("a NIC down", "a narrow PCIe link"):  # NCCL's rings and trees avoid such a NIC at little cost
+        nodes, collective = fixed_nodes or 2, "alltoall"
     scenario: Json = {
         "topology": {"preset": preset, "nodes": nodes},
         "job": {"gpus_per_node": 8},

@@ -44,11 +44,11 @@ std::map<ModeName, FailureMode> modes_in_view_of(const Testimony& run) {
 /// A mode of many severities can match any time by chance, so each has only its part of the mode's
 /// likelihood.
 double surprise_of(const FailureMode& mode, const Testimonies& runs) {
-  constexpr double told_apart_in_a_doubling = 2;
-  auto severities = static_cast<double>(mode.severities.size());
+  // Our error tells about one severity in each doubling from the next.
+  constexpr double most_told_apart = 8;
+  double severities = std::min(static_cast<double>(mode.severities.size()), most_told_apart);
   if (const double mildest = mode.severities.front().cut; mildest > 0)
-    severities =
-        std::min(severities, 1 + told_apart_in_a_doubling * std::log2(mode.severities.back().cut / mildest));
+    severities = std::min(severities, 1 + std::log2(mode.severities.back().cut / mildest));
   const bool hinted = std::ranges::any_of(
       runs, [&](const Testimony& run) { return run.clues().hinted.contains(mode.suspect); });
   constexpr double clusters = 200;

@@ -85,7 +85,8 @@ class RungSearch {
       // Where the part is not yet the limit, a step changes nothing and says little.
       const bool can_aim = has_cuts && has_effect(rung) && time_of(rung) != Time::never();
       next = can_aim ? rung_with_cut(ladder_.rungs[rung].cut * miss) : (low + high) / 2;
-      if (can_aim ? next == rung : is_near(rung, target, least_effect)) return rung;
+      constexpr double near_enough = 1.1;  // where the next rung should be no nearer
+      if (is_near(rung, target, can_aim && next == rung ? near_enough : least_effect)) return rung;
     }
     if (low < 0 || high == std::ssize(ladder_.rungs)) return low < 0 ? high : low;
     return !has_effect(low) || std::abs(miss_of(high, target)) < std::abs(miss_of(low, target)) ? high : low;

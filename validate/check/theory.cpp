@@ -35,7 +35,7 @@ double misfit_in(const ExpectedRange& range, const Probes& probes, const std::ve
 /// Errors have heavy tails, so both terms grow only with the logarithm of a miss. Where nothing matches the
 /// curve, its term is much the same for all, and the plateau and the suspects' commonness decide.
 double surprise_at(const Account& account) {
-  constexpr double least_misfit = 0.3;      // that the true cause has, through noise and the model's error
+  constexpr double least_misfit = 0.15;     // that the true cause has, through noise and the model's error
   constexpr double weight_of_a_size = 0.7;  // under 1, as neighbouring sizes err together
   constexpr double plateau_error = 0.2;     // of the model with a fault in it, as a logarithm
   constexpr double of_no_fit = 1;

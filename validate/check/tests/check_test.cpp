@@ -63,8 +63,11 @@ TEST_CASE("check finds a planted fault under noise") {
     const std::string& planted = cause;
     INFO(planted);
     CHECK(checked.outcome.status == 3);
-    CHECK(checked.cause(0)["cause"] == planted);
-    CHECK(checked.cause(0)["fits"] == true);
+    // Inside a node, few channels give the curve of slow NVLinks, and are the rarer of the two.
+    const json found = checked.cause(planted == "too few channels" ? 1 : 0);
+    CHECK(found["cause"] == planted);
+    CHECK(found["place"] == 1);
+    CHECK(found["fits"] == true);
   }
 }
 

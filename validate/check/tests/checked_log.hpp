@@ -36,7 +36,8 @@ struct SimulatedLog {
       const double algbw = static_cast<double>(size) / time / 1e3;
       const double busbw = algbw * bus_factor(collective, gpus * nodes);
       text += fmt::format("{0} {1} float sum -1 {2:.2f} {3:.2f} {4:.2f} 0 {5:.2f} {6:.2f} {7:.2f} 0\n", size,
-                          size / 4, time, algbw, busbw, time * in_place, algbw / in_place, busbw / in_place);
+                          size / 4 / (has_blocks(collective) ? gpus * nodes : 1), time, algbw, busbw,
+                          time * in_place, algbw / in_place, busbw / in_place);
     }
     return text;
   }

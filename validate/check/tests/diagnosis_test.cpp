@@ -1,6 +1,10 @@
+#include "validate/check/diagnosis.hpp"
+
 #include <fmt/core.h>
 
+#include "validate/check/check.hpp"
 #include "validate/check/tests/checked_log.hpp"
+#include "validate/logs/load.hpp"
 
 namespace collsim::check {
 namespace {
@@ -40,24 +44,31 @@ TEST_CASE("one fault gets one first cause in all the runs of its hosts") {
 }
 
 TEST_CASE("a normal run counts against a fault that would have slowed it") {
-  // With a GPU on each node, one NIC is all that a job needs.
-  const std::string few_nics = "--set topology.network.nics_per_node=4";
-  const SimulatedLog slow{
-      .nodes = 2, .flags = few_nics, .sizes = "-b 1G -e 1G", .collective = Collective::all_gather};
-  SimulatedLog normal = slow;
-  normal.gpus = 1;
-  CHECK(Checked(slow.log(), "--collective all_gather").says("causes", "NICs slower than expected"));
+  const SimulatedLog slow{.nodes = 2,
+                          .flags = "--set topology.network.nics_per_node=4",
+                          .sizes = "-b 1G -e 1G",
+                          .collective = Collective::all_gather};
+  // With one GPU on each node, a job needs one NIC, but all of its rate.
+  const SimulatedLog normal{.nodes = 2, .sizes = slow.sizes, .gpus = 1, .collective = slow.collective};
+  const auto fits = [](const Checked& checked, std::string_view name) {
+    return std::ranges::any_of(checked.run["causes"], [&](const nlohmann::json& cause) {
+      return cause["cause"] == name && cause["fits"] == true;
+    });
+  };
+  const Checked alone(slow.log(), "--collective all_gather");
   const Checked both(slow.log() + normal.log(), "--collective all_gather");
   REQUIRE(both.verdicts() == "slow normal");
-  CHECK(both.cause(0)["cause"] == "NICs unused");
-  for (const nlohmann::json& cause : both.run["causes"])
-    CHECK((cause["cause"] != "NICs slower than expected" || cause["fits"] == false));
+  CHECK(fits(both, "NICs unused"));
+  for (const char* of_every_rail : {"NICs slower than expected", "ACS or IOMMU"}) {
+    CHECK(fits(alone, of_every_rail));
+    CHECK_FALSE(fits(both, of_every_rail));
+  }
 }
 
 TEST_CASE("check finds two faults at once") {
   const Scratch scratch;
   const std::string faults = scratch.write(
-      "faults.yaml", "faults: [{node: all, acs: true, forwards: 25%}, {node: all, cores: 1, turn: 96us}]");
+      "faults.yaml", "faults: [{node: all, acs: true, forwards: 5%}, {node: all, cores: 1, turn: 48us}]");
   const Checked checked(SimulatedLog{.nodes = 2,
                                      .flags = faults,
                                      .sizes = "-b 1K -e 4G -f 4",
@@ -70,6 +81,32 @@ TEST_CASE("check finds two faults at once") {
     CHECK(mentions(checked.cause(0)[field].get<std::string>(), "too few cores"));
   }
   CHECK(checked.cause(0)["fits"] == true);
+}
+
+TEST_CASE("two faults that each show in another run are one cause of both") {
+  const std::string faults = "--set nccl.env.NCCL_NVLS_ENABLE=0 --set topology.network.gdr=false";
+  const auto on = [&](int nodes, Collective collective) {
+    const SimulatedLog run{
+        .nodes = nodes, .flags = faults, .sizes = "-b 1M -e 4G -f 16", .collective = collective};
+    return fmt::format("# Collective test starting: {}_perf\n{}", name(collective), run.log());
+  };
+  Warnings warnings;
+  const Scratch scratch;
+  const Value path(Value::Kind::scalar, {},
+                   scratch.write("run.log", on(1, Collective::all_reduce) + on(2, Collective::all_gather)));
+  CheckOptions verdicts;
+  verdicts.verdict_only = true;
+  std::vector<CheckedRun> runs = check_logs(path, {}, verdicts, warnings);
+  const std::vector<logs::TestRun> tests = logs::load_measured_file(path.as_text(), {}, warnings).runs;
+  const Expectation one_node = expectation_for(tests.at(0), {}, warnings);
+  const Expectation two_nodes = expectation_for(tests.at(1), {}, warnings);
+  diagnose(std::array{Witness{&one_node, &runs.at(0)}, Witness{&two_nodes, &runs.at(1)}}, {});
+  for (const CheckedRun& run : runs) {
+    const Cause& first = run.causes.at(0);
+    CHECK_MESSAGE(mentions(first.cause, "NVLS off"), first.cause);
+    CHECK(mentions(first.cause, "GPUDirect off"));
+    CHECK(first.misfit < 1e-3);
+  }
 }
 
 TEST_CASE("a rare cause does not lead where a common one matches as well") {

@@ -66,12 +66,16 @@ Cause cause_of(const Theory& theory, const Testimony& testimony, std::size_t own
   cause.misfit = logs::median_of(misses);
 
   const CheckedPoint& largest = probes[0];
+  const auto busbw_of = [&](Time time) {
+    const double busbw = run.busbw(largest, time);
+    return fmt::format("{:.{}f}", busbw, busbw < 1 ? 3 : 1);
+  };
   const bool with_others = clues.shown.size() > (cause.in_log ? 1 : 0);
   cause.evidence += fmt::format(
-      "simulated{}, it gives {:.1f} GB/s at {} where the log has {:.1f}, and over {} it is off by {:.0f}% "
+      "simulated{}, it gives {} GB/s at {} where the log has {}, and over {} it is off by {:.0f}% "
       "at the median and {:.0f}% at most",
-      with_others ? " with what else the log shows" : "", run.busbw(largest, times.front().value()),
-      describe_size(largest.call.size), run.busbw(largest, largest.measured),
+      with_others ? " with what else the log shows" : "", busbw_of(times.front().value()),
+      describe_size(largest.call.size), busbw_of(largest.measured),
       count_of(static_cast<int>(misses.size()), "size"), 100 * cause.misfit, 100 * std::ranges::max(misses));
   cause.evidence += words_on_other_runs(theory, own);
   return cause;
@@ -123,6 +127,10 @@ void note_on_causes(const Testimony& testimony, std::set<Suspect> cleared) {
   }
   if (!run.causes.empty() && run.causes.front().fits)
     note_unexplained_delay(run.causes.front(), testimony.probes, run);
+  for (const auto& [suspect, words] : testimony.clues().hinted) {
+    if (std::ranges::count(run.causes, suspect.name, &Cause::cause) == 0)
+      run.notes.push_back(fmt::format("the log shows {}; {}", words, suspect.next_step));
+  }
   cleared.insert(testimony.clues().ruled_out.begin(), testimony.clues().ruled_out.end());
   std::vector<std::string_view> names;
   names.reserve(cleared.size());
@@ -135,11 +143,16 @@ void note_on_causes(const Testimony& testimony, std::set<Suspect> cleared) {
 void report_causes(const std::vector<Theory>& theories, const Testimonies& runs) {
   for (std::size_t i = 0; i < runs.size(); ++i) {
     if (!runs[i].is_slow()) continue;
-    std::size_t leader = 0;  // of the causes that share the last place
-    for (std::size_t next = 0; next < theories.size(); ++next) {
-      if (!are_tied(theories[leader], theories[next])) leader = next;
-      runs[i].run.causes.emplace_back(cause_of(theories[next], runs[i], i)).place =
-          static_cast<int>(leader) + 1;
+    std::vector<Cause>& causes = runs[i].run.causes;
+    const Theory* leader = nullptr;  // of the causes that share the last place
+    for (const Theory& theory : theories) {
+      // Another run may have had a setting of its own.
+      const Guess& fault = theory.faults.front();
+      if (fault.in_log && runs[i].clues().ruled_out.contains(fault.suspect)) continue;
+      const bool tied = leader != nullptr && are_tied(*leader, theory);
+      const int place = tied ? causes.back().place : static_cast<int>(causes.size()) + 1;
+      if (!tied) leader = &theory;
+      causes.emplace_back(cause_of(theory, runs[i], i)).place = place;
     }
     note_on_causes(runs[i], cleared_suspects(runs));
   }

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "model/base/unit_text.hpp"
+#include "validate/check/failure_modes.hpp"
 #include "validate/check/usual_machine.hpp"
 #include "validate/logs/shown_wiring.hpp"
 
@@ -140,8 +141,13 @@ void compare_transports(const DebugLog& log, const System& healthy, Clues& clues
     if (plan.hop(Algorithm::ring, 0, ring[0], ring[1]).transport != Transport::shm)
       show(clues, suspects::p2p_off, "only shared memory between GPUs", {{"nccl.env.NCCL_P2P_DISABLE", 1}});
   }
-  if (log.hops.shm > 0 && healthy.cluster().p2p && !clues.shown.contains(suspects::p2p_off))
-    clues.hinted[suspects::shared_memory] = "hops via SHM between GPUs that can do peer-to-peer";
+  if (log.hops.shm > 0 && healthy.cluster().p2p && !clues.shown.contains(suspects::p2p_off)) {
+    if (ring_uses(plan, Transport::shm)) {
+      clues.hinted[suspects::shared_memory] = "hops via SHM between GPUs of a kind that can do peer-to-peer";
+    } else if (ring_uses(plan, Transport::nvlink)) {
+      clues.hinted[suspects::nvlinks_lost] = "hops via SHM on a board with NVLink";
+    }
+  }
   if (log.hops.p2p > 0 && log.hops.shm == 0)
     clues.ruled_out.insert({suspects::p2p_off, suspects::shared_memory});
   // Neither two GPUs nor a GPU and a NIC talk directly.

@@ -45,10 +45,10 @@ class Diagnosis {
   Theories find() {
     Theories theories = take_in_shown_faults();
     std::vector<GuessLadder> ladders = open_guesses(runs_);
-    const auto unseen =
-        std::ranges::stable_partition(ladders, [](const GuessLadder& one) { return one.mildest().in_log; });
-    std::vector<GuessLadder> guesses(unseen.begin(), unseen.end());
-    ladders.erase(unseen.begin(), unseen.end());
+    const auto unseen = std::stable_partition(ladders.begin(), ladders.end(),
+                                              [](const GuessLadder& one) { return one.mildest().in_log; });
+    std::vector<GuessLadder> guesses(unseen, ladders.end());
+    ladders.erase(unseen, ladders.end());
     add_one_more(logged_, ladders, theories);
     if (!any_fits(theories)) {
       drop_costly(guesses);

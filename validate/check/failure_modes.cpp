@@ -18,6 +18,14 @@ std::string fault_name_of(const System& system, DeviceId device) {
   return system.cluster().nodes_per_machine > 1 ? full.substr(full.find('/') + 1) : full;
 }
 
+bool ring_uses(const Plan& plan, Transport transport) {
+  const std::vector<int> ring = plan.layout().ring(0);
+  for (int i = 1; i < plan.layout().ranks_per_machine(); ++i) {
+    if (plan.hop(Algorithm::ring, 0, ring[i - 1], ring[i]).transport == transport) return true;
+  }
+  return false;
+}
+
 int ModeList::node_of(DeviceId device) const {
   const Cluster& cluster = system_.cluster();
   return system_.plan().machine_of(0) * cluster.nodes_per_machine + cluster.node_in_machine(device);

@@ -14,6 +14,9 @@ std::vector<FailureMode> failure_modes_of(const System& system);
 /// The name that a fault gives a device of the job's first machine.
 std::string fault_name_of(const System& system, DeviceId device);
 
+/// Whether any hop of the first ring inside the first machine takes this transport.
+bool ring_uses(const Plan& plan, Transport transport);
+
 /// The failure modes of one job, as they are made.
 class ModeList {
  public:

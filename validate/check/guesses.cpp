@@ -76,8 +76,10 @@ std::optional<GuessLadder> ladder_of(const std::vector<const FailureMode*>& mode
     for (std::size_t i = 0; i < runs.size(); ++i) {
       if (modes[i] == nullptr) continue;
       const auto own = std::ranges::find(modes[i]->severities, severity.detail, &Severity::detail);
-      if (own != modes[i]->severities.end())
-        guess.on[i] = {own->edits, lead->reach == Reach::one_place && runs[i].run.ranks < most_ranks};
+      if (own == modes[i]->severities.end()) continue;
+      const bool may_lack_it = in_log ? !runs[i].clues().shown.contains(lead->suspect)
+                                      : lead->reach == Reach::one_place && runs[i].run.ranks < most_ranks;
+      guess.on[i] = {own->edits, may_lack_it};
     }
     ladder.rungs.push_back(std::move(guess));
   }

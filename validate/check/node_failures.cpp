@@ -11,15 +11,6 @@
 namespace collsim::check {
 namespace {
 
-/// Whether any hop of the first ring inside the first machine takes this transport.
-bool ring_uses(const Plan& plan, Transport transport) {
-  const std::vector<int> ring = plan.layout().ring(0);
-  for (int i = 1; i < plan.layout().ranks_per_machine(); ++i) {
-    if (plan.hop(Algorithm::ring, 0, ring[i - 1], ring[i]).transport == transport) return true;
-  }
-  return false;
-}
-
 void add_acs(ModeList& modes) {
   const System& system = modes.system();
   const bool networked = system.layout().machines > 1;

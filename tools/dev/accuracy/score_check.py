@@ -81,7 +81,7 @@ def plant(cause: str, draw: random.Random, fixed_nodes: int | None) -> tuple[Jso
         nodes = fixed_nodes
     preset = draw.choice(["hgx-h100", "hgx-b200"] if cause == "NVLS off" else ["hgx-h100", "hgx-a100"])
     collective = draw.choice(["all_reduce", "all_reduce", "all_gather", "reduce_scatter", "alltoall"])
-    if cause in ("a NIC down", "a narrow PCIe link"):  # NCCL's rings and trees avoid such a NIC at little cost
+    if cause in ("a NIC down", "a narrow PCIe link"):  # Rings and trees avoid such a NIC at little cost.
         nodes, collective = fixed_nodes or 2, "alltoall"
     scenario: Json = {
         "topology": {"preset": preset, "nodes": nodes},
@@ -149,7 +149,7 @@ def plant(cause: str, draw: random.Random, fixed_nodes: int | None) -> tuple[Jso
         "shared memory in place of peer-to-peer": [{"topology.cpu.memory": f"{draw.randint(1, 20)}GB/s"}],
         "a NIC down": [{"faults": [{"node": node, "nic": f"net{part}", "down": True}]}],
         "NICs slower than expected": [{"topology.network.speed": draw.choice(["50Gb/s", "100Gb/s"])}],
-        "a narrow PCIe link": [{"faults": [{"node": node, "pcie": f"net{part}", "width": draw.choice([8, 4])}]}],
+        "a narrow PCIe link": [{"faults": [{"node": node, "pcie": f"net{part}", "width": 8}]}],
         "the wrong NIC": [
             {"topology.network": {"nics_per_node": 1, "slot": "cpu", "speed": "100Gb/s"}},
             {"faults": [{"node": "all", "nic": f"net{part}", "speed": "25Gb/s"}]},

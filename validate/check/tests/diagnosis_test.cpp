@@ -109,6 +109,25 @@ TEST_CASE("two faults that each show in another run are one cause of both") {
   }
 }
 
+TEST_CASE("a setting that one run's log shows is no cause of a run whose log rules it out") {
+  const SimulatedLog sockets{.nodes = 2,
+                             .flags = "--set nccl.env.NCCL_IB_DISABLE=1",
+                             .sizes = "-b 16M -e 64M -f 4",
+                             .nccl_lines = "Using network Socket"};
+  const SimulatedLog staged{.nodes = 2,
+                            .flags = "--set topology.network.gdr=false",
+                            .sizes = "-b 16M -e 256M -f 4",
+                            .nccl_lines =
+                                "Using network IB\nChannel 00/0 : 7[7] -> 8[0] [send] via NET/IB/0\nNET/IB : "
+                                "Using [0]mlx5_0:1/IB [1]mlx5_1:1/IB [2]mlx5_2:1/IB [3]mlx5_3:1/IB "
+                                "[4]mlx5_4:1/IB [5]mlx5_5:1/IB [6]mlx5_6:1/IB [7]mlx5_7:1/IB ; OOB eth0"};
+  const Scratch scratch;
+  const Checked checked(sockets.log(), scratch.write("staged.log", staged.log()));
+  CHECK(checked.cause(0)["cause"] == "TCP in place of RDMA");
+  CHECK(checked.runs.at(1)["causes"].at(0)["cause"] == "GPUDirect off");
+  CHECK_FALSE(mentions(checked.runs.at(1)["causes"].dump(), "TCP in place"));
+}
+
 TEST_CASE("a rare cause does not lead where a common one matches as well") {
   const Checked checked(
       SimulatedLog{.nodes = 2, .flags = "--set nccl.env.NCCL_MAX_CTAS=8", .sizes = "-b 256M -e 256M"}.log());

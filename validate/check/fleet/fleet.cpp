@@ -49,13 +49,13 @@ void sort_into_tests(Fleet& fleet) {
     fleet.observations[run].test = entry->second;
     fleet.tests[entry->second].runs.push_back(run);
   };
-  std::map<const HealthyRun*, Reach> reaches;
+  std::map<const HealthyRun*, Exposure> exposures;
   for (std::size_t i = 0; i < fleet.runs.size(); ++i) {
     const CheckedRun& run = fleet.runs[i];
     if (!has_times(run)) continue;
     const HealthyRun* healthy = fleet.healthy.of(i);
-    if (!reaches.contains(healthy)) reaches.emplace(healthy, reach_of(*healthy));
-    fleet.observations[i].reach = reaches.at(healthy);
+    if (!exposures.contains(healthy)) exposures.emplace(healthy, exposure_of(*healthy));
+    fleet.observations[i].exposure = exposures.at(healthy);
     std::map<std::string, std::string> settings = settings_of(fleet.logs[i]);
     settings.erase("NCCL_IB_HCA");  // Rails are each other's peers.
     add(i, fmt::format("{} {} {} {} {}", describe_test(fleet.logs[i], run), run.machine, settings,
@@ -127,9 +127,9 @@ Fleet::Fleet(const std::vector<logs::TestRun>& of_logs, const std::vector<Checke
   sort_into_tests(*this);
   for (Test& test : tests) compare_runs(*this, test);
   for (const Observation& observation : observations) {
-    gpus_of_node = std::max(gpus_of_node, observation.reach.gpus_of_node);
-    rails_of_node = std::max(rails_of_node, observation.reach.rails_of_node);
-    if (!observation.reach.nic.empty()) nics.emplace(observation.reach.nic, observation.reach.rails);
+    gpus_of_node = std::max(gpus_of_node, observation.exposure.gpus_of_node);
+    rails_of_node = std::max(rails_of_node, observation.exposure.rails_of_node);
+    if (!observation.exposure.nic.empty()) nics.emplace(observation.exposure.nic, observation.exposure.rails);
   }
   // A launcher may have given a lone rank any GPU as its first, so one name tells no NIC from another.
   if (nics.size() == 1 && rails_of_node > 1) nics.clear();

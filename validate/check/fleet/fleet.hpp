@@ -4,14 +4,14 @@
 #include <vector>
 
 #include "validate/check/fleet/findings.hpp"
-#include "validate/check/fleet/reach.hpp"
+#include "validate/check/fleet/exposure.hpp"
 
 namespace collsim::check {
 
 /// A run, as evidence on the parts that it used.
 struct Observation {
   std::size_t test = 0;
-  Reach reach;
+  Exposure exposure;
   std::optional<double> lag;  // log(its time / that of like runs)
   /// log(how likely this outcome is if a part is faulty / how likely if none is).
   double weight = 0;

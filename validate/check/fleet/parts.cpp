@@ -55,16 +55,16 @@ class PartFinder {
 
   void add_hosts(std::size_t run) {
     const std::vector<HostId>& hosts = fleet_.hosts_of(run);
-    const Reach& reach = fleet_.observations[run].reach;
+    const Exposure& exposure = fleet_.observations[run].exposure;
     for (const HostId host : hosts) {
       const std::string& name = roster_.names()[host];
       const auto itself = [&] { return std::vector{host}; };
-      if (reach.gpus != 1 || hosts.size() == 1) add(inside_host, name, run, itself);
+      if (exposure.gpus != 1 || hosts.size() == 1) add(inside_host, name, run, itself);
       if (hosts.size() == 1) continue;
       add(host_network, name, run, itself);
       if (fleet_.nics.size() < 2) continue;
       for (const auto& [port, rails] : fleet_.nics) {
-        if (reach.nic.empty() ? !std::ranges::includes(reach.rails, rails) : reach.nic != port) continue;
+        if (exposure.nic.empty() ? !std::ranges::includes(exposure.rails, rails) : exposure.nic != port) continue;
         add(nic, fmt::format("{}/{}", name, port), run, itself, rails.front());
         add(
             rail, port + " of every host", run, [] { return std::vector<HostId>(); }, rails.front());
@@ -74,7 +74,7 @@ class PartFinder {
   }
 
   void add_switches(std::size_t run) {
-    for (const int port : fleet_.observations[run].reach.rails) {
+    for (const int port : fleet_.observations[run].exposure.rails) {
       std::set<SwitchId> leaves;
       for (const HostId host : fleet_.hosts_of(run)) {
         if (const std::optional<SwitchId> found = roster_.leaf_of(host, port)) leaves.insert(*found);
@@ -127,7 +127,7 @@ class PartFinder {
     std::set<std::pair<HostId, std::string>> used;
     std::size_t uses = 0;
     for (const std::size_t run : test.runs) {
-      for (const HostId host : fleet_.hosts_of(run)) used.emplace(host, fleet_.observations[run].reach.nic);
+      for (const HostId host : fleet_.hosts_of(run)) used.emplace(host, fleet_.observations[run].exposure.nic);
       uses += fleet_.hosts_of(run).size();
     }
     if (uses < least_repeats * used.size()) return;

@@ -24,15 +24,15 @@ class GapFinder {
       : fleet_(fleet), roster_(fleet.roster), findings_(findings), hosts_(roster_.size()) {
     for (std::size_t run = 0; run < fleet.runs.size(); ++run) {
       if (fleet.runs[run].verdict == Verdict::failed) continue;
-      const Reach& reach = fleet.observations[run].reach;
+      const Exposure& exposure = fleet.observations[run].exposure;
       for (const HostId host : fleet.hosts_of(run)) {
         Exercised& done = hosts_[host];
         done.all_gpus_alone =
-            done.all_gpus_alone || (reach.rails.empty() && reach.gpus == reach.gpus_of_node);
-        done.used_rails.insert(reach.rails.begin(), reach.rails.end());
-        if (reach.fills_nics) done.filled_rails.insert(reach.rails.begin(), reach.rails.end());
+            done.all_gpus_alone || (exposure.rails.empty() && exposure.gpus == exposure.gpus_of_node);
+        done.used_rails.insert(exposure.rails.begin(), exposure.rails.end());
+        if (exposure.fills_nics) done.filled_rails.insert(exposure.rails.begin(), exposure.rails.end());
       }
-      if (reach.fills_nics && roster_.fabric() != nullptr) note_uplinks(run);
+      if (exposure.fills_nics && roster_.fabric() != nullptr) note_uplinks(run);
     }
   }
 
@@ -107,7 +107,7 @@ class GapFinder {
     const std::vector<HostId>& ring = fleet_.hosts_of(run);
     const bool all_to_all = fleet_.runs[run].collective == Collective::alltoall;
     std::map<SwitchId, int> flows;
-    for (const int rail : fleet_.observations[run].reach.rails) {
+    for (const int rail : fleet_.observations[run].exposure.rails) {
       for (std::size_t i = 0; i < ring.size(); ++i) {
         const std::optional<SwitchId> leaf = roster_.leaf_of(ring[i], rail);
         const HostId next = ring[(i + (all_to_all ? ring.size() / 2 : 1)) % ring.size()];

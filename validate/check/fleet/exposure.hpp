@@ -8,7 +8,7 @@
 namespace collsim::check {
 
 /// What a run exercises on each of its hosts.
-struct Reach {
+struct Exposure {
   int gpus = 0;  // 0 if that is not known
   int gpus_of_node = 0;
   std::vector<int> rails;  // of the ports that it uses, ascending
@@ -18,6 +18,6 @@ struct Reach {
   std::string nic;
 };
 
-Reach reach_of(const HealthyRun& run);
+Exposure exposure_of(const HealthyRun& run);
 
 }  // namespace collsim::check

@@ -1,4 +1,4 @@
-#include "validate/check/fleet/reach.hpp"
+#include "validate/check/fleet/exposure.hpp"
 
 #include <algorithm>
 #include <set>
@@ -41,29 +41,29 @@ std::string name_of_port(const Cluster& cluster, int machine, DeviceId port, int
 
 }  // namespace
 
-Reach reach_of(const HealthyRun& run) {
+Exposure exposure_of(const HealthyRun& run) {
   const System& system = run.expectation.healthy.system();
   const Cluster& cluster = system.cluster();
-  Reach reach{.gpus = run.blank.ranks / run.blank.nodes,
+  Exposure exposure{.gpus = run.blank.ranks / run.blank.nodes,
               .gpus_of_node = cluster.gpus_per_node(),
               .rails_of_node = survey_ports(cluster).rails};
-  if (system.layout().nodes() == 1) return reach;
+  if (system.layout().nodes() == 1) return exposure;
 
   const int machine = system.plan().machine_of(0);
   std::set<int> rails;
   for (const DeviceId port : ports_in_use(system.plan(), run.expectation.collective)) {
     const int rail = system.rail_of(machine, port);
-    if (rails.insert(rail).second && reach.gpus == 1)
-      reach.nic += (reach.nic.empty() ? "" : "+") + name_of_port(cluster, machine, port, rail);
+    if (rails.insert(rail).second && exposure.gpus == 1)
+      exposure.nic += (exposure.nic.empty() ? "" : "+") + name_of_port(cluster, machine, port, rail);
   }
-  reach.rails.assign(rails.begin(), rails.end());
+  exposure.rails.assign(rails.begin(), rails.end());
   const CheckedPoint& largest = *std::ranges::max_element(
       run.blank.points, {}, [](const CheckedPoint& point) { return point.call.size; });
   // Between two nodes a tree sends half of what a ring does.
   const bool is_tree = largest.algorithm == Algorithm::tree || largest.algorithm == Algorithm::nvls_tree;
-  reach.fills_nics =
-      largest.call.size >= large_size && !(is_tree && system.layout().nodes() == 2 && reach.gpus > 1);
-  return reach;
+  exposure.fills_nics =
+      largest.call.size >= large_size && !(is_tree && system.layout().nodes() == 2 && exposure.gpus > 1);
+  return exposure;
 }
 
 }  // namespace collsim::check

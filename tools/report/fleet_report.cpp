@@ -31,6 +31,26 @@ std::string title_of(const SuspectPart& suspect) {
   return says_its_kind ? suspect.name : fmt::format("{} {}", kind, suspect.name);
 }
 
+/// Parts that are tied share the entry of the first.
+std::vector<SuspectPart> without_rivals(std::vector<SuspectPart> suspects) {
+  std::set<std::string> mentioned;
+  std::erase_if(suspects, [&](const SuspectPart& suspect) {
+    if (mentioned.contains(suspect.name)) return true;
+    mentioned.insert(suspect.rivals.begin(), suspect.rivals.end());
+    return false;
+  });
+  return suspects;
+}
+
+/// Of many, the first few.
+std::string describe_rivals(const SuspectPart& suspect) {
+  constexpr std::size_t most = 3;
+  std::string text;
+  for (std::size_t i = 0; i < std::min(most, suspect.rivals.size()); ++i) text += " or " + suspect.rivals[i];
+  return suspect.rivals.size() > most ? fmt::format("{} or {} more", text, suspect.rivals.size() - most)
+                                      : text;
+}
+
 /// A sentence without its full stop.
 std::string headline_of(const Findings& findings) {
   const int failed = findings.count(Verdict::failed);
@@ -43,9 +63,8 @@ std::string headline_of(const Findings& findings) {
       return fmt::format("{} is {}below its hardware{}", first.name, *first.shortfall > far ? "far " : "",
                          failures);
     }
-    const auto others = static_cast<int>(findings.suspects.size() - first.rivals.size()) - 1;
-    return fmt::format("the fault is in {}{}{}{}{}", title_of(first), first.rivals.empty() ? "" : " or ",
-                       fmt::join(first.rivals, " or "),
+    const auto others = static_cast<int>(without_rivals(findings.suspects).size()) - 1;
+    return fmt::format("the fault is in {}{}{}{}", title_of(first), describe_rivals(first),
                        others > 0 ? ", with " + count_of(others, "more suspect") : "", failures);
   }
   if (const int slow = findings.count(Verdict::slow); slow + failed > 0)
@@ -138,11 +157,10 @@ std::string fleet_text(const Findings& findings, Launcher launcher, bool all) {
                       count_verdicts(findings));
   text += table_of_tests(findings, most(6));
   text += section(
-      "Suspects, likeliest first", findings.suspects, most(5), [](const SuspectPart& suspect, std::size_t i) {
-        const std::string rivals =
-            suspect.rivals.empty() ? "" : fmt::format(" (or {})", fmt::join(suspect.rivals, ", "));
+      "Suspects, likeliest first", without_rivals(findings.suspects), most(5),
+      [](const SuspectPart& suspect, std::size_t i) {
         const std::string causes = describe_causes(suspect);
-        return wrap(fmt::format("{}{}: {}.", title_of(suspect), rivals, suspect.evidence),
+        return wrap(fmt::format("{}{}: {}.", title_of(suspect), describe_rivals(suspect), suspect.evidence),
                     fmt::format("{:2}. ", i + 1), "    ") +
                (causes.empty() ? "" : wrap(causes + ".", "    ", "    "));
       });

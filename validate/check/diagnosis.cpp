@@ -36,15 +36,28 @@ void keep_best_of_each(Theories& theories) {
   theories = std::move(kept);
 }
 
+bool can_be_at(Suspect suspect, FaultSite site) {
+  using namespace suspects;
+  const auto is = [&](std::initializer_list<Suspect> some) { return std::ranges::count(some, suspect) > 0; };
+  switch (site) {
+    case FaultSite::host: return !is({oversubscription, collisions, few_channels});
+    case FaultSite::nic: return is({slow_link, narrow_pcie, nic_down, small_mtu, acs});
+    case FaultSite::fabric: return is({oversubscription, collisions, slow_link});
+    default: return true;
+  }
+}
+
 class Diagnosis {
  public:
   Diagnosis(const Testimonies& runs, const RunOptions& options)
       : runs_(runs), options_(options), logged_(logged_theory(runs)) {}
 
   /// Confirmed, and likeliest first.
-  Theories find() {
+  Theories find(FaultSite site) {
     Theories theories = take_in_shown_faults();
     std::vector<GuessLadder> ladders = open_guesses(runs_);
+    std::erase_if(ladders,
+                  [&](const GuessLadder& ladder) { return !can_be_at(ladder.mildest().suspect, site); });
     const auto unseen = std::stable_partition(ladders.begin(), ladders.end(),
                                               [](const GuessLadder& one) { return one.mildest().in_log; });
     std::vector<GuessLadder> guesses(unseen, ladders.end());
@@ -187,7 +200,7 @@ bool can_testify(const Witness& witness) {
 
 }  // namespace
 
-void diagnose(std::span<const Witness> witnesses, const RunOptions& options) {
+void diagnose(std::span<const Witness> witnesses, FaultSite site, const RunOptions& options) {
   const auto is_slow = [](const Witness& one) {
     return can_testify(one) && one.run->verdict == Verdict::slow;
   };
@@ -196,7 +209,7 @@ void diagnose(std::span<const Witness> witnesses, const RunOptions& options) {
   for (const Witness& witness : witnesses) {
     if (can_testify(witness)) runs.emplace_back(*witness.expectation, *witness.run, options);
   }
-  report_causes(Diagnosis(runs, options).find(), runs);
+  report_causes(Diagnosis(runs, options).find(site), runs);
 }
 
 }  // namespace collsim::check

@@ -14,9 +14,12 @@ struct Witness {
   CheckedRun* run;
 };
 
+/// Where other runs have shown the fault to be.
+enum class FaultSite { anywhere, host, nic, fabric };
+
 /// Fits the suspects to runs of one cluster that share their faults, and gives each slow run the same causes,
 /// with its own evidence and notes. Normal runs count against a fault that would have slowed them. Runs with
 /// other verdicts, with an unknown GPU or that are slow only in part are passed over.
-void diagnose(std::span<const Witness> witnesses, const RunOptions& options);
+void diagnose(std::span<const Witness> witnesses, FaultSite site, const RunOptions& options);
 
 }  // namespace collsim::check

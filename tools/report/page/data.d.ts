@@ -187,6 +187,7 @@ interface CheckedRun {
 }
 
 interface SuspectPart {
+  name: string;
   title: string;
   evidence: string;
   tied_with: string[];

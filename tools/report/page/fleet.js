@@ -55,7 +55,11 @@ const listCard = (title, note, items) =>
 
 /** @type {(findings: CheckDocument) => Omit<View, "table">} */
 export const fleetSummary = (findings) => {
-  const { summary, hosts, runs, counts, suspects, untested, next_tests, assumptions } = findings;
+  const { summary, hosts, runs, counts, untested, next_tests, assumptions } = findings;
+  // Parts that are tied share the entry of the first.
+  const suspects = findings.suspects.filter(
+    ({ name }, i, all) => !all.slice(0, i).some(({ tied_with }) => tied_with.includes(name)),
+  );
   const lagging = runs.filter((run) => run.stands_out && run.verdict !== "failed").length;
   const machine = runs.find((run) => run.machine)?.machine;
   return {

@@ -14,13 +14,20 @@ constexpr std::size_t most_witnesses = 12;
 constexpr std::size_t most_diagnoses = 4;
 constexpr int small_job = 4;  // nodes
 
+FaultSite site_of(const SuspectPart& suspect) {
+  if (suspect.shortfall || suspect.kind == PartKind::cluster) return FaultSite::anywhere;
+  return suspect.kind == PartKind::host  ? FaultSite::host
+         : suspect.kind == PartKind::nic ? FaultSite::nic
+                                         : FaultSite::fabric;
+}
+
 class CauseFinder {
  public:
   CauseFinder(const Fleet& fleet, Findings& findings, const RunOptions& options)
       : fleet_(fleet), runs_(findings.runs), options_(options) {}
 
   /// Returns the causes that they share.
-  std::vector<Cause> hear(const std::vector<std::size_t>& runs) {
+  std::vector<Cause> hear(const std::vector<std::size_t>& runs, FaultSite site) {
     std::vector<Witness> witnesses;
     for (const std::size_t run : runs) {
       if (is_diagnosable(run) || (runs_[run].verdict == Verdict::normal && has_known_gpu(run)))
@@ -29,7 +36,7 @@ class CauseFinder {
     const auto slow =
         std::ranges::find(witnesses, Verdict::slow, [](const Witness& one) { return one.run->verdict; });
     if (slow == witnesses.end()) return {};
-    diagnose(witnesses, options_);
+    diagnose(witnesses, site, options_);
     return slow->run->causes;
   }
 
@@ -57,7 +64,7 @@ class CauseFinder {
     const int most_nodes = std::max(small_job, runs_[heard.front()].nodes);
     std::erase_if(heard, [&](std::size_t run) { return runs_[run].nodes > most_nodes; });
     heard.resize(std::min(heard.size(), most_witnesses));
-    suspect.causes = hear(heard);
+    suspect.causes = hear(heard, site_of(suspect));
 
     for (const std::size_t run : suspect.runs) {
       if (!is_diagnosable(run)) continue;
@@ -96,7 +103,7 @@ void find_causes(const Fleet& fleet, Findings& findings, const RunOptions& optio
     for (std::size_t run = 0; run < findings.runs.size(); ++run)
       jobs[{fleet.hosts_of(run), fleet.hosts_of(run).empty() ? fleet.logs[run].where.file : ""}].push_back(
           run);
-    for (const auto& job : jobs) finder.hear(job.second);
+    for (const auto& job : jobs) finder.hear(job.second, FaultSite::anywhere);
     for (SuspectPart& suspect : findings.suspects) {
       for (const std::size_t run : suspect.runs) {
         if (suspect.causes.empty()) suspect.causes = findings.runs[run].causes;

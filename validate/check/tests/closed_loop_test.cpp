@@ -26,7 +26,7 @@ Planted plant(std::mt19937& random, int node) {
   const auto on_node = [&](const std::string& keys, const std::string& part) {
     return Planted{{fmt::format("{{node: {}, {}}}", node, keys), {node}}, part};
   };
-  switch (between(0, 8)) {
+  switch (between(0, 11)) {
     case 0: return on_node(fmt::format("cable: net{}, speed: {}%", place, percent), nic);
     case 1: return on_node(fmt::format("nic: net{}, speed: {}%", place, percent), nic);
     case 2: return on_node(fmt::format("pcie: net{}, width: {}", place, 1 << between(2, 3)), nic);
@@ -34,7 +34,10 @@ Planted plant(std::mt19937& random, int node) {
     case 4: return on_node(fmt::format("nvlink: gpu{}, speed: {}%", place, percent), host);
     case 5: return on_node(fmt::format("nvlink: gpu{}, links_down: {}", place, between(5, 18)), host);
     case 6: return on_node("gdr: false", host);
-    case 7:
+    case 7: return on_node(fmt::format("acs: true, forwards: {}%", between(10, 60)), host);
+    case 8: return on_node("cores: 1", host);
+    case 9: return on_node("mtu: 256", host);
+    case 10:
       return {{fmt::format("{{node: {}, nic: net{}, down: true}}", node, place), {node}, place},
               fmt::format("{}/mlx5_{}", host, place)};
     default: {

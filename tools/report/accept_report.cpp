@@ -46,8 +46,10 @@ std::string opening(const check::Acceptance& plan, Launcher launcher) {
   const bool slurm = launcher == Launcher::slurm;
   std::string text = "#!/bin/bash\n";
   if (slurm) {
-    text += fmt::format("#SBATCH --job-name accept --exclusive --nodes {} --gpus-per-node {}\n", plan.nodes,
-                        plan.gpus_per_node);
+    text += fmt::format(
+        "#SBATCH --job-name accept --exclusive --mem 0 --nodes {} --gpus-per-node {}\n#SBATCH --no-kill "
+        "--no-requeue\n",
+        plan.nodes, plan.gpus_per_node);
   }
   const auto comment = [](const std::string& words) { return wrap(words, "# ", "# "); };
   text += comment(fmt::format("Accepts {} of {} in {}, with {} of nccl-tests.", count_of(plan.nodes, "node"),
@@ -60,6 +62,8 @@ std::string opening(const check::Acceptance& plan, Launcher launcher) {
                           slurm                ? "sbatch"
                           : plan.hosts.empty() ? "a file of host names as its argument"
                                                : "bash"));
+  if (slurm)
+    text += comment("If srun does not join MPI's ranks by default, set SLURM_MPI_TYPE, usually to pmix.");
   for (const std::string& gap : plan.gaps) text += comment("Note that " + gap + ".");
   text += "set -uf\n\n";
 

@@ -64,15 +64,20 @@ std::string headline_of(const Findings& findings) {
                          failures);
     }
     const auto others = static_cast<int>(without_rivals(findings.suspects).size()) - 1;
-    return fmt::format("the fault is in {}{}{}{}", title_of(first), describe_rivals(first),
+    const std::string_view finding = first.kind == check::PartKind::cluster ? "runs go wrong: "
+                                     : first.runs.size() == 1
+                                         ? "one run, which should be repeated, points to "
+                                         : "the fault is in ";
+    return fmt::format("{}{}{}{}{}", finding, title_of(first), describe_rivals(first),
                        others > 0 ? ", with " + count_of(others, "more suspect") : "", failures);
   }
   if (const int slow = findings.count(Verdict::slow); slow + failed > 0)
     return fmt::format("no part is to blame, though {} of {} runs are slow or failed", slow + failed,
                        findings.runs.size());
-  const int unknown = findings.count(Verdict::unknown);
-  return unknown > 0 ? fmt::format("no fault was found, but {} cannot be judged", count_of(unknown, "run"))
-                     : "no fault was found";
+  const auto unknown = std::ranges::find(findings.runs, Verdict::unknown, &check::CheckedRun::verdict);
+  if (unknown == findings.runs.end()) return "no fault was found";
+  return fmt::format("{} of {} runs cannot be judged, the first because {}", findings.count(Verdict::unknown),
+                     findings.runs.size(), unknown->summary);
 }
 
 /// Of the causes that come first, and only if they reproduce the times or none does.
@@ -119,7 +124,7 @@ std::string table_of_tests(const Findings& findings, std::size_t most) {
         .text("test", test.name)
         .count("runs", test.runs)
         .count("failed", test.failed)
-        .count("lagging", test.lagging);
+        .count("behind peers", test.lagging);
     if (!test.typical) continue;
     const check::CheckedRun& run = findings.runs[*test.typical];
     const check::CheckedPoint& point = largest_of(run);

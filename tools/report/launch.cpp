@@ -35,18 +35,23 @@ std::string command_line(const check::NextTest& test, int gpus_of_node, Launcher
     for (const std::string& host : test.hosts) names.insert(names.end(), repeats, host + suffix);
     return shell_word(printable(fmt::format("{}", fmt::join(names, ","))));
   };
-  const std::string srun = fmt::format("srun --exclusive --gres gpu:{} -n {}", gpus_of_node, ranks);
   const std::string start =
-      launcher == Launcher::mpirun ? fmt::format("mpirun -np {} --bind-to none -H {}", ranks,
-                                                 list(fmt::format(":{}", order.gpus_per_node), 1))
-      : test.needs_order           ? fmt::format("{} -m arbitrary -w {}", srun, list("", order.gpus_per_node))
-                                   : fmt::format("{} -N {} -w {}", srun, test.hosts.size(), list("", 1));
+      launcher == Launcher::mpirun
+          ? fmt::format("timeout 600 mpirun -np {} --bind-to none -H {}", ranks,
+                        list(fmt::format(":{}", order.gpus_per_node), 1))
+          // srun by itself would give each rank one CPU.
+          : fmt::format(
+                "salloc -Q --exclusive --mem 0 --gres gpu:{} -N {} -w {} timeout 600 srun --cpu-bind none -n "
+                "{} {}",
+                gpus_of_node, test.hosts.size(), list("", 1), ranks,
+                test.needs_order ? "-m arbitrary -w " + list("", order.gpus_per_node)
+                                 : fmt::format("--ntasks-per-node {}", order.gpus_per_node));
   const bool loops = order.devices.size() > 1;
   const std::string device = loops                   ? "$d"
                              : order.devices.empty() ? ""
                                                      : std::to_string(order.devices.front());
   const std::string once = fmt::format(R"sh((set -x; {} {}) >"$(mktemp next-XXXX.log)" 2>&1)sh", start,
-                                       test_words(order, device, ""));
+                                       test_words(order, device, R"("${NCCL_TESTS:+$NCCL_TESTS/}")"));
   return loops ? fmt::format("for d in {}; do {}; done", fmt::join(order.devices, " "), once) : once;
 }
 

@@ -36,10 +36,12 @@ void keep_best_of_each(Theories& theories) {
   theories = std::move(kept);
 }
 
-bool can_be_at(Suspect suspect, FaultSite site) {
+bool can_be_at(const GuessLadder& ladder, FaultSite site) {
   using namespace suspects;
+  const Suspect suspect = ladder.mildest().suspect;
   const auto is = [&](std::initializer_list<Suspect> some) { return std::ranges::count(some, suspect) > 0; };
   switch (site) {
+    case FaultSite::every_host: return ladder.reach == Reach::everywhere;
     case FaultSite::host: return !is({oversubscription, collisions, few_channels});
     case FaultSite::nic: return is({slow_link, narrow_pcie, nic_down, small_mtu, acs});
     case FaultSite::fabric: return is({oversubscription, collisions, slow_link});
@@ -56,8 +58,7 @@ class Diagnosis {
   Theories find(FaultSite site) {
     Theories theories = take_in_shown_faults();
     std::vector<GuessLadder> ladders = open_guesses(runs_);
-    std::erase_if(ladders,
-                  [&](const GuessLadder& ladder) { return !can_be_at(ladder.mildest().suspect, site); });
+    std::erase_if(ladders, [&](const GuessLadder& ladder) { return !can_be_at(ladder, site); });
     const auto unseen = std::stable_partition(ladders.begin(), ladders.end(),
                                               [](const GuessLadder& one) { return one.mildest().in_log; });
     std::vector<GuessLadder> guesses(unseen, ladders.end());

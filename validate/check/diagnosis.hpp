@@ -15,7 +15,7 @@ struct Witness {
 };
 
 /// Where other runs have shown the fault to be.
-enum class FaultSite { anywhere, host, nic, fabric };
+enum class FaultSite { anywhere, every_host, host, nic, fabric };
 
 /// Fits the suspects to runs of one cluster that share their faults, and gives each slow run the same causes,
 /// with its own evidence and notes. Normal runs count against a fault that would have slowed them. Runs with

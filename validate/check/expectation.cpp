@@ -68,8 +68,8 @@ void warn_of_overruled(const Value& given, const Value& used, Warnings& warnings
 
 class ExpectationMaker {
  public:
-  ExpectationMaker(const logs::TestRun& run, const Value& scenario, const Clues& clues)
-      : run_(run), given_(scenario), clues_(clues), gpu_(gpu_of(run)) {}
+  ExpectationMaker(const logs::TestRun& run, const Value& scenario, const Clues& clues, int gpus_seen)
+      : run_(run), given_(scenario), clues_(clues), gpu_(gpu_of(run)), gpus_seen_(gpus_seen) {}
 
   Expectation make(Warnings& warnings) const {
     if (names_a_machine(given_)) return on_given(warnings);
@@ -127,7 +127,8 @@ class ExpectationMaker {
     }
     logs::TestRun unnamed = run_;
     unnamed.gpus.clear();
-    Expectation expectation = ExpectationMaker(unnamed, given_, clues_).on_usual(slowest, why, warnings);
+    Expectation expectation =
+        ExpectationMaker(unnamed, given_, clues_, gpus_seen_).on_usual(slowest, why, warnings);
     expectation.unknown_gpu = lack_of_gpu();
     return expectation;
   }
@@ -141,7 +142,8 @@ class ExpectationMaker {
   }
 
   int gpus_on_first_host() const {
-    if (!run_.hosts.empty()) return static_cast<int>(std::ranges::count(run_.hosts, run_.hosts.front()));
+    if (!run_.hosts.empty())
+      return std::max(gpus_seen_, static_cast<int>(std::ranges::count(run_.hosts, run_.hosts.front())));
     if (const Value* stated = find_key(given_, "job.gpus_per_node")) return stated->as_int(1, 1024);
     return run_.log.gpus_per_node.value_or(HostClues().gpus);
   }
@@ -277,13 +279,14 @@ class ExpectationMaker {
   const Value& given_;
   const Clues& clues_;
   std::string gpu_;
+  int gpus_seen_;
 };
 
 }  // namespace
 
-Expectation expectation_for(logs::TestRun run, const Value& scenario, Warnings& warnings) {
+Expectation expectation_for(logs::TestRun run, const Value& scenario, Warnings& warnings, int gpus_seen) {
   Clues clues = take_suspect_settings(run, scenario);
-  Expectation expectation = ExpectationMaker(run, scenario, clues).make(warnings);
+  Expectation expectation = ExpectationMaker(run, scenario, clues, gpus_seen).make(warnings);
   compare_transports(run.log, expectation.healthy.system(), clues);
   compare_nvlinks(run, expectation.healthy.system(), clues, warnings);
   expectation.clues = std::move(clues);

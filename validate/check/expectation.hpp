@@ -23,7 +23,8 @@ struct Expectation {
 };
 
 /// From what the run states, else from the user's scenario, which may be empty, else from what is usual.
-Expectation expectation_for(logs::TestRun run, const Value& scenario, Warnings& warnings);
+/// Other runs may have shown its hosts to have `gpus_seen`, which is more than it uses.
+Expectation expectation_for(logs::TestRun run, const Value& scenario, Warnings& warnings, int gpus_seen = 0);
 
 Call call_of(const logs::TestRow& row, const Expectation& expectation);
 

@@ -66,7 +66,7 @@ std::optional<GuessLadder> ladder_of(const std::vector<const FailureMode*>& mode
   }
   if (lead == nullptr) return std::nullopt;
 
-  GuessLadder ladder{{}, lead->suspect.commonness * lead->share};
+  GuessLadder ladder{{}, lead->suspect.commonness * lead->share, lead->reach};
   const bool in_log = is_shown(runs, lead->suspect);
   const double surprise =
       in_log ? std::log(static_cast<double>(lead->severities.size())) : surprise_of(*lead, runs);

@@ -27,6 +27,7 @@ struct Guess {
 struct GuessLadder {
   std::vector<Guess> rungs;
   double commonness = 0;  // as in Suspect, of this form of it
+  Reach reach = Reach::everywhere;
 
   const Guess& mildest() const { return rungs.front(); }
 };

@@ -81,6 +81,16 @@ std::string shape_of(const logs::TestRun& run) {
   return shape;
 }
 
+/// The most that any run used on each host.
+std::map<std::string, int> count_gpus(const std::vector<logs::TestRun>& runs) {
+  std::map<std::string, int> gpus;
+  for (const logs::TestRun& run : runs) {
+    std::map<std::string_view, int> ranks;
+    for (const std::string& host : run.hosts) gpus[host] = std::max(gpus[host], ++ranks[host]);
+  }
+  return gpus;
+}
+
 /// Where the hosts are placed by their order, the job says which nodes it has.
 Value placed(const Value& scenario, const Roster& roster, const std::vector<HostId>& hosts) {
   const Value* job = scenario.find("job");
@@ -105,15 +115,17 @@ HealthyRuns::HealthyRuns(const std::vector<logs::TestRun>& runs, Value scenario,
     if (roster.fabric() != nullptr && !roster.fabric()->defects().empty())
       scenario = edited(scenario, {{"topology.fabric.defects", false}});
   }
+  const std::map<std::string, int> gpus = count_gpus(runs);
   std::map<std::string, const HealthyRun*> by_shape;
   for (std::size_t i = 0; i < runs.size(); ++i) {
     if (!is_predictable(runs[i])) continue;
     const std::vector<HostId>& hosts = roster.hosts_of(i);
-    const HealthyRun*& known =
-        by_shape[shape_of(runs[i]) + describe_places(roster, hosts, scenario.has("faults"))];
+    const int seen = runs[i].hosts.empty() ? 0 : gpus.at(runs[i].hosts.front());
+    const HealthyRun*& known = by_shape[fmt::format("{} {} {}", shape_of(runs[i]), seen,
+                                                    describe_places(roster, hosts, scenario.has("faults")))];
     if (known == nullptr) {
       HealthyRun& healthy = distinct_.emplace_back(
-          HealthyRun{expectation_for(runs[i], placed(scenario, roster, hosts), warnings)});
+          HealthyRun{expectation_for(runs[i], placed(scenario, roster, hosts), warnings, seen)});
       for (const logs::TestRow& row : runs[i].rows)
         healthy.calls.push_back(call_of(row, healthy.expectation));
       known = &healthy;

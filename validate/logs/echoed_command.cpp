@@ -13,8 +13,9 @@ std::vector<std::string> listed_hosts(WordSpan launcher) {
   constexpr std::size_t most_hosts = 1 << 17;
   std::string list;
   for (const std::string_view flag : {"-w", "--nodelist", "-H", "--host"}) {
-    const auto found = std::ranges::find(launcher, flag);
-    if (launcher.end() - found > 1) list = found[1];
+    for (std::size_t i = 0; i + 1 < launcher.size(); ++i) {
+      if (launcher[i] == flag) list = launcher[i + 1];  // srun's comes after salloc's.
+    }
   }
   if (list.find('$') != std::string::npos && !list.starts_with('\'')) return {};
   std::erase_if(list, [](char c) { return c == '\'' || c == '"'; });
@@ -41,6 +42,8 @@ std::optional<EchoedCommand> read_echoed_command(WordSpan line) {
     for (const std::string_view flag : {"-n", "-np"})
       command.processes = count_after(flags, {flag}).value_or(command.processes);
   }
+  command.ranks =
+      count_after(after(before, {"srun"}).value_or(WordSpan()), {"-n"}).value_or(command.processes);
   for (const std::string& word : before) {
     if (word.starts_with("NCCL_TESTS_DEVICE=")) command.device = parse_count(split(word, '=').back());
   }

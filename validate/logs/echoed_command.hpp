@@ -14,6 +14,7 @@ struct EchoedCommand {
   std::string program;
   TestFlags flags;
   int processes = 0;               // that mpirun was asked for; 0 if it does not say
+  int ranks = 0;                   // the same of any launcher
   std::vector<std::string> hosts;  // that the launcher was given
   std::optional<int> device;       // NCCL_TESTS_DEVICE
 };

@@ -41,6 +41,7 @@ struct TestRun {
   std::vector<std::string> hosts;        // of each rank listed
   std::vector<std::string> gpus;         // each name once: "NVIDIA H100 80GB HBM3"
   std::vector<std::string> launched_on;  // by the command, if the log echoes it
+  int launched_ranks = 0;                // likewise
   int device = 0;                        // of rank 0
   std::optional<int> gpus_per_thread;
   std::optional<int> iterations;

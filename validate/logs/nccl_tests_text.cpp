@@ -107,6 +107,7 @@ class TextReader {
     EchoedCommand command = std::exchange(echoed_, {});
     run().flags = command.flags;
     run().launched_on = std::move(command.hosts);
+    run().launched_ranks = command.ranks;
     run().device = command.device.value_or(0);
     now_.printed.launched = command.processes;
   }

@@ -53,7 +53,7 @@ class Acceptance(unittest.TestCase):
         folder = tempfile.TemporaryDirectory()
         self.addCleanup(folder.cleanup)
         self.folder = Path(folder.name)
-        programs = {"srun": LAUNCHER, "mpirun": LAUNCHER, "scontrol": "#!/bin/sh\ncat hosts\n"}
+        programs = {"srun": LAUNCHER, "salloc": LAUNCHER, "mpirun": LAUNCHER, "scontrol": "#!/bin/sh\ncat hosts\n"}
         for name, text in {**programs, "hosts": "\n".join(HOSTS), "cluster.yaml": SCENARIO}.items():
             (self.folder / name).write_text(text)
             (self.folder / name).chmod(0o755)

@@ -15,7 +15,7 @@ const suspectItem = ({ title, tied_with, evidence, causes }) => {
   return html(
     "li",
     {},
-    html("b", {}, title.replace(/^(the|scattered|host|link|switch|among|uplinks)\b/, (word) => sentence(word).slice(0, -1))),
+    html("b", {}, title.replace(/^(the|scattered|host|link|switch|uplinks)\b/, (word) => sentence(word).slice(0, -1))),
     tied_with.length > 0 && html("span", { class: "tag" }, `or ${tied_with.slice(0, 3).join(", ")}`),
     html("p", {}, sentence(evidence)),
     likeliest.length > 0 &&
@@ -41,7 +41,7 @@ const testsCard = ({ tests, runs }) => {
       ["Test", (test) => test.name],
       ["Runs", (test) => String(test.runs), "number"],
       ["Failed", (test) => String(test.failed), "number"],
-      ["Lagging", (test) => String(test.lagging), "number"],
+      ["Behind their peers", (test) => String(test.lagging), "number"],
       ["Usual bus bandwidth", usual((point) => point.measured_busbw_GBps), "number"],
       ["Predicted", usual((point) => point.predicted_busbw_GBps), "number"],
       ["Usual run", (test) => (test.typical_run === null ? undefined : runs[test.typical_run].verdict)],
@@ -68,8 +68,8 @@ export const fleetSummary = (findings) => {
     tiles: [
       ["Suspects", String(suspects.length), suspects.length > 0 ? "listed below" : "no part is to blame"],
       ["Failed runs", String(counts.failed), "crashed, hung or found wrong data"],
-      ["Lagging runs", String(lagging), "slower than like runs on other hosts"],
-      ["Slow runs", String(counts.slow), "lagging, or slow for the hardware"],
+      ["Behind their peers", String(lagging), "slower than like runs on other hosts"],
+      ["Slow runs", String(counts.slow), "behind their peers or their hardware"],
     ],
     cards: [
       suspects.length > 0 &&

@@ -8,6 +8,7 @@
 #include <cmath>
 #include <map>
 #include <queue>
+#include <set>
 
 namespace collsim::check {
 namespace {
@@ -26,6 +27,8 @@ constexpr std::array of_a_part{Visibility{0, 0.5}, Visibility{0.3, 0.02}, Visibi
                                Visibility{0.97, 0.44}};
 constexpr std::array of_chance{Visibility{0, 0.4}, Visibility{0.03, 0.2}, Visibility{0.1, 0.2},
                                Visibility{0.25, 0.2}};
+
+bool is_tangible(const Part& part) { return part.type != Part::Type::job && part.type != Part::Type::chance; }
 
 class Blamer {
  public:
@@ -55,10 +58,29 @@ class Blamer {
         found.push_back(blame(part, now));
       }
     }
+    leave_to_chance_what_remains(found);
     return found;
   }
 
  private:
+  /// Chance may have been blamed first, for runs that parts turned out to explain.
+  void leave_to_chance_what_remains(std::vector<Blame>& blames) const {
+    constexpr std::size_t least_scatter = 3;  // runs
+    const auto is_chance = [](const Blame& blame) { return blame.parts.front().type == Part::Type::chance; };
+    std::set<std::size_t> explained;
+    for (const Blame& blame : blames) {
+      if (!is_chance(blame)) explained.insert(blame.runs.begin(), blame.runs.end());
+    }
+    for (Blame& blame : blames) {
+      if (is_chance(blame))
+        std::erase_if(blame.runs, [&](std::size_t run) {
+          return explained.contains(run) || !fleet_.observations[run].is_bad();
+        });
+    }
+    std::erase_if(blames,
+                  [&](const Blame& blame) { return is_chance(blame) && blame.runs.size() < least_scatter; });
+  }
+
   struct Case {
     double odds;
     std::map<std::size_t, double> shares;  // by test: of the part's runs in which its fault would show
@@ -94,7 +116,7 @@ class Blamer {
     }
     for (const std::size_t run : part.runs) {
       const Observation& observation = fleet_.observations[run];
-      if (observation.weight > 0 && risk_with(run, found.shares[observation.test]) > 2 * risks_[run])
+      if (observation.weight > 0 && found.shares[observation.test] > risks_[run])
         found.explained.push_back(run);
     }
     return found;
@@ -106,9 +128,8 @@ class Blamer {
     Blame found{{parts_[first]}, leading.explained};
     std::vector<std::size_t> close;
     for (const std::size_t other : parts_of_run_[clearest]) {
-      const bool is_a_part =
-          parts_[other].type != Part::Type::job && parts_[other].type != Part::Type::chance;
-      if (other != first && is_a_part && weigh(parts_[other]).odds >= leading.odds - tie)
+      if (other != first && is_tangible(parts_[first]) && is_tangible(parts_[other]) &&
+          weigh(parts_[other]).odds >= leading.odds - tie)
         close.push_back(other);
     }
     for (const std::size_t run : parts_[first].runs)

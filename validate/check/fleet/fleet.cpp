@@ -34,11 +34,31 @@ bool has_times(const CheckedRun& run) { return !run.points.empty() && run.verdic
 
 /// "alltoall on 2 x 8 GPUs".
 std::string describe_test(const logs::TestRun& log, const CheckedRun& run) {
-  std::string text = run.collective ? std::string(name(*run.collective)) : "a test";
+  std::string text = run.collective ? std::string(name(*run.collective)) : "an unnamed test";
   if (const auto forced = log.env.find("NCCL_ALGO"); forced != log.env.end())
     text = fmt::format("{} {}", forced->second, text);
   if (run.nodes == 0) return text;
   return fmt::format("{} on {} x {}", text, run.nodes, count_of(run.ranks / run.nodes, "GPU"));
+}
+
+/// The largest test that agrees with what is known of a failed run. Before its first row, its list of ranks
+/// may have been cut short.
+Test* test_of_failure(const Fleet& fleet, std::size_t failed, std::span<Test> tests) {
+  const logs::TestRun& log = fleet.logs[failed];
+  const CheckedRun& run = fleet.runs[failed];
+  const int ranks = log.rows.empty() ? log.launched_ranks : run.ranks;
+  const std::size_t hosts = fleet.hosts_of(failed).size();
+  const auto agreement = [&](const Test& test) {
+    const CheckedRun& other = fleet.runs[test.runs.front()];
+    const std::size_t its_hosts = fleet.hosts_of(test.runs.front()).size();
+    const bool is_possible = (!run.collective || run.collective == other.collective) &&
+                             (ranks > 0 ? ranks == other.ranks && hosts == its_hosts
+                                        : run.ranks <= other.ranks && hosts <= its_hosts) &&
+                             (log.device == 0 || other.ranks == other.nodes);
+    return std::tuple(is_possible, hosts == its_hosts, run.ranks == other.ranks, test.runs.size());
+  };
+  const auto best = std::ranges::max_element(tests, {}, agreement);
+  return best != tests.end() && std::get<0>(agreement(*best)) ? &*best : nullptr;
 }
 
 void sort_into_tests(Fleet& fleet) {
@@ -50,12 +70,14 @@ void sort_into_tests(Fleet& fleet) {
     fleet.tests[entry->second].runs.push_back(run);
   };
   std::map<const HealthyRun*, Exposure> exposures;
+  std::map<int, Exposure> of_device;  // in a run on one GPU of each host
   for (std::size_t i = 0; i < fleet.runs.size(); ++i) {
     const CheckedRun& run = fleet.runs[i];
     if (!has_times(run)) continue;
     const HealthyRun* healthy = fleet.healthy.of(i);
     if (!exposures.contains(healthy)) exposures.emplace(healthy, exposure_of(*healthy));
     fleet.observations[i].exposure = exposures.at(healthy);
+    if (exposures.at(healthy).gpus == 1) of_device[fleet.logs[i].device] = exposures.at(healthy);
     std::map<std::string, std::string> settings = settings_of(fleet.logs[i]);
     settings.erase("NCCL_IB_HCA");  // Rails are each other's peers.
     add(i, fmt::format("{} {} {} {} {}", describe_test(fleet.logs[i], run), run.machine, settings,
@@ -63,29 +85,19 @@ void sort_into_tests(Fleet& fleet) {
                        fleet.logs[i].flags.describe()));
   }
 
-  // A run without times joins the largest test that agrees with what is known of it.
   const std::size_t timed = fleet.tests.size();
   for (std::size_t i = 0; i < fleet.runs.size(); ++i) {
-    const CheckedRun& run = fleet.runs[i];
-    if (has_times(run)) continue;
-    Test* best = nullptr;
-    for (Test& test : std::span(fleet.tests).first(timed)) {
-      const CheckedRun& other = fleet.runs[test.runs.front()];
-      const bool agrees = run.verdict == Verdict::failed &&
-                          (!run.collective || run.collective == other.collective) &&
-                          (run.ranks == 0 || run.ranks == other.ranks) &&
-                          fleet.hosts_of(i).size() == fleet.hosts_of(test.runs.front()).size() &&
-                          (fleet.logs[i].device == 0 || other.ranks == other.nodes);
-      if (agrees && (best == nullptr || test.runs.size() > best->runs.size())) best = &test;
-    }
-    if (best == nullptr) {
-      add(i, describe_test(fleet.logs[i], run));
+    if (has_times(fleet.runs[i])) continue;
+    Test* like = fleet.runs[i].verdict == Verdict::failed
+                     ? test_of_failure(fleet, i, std::span(fleet.tests).first(timed))
+                     : nullptr;
+    if (like == nullptr) {
+      add(i, describe_test(fleet.logs[i], fleet.runs[i]));
       continue;
     }
-    const auto twin = std::ranges::find(best->runs, fleet.logs[i].device,
-                                        [&](std::size_t other) { return fleet.logs[other].device; });
-    fleet.observations[i] = fleet.observations[twin != best->runs.end() ? *twin : best->runs.front()];
-    best->runs.push_back(i);
+    Observation& observation = fleet.observations[i] = fleet.observations[like->runs.front()];
+    if (observation.exposure.gpus == 1) observation.exposure = of_device[fleet.logs[i].device];
+    like->runs.push_back(i);
   }
 }
 
@@ -126,6 +138,13 @@ Fleet::Fleet(const std::vector<logs::TestRun>& of_logs, const std::vector<Checke
     : logs(of_logs), runs(checked), healthy(expected), roster(hosts), observations(checked.size()) {
   sort_into_tests(*this);
   for (Test& test : tests) compare_runs(*this, test);
+  const auto machine_of = [&](const Test& test) { return runs[test.runs.front()].machine; };
+  const auto is_other = [&](const Test& test) {
+    return !machine_of(test).empty() && machine_of(test) != machine_of(tests[0]);
+  };
+  if (std::ranges::any_of(tests, is_other)) {
+    for (Test& test : tests) test.summary.name += machine_of(test).empty() ? "" : " of " + machine_of(test);
+  }
   for (const Observation& observation : observations) {
     gpus_of_node = std::max(gpus_of_node, observation.exposure.gpus_of_node);
     rails_of_node = std::max(rails_of_node, observation.exposure.rails_of_node);

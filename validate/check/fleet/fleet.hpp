@@ -3,8 +3,8 @@
 #include <map>
 #include <vector>
 
-#include "validate/check/fleet/findings.hpp"
 #include "validate/check/fleet/exposure.hpp"
+#include "validate/check/fleet/findings.hpp"
 
 namespace collsim::check {
 
@@ -31,6 +31,10 @@ struct Fleet {
         const HealthyRuns& expected, const Roster& hosts);
 
   const std::vector<HostId>& hosts_of(std::size_t run) const { return roster.hosts_of(run); }
+  /// Whether it had one host to itself, and not just one that is known.
+  bool ran_alone(std::size_t run) const {
+    return hosts_of(run).size() == 1 && observations[run].exposure.rails.empty();
+  }
 
   const std::vector<logs::TestRun>& logs;
   const std::vector<CheckedRun>& runs;

@@ -59,12 +59,13 @@ class PartFinder {
     for (const HostId host : hosts) {
       const std::string& name = roster_.names()[host];
       const auto itself = [&] { return std::vector{host}; };
-      if (exposure.gpus != 1 || hosts.size() == 1) add(inside_host, name, run, itself);
-      if (hosts.size() == 1) continue;
+      if (exposure.gpus != 1 || fleet_.ran_alone(run)) add(inside_host, name, run, itself);
+      if (fleet_.ran_alone(run)) continue;
       add(host_network, name, run, itself);
       if (fleet_.nics.size() < 2) continue;
       for (const auto& [port, rails] : fleet_.nics) {
-        if (exposure.nic.empty() ? !std::ranges::includes(exposure.rails, rails) : exposure.nic != port) continue;
+        if (exposure.nic.empty() ? !std::ranges::includes(exposure.rails, rails) : exposure.nic != port)
+          continue;
         add(nic, fmt::format("{}/{}", name, port), run, itself, rails.front());
         add(
             rail, port + " of every host", run, [] { return std::vector<HostId>(); }, rails.front());
@@ -127,7 +128,8 @@ class PartFinder {
     std::set<std::pair<HostId, std::string>> used;
     std::size_t uses = 0;
     for (const std::size_t run : test.runs) {
-      for (const HostId host : fleet_.hosts_of(run)) used.emplace(host, fleet_.observations[run].exposure.nic);
+      for (const HostId host : fleet_.hosts_of(run))
+        used.emplace(host, fleet_.observations[run].exposure.nic);
       uses += fleet_.hosts_of(run).size();
     }
     if (uses < least_repeats * used.size()) return;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 #include <filesystem>
+#include <map>
 #include <numeric>
 #include <set>
 
@@ -10,56 +11,83 @@
 #include "validate/logs/test_job.hpp"
 
 namespace collsim::check {
+namespace {
 
-Roster::Roster(const std::vector<logs::TestRun>& runs) {
-  const auto stated = [](const logs::TestRun& run) -> const std::vector<std::string>& {
-    return run.hosts.empty() ? run.launched_on : run.hosts;
-  };
-  std::set<std::string> all;
-  for (const logs::TestRun& run : runs) all.insert(stated(run).begin(), stated(run).end());
-  names_.assign(all.begin(), all.end());
-  std::ranges::sort(names_, [](const std::string& a, const std::string& b) {
-    return strverscmp(a.c_str(), b.c_str()) < 0;
-  });
-  for (HostId host = 0; host < size(); ++host) ids_.emplace(names_[host], host);
-  nodes_.resize(names_.size());
+using Hosts = std::vector<std::string>;
 
-  std::map<std::string, std::set<std::vector<HostId>>> jobs_of_file;
-  for (const logs::TestRun& run : runs) {
-    const std::vector<HostId>& hosts = hosts_of_runs_.emplace_back(ids_of(stated(run)));
-    if (!hosts.empty()) jobs_of_file[run.where.file].insert(hosts);
-  }
-  for (std::size_t i = 0; i < runs.size(); ++i) {
-    if (!hosts_of_runs_[i].empty() || runs[i].failure.empty()) continue;
-    const auto& jobs = jobs_of_file[runs[i].where.file];
-    hosts_of_runs_[i] = jobs.size() == 1 ? *jobs.begin() : named_in(runs[i].where.file);
-  }
+/// "gpu#" for gpu04.
+std::string family_of(std::string name) {
+  const std::size_t stem = name.find_last_not_of("0123456789") + 1;
+  return stem == 0 || stem == name.size() ? name : name.replace(stem, std::string::npos, "#");
 }
 
-std::vector<HostId> Roster::ids_of(const std::vector<std::string>& hosts) const {
-  std::vector<HostId> ids;
-  std::set<HostId> seen;
-  for (const std::string& host : hosts) {
-    if (const HostId id = ids_.at(host); seen.insert(id).second) ids.push_back(id);
-  }
-  return ids;
-}
-
-/// As in "pair_gpu04_gpu36.log".
-std::vector<HostId> Roster::named_in(const std::string& file) const {
+/// The parts of a file's name that are numbered as other hosts are, as in "pair_gpu04_gpu36.log". A host that
+/// is dead has no other mention.
+Hosts named_in(const std::string& file, const std::set<std::string>& families) {
   const std::string name = std::filesystem::path(file).filename().string();
   const auto is_edge = [&](std::size_t at) {
     return at >= name.size() || std::isalnum(static_cast<unsigned char>(name[at])) == 0;
   };
-  std::vector<std::string> found;
+  Hosts found;
   for (std::size_t start = 0; start < name.size(); ++start) {
     if (start > 0 && !is_edge(start - 1)) continue;
     for (std::size_t end = start + 1; end <= name.size(); ++end) {
-      if (is_edge(end) && ids_.contains(name.substr(start, end - start)))
-        found.push_back(name.substr(start, end - start));
+      const std::string part = name.substr(start, end - start);
+      if (is_edge(end) && families.contains(family_of(part))) found.push_back(part);
     }
   }
-  return ids_of(found);
+  return found;
+}
+
+/// Each once, in order.
+Hosts distinct(Hosts hosts) {
+  std::set<std::string> seen;
+  std::erase_if(hosts, [&](const std::string& host) { return !seen.insert(host).second; });
+  return hosts;
+}
+
+/// A run that printed no row may have listed only some of its ranks, or none.
+std::vector<Hosts> find_hosts(const std::vector<logs::TestRun>& runs) {
+  std::vector<Hosts> hosts;
+  std::set<std::string> families;
+  std::map<std::string, std::set<Hosts>> jobs_of_file;
+  for (const logs::TestRun& run : runs) {
+    const Hosts& listed = hosts.emplace_back(distinct(run.hosts));
+    for (const std::string& host : listed) families.insert(family_of(host));
+    if (!run.rows.empty()) jobs_of_file[run.where.file].insert(listed);
+  }
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    const logs::TestRun& run = runs[i];
+    if (!run.rows.empty() || run.failure.empty()) continue;
+    const std::set<Hosts>& jobs = jobs_of_file[run.where.file];
+    const Hosts hinted = distinct(!run.launched_on.empty() ? run.launched_on
+                                  : jobs.size() == 1       ? *jobs.begin()
+                                                           : named_in(run.where.file, families));
+    const auto is_hinted = [&](const std::string& host) { return std::ranges::count(hinted, host) > 0; };
+    if (hinted.size() > hosts[i].size() && std::ranges::all_of(hosts[i], is_hinted)) hosts[i] = hinted;
+  }
+  return hosts;
+}
+
+}  // namespace
+
+Roster::Roster(const std::vector<logs::TestRun>& runs) {
+  const std::vector<Hosts> of_runs = find_hosts(runs);
+  std::map<std::string, HostId> ids;
+  for (const Hosts& hosts : of_runs) {
+    for (const std::string& host : hosts) {
+      if (ids.emplace(host, 0).second) names_.push_back(host);
+    }
+  }
+  std::ranges::sort(names_, [](const std::string& a, const std::string& b) {
+    return strverscmp(a.c_str(), b.c_str()) < 0;
+  });
+  for (HostId host = 0; host < size(); ++host) ids[names_[host]] = host;
+  nodes_.resize(names_.size());
+  for (const Hosts& hosts : of_runs) {
+    std::vector<HostId>& numbers = hosts_of_runs_.emplace_back();
+    for (const std::string& host : hosts) numbers.push_back(ids.at(host));
+  }
 }
 
 void Roster::place_on(const Cluster& cluster) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -36,11 +35,7 @@ class Roster {
   std::optional<SwitchId> leaf_of(HostId host, int rail) const;
 
  private:
-  std::vector<HostId> ids_of(const std::vector<std::string>& hosts) const;
-  std::vector<HostId> named_in(const std::string& file) const;
-
   std::vector<std::string> names_;
-  std::map<std::string, HostId, std::less<>> ids_;
   std::vector<std::vector<HostId>> hosts_of_runs_;
   std::optional<Cluster> cluster_;
   std::vector<std::optional<int>> nodes_;  // by host

@@ -33,7 +33,7 @@ PartKind kind_of(const Part& part) {
 std::string name_of(const Part& part) {
   switch (part.type) {
     case uplinks: return "uplinks of " + part.name;
-    case job: return "among " + part.name;
+    case job: return (part.hosts.size() == 2 ? "between " : "the job on ") + part.name;
     case chance: return "scattered runs";
     default: return part.name;
   }
@@ -80,7 +80,7 @@ std::string describe_outcomes(const Fleet& fleet, const Part& part, const Blame&
 }
 
 std::string describe_extent(const Fleet& fleet, const Part& part, const Blame& blame) {
-  const auto is_alone = [&](std::size_t run) { return fleet.hosts_of(run).size() == 1; };
+  const auto is_alone = [&](std::size_t run) { return fleet.ran_alone(run); };
   switch (part.type) {
     case inside_host:
       return std::ranges::any_of(blame.runs, is_alone) ? ". The fault is inside the node" : "";
@@ -109,6 +109,7 @@ SuspectPart whole_cluster(const Fleet& fleet, std::vector<std::size_t> tests) {
       hosts.insert(fleet.hosts_of(run).begin(), fleet.hosts_of(run).end());
     }
   }
+  for (const HostId host : hosts) suspect.hosts.push_back(fleet.roster.names()[host]);
   const bool is_most = 2 * std::ssize(hosts) > fleet.roster.size();
   if (hosts.size() == 1) suspect.kind = PartKind::host;
   suspect.name = hosts.empty() || (is_most && hosts.size() > 2)
@@ -169,7 +170,7 @@ std::vector<SuspectPart> describe_suspects(const Fleet& fleet, const std::vector
              with_odd_nic.contains(fleet.roster.names()[part.hosts.front()]);
     };
     const bool is_inside =
-        std::ranges::any_of(blame.runs, [&](std::size_t run) { return fleet.hosts_of(run).size() == 1; });
+        std::ranges::any_of(blame.runs, [&](std::size_t run) { return fleet.ran_alone(run); });
     if (!is_inside && std::ranges::any_of(blame.parts, has_odd_nic)) continue;
 
     std::set<std::string> names;

@@ -69,7 +69,7 @@ class GapFinder {
     const Exercised& first = hosts_[hosts[0]];
     findings_.untested.push_back(
         fmt::format("the NICs of {}: {}", describe(hosts),
-                    first.used_rails.empty() ? "no run crossed the network"
+                    first.used_rails.empty() ? "no run across the network came to its end"
                     : std::ssize(first.used_rails) < rails_
                         ? fmt::format("the runs used {} of {}", first.used_rails.size(), rails_)
                         : "a small call, or a tree on two nodes, leaves them slack, so a dead one can pass"));

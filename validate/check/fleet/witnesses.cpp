@@ -9,13 +9,16 @@
 namespace collsim::check {
 namespace {
 
-/// A diagnosis takes some hundred simulations for each witness, and more for a large job.
 constexpr std::size_t most_witnesses = 12;
 constexpr std::size_t most_diagnoses = 4;
-constexpr int small_job = 4;  // nodes
+/// To predict the witnesses of a fleet's suspect once. Its diagnosis takes some thirty times that.
+constexpr WorkTime witnesses_work(0.2);
 
 FaultSite site_of(const SuspectPart& suspect) {
-  if (suspect.shortfall || suspect.kind == PartKind::cluster) return FaultSite::anywhere;
+  if (suspect.shortfall)
+    return suspect.hosts.size() > 2 && suspect.runs.size() > suspect.hosts.size() / 4 ? FaultSite::every_host
+                                                                                      : FaultSite::anywhere;
+  if (suspect.kind == PartKind::cluster) return FaultSite::anywhere;
   return suspect.kind == PartKind::host  ? FaultSite::host
          : suspect.kind == PartKind::nic ? FaultSite::nic
                                          : FaultSite::fabric;
@@ -40,7 +43,8 @@ class CauseFinder {
     return slow->run->causes;
   }
 
-  /// One run of each test stands for the suspect's others. Jobs of a few nodes say as much as large ones.
+  /// One run of each test stands for the suspect's others. Small jobs say as much as large ones, and are
+  /// quicker.
   void diagnose_part(SuspectPart& suspect) {
     std::map<std::size_t, std::size_t> by_test;
     for (const std::size_t run : suspect.runs) {
@@ -61,9 +65,13 @@ class CauseFinder {
       return std::pair(runs_[run].verdict != Verdict::slow, runs_[run].ranks);
     });
     if (heard.empty()) return;
-    const int most_nodes = std::max(small_job, runs_[heard.front()].nodes);
-    std::erase_if(heard, [&](std::size_t run) { return runs_[run].nodes > most_nodes; });
-    heard.resize(std::min(heard.size(), most_witnesses));
+    WorkTime work(0);
+    const auto is_past_budget = [&](std::size_t run) {
+      const HealthyRun& healthy = *fleet_.healthy.of(run);
+      work += forecast_calls(healthy.expectation.healthy.system(), healthy.calls, /*exact=*/false).total;
+      return run != heard.front() && work > witnesses_work;
+    };
+    heard.erase(std::ranges::find_if(heard, is_past_budget), heard.end());
     suspect.causes = hear(heard, site_of(suspect));
 
     for (const std::size_t run : suspect.runs) {

@@ -96,11 +96,12 @@ TEST_CASE("two faults that each show in another run are one cause of both") {
                    scratch.write("run.log", on(1, Collective::all_reduce) + on(2, Collective::all_gather)));
   CheckOptions verdicts;
   verdicts.verdict_only = true;
-  std::vector<CheckedRun> runs = check_logs(path, {}, verdicts, warnings);
+  std::vector<CheckedRun> runs = check_logs(path, {}, verdicts, warnings).runs;
   const std::vector<logs::TestRun> tests = logs::load_measured_file(path.as_text(), {}, warnings).runs;
   const Expectation one_node = expectation_for(tests.at(0), {}, warnings);
   const Expectation two_nodes = expectation_for(tests.at(1), {}, warnings);
-  diagnose(std::array{Witness{&one_node, &runs.at(0)}, Witness{&two_nodes, &runs.at(1)}}, {});
+  diagnose(std::array{Witness{&one_node, &runs.at(0)}, Witness{&two_nodes, &runs.at(1)}}, FaultSite::anywhere,
+           {});
   for (const CheckedRun& run : runs) {
     const Cause& first = run.causes.at(0);
     CHECK_MESSAGE(mentions(first.cause, "NVLS off"), first.cause);

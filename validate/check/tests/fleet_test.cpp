@@ -118,6 +118,25 @@ TEST_CASE("failed runs are evidence, and a slow cluster does not hide them") {
   CHECK(findings.count(Verdict::failed) == 4);
 }
 
+TEST_CASE("a dead host is known by the names of its empty or cut-off logs") {
+  Pairs pairs;
+  pairs.add_all(6, [](int, int) { return 1; });
+  for (int host = 0; host < 6; ++host) {
+    pairs.fail(host, 9);
+    pairs.runs.back().hosts.resize(host);
+    pairs.runs.back().where.file = fmt::format("logs/pair_n{}_n9.log", host);
+  }
+  CHECK(suspects_of(pairs.check()) == Texts{"host n9"});
+}
+
+TEST_CASE("several bad hosts are each named, and nothing else is") {
+  Pairs pairs;
+  pairs.add_all(8, [](int a, int b) { return a < 3 || b < 3 ? 2 : 1; });
+  Texts suspects = suspects_of(pairs.check());
+  std::ranges::sort(suspects);
+  CHECK(suspects == Texts{"host n0", "host n1", "host n2"});
+}
+
 TEST_CASE("pairs that are slow between two groups blame what joins the groups") {
   Pairs pairs;
   pairs.add_all(8, [](int a, int b) { return a / 4 != b / 4 ? 2 : 1; });
@@ -135,7 +154,14 @@ TEST_CASE("one pair that is slow, of hosts that are good with others, blames nei
   pairs.add_all(8, [](int a, int b) { return a == 2 && b == 5 ? 2 : 1; });
   const Texts suspects = suspects_of(pairs.check());
   REQUIRE(suspects.size() == 1);
-  CHECK(suspects[0] == "link among n[2,5]");
+  CHECK(suspects[0] == "link between n[2,5]");
+}
+
+TEST_CASE("a run on half of a host's GPUs is not taken for one on a smaller board") {
+  const std::string half = SimulatedLog{.sizes = "-b 1G -e 1G", .gpus = 4}.log();
+  CHECK(Checked(half, "--verdict-only").run["machine"] == "hgx-h100-4");
+  CHECK(Checked(half + SimulatedLog{.sizes = "-b 1G -e 1G"}.log(), "--verdict-only").run["machine"] ==
+        "hgx-h100");
 }
 
 TEST_CASE("check says what no run covered, and acceptance leaves nothing") {

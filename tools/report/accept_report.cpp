@@ -136,7 +136,8 @@ Json json_of(const check::TestOrder& test) {
           {"devices", test.devices},
           {"env", test.env},
           {"min_bytes", test.least.count()},
-          {"max_bytes", test.most.count()}};
+          {"max_bytes", test.most.count()},
+          {"step_factor", test.factor}};
 }
 
 }  // namespace

@@ -21,10 +21,10 @@ std::string size_flag(Bytes size) {
 std::string test_words(const check::TestOrder& order, const std::string& device, const std::string& folder) {
   std::string words = "env NCCL_DEBUG=INFO";
   for (const auto& [variable, value] : order.env)
-    words += " " + shell_word(printable(variable + "=" + value));
+    words += " " + shell_word(printable(fmt::format("{}={}", variable, value)));
   if (!order.devices.empty()) words += " NCCL_TESTS_DEVICE=" + device;
-  return fmt::format("{} {}{}_perf -b {} -e {} -f 2", words, folder, name(order.collective),
-                     size_flag(order.least), size_flag(order.most));
+  return fmt::format("{} {}{}_perf -b {} -e {} -f {}", words, folder, name(order.collective),
+                     size_flag(order.least), size_flag(order.most), order.factor);
 }
 
 std::string command_line(const check::NextTest& test, int gpus_of_node, Launcher launcher) {

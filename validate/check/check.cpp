@@ -31,9 +31,9 @@ void add_standings(const Fleet& fleet, const std::vector<Blame>& blames, Finding
       if (!standing.lag || run.verdict == Verdict::slow) continue;
       const TestSummary& test = findings.tests[standing.test];
       run.verdict = Verdict::slow;
-      run.summary =
-          fmt::format("it takes {:.2f} times as long as like runs, which differ by {:.1f}% among {}",
-                      *standing.lag, 100 * test.noise, test.runs - test.failed);
+      run.summary = fmt::format("it takes {:.2f} times as long as the usual one of {} like runs{}",
+                                *standing.lag, test.runs - test.failed,
+                                fleet.observations[i].at_small_sizes ? ", at small sizes" : "");
     }
   }
 }

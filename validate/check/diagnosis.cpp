@@ -43,7 +43,7 @@ bool can_be_at(const GuessLadder& ladder, FaultSite site) {
   switch (site) {
     case FaultSite::every_host: return ladder.reach == Reach::everywhere;
     case FaultSite::host: return !is({oversubscription, collisions, few_channels});
-    case FaultSite::nic: return is({slow_link, narrow_pcie, nic_down, small_mtu, acs});
+    case FaultSite::nic: return is({slow_link, narrow_pcie, nic_down, small_mtu});
     case FaultSite::fabric: return is({oversubscription, collisions, slow_link});
     default: return true;
   }

@@ -22,7 +22,7 @@ constexpr Suspect nics_unused{
     "with `ibstat`, and look at NCCL_IB_HCA and NCCL_SOCKET_IFNAME"};
 constexpr Suspect slow_link{
     4, 18, "one slow link",
-    "halve the list of nodes, or of GPUs, until one stands out. There run `ibstat`, `nvidia-smi nvlink "
+    "`sim accept` writes the runs that find its node. There run `ibstat`, `nvidia-smi nvlink "
     "-s` and `sudo lspci -vv | grep LnkSta:`"};
 constexpr Suspect p2p_off{
     5, 12, "peer-to-peer off",

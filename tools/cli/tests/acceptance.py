@@ -15,7 +15,8 @@ HOSTS = ["n1", "n2", "n3", "n$(>hacked)"]
 LAUNCHER = """#!/usr/bin/env python3
 import os, sys
 words = sys.argv[1:]
-hosts = list(dict.fromkeys(h.split(":")[0] for h in words[words.index("-w" if "-w" in words else "-H") + 1].split(",")))
+listed = words[words.index("-w" if "-w" in words else "-H") + 1]
+hosts = list(dict.fromkeys(host.split(":")[0] for host in listed.split(",")))
 ranks = int(words[words.index("-n" if "-n" in words else "-np") + 1])
 env = dict(word.split("=") for word in words if word.startswith("NCCL_"))
 device = int(env.pop("NCCL_TESTS_DEVICE", 0))
@@ -25,7 +26,8 @@ print("# Collective test starting:", next(word for word in words if word.endswit
 print("# nThread 1 nGpus 1 minBytes 8 warmup iters: 5 iters: 20")
 each = ranks // len(hosts)
 for rank in range(ranks):
-    print(f"#  Rank {rank} Group 0 Pid {rank} on {hosts[rank // each]} device {device + rank % each} [0x1] NVIDIA A100")
+    place = f"{hosts[rank // each]} device {device + rank % each}"
+    print(f"#  Rank {rank} Group 0 Pid {rank} on {place} [0x1] NVIDIA A100")
 for name, value in env.items():
     print(f"{hosts[0]}:1:1 [0] NCCL INFO {name} set by environment to {value}")
 size, factor = 1 << 28, (1 + any(w.startswith("all_reduce") for w in words)) * (ranks - 1) / ranks
@@ -53,7 +55,12 @@ class Acceptance(unittest.TestCase):
         folder = tempfile.TemporaryDirectory()
         self.addCleanup(folder.cleanup)
         self.folder = Path(folder.name)
-        programs = {"srun": LAUNCHER, "salloc": LAUNCHER, "mpirun": LAUNCHER, "scontrol": "#!/bin/sh\ncat hosts\n"}
+        programs = {
+            "srun": LAUNCHER,
+            "salloc": LAUNCHER,
+            "mpirun": LAUNCHER,
+            "scontrol": "#!/bin/sh\ncat hosts\n",
+        }
         for name, text in {**programs, "hosts": "\n".join(HOSTS), "cluster.yaml": SCENARIO}.items():
             (self.folder / name).write_text(text)
             (self.folder / name).chmod(0o755)

@@ -37,7 +37,9 @@ def log_of(nodes, gpus):
     met = tuple((place, faults[str(node)]) for place, node in enumerate(nodes) if str(node) in faults)
     slower = noise.gauss(1, 0.01)
     for row in predict(len(nodes), gpus, met):
-        half = f"{row['time_us'] * slower:.2f} {row['algbw_GBps'] / slower:.2f} {row['busbw_GBps'] / slower:.2f}"
+        half = (
+            f"{row['time_us'] * slower:.2f} {row['algbw_GBps'] / slower:.2f} {row['busbw_GBps'] / slower:.2f}"
+        )
         lines.append(f"{row['size_bytes']} {row['size_bytes'] // 4} float sum -1 {half} 0 {half} 0")
     return "\n".join(lines) + "\n"
 

@@ -236,14 +236,23 @@ export const checkView = (findings, details, systems) => {
   const tone = runs.some(isUnhealthy) ? "bad" : runs.every(isJudged) ? "good" : undefined;
   if (findings.is_fleet) {
     const fleet = fleetSummary(findings);
-    const first = findings.suspects[0]?.runs.find((i) => details[i].curves.some((curve) => curve.some(Boolean)));
+    const first = findings.suspects[0]?.runs.find((i) =>
+      details[i].curves.some((curve) => curve.some(Boolean)),
+    );
     const oneRun = html("details", { class: "inside" }, html("summary", {}, "Look at one run"));
-    oneRun.addEventListener("toggle", () => oneRun.append(chooser("Run", options, cardsOf, first ?? worst)), { once: true });
+    oneRun.addEventListener("toggle", () => oneRun.append(chooser("Run", options, cardsOf, first ?? worst)), {
+      once: true,
+    });
     return {
       ...fleet,
       tone: findings.suspects.length > 0 ? "bad" : tone,
       cards: [...fleet.cards, oneRun],
-      table: html("details", {}, html("summary", {}, `${countText(gravest.length, "run")}, bad ones first`), list),
+      table: html(
+        "details",
+        {},
+        html("summary", {}, `${countText(gravest.length, "run")}, bad ones first`),
+        list,
+      ),
     };
   }
   const rows = runs.flatMap((run) =>

@@ -15,7 +15,11 @@ const suspectItem = ({ title, tied_with, evidence, causes }) => {
   return html(
     "li",
     {},
-    html("b", {}, title.replace(/^(the|scattered|host|link|switch|uplinks)\b/, (word) => sentence(word).slice(0, -1))),
+    html(
+      "b",
+      {},
+      title.replace(/^(the|scattered|host|link|switch|uplinks)\b/, (word) => sentence(word).slice(0, -1)),
+    ),
     tied_with.length > 0 && html("span", { class: "tag" }, `or ${tied_with.slice(0, 3).join(", ")}`),
     html("p", {}, sentence(evidence)),
     likeliest.length > 0 &&
@@ -64,7 +68,9 @@ export const fleetSummary = (findings) => {
   const machine = runs.find((run) => run.machine)?.machine;
   return {
     headline: sentence(summary).slice(0, -1),
-    about: [`${countText(runs.length, "run")} of nccl-tests on ${countText(hosts.length, "host")}, compared with each other${machine ? ` and with a healthy ${machine}` : ""}`],
+    about: [
+      `${countText(runs.length, "run")} of nccl-tests on ${countText(hosts.length, "host")}, compared with each other${machine ? ` and with a healthy ${machine}` : ""}`,
+    ],
     tiles: [
       ["Suspects", String(suspects.length), suspects.length > 0 ? "listed below" : "no part is to blame"],
       ["Failed runs", String(counts.failed), "crashed, hung or found wrong data"],
@@ -75,21 +81,31 @@ export const fleetSummary = (findings) => {
       suspects.length > 0 &&
         card(
           "Suspects, likeliest first",
-          suspects.length > listedSuspects ? `These are the first ${listedSuspects} of ${suspects.length}.` : "",
+          suspects.length > listedSuspects
+            ? `These are the first ${listedSuspects} of ${suspects.length}.`
+            : "",
           html("ol", { class: "remarks" }, suspects.slice(0, listedSuspects).map(suspectItem)),
         ),
       hosts.length > 1 && matrixCard(findings),
       testsCard(findings),
-      listCard("Not tested", "A fault here could have passed.", untested.map((gap) => html("li", {}, sentence(gap)))),
+      listCard(
+        "Not tested",
+        "A fault here could have passed.",
+        untested.map((gap) => html("li", {}, withCode(sentence(gap)))),
+      ),
       listCard(
         "Run next",
         "Run these beside the logs, and check them all again.",
-        next_tests.slice(0, listedSuspects).map(({ reason, command }) => html("li", {}, `This ${reason}.`, html("pre", {}, command))),
+        next_tests
+          .slice(0, listedSuspects)
+          .map(({ reason, command }) => html("li", {}, `This ${reason}.`, html("pre", {}, command))),
       ),
       listCard(
         "Assumed",
         "The predictions rest on these. The comparison between hosts does not.",
-        assumptions.map(({ assumed, set_with }) => html("li", {}, `${sentence(assumed).slice(0, -1)} (`, html("code", {}, set_with), ")")),
+        assumptions.map(({ assumed, set_with }) =>
+          html("li", {}, `${sentence(assumed).slice(0, -1)} (`, html("code", {}, set_with), ")"),
+        ),
       ),
     ],
   };

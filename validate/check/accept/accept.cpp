@@ -107,7 +107,10 @@ class Planner {
   /// Neighbours pair up, so that most stay under one leaf. An odd node out meets the first.
   void test_nics() {
     std::vector tests{over_nics(rail_test(gpus_))};
-    if (gpus_ > 1) tests.push_back(over_nics(ring_test(gpus_)));
+    // Ranks that share a core slow only small calls.
+    TestOrder& together = tests.emplace_back(over_nics(ring_test(gpus_)));
+    together.least = 32_KiB;
+    together.factor = 4;
     Group nodes;
     Group odd;
     for (const Group& leaf : leaves_) {

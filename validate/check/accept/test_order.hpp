@@ -15,8 +15,9 @@ struct TestOrder {
   /// If any, it runs once on each of these GPUs of a node, and so on the NICs beside it.
   std::vector<int> devices;
   std::map<std::string, std::string> env;
-  Bytes least = 256_MiB;  // The sizes double.
+  Bytes least = 256_MiB;
   Bytes most = 2_GiB;
+  int factor = 2;  // from one size to the next
 
   auto operator<=>(const TestOrder&) const = default;
 };

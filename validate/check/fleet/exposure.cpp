@@ -45,8 +45,8 @@ Exposure exposure_of(const HealthyRun& run) {
   const System& system = run.expectation.healthy.system();
   const Cluster& cluster = system.cluster();
   Exposure exposure{.gpus = run.blank.ranks / run.blank.nodes,
-              .gpus_of_node = cluster.gpus_per_node(),
-              .rails_of_node = survey_ports(cluster).rails};
+                    .gpus_of_node = cluster.gpus_per_node(),
+                    .rails_of_node = survey_ports(cluster).rails};
   if (system.layout().nodes() == 1) return exposure;
 
   const int machine = system.plan().machine_of(0);

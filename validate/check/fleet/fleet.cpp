@@ -10,6 +10,7 @@
 
 #include "model/hardware/wording.hpp"
 #include "validate/check/fleet/peers.hpp"
+#include "validate/logs/statistics.hpp"
 
 namespace collsim::check {
 namespace {
@@ -101,6 +102,36 @@ void sort_into_tests(Fleet& fleet) {
   }
 }
 
+/// The median of log(measured / predicted) over a run's small sizes, if it has enough for that to be steady.
+std::optional<double> latency_of(const CheckedRun& run) {
+  constexpr Bytes small_size = 512_KiB;
+  constexpr std::size_t least_sizes = 3;
+  std::vector<double> times;
+  for (const CheckedPoint& point : run.points) {
+    if (point.call.size <= small_size) times.push_back(std::log(ratio(point.measured, point.predicted)));
+  }
+  return times.size() < least_sizes ? std::nullopt : std::optional(logs::median_of(times));
+}
+
+/// Some faults slow only small calls. Those stray far in healthy runs too, so only a long lag counts.
+void compare_latencies(Fleet& fleet, const std::vector<std::size_t>& runs) {
+  const double least_lag = std::log(1.5);
+  std::vector<double> latencies;
+  for (const std::size_t run : runs) {
+    if (const std::optional<double> latency = latency_of(fleet.runs[run])) latencies.push_back(*latency);
+  }
+  if (latencies.size() < 2) return;
+  const Peers peers(latencies);
+  for (const std::size_t run : runs) {
+    const std::optional<double> latency = latency_of(fleet.runs[run]);
+    Observation& observation = fleet.observations[run];
+    if (!latency || *latency - peers.level() < least_lag || observation.is_bad()) continue;
+    observation.lag = *latency - peers.level();
+    observation.weight = std::max(observation.weight, peers.weight_of(*latency));
+    observation.at_small_sizes = true;
+  }
+}
+
 void compare_runs(Fleet& fleet, Test& test) {
   const auto time_of = [&](std::size_t run) { return std::log(fleet.runs[run].slowdown); };
   std::vector<std::size_t> timed;
@@ -127,8 +158,10 @@ void compare_runs(Fleet& fleet, Test& test) {
     }
     observation.lag = time_of(run) - peers.level();
     observation.weight = peers.weight_of(time_of(run));
-    if (observation.is_bad()) ++test.summary.lagging;
   }
+  compare_latencies(fleet, timed);
+  test.summary.lagging = static_cast<int>(
+      std::ranges::count_if(timed, [&](std::size_t run) { return fleet.observations[run].is_bad(); }));
 }
 
 }  // namespace
@@ -164,9 +197,13 @@ TestOrder order_of(const Fleet& fleet, std::size_t run) {
   if (order.gpus_per_node == 1) order.devices = {fleet.logs[run].device};
   if (log.rows.empty()) return order;
   // nccl-tests rounds a size down to whole blocks.
-  const auto most = std::ranges::max(log.rows, {}, &logs::TestRow::size).size.count();
-  order.most = 1_B * static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(most)));
-  order.least = std::max(order.most / 8, 8_B);
+  const auto asked = [](const logs::TestRow& row) {
+    return 1_B * static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(row.size.count())));
+  };
+  order.least = asked(std::ranges::min(log.rows, {}, &logs::TestRow::size));
+  order.most = asked(std::ranges::max(log.rows, {}, &logs::TestRow::size));
+  if (log.rows.size() > 1)
+    order.factor = std::max(2, static_cast<int>(asked(log.rows[1]) / asked(log.rows[0])));
   return order;
 }
 

@@ -15,6 +15,7 @@ struct Observation {
   std::optional<double> lag;  // log(its time / that of like runs)
   /// log(how likely this outcome is if a part is faulty / how likely if none is).
   double weight = 0;
+  bool at_small_sizes = false;  // It lags only there.
 
   bool is_bad() const { return weight > 5; }
 };

@@ -67,6 +67,7 @@ std::string describe_outcomes(const Fleet& fleet, const Part& part, const Blame&
         "{}took {:.2f} times as long as {}", so_many(lags.size()), std::exp(logs::median_of(lags)),
         fleet.observations[clearest->second.back()].lag || failed > 0 ? "the rest" : "predicted"));
   }
+  if (fleet.observations[clearest->second.back()].at_small_sizes) outcomes.back() += " at small sizes";
   const std::string& test = fleet.tests[clearest->first].summary.name;
   const std::string whose = part.type == chance ? "all" : "its";
   return fmt::format(
@@ -192,8 +193,8 @@ std::vector<SuspectPart> describe_suspects(const Fleet& fleet, const std::vector
     }
   }
   // There is more to be done about a part that has a name.
-  std::ranges::stable_partition(suspects,
-                                [](const SuspectPart& one) { return one.name != name_of({chance}); });
+  std::stable_partition(suspects.begin(), suspects.end(),
+                        [](const SuspectPart& one) { return one.name != name_of({chance}); });
   return suspects;
 }
 

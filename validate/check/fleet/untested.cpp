@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "model/base/hostlist.hpp"
@@ -22,6 +23,11 @@ class GapFinder {
  public:
   GapFinder(const Fleet& fleet, Findings& findings)
       : fleet_(fleet), roster_(fleet.roster), findings_(findings), hosts_(roster_.size()) {
+    for (HostId host = 0; host < roster_.size(); ++host) {
+      for (int rail = 0; rail < rails_; ++rail) {
+        if (const std::optional<SwitchId> leaf = roster_.leaf_of(host, rail)) ++ports_on_leaf_[*leaf];
+      }
+    }
     for (std::size_t run = 0; run < fleet.runs.size(); ++run) {
       if (fleet.runs[run].verdict == Verdict::failed) continue;
       const Exposure& exposure = fleet.observations[run].exposure;
@@ -84,26 +90,26 @@ class GapFinder {
           "the links between switches: it is not known which hosts share one; give --fabric");
       return;
     }
-    std::set<SwitchId> leaves;
-    for (HostId host = 0; host < roster_.size(); ++host) {
-      for (int rail = 0; rail < rails_; ++rail) {
-        if (const std::optional<SwitchId> leaf = roster_.leaf_of(host, rail)) leaves.insert(*leaf);
-      }
-    }
-    const auto left =
-        std::ranges::count_if(leaves, [&](SwitchId leaf) { return !loaded_leaves_.contains(leaf); });
-    if (left > 0 && leaves.size() > 1) {
+    const auto left = ports_on_leaf_.size() - loaded_leaves_.size();
+    if (left > 0 && has_several_leaves()) {
       findings_.untested.push_back(
-          fmt::format("the uplinks of {} of {} leaves: no run sent from most of their hosts at once; `sim "
+          fmt::format("the uplinks of {} of {} leaves: no run sent from half of their hosts at once; `sim "
                       "accept` writes such runs",
-                      left, leaves.size()));
+                      left, ports_on_leaf_.size()));
     }
   }
 
  private:
+  /// Otherwise each rail of these hosts has one leaf, and their traffic needs no uplink.
+  bool has_several_leaves() const {
+    for (HostId host = 1; host < roster_.size(); ++host) {
+      if (roster_.leaf_of(host, 0) != roster_.leaf_of(0, 0)) return true;
+    }
+    return false;
+  }
+
   /// A ring leaves a leaf wherever its next host is on another.
   void note_uplinks(std::size_t run) {
-    constexpr int least_flows = 2;
     const std::vector<HostId>& ring = fleet_.hosts_of(run);
     const bool all_to_all = fleet_.runs[run].collective == Collective::alltoall;
     std::map<SwitchId, int> flows;
@@ -111,7 +117,7 @@ class GapFinder {
       for (std::size_t i = 0; i < ring.size(); ++i) {
         const std::optional<SwitchId> leaf = roster_.leaf_of(ring[i], rail);
         const HostId next = ring[(i + (all_to_all ? ring.size() / 2 : 1)) % ring.size()];
-        if (leaf && leaf != roster_.leaf_of(next, rail) && ++flows[*leaf] >= least_flows)
+        if (leaf && leaf != roster_.leaf_of(next, rail) && 2 * ++flows[*leaf] >= ports_on_leaf_[*leaf])
           loaded_leaves_.insert(*leaf);
       }
     }
@@ -139,6 +145,7 @@ class GapFinder {
   const Roster& roster_;
   Findings& findings_;
   std::vector<Exercised> hosts_;
+  std::map<SwitchId, int> ports_on_leaf_;
   std::set<SwitchId> loaded_leaves_;
   int gpus_ = fleet_.gpus_of_node;
   int rails_ = fleet_.rails_of_node;

@@ -1,6 +1,7 @@
 #include <doctest/doctest.h>
 
 #include <cstdlib>
+#include <numeric>
 #include <set>
 
 #include "validate/check/tests/simulated_fleet.hpp"
@@ -42,8 +43,8 @@ Planted plant(std::mt19937& random, int node) {
               fmt::format("{}/mlx5_{}", host, place)};
     default: {
       const int leaf = node / 8 * 8 + place;
-      std::vector<int> nodes;
-      for (int i = 0; i < 8; ++i) nodes.push_back(node / 8 * 8 + i);
+      std::vector<int> nodes(8);
+      std::iota(nodes.begin(), nodes.end(), node / 8 * 8);
       return {{fmt::format("{{link: [leaf{}, spine{}], speed: {}%}}", leaf, between(0, 7), between(5, 30)),
                nodes},
               fmt::format("uplinks of leaf{}", leaf)};

@@ -61,8 +61,8 @@ struct Pairs {
 TEST_CASE("peers find their level and noise though half of them are slow") {
   std::mt19937 random(2);
   std::normal_distribution<double> normal(0.5, 0.02);
-  std::vector<double> times;
-  for (int i = 0; i < 400; ++i) times.push_back(normal(random) + (i % 2 == 0 ? 0 : 0.2 + i / 400.0));
+  std::vector<double> times(400);
+  for (int i = 0; i < 400; ++i) times[i] = normal(random) + (i % 2 == 0 ? 0 : 0.2 + i / 400.0);
   const Peers peers(times);
   CHECK(peers.level() == doctest::Approx(0.5).epsilon(0.005));
   CHECK(peers.noise() == doctest::Approx(0.02).epsilon(0.15).scale(0));
@@ -179,6 +179,16 @@ TEST_CASE("check says what no run covered, and acceptance leaves nothing") {
   const Findings all = fleet.check();
   CHECK(all.untested == Texts{});
   CHECK(suspects_of(all).empty());
+}
+
+TEST_CASE("a host whose ranks share a core shows at small sizes") {
+  SimulatedFleet fleet("{preset: hgx-h100, nodes: 8}");
+  fleet.start({{"{node: 2, cores: 1}", {2}}}, 0.01, 1);
+  fleet.accept();
+  for (const NextTest& test : fleet.check().next_tests) fleet.run(test);
+  const Findings findings = fleet.check();
+  REQUIRE(suspects_of(findings) == Texts{"host gpu002"});
+  CHECK(mentions(findings.suspects[0].evidence, "at small sizes"));
 }
 
 TEST_CASE("no node is in two runs of a round, and each is in a test of each kind") {

@@ -125,7 +125,7 @@ class SimulatedFleet {
     for (const auto& [variable, value] : order.env) job.push_back(set_variable(variable, value));
     Warnings unwanted;
     const Experiment experiment(edited(scenario, job), unwanted);
-    for (Bytes size = order.least; size <= order.most; size = size * 2)
+    for (Bytes size = order.least; size <= order.most; size = size * order.factor)
       times[size] = experiment.predict_call({order.collective, size}, {}).time();
     return times;
   }

@@ -53,10 +53,13 @@ DeviceInfo device_info(int device) {
   int memory_khz = 0;
   check(cudaDeviceGetAttribute(&memory_khz, cudaDevAttrMemoryClockRate, device), "describe a GPU");
   constexpr double transfers_per_cycle = 2;
-  return {properties.name, properties.major * 10 + properties.minor, properties.multiProcessorCount,
+  return {properties.name,
+          properties.major * 10 + properties.minor,
+          properties.multiProcessorCount,
           static_cast<std::size_t>(properties.l2CacheSize),
           memory_khz * 1e3 * transfers_per_cycle * properties.memoryBusWidth / 8,
-          spell_uuid(properties.uuid), is_under_mps(device)};
+          spell_uuid(properties.uuid),
+          is_under_mps(device)};
 }
 
 void select_device(int device) { check(cudaSetDevice(device), "select a GPU"); }

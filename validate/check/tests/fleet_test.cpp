@@ -183,7 +183,7 @@ TEST_CASE("check says what no run covered, and acceptance leaves nothing") {
 
 TEST_CASE("a host whose ranks share a core shows at small sizes") {
   SimulatedFleet fleet("{preset: hgx-h100, nodes: 8}");
-  fleet.start({{"{node: 2, cores: 1}", {2}}}, 0.01, 1);
+  fleet.start({{"{node: 2, cores: 1}", {2}}}, 0.03, 1);
   fleet.accept();
   for (const NextTest& test : fleet.check().next_tests) fleet.run(test);
   const Findings findings = fleet.check();

@@ -102,15 +102,28 @@ void sort_into_tests(Fleet& fleet) {
   }
 }
 
-/// The median of log(measured / predicted) over a run's small sizes, if it has enough for that to be steady.
-std::optional<double> latency_of(const CheckedRun& run) {
-  constexpr Bytes small_size = 512_KiB;
-  constexpr std::size_t least_sizes = 3;
-  std::vector<double> times;
+/// log(measured / predicted) at each of a run's sizes in a span.
+std::vector<double> excesses(const CheckedRun& run, Bytes least, Bytes most) {
+  std::vector<double> found;
   for (const CheckedPoint& point : run.points) {
-    if (point.call.size <= small_size) times.push_back(std::log(ratio(point.measured, point.predicted)));
+    if (point.call.size >= least && point.call.size <= most)
+      found.push_back(std::log(ratio(point.measured, point.predicted)));
   }
-  return times.size() < least_sizes ? std::nullopt : std::optional(logs::median_of(times));
+  return found;
+}
+
+/// At its largest sizes, whichever sizes its verdict rests on.
+double excess_of(const CheckedRun& run) {
+  const Bytes largest =
+      std::ranges::max(run.points, {}, [](const CheckedPoint& point) { return point.call.size; }).call.size;
+  return logs::median_of(excesses(run, largest / 9, largest));
+}
+
+/// The same at small sizes, if it has enough of them for that to be steady.
+std::optional<double> latency_of(const CheckedRun& run) {
+  constexpr std::size_t least_sizes = 3;
+  const std::vector<double> small = excesses(run, Bytes(), 512_KiB);
+  return small.size() < least_sizes ? std::nullopt : std::optional(logs::median_of(small));
 }
 
 /// Some faults slow only small calls. Those stray far in healthy runs too, so only a long lag counts.
@@ -133,7 +146,7 @@ void compare_latencies(Fleet& fleet, const std::vector<std::size_t>& runs) {
 }
 
 void compare_runs(Fleet& fleet, Test& test) {
-  const auto time_of = [&](std::size_t run) { return std::log(fleet.runs[run].slowdown); };
+  const auto time_of = [&](std::size_t run) { return excess_of(fleet.runs[run]); };
   std::vector<std::size_t> timed;
   std::vector<double> times;
   test.summary.runs = static_cast<int>(test.runs.size());

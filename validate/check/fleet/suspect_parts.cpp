@@ -67,7 +67,9 @@ std::string describe_outcomes(const Fleet& fleet, const Part& part, const Blame&
         "{}took {:.2f} times as long as {}", so_many(lags.size()), std::exp(logs::median_of(lags)),
         fleet.observations[clearest->second.back()].lag || failed > 0 ? "the rest" : "predicted"));
   }
-  if (fleet.observations[clearest->second.back()].at_small_sizes) outcomes.back() += " at small sizes";
+  const auto is_small = [&](std::size_t run) { return fleet.observations[run].at_small_sizes; };
+  if (2 * std::ranges::count_if(clearest->second, is_small) > std::ssize(lags))
+    outcomes.back() += " at small sizes";
   const std::string& test = fleet.tests[clearest->first].summary.name;
   const std::string whose = part.type == chance ? "all" : "its";
   return fmt::format(

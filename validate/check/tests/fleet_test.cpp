@@ -188,6 +188,7 @@ TEST_CASE("a host whose ranks share a core shows at small sizes") {
   for (const NextTest& test : fleet.check().next_tests) fleet.run(test);
   const Findings findings = fleet.check();
   REQUIRE(suspects_of(findings) == Texts{"host gpu002"});
+  INFO(findings.suspects[0].evidence);
   CHECK(mentions(findings.suspects[0].evidence, "at small sizes"));
 }
 

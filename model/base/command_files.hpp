@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <stdexcept>
 #include <string>
@@ -30,6 +31,17 @@ class CommandFiles {
   /// A pipe gives its text only once, while each point of a sweep reads its scenario's files anew.
   std::string text_of_pipe(const struct stat& pipe, const std::function<std::string()>& drain);
 
+  /// For the same reason, what is slow to read is kept. A name must always stand for the same type.
+  template <class T>
+  std::shared_ptr<const T> read_once(const std::string& name, const std::function<T()>& read) {
+    const std::scoped_lock lock(keeping_);
+    if (!kept_.contains(name)) kept_.emplace(name, std::make_shared<T>(read()));
+    return std::static_pointer_cast<const T>(kept_.at(name));
+  }
+
+  /// So many may read its files at once.
+  int threads = 1;
+
  private:
   using Identity = std::pair<dev_t, ino_t>;
 
@@ -44,6 +56,8 @@ class CommandFiles {
   std::mutex mutex_;
   std::map<Identity, Uses> files_;
   std::map<Identity, std::string> drained_;
+  std::mutex keeping_;
+  std::map<std::string, std::shared_ptr<const void>> kept_;
 };
 
 }  // namespace collsim::inline base

@@ -68,7 +68,7 @@ constexpr auto text_kinds = std::to_array<TextKind>({
     {"a scenario", "give it to `sim run`, or to `sim check` with --scenario", {"^topology:"}, "",
      {FileRole::document, FileRole::topology}},
     {"a topology", give_as_topology, {"^numa_nodes:", "^preset:"}, "numa_nodes", {FileRole::topology}},
-    {"a PyTorch trace", describe_the_step, {"\"traceEvents\"", "\"schemaVersion\""}, "traceEvents"},
+    {"a PyTorch trace", "give it, or its folder, to `sim run` or `sim check`", {"\"traceEvents\"", "\"schemaVersion\""}, "traceEvents"},
     {"measurements of `sim validate`", "give it to `sim calibrate --measured`", {}, "cases", {FileRole::measurements}},
     {"a file of published runs", "give it to `sim calibrate --measured`", {}, "sweeps", {FileRole::measurements}},
     {"a result of collsim", "give the scenario that it came from", {"\"sweep points\""}, "plan"},

@@ -47,22 +47,32 @@ struct InputReader {
   }
 
   /// zlib unpacks gzip, and passes anything else through.
-  std::string unpack(int descriptor) const {
+  void stream(int descriptor, const std::function<void(const NextBlock&)>& read) const {
     const std::unique_ptr<gzFile_s, decltype(&gzclose)> file(gzdopen(dup(descriptor), "rb"), gzclose);
     require(file != nullptr);
-    std::string text;
     std::array<char, 1 << 16> block{};
-    for (int count = 0; (count = gzread(file.get(), block.data(), block.size())) > 0;) {
-      if (std::ssize(text) + count > most.count()) refuse_excess(text);
-      text.append(block.data(), count);
-      if (status.st_size > most.count()) refuse_excess(text);
-    }
-    int error = Z_OK;
-    gzerror(file.get(), &error);
-    require(error != Z_ERRNO);
-    if (error == Z_MEM_ERROR) throw std::bad_alloc();
-    if (error != Z_OK)
-      refuse(error == Z_BUF_ERROR ? "its gzip data is cut short" : "its gzip data is damaged");
+    read([&] {
+      const int count = gzread(file.get(), block.data(), block.size());
+      if (count > 0) return std::string_view(block.data(), count);
+      int error = Z_OK;
+      gzerror(file.get(), &error);
+      require(error != Z_ERRNO);
+      if (error == Z_MEM_ERROR) throw std::bad_alloc();
+      if (error != Z_OK)
+        refuse(error == Z_BUF_ERROR ? "its gzip data is cut short" : "its gzip data is damaged");
+      return std::string_view();
+    });
+  }
+
+  std::string unpack(int descriptor) const {
+    std::string text;
+    stream(descriptor, [&](const NextBlock& next) {
+      for (std::string_view block; !(block = next()).empty();) {
+        if (std::ssize(text) + std::ssize(block) > most.count()) refuse_excess(text);
+        text += block;
+        if (status.st_size > most.count()) refuse_excess(text);
+      }
+    });
     return text;
   }
 
@@ -100,6 +110,17 @@ std::string read_standard_input(const Location& named_at) {
   InputReader reader{name, named_at, largest_file};
   reader.require(fstat(STDIN_FILENO, &reader.status) == 0);
   return reader.read_on_record([&] { return reader.unpack(STDIN_FILENO); });
+}
+
+void stream_input_file(const std::string& path, const Location& named_at,
+                       const std::function<void(const NextBlock&)>& read) {
+  InputReader reader{path, named_at};
+  reader.require(stat(path.c_str(), &reader.status) == 0);
+  if (!S_ISREG(reader.status.st_mode)) reader.refuse("it is not a regular file");
+  if (named_at.files != nullptr) named_at.files->add_input(reader.status);
+  const FileDescriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  reader.require(file.is_open());
+  reader.stream(file.number(), read);
 }
 
 void check_document_size(std::string_view text, const std::string& file) {

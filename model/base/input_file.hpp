@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -19,6 +20,12 @@ inline constexpr int deepest_nesting = 64;
 /// for its command's record of inputs, and for the error if it cannot be read or unpacks to more than `most`.
 std::string read_input_file(const std::string& path, const Location& named_at, Bytes most = largest_file);
 std::string read_standard_input(const Location& named_at);
+
+/// Gives a file's next bytes, which last until the next call. They are empty at its end.
+using NextBlock = std::function<std::string_view()>;
+/// For a file of any size, which is never held whole.
+void stream_input_file(const std::string& path, const Location& named_at,
+                       const std::function<void(const NextBlock&)>& read);
 
 /// Throws InputError for a text of more than `largest_document`.
 void check_document_size(std::string_view text, const std::string& file);

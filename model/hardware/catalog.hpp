@@ -12,6 +12,7 @@ namespace collsim::inline hardware {
 struct GpuModel {
   std::string_view name;
   int compute_capability;
+  int sms;  // of its largest variant
   int pcie_generation;
   Bytes memory;                    // of its largest variant, as it is sold; a little less can be used
   std::array<int, 4> pci_devices;  // the ids under NVIDIA's PCI vendor, padded with zeros

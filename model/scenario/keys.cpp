@@ -43,6 +43,7 @@ KeyType ordering_keys() {
       {"stream", any_text(), "Operations on one stream run in order.", "main"},
       {"after", one_or_more(any_text()),
        "It waits for these operations; `name-2` is the run two repetitions earlier."},
+      {"stages", index_ranges(), "Only these of the pipeline's stages run it.", "all"},
       repeat_key(),
   });
 }
@@ -155,8 +156,31 @@ const KeyType& compute_keys() {
 }
 
 const KeyType& block_keys() {
-  static const KeyType keys = map_of(
-      {repeat_key(), {"operations", same_as("operations"), "The entry is a block of these operations."}});
+  static const KeyType keys = map_of({
+      repeat_key(),
+      {"operations", same_as("operations"), "The entry is a block of these operations."},
+      {"schedule", one_word_of(schedule_names),
+       "With `1f1b`, the block has a forward and a backward entry, and a stage is ahead by one forward for "
+       "each later stage.",
+       "in_order"},
+  });
+  return keys;
+}
+
+const KeyType& send_keys() {
+  static const KeyType keys =
+      map_of({{"send", one_word_of(neighbour_names),
+               "The operation sends `size` bytes to this stage, if there is one."},
+              {"size", call_size(), "The call has this size, as nccl-tests prints it."}}) +
+      ordering_keys();
+  return keys;
+}
+
+const KeyType& receive_keys() {
+  static const KeyType keys =
+      map_of({{"receive", one_word_of(neighbour_names),
+               "The operation receives the next message from this stage, if there is one."}}) +
+      ordering_keys();
   return keys;
 }
 
@@ -169,7 +193,7 @@ const KeyType& operation_keys() {
           {"group", any_text(), "Every communicator of this group makes the call.", "all"},
       }) +
       call_keys() + ordering_keys();
-  static const KeyType keys = either({compute_keys(), call, block_keys()});
+  static const KeyType keys = either({compute_keys(), call, send_keys(), receive_keys(), block_keys()});
   return keys;
 }
 
@@ -179,6 +203,12 @@ const KeyType& workload_keys() {
        "Each named group divides the ranks into communicators; a number is its `size`."},
       {"operations", names_to(operation_keys()).called("operations"),
        "These named operations are issued in order."},
+      {"stages", any_text(), "This group is the pipeline, and a rank's place in it is its stage."},
+      {"trace", one_or_more(file_path(), most_trace_files),
+       "These PyTorch traces, or folders of them, take the place of `groups` and `operations`."},
+      {"resize", any_text(),
+       "This process group, by name or description, takes up any difference between the trace's ranks and "
+       "the job's."},
   });
   return keys;
 }
@@ -188,7 +218,7 @@ const KeyType& scenario_keys() {
       map_of({
           format_key(scenario_format),
           {"topology", either({topology_keys(), file_path()}),
-           "This required key describes the cluster; a preset's name also serves."},
+           "This describes the cluster, and only a trace can do without it; a preset's name also serves."},
           {"job", job_keys(), "This says which GPUs take part and how calls are launched."},
           {"nccl", nccl_keys(), "This gives NCCL's release and variables."},
           {"collective", one_or_more(any_collective(), 32), "These collectives are timed.", "all_reduce"},

@@ -13,6 +13,7 @@ inline constexpr int profile_format = 2;
 /// Each makes a type of node, and another run to name the culprit.
 inline constexpr int most_faults = 1000;
 inline constexpr int most_tasks = 100'000;
+inline constexpr int most_trace_files = 16'384;
 inline constexpr int most_sizes = 10'000;
 
 const KeyType& scenario_keys();
@@ -27,10 +28,14 @@ const KeyType& effect_keys();
 
 const KeyType& workload_keys();
 const KeyType& group_keys();
-/// Any entry of `operations`: a computation, a collective or a block.
+/// Any entry of `operations`: a computation, a collective, a send, a receive or a block.
 const KeyType& operation_keys();
 const KeyType& compute_keys();
+const KeyType& send_keys();
+const KeyType& receive_keys();
 const KeyType& block_keys();
+inline constexpr std::array<std::string_view, 2> neighbour_names{"previous", "next"};
+inline constexpr std::array<std::string_view, 2> schedule_names{"in_order", "1f1b"};
 
 /// Each GpuClass, and then one more.
 inline constexpr std::array<std::string_view, 5> generation_names{"volta", "ampere", "hopper", "blackwell",

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "model/base/retired_keys.hpp"
 #include "model/base/yaml.hpp"
@@ -16,7 +17,10 @@
 #include "model/scenario/cost/regime.hpp"
 #include "model/scenario/dumped_faults.hpp"
 #include "model/scenario/keys.hpp"
-#include "model/scenario/workload/workload.hpp"
+#include "model/scenario/trace/recorded_job.hpp"
+#include "model/scenario/trace/recording.hpp"
+#include "model/scenario/trace/traced_workload.hpp"
+#include "model/scenario/workload/timelines.hpp"
 
 namespace collsim::inline scenario {
 namespace {
@@ -74,7 +78,25 @@ void read_split_calls(Scenario& scenario, const Value& variable, const Value& do
   if (groups.size() > 1) scenario.split = std::move(groups);
 }
 
-void read_step(Scenario& scenario, const Value& document, Warnings& warnings) {
+/// Null if the document's workload is written out, or if it has none.
+std::shared_ptr<const Recording> read_traces(const Value& document) {
+  const Value workload = section(document, "workload");
+  check_keys(workload, workload_keys());
+  if (!workload.has("trace")) {
+    if (workload.has("resize"))
+      workload.at("resize").fail("needs `trace`; a written workload's `groups` follow the job's ranks");
+    return nullptr;
+  }
+  for (const char* key : {"groups", "operations", "stages"}) {
+    if (workload.has(key))
+      workload.at(key).fail("has no meaning beside `trace`, which shows the groups and the operations");
+  }
+  if (document.has("dtype"))
+    document.at("dtype").fail("has no meaning beside a trace, which shows each call's type");
+  return read_recording(workload.at("trace"));
+}
+
+void prepare_for_step(Scenario& scenario, const Value& document, Warnings& warnings) {
   for (const char* key : {"collective", "sizes", "op", "root", "transfer", "algorithm", "traffic"}) {
     if (const Value* value = document.find(key))
       value->fail("has no meaning beside `workload`, whose operations each state their own call");
@@ -84,7 +106,6 @@ void read_step(Scenario& scenario, const Value& document, Warnings& warnings) {
     if (const Value* value = job.find(key)) warnings.add(value->where(), "has no effect on a workload");
   }
   scenario.job.iterations = scenario.job.gpus_per_thread = 1;
-  scenario.workload = std::make_shared<Workload>(read_workload(document, scenario.ranks(), warnings));
   if (scenario.startup)
     warnings.add(
         "this is the start-up of one communicator of all ranks, without the workload's groups or calls");
@@ -109,9 +130,22 @@ Value spell_out_topology(const Value& name) {
 
 }  // namespace
 
-Scenario read_scenario(const Value& document, Warnings& warnings, Scope scope) {
-  check_format(document, scenario_format);
-  check_keys(document, scenario_keys());
+Value load_scenario(const std::string& path, const Location& named_at) {
+  std::error_code unreadable;  // which reading it reports
+  if (!std::filesystem::is_directory(path, unreadable) && !holds_traces(path))
+    return load_yaml(path, named_at);
+  Value document(Value::Kind::map, named_at);
+  document.set("workload.trace", {Value::Kind::scalar, named_at, path});
+  return document;
+}
+
+Scenario read_scenario(const Value& written, Warnings& warnings, Scope scope) {
+  check_format(written, scenario_format);
+  check_keys(written, scenario_keys());
+  if (const Value* workload = written.find("workload")) require_scope(*workload, scope);
+  const std::shared_ptr<const Recording> recording = read_traces(written);
+  std::vector<std::string> guesses;
+  const Value document = recording ? with_recorded_job(written, *recording, guesses) : written;
   const Value& topology = document.at("topology");
   Inspection inspection = inspect_cluster(load_topology_source(topology), topology.where(), warnings);
   accept_for_simulation(inspection, warnings);
@@ -148,9 +182,13 @@ Scenario read_scenario(const Value& document, Warnings& warnings, Scope scope) {
   }
   scenario.costs.apply(without_retired(section(document, "costs"), cost_keys(), warnings));
   if (const Value* workload = document.find("workload")) {
-    require_scope(*workload, scope);
     if (split) split->fail("is a variable of nccl-tests; a workload has `groups`");
-    read_step(scenario, document, warnings);
+    prepare_for_step(scenario, document, warnings);
+    Workload step = recording ? traced_workload(recording, *workload, scenario, warnings)
+                              : deal_to_ranks(read_written_step(document, scenario.ranks(), warnings));
+    if (step.recorded)
+      step.recorded->assumptions.insert(step.recorded->assumptions.begin(), guesses.begin(), guesses.end());
+    scenario.workload = std::make_shared<Workload>(std::move(step));
   } else if (split) {
     require_scope(*split, scope);
     read_split_calls(scenario, *split, document, warnings);

@@ -47,7 +47,10 @@ struct Scenario {
 /// workloads.
 enum class Scope { one_communicator, whole_job };
 
-Scenario read_scenario(const Value& document, Warnings& warnings, Scope scope = Scope::one_communicator);
+/// A scenario file. A trace, or a folder of them, is short for the scenario whose workload it is.
+Value load_scenario(const std::string& path, const Location& named_at);
+
+Scenario read_scenario(const Value& written, Warnings& warnings, Scope scope = Scope::one_communicator);
 
 /// Sets a dotted key of a scenario document. `topology: name` keeps its meaning when a key below it is set,
 /// and setting `topology` to a name or a path keeps the node count and the other overrides.

@@ -36,7 +36,8 @@ void add_buffer_caveats(const System& system, const std::vector<CallResult>& res
   warn_of_idle_variables(job, plan.settings(), warnings);
   if (job.graph && system.scenario().workload)
     warnings.add(
-        "job.graph only registers the buffers in a workload, whose host is always ahead of the GPUs");
+        "job.graph only registers the buffers in a workload, whose host takes the time that it states or a "
+        "trace shows");
   if (job.buffers == BufferKind::plain) return;
 
   // The call that speaks for each collective is one that gains, or else the last.

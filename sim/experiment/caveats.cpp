@@ -153,7 +153,7 @@ void add_memory_caveat(const Scenario& scenario, Warnings& warnings) {
   const std::string memory = fmt::format("one {} has at most {}", gpu->name, to_string(gpu->memory));
   if (scenario.workload) {
     for (const Operation& operation : scenario.workload->operations) {
-      if (operation.call && operation.call->size >= gpu->memory)
+      if (operation.call && scenario.workload->calls[*operation.call].size() >= gpu->memory)
         warnings.add(operation.where, "this size does not fit in a GPU: " + memory);
     }
     return;

@@ -158,7 +158,7 @@ TracedCall Experiment::trace(const Call& call, const RunOptions& options) const 
 
 TrainingStepTimes Experiment::predict_step(const RunOptions& options, Warnings& warnings) const {
   TrainingStepTimes step = run_step(system(), options, warnings);
-  for (OperationTimes& operation : step.operations) {
+  for (OperationTimes& operation : step.runs) {
     if (!operation.communicator) continue;
     const System alone = system().with_subsets({operation.communicator}, /*regular=*/true);
     add_range(alone, operation.alone.value());

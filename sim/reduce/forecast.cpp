@@ -121,37 +121,31 @@ Forecast forecast_overlaps(const System& system, const std::vector<GroupCall>& c
 /// after another.
 Forecast forecast_training_step(const System& system, bool exact) {
   const Workload& workload = *system.scenario().workload;
-  std::vector<int> runs(workload.operations.size());
-  for (const Task& task : workload.tasks) ++runs[task.operation];
+  const std::vector<int> runs = workload.count_runs();
   std::map<int, CommunicatorGroup> groups;
-  std::map<std::tuple<int, Collective, Bytes>, std::size_t> seen;
-  std::set<std::string_view> streams;
   std::vector<GroupCall> calls;
-  std::vector<int> runs_of_calls;
   Forecast sum;
   Warnings given_by_the_run;
-  for (std::size_t i = 0; i < runs.size(); ++i) {
-    const auto& [group, call] = std::tie(workload.operations[i].group, workload.operations[i].call);
-    if (!call) continue;
-    const RankSets& members = workload.groups[group].members;
+  for (const WorkloadCall& made : workload.calls) {
     const CommunicatorGroup& planned =
-        groups.try_emplace(group, system.scenario(), members, group, fastest_on, given_by_the_run)
+        groups
+            .try_emplace(made.group, system.scenario(), workload.groups[made.group].members, made.group,
+                         fastest_on, given_by_the_run)
             .first->second;
-    const auto [known, is_new] = seen.try_emplace({group, call->collective, call->size}, calls.size());
-    if (is_new) calls.push_back({&planned, *call, planned.subset(0)->plan.judged_by(nullptr).choose(*call)});
-    runs_of_calls.resize(calls.size());
-    runs_of_calls[known->second] += runs[i];
-    streams.insert(workload.operations[i].stream);
-    if (!is_new && !exact) continue;
-    const Forecast one = forecast_call(system, &planned, *call, exact);
-    Forecast all = one.times(exact ? runs[i] + (is_new ? 1 : 0) : 1);
-    all.with_shortcuts = is_new ? one.with_shortcuts : WorkTime();
+    const Forecast one = forecast_call(system, &planned, made.call, exact);
+    Forecast all = one.times(exact ? runs[calls.size()] + 1 : 1);
+    all.with_shortcuts = one.with_shortcuts;
     sum += all;
+    calls.push_back({&planned, made.call, planned.subset(0)->plan.judged_by(nullptr).choose(made.call)});
+  }
+  std::set<std::string_view> streams;
+  for (const Operation& operation : workload.operations) {
+    if (operation.call) streams.insert(operation.stream);
   }
   if (exact) {
     sum.longest = sum.total / sum.seeds;
-  } else if (streams.size() > 1 && groups.size() > 1) {
-    sum += forecast_overlaps(system, calls, runs_of_calls);
+  } else if ((streams.size() > 1 || workload.timelines.size() > 1) && groups.size() > 1) {
+    sum += forecast_overlaps(system, calls, runs);
   }
   return sum;
 }

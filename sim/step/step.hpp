@@ -3,41 +3,29 @@
 #include <optional>
 #include <vector>
 
-#include "model/scenario/workload/workload.hpp"
 #include "sim/reduce/run.hpp"
+#include "sim/step/task_times.hpp"
 
 namespace collsim::inline step {
 
-struct Interval {
-  Time start;
-  Time end;
-
-  Time length() const { return end - start; }
-};
-
 /// What became of all the runs of one operation.
 struct OperationTimes {
-  std::optional<CallResult> alone;  // of a collective: on all of its group at once, with no other traffic
+  std::optional<CallResult> alone;  // of a call: on all of its group at once, with no other traffic
   std::shared_ptr<const Subset> communicator;  // the first of its group, once it is timed
-  int runs = 0;
-  Time total;
+  int runs = 0;                                // on the rank that has most, in all of the workload's steps
+  // Of one run, without any wait for other ranks.
+  Time by_itself;
+  Time mean;
   Time longest;
-  /// Its part of the step's exposed time. Collectives that run together have equal parts.
-  Time exposed;
 };
 
-struct TrainingStepTimes {
+struct TrainingStepTimes : StepShares {
   std::shared_ptr<const Workload> workload;
-  bool timed = false;  // otherwise only NCCL's choices are known
-  Time time;
-  Time without_sharing;  // if every collective took as long as it does alone
-  // While any of that kind runs.
-  Time compute;
-  Time communication;
-  Time exposed;  // communication with no computation beside it
+  bool timed = false;    // otherwise only NCCL's choices are known
+  Time without_sharing;  // if calls did not slow each other
 
-  std::vector<OperationTimes> operations;
-  std::vector<Interval> tasks;
+  std::vector<OperationTimes> runs;  // by operation
+  std::vector<TaskTimes> tasks;
   std::optional<SeedSpread> seeds;  // if there are several; the rest is of the median
   int seed = 0;
   std::optional<Culprit> culprit;
@@ -45,10 +33,10 @@ struct TrainingStepTimes {
   Stats stats;
 };
 
-/// Runs the scenario's workload once. An operation starts on all its ranks when what it waits for has ended
-/// on all of theirs.
+/// Runs the scenario's workload, each rank on its own timeline.
 TrainingStepTimes run_step(const System& system, const RunOptions& options, Warnings& warnings);
-/// Its time alone, for less work.
+/// Its time alone, for less work. With little `options.effort`, calls that meet on a link are timed by fair
+/// shares of it.
 Time time_of_step(const System& system, const RunOptions& options);
 
 }  // namespace collsim::inline step

@@ -10,7 +10,7 @@
 #include "model/base/unit_text.hpp"
 #include "model/hardware/wording.hpp"
 #include "model/nccl/traffic.hpp"
-#include "model/scenario/workload/workload.hpp"
+#include "model/scenario/trace/record.hpp"
 
 namespace collsim::inline study {
 namespace {
@@ -90,27 +90,39 @@ void AssignedWork::add_split(const std::vector<std::vector<int>>& split) {
 
 /// Streams, dependencies and which ranks make up a group say how the work is done, so they are left out.
 void AssignedWork::add_workload(const Workload& workload) {
-  std::set<int> groups;
-  for (const Operation& operation : workload.operations) {
-    if (operation.call) groups.insert(operation.group);
+  if (workload.recorded) {
+    Aspect& trace =
+        aspects_.emplace_back(Aspect{Role::other, "trace", workload.recorded->files->ranks.front().file});
+    for (const RankRecord& rank : workload.recorded->files->ranks) trace.detail += rank.file + '\n';
+    return;
   }
-  groups.erase(0);  // all ranks
-  for (const int number : groups) {
-    const Group& group = workload.groups[number];
-    aspects_.push_back({Role::shape, "group " + group.name,
-                        fmt::format("{} of {}", group.members.size(), count_of(group.size(), "rank"))});
+  std::map<std::string_view, std::pair<std::size_t, int>> groups;  // communicators, and the ranks of one
+  std::set<int> counted{0};                                        // all ranks
+  for (const WorkloadCall& made : workload.calls) {
+    const Group& group = workload.groups[made.group];
+    if (counted.insert(made.group).second && !made.is_send)
+      groups[group.name] = {groups[group.name].first + group.members.size(), group.size()};
   }
-  std::vector<int> runs(workload.operations.size());
-  for (const Task& task : workload.tasks) ++runs[task.operation];
-  for (std::size_t i = 0; i < runs.size(); ++i) {
-    const Operation& operation = workload.operations[i];
+  for (const auto& [name, shape] : groups)
+    aspects_.push_back({Role::shape, fmt::format("group {}", name),
+                        fmt::format("{} of {}", shape.first, count_of(shape.second, "rank"))});
+  std::map<int, std::set<std::vector<int>>> runs;  // by operation
+  std::vector<Time> compute(workload.operations.size());
+  for (const Task& task : workload.tasks) {
+    runs[task.operation.value()].insert(task.repetition);
+    compute[task.operation.value()] = task.compute;
+  }
+  for (const auto& [index, repetitions] : runs) {
+    const Operation& operation = workload.operations[index];
     const std::string prefix = operation.name + " ";
-    aspects_.push_back({Role::other, prefix + "runs", std::to_string(runs[i])});
-    if (operation.call) {
-      aspects_.push_back({Role::other, prefix + "group", workload.groups[operation.group].name});
-      add_calls(prefix, {*operation.call});
+    aspects_.push_back({Role::other, prefix + "runs", std::to_string(repetitions.size())});
+    if (!operation.call) {
+      aspects_.push_back({Role::compute, prefix + "compute", to_string(compute[index])});
+    } else if (const WorkloadCall& made = workload.calls[*operation.call]; made.is_send) {
+      aspects_.push_back({Role::size, prefix + "size", describe_size(made.size())});
     } else {
-      aspects_.push_back({Role::compute, prefix + "compute", to_string(operation.compute)});
+      aspects_.push_back({Role::other, prefix + "group", workload.groups[made.group].name});
+      add_calls(prefix, {made.call});
     }
   }
 }

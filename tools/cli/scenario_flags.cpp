@@ -68,7 +68,8 @@ int room_for_threads() {
 }  // namespace
 
 std::vector<Flag> scenario_flags(std::vector<Flag> own) {
-  std::vector<Flag> flags{{"SCENARIO", "FILE", "A scenario in YAML or JSON; flags override it"}};
+  std::vector<Flag> flags{
+      {"SCENARIO", "FILE", "A scenario in YAML or JSON, or PyTorch traces; flags override it"}};
   flags.insert(flags.end(), own.begin(), own.end());
   flags.insert(flags.end(), {{"--set", "KEY=VALUE", "Set any scenario key, as nccl.env.NCCL_ALGO=Ring", true},
                              {"--format", "FORMAT", "table, json or csv (default table)"},
@@ -98,15 +99,17 @@ Edits set_flags(const Invocation& invocation) {
 }
 
 Value partial_scenario(const Invocation& invocation, std::string_view file_flag) {
-  Value document = invocation.has(file_flag) ? load_yaml(invocation.all(file_flag).front(), invocation.at())
-                                             : Value(Value::Kind::null, invocation.at());
+  invocation.files->threads = job_count(invocation);
+  Value document = invocation.has(file_flag)
+                       ? load_scenario(invocation.all(file_flag).front(), invocation.at())
+                       : Value(Value::Kind::null, invocation.at());
   apply_shorthands(document, invocation);
   return edited(std::move(document), set_flags(invocation));
 }
 
 Value scenario_document(Invocation& invocation) {
   Value document = partial_scenario(invocation, "SCENARIO");
-  if (!invocation.has("SCENARIO") && document.find("topology") == nullptr) {
+  if (!invocation.has("SCENARIO") && !document.has("topology") && !document.has("workload")) {
     throw InputError(
         "give a scenario file, or a machine with --topology, as in `sim run --topology hgx-h100`");
   }

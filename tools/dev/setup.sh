@@ -22,6 +22,7 @@ build  unicode/ucnv.h                  libicu-dev          icu
 build  fmt/core.h                      libfmt-dev          fmt
 build  CLI/CLI.hpp                     libcli11-dev        cli11
 build  nlohmann/json.hpp               nlohmann-json3-dev  nlohmann_json
+build  rapidjson/reader.h              rapidjson-dev       rapidjson
 test   doctest/doctest.h               doctest-dev         doctest
 test   mpicxx                          libopenmpi-dev      openmpi
 test   mpirun                          openmpi-bin         openmpi

@@ -52,7 +52,7 @@ struct Request {
 
   Value scenario() const {
     const Value& given = at("scenario");
-    return edited(given.is_scalar() ? load_yaml(given.as_text(), given.where()) : given, edits());
+    return edited(given.is_scalar() ? load_scenario(given.as_text(), given.where()) : given, edits());
   }
 
   RunOptions options() const {

@@ -3,6 +3,7 @@
 
 #include "tools/report/ranges.hpp"
 #include "tools/report/results.hpp"
+#include "tools/report/step_parts.hpp"
 #include "tools/report/table.hpp"
 #include "tools/report/text.hpp"
 
@@ -11,27 +12,38 @@ namespace {
 
 std::string share_of(Time part, Time whole) { return percent(whole > Time() ? ratio(part, whole) : 0, 1); }
 
-/// The time of one run with no other traffic.
-Time time_alone(const Operation& operation, const OperationTimes& times) {
-  return times.alone ? times.alone->timing.value().time : operation.compute;
+const Group& group_of(const Workload& workload, const Operation& operation) {
+  return workload.groups[workload.calls[operation.call.value()].group];
 }
 
 Json result_alone(const Workload& workload, const Operation& operation, const OperationTimes& times) {
-  return result_to_json(times.alone.value(), workload.groups[operation.group].size());
+  Json json = result_to_json(times.alone.value(), group_of(workload, operation).size());
+  if (const WorkloadCall& made = workload.calls[operation.call.value()]; made.is_send) {
+    json.update({{"collective", work_of(workload, operation)}, {"size_bytes", made.size().count()}});
+    if (json.contains("busbw_GBps")) json["algbw_GBps"] = json["busbw_GBps"];
+    json.erase("hot_rank");
+  }
+  return json;
 }
 
 Json operation_to_json(const TrainingStepTimes& step, std::size_t index) {
   const Operation& operation = step.workload->operations[index];
-  const OperationTimes& times = step.operations[index];
-  Json json{{"name", operation.name}, {"stream", operation.stream}, {"runs", times.runs}};
+  const OperationTimes& times = step.runs[index];
+  Json json{{"name", operation.name},
+            {"stream", operation.stream},
+            {"runs", times.runs},
+            {"work", work_of(*step.workload, operation)}};
   if (step.timed) {
-    json.update({{"alone_us", time_alone(operation, times).us()},
-                 {"in_company_us", (times.total / times.runs).us()},
+    const OperationShares& shares = step.operations[index];
+    json.update({{"alone_us", times.by_itself.us()},
+                 {"in_company_us", times.mean.us()},
                  {"longest_us", times.longest.us()},
-                 {"exposed_us", times.exposed.us()}});
+                 {"exposed_us", shares.exposed.us()},
+                 {"waiting_us", shares.waiting.us()},
+                 {"critical_us", shares.critical.us()}});
   }
   if (!times.alone) return json;
-  const Group& group = step.workload->groups[operation.group];
+  const Group& group = group_of(*step.workload, operation);
   json.update({{"group", group.name}, {"communicators", group.members.size()}, {"ranks", group.size()}});
   Json call = result_alone(*step.workload, operation, times);
   if (times.alone->range) {
@@ -46,31 +58,34 @@ Json operation_to_json(const TrainingStepTimes& step, std::size_t index) {
 /// The `results` that every document of `sim run` has: here, each collective by itself.
 Json results_alone(const TrainingStepTimes& step) {
   Json results = Json::array();
-  for (std::size_t i = 0; i < step.operations.size(); ++i) {
-    if (!step.operations[i].alone) continue;
+  for (std::size_t i = 0; i < step.runs.size(); ++i) {
+    if (!step.runs[i].alone) continue;
     const Operation& operation = step.workload->operations[i];
-    results.push_back(result_alone(*step.workload, operation, step.operations[i]));
+    results.push_back(result_alone(*step.workload, operation, step.runs[i]));
     results.back()["operation"] = operation.name;
   }
   return results;
 }
 
 Table tabulate(const TrainingStepTimes& step) {
+  const Workload& workload = *step.workload;
   Table table;
-  for (std::size_t i = 0; i < step.operations.size(); ++i) {
-    const Operation& operation = step.workload->operations[i];
-    const OperationTimes& times = step.operations[i];
-    table.row().text("operation", operation.name).text("stream", operation.stream).count("runs", times.runs);
+  for (std::size_t i = 0; i < step.runs.size(); ++i) {
+    const Operation& operation = workload.operations[i];
+    const OperationTimes& times = step.runs[i];
+    table.row().text("operation", operation.name).text("stream", operation.stream);
+    table.count("runs", times.runs, workload.steps > 1 ? fmt::format("{} steps", workload.steps) : "");
     if (step.timed) {
-      table.time("alone", time_alone(operation, times))
-          .time("in the step", times.total / times.runs)
+      const bool is_call = operation.work != Operation::Work::compute;
+      table.time("alone", times.by_itself)
+          .time("in the step", times.mean)
           .time("longest", times.longest)
-          .number("not hidden", times.alone ? fixed(times.exposed.us()) : "-", "us, all runs");
+          .number("not hidden", is_call ? fixed(step.operations[i].exposed.us()) : "-", "us, a step");
     }
-    table.text("work", times.alone ? name(times.alone->call.collective) : "compute");
+    table.text("work", work_of(workload, operation));
     if (!times.alone) continue;
-    const Group& group = step.workload->groups[operation.group];
-    table.count("size", times.alone->call.size.count(), "B")
+    const Group& group = group_of(workload, operation);
+    table.count("size", workload.calls[operation.call.value()].size().count(), "B")
         .text("group", fmt::format("{} ({} x {})", group.name, group.members.size(), group.size()))
         .text("choice", describe_choice(times.alone->choice));
     if (step.timed) table.text("bottleneck alone", describe_bottleneck(*times.alone));
@@ -84,6 +99,14 @@ RangeNotes notes_on(const TrainingStepTimes& step) {
   return notes;
 }
 
+std::string compare_with_recording(const TrainingStepTimes& step) {
+  const std::optional<Recorded>& recorded = step.workload->recorded;
+  if (!recorded) return "";
+  const bool is_slow = !recorded->resized && step.range && recorded->step > step.range->high;
+  return fmt::format("# The recorded step took {:.2f} us.{}\n", recorded->step.us(),
+                     is_slow ? " If it ran on this cluster with these settings, `sim check` says why." : "");
+}
+
 std::string summarize(const System& system, const TrainingStepTimes& step) {
   std::string text = fmt::format("#\n# The step takes {:.2f} us", step.time.us());
   if (step.seeds) {
@@ -94,13 +117,18 @@ std::string summarize(const System& system, const TrainingStepTimes& step) {
       ". It would take {:.2f} us if its collectives did not slow each other.\n"
       "# Compute takes {:.2f} us and communication {:.2f} us, of which {} is hidden behind compute.\n"
       "# The communication that is not hidden takes {:.2f} us, which is {} of the step.\n",
-      step.without_sharing.us(), step.compute.us(), step.communication.us(),
-      share_of(step.communication - step.exposed, step.communication), step.exposed.us(),
-      share_of(step.exposed, step.time));
+      step.without_sharing.us(), step.mean.compute.us(), step.mean.communication.us(),
+      share_of(step.mean.communication - step.mean.exposed, step.mean.communication), step.mean.exposed.us(),
+      share_of(step.mean.exposed, step.time));
+  if (step.mean.waiting + step.mean.idle > step.time / 1000) {
+    text += fmt::format("# A rank waits {:.2f} us for other ranks, and its GPU is idle for {:.2f} us.\n",
+                        step.mean.waiting.us(), step.mean.idle.us());
+  }
   if (step.range) {
     text += fmt::format("# In 80% of runs, the step should take {:.2f} to {:.2f} us.\n{}",
                         step.range->low.us(), step.range->high.us(), notes_on(step).to_comment());
   }
+  text += compare_with_recording(step);
   if (step.culprit) {
     text += fmt::format("# culprit: {}. With no fault, the step would take {:.2f} us.\n",
                         printable(step.culprit->name), step.culprit->healthy.us());
@@ -115,16 +143,12 @@ std::string summarize(const System& system, const TrainingStepTimes& step) {
 Json step_to_json(const TrainingStepTimes& step) {
   Json json = Json::object();
   if (step.timed) {
-    json = {{"time_us", step.time.us()},
-            {"compute_us", step.compute.us()},
-            {"communication_us", step.communication.us()},
-            {"exposed_us", step.exposed.us()},
-            {"time_without_sharing_us", step.without_sharing.us()}};
+    json = shares_to_json(*step.workload, step);
+    json["time_without_sharing_us"] = step.without_sharing.us();
   }
   if (step.range) json.update(range_to_json(*step.range));
   if (step.seeds) json["seeds"] = seeds_to_json(*step.seeds);
-  for (std::size_t i = 0; i < step.operations.size(); ++i)
-    json["operations"].push_back(operation_to_json(step, i));
+  for (std::size_t i = 0; i < step.runs.size(); ++i) json["operations"].push_back(operation_to_json(step, i));
   return json;
 }
 
@@ -132,26 +156,23 @@ Report report_step(const System& system, const TrainingStepTimes& step) {
   Json json = step_to_json(step);
   Json records = json.at("operations");
   for (Json& record : records) {
-    if (step.timed) record["step"] = {{"time_us", step.time.us()}, {"exposed_us", step.exposed.us()}};
+    if (step.timed) record["step"] = {{"time_us", step.time.us()}, {"exposed_us", step.mean.exposed.us()}};
     if (step.range) record["step"].update(range_to_json(*step.range));
   }
-  for (std::size_t i = 0; i < step.tasks.size(); ++i) {
-    json["timeline"].push_back(
-        {{"operation", step.workload->operations[step.workload->tasks[i].operation].name},
-         {"repetition", step.workload->tasks[i].repetition},
-         {"start_us", step.tasks[i].start.us()},
-         {"end_us", step.tasks[i].end.us()}});
-  }
-  return {fmt::format("{}#\n# one step of the workload, {}\n{}{}", describe_system(system),
-                      step.timed ? "predicted" : "as NCCL would run it (not timed)", tabulate(step).to_text(),
-                      step.timed ? summarize(system, step) : ""),
-          {{"ranks", system.layout().ranks()},
-           {"results", results_alone(step)},
-           {"workload", json},
-           {"culprit", step.culprit ? culprit_to_json(*step.culprit) : Json()},
-           {"range_notes", notes_on(step).to_json()},
-           {"stats", stats_to_json(step.stats)}},
-          records};
+  const Workload& workload = *step.workload;
+  if (step.timed) json["timeline"] = timeline_to_json(workload, step.tasks);
+  if (workload.recorded) json["recorded"] = recorded_to_json(workload);
+  return {
+      fmt::format("{}{}#\n# one step of the workload, {}\n{}{}", describe_system(system),
+                  describe_recording(workload), step.timed ? "predicted" : "as NCCL would run it (not timed)",
+                  tabulate(step).to_text(), step.timed ? summarize(system, step) : ""),
+      {{"ranks", system.layout().ranks()},
+       {"results", results_alone(step)},
+       {"workload", json},
+       {"culprit", step.culprit ? culprit_to_json(*step.culprit) : Json()},
+       {"range_notes", notes_on(step).to_json()},
+       {"stats", stats_to_json(step.stats)}},
+      records};
 }
 
 }  // namespace collsim::report

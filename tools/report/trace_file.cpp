@@ -170,12 +170,13 @@ TraceFile trace_of_step(const TrainingStepTimes& step, int most_tasks) {
   const int process = trace.add_process("streams");
   std::map<std::string, Track> streams;
   for (int task = 0; task < shown; ++task) {
-    const int index = workload.tasks[task].operation;
+    if (!workload.tasks[task].operation) continue;
+    const int index = *workload.tasks[task].operation;
     const Operation& operation = workload.operations[index];
     if (!streams.contains(operation.stream))
       streams[operation.stream] = trace.add_thread(process, operation.stream);
     Json arguments = Json::object();
-    if (const std::optional<CallResult>& alone = step.operations[index].alone)
+    if (const std::optional<CallResult>& alone = step.runs[index].alone)
       arguments = {{"call", title_of(*alone)}, {"alone_us", alone->timing.value().time.us()}};
     trace.add_slice(streams[operation.stream], workload.label(task), step.tasks[task].start,
                     step.tasks[task].end, std::move(arguments));

@@ -325,6 +325,12 @@ costs:
     connect_network: 5ms
   # latency is for the switches' adders and for the library
   # that drives them; each tier crossed adds switch_hop both ways.
+  # Measured on an H200 by tools/dev/accuracy/training/overlap.py, as typical figures of nine kinds of kernel.
+  overlap:
+    sms_per_channel: 1
+    fixed_tiles: 0.35
+    memory_bound: 0.4
+    channel_slowdown: 0.12
   sharp:
     latency: 4us
     efficiency: 0.97

@@ -212,6 +212,17 @@ std::vector<CostEntry> list_costs(CostProfile& profile) {
       all, "sharp",
       {{"latency", &profile.sharp.latency, "Reducing in the switches adds this to the network's `latency`."},
        {"efficiency", fraction(profile.sharp.efficiency), "This share of the wire's efficiency remains."}});
+  OverlapCosts& overlap = profile.overlap;
+  const auto share = [](double& value) { return CostEntry::Ratio{&value, 0, 1}; };
+  add_part(all, "overlap",
+           {{"sms_per_channel", share(overlap.sms_per_channel),
+             "In a workload, a channel keeps compute off so many SMs."},
+            {"fixed_tiles", share(overlap.fixed_tiles),
+             "A kernel with one block for each SM cannot pass this share of a block's work to the others."},
+            {"memory_bound", share(overlap.memory_bound),
+             "This share of compute slows with the memory bandwidth that channels take."},
+            {"channel_slowdown", share(overlap.channel_slowdown),
+             "A channel's copies take longer by this share beside compute."}});
   return all;
 }
 

@@ -105,6 +105,14 @@ struct SharpCosts {
   double efficiency = 1;
 };
 
+/// What compute and a call's channels take from each other on one GPU.
+struct OverlapCosts {
+  double sms_per_channel = 0;
+  double fixed_tiles = 0;
+  double memory_bound = 0;
+  double channel_slowdown = 0;
+};
+
 /// The CPU's work for the kernel's TCP.
 struct SocketCosts {
   Rate send_rate;
@@ -169,6 +177,7 @@ struct CostProfile {
   std::array<NetworkCosts, network_kind_names.size()> networks;
   FabricCosts fabric;
   SharpCosts sharp;
+  OverlapCosts overlap;
 
   SocketCosts tcp;
   SocketCosts tcpx;

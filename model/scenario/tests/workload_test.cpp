@@ -24,7 +24,7 @@ std::string waits_of(const Workload& workload, const std::string& label) {
   std::string text;
   for (int task = 0; task < std::ssize(workload.tasks); ++task) {
     if (workload.label(task) != label) continue;
-    for (const int before : workload.tasks[task].after) text += workload.label(before) + " ";
+    for (const Dependency& before : workload.tasks[task].after) text += workload.label(before.task) + " ";
   }
   return text;
 }

@@ -22,14 +22,6 @@ std::vector<int> every_rank(int ranks) {
   return all;
 }
 
-/// A block of `size` x `stride` ranks holds `stride` communicators, interleaved.
-RankSets deal(const std::vector<int>& ranks, int size, int stride) {
-  RankSets members(ranks.size() / size);
-  for (int i = 0; i < std::ssize(ranks); ++i)
-    members[i / (size * stride) * stride + i % stride].push_back(ranks[i]);
-  return members;
-}
-
 /// Each earlier group's size times its stride.
 using GroupSpans = std::map<std::string, int>;
 
@@ -93,6 +85,13 @@ std::function<std::uint32_t(std::uint32_t)> read_colouring(const Value& variable
 }
 
 }  // namespace
+
+RankSets deal(const std::vector<int>& ranks, int size, int stride) {
+  RankSets members(ranks.size() / size);
+  for (int i = 0; i < std::ssize(ranks); ++i)
+    members[i / (size * stride) * stride + i % stride].push_back(ranks[i]);
+  return members;
+}
 
 std::vector<Group> read_groups(const Value& groups, int ranks) {
   std::vector<Group> all{{"all", {every_rank(ranks)}}};

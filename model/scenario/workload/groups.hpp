@@ -19,6 +19,9 @@ struct Group {
   int size() const { return static_cast<int>(members.front().size()); }
 };
 
+/// A block of `size` x `stride` ranks holds `stride` communicators, interleaved.
+RankSets deal(const std::vector<int>& ranks, int size, int stride);
+
 /// Reads a workload's `groups`, and adds the one called `all`.
 std::vector<Group> read_groups(const Value& groups, int ranks);
 

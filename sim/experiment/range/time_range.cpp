@@ -64,28 +64,31 @@ void add_ranges(const System& system, std::span<CallResult> results) {
   for (CallResult& result : results) add_range(system, result);
 }
 
-// The collectives of one step err together, so their ends add up. Only what is not hidden lengthens the step,
-// until a stream of communication outlasts it.
+// The collectives of one step err together, so their ends add up. Only what is exposed or on the critical
+// path lengthens the step, until a stream of communication outlasts it.
 TimeRange range_of_step(const TrainingStepTimes& step) {
   RangeDraft draft{{}, "operations"};
   Time shortest = step.time;
   Time longest = step.time;
   Time in_all;
   Time in_all_if_slow;
-  for (const OperationTimes& operation : step.operations) {
+  for (std::size_t i = 0; i < step.runs.size(); ++i) {
+    const OperationTimes& operation = step.runs[i];
+    const OperationShares& shares = step.operations[i];
     if (!operation.alone || !operation.alone->range || operation.alone->time() == Time()) continue;
     const TimeRange& range = *operation.alone->range;
     const double most = ratio(range.high, operation.alone->time());
-    shortest -= operation.exposed.scaled(1 - ratio(range.low, operation.alone->time()));
-    longest += operation.exposed.scaled(most - 1);
-    in_all += operation.total;
-    in_all_if_slow += operation.total.scaled(most);
+    const Time total = operation.mean * operation.runs / step.workload->steps;
+    shortest -= shares.exposed.scaled(1 - ratio(range.low, operation.alone->time()));
+    longest += std::max(shares.exposed, shares.critical).scaled(most - 1);
+    in_all += total;
+    in_all_if_slow += total.scaled(most);
     for (const std::string& key : range.widened_by) {
       if (std::ranges::count(draft.widened_by, key) == 0) draft.widened_by.push_back(key);
     }
   }
   if (in_all > Time()) {
-    longest = std::max(longest, step.communication.scaled(ratio(in_all_if_slow, in_all)));
+    longest = std::max(longest, step.mean.communication.scaled(ratio(in_all_if_slow, in_all)));
     draft.spread = Spread::of_factors(ratio(step.time, shortest), ratio(longest, step.time));
   }
   if (std::ranges::count(draft.widened_by, "ecmp") == 0) draft.widen_by_draws(step.seeds);

@@ -61,6 +61,7 @@ costs:
        sm_rate: 1000TB/s, p2p_warp_rate: 1000TB/s, staging_warp_rate: 1000TB/s, multicast_warp_rate: 1000TB/s, nvlink_efficiency: 1, multicast_efficiency: 1,
        ll: &free {hop: 0us, slice: 0us, warp_rate: 1000TB/s}, ll128: *free, simple: *free}
   pcie: {efficiency: 1, host_access_efficiency: 1, read_requests: 0}
+  overlap: {sms_per_channel: 0, memory_bound: 0, channel_slowdown: 0}
   fabric: {spray_efficiency: 1, pause_efficiency: 1, jitter: 0us}
   host: {launch: 0us, launch_per_message: 0us, launch_per_connection: 0us, wait: 0us, p2p_setup: 0us,
          proxy_flags: 0us, c2c_proxy_flags: 0us, launch_per_peer: 0us, graph_node: 0us, graph_callback: 0us, work_fetch: 0us}

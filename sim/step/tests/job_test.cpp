@@ -63,10 +63,10 @@ workload:
     update: {compute: 1ms, after: layers}
 )"});
   CHECK(step.time.us() == about(45'000));
-  CHECK(step.compute == 17'000_us);
-  CHECK(step.communication.us() == about(40'000));
-  CHECK(step.exposed.us() == about(28'000));
-  CHECK(step.operations[1].exposed == step.exposed);
+  CHECK(step.mean.compute == 17'000_us);
+  CHECK(step.mean.communication.us() == about(40'000));
+  CHECK(step.mean.exposed.us() == about(28'000));
+  CHECK(step.operations[1].exposed == step.mean.exposed);
   CHECK(step.without_sharing == step.time);
 }
 
@@ -85,7 +85,7 @@ TEST_CASE("collectives that overlap on a link slow each other for as long as the
     CHECK(step.tasks[0].end.us() == about(15'000, 0.02));
     CHECK(step.time.us() == about(20'000));
     CHECK(step.without_sharing.us() == about(15'000));
-    CHECK(step.operations[2].alone->timing->time.us() == about(10'000));
+    CHECK(step.runs[2].alone->timing->time.us() == about(10'000));
   }
   CHECK(step_of({frictionless, one_nic, two_pairs, staggered, "topology: {network: {nics_per_node: 8}}"})
             .time.us() == about(15'000));
@@ -104,8 +104,8 @@ workload:
   for (const std::string buffer : {"1048576", "4194304", "33554432"}) {
     const TrainingStepTimes step = step_of(
         {frictionless, one_nic, two_pairs, beside, "nccl: {env: {NCCL_BUFFSIZE: " + buffer + "}}"}, true);
-    CHECK(step.operations[2].alone->timing->last_rank.us() == about(2));
-    CHECK(step.operations[2].total.us() == about(4));
+    CHECK(step.runs[2].alone->timing->last_rank.us() == about(2));
+    CHECK(step.runs[2].mean.us() == about(4));
   }
 }
 

@@ -1,4 +1,4 @@
-#include "sim/step/simulated_overlap.hpp"
+#include "sim/step/sharing/by_events.hpp"
 
 #include <algorithm>
 #include <deque>
@@ -105,13 +105,13 @@ class SharedRun {
   bool ended_ = false;
 };
 
-SimulatedOverlap::SimulatedOverlap(const System& system, std::span<const GroupCall> calls,
-                                   const SimulationOptions& options)
+SharingByEvents::SharingByEvents(const System& system, std::span<const GroupCall> calls,
+                                 const SimulationOptions& options)
     : system_(system), calls_(calls), options_(options) {}
 
-SimulatedOverlap::~SimulatedOverlap() = default;
+SharingByEvents::~SharingByEvents() = default;
 
-void SimulatedOverlap::add(int task, int call, Time start) {
+void SharingByEvents::add(int meeting, int call, Time start) {
   if (running_.empty() && !options_.exact) {
     members_.clear();
     member_calls_.clear();
@@ -121,7 +121,7 @@ void SimulatedOverlap::add(int task, int call, Time start) {
   member_calls_.insert(call);
   const auto place =
       static_cast<int>(std::ranges::upper_bound(members_, start, {}, &Member::start) - members_.begin());
-  members_.insert(members_.begin() + place, {task, call, start});
+  members_.insert(members_.begin() + place, {meeting, call, start});
   for (int& member : running_) member += member >= place ? 1 : 0;
   running_.push_back(place);
   if (place + 1 == std::ssize(members_)) return extend_history(members_.back());
@@ -130,14 +130,14 @@ void SimulatedOverlap::add(int task, int call, Time start) {
   for (const Member& member : members_) extend_history(member);
 }
 
-void SimulatedOverlap::extend_history(const Member& member) {
+void SharingByEvents::extend_history(const Member& member) {
   const auto [entry, is_new] =
       successors_.try_emplace({history_, member.call, member.start - origin()}, histories_.size());
   if (is_new) histories_.emplace_back();
   history_ = entry->second;
 }
 
-std::optional<Overlap::End> SimulatedOverlap::take_next_end(Time horizon) {
+std::optional<LinkSharing::End> SharingByEvents::take_next_end(Time horizon) {
   if (running_.empty()) return std::nullopt;
   if (horizon != Time::never()) horizon -= origin();
   History& history = histories_[history_];
@@ -161,11 +161,11 @@ std::optional<Overlap::End> SimulatedOverlap::take_next_end(Time horizon) {
   const int first = std::ranges::min(running_, {}, end_of);
   if (end_of(first) > horizon) return std::nullopt;
   std::erase(running_, first);
-  return End{members_[first].task, origin() + end_of(first)};
+  return End{members_[first].meeting, origin() + end_of(first)};
 }
 
 /// Brings the simulation to the start of the last member, from the beginning if need be.
-void SimulatedOverlap::catch_up() {
+void SharingByEvents::catch_up() {
   if (run_ && run_->ends().size() == members_.size()) return;
   const std::optional<int> period =
       options_.exact ? std::nullopt : period_of_overlap(system_, calls_, member_calls_);
@@ -179,12 +179,12 @@ void SimulatedOverlap::catch_up() {
   }
 }
 
-void SimulatedOverlap::drop_run() {
+void SharingByEvents::drop_run() {
   dropped_ = stats();
   run_.reset();
 }
 
-Stats SimulatedOverlap::stats() const {
+Stats SharingByEvents::stats() const {
   Stats stats = dropped_;
   return run_ ? stats += run_->stats() : stats;
 }

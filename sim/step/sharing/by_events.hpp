@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "sim/reduce/choose.hpp"
-#include "sim/step/overlap.hpp"
+#include "sim/step/sharing/link_sharing.hpp"
 #include "sim/timing/simulate.hpp"
 
 namespace collsim::inline step {
@@ -19,18 +19,18 @@ class SharedRun;
 /// Times overlaps by simulating their calls together. Unless `options.exact`, an episode that repeats an
 /// earlier one is not simulated again, and one that repeats from machine to machine is simulated on the first
 /// few.
-class SimulatedOverlap final : public Overlap {
+class SharingByEvents final : public LinkSharing {
  public:
-  SimulatedOverlap(const System& system, std::span<const GroupCall> calls, const SimulationOptions& options);
-  ~SimulatedOverlap() override;
+  SharingByEvents(const System& system, std::span<const GroupCall> calls, const SimulationOptions& options);
+  ~SharingByEvents() override;
 
-  void add(int task, int call, Time start) override;
+  void add(int meeting, int call, Time start) override;
   std::optional<End> take_next_end(Time horizon) override;
   Stats stats() const;
 
  private:
   struct Member {
-    int task;
+    int meeting;
     int call;
     Time start;
   };

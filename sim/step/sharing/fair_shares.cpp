@@ -1,4 +1,4 @@
-#include "sim/step/fair_shares.hpp"
+#include "sim/step/sharing/fair_shares.hpp"
 
 #include <algorithm>
 

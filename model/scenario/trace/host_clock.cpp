@@ -1,0 +1,63 @@
+#include "model/scenario/trace/host_clock.hpp"
+
+#include <algorithm>
+
+namespace collsim::inline scenario {
+namespace {
+
+/// CUDA queues about 1,024 commands, among them events and waits, which are not counted here.
+constexpr std::ptrdiff_t nearly_full_queue = 400;
+
+/// The profiler also works on a thread of its own, and then the host goes on calling CUDA.
+void add_overheads(const ProfileEvents& events, std::vector<Interval>& stalls) {
+  const auto start_of = [](const RuntimeCall& call) { return call.time.start; };
+  for (const Interval& overhead : events.overheads) {
+    const auto next = std::ranges::upper_bound(events.runtime, overhead.start, {}, start_of);
+    if (next == events.runtime.end() || next->time.start >= overhead.end) stalls.push_back(overhead);
+  }
+}
+
+void add_full_queue(const Launches& launches, std::vector<Interval>& stalls) {
+  std::vector<Time> ends;
+  std::vector<Time> lengths;
+  for (const Launch& launch : launches.list) {
+    ends.push_back(launch.time().end);
+    lengths.push_back(launch.call->time.length());
+  }
+  std::ranges::sort(ends);
+  // Most launches of a trace may be held up, but not those that fill the queue.
+  const auto usual = lengths.begin() + std::min(std::ssize(lengths), nearly_full_queue) / 2;
+  std::ranges::nth_element(lengths, usual);
+  for (std::ptrdiff_t index = 0; index < std::ssize(launches.list); ++index) {
+    const Interval& call = launches.list[index].call->time;
+    const std::ptrdiff_t queued = index - (std::ranges::upper_bound(ends, call.start) - ends.begin());
+    if (queued >= nearly_full_queue && call.length() > *usual * 4)
+      stalls.push_back({call.start + *usual, call.end});
+  }
+}
+
+}  // namespace
+
+HostClock::HostClock(const ProfileEvents& events, const Launches& launches) {
+  std::vector<Interval> stalls;
+  add_overheads(events, stalls);
+  add_full_queue(launches, stalls);
+  std::ranges::sort(stalls, {}, &Interval::start);
+  Time sum;
+  for (Interval stall : stalls) {
+    if (!stalls_.empty()) stall.start = std::max(stall.start, stalls_.back().time.end);
+    if (stall.end <= stall.start) continue;
+    stalls_.push_back({stall, sum});
+    sum += stall.length();
+  }
+}
+
+Time HostClock::stalled_by(Time instant) const {
+  const auto next =
+      std::ranges::upper_bound(stalls_, instant, {}, [](const Stall& stall) { return stall.time.start; });
+  if (next == stalls_.begin()) return {};
+  const Stall& last = *(next - 1);
+  return last.before + std::min(instant, last.time.end) - last.time.start;
+}
+
+}  // namespace collsim::inline scenario

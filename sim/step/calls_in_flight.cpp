@@ -13,23 +13,25 @@ bool CallsInFlight::may_meet(int a, int b) const {
          });
 }
 
-void CallsInFlight::start(int meeting, int call, Time now) {
-  const bool meets = sharing_ != nullptr && std::ranges::any_of(running_, [&](const auto& other) {
-                       return may_meet(call, other.first);
-                     });
-  for (auto other = foreseen_.begin(); meets && other != foreseen_.end();) {
-    const auto [end, its_meeting] = *other++;
-    const int its_call = call_of_.at(its_meeting);
-    if (!may_meet(call, its_call)) continue;
-    sharing_->add(its_meeting, its_call, end - alone_[its_call].time);
-    foreseen_.erase({end, its_meeting});
+void CallsInFlight::start(int meeting, int call, Time begin) {
+  const auto is_met = [&](const auto& running) { return may_meet(call, running.first); };
+  const bool meets = sharing_ != nullptr && std::ranges::any_of(running_, is_met);
+  if (meets) {
+    std::erase_if(running_alone_, [&](int other) { return may_meet(call, call_of_.at(other)); });
+    std::erase_if(foreseen_, [&](const std::pair<Time, int>& other) {
+      const int its_call = call_of_.at(other.second);
+      if (!is_alone(other.second)) sharing_->add(other.second, its_call, other.first - alone_[its_call].time);
+      return !is_alone(other.second);
+    });
+  } else {
+    running_alone_.insert(meeting);
   }
   call_of_[meeting] = call;
   ++running_[call];
   if (meets || always_shared_) {
-    sharing_->add(meeting, call, now);
+    sharing_->add(meeting, call, begin);
   } else {
-    foreseen_.emplace(now + alone_[call].time, meeting);
+    foreseen_.emplace(begin + alone_[call].time, meeting);
   }
 }
 
@@ -43,6 +45,7 @@ std::optional<LinkSharing::End> CallsInFlight::take_next_end(Time horizon) {
   }
   if (!end) return end;
   const int call = call_of_.extract(end->meeting).mapped();
+  running_alone_.erase(end->meeting);
   if (--running_[call] == 0) running_.erase(call);
   return end;
 }

@@ -18,7 +18,10 @@ class CallsInFlight {
                 bool always_shared)
       : calls_(calls), alone_(alone), sharing_(sharing), always_shared_(always_shared) {}
 
-  void start(int meeting, int call, Time now);
+  /// `begin` may lie in the past.
+  void start(int meeting, int call, Time begin);
+  /// Whether it is running, and has met no other call.
+  bool is_alone(int meeting) const { return running_alone_.contains(meeting); }
   /// The call that ends next, if that is no later than `horizon`.
   std::optional<LinkSharing::End> take_next_end(Time horizon);
 
@@ -29,8 +32,9 @@ class CallsInFlight {
   std::span<const Timing> alone_;
   LinkSharing* sharing_;
   bool always_shared_;
-  std::map<int, int> call_of_;               // by meeting
-  std::map<int, int> running_;               // how many meetings make each call
+  std::map<int, int> call_of_;  // by meeting
+  std::map<int, int> running_;  // how many meetings make each call
+  std::set<int> running_alone_;
   std::set<std::pair<Time, int>> foreseen_;  // the ends of those that are alone
 };
 

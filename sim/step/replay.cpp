@@ -3,10 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 #include <queue>
+#include <utility>
 
-#include "model/hardware/catalog.hpp"
+#include "sim/step/call_on_gpu.hpp"
 #include "sim/step/shared_gpu.hpp"
 
 namespace collsim::inline step {
@@ -34,41 +36,6 @@ class ListsByTask {
   std::vector<Item> items_;
 };
 
-/// What a call does to the GPUs that make it.
-struct CallOnGpu {
-  int channels;
-  double memory;     // the share of its bandwidth
-  double slowdown;   // by which the call takes longer beside compute
-  bool is_buffered;  // a message that fits its connections' buffers leaves without its receiver
-};
-
-const Gpu& first_gpu(const System& system) {
-  const Machine& machine = system.cluster().machine;
-  return machine.devices[machine.all<Gpu>().front()].as<Gpu>();
-}
-
-int count_sms(const Gpu& gpu) {
-  const std::span<const GpuModel> models = gpu_models();
-  const GpuModel* named = find_gpu_model(gpu.model);
-  const auto distance = [&](const GpuModel& model) {
-    return std::abs(model.compute_capability - gpu.compute_capability);
-  };
-  return named != nullptr ? named->sms : std::ranges::min(models, {}, distance).sms;
-}
-
-CallOnGpu on_gpu(const System& system, const WorkloadCall& made, const GroupCall& planned,
-                 const Timing& alone) {
-  const Layout& layout = planned.group->subset(0)->plan.layout();
-  const Choice& choice = planned.choice;
-  const Time whole_memory = copied_by(made.call, layout.ranks()) /
-                            system.costs().gpu(first_gpu(system).compute_capability).memory_copy;
-  const Bytes buffers =
-      (layout.machines > 1 ? choice.network_chunk : choice.chunk) * buffer_slots * choice.channels;
-  return {choice.channels, alone.time > Time() ? ratio(whole_memory, alone.time) : 0,
-          system.costs().overlap.channel_slowdown * std::min(alone.sm_utilisation, 1.0),
-          made.is_send && made.size() <= buffers};
-}
-
 class Replay {
  public:
   Replay(const System& system, std::span<const GroupCall> calls, std::span<const Timing> alone,
@@ -93,9 +60,9 @@ class Replay {
         states_(workload_.tasks.size()),
         meetings_(workload_.meetings.size()) {
     for (std::size_t i = 0; i < calls.size(); ++i)
-      calls_.push_back(on_gpu(system, workload_.calls[i], calls[i], alone[i]));
+      calls_.push_back(call_on_gpu(system, workload_.calls[i], calls[i], alone[i]));
     std::vector<Time> begins;
-    const int usual_sms = count_sms(first_gpu(system));
+    const int usual_sms = count_sms(system);
     for (const RankTimeline& timeline : workload_.timelines) {
       gpus_.emplace_back(timeline.sms > 0 ? timeline.sms : usual_sms, system.costs().overlap);
       begins.push_back(timeline.begin);
@@ -135,7 +102,7 @@ class Replay {
 
  private:
   struct Event {
-    enum class Kind { end_of_compute, end_of_meeting, start };
+    enum class Kind { end_of_compute, end_of_meeting, end_of_sending, start };
 
     Time at;
     Kind kind;
@@ -152,9 +119,9 @@ class Replay {
   };
   struct MeetingState {
     std::size_t arrived = 0;
-    int begun_by = 0;  // a task
-    Time begun;
-    bool has_ended = false;
+    int last_task = 0;  // to arrive
+    Time complete;
+    bool sender_has_left = false;
   };
 
   SharedGpu& gpu_of(int task) { return gpus_[workload_.tasks[task].timeline]; }
@@ -166,6 +133,7 @@ class Replay {
     switch (event.kind) {
       case Event::Kind::start: return start(event.index);
       case Event::Kind::end_of_meeting: return end_meeting(event.index);
+      case Event::Kind::end_of_sending: return end_sending(event.index);
       case Event::Kind::end_of_compute:
         // Its end moves whenever channels come or go.
         if (states_[event.index].has_ended || times_[event.index].end != now_) return;
@@ -191,34 +159,47 @@ class Replay {
     if (!work.operation) return end(task);
     if (!workload_.communicates(work)) return expect_end(gpu_of(task).start(task, work, now_));
     for (const int index : meetings_of_[task]) {
-      if (meetings_[index].has_ended) continue;
       const Meeting& meeting = workload_.meetings[index];
       const CallOnGpu call = call_of(meeting);
       ++state.waits;
       state.channels = std::max(state.channels, call.channels);
-      const bool is_last = ++meetings_[index].arrived == meeting.tasks.size();
-      if (call.is_buffered ? task == meeting.tasks.front() : is_last) begin_transfer(index, task);
+      if (call.message && call.message->fits_buffers && task == meeting.tasks.front())
+        events_.push({now_ + call.message->sending, Event::Kind::end_of_sending, index});
+      if (++meetings_[index].arrived == meeting.tasks.size()) begin_transfer(index, task);
     }
     change_load(task, {1.0 * state.channels}, 1);
-    if (state.waits == 0) leave_call(task);
+  }
+
+  Time& idle_since(const Meeting& message) {
+    const std::pair connection(workload_.tasks[message.tasks.front()].timeline,
+                               workload_.tasks[message.tasks.back()].timeline);
+    return connections_.try_emplace(connection, times_[message.tasks.front()].start).first->second;
   }
 
   void begin_transfer(int index, int task) {
     const Meeting& meeting = workload_.meetings[index];
-    meetings_[index].begun_by = task;
-    meetings_[index].begun = now_;
+    meetings_[index].last_task = task;
+    meetings_[index].complete = now_;
     if (!meeting.call) return events_.push({now_ + meeting.recorded, Event::Kind::end_of_meeting, index});
+    Time begin = now_;
+    if (const std::optional<CallOnGpu::Message>& message = calls_[*meeting.call].message) {
+      begin = std::min(now_, std::max({now_ - message->head_start, times_[meeting.tasks.front()].start,
+                                       idle_since(meeting)}));
+      if (!message->fits_buffers)
+        events_.push({std::max(now_, begin + message->sending), Event::Kind::end_of_sending, index});
+    }
     for (const int member : meeting.tasks) {
       states_[member].compute_before = gpu_of(member).busy(now_);
       change_load(member, {0, calls_[*meeting.call].memory}, 1);
     }
-    links_.start(index, *meeting.call, now_);
+    links_.start(index, *meeting.call, begin);
   }
 
   /// The links are done with it. The time that its channels lost to compute comes on top.
   void end_transfer(int index) {
     const Meeting& meeting = workload_.meetings[index];
     const CallOnGpu call = call_of(meeting);
+    if (call.message) idle_since(meeting) = now_;
     Time beside_compute;
     for (const int member : meeting.tasks) {
       beside_compute = std::max(beside_compute, gpu_of(member).busy(now_) - states_[member].compute_before);
@@ -227,20 +208,29 @@ class Replay {
     events_.push({now_ + beside_compute.scaled(call.slowdown), Event::Kind::end_of_meeting, index});
   }
 
-  void end_meeting(int index) {
-    MeetingState& meeting = meetings_[index];
-    meeting.has_ended = true;
-    for (const int task : workload_.meetings[index].tasks) {
-      if (!states_[task].has_started || --states_[task].waits > 0) continue;
-      if (meeting.begun > times_[task].start) {
-        times_[task].working = meeting.begun;
-        times_[task].held_by = meeting.begun_by;
-      }
-      leave_call(task);
-    }
+  /// A message that shares its links drains its buffers later than was foreseen, so its sender stays.
+  void end_sending(int index) {
+    const Meeting& meeting = workload_.meetings[index];
+    const bool may_leave = call_of(meeting).message.value().fits_buffers || links_.is_alone(index);
+    if (may_leave && !std::exchange(meetings_[index].sender_has_left, true))
+      leave(index, meeting.tasks.front());
   }
 
-  void leave_call(int task) {
+  void end_meeting(int index) {
+    const std::span<const int> tasks = workload_.meetings[index].tasks;
+    for (const int task : tasks.subspan(std::exchange(meetings_[index].sender_has_left, true) ? 1 : 0))
+      leave(index, task);
+  }
+
+  void leave(int index, int task) {
+    if (--states_[task].waits > 0) return;
+    const Meeting& meeting = workload_.meetings[index];
+    const std::optional<CallOnGpu::Message> message = call_of(meeting).message;
+    const bool needed_peers = !message || !message->fits_buffers || task != meeting.tasks.front();
+    if (needed_peers && meetings_[index].complete > times_[task].start) {
+      times_[task].working = meetings_[index].complete;
+      times_[task].held_by = meetings_[index].last_task;
+    }
     change_load(task, {1.0 * states_[task].channels}, -1);
     end(task);
   }
@@ -290,6 +280,7 @@ class Replay {
   std::vector<TaskTimes> times_;
   std::vector<TaskState> states_;
   std::vector<MeetingState> meetings_;
+  std::map<std::pair<int, int>, Time> connections_;  // when each last carried a message, by its timelines
   std::priority_queue<Event, std::vector<Event>, std::greater<>> events_;
   Time now_;
 };

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "model/scenario/trace/dependencies.hpp"
-#include "model/scenario/trace/host_clock.hpp"
+#include "model/scenario/trace/host_stalls.hpp"
 
 namespace collsim::inline scenario {
 namespace {
@@ -19,7 +19,7 @@ class ActivityBuilder {
   explicit ActivityBuilder(const ProfileEvents& events)
       : launches_(find_launches(events)),
         dependencies_(infer_dependencies(events, launches_)),
-        clock_(events, launches_),
+        stalls_(find_host_stalls(events, launches_)),
         record_(events.header),
         host_since_(launches_.on_host.start),
         is_awaited_(launches_.list.size()) {
@@ -56,13 +56,23 @@ class ActivityBuilder {
 
  private:
   Time end_of(int launch) const { return launches_.list[launch].time().end; }
-  Time on_host(Time instant) const { return std::max(clock_.elapsed(host_since_, instant), Time()); }
+  Time own_time(const Interval& span) const { return std::max(span.length() - stalls_.within(span), Time()); }
+  Time on_host(Time instant) const { return own_time({host_since_, instant}); }
+
+  /// Between a kernel's being ready and its start. Where only NCCL's kernels ran meanwhile, it was waiting
+  /// for SMs, and the replay says how much channels slow compute.
+  Time own_delay(const Launch& launch, Time ready) const {
+    const Interval gap{ready, launch.time().start};
+    if (launch.is_nccl() || gap.length() <= hand_over) return gap.length();
+    const Time for_sms = launches_.nccl_busy.within(gap) - launches_.compute_busy.within(gap);
+    return std::max(gap.length() - std::max(for_sms, Time()), hand_over);
+  }
 
   /// What the host spent waiting is left to the replay.
   void add_host_point(const Interval& call, const std::vector<int>& awaited) {
     Time free = call.start;
     for (const int launch : awaited) free = std::max(free, end_of(launch));
-    const Time wake_up = std::max(clock_.elapsed(free, call.end), Time());
+    const Time wake_up = own_time({free, call.end});
     Activity point{.recorded = {call.end, call.end}, .after = {{host_point_, on_host(call.start) + wake_up}}};
     for (const int launch : awaited) point.after.push_back({activity_of_[launch], wake_up});
     host_point_ = static_cast<int>(record_.activities.size());
@@ -82,7 +92,7 @@ class ActivityBuilder {
     const bool was_queued = gpu_ready >= launch.call->time.end;
     const Time issued = on_host(was_queued ? launch.call->time.end : start);
     // Where one kernel's start overlaps another's end, this is negative.
-    const Time gap = was_queued || gpu_ready > start ? start - gpu_ready.value_or(start) : Time();
+    const Time gap = was_queued || gpu_ready > start ? own_delay(launch, gpu_ready.value_or(start)) : Time();
 
     if (continues(index)) {
       const int same = activity_of_[awaited.on_stream.value()];
@@ -132,7 +142,7 @@ class ActivityBuilder {
 
   Launches launches_;
   Dependencies dependencies_;
-  HostClock clock_;
+  Coverage stalls_;
   RankRecord record_;
   int host_point_ = 0;  // the last such activity
   Time host_since_;

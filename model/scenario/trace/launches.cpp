@@ -9,26 +9,17 @@
 namespace collsim::inline scenario {
 namespace {
 
-/// The time in which any of some events runs.
-template <class Counts>
-Time busy_time(const std::vector<GpuEvent>& events, Counts counts) {
-  Time busy;
-  std::optional<Time> reached;
+void add_busy_times(const std::vector<GpuEvent>& events, Launches& launches) {
+  Coverage either;
   for (const GpuEvent& event : events) {
-    if (!counts(event.kind)) continue;
-    const Time from = std::max(event.time.start, reached.value_or(event.time.start));
-    reached = std::max(from, event.time.end);
-    busy += *reached - from;
+    const bool is_nccl = event.kind == GpuEvent::Kind::nccl;
+    if (!is_nccl && event.kind != GpuEvent::Kind::kernel) continue;
+    (is_nccl ? launches.nccl_busy : launches.compute_busy).add(event.time);
+    either.add(event.time);
   }
-  return busy;
-}
-
-void add_busy_times(const std::vector<GpuEvent>& events, KernelTotals& totals) {
-  using Kind = GpuEvent::Kind;
-  totals.nccl_busy = busy_time(events, [](Kind kind) { return kind == Kind::nccl; });
-  totals.compute_busy = busy_time(events, [](Kind kind) { return kind == Kind::kernel; });
-  totals.exposed = busy_time(events, [](Kind kind) { return kind == Kind::nccl || kind == Kind::kernel; }) -
-                   totals.compute_busy;
+  launches.totals.nccl_busy = launches.nccl_busy.total();
+  launches.totals.compute_busy = launches.compute_busy.total();
+  launches.totals.exposed = either.total() - launches.totals.compute_busy;
 }
 
 /// The calls of a kernel that does not state its own, from the spans since the thread's previous one. A batch
@@ -121,7 +112,7 @@ Launches find_launches(const ProfileEvents& events) {
   if (launches.list.empty())
     throw InputError({events.header.file}, "none of its kernels was launched in a recorded step");
   std::ranges::stable_sort(launches.list, {}, &Launch::call);
-  add_busy_times(events.gpu, launches.totals);
+  add_busy_times(events.gpu, launches);
   describe_nccl_kernels(events, launches);
   place_in_steps(events, launches);
   return launches;

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "model/scenario/trace/coverage.hpp"
 #include "model/scenario/trace/profile_events.hpp"
 
 namespace collsim::inline scenario {
@@ -26,6 +27,8 @@ struct Launches {
   std::vector<Launch> list;  // in the host's order
   /// Where PyTorch and NCCL order their own streams around a launch, in order of start.
   std::vector<Interval> inside_nccl;
+  Coverage nccl_busy;
+  Coverage compute_busy;
   KernelTotals totals;
 };
 

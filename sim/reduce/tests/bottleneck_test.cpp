@@ -125,7 +125,7 @@ TEST_CASE("bottleneck: a workload's collective has that of the same call by itse
       "topology: {preset: hgx-a100, nodes: 2, network: {nics_per_node: 1, speed: 100Gb/s}}";
   Case job{cluster, "workload: {operations: {weights: {collective: all_gather, size: 64MiB}}}"};
   const TrainingStepTimes step = run_step(job.system, {}, job.warnings);
-  CHECK(bottleneck_of(step.operations[0].alone.value()).kind == Limit::nic);
+  CHECK(bottleneck_of(step.runs[0].alone.value()).kind == Limit::nic);
   CHECK(time_of_step(job.system, {}) == step.time);
 }
 

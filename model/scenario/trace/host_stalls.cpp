@@ -1,4 +1,4 @@
-#include "model/scenario/trace/host_clock.hpp"
+#include "model/scenario/trace/host_stalls.hpp"
 
 #include <algorithm>
 
@@ -38,26 +38,14 @@ void add_full_queue(const Launches& launches, std::vector<Interval>& stalls) {
 
 }  // namespace
 
-HostClock::HostClock(const ProfileEvents& events, const Launches& launches) {
+Coverage find_host_stalls(const ProfileEvents& events, const Launches& launches) {
   std::vector<Interval> stalls;
   add_overheads(events, stalls);
   add_full_queue(launches, stalls);
   std::ranges::sort(stalls, {}, &Interval::start);
-  Time sum;
-  for (Interval stall : stalls) {
-    if (!stalls_.empty()) stall.start = std::max(stall.start, stalls_.back().time.end);
-    if (stall.end <= stall.start) continue;
-    stalls_.push_back({stall, sum});
-    sum += stall.length();
-  }
-}
-
-Time HostClock::stalled_by(Time instant) const {
-  const auto next =
-      std::ranges::upper_bound(stalls_, instant, {}, [](const Stall& stall) { return stall.time.start; });
-  if (next == stalls_.begin()) return {};
-  const Stall& last = *(next - 1);
-  return last.before + std::min(instant, last.time.end) - last.time.start;
+  Coverage coverage;
+  for (const Interval& stall : stalls) coverage.add(stall);
+  return coverage;
 }
 
 }  // namespace collsim::inline scenario

@@ -2,15 +2,10 @@
 
 #include <algorithm>
 
-#include "model/hardware/catalog.hpp"
+#include "model/hardware/first_gpu.hpp"
 
 namespace collsim::inline step {
 namespace {
-
-const Gpu& first_gpu(const System& system) {
-  const Machine& machine = system.cluster().machine;
-  return machine.devices[machine.all<Gpu>().front()].as<Gpu>();
-}
 
 CallOnGpu::Message as_message(Bytes size, const Plan& plan, const Choice& choice, const Timing& alone) {
   const bool is_remote = plan.layout().machines > 1;
@@ -27,19 +22,10 @@ CallOnGpu call_on_gpu(const System& system, const WorkloadCall& made, const Grou
                       const Timing& alone) {
   const Plan& plan = planned.group->subset(0)->plan;
   const Time whole_memory = copied_by(made.call, plan.layout().ranks()) /
-                            system.costs().gpu(first_gpu(system).compute_capability).memory_copy;
+                            system.costs().gpu(first_gpu(system.cluster()).compute_capability).memory_copy;
   return {planned.choice.channels, alone.time > Time() ? ratio(whole_memory, alone.time) : 0,
           system.costs().overlap.channel_slowdown * std::min(alone.sm_utilisation, 1.0),
           made.is_send ? std::optional(as_message(made.size(), plan, planned.choice, alone)) : std::nullopt};
-}
-
-int count_sms(const System& system) {
-  const Gpu& gpu = first_gpu(system);
-  if (const GpuModel* named = find_gpu_model(gpu.model)) return named->sms;
-  const auto distance = [&](const GpuModel& model) {
-    return std::abs(model.compute_capability - gpu.compute_capability);
-  };
-  return std::ranges::min(gpu_models(), {}, distance).sms;
 }
 
 }  // namespace collsim::inline step

@@ -23,7 +23,4 @@ struct CallOnGpu {
 CallOnGpu call_on_gpu(const System& system, const WorkloadCall& made, const GroupCall& planned,
                       const Timing& alone);
 
-/// Of one of the system's GPUs.
-int count_sms(const System& system);
-
 }  // namespace collsim::inline step

@@ -8,6 +8,7 @@
 #include <queue>
 #include <utility>
 
+#include "model/hardware/first_gpu.hpp"
 #include "sim/step/call_on_gpu.hpp"
 #include "sim/step/shared_gpu.hpp"
 
@@ -62,7 +63,7 @@ class Replay {
     for (std::size_t i = 0; i < calls.size(); ++i)
       calls_.push_back(call_on_gpu(system, workload_.calls[i], calls[i], alone[i]));
     std::vector<Time> begins;
-    const int usual_sms = count_sms(system);
+    const int usual_sms = count_sms(first_gpu(system.cluster()));
     for (const RankTimeline& timeline : workload_.timelines) {
       gpus_.emplace_back(timeline.sms > 0 ? timeline.sms : usual_sms, system.costs().overlap);
       begins.push_back(timeline.begin);

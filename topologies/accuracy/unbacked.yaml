@@ -37,6 +37,6 @@ cases:
   beyond_profile:  # The built-in range holds.
     {faster: 1, slower: 1, reason: "the profile's runs had no such call, bottleneck and number of nodes"}
   step:  # On the whole step, whose compute times are taken as given.
-    {faster: 1.03, slower: 1.1, reason: "communication can slow the compute beside it, and ranks wait for each other"}
+    {faster: 1.03, slower: 1.1, reason: "compute varies from run to run, and its slowing by channels was measured on one GPU"}
   startup:
     {faster: 2, slower: 2, reason: "start-up is an estimate that no measured sweep backs"}

@@ -87,10 +87,13 @@ TimeRange range_of_step(const TrainingStepTimes& step) {
       if (std::ranges::count(draft.widened_by, key) == 0) draft.widened_by.push_back(key);
     }
   }
-  if (in_all > Time()) {
+  if (in_all > Time())
     longest = std::max(longest, step.mean.communication.scaled(ratio(in_all_if_slow, in_all)));
+  // The profiler slows a host by more than its trace shows. Small kernels were launched up to twice as fast
+  // without it.
+  if (step.workload->recorded) shortest -= step.critical_on_host / 2;
+  if (shortest > Time())
     draft.spread = Spread::of_factors(ratio(step.time, shortest), ratio(longest, step.time));
-  }
   if (std::ranges::count(draft.widened_by, "ecmp") == 0) draft.widen_by_draws(step.seeds);
   draft.widen("step");
   return draft.around(step.time);

@@ -40,6 +40,10 @@ void add_full_queue(const Launches& launches, std::vector<Interval>& stalls) {
 
 Coverage find_host_stalls(const ProfileEvents& events, const Launches& launches) {
   std::vector<Interval> stalls;
+  // Between two steps, the profiler runs its schedule.
+  const std::vector<ProfilerStep>& steps = events.header.steps;
+  for (std::size_t i = 1; i < steps.size(); ++i)
+    stalls.push_back({steps[i - 1].on_host.end, steps[i].on_host.start});
   add_overheads(events, stalls);
   add_full_queue(launches, stalls);
   std::ranges::sort(stalls, {}, &Interval::start);

@@ -3,31 +3,16 @@
 #include <cmath>
 #include <random>
 
-#include "sim/experiment/tests/case.hpp"
 #include "sim/reduce/forecast.hpp"
-#include "sim/step/step.hpp"
+#include "sim/step/tests/step_case.hpp"
 
 namespace collsim {
 namespace {
-
-/// Two nodes with one NIC of 50 GB/s each. A ring all-reduce of 500 MB between two ranks sends that much each
-/// way, in 10 ms.
-const std::string one_nic = R"(
-topology: {preset: hgx-h100, nodes: 2, network: {nics_per_node: 1}}
-job: {gpus_per_node: 2}
-nccl: {env: {NCCL_ALGO: Ring, NCCL_PROTO: Simple, NCCL_NET_GDR_LEVEL: SYS}}
-costs: {pcie: {root_complex_efficiency: 1}}
-)";
 
 const std::string two_pairs = R"(
 workload:
   groups: {even: {ranks: [0, 2]}, odd: {ranks: [1, 3]}, both: {stride: 2}}
 )";
-
-TrainingStepTimes step_of(std::initializer_list<std::string> layers, bool exact = false) {
-  Case test(layers);
-  return run_step(test.system, {{exact}}, test.warnings);
-}
 
 TEST_CASE("split groups share a NIC, and the time is the mean over all ranks") {
   const std::string size = "sizes: [500MB]";

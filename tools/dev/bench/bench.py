@@ -13,6 +13,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from made_traces import write_trace
 from measuring import Run, fastest, measure
 
 LARGE_SCENARIOS = Path(__file__).parent / "large"
@@ -22,6 +23,9 @@ RING_CHANNELS = 8
 LEAST_LEAD = 20  # the transfers a second of --exact, over SimGrid's
 STUDY_LIMIT = 4  # yardsticks
 FLEET_LIMIT = 10  # yardsticks for 2,000 logs
+REPLAY_LIMIT = 4  # yardsticks
+LEAST_READING_RATE = 100  # MB/s
+MOST_READING_MEMORY = 1000  # MB
 FLEET_MAKER = Path(__file__).parents[2] / "cli/tests/simulated_fleet.py"
 SLOW = 3  # the exit status of `sim check`
 
@@ -135,6 +139,23 @@ class Benchmark:
                 arguments = ["check", str(logs), "--scenario", str(scenario)]
                 self.row(f"{len(list(logs.iterdir())):,} logs", arguments, limit, SLOW)
 
+    def traces(self) -> None:
+        self.peer = self.measure_peer()
+        self.heading("Traces of 2,000 calls")
+        with tempfile.TemporaryDirectory() as folder:
+            write_trace(Path(folder), 0, 16, calls=2000, kernels_a_layer=800)
+            megabytes = Path(folder, "rank0.json").stat().st_size / 1e6
+            run = self.row(f"one file of {megabytes:,.0f} MB", ["run", folder])
+            rate = megabytes / run.seconds
+            print(f"  That is {rate:.0f} MB/s; the limits are {LEAST_READING_RATE} MB/s and {MOST_READING_MEMORY} MB.")
+            if rate < LEAST_READING_RATE or run.megabytes > MOST_READING_MEMORY:
+                self.misses.append("reading a trace")
+        for recorded, limit in ((8, REPLAY_LIMIT), (64, None)):
+            with tempfile.TemporaryDirectory() as folder:
+                for rank in range(recorded):
+                    write_trace(Path(folder), rank, 1024, calls=2000, kernels_a_layer=3)
+                self.row(f"1,024 ranks, from the traces of {recorded}", ["run", folder], limit)
+
     def alike_clusters(self) -> None:
         self.heading("Alike nodes, 1 GiB")
         for nodes in (128, 16384):
@@ -156,6 +177,7 @@ def main() -> None:
     benchmark.large_scenarios()
     benchmark.studies()
     benchmark.fleets()
+    benchmark.traces()
     benchmark.alike_clusters()
     benchmark.small_sweeps()
     if benchmark.misses:

@@ -6,6 +6,7 @@
 #include <array>
 #include <filesystem>
 #include <fstream>
+#include <utility>
 
 #include "model/base/grouped_digits.hpp"
 #include "model/base/hostlist.hpp"
@@ -19,6 +20,9 @@
 #include "model/scenario/cost/calibration.hpp"
 #include "model/scenario/faults.hpp"
 #include "model/scenario/scenario.hpp"
+#include "model/scenario/trace/recording.hpp"
+#include "model/scenario/trace/traced_workload.hpp"
+#include "sim/experiment/experiment.hpp"
 #include "tools/cli/batch/journal.hpp"
 #include "tools/dev/fuzz/targets.hpp"
 #include "validate/logs/load.hpp"
@@ -118,6 +122,27 @@ void fabric_dump(const std::string& input) {
       parse_yaml("{topology: {preset: hgx-h100, fabric: input}, sizes: 1MiB}", "scenario"), warnings);
   const std::size_t defects = read.cluster.fabric ? read.cluster.fabric->defects().size() : 0;
   require(defects == (read.faults ? read.faults->list.size() : 0), "each defect of a dump is a fault");
+}
+
+/// A zero byte parts the files of several ranks.
+void trace(const std::string& input) {
+  std::vector<RankRecord> ranks;
+  for (std::string_view file : split(input, '\0'))
+    ranks.push_back(read_rank([&] { return std::exchange(file, {}); }, "input"));
+  const auto recording = std::make_shared<const Recording>(join_ranks(std::move(ranks)));
+  if (recording->world_size > most_nodes * 8) return;
+  Warnings warnings;
+  const Value document =
+      parse_yaml("{topology: {preset: hgx-h100, nodes: 1}, job: {gpus_per_node: 4}, sizes: [8]}", "");
+  Scenario scenario = read_scenario(document, warnings);
+  const Value keys =
+      parse_yaml(recording->world_size == 4 ? "{trace: input}" : "{trace: input, resize: default_pg}", "");
+  scenario.workload = std::make_shared<Workload>(traced_workload(recording, keys, scenario, warnings));
+  // Long calls are slow to simulate, and no more likely to find a fault of the reader's.
+  if (std::ranges::any_of(scenario.workload->calls,
+                          [](const WorkloadCall& made) { return made.size() > 4_MiB; }))
+    return;
+  Experiment({}, std::move(scenario), warnings).predict_step({{.effort = 0}}, warnings);
 }
 
 void traffic(const std::string& input) {
@@ -223,6 +248,7 @@ constexpr auto targets = std::to_array<Target>({
     {"file-kind", file_kind, "tools/cli/tests/samples/*"},
     {"grouped-digits", grouped_digits, "", "64,128, 256,1024,8,512K"},
     {"traffic", traffic, "tools/cli/tests/samples/traffic.csv"},
+    {"trace", trace, "tools/cli/tests/samples/trace.json"},
     {"nccl-tests", measurements, "tools/cli/tests/samples/nccl-tests.log"},
     {"nccl-tests-json", measurements, "tools/cli/tests/samples/nccl-tests.json"},
     {"measurements", measurements, "tools/cli/tests/samples/measurements.json"},

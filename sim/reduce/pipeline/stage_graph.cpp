@@ -21,6 +21,13 @@ std::vector<int> traits_of_machines(const Problem& problem) {
   return traits;
 }
 
+/// Only in a balanced tree do a machine's two children meet different ranks of it.
+bool slots_differ(const Problem& problem) {
+  return problem.outline().pipeline != Pipeline::trees ||
+         (problem.choice.algorithm == Algorithm::tree &&
+          problem.layout.tree_pattern == TreePattern::balanced);
+}
+
 int cluster_machine(const Participant& participant, int machine) {
   return participant.system.plan().machine_of(participant.problem.layout.machine_start(machine));
 }
@@ -72,6 +79,7 @@ std::vector<StageGraph::Host> StageGraph::find_kinds(const std::vector<std::vect
   for (int index = 0; index < std::ssize(participants_); ++index) {
     const Participant& participant = participants_[index];
     const std::vector<int> traits = traits_of_machines(participant.problem);
+    const bool by_slot = slots_differ(participant.problem);
     for (int machine = 0; machine < std::ssize(traits); ++machine) {
       const int host = cluster_machine(participant, machine);
       hosts[host].members.push_back({&participant, machine});
@@ -81,7 +89,8 @@ std::vector<StageGraph::Host> StageGraph::find_kinds(const std::vector<std::vect
       for (int slot = 0; slot < Neighbours::slots; ++slot) {
         const int other = neighbours[index][machine][slot];
         if (other == Neighbours::nobody) continue;
-        const int slot_there = neighbours[index][other].slot_of(machine, Neighbours::tree_of_slot(slot));
+        const int slot_there =
+            by_slot ? neighbours[index][other].slot_of(machine, Neighbours::tree_of_slot(slot)) : 0;
         description.insert(description.end(), {-1 - slot, traits[other], slot_there});
       }
     }

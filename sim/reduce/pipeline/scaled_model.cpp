@@ -41,12 +41,22 @@ std::optional<Trend> lower_trees(const System& system, const Problem& whole) {
 std::optional<Trend> shorter_rings(const System& system, const Problem& whole) {
   const int iterations = count_iterations(system);
   const int all = whole.layout.machines;
-  if (all < 16 * fewest_to_scale || system.cluster().fabric || !whole.chunks_are_alike(iterations))
-    return std::nullopt;
-  const int fewer = fewest_to_scale + all % 2;  // Paired rings close in another way on an odd count.
-  const int more = fewer + fewest_to_scale;
+  if (all < 16 * fewest_to_scale || !whole.chunks_are_alike(iterations)) return std::nullopt;
+  int fewer = fewest_to_scale;
+  int stride = fewest_to_scale;
+  if (const Fabric* fabric = system.cluster().fabric.get()) {
+    const std::vector<Tier> tiers = fabric->switches().tiers();
+    if (tiers.empty()) return std::nullopt;
+    // The slowest hop can set the pace, so both rings cross the top tier. They differ by whole leaves.
+    const int two_leaves = 2 * tiers.front().nodes;
+    stride = static_cast<int>(ceil_div(stride, two_leaves)) * two_leaves;
+    fewer = (tiers.back().nodes / stride + 1) * stride;
+  }
+  fewer += all % 2;  // Paired rings close in another way on an odd count.
+  const int more = fewer + stride;
+  if (all < 3 * more) return std::nullopt;
   return Trend{whole.with_machines(fewer, iterations), whole.with_machines(more, iterations),
-               static_cast<double>(all - more) / (more - fewer)};
+               static_cast<double>(all - more) / stride};
 }
 
 std::optional<Trend> find_trend(const System& system, const Problem& whole, bool list_links) {

@@ -5,6 +5,8 @@
 #include <numeric>
 
 #include "model/base/parallel.hpp"
+#include "model/nccl/plugin.hpp"
+#include "sim/reduce/fastest.hpp"
 #include "sim/reduce/screening.hpp"
 
 namespace collsim::check {
@@ -22,8 +24,8 @@ constexpr double most_extra_work = 3;  // times the healthy job's, where that is
 /// Of the largest probe, for a change that is only a guess.
 constexpr WorkTime affordable_prediction(0.5);
 
-/// A plan of a large job takes much memory.
-constexpr std::size_t most_kept = 32;
+/// A plan of a large job takes much memory. A diagnosis makes about a hundred.
+std::size_t most_kept(int ranks) { return ranks > 2048 ? 32 : 128; }
 
 /// The largest point, and others at growing distances below it. The smallest sizes all say much the same, and
 /// so do the largest.
@@ -47,6 +49,19 @@ std::vector<std::size_t> pick_probes(const CheckedRun& run, int ranks) {
     if (ratio(points[probes.back()].call.size, size) > std::max(1.0, 0.9 * step)) probes.push_back(i);
   }
   return probes;
+}
+
+/// A closed tuner would predict each contender in full to find the fastest.
+std::vector<Choice> possible_choices(const Plan& plan, const Call& call, const std::stop_token& stop) {
+  const Plugin* plugin = plan.settings().plugin.get();
+  std::vector<Choice> choices;
+  for (const Candidate& rival : contenders(plan, call)) {
+    // Only the true pick tells whether the job would fail.
+    if (plugin != nullptr && !plugin->carries(rival.protocol)) return {plan.choose(call, stop)};
+    choices.push_back(plan.choose(call, rival.algorithm, rival.protocol));
+  }
+  if (choices.empty()) choices.push_back(plan.choose(call, stop));
+  return choices;
 }
 
 }  // namespace
@@ -84,7 +99,7 @@ Experiment Probes::with(const Edits& change) const {
   }
   Experiment changed = with_failures(healthy_, change);
   const std::scoped_lock lock(mutex_);
-  if (recent_.size() == most_kept) recent_.pop_front();
+  if (recent_.size() == most_kept(system().layout().ranks())) recent_.pop_front();
   recent_.emplace_back(change, changed);
   return changed;
 }
@@ -106,11 +121,15 @@ Time Probes::time_of(const Edits& change, std::size_t probe, Screened& larger) c
   const Experiment changed = with(change);
   const Call& call = (*this)[probe].call;
   if (!are_rough_) return changed.predict_call(call, options_).time();
-  const Choice choice = changed.plan().choose(call, options_.stop());
-  std::optional<int>& seed = larger.seeds[choice.algorithm];
-  const ScreenedTime screened = screen_call(changed.system(), call, choice, options_, seed);
-  seed = screened.seed;
-  return screened.is_rough ? screened.time.scaled(corrections_[probe]) : screened.time;
+  Time fastest = Time::never();
+  for (const Choice& choice : possible_choices(changed.plan(), call, options_.stop())) {
+    std::optional<int>& seed = larger.seeds[choice.algorithm];
+    const ScreenedTime screened = screen_call(changed.system(), call, choice, options_, seed);
+    seed = screened.seed;
+    fastest =
+        std::min(fastest, screened.is_rough ? screened.time.scaled(corrections_[probe]) : screened.time);
+  }
+  return fastest;
 }
 
 std::vector<Time> Probes::screen(const Edits& change, std::size_t count) const {

@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "model/base/parallel.hpp"
-#include "sim/reduce/least_gain.hpp"
 #include "sim/reduce/screening.hpp"
 
 namespace collsim::inline study {
@@ -86,14 +85,16 @@ Appraisal Judge::examine(const Experiment& trial, const Environment& environment
 std::vector<Appraisal> Judge::judge(const std::vector<Environment>& environments) {
   std::vector<Environment> fresh = environments;
   std::erase_if(fresh, [&](const Environment& environment) { return known_.contains(environment); });
-  for (const Appraisal& appraisal : appraise(fresh)) known_.emplace(appraisal.environment, appraisal);
+  for (const Appraisal& appraisal : appraise(fresh, samples_))
+    known_.emplace(appraisal.environment, appraisal);
   std::vector<Appraisal> appraisals;
   appraisals.reserve(environments.size());
   for (const Environment& environment : environments) appraisals.push_back(known_.at(environment));
   return appraisals;
 }
 
-std::vector<Appraisal> Judge::appraise(const std::vector<Environment>& environments) {
+std::vector<Appraisal> Judge::appraise(const std::vector<Environment>& environments,
+                                       const std::vector<Call>& calls) {
   std::vector<Appraisal> appraisals(environments.size());
   std::vector<std::optional<Experiment>> trials(environments.size());
   parallel_for(environments.size(), options_.jobs, [&](std::size_t i) {
@@ -115,7 +116,7 @@ std::vector<Appraisal> Judge::appraise(const std::vector<Environment>& environme
   for (std::size_t i = 0; i < environments.size(); ++i) {
     if (appraisals[i].objection || appraisals[i].excess > 0) continue;
     const Experiment& trial = trials[i].value();
-    for (const Call& sample : samples_) {
+    for (const Call& sample : calls) {
       Choice choice = trial.plan().choose(sample, options_.stop());
       const auto [entry, is_new] =
           times_.try_emplace(ways[i].emplace_back(way_of(trial.plan(), sample, choice)));
@@ -135,19 +136,23 @@ std::vector<Appraisal> Judge::appraise(const std::vector<Environment>& environme
   return appraisals;
 }
 
-void Judge::rescore(Appraisal& appraisal, std::span<const CallResult> results) {
-  std::vector<Time> times;
-  for (const CallResult& result : results) times.push_back(result.time());
+void Judge::rescore_roughly(std::span<Appraisal> appraisals) {
+  std::vector<Environment> environments;
+  for (const Appraisal& appraisal : appraisals) environments.push_back(appraisal.environment);
+  std::ranges::move(appraise(environments, scenario_.calls), appraisals.begin());
+}
+
+void Judge::rescore(Appraisal& appraisal, const std::vector<Time>& times) {
   appraisal.score = score_of(times, appraisal);
 }
 
-std::optional<std::size_t> cheapest_of_the_best(std::span<const Appraisal> appraisals) {
+std::optional<std::size_t> cheapest_of_the_best(std::span<const Appraisal> appraisals, double margin) {
   double best = HUGE_VAL;
   for (const Appraisal& appraisal : appraisals) best = std::min(best, appraisal.score.value_or(best));
   std::optional<std::size_t> pick;
   const auto rank = [&](std::size_t i) { return std::tie(appraisals[i].footprint, appraisals[i].score); };
   for (std::size_t i = 0; i < appraisals.size(); ++i) {
-    if (!appraisals[i].score || *appraisals[i].score > best * least_gain) continue;
+    if (!appraisals[i].score || *appraisals[i].score > best * margin) continue;
     if (!pick || rank(i) < rank(*pick)) pick = i;
   }
   return pick;

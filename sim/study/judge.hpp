@@ -5,6 +5,7 @@
 #include <span>
 #include <tuple>
 
+#include "sim/reduce/least_gain.hpp"
 #include "sim/study/knobs.hpp"
 
 namespace collsim::inline study {
@@ -51,11 +52,14 @@ class Judge {
 
   std::vector<Appraisal> judge(const std::vector<Environment>& environments);
   std::size_t tried() const { return known_.size(); }
-  /// Replaces a score with that of the results given.
-  static void rescore(Appraisal& appraisal, std::span<const CallResult> results);
+  /// Replaces scores with those of screened times at every size.
+  void rescore_roughly(std::span<Appraisal> appraisals);
+  /// Replaces a score with that of the times given.
+  static void rescore(Appraisal& appraisal, const std::vector<Time>& times);
 
  private:
-  std::vector<Appraisal> appraise(const std::vector<Environment>& environments);
+  std::vector<Appraisal> appraise(const std::vector<Environment>& environments,
+                                  const std::vector<Call>& calls);
   Appraisal examine(const Experiment& trial, const Environment& environment) const;
 
   const Scenario& scenario_;
@@ -68,7 +72,8 @@ class Judge {
   std::map<Environment, Appraisal> known_;
 };
 
-/// The index of the cheapest within `least_gain` of the best; the first of equals. None if none has a score.
-std::optional<std::size_t> cheapest_of_the_best(std::span<const Appraisal> appraisals);
+/// The index of the cheapest within `margin` of the best; the first of equals. None if none has a score.
+std::optional<std::size_t> cheapest_of_the_best(std::span<const Appraisal> appraisals,
+                                                double margin = least_gain);
 
 }  // namespace collsim::inline study

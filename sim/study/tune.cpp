@@ -13,6 +13,7 @@
 #include "sim/reduce/pipeline/fit_memo.hpp"
 #include "sim/reduce/screening.hpp"
 #include "sim/study/descent.hpp"
+#include "sim/study/finals.hpp"
 #include "sim/study/gain.hpp"
 #include "sim/study/usual_picks.hpp"
 
@@ -87,28 +88,12 @@ void note_exclusion(const Appraisal& written, const TuneLimits& limits, std::vec
 /// The searches of one run, which share what they have simulated.
 class SettingSearch {
  public:
-  SettingSearch(const Scenario& scenario, const SearchSpace& space, Judge& judge, const Setting& baseline,
-                const RunOptions& options)
-      : scenario_(scenario),
-        space_(space),
-        judge_(judge),
-        options_(options),
-        predicted_{{baseline.environment, baseline}} {}
-
-  /// Predicts each finalist at every size, and keeps the cheapest of the best.
-  const Setting& confirm(std::vector<Appraisal> finalists) {
-    for (Appraisal& appraisal : finalists) {
-      const Environment& environment = appraisal.environment;
-      if (!predicted_.contains(environment))
-        predicted_.emplace(environment, predict_all(scenario_, environment, options_));
-      Judge::rescore(appraisal, predicted_.at(environment).results);
-    }
-    return predicted_.at(finalists[cheapest_of_the_best(finalists).value()].environment);
-  }
+  SettingSearch(const SearchSpace& space, Judge& judge, Finals& finals)
+      : space_(space), judge_(judge), finals_(finals) {}
 
   /// The search looks at few sizes of the other calls. If its pick slows another size, that one joins the few
   /// and the search starts again. `entry` is what the bystanders compare with.
-  const Setting& best_harmless(Bystanders& bystanders, OtherCalls others, const Position& entry) {
+  Setting best_harmless(Bystanders& bystanders, OtherCalls others, const Position& entry) {
     const auto harmless = [&](const Environment& environment, Bystanders::Sizes sizes) {
       return !bystanders.find_harm({environment}, others, sizes);
     };
@@ -116,17 +101,15 @@ class SettingSearch {
       return harmless(environment, Bystanders::Sizes::few);
     };
     while (true) {
-      const Setting& pick = confirm(descend(space_, judge_, {entry, space_.defaults()}, approves).finalists);
+      Setting pick = finals_.decide(descend(space_, judge_, {entry, space_.defaults()}, approves).finalists);
       if (harmless(pick.environment, Bystanders::Sizes::all)) return pick;
     }
   }
 
  private:
-  const Scenario& scenario_;
   const SearchSpace& space_;
   Judge& judge_;
-  const RunOptions& options_;
-  std::map<Environment, Setting> predicted_;
+  Finals& finals_;
 };
 
 /// Turns from the fastest setting to one that spares the calls inside a node, and then more.
@@ -136,7 +119,7 @@ void spare_other_calls(Tuning& tuning, SettingSearch& search, Bystanders& bystan
     if (others > tuning.other_calls) return;
     const Setup faster{tuning.best.environment};
     if (bystanders.find_harm(faster, others, Bystanders::Sizes::all)) {
-      const Setting& safer = search.best_harmless(bystanders, others, entry);
+      const Setting safer = search.best_harmless(bystanders, others, entry);
       if (gain_over(safer.results, tuning.best.results).value().mean > least_gain) {
         tuning.held_back.insert(tuning.held_back.begin(),
                                 {tuning.best, spared, bystanders.worst_harm(faster, others).value()});
@@ -191,11 +174,12 @@ Tuning tune(const Value& document, const TuneOptions& given, Warnings& warnings)
                 .other_calls = options.other_calls};
   const SearchSpace space(scenario, written, limits.channels, options.tuner_table);
   Judge judge(scenario, space, limits, options);
-  SettingSearch search(scenario, space, judge, tuning.baseline, options);
+  Finals finals(experiment.system(), judge, tuning.baseline, options);
+  SettingSearch search(space, judge, finals);
   const Shortlist fastest =
       descend(space, judge, {space.as_written(), space.defaults()}, [](const Environment&) { return true; });
   if (!fastest.finalists.front().score) refuse(fastest.finalists.front(), limits);
-  tuning.best = search.confirm(fastest.finalists);
+  tuning.best = finals.decide(fastest.finalists);
 
   // That is the baseline, unless it is unsafe or past the limits.
   const Environment nearest = space.environment(fastest.entry);
@@ -230,6 +214,7 @@ Tuning tune(const Value& document, const TuneOptions& given, Warnings& warnings)
     if (std::ranges::count(as_written.warnings().messages(), warning) == 0) warnings.add(warning);
   }
   find_bottlenecks(as_written.system(), tuning.baseline.results, options);
+  if (tuning.best.environment == written) tuning.best.results = tuning.baseline.results;
   find_bottlenecks(best.system(), tuning.best.results, options);
   add_ranges(as_written.system(), tuning.baseline.results);
   add_ranges(best.system(), tuning.best.results);

@@ -1,3 +1,4 @@
+#include <cmath>
 #include <regex>
 
 #include "tools/cli/tests/program.hpp"
@@ -98,6 +99,19 @@ TEST_CASE("where the search is screened, the times shown are those of sim run") 
   const json& best = tuned["best"]["results"][0];
   CHECK(best["channels"] > 2);
   CHECK(best["time_us"] == sim_json("run" + job + as_flags(tuned["best"]["env"]))["results"][0]["time_us"]);
+}
+
+TEST_CASE("where the finalists are ranked roughly, the winner's times are still those of sim run") {
+  const std::string job = " --topology hgx-a100 --nodes 32 -b 1K -e 8G ";
+  const json tuned = sim_json("tune" + job + alone + " --set nccl.env.NCCL_MAX_NCHANNELS=2");
+  const json run = sim_json("run" + job + as_flags(tuned["best"]["env"]))["results"];
+  const json defaults = sim_json("run" + job)["results"];
+  double log_gain = 0;
+  for (std::size_t i = 0; i < run.size(); ++i) {
+    CHECK(tuned["best"]["results"][i]["time_us"] == run[i]["time_us"]);
+    log_gain += std::log(defaults[i]["time_us"].get<double>() / run[i]["time_us"].get<double>());
+  }
+  CHECK(log_gain >= 0);
 }
 
 TEST_CASE("nothing unsafe is kept or proposed") {

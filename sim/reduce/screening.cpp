@@ -8,8 +8,6 @@ namespace collsim::inline reduce {
 
 bool has_rough_time(const System& system, const Call& call, const Choice& choice,
                     const SimulationOptions& options) {
-  // The event engine is quick on so few, and the recurrence is at its worst.
-  constexpr int few_machines = 4;
   const Problem whole{system.layout(), call, choice};
   if (options.exact || whole.layout.machines <= few_machines) return false;
   return suits_recurrence(system, whole) || is_exchange(system, whole);

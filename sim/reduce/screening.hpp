@@ -14,6 +14,9 @@ inline constexpr double rough_error = 1.08;
 /// Of the work of a full prediction, what a rough time usually takes.
 inline constexpr double rough_work = 0.2;
 
+/// The event engine is quick on so few, and the recurrence is at its worst.
+inline constexpr int few_machines = 4;
+
 struct ScreenedTime {
   Time time;
   bool is_rough = false;    // otherwise it is that of `run_call`

@@ -50,7 +50,7 @@ void time_tasks(const System& system, Calls calls, const SimulationOptions& opti
   SharingByShares shares(system, calls, step.alone, options);
   step.tasks = replay(system, calls, step.alone, {calls, step.alone, &shares, options.exact}, nullptr);
   step.calls_meet = !shares.episodes().empty();
-  if (!step.calls_meet) return;
+  if (!step.calls_meet || options.rough) return;
   if (shares.splits_a_group() ||
       (!options.exact && !is_for_events(system, calls, shares.episodes(), options.effort))) {
     warnings.add(std::string("collectives that overlap ") +

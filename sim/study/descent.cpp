@@ -1,6 +1,7 @@
 #include "sim/study/descent.hpp"
 
 #include <cmath>
+#include <tuple>
 #include <utility>
 
 namespace collsim::inline study {
@@ -25,8 +26,8 @@ constexpr double worth_a_move = 1.005;
 
 class Descent {
  public:
-  Descent(const SearchSpace& space, Judge& judge, const Approval& approves)
-      : space_(space), knobs_(space.knobs()), judge_(judge), approves_(approves) {}
+  Descent(const SearchSpace& space, const Appraiser& appraise, const Approval& approves)
+      : space_(space), knobs_(space.knobs()), appraise_(appraise), approves_(approves) {}
 
   Shortlist run(const std::vector<Position>& starts) {
     visit(starts);
@@ -67,7 +68,7 @@ class Descent {
       positions_.push_back(position);
       fresh.push_back(space_.environment(position));
     }
-    for (Appraisal& appraisal : judge_.judge(fresh)) appraisals_.push_back(std::move(appraisal));
+    for (Appraisal& appraisal : appraise_(fresh)) appraisals_.push_back(std::move(appraisal));
   }
 
   /// Puts a setting that has a score out of the running, unless it is approved.
@@ -156,7 +157,7 @@ class Descent {
 
   const SearchSpace& space_;
   const std::vector<Knob>& knobs_;
-  Judge& judge_;
+  const Appraiser& appraise_;
   const Approval& approves_;
   std::set<std::size_t> approved_;
   std::vector<Position> positions_;
@@ -165,9 +166,9 @@ class Descent {
 
 }  // namespace
 
-Shortlist descend(const SearchSpace& space, Judge& judge, const std::vector<Position>& starts,
+Shortlist descend(const SearchSpace& space, const Appraiser& appraise, const std::vector<Position>& starts,
                   const Approval& approves) {
-  return Descent(space, judge, approves).run(starts);
+  return Descent(space, appraise, approves).run(starts);
 }
 
 }  // namespace collsim::inline study

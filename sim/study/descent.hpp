@@ -1,9 +1,10 @@
 #pragma once
 
-#include "sim/study/judge.hpp"
+#include "sim/study/appraisal.hpp"
 
 namespace collsim::inline study {
 
+using Appraiser = std::function<std::vector<Appraisal>(const std::vector<Environment>&)>;
 /// Whether a setting may be proposed. It is costly, so it is asked only of those that would be.
 using Approval = std::function<bool(const Environment&)>;
 
@@ -16,7 +17,7 @@ struct Shortlist {
 
 /// Coordinate descent from the best of `starts`, of which the first must have approval: to the fastest
 /// approved setting, then to cheaper ones that are as fast.
-Shortlist descend(const SearchSpace& space, Judge& judge, const std::vector<Position>& starts,
+Shortlist descend(const SearchSpace& space, const Appraiser& appraise, const std::vector<Position>& starts,
                   const Approval& approves);
 
 }  // namespace collsim::inline study

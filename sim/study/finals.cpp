@@ -84,7 +84,7 @@ void Finals::rescore(Appraisal& finalist) {
   std::vector<Time> times;
   times.reserve(ways.size());
   for (const Way& way : ways) times.push_back(times_.at(way));
-  Judge::rescore(finalist, times);
+  finalist.score_by(times);
 }
 
 const std::vector<CallResult>& Finals::predict(const Experiment& trial, const Environment& environment,

@@ -61,9 +61,10 @@ class SearchSpace {
   /// The variables that no search changes.
   static Environment unsearched(Environment environment);
 
-  /// Why an environment must not be proposed: NCCL would alter a value, or run some collective unsafely or
-  /// not at all.
+  /// Why an environment must not be proposed: NCCL would alter a value, or there is a hazard.
   std::optional<std::string> objection(const Experiment& trial, const Environment& environment) const;
+  /// That NCCL would run some collective unsafely, or not at all.
+  std::optional<std::string> hazard(const Experiment& trial, const Environment& environment) const;
   /// What the user should know of a proposal.
   std::vector<std::string> notes(const Environment& environment) const;
 

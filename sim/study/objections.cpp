@@ -20,6 +20,12 @@ std::optional<std::string> SearchSpace::objection(const Experiment& trial,
         return fmt::format("NCCL would not use {} as it is given", variable);
     }
   }
+  return hazard(trial, environment);
+}
+
+std::optional<std::string> SearchSpace::hazard(const Experiment& trial,
+                                               const Environment& environment) const {
+  const Plan plan = trial.plan().judged_by(nullptr);
   for (const auto& entry : written_) {
     if (is_required(entry.first) && !environment.contains(entry.first))
       return fmt::format("it lacks {}, which {} needs", entry.first, plugin_->name);

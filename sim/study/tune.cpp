@@ -15,6 +15,7 @@
 #include "sim/study/descent.hpp"
 #include "sim/study/finals.hpp"
 #include "sim/study/gain.hpp"
+#include "sim/study/step_judge.hpp"
 #include "sim/study/usual_picks.hpp"
 
 namespace collsim::inline study {
@@ -91,6 +92,13 @@ class SettingSearch {
   SettingSearch(const SearchSpace& space, Judge& judge, Finals& finals)
       : space_(space), judge_(judge), finals_(finals) {}
 
+  Shortlist from(const Position& start, const Approval& approves) {
+    const auto appraise = [&](const std::vector<Environment>& environments) {
+      return judge_.judge(environments);
+    };
+    return descend(space_, appraise, {start, space_.defaults()}, approves);
+  }
+
   /// The search looks at few sizes of the other calls. If its pick slows another size, that one joins the few
   /// and the search starts again. `entry` is what the bystanders compare with.
   Setting best_harmless(Bystanders& bystanders, OtherCalls others, const Position& entry) {
@@ -101,7 +109,7 @@ class SettingSearch {
       return harmless(environment, Bystanders::Sizes::few);
     };
     while (true) {
-      Setting pick = finals_.decide(descend(space_, judge_, {entry, space_.defaults()}, approves).finalists);
+      Setting pick = finals_.decide(from(entry, approves).finalists);
       if (harmless(pick.environment, Bystanders::Sizes::all)) return pick;
     }
   }
@@ -136,48 +144,51 @@ Forecast forecast_tuning(const System& system, const TuneOptions& options) {
   constexpr double bottlenecks = 2;      // of the baseline and the best
   constexpr double ways_in_a_table = 10;
   constexpr double runs_of_other_calls = 4;
+  if (system.scenario().workload)
+    return forecast_scenario(system, false).times(settings_tried * rough_work + finalists + bottlenecks);
   const std::vector<Call>& calls = system.scenario().calls;
   const Choice usual = system.plan().judged_by(nullptr).choose(calls.back());
   const double screening = has_rough_time(system, calls.back(), usual, options) ? rough_work : 1;
   Forecast forecast =
       forecast_calls(system, representative_calls(calls), false).times(settings_tried * screening);
   if (options.tuner_table) forecast += forecast_usual_picks(system);
-  if (options.other_calls >= OtherCalls::similar)
+  if (options.other_calls.value_or(usual_other_calls) >= OtherCalls::similar)
     forecast += forecast_other_calls(system).times(runs_of_other_calls * screening);
   return forecast += forecast_calls(system, calls, false)
                          .times(finalists + bottlenecks + (options.tuner_table ? ways_in_a_table : 0));
 }
 
-}  // namespace
+void list_searched(const SearchSpace& space, std::vector<std::string>& searched) {
+  for (const Knob& knob : space.knobs()) {
+    for (const std::string& variable : knob.variables) {
+      if (std::ranges::count(searched, variable) == 0) searched.push_back(variable);
+    }
+  }
+}
 
-Tuning tune(const Value& document, const TuneOptions& given, Warnings& warnings) {
-  FitMemo fits;
-  const TuneOptions options = with_memo(given, fits);
-  const Experiment experiment = Experiment::as_written(document, warnings, Scope::one_communicator);
-  const Scenario& scenario = experiment.scenario();
-  if (scenario.calls.front().strategy != Strategy::nccl)
-    document.at("algorithm")
-        .fail("`sim tune` finds settings for NCCL, which would not run this; `sim sweep` compares what-ifs");
-  if (options.announce)
-    options.announce(forecast_tuning(experiment.system(), options), "sizes and collectives");
-  const Environment stated = written_environment(document, scenario.nccl);
-  const Environment written = with_vendors_profile(stated, Experiment(scenario, stated).plan());
-  const Experiment as_written(scenario, written);
-  if (options.tuner_table) check_tuner_applies(scenario, warnings);
-  if (options.max_cores && !as_written.plan().sockets())
-    warnings.add({"--max-cores"}, "has no effect: without sockets, no setting changes the number of threads");
-  TuneLimits limits{options.max_cores.value_or(most_threads_a_core * cores_of_node(scenario.cluster))};
-  limits.channels = options.max_channels.value_or(limits.channels);
+/// Plans the best setting, and passes on the warnings that it adds.
+Experiment plan_best(const Tuning& tuning, const Experiment& as_written, Warnings& warnings) {
+  Experiment best(tuning.experiment.scenario(), tuning.best.environment);
+  for (const std::string& warning : best.warnings().messages()) {
+    if (std::ranges::count(as_written.warnings().messages(), warning) == 0) warnings.add(warning);
+  }
+  return best;
+}
 
-  Tuning tuning{.experiment = experiment,
-                .baseline = predict_all(scenario, written, options),
-                .other_calls = options.other_calls};
+bool always(const Environment& /*environment*/) { return true; }
+
+void tune_calls(Tuning& tuning, const Experiment& as_written, const TuneOptions& options,
+                Warnings& warnings) {
+  const Scenario& scenario = tuning.experiment.scenario();
+  const Environment written = tuning.baseline.environment;
+  const TuneLimits& limits = tuning.limits;
+  tuning.other_calls = options.other_calls.value_or(usual_other_calls);
+  tuning.baseline = predict_all(scenario, written, options);
   const SearchSpace space(scenario, written, limits.channels, options.tuner_table);
   Judge judge(scenario, space, limits, options);
-  Finals finals(experiment.system(), judge, tuning.baseline, options);
+  Finals finals(tuning.experiment.system(), judge, tuning.baseline, options);
   SettingSearch search(space, judge, finals);
-  const Shortlist fastest =
-      descend(space, judge, {space.as_written(), space.defaults()}, [](const Environment&) { return true; });
+  const Shortlist fastest = search.from(space.as_written(), always);
   if (!fastest.finalists.front().score) refuse(fastest.finalists.front(), limits);
   tuning.best = finals.decide(fastest.finalists);
 
@@ -185,7 +196,7 @@ Tuning tune(const Value& document, const TuneOptions& given, Warnings& warnings)
   const Environment nearest = space.environment(fastest.entry);
   Bystanders bystanders(scenario, {nearest}, options);
   spare_other_calls(tuning, search, bystanders, fastest.entry);
-  if (options.other_calls == OtherCalls::similar && tuning.best.environment != nearest)
+  if (tuning.other_calls == OtherCalls::similar && tuning.best.environment != nearest)
     tuning.unguarded = bystanders.worst_harm({tuning.best.environment}, OtherCalls::any);
   // A setting that is only simpler is not worth any loss.
   if (tuning.unguarded && nearest == written &&
@@ -193,26 +204,17 @@ Tuning tune(const Value& document, const TuneOptions& given, Warnings& warnings)
     tuning.best = tuning.baseline;
     tuning.unguarded.reset();
   }
-  tuning.defaults_are_best = tuning.best.environment == default_environment(scenario, stated);
-  tuning.limits = limits;
   tuning.tried = judge.tried();
-  for (const Knob& knob : space.knobs()) {
-    for (const std::string& variable : knob.variables) {
-      if (std::ranges::count(tuning.searched, variable) == 0) tuning.searched.push_back(variable);
-    }
-  }
+  list_searched(space, tuning.searched);
   tuning.notes = space.notes(tuning.best.environment);
   if (nearest != written) {
     note_exclusion(judge.judge({written}).front(), limits, tuning.notes);
     const auto harm =
-        Bystanders(scenario, {written}, options).worst_harm({tuning.best.environment}, options.other_calls);
+        Bystanders(scenario, {written}, options).worst_harm({tuning.best.environment}, tuning.other_calls);
     if (harm) tuning.notes.push_back(fmt::format("Leaving the baseline {}.", harm->describe()));
   }
 
-  const Experiment best(scenario, tuning.best.environment);
-  for (const std::string& warning : best.warnings().messages()) {
-    if (std::ranges::count(as_written.warnings().messages(), warning) == 0) warnings.add(warning);
-  }
+  const Experiment best = plan_best(tuning, as_written, warnings);
   find_bottlenecks(as_written.system(), tuning.baseline.results, options);
   if (tuning.best.environment == written) tuning.best.results = tuning.baseline.results;
   find_bottlenecks(best.system(), tuning.best.results, options);
@@ -222,12 +224,87 @@ Tuning tune(const Value& document, const TuneOptions& given, Warnings& warnings)
   warn_of_idle_faults(as_written, tuning.baseline.results, warnings, options);
   if (options.tuner_table) {
     tuning.table = make_tuner_table(scenario, tuning.best.environment, tuning.best.results, bystanders,
-                                    options.other_calls, options);
+                                    tuning.other_calls, options);
     std::ranges::copy(tuning.table->notes, std::back_inserter(tuning.notes));
     find_bottlenecks(best.system(), tuning.table->results, options);
     add_ranges(best.system(), tuning.table->results);
     add_caveats(best.system(), tuning.table->results, warnings);
   }
+}
+
+/// NCCL's defaults differ between communicators, so each of those that matter has its own search. It starts
+/// from the best setting so far, and judges by the whole step.
+void tune_step(Tuning& tuning, const Experiment& as_written, const TuneOptions& options, Warnings& warnings) {
+  Setting& baseline = tuning.baseline;
+  tuning.other_calls = OtherCalls::none;
+  baseline.step = as_written.predict_step(options, warnings);
+  StepJudge judge(as_written.scenario(), *baseline.step, baseline.environment, tuning.limits, options);
+  const Appraisal written = judge.examine(baseline.environment);
+  baseline.busy_threads = written.footprint.cores;
+  Appraisal best = written;
+  for (const CommunicatorShape& shape : judge.leading_shapes()) {
+    const SearchSpace space(shape.scenario, best.environment, tuning.limits.channels, /*by_table=*/false);
+    const auto appraise = [&](const std::vector<Environment>& environments) {
+      return judge.judge(environments, shape, space);
+    };
+    std::vector<Appraisal> finalists =
+        descend(space, appraise, {space.as_written(), space.defaults()}, always).finalists;
+    for (Appraisal& finalist : finalists) {
+      if (finalist.score) judge.rescore(finalist);
+    }
+    best = finalists[cheapest_of_the_best(finalists).value_or(0)];
+    list_searched(space, tuning.searched);
+  }
+  if (!best.can_score()) refuse(best, tuning.limits);
+  tuning.tried = judge.tried();
+  if (!judge.shapes().empty()) tuning.notes = judge.shapes().front().space.notes(best.environment);
+  if (!written.can_score()) note_exclusion(written, tuning.limits, tuning.notes);
+  tuning.best = {best.environment, {}, best.footprint.cores, baseline.step};
+  if (best.environment != baseline.environment)
+    tuning.best.step = plan_best(tuning, as_written, warnings).predict_step(options, warnings);
+}
+
+void check_question(const Experiment& experiment, const TuneOptions& options) {
+  const Value& document = experiment.document();
+  if (!experiment.scenario().workload) {
+    if (experiment.scenario().calls.front().strategy == Strategy::nccl) return;
+    document.at("algorithm")
+        .fail("`sim tune` finds settings for NCCL, which would not run this; `sim sweep` compares what-ifs");
+  }
+  if (experiment.scenario().startup)
+    document.at("startup").fail("`sim tune` judges by the step, and not by start-up");
+  if (options.other_calls)
+    throw InputError({"--other-calls"}, "does not apply to a workload, which has all of the job's calls");
+  if (options.tuner_table)
+    throw InputError({"--tuner-table"},
+                     "is made for the sizes of one communicator; give its `collective` and `sizes` in place "
+                     "of the workload");
+}
+
+}  // namespace
+
+Tuning tune(const Value& document, const TuneOptions& given, Warnings& warnings) {
+  FitMemo fits;
+  const TuneOptions options = with_memo(given, fits);
+  const Experiment experiment = Experiment::as_written(
+      document, warnings, document.has("workload") ? Scope::whole_job : Scope::one_communicator);
+  const Scenario& scenario = experiment.scenario();
+  check_question(experiment, options);
+  if (options.announce)
+    options.announce(forecast_tuning(experiment.system(), options),
+                     scenario.workload ? "operations" : "sizes and collectives");
+  const Environment stated = written_environment(document, scenario.nccl);
+  const Environment written = with_vendors_profile(stated, Experiment(scenario, stated).plan());
+  const Experiment as_written(scenario, written);
+  if (options.tuner_table) check_tuner_applies(scenario, warnings);
+  if (options.max_cores && !as_written.plan().sockets())
+    warnings.add({"--max-cores"}, "has no effect: without sockets, no setting changes the number of threads");
+  TuneLimits limits{options.max_cores.value_or(most_threads_a_core * cores_of_node(scenario.cluster))};
+  limits.channels = options.max_channels.value_or(limits.channels);
+
+  Tuning tuning{.experiment = experiment, .baseline = {written}, .limits = limits};
+  (scenario.workload ? tune_step : tune_calls)(tuning, as_written, options, warnings);
+  tuning.defaults_are_best = tuning.best.environment == default_environment(scenario, stated);
   return tuning;
 }
 

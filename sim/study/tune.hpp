@@ -13,15 +13,16 @@ namespace collsim::inline study {
 struct TuneOptions : RunOptions {
   std::optional<int> max_cores;  // busy threads on a node; by default two for each of its cores
   std::optional<int> max_channels;
-  bool tuner_table = false;  // a table picks algorithm and protocol, so no variable does
-  OtherCalls other_calls = usual_other_calls;
+  bool tuner_table = false;               // a table picks algorithm and protocol, so no variable does
+  std::optional<OtherCalls> other_calls;  // by default the usual ones, and none beside a workload
 };
 
 /// An environment and what it gives at each of the scenario's sizes.
 struct Setting {
   Environment environment;
   std::vector<CallResult> results;
-  int busy_threads = 0;  // on a node; counted only over sockets
+  int busy_threads = 0;                   // on a node; counted only over sockets
+  std::optional<TrainingStepTimes> step;  // of a workload, in place of results
 };
 
 /// A faster setting than the one proposed.
@@ -48,8 +49,8 @@ struct Tuning {
 };
 
 /// Of the settings that slow none of the job's other calls, the cheapest within 2% of the fastest found, by
-/// the geometric mean of the times. Throws InputError if no setting keeps to the limits, and for a scenario
-/// that is not the calls of one communicator.
+/// the geometric mean of the times, or by a workload's step. Throws InputError if no setting keeps to the
+/// limits, and for start-up or a split.
 Tuning tune(const Value& document, const TuneOptions& options, Warnings& warnings);
 
 }  // namespace collsim::inline study

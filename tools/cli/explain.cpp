@@ -9,22 +9,28 @@ namespace {
 ExitStatus run_explain(Invocation& invocation) {
   const report::Format format = output_format(invocation);
   const Value document = scenario_document(invocation);
-  const Explanation explanation = explain(document,
-                                          {ProgressMeter(invocation, "simulations so far").options(),
-                                           invocation.value("--size"), invocation.has("--trace")},
-                                          invocation.warnings);
-  report::print(report::report_of(explanation), format, invocation.warnings, invocation.out);
-  if (invocation.has("--trace"))
-    write_trace(invocation, report::trace_of_call(explanation.call.pick, explanation.record.timeline));
+  const auto explanation = explain(document,
+                                   {ProgressMeter(invocation, "simulations so far").options(),
+                                    invocation.value("--size"), invocation.has("--trace")},
+                                   invocation.warnings);
+  report::print(std::visit([](const auto& found) { return report::report_of(found); }, explanation), format,
+                invocation.warnings, invocation.out);
+  if (!invocation.has("--trace")) return exit_done;
+  const auto* of_call = std::get_if<Explanation>(&explanation);
+  write_trace(invocation, of_call != nullptr
+                              ? report::trace_of_call(of_call->call.pick, of_call->record.timeline)
+                              : report::trace_of_step(std::get<StepExplanation>(explanation).step,
+                                                      RecordLimits().slices));
   return exit_done;
 }
 
 }  // namespace
 
 Command explain_command() {
-  return {"explain", "Show how NCCL runs a call, where its time goes, and what to change",
+  return {"explain", "Show where the time of a call or a step goes, and what to change",
           R"(  sim explain scenarios/without-gpudirect.yaml
   sim explain --topology hgx-h100 --nodes 4
+  sim explain scenarios/gradient-buckets.yaml
   sim explain --topology hgx-b200 --gpus-per-node 2 --size 64M --trace call.json)",
           scenario_flags({{"--size", "SIZE", "The size to explain in depth (default the largest)"},
                           trace_flag(),

@@ -38,6 +38,7 @@ ExitStatus run_tune(Invocation& invocation) {
 Command tune_command() {
   return {"tune", "Find the NCCL settings that run a scenario fastest",
           R"(  sim tune scenarios/tune-ethernet.yaml
+  sim tune scenarios/gradient-buckets.yaml
   sim tune --topology gcp-a3-high --nodes 2 -b 64M -e 1G --max-cores 64 --conf nccl.conf
   sim tune --topology hgx-h100 --nodes 4 --tuner-table nccl_tuner.conf)",
           scenario_flags(

@@ -101,7 +101,8 @@ Report answer_tune(Request& request) {
 }
 
 Report answer_explain(Request& request) {
-  return report_of(explain(request.scenario(), {request.options(), request.at("size")}, request.warnings));
+  return std::visit([](const auto& explanation) { return report::report_of(explanation); },
+                    explain(request.scenario(), {request.options(), request.at("size")}, request.warnings));
 }
 
 Report answer_topo(Request& request) {

@@ -24,6 +24,7 @@ namespace collsim::report {
 Report report_of(const Experiment& experiment, const Prediction& prediction);
 /// Of `explain`.
 Report report_of(const Explanation& explanation);
+Report report_of(const StepExplanation& explanation);
 /// Of `tune`. The text is a shell script: all but its `export` and `unset` lines are comments.
 Report report_of(const Tuning& tuning, const TuneFiles& files, const Warnings& warnings);
 /// Of `inspect_topology`.

@@ -1,14 +1,10 @@
 #include "tools/report/explain_report.hpp"
 
-#include <fmt/core.h>
-
 #include "sim/study/gain.hpp"
-#include "sim/study/grid.hpp"
 #include "tools/report/answers.hpp"
 #include "tools/report/json.hpp"
 #include "tools/report/ranges.hpp"
 #include "tools/report/results.hpp"
-#include "tools/report/text.hpp"
 
 namespace collsim::report {
 namespace {
@@ -62,58 +58,7 @@ Json wire_to_json(const WireRate& wire) {
           {"capacity_GBps", wire.capacity.gigabytes()}};
 }
 
-Json change_to_json(const Remedy& change, int ranks) {
-  Json json{{"name", change.description}, {"kind", Remedy::kind_names[static_cast<std::size_t>(change.kind)]},
-            {"gain", change.gain},        {"set", list_of(change.set, set_argument)},
-            {"flags", flags_of(change)},  {"shell", exports_of(change)},
-            {"caveats", change.caveats}};
-  json.update(result_to_json(change.result, ranks));
-  if (!change.harm.empty()) json["harm"] = change.harm;
-  return json;
-}
-
-/// The rows of every list, each under the name of its section.
-Json sections_to_records(const Json& document) {
-  Json records = Json::array();
-  for (const char* section : {"call", "peak", "wire", "time", "candidates", "sizes", "links", "changes"}) {
-    const Json& part = document[section];
-    if (part.is_null()) continue;
-    for (const Json& row : part.is_array() ? part : Json::array({part})) {
-      records.push_back({{"section", section}});
-      records.back().update(row);
-    }
-  }
-  return records;
-}
-
 }  // namespace
-
-std::string flags_of(const Remedy& change) {
-  std::string flags;
-  for (const Edit& edit : change.set)
-    flags += (flags.empty() ? "--set " : " --set ") + shell_word(set_argument(edit));
-  return flags;
-}
-
-std::string exports_of(const Remedy& change) {
-  std::string exported;
-  std::string unset;
-  for (const Edit& edit : change.set) {
-    const std::string& key = edit.key;
-    const std::string value = set_argument(edit).substr(key.size() + 1);
-    if (key == "job.gpus")  // a list in brackets, of nvidia-smi's numbers
-      exported += " CUDA_DEVICE_ORDER=PCI_BUS_ID CUDA_VISIBLE_DEVICES=" + value.substr(1, value.size() - 2);
-    const std::optional<std::string_view> variable = variable_of(key);
-    if (!variable) continue;
-    if (value.empty()) {
-      unset += fmt::format(" {}", *variable);
-    } else {
-      exported += fmt::format(" {}={}", *variable, shell_word(value));
-    }
-  }
-  return (unset.empty() ? "" : "unset" + unset + (exported.empty() ? "" : "; ")) +
-         (exported.empty() ? "" : "export" + exported);
-}
 
 GainRange gain_range(const Explanation& explanation, const Remedy& change) {
   const int ranks = explanation.experiment.system().layout().ranks();
@@ -133,8 +78,8 @@ Report report_of(const Explanation& explanation) {
   const int ranks = system.layout().ranks();
   const std::optional<Knee>& knee = explanation.knee;
   const auto of_change = [&](const Remedy& change) {
-    Json json = change_to_json(change, ranks);
-    json.update(gain_range_to_json("gain", gain_range(explanation, change)));
+    Json json = change_to_json(change, gain_range(explanation, change));
+    json.update(result_to_json(change.result, ranks));
     return json;
   };
   const auto of_size = [&](const Contest& contest) {
@@ -166,7 +111,9 @@ Report report_of(const Explanation& explanation) {
                       {"not_tried", explanation.not_tried},
                       {"range_notes", notes.to_json()},
                       {"routes", routes_to_json(explanation.routes)}};
-  return {explanation_to_text(system, explanation), document, sections_to_records(document)};
+  return {explanation_to_text(system, explanation), document,
+          sections_to_records(document,
+                              {"call", "peak", "wire", "time", "candidates", "sizes", "links", "changes"})};
 }
 
 }  // namespace collsim::report

@@ -8,7 +8,6 @@
 #include "model/base/unit_text.hpp"
 #include "model/hardware/wording.hpp"
 #include "model/nccl/traffic.hpp"
-#include "sim/experiment/range/unbacked.hpp"
 #include "sim/study/gain.hpp"
 #include "tools/report/explain_report.hpp"
 #include "tools/report/ranges.hpp"
@@ -22,20 +21,11 @@ namespace {
 constexpr std::size_t most_link_rows = 12;
 
 std::string gigabytes(Rate rate) { return fixed(rate.gigabytes(), rate < 10_GBps ? 2 : 1); }
-std::string bar(double share) {
-  return std::string(20, '#').substr(0, std::lround(20 * std::clamp(share, 0.0, 1.0)));
-}
 
 std::string exactly(Bytes size) {
   return size < 10_KiB || size % 1_KiB == Bytes()
              ? to_string(size)
              : fmt::format("{} (about {})", to_string(size), describe_size(size));
-}
-
-/// Indented, and broken into lines.
-std::string paragraph(const std::string& text, std::size_t indent = 2) {
-  const std::string margin(indent, ' ');
-  return wrap(text, margin, margin);
 }
 
 std::string_view meaning_of(Limit limit) {
@@ -75,47 +65,15 @@ std::string summarise(const System& system, const Explanation& explanation) {
   return text;
 }
 
-std::string describe_likely_gain(const Explanation& explanation, const Remedy& change) {
-  const GainRange range = gain_range(explanation, change);
-  std::string text = fmt::format("80% range: {} to {}{}", factor(range.low), factor(range.high),
-                                 range.within_noise() ? ", so it is within the noise" : "");
-  for (const std::string& key : change.result.range.value().widened_by) {
-    if (std::ranges::count(explanation.call.pick.range.value().widened_by, key) == 0)
-      text += "; " + unbacked(key).reason;
-  }
-  return text;
-}
-
-std::string describe_changes(const Explanation& explanation, int ranks) {
-  const std::vector<Remedy>& changes = explanation.changes;
-  if (changes.empty() && explanation.held_back.empty()) return "";
-  std::string text = "\nWhat would make it faster (each change was simulated by itself)\n";
-  std::vector<std::string> idle;
-  for (const Remedy& change : changes) {
-    if (change.gain < least_gain) {
-      idle.push_back(change.topic);
-      continue;
-    }
-    constexpr std::size_t indent = 10;
-    text +=
-        fmt::format("  {:>5.2f}x  {}: {} us, busbw {} GB/s, then limited by {}\n", change.gain,
-                    printable(change.description), fixed(change.result.timing.value().time.us()),
-                    gigabytes(bus_bandwidth(change.result, ranks)), name(bottleneck_of(change.result).kind));
-    text += std::string(indent, ' ') +
-            printable(change.kind == Remedy::Kind::setting ? exports_of(change) : flags_of(change)) + '\n';
-    text += paragraph(describe_likely_gain(explanation, change), indent);
-    for (const std::string& caveat : change.caveats) text += paragraph("Note: " + caveat, indent);
-  }
-  if (idle.size() == changes.size())
-    text +=
-        explanation.held_back.empty() ? "  No change that was tried helps.\n" : "  No safe change helps.\n";
-  if (!idle.empty())
-    text += paragraph(fmt::format("These were tried, and gain less than 2%: {}.", fmt::join(idle, ", ")));
-  if (!explanation.not_tried.empty()) {
-    text +=
-        paragraph(fmt::format("These were not tried, because --set cannot change them in this topology: {}.",
-                              fmt::join(explanation.not_tried, ", ")));
-  }
+std::string describe_remedies(const Explanation& explanation, int ranks) {
+  const auto outcome = [&](const Remedy& change) {
+    return fmt::format(", busbw {} GB/s, then limited by {}", gigabytes(bus_bandwidth(change.result, ranks)),
+                       name(bottleneck_of(change.result).kind));
+  };
+  std::string text = describe_changes(explanation.changes, explanation.not_tried,
+                                      {explanation.call.pick.range.value(),
+                                       [&](const Remedy& change) { return gain_range(explanation, change); },
+                                       outcome, !explanation.held_back.empty()});
   for (const Remedy& change : explanation.held_back) {
     text += paragraph(fmt::format("This would be {:.2f}x as fast, but is held back: {}. It {}.", change.gain,
                                   change.description, change.harm));
@@ -341,7 +299,7 @@ std::string describe_other_parts(const Timing& timing) {
 std::string explanation_to_text(const System& system, const Explanation& explanation) {
   const int ranks = system.layout().ranks();
   const CallResult& pick = explanation.call.pick;
-  return describe_system(system) + summarise(system, explanation) + describe_changes(explanation, ranks) +
+  return describe_system(system) + summarise(system, explanation) + describe_remedies(explanation, ranks) +
          describe_time(pick.timing.value()) + describe_bandwidth(system, explanation) +
          describe_candidates(system, explanation.call) + describe_sizes(explanation, ranks) +
          describe_links(explanation.record) + describe_other_parts(pick.timing.value()) +

@@ -20,7 +20,10 @@ double mean_gain(const Tuning& tuning, const std::vector<CallResult>& results);
 /// Of the gain of one of `results` over the baseline, and of their mean.
 GainRange gain_range(const Tuning& tuning, const std::vector<CallResult>& results, std::size_t index);
 GainRange mean_gain_range(const Tuning& tuning, const std::vector<CallResult>& results);
-/// What happens at the size that gains most, and at the one that loses most.
+/// The same for a workload's step.
+double step_gain(const Tuning& tuning);
+GainRange step_gain_range(const Tuning& tuning);
+/// What happens at the size that gains most and at the one that loses most, or to a step's parts.
 std::vector<std::string> tuning_reasons(const Tuning& tuning);
 /// The gain, the reasons, what was held back, and every doubt and warning: a paragraph each.
 std::vector<std::string> tuning_findings(const Tuning& tuning, const Warnings& warnings);

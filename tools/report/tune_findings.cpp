@@ -18,10 +18,11 @@ std::string verdict(const Tuning& tuning) {
   const std::string over = sizes > 1 ? fmt::format(" (geometric mean of {} sizes)", sizes) : "";
   std::string text;
   if (tuning.best.environment != tuning.baseline.environment) {
-    text = fmt::format(
-        "{} {} as fast as the baseline{}.",
-        tuning.defaults_are_best ? "NCCL's defaults are best. They are" : "The proposed settings are",
-        factor(mean_gain(tuning, tuning.best.results)), over);
+    text = fmt::format("{} {} {} as fast as the baseline{}.",
+                       tuning.defaults_are_best ? "NCCL's defaults are best. They" : "The proposed settings",
+                       tuning.best.step ? "make the step" : "are",
+                       factor(tuning.best.step ? step_gain(tuning) : mean_gain(tuning, tuning.best.results)),
+                       over);
   } else if (tuning.held_back.empty()) {
     text = fmt::format("{} are best: no safe setting that was tried is more than 2% faster{}.",
                        tuning.defaults_are_best ? "NCCL's defaults" : "The scenario's settings", over);
@@ -43,6 +44,9 @@ std::string describe_threads(const Tuning& tuning) {
 }
 
 std::string describe_other_calls(const Tuning& tuning) {
+  if (tuning.best.step)
+    return "Only the step's calls were timed. These settings also apply to the job's others, such as those "
+           "of a checkpoint.";
   switch (tuning.other_calls) {
     case OtherCalls::none:
       return "No other call was timed (--other-calls none). These settings apply to every communicator of a "
@@ -81,7 +85,47 @@ std::string describe_held_back(const Tuning& tuning, const HeldBack& held) {
       job_makes.at(static_cast<std::size_t>(held.safe_with)), name(held.safe_with));
 }
 
+std::string describe_likely_gain(std::string_view gain, const GainRange& range) {
+  return fmt::format(
+      "In 80% of cases, the measured {} should be {} to {}.{}", gain, factor(range.low), factor(range.high),
+      range.within_noise() ? " That is within the noise: measure it before you rely on it." : "");
+}
+
+std::vector<std::string> step_reasons(const Tuning& tuning) {
+  const TrainingStepTimes& before = tuning.baseline.step.value();
+  const TrainingStepTimes& after = tuning.best.step.value();
+  const std::string likely =
+      fmt::format("In 80% of runs, it should take {} to {} us.", fixed(after.range.value().low.us()),
+                  fixed(after.range.value().high.us()));
+  if (tuning.best.environment == tuning.baseline.environment) {
+    return {fmt::format("The step takes {} us, of which {} us are communication that is not hidden. {}",
+                        fixed(after.time.us()), fixed(after.mean.exposed.us()), likely)};
+  }
+  const auto change = [](Time from, Time to) {
+    return fmt::format("from {} to {} us", fixed(from.us()), fixed(to.us()));
+  };
+  return {fmt::format("The step goes {}. {}", change(before.time, after.time), likely),
+          fmt::format("Communication that is not hidden goes {}. Compute, which shares the GPU with the "
+                      "channels, goes {}.",
+                      change(before.mean.exposed, after.mean.exposed),
+                      change(before.mean.compute, after.mean.compute)),
+          describe_likely_gain("gain", step_gain_range(tuning))};
+}
+
 }  // namespace
+
+double step_gain(const Tuning& tuning) {
+  const Time after = tuning.best.step.value().time;
+  return after > Time() ? ratio(tuning.baseline.step.value().time, after) : 1;
+}
+
+GainRange step_gain_range(const Tuning& tuning) {
+  if (tuning.best.environment == tuning.baseline.environment) return {};
+  const auto side = [](const Setting& setting) {
+    return Compared{setting.step.value().time, setting.step.value().range.value()};
+  };
+  return range_of_gain(step_gain(tuning), side(tuning.baseline), side(tuning.best));
+}
 
 const std::vector<CallResult>& final_results(const Tuning& tuning) {
   return tuning.table ? tuning.table->results : tuning.best.results;
@@ -107,6 +151,7 @@ GainRange mean_gain_range(const Tuning& tuning, const std::vector<CallResult>& r
 }
 
 std::vector<std::string> tuning_reasons(const Tuning& tuning) {
+  if (tuning.best.step) return step_reasons(tuning);
   const std::vector<CallResult>& results = final_results(tuning);
   const auto gain = [&](const CallResult& result) {
     return gain_over(tuning.baseline.results, result).value();
@@ -124,13 +169,9 @@ std::vector<std::string> tuning_reasons(const Tuning& tuning) {
   std::vector<std::string> lines;
   if (gain(*best) > least_gain) lines.push_back(explain(*best, "gains"));
   if (gain(*worst) * least_gain < 1) lines.push_back(explain(*worst, "loses"));
-  if (gain(*best) > least_gain) {
-    const GainRange range = mean_gain_range(tuning, results);
-    lines.push_back(fmt::format(
-        "In 80% of cases, the measured {} should be {} to {}.{}", results.size() > 1 ? "mean gain" : "gain",
-        factor(range.low), factor(range.high),
-        range.within_noise() ? " That is within the noise: measure it before you rely on it." : ""));
-  }
+  if (gain(*best) > least_gain)
+    lines.push_back(
+        describe_likely_gain(results.size() > 1 ? "mean gain" : "gain", mean_gain_range(tuning, results)));
   return lines;
 }
 
@@ -144,6 +185,7 @@ std::vector<std::string> tuning_findings(const Tuning& tuning, const Warnings& w
   findings.insert(findings.end(), tuning.notes.begin(), tuning.notes.end());
   RangeNotes range_notes;
   range_notes.add(final_results(tuning));
+  if (tuning.best.step) range_notes.add(tuning.best.step->range.value());
   for (const std::string& sentence : range_notes.sentences()) findings.push_back(sentence);
   for (const std::string& warning : warnings.messages()) findings.push_back("Warning: " + warning);
   return findings;

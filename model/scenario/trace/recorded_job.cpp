@@ -30,8 +30,8 @@ void guess_machine(Value& document, const Recording& recording, std::vector<std:
                                                                        ", is not in the catalog"));
   }
   assumptions.push_back(
-      fmt::format("the machine is the preset {}{}, as a trace names only the GPU (--topology)",
-                  topology->at("preset").as_text(), stated.has("network") ? "" : " with its usual network"));
+      fmt::format("the hardware is that of the preset {}, as a trace names only the GPU (--topology)",
+                  topology->at("preset").as_text()));
   if (!stated.is_null()) topology->merge(stated);
   document.put("topology", *std::move(topology));
 }

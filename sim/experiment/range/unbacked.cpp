@@ -59,7 +59,7 @@ std::vector<std::string> find_unbacked(const System& system, const CallResult& r
   add_if(plan.layout().ranks() >= large_job, "large_job");
   add_if(uses_sharp(plan.layout(), algorithm), "sharp");
   add_if(algorithm == Algorithm::pat, "pat");
-  add_if(result.call.collective == Collective::alltoallv, "alltoallv");
+  add_if(result.call.collective == Collective::alltoallv && plan.layout().ranks() > 2, "alltoallv");
   add_if(system.job().graph || result.choice.uses_callers_buffers() || is_symmetric(algorithm),
          "graphs_and_buffers");
   add_if(is_what_if(algorithm), "what_if");

@@ -8,8 +8,8 @@
 
 #include "sim/experiment/caveats.hpp"
 #include "sim/experiment/range/time_range.hpp"
+#include "sim/study/appraisal.hpp"
 #include "sim/study/bystanders.hpp"
-#include "sim/study/judge.hpp"
 
 namespace collsim::inline study {
 namespace {
@@ -87,6 +87,39 @@ std::vector<Remedy> hold_back(std::vector<Remedy>& changes, const Scenario& scen
 
 }  // namespace
 
+std::vector<Remedy> with_gains(std::vector<Remedy> tried, Time before, const Warnings& known) {
+  std::erase_if(tried,
+                [](const Remedy& change) { return !change.result.timing || change.result.time() == Time(); });
+  for (Remedy& change : tried) {
+    change.gain = ratio(before, change.result.time());
+    std::erase_if(change.caveats,
+                  [&](const std::string& text) { return std::ranges::count(known.messages(), text) > 0; });
+  }
+  return tried;
+}
+
+std::vector<Remedy> best_of_each_topic(std::vector<Remedy> timed) {
+  std::vector<Remedy> best;
+  for (Remedy& change : timed) keep_if_best(best, std::move(change));
+  std::ranges::stable_sort(best, std::greater(), [](const Remedy& change) {
+    return change.kind == Kind::hardware && change.gain >= least_gain
+               ? std::max(change.gain / least_gain, least_gain)
+               : change.gain;
+  });
+  return best;
+}
+
+std::vector<std::string> topics_not_tried(const std::vector<Remedy>& tried) {
+  std::set<std::string> topics;
+  for (const Remedy& change : tried) {
+    if (change.kind == Kind::hardware) topics.insert(change.topic);
+  }
+  for (const Remedy& change : tried) {
+    if (change.result.timing) topics.erase(change.topic);
+  }
+  return {topics.begin(), topics.end()};
+}
+
 void try_changes(Explanation& explanation, const RunOptions& options, const Warnings& known) {
   const Experiment& experiment = explanation.experiment;
   const CallResult& before = explanation.call.pick;
@@ -101,27 +134,10 @@ void try_changes(Explanation& explanation, const RunOptions& options, const Warn
     simulate_change(tried[i], experiment, before.call, space, old_objection, options);
   });
 
-  std::vector<Remedy> timed;
-  std::set<std::string> refused;
-  for (Remedy& change : tried) {
-    if (!change.result.timing && change.kind == Kind::hardware) refused.insert(change.topic);
-    if (!change.result.timing || change.result.timing->time == Time()) continue;
-    change.gain = ratio(before.time(), change.result.timing->time);
-    std::erase_if(change.caveats,
-                  [&](const std::string& text) { return std::ranges::count(known.messages(), text) > 0; });
-    timed.push_back(std::move(change));
-  }
+  explanation.not_tried = topics_not_tried(tried);
+  std::vector<Remedy> timed = with_gains(std::move(tried), before.time(), known);
   explanation.held_back = hold_back(timed, one_call, written, options);
-  std::vector<Remedy>& best = explanation.changes;
-  for (Remedy& change : timed) keep_if_best(best, std::move(change));
-  // What must be bought comes after whatever does as well.
-  std::ranges::stable_sort(best, std::greater(), [](const Remedy& change) {
-    return change.kind == Kind::hardware && change.gain >= least_gain
-               ? std::max(change.gain / least_gain, least_gain)
-               : change.gain;
-  });
-  for (const Remedy& change : best) refused.erase(change.topic);
-  explanation.not_tried.assign(refused.begin(), refused.end());
+  explanation.changes = best_of_each_topic(std::move(timed));
 }
 
 }  // namespace collsim::inline study

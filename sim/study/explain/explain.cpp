@@ -14,6 +14,7 @@
 #include "sim/reduce/record_call.hpp"
 #include "sim/study/bystanders.hpp"
 #include "sim/study/explain/changes.hpp"
+#include "sim/study/explain/explain_step.hpp"
 #include "sim/study/explain/rivals.hpp"
 #include "sim/study/gain.hpp"
 
@@ -136,52 +137,13 @@ Forecast forecast_explanation(const Experiment& experiment, const Call& focus, b
 
 Call call_to_explain(const Experiment& experiment, const Value& size, Warnings& warnings) {
   const Scenario& scenario = experiment.scenario();
-  const Value& document = experiment.document();
-  if (scenario.workload) {
-    document.at("workload")
-        .fail(
-            "`sim explain` takes one collective. `sim run` shows where this step's time goes, and draws it "
-            "with --trace; to explain one of its operations, give its `collective` and `sizes` in place of "
-            "the workload");
-  }
-  if (scenario.startup)
-    document.at("startup").fail("`sim explain` takes a collective; `sim run` shows the phases of start-up");
   Call call = experiment.call_at(size);
   if (largest_calls(scenario.calls).size() > 1)
     warnings.add(fmt::format("this explains {}; --collective picks another", name(call.collective)));
   return call;
 }
 
-}  // namespace
-
-const Rival* Contest::winner() const {
-  const auto time = [](const Rival& rival) { return rival.time.value_or(Time::never()); };
-  const auto fastest = std::ranges::min_element(rivals, {}, time);
-  const bool clear = fastest != rivals.end() && time(*fastest).scaled(least_gain) < pick.time();
-  return clear ? &*fastest : nullptr;
-}
-
-double Contest::loss() const {
-  const Rival* fastest = winner();
-  return fastest != nullptr ? ratio(pick.time(), fastest->time.value()) - 1 : 0;
-}
-
-TimeUse use_of(Limit limit) {
-  switch (limit) {
-    case Limit::launch: return TimeUse::launch;
-    case Limit::latency: return TimeUse::latency;
-    case Limit::window:
-    case Limit::socket_thread:
-    case Limit::proxy_thread:
-    case Limit::cpu_cores: return TimeUse::waiting;
-    default: return TimeUse::transfer;
-  }
-}
-
-Explanation explain(const Value& document, const ExplainOptions& given, Warnings& warnings) {
-  FitMemo fits;
-  const ExplainOptions options = with_memo(given, fits);
-  const Experiment experiment = Experiment::as_written(document, warnings);
+Explanation explain_call(const Experiment& experiment, const ExplainOptions& options, Warnings& warnings) {
   const System& system = experiment.system();
   const Call call = call_to_explain(experiment, options.size, warnings);
   if (options.announce) options.announce(forecast_explanation(experiment, call, options.exact), "sizes");
@@ -214,6 +176,44 @@ Explanation explain(const Value& document, const ExplainOptions& given, Warnings
   try_changes(found, options, warnings);
   find_next_bottlenecks(found, options);
   return found;
+}
+
+}  // namespace
+
+const Rival* Contest::winner() const {
+  const auto time = [](const Rival& rival) { return rival.time.value_or(Time::never()); };
+  const auto fastest = std::ranges::min_element(rivals, {}, time);
+  const bool clear = fastest != rivals.end() && time(*fastest).scaled(least_gain) < pick.time();
+  return clear ? &*fastest : nullptr;
+}
+
+double Contest::loss() const {
+  const Rival* fastest = winner();
+  return fastest != nullptr ? ratio(pick.time(), fastest->time.value()) - 1 : 0;
+}
+
+TimeUse use_of(Limit limit) {
+  switch (limit) {
+    case Limit::launch: return TimeUse::launch;
+    case Limit::latency: return TimeUse::latency;
+    case Limit::window:
+    case Limit::socket_thread:
+    case Limit::proxy_thread:
+    case Limit::cpu_cores: return TimeUse::waiting;
+    default: return TimeUse::transfer;
+  }
+}
+
+std::variant<Explanation, StepExplanation> explain(const Value& document, const ExplainOptions& given,
+                                                   Warnings& warnings) {
+  FitMemo fits;
+  const ExplainOptions options = with_memo(given, fits);
+  const Experiment experiment = Experiment::as_written(document, warnings);
+  if (experiment.scenario().startup)
+    document.at("startup").fail(
+        "`sim explain` takes a collective or a workload; `sim run` shows the phases of start-up");
+  if (experiment.scenario().workload) return explain_step(experiment, options, warnings);
+  return explain_call(experiment, options, warnings);
 }
 
 }  // namespace collsim::inline study

@@ -3,6 +3,7 @@
 #include <array>
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "sim/experiment/experiment.hpp"
@@ -63,7 +64,7 @@ struct Remedy {
   std::string topic;  // of the changes that share one, only the best is kept
   std::string description;
   Edits set;
-  CallResult result;
+  CallResult result;                 // of a step, only the time and its range
   double gain = 1;                   // the time before over the time after
   std::vector<std::string> caveats;  // the warnings that it adds
   std::string harm;                  // to another of the job's calls, if it is held back
@@ -86,12 +87,21 @@ struct Explanation {
   std::vector<std::string> not_tried;
 };
 
+struct StepExplanation {
+  Experiment experiment;
+  TrainingStepTimes step;
+  Time without_communication;   // if each call ended as soon as its last rank came
+  std::vector<Remedy> changes;  // the best of each topic, gains first
+  std::vector<std::string> not_tried;
+};
+
 struct ExplainOptions : RunOptions {
   Value size;             // to explain in depth; null for the largest
   bool timeline = false;  // the record keeps each slice
 };
 
-/// Of the scenario's first collective. Throws InputError for a workload or start-up.
-Explanation explain(const Value& document, const ExplainOptions& options, Warnings& warnings);
+/// Of the scenario's first collective, or of its workload. Throws InputError for start-up.
+std::variant<Explanation, StepExplanation> explain(const Value& document, const ExplainOptions& options,
+                                                   Warnings& warnings);
 
 }  // namespace collsim::inline study

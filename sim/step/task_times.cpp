@@ -83,15 +83,18 @@ std::vector<double> weigh_timelines(const Workload& workload) {
 void add_critical_path(const Workload& workload, std::span<const TaskTimes> tasks, StepShares& shares) {
   std::optional<int> task = std::ranges::max_element(tasks, {}, &TaskTimes::end) - tasks.begin();
   shares.critical_on_host = shares.time;
+  std::vector<Time> by_timeline(workload.timelines.size());
   for (Time reached = tasks[*task].end; task && reached > Time(); task = tasks[*task].held_by) {
     const TaskTimes& times = tasks[*task];
     const Time until = std::min(reached, times.end);
-    reached = std::clamp(times.working, Time(), std::max(std::min(reached, until), Time()));
+    const Time before = std::exchange(reached, std::clamp(times.working, Time(), std::max(until, Time())));
+    by_timeline[workload.tasks[*task].timeline] += before - reached;
     if (const std::optional<int>& operation = workload.tasks[*task].operation; operation && until > reached) {
       shares.operations[*operation].critical += (until - reached) / workload.steps;
       shares.critical_on_host -= (until - reached) / workload.steps;
     }
   }
+  shares.pacing_timeline = static_cast<int>(std::ranges::max_element(by_timeline) - by_timeline.begin());
 }
 
 }  // namespace

@@ -42,7 +42,8 @@ struct StepShares {
   TimeShares mean;  // over the ranks that make calls
   std::vector<TimeShares> timelines;
   std::vector<OperationShares> operations;
-  Time critical_on_host;  // the rest of that chain: the host's time, and gaps between kernels
+  Time critical_on_host;    // the rest of that chain: the host's time, and gaps between kernels
+  int pacing_timeline = 0;  // that has most of that chain
 };
 
 /// The mean over the workload's steps.

@@ -79,7 +79,15 @@ std::string describe_parts(const TrainingStepTimes& step) {
         .text("", bar(share_of(time, step)))
         .text("what happens", part.meaning);
   }
-  return "\nWhere a rank's time goes, on average\n" + table.to_plain_text();
+  const std::string text = "\nWhere a rank's time goes, on average\n" + table.to_plain_text();
+  Time slowing;
+  for (const OperationTimes& times : step.runs) {
+    if (!times.alone) slowing += (times.mean - times.by_itself) * times.runs / step.workload->steps;
+  }
+  if (slowing < step.time / 200) return text;
+  return text + paragraph(fmt::format("Compute takes {} us longer than it would alone, because NCCL's "
+                                      "channels take SMs and memory bandwidth from it.",
+                                      fixed(slowing.us())));
 }
 
 std::string describe_critical_path(const TrainingStepTimes& step) {
@@ -92,10 +100,11 @@ std::string describe_critical_path(const TrainingStepTimes& step) {
         .time("time", time)
         .number("share", percent(share_of(time, step)));
   };
+  const Time least = step.time / 200;
   Time unlisted;
   for (std::size_t row = 0; row < path.size(); ++row) {
     const Time time = step.operations[path[row]].critical;
-    if (row >= most_rows) {
+    if (row >= most_rows || time < least) {
       unlisted += time;
       continue;
     }
@@ -104,11 +113,16 @@ std::string describe_critical_path(const TrainingStepTimes& step) {
       table.text("choice", describe_choice(alone->choice))
           .text("bottleneck alone", describe_bottleneck(*alone));
   }
-  if (unlisted > Time()) add(fmt::format("{} others", path.size() - most_rows), unlisted);
-  if (step.critical_on_host > step.time / 1000)
-    add("the host, and gaps between kernels", step.critical_on_host);
-  return "\nThe critical path, which is the chain of work that sets the step's time\n" +
-         table.to_plain_text();
+  if (unlisted >= least) add("other operations", unlisted);
+  if (step.critical_on_host >= least) add("the host, and gaps between kernels", step.critical_on_host);
+  std::string text =
+      "\nThe critical path, which is the chain of work that sets the step's time\n" + table.to_plain_text();
+  const Workload& workload = *step.workload;
+  if (!workload.recorded || workload.timelines.size() == 1) return text;
+  return text +
+         fmt::format(
+             "  Rank {} has the largest part of it. `sim check` says whether that rank is a straggler.\n",
+             workload.timelines[step.pacing_timeline].rank);
 }
 
 }  // namespace
@@ -146,6 +160,7 @@ Report report_of(const StepExplanation& explanation) {
                                               {"work", work_of(*step.workload, step.workload->operations[i])},
                                               {"time_us", step.operations[i].critical.us()}};
                                 })},
+      {"critical_rank", step.workload->timelines.at(step.pacing_timeline).rank},
       {"culprit", step.culprit ? culprit_to_json(*step.culprit) : Json()},
       {"changes", list_of(explanation.changes, of_change)},
       {"not_tried", explanation.not_tried},

@@ -81,6 +81,16 @@ void merge_exchanges(std::vector<PairedCall>& calls) {
   std::erase_if(calls, [](const PairedCall& call) { return call.entrances.empty(); });
 }
 
+/// What the calls of one operation share.
+struct OperationKey {
+  std::string_view kind;
+  std::optional<int> group;
+  std::optional<Bytes> size;
+  DataType type;
+
+  auto operator<=>(const OperationKey&) const = default;
+};
+
 class MeetingMaker {
  public:
   MeetingMaker(Workload& workload, std::span<const int> first_task)
@@ -126,25 +136,36 @@ class MeetingMaker {
                                                                      : "call";
     // The stages of a pipeline have a group for each two.
     const bool is_pair = paired.communicator->is_pair;
-    const auto [entry, is_new] =
-        operations_.try_emplace({kind, is_pair ? std::nullopt : paired.group,
-                                 call ? std::optional(workload_.calls[*call].size()) : std::nullopt,
-                                 is_pair ? DataType::int8 : recorded.type},
-                                workload_.operations.size());
+    const OperationKey key{kind, is_pair ? std::nullopt : paired.group,
+                           call ? std::optional(workload_.calls[*call].size()) : std::nullopt,
+                           is_pair ? DataType::int8 : recorded.type};
+    const auto [entry, is_new] = operations_.try_emplace(key, workload_.operations.size());
     if (!is_new) return entry->second;
-    std::string name =
-        fmt::format("{} {}", kind, call ? describe_size(workload_.calls[*call].size()) : "as recorded");
-    if (const int earlier = names_[name]++; earlier > 0) name += fmt::format(" ({})", earlier + 1);
     const RankRecord& rank = files_.ranks[entrance.timeline];
-    workload_.operations.push_back(
-        {name, {rank.file}, std::to_string(rank.activities[entrance.activity].stream.value()), work, call});
+    workload_.operations.push_back({name_of(key),
+                                    {rank.file},
+                                    std::to_string(rank.activities[entrance.activity].stream.value()),
+                                    work,
+                                    call});
     return entry->second;
+  }
+
+  /// Where its kind and rough size are taken, it also says what sets it apart.
+  std::string name_of(const OperationKey& key) {
+    std::string text = fmt::format("{} {}", key.kind, key.size ? describe_size(*key.size) : "as recorded");
+    const OperationKey& first = first_with_name_.try_emplace(text, key).first->second;
+    if (key.size != first.size) text = fmt::format("{} {}B", key.kind, key.size.value().count());
+    if (key.type != first.type) text += fmt::format(" of {}", name(key.type));
+    if (key.group && key.group != first.group) text += " on " + workload_.groups[*key.group].name;
+    const int earlier = names_[text]++;
+    return earlier > 0 ? fmt::format("{} ({})", text, earlier + 1) : text;
   }
 
   Workload& workload_;
   const Recording& files_;
   std::span<const int> first_task_;
-  std::map<std::tuple<std::string_view, std::optional<int>, std::optional<Bytes>, DataType>, int> operations_;
+  std::map<OperationKey, int> operations_;
+  std::map<std::string, OperationKey> first_with_name_;
   std::map<std::string, int> names_;
 };
 

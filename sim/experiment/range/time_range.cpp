@@ -91,7 +91,8 @@ TimeRange range_of_step(const TrainingStepTimes& step) {
     longest = std::max(longest, step.mean.communication.scaled(ratio(in_all_if_slow, in_all)));
   // The profiler slows a host by more than its trace shows: a step that its host paced took 47 ms with it,
   // and 36 without.
-  if (step.workload->recorded) shortest -= step.critical_on_host / 3;
+  if (step.workload->recorded)
+    shortest -= std::min(step.critical_on_host / 3, step.mean.waiting + step.mean.idle);
   if (shortest > Time())
     draft.spread = Spread::of_factors(ratio(step.time, shortest), ratio(longest, step.time));
   if (std::ranges::count(draft.widened_by, "ecmp") == 0) draft.widen_by_draws(step.seeds);

@@ -139,6 +139,7 @@ def main() -> None:
     jobs = {job.__name__: job for job in (ddp, convolutions, fsdp, pipeline)}
     steps = {name: jobs[name]() for name in names if name != "collectives"}
     times: dict[str, object] = {name: median_us(step) for name, step in steps.items()}
+    times["nccl"] = ".".join(map(str, torch.cuda.nccl.version()))
     if "collectives" in names:
         times["collectives"] = collectives()
     for name, step in steps.items() if "--trace" in sys.argv else ():

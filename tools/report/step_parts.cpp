@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "model/hardware/wording.hpp"
 #include "model/scenario/trace/record.hpp"
@@ -39,6 +40,17 @@ Json trace_file_to_json(const RankRecord& rank) {
           {"exposed_us", totals.exposed.us()}};
 }
 
+/// The others spent their time in calls waiting for it.
+int timeline_least_in_calls(const Workload& workload) {
+  std::vector<Time> in_calls(workload.timelines.size());
+  for (std::size_t i = 0; i < workload.tasks.size(); ++i) {
+    const Task& task = workload.tasks[i];
+    if (task.operation && workload.operations[*task.operation].work != Operation::Work::compute)
+      in_calls[task.timeline] += workload.recorded.value().tasks[i].length();
+  }
+  return static_cast<int>(std::ranges::min_element(in_calls) - in_calls.begin());
+}
+
 }  // namespace
 
 std::string_view work_of(const Workload& workload, const Operation& operation) {
@@ -66,23 +78,44 @@ std::vector<int> shown_timelines(const Workload& workload) {
   const auto all = static_cast<int>(workload.timelines.size());
   std::vector<int> shown(std::min(all, most_shown));
   for (int i = 1; i < std::ssize(shown); ++i) shown[i] = i * (all - 1) / (static_cast<int>(shown.size()) - 1);
+  if (all > most_shown && workload.recorded) {
+    const int late = timeline_least_in_calls(workload);
+    *std::ranges::min_element(shown, {}, [&](int timeline) { return std::abs(timeline - late); }) = late;
+  }
+  return shown;
+}
+
+std::vector<ShownTask> shown_tasks(const Workload& workload) {
+  const std::vector<int> timelines = shown_timelines(workload);
+  std::vector<ShownTask> shown;
+  int first = 0;  // of the timeline
+  for (int i = 0; i < std::ssize(workload.tasks); ++i) {
+    const Task& task = workload.tasks[i];
+    if (task.timeline != workload.tasks[first].timeline) first = i;
+    if (!task.operation || !std::ranges::binary_search(timelines, task.timeline)) continue;
+    if (workload.recorded) {
+      const Activity& activity = workload.recorded->files->ranks[task.timeline].activities[i - first];
+      shown.push_back(
+          {i, task.timeline, *task.operation, activity.step, std::to_string(activity.stream.value())});
+    } else {
+      shown.push_back({i, task.timeline, *task.operation, 0, workload.operations[*task.operation].stream});
+    }
+  }
   return shown;
 }
 
 Json timeline_to_json(const Workload& workload, std::span<const TaskTimes> tasks) {
-  const std::vector<int> shown = shown_timelines(workload);
-  Json json = Json::array();
-  for (std::size_t i = 0; i < tasks.size(); ++i) {
-    const Task& task = workload.tasks[i];
-    if (!task.operation || !std::ranges::binary_search(shown, task.timeline)) continue;
-    json.push_back({{"operation", workload.operations[*task.operation].name},
-                    {"repetition", task.repetition},
-                    {"rank", workload.timelines[task.timeline].rank},
-                    {"start_us", tasks[i].start.us()},
-                    {"waiting_us", (tasks[i].working - tasks[i].start).us()},
-                    {"end_us", tasks[i].end.us()}});
-  }
-  return json;
+  return list_of(shown_tasks(workload), [&](const ShownTask& task) {
+    const TaskTimes& times = tasks[task.index];
+    return Json{{"operation", workload.operations[task.operation].name},
+                {"repetition", workload.tasks[task.index].repetition},
+                {"rank", workload.timelines[task.timeline].rank},
+                {"stream", task.stream},
+                {"step", task.step},
+                {"start_us", times.start.us()},
+                {"waiting_us", (times.working - times.start).us()},
+                {"end_us", times.end.us()}};
+  });
 }
 
 Json recorded_to_json(const Workload& workload) {
@@ -90,7 +123,8 @@ Json recorded_to_json(const Workload& workload) {
   const std::vector<TaskTimes> tasks = recorded_times(workload);
   Json json = shares_to_json(workload, share_out(workload, tasks));
   json.erase("critical_host_us");
-  json.update({{"assumptions", recorded.assumptions},
+  json.update({{"resized", recorded.resized},
+               {"assumptions", recorded.assumptions},
                {"files", list_of(recorded.files->ranks, trace_file_to_json)},
                {"timeline", timeline_to_json(workload, tasks)}});
   return json;

@@ -17,9 +17,20 @@ std::string_view work_of(const Workload& workload, const Operation& operation);
 
 /// `time_us`, its parts, and `ranks` with those of each timeline.
 Json shares_to_json(const Workload& workload, const StepShares& shares);
-/// The timelines that are listed and drawn: all of a few, or some from end to end.
+/// The timelines that are listed and drawn: all of a few, or some from end to end with a recording's
+/// likeliest straggler.
 std::vector<int> shown_timelines(const Workload& workload);
-/// Their tasks.
+
+/// A run of an operation on one of those.
+struct ShownTask {
+  int index;
+  int timeline;
+  int operation;
+  int step;
+  std::string stream;  // A trace's operation may run on several.
+};
+
+std::vector<ShownTask> shown_tasks(const Workload& workload);
 Json timeline_to_json(const Workload& workload, std::span<const TaskTimes> tasks);
 
 /// The recorded step in the form of a predicted one, with its files and what was assumed.

@@ -19,7 +19,7 @@ struct TraceFile {
 /// A process for each rank, with a thread for each lane of each channel, and one for the links' counters.
 TraceFile trace_of_call(const CallResult& result, const Timeline& timeline);
 
-/// A thread for each stream of a workload, with the first `most_tasks` that were issued.
-TraceFile trace_of_step(const TrainingStepTimes& step, int most_tasks);
+/// A process for each shown rank of a workload, with a thread for each stream.
+TraceFile trace_of_step(const TrainingStepTimes& step, int most_slices);
 
 }  // namespace collsim::report

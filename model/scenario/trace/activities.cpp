@@ -103,6 +103,7 @@ class ActivityBuilder {
       activity_of_.push_back(same);
     } else {
       Activity activity{.stream = launch.event->stream,
+                        .step = launch.step,
                         .recorded = launch.time(),
                         .calls = launch.calls,
                         .channels = launch.is_nccl() ? launch.event->blocks : 0,

@@ -30,6 +30,7 @@ struct RecordedCall {
 /// A run of kernels on one stream, one kernel of NCCL, or a point in the host's program.
 struct Activity {
   std::optional<int> stream;  // none for the host
+  int step = 0;               // that launched its kernels
   Interval recorded;
   Time busy;  // of compute: without the time in which the stream waited for the host
   std::vector<KernelShare> kernels;

@@ -9,6 +9,7 @@
 #include "tools/report/answers.hpp"
 #include "tools/report/ranges.hpp"
 #include "tools/report/results.hpp"
+#include "tools/report/step_parts.hpp"
 #include "tools/report/sweep_point.hpp"
 #include "tools/report/text.hpp"
 #include "tools/report/topology_report.hpp"
@@ -106,7 +107,9 @@ void add_records(const FinishedPoint& point, const FinishedPoint& baseline,
   const Json results = outcome["results"];
   outcome.erase("results");
   outcome.erase("warnings");
-  if (point.is_step()) outcome["workload"].erase("operations");
+  if (point.is_step()) {
+    for (const char* list : {"operations", "ranks"}) outcome["workload"].erase(list);
+  }
   Json comparison = comparison_to_json(point);
   comparison["work_changes"] = fmt::format("{}", fmt::join(point.point.work_changes, "; "));
   comparison["no_effect"] = fmt::format("{}", fmt::join(no_effect, "; "));
@@ -173,7 +176,14 @@ void require_a_point(const std::vector<std::string>& records) {
 Report report_of(const Sweep& sweep, const std::vector<std::string>& records, Warnings& warnings) {
   const std::vector<FinishedPoint> all = finish_points(sweep, records);
   gather_warnings(all, warnings);
-  std::string text = describe_system(sweep.baseline().system()) + tabulate_sweep(sweep.axes, all);
+  const Experiment baseline = sweep.baseline();
+  const auto& workload = baseline.scenario().workload;
+  const Recorded* recorded = workload && workload->recorded ? &*workload->recorded : nullptr;
+  std::string text = describe_system(baseline.system()) + (workload ? describe_recording(*workload) : "") +
+                     tabulate_sweep(sweep.axes, all);
+  if (recorded != nullptr)
+    text += fmt::format("# The baseline is a prediction too. The recorded step took {:.2f} us.\n",
+                        recorded->step.us());
   const std::vector<std::string> no_effect = headings_without_effect(sweep, all);
   for (const std::string& heading : no_effect) {
     text += comment_line(
@@ -193,12 +203,13 @@ Report report_of(const Sweep& sweep, const std::vector<std::string>& records, Wa
     if (!point.ran())
       text += comment_line(point.point.label + " cannot run: " + text_at(point.record, "error"));
   }
-  return {text,
-          {{"baseline", point_to_json(all.front(), all.front())},
-           {"points", points},
-           {"no_effect", no_effect},
-           {"range_notes", notes.to_json()}},
-          rows};
+  Json document{{"baseline", point_to_json(all.front(), all.front())},
+                {"points", points},
+                {"no_effect", no_effect},
+                {"range_notes", notes.to_json()}};
+  if (recorded != nullptr)
+    document["recorded"] = {{"time_us", recorded->step.us()}, {"assumptions", recorded->assumptions}};
+  return {text, document, rows};
 }
 
 }  // namespace collsim::report

@@ -21,7 +21,13 @@ struct Differences {
   bool ranks = false;
   bool ports = false;
   bool largest_call = false;
+  bool waiting = false;  // some point's step has such time, as has the next
+  bool idle = false;
 };
+
+bool has_part(const Json& step, const char* part) {
+  return step.at(part).get<double>() > step.at("time_us").get<double>() / 1000;
+}
 
 /// The baseline is first, and points that do the same work are together.
 Differences differences_of(std::span<const Point> points) {
@@ -33,6 +39,8 @@ Differences differences_of(std::span<const Point> points) {
     differ.shared_work |= at->point.work != 0 && at->point.work == previous->point.work;
     differ.ranks |= at->record.at("ranks") != baseline.record.at("ranks");
     differ.ports |= at->point.switch_ports != baseline.point.switch_ports;
+    differ.waiting |= at->is_step() && has_part(*at->whole(), "waiting_us");
+    differ.idle |= at->is_step() && has_part(*at->whole(), "idle_us");
     previous = at;
     if (baseline.whole() != nullptr) continue;
     differ.calls |= !at->gain || at->gain->calls != baseline.calls.size();
@@ -102,7 +110,7 @@ void add_differences(Table& table, const FinishedPoint& at, const Differences& d
     table.text("switch ports", at.point.switch_ports.empty() ? "-" : describe_ports(at.point.switch_ports));
 }
 
-void add_step(Table& table, const Json& step) {
+void add_step(Table& table, const Json& step, const Differences& differ) {
   const Json& operations = step.at("operations");
   const auto most_exposed =
       std::max_element(operations.begin(), operations.end(),
@@ -111,6 +119,8 @@ void add_step(Table& table, const Json& step) {
       .number("communication", fixed(step.at("communication_us")), "us")
       .number("not hidden", fixed(step.at("exposed_us")), "us")
       .text("mostly in", step.at("exposed_us") > 0 ? text_at(*most_exposed, "name") : "-");
+  if (differ.waiting) table.number("waiting", fixed(step.at("waiting_us")), "us");
+  if (differ.idle) table.number("idle", fixed(step.at("idle_us")), "us");
 }
 
 void add_startup(Table& table, const Json& startup) {
@@ -159,7 +169,7 @@ std::string tabulate_sweep(const std::vector<Axis>& axes, std::span<const Finish
     if (baseline.whole() == nullptr) {
       add_call(table, at->largest_result(), baseline.largest_result(), differ.largest_call);
     } else if (at->is_step()) {
-      add_step(table, *at->whole());
+      add_step(table, *at->whole(), differ);
     } else {
       add_startup(table, *at->whole());
     }

@@ -113,7 +113,8 @@ void Page::add_check(const std::vector<check::CheckedRun>& runs, const RunOption
 
 std::string Page::to_html(const Report& report, const Warnings& warnings) const {
   Json data = *data_;
-  data["document"] = report.document(warnings);
+  Json& document = data["document"] = report.document(warnings);
+  if (document.contains("workload")) fit_workload_to_page(document["workload"]);
   std::string printed;
   for (const std::string& warning : warnings.messages()) printed += "warning: " + warning + '\n';
   const std::span<const BuiltinFile> files = page_files();

@@ -41,6 +41,10 @@ class Page {
 /// whatever that of the cluster.
 Json system_to_json(const System& system, const std::vector<CallResult>& results, const RunOptions& options);
 
+/// Turns the `workload` of a run's document into `TimedWorkload` in page/data.d.ts, whose timelines are
+/// bounded.
+void fit_workload_to_page(Json& workload);
+
 /// The sources in page/, sorted by name.
 std::span<const BuiltinFile> page_files();
 

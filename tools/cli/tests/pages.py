@@ -12,6 +12,7 @@ import unittest
 from pathlib import Path
 
 from browser import Browser, find_chromium
+from made_traces import write_traces
 
 SIM = sys.argv.pop(1)
 AWKWARD = "</script><b>\"x'\\ <!-- &amp; <img src=x> =1+1"
@@ -149,6 +150,78 @@ class Pages(unittest.TestCase):
         self.assertIn("backward, run 4Starts", self.tip_at(".span", 4))
         startup = self.show("run --topology gh200-4 --nodes 2 --startup")["startup"]
         self.assertEqual(self.count(".bars li"), len(startup["phases_us"]))
+
+    def choose(self, menu, option):
+        self.browser.evaluate(
+            f"""(menu => {{
+              menu.selectedIndex = {option};
+              menu.dispatchEvent(new Event("change"));
+            }})(document.querySelectorAll(".controls select")[{menu}])"""
+        )
+
+    def boxes(self, selector):
+        """The left edge and the width of each."""
+        return self.browser.evaluate(
+            f"""[...document.querySelectorAll({json.dumps(selector)})]
+              .map((e) => e.getBoundingClientRect()).map((box) => [box.x, box.width])"""
+        )
+
+    def test_traced_workload(self):
+        workload = self.show("run", str(write_traces(self.folder / "traces", group=AWKWARD)))["workload"]
+        self.assertIn("(10.0 ms recorded)", self.texts("h1")[0])
+        self.assertEqual(len(self.texts(".remarks li")), len(workload["recorded"]["assumptions"]))
+        self.assertIn("Rank 1 waits far less", "".join(self.texts(".note")))
+        self.assertRegex(self.tip_at(".stack"), "Rank 0, recorded.*waiting for other ranks2.00 ms")
+        lanes = [text for text in self.texts(".timelines text") if text.startswith("stream")]
+        self.assertEqual(lanes, ["stream 7", "stream 20"] * 2 + ["stream 7", "stream 21"] * 2)
+        self.assertIn(AWKWARD, self.tip_at(".spin"))
+        self.assertEqual(self.count("img, b:not(nav b)"), 0)
+
+        self.choose(0, 3)  # all steps
+        self.assertEqual(self.count(".span"), 2 * len(workload["timeline"]))
+        self.assertEqual(self.count(".spin"), 2 * 3)
+        self.choose(0, 1)
+        self.choose(1, 1)  # rank 0
+        self.assertEqual(self.count(".span:not(.elsewhen)"), 2 * 3)
+        self.assertRegex(self.tip_at(".spin"), "Waits, recorded2.00 ms.*Works, recorded500 µs.*step 2")
+
+    def test_zoom(self):
+        self.show("run", str(write_traces(self.folder / "traces")))
+        whole = self.boxes(".spin")
+        self.browser.hover(".spin")
+        left, width = whole[0]
+        y = self.browser.evaluate("document.querySelector('.spin').getBoundingClientRect().y")
+        for kind, x in (
+            ("mousePressed", left),
+            ("mouseMoved", left + width),
+            ("mouseReleased", left + width),
+        ):
+            self.browser.call("Input.dispatchMouseEvent", type=kind, x=x, y=y, button="left")
+        self.assertAlmostEqual(self.boxes(".spin")[0][1], self.boxes(".strip")[0][1] * 0.9, delta=40)
+        self.browser.evaluate("document.querySelector('.zoom :last-child').click()")
+        self.assertEqual(self.boxes(".spin"), whole)
+
+    def test_large_traces_are_cut(self):
+        for steps, calls, note in ((6, 2000, "first 2 of 6 steps"), (1, 12000, "Left out are 14,004 short")):
+            traces = write_traces(self.folder / f"traces{steps}", steps, calls)
+            subprocess.run([SIM, "run", traces, "--html", self.page], capture_output=True, check=True)
+            self.assertLess(self.page.stat().st_size, 4e6)
+            self.browser.open(self.page)
+            self.assertIn(note, self.texts(".note")[0])
+            self.assertEqual(self.count(".span.compute:not(.elsewhen)"), 4)
+
+    def test_the_late_rank_is_drawn_among_many(self):
+        self.show("run", str(write_traces(self.folder / "traces", ranks=64)))
+        drawn = self.texts(".timelines .strong")
+        self.assertEqual((len(drawn), drawn[0], drawn[-1]), (16, "Rank 1", "Rank 63"))
+        self.assertIn("Only 16 of 64 ranks", self.texts(".note")[0])
+
+    def test_sweep_of_traces(self):
+        traces = str(write_traces(self.folder / "traces"))
+        self.show("sweep", traces, "--vary", "nccl.env.NCCL_PROTO=LL,Simple")
+        self.assertIn("The recorded step took 10.0 ms", self.texts(".note")[0])
+        self.assertIn("What was assumed", self.texts("h2"))
+        self.assertIn("Idle", self.texts(".figures th"))
 
     def test_sweeps(self):
         line = "sweep --topology hgx-a100 -b 64K -e 4M -f 64 --vary nccl.env.NCCL_ALGO=Ring,Tree,NVLS"

@@ -49,9 +49,12 @@ interface Operation {
   name: string;
   stream: string;
   runs: number;
+  work: string;
   alone_us?: number;
   in_company_us?: number;
   exposed_us?: number;
+  waiting_us?: number;
+  critical_us?: number;
 }
 
 interface CollectiveOperation extends Result {
@@ -60,17 +63,50 @@ interface CollectiveOperation extends Result {
   ranks: number;
 }
 
-interface Workload {
-  operations: Operation[];
-}
-
-interface TimedWorkload extends Workload, Ranged {
-  time_us: number;
+interface Shares {
   compute_us: number;
   communication_us: number;
   exposed_us: number;
+  waiting_us: number;
+  idle_us: number;
+}
+
+interface Task {
+  operation: string;
+  repetition: number[];
+  rank: number;
+  stream: string;
+  step: number;
+  start_us: number;
+  waiting_us: number;
+  end_us: number;
+}
+
+/** The figures are of the mean step. */
+interface StepFigures extends Shares, Ranged {
+  time_us: number;
+  steps: number;
+  ranks: (Shares & { rank: number; stands_for: number })[];
+}
+
+/** A recording and its prediction have the same tasks in the same order. */
+interface Steps extends StepFigures {
+  timeline: Task[];
+  /** Of the steps that are drawn. */
+  step_ends_us: number[];
+}
+
+interface Workload {
+  operations: Operation[];
+  recorded?: StepFigures & { assumptions: string[] };
+}
+
+interface TimedWorkload extends Workload, Steps {
   time_without_sharing_us: number;
-  timeline?: { operation: string; repetition: number[]; start_us: number; end_us: number }[];
+  critical_host_us: number;
+  /** Of the steps and ranks that are drawn. */
+  tasks_left_out: number;
+  recorded?: Steps & { assumptions: string[]; resized: boolean };
 }
 
 interface RunDocument {
@@ -95,7 +131,7 @@ interface SweepPoint {
   switch_ports?: Record<string, number>;
   error: string | null;
   results: TimedResult[];
-  workload?: TimedWorkload;
+  workload?: StepFigures;
   startup?: Startup;
 }
 
@@ -103,6 +139,7 @@ interface SweepDocument {
   baseline: SweepPoint;
   points: SweepPoint[];
   no_effect: string[];
+  recorded?: { time_us: number; assumptions: string[] };
   range_notes: RangeNotes;
 }
 

@@ -21,6 +21,10 @@ const resultFor = (point, call) =>
     (result) => result.size_bytes,
   );
 
+/** @type {(point: SweepPoint, part: keyof Shares) => string} */
+const partOfStep = ({ workload }, part) =>
+  workload && workload[part] > workload.time_us / 1000 ? timeText(workload[part]) : "";
+
 /** @type {(resultOf: (point: Variant) => TimedResult | undefined) => TableColumn<Variant>[]} */
 export const pointColumns = (resultOf) => [
   ["Ranks", (point) => ifKnown(point.ranks, String), "number"],
@@ -32,6 +36,8 @@ export const pointColumns = (resultOf) => [
   ],
   ["80% range", (point) => rangeText(point.workload ?? point.startup ?? resultOf(point) ?? {}), "number"],
   ["Not hidden", (point) => ifKnown(point.workload?.exposed_us, timeText), "number"],
+  ["Waiting for ranks", (point) => partOfStep(point, "waiting_us"), "number"],
+  ["Idle", (point) => partOfStep(point, "idle_us"), "number"],
   ["busbw", (point) => ifKnown(resultOf(point)?.busbw_GBps, rateText), "number"],
   ["Choice", (point) => ifKnown(resultOf(point), choiceText)],
   ["Bottleneck", (point) => ifKnown(resultOf(point)?.bottleneck, limitText)],

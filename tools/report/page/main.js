@@ -12,7 +12,7 @@ import { workloadView } from "./workload.js";
 /** @type {(view: View, notes: RangeNotes, system: SystemDetail, whose: string) => View} */
 const withSystem = (view, notes, system, whose) => ({
   ...view,
-  about: system.about,
+  about: [...system.about, ...(view.about ?? [])],
   cards: [...view.cards, rangeNotesCard(notes), systemCards(system, whose)],
 });
 

@@ -17,6 +17,7 @@ import {
 import { countText, gainText, groupBy, rateText, sizeText, timeText } from "./numbers.js";
 import { callText, sampleOf } from "./run.js";
 import { barList, figureTable, ifKnown } from "./tables.js";
+import { assumedCard } from "./workload.js";
 
 /** The shortcuts are good to 2%, so a smaller gain proves nothing. */
 const leastGain = 1.02;
@@ -149,7 +150,9 @@ const hasPeers = (ranked) => ranked.some((point, i) => !point.same_work && point
 const noteOnGains = (sweep, ranked) =>
   [
     "Gain is the baseline's time divided by the point's, so a point above 1× is faster.",
-    "The baseline is the scenario as written.",
+    sweep.recorded
+      ? `The baseline is a prediction too. The recorded step took ${timeText(sweep.recorded.time_us)}.`
+      : "The baseline is the scenario as written.",
     ranked.some((point) => !point.same_work) &&
       "A point marked * does other work, so its gain does not show that the same job runs faster.",
     hasPeers(ranked) &&
@@ -204,6 +207,7 @@ export const sweepView = (sweep, { axes, points: places }) => {
     cards: [
       card("Gain over the baseline", noteOnGains(sweep, ranked), heat),
       ...comparisonCards(baseline, ranked),
+      assumedCard(sweep.recorded),
     ],
     table: figureTable(
       [baseline, ...ranked, ...points.filter(({ error }) => error !== null)],

@@ -12,7 +12,9 @@
 #include "sim/reduce/notice.hpp"
 #include "tools/report/answers.hpp"
 #include "tools/report/json.hpp"
+#include "tools/report/page.hpp"
 #include "tools/report/topology_report.hpp"
+#include "tools/report/trace_file.hpp"
 #include "validate/run/host.hpp"
 
 namespace collsim::python {
@@ -65,12 +67,35 @@ struct Request {
   }
 };
 
+report::TraceFile trace_of(const Experiment& experiment, const Prediction& prediction,
+                           const RunOptions& options) {
+  if (prediction.step) return report::trace_of_step(*prediction.step, RecordLimits().slices);
+  const TracedCall traced = experiment.trace(experiment.call_at(Value()), options);
+  return report::trace_of_call(traced.result, traced.record.timeline);
+}
+
 Report answer_run(Request& request) {
+  const bool draws = request.output("html").has_value();
+  const bool traces = request.output("trace").has_value();
+  const RunOptions options = request.options();
   const Experiment experiment = Experiment::as_written(request.scenario(), request.warnings);
-  return report_of(experiment, experiment.predict(request.options(), request.warnings));
+  if (traces && request.is_on("plan_only"))
+    throw InputError({"--plan-only"}, "simulates nothing, so there is nothing to trace");
+  if (traces && experiment.scenario().startup)
+    throw InputError({"--trace"}, "shows a call or a workload, and not start-up");
+  const Prediction prediction = experiment.predict(options, request.warnings);
+  Report answer = report_of(experiment, prediction);
+  if (draws) {
+    report::Page page("run");
+    page.add_system(experiment.system(), prediction.results, options);
+    write_file_atomically(request.at("html"), page.to_html(answer, request.warnings));
+  }
+  if (traces) write_file_atomically(request.at("trace"), trace_of(experiment, prediction, options).text);
+  return answer;
 }
 
 Report answer_sweep(Request& request) {
+  const bool draws = request.output("html").has_value();
   const RunOptions options = request.options();
   std::vector<Axis> axes;
   for (const Value& entry : request.at("vary").entries()) axes.push_back(read_axis(entry));
@@ -81,6 +106,11 @@ Report answer_sweep(Request& request) {
     report::require_a_point(records);
   } catch (const InputError& error) {
     throw InputError(std::string(error.what()) + "\n" + answer.text());  // which says why
+  }
+  if (draws) {
+    report::Page page("sweep");
+    page.add_sweep(grid, options);
+    write_file_atomically(request.at("html"), page.to_html(answer, request.warnings));
   }
   return answer;
 }

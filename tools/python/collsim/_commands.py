@@ -23,14 +23,28 @@ def run(
     set: Keys | None = None,
     exact: bool = False,
     plan_only: bool = False,
+    html: Path | None = None,
+    trace: Path | None = None,
     jobs: int | None = None,
 ) -> Result:
     """Predict the time of each size as nccl-tests would print it, or the time of a workload or of start-up.
 
-    `scenario` is a path or a dict, and `set` overrides its dotted keys. With `plan_only`, the result has
-    NCCL's choices and no times.
+    `scenario` is a dict, or the path of a scenario or of PyTorch traces, and `set` overrides its dotted keys.
+    With `plan_only`, the result has NCCL's choices and no times. `html` names a page of charts to write, and
+    `trace` a file for ui.perfetto.dev, which shows the workload or the largest call.
     """
-    return _answer(_core.run, scenario=scenario, set=set, exact=exact, plan_only=plan_only, jobs=jobs)
+    if html and trace and os.path.realpath(html) == os.path.realpath(trace):
+        raise InputError("--html: names the same file as --trace")
+    return _answer(
+        _core.run,
+        scenario=scenario,
+        set=set,
+        exact=exact,
+        plan_only=plan_only,
+        html=html,
+        trace=trace,
+        jobs=jobs,
+    )
 
 
 def sweep(
@@ -39,14 +53,16 @@ def sweep(
     *,
     set: Keys | None = None,
     exact: bool = False,
+    html: Path | None = None,
     jobs: int | None = None,
 ) -> Result:
     """Compare a scenario with variations of it, best first.
 
     `vary` gives the values to try for each dotted key, as {"topology.nodes": [2, 4, 8]}. Every combination
     runs, together with those of the scenario's own `sweep` key. A key such as "a+b" sets both alike.
+    `html` names a page of charts to write.
     """
-    return _answer(_core.sweep, scenario=scenario, vary=vary, set=set, exact=exact, jobs=jobs)
+    return _answer(_core.sweep, scenario=scenario, vary=vary, set=set, exact=exact, html=html, jobs=jobs)
 
 
 def tune(

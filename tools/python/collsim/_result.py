@@ -45,7 +45,7 @@ class Result:
     def _repr_html_(self) -> str:
         head = _html_row("th", self._headings)
         body = "".join(_html_row("td", map(row.get, self._headings)) for row in self._rows[:MOST_ROWS_SHOWN])
-        notes = [f"Warning: {warning}" for warning in self.warnings]
+        notes = _notes_on_step(self._document) + [f"Warning: {warning}" for warning in self.warnings]
         if len(self._rows) > MOST_ROWS_SHOWN:
             notes.insert(0, f"These are the first {MOST_ROWS_SHOWN} of {len(self._rows)} rows.")
         # The classes keep a notebook from taking text between dollar signs for a formula.
@@ -55,6 +55,16 @@ class Result:
             + "".join(f"<p>{escape(note)}</p>" for note in notes)
             + f"<details><summary>As sim prints it</summary><pre>{escape(self._text)}</pre></details></div>"
         )
+
+
+def _notes_on_step(document: dict[str, Any]) -> list[str]:
+    """What the rows leave out: the time of a workload's step, and the recording that it comes from."""
+    workload = document.get("workload") or {}
+    notes = [f"A step is predicted to take {workload['time_us']:.2f} us."] if "time_us" in workload else []
+    if recorded := workload.get("recorded") or document.get("recorded"):
+        notes.append(f"The recorded step took {recorded['time_us']:.2f} us.")
+        notes += [f"Assumed: {assumption}" for assumption in recorded["assumptions"]]
+    return notes
 
 
 def _flattened(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, object]]:

@@ -1,6 +1,7 @@
 """What the tests of the package share. wheel.sh runs them in an empty folder, with the wheel installed."""
 
 import os
+import runpy
 import subprocess
 import tempfile
 import unittest
@@ -16,6 +17,7 @@ SMALL = {
     "job": {"gpus_per_node": 2},
     "sizes": ["1KiB", "1MiB"],
 }
+write_traces = runpy.run_path(ROOT / "tools/cli/tests/made_traces.py")["write_traces"]
 
 
 def built_sim(*arguments):

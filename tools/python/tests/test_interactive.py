@@ -8,7 +8,7 @@ import sys
 import collsim
 import nbclient
 import nbformat
-from fixtures import ROOT, SMALL, Case
+from fixtures import ROOT, SMALL, Case, write_traces
 
 # The call takes hours. The other thread can speak only if the call lets go of the interpreter.
 LONG_CALL = """
@@ -56,4 +56,6 @@ class Interactive(Case):
     def test_the_manual(self):
         blocks = re.findall(r"^```python\n(.*?)^```", (ROOT / "docs/python.md").read_text(), re.S | re.M)
         self.assertTrue(blocks)
-        subprocess.run([sys.executable, "-c", "".join(blocks)], check=True, stdout=subprocess.DEVNULL)
+        write_traces(self.folder / "traces")
+        command = [sys.executable, "-c", "".join(blocks)]
+        subprocess.run(command, cwd=self.folder, check=True, stdout=subprocess.DEVNULL)

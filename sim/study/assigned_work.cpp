@@ -96,16 +96,21 @@ void AssignedWork::add_workload(const Workload& workload) {
     for (const RankRecord& rank : workload.recorded->files->ranks) trace.detail += rank.file + '\n';
     return;
   }
-  std::map<std::string_view, std::pair<std::size_t, int>> groups;  // communicators, and the ranks of one
-  std::set<int> counted{0};                                        // all ranks
+  std::set<int> used;
   for (const WorkloadCall& made : workload.calls) {
-    const Group& group = workload.groups[made.group];
-    if (counted.insert(made.group).second && !made.is_send)
-      groups[group.name] = {groups[group.name].first + group.members.size(), group.size()};
+    if (!made.is_send) used.insert(made.group);
   }
-  for (const auto& [name, shape] : groups)
-    aspects_.push_back({Role::shape, fmt::format("group {}", name),
-                        fmt::format("{} of {}", shape.first, count_of(shape.second, "rank"))});
+  used.erase(0);                                          // all ranks
+  std::map<std::string_view, std::size_t> communicators;  // A pipeline's stages each have a part of a group.
+  for (const int number : used)
+    communicators[workload.groups[number].name] += workload.groups[number].members.size();
+  for (const int number : used) {
+    const Group& group = workload.groups[number];
+    if (const auto count = communicators.extract(group.name)) {
+      aspects_.push_back({Role::shape, "group " + group.name,
+                          fmt::format("{} of {}", count.mapped(), count_of(group.size(), "rank"))});
+    }
+  }
   std::map<int, std::set<std::vector<int>>> runs;  // by operation
   std::vector<Time> compute(workload.operations.size());
   for (const Task& task : workload.tasks) {

@@ -127,7 +127,7 @@ TEST_CASE("every kind of scenario is explained, or refused with a reason") {
     CHECK_MESSAGE(!mentions(outcome.out, "nan"), flags);
   }
   CHECK(sim("explain" + two_pairs + "--set sizes=1M --format csv").out.starts_with("section,collective,"));
-  expect_refusal("explain scenarios/gradient-buckets.yaml", "takes one collective");
+  expect_refusal("explain scenarios/gradient-buckets.yaml --size 1M", "does not apply to a workload");
   expect_refusal("explain" + two_pairs + "--size big", "--size");
   expect_refusal("run" + two_pairs + "--trace-size 1M", "needs --trace");
   expect_refusal("run" + two_pairs + "--trace t.json --plan-only", "nothing to trace");

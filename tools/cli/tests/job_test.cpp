@@ -10,14 +10,16 @@ const std::string buckets = " scenarios/gradient-buckets.yaml --nodes 2 ";
 TEST_CASE("a workload's table, JSON and CSV agree") {
   const auto step = sim_json("run" + buckets)["workload"];
   const double time = step["time_us"];
-  // 40 + 32 x 2.5 + 6 ms of compute, and whatever is not compute is exposed.
-  CHECK(step["compute_us"] == 126'000);
-  CHECK(time == doctest::Approx(126'000 + step["exposed_us"].get<double>()));
+  // 40 + 32 x 2.5 + 6 ms of compute, which the channels slow, and whatever is not compute is exposed.
+  const double compute = step["compute_us"];
+  CHECK(compute == doctest::Approx(46'000 + 32 * step["operations"][1]["in_company_us"].get<double>()));
+  CHECK(compute > 126'000);
+  CHECK(time == doctest::Approx(compute + step["exposed_us"].get<double>()));
   CHECK(step["timeline"].size() == 66);
   CHECK(step["timeline"].back()["end_us"] == time);
   const auto& gradients = step["operations"][2];
   CHECK(gradients["runs"] == 32);
-  CHECK(gradients["in_company_us"] == gradients["alone_us"]);
+  CHECK(gradients["in_company_us"] > gradients["alone_us"]);
   CHECK(mentions(sim("run" + buckets).out, fmt::format("step takes {:.2f} us", time)));
   CHECK(mentions(sim("run" + buckets + "--format csv").out,
                  "\ngradients,buckets,32," + gradients["alone_us"].dump()));

@@ -74,8 +74,10 @@ std::vector<AggregationTree::Branch> AggregationTree::climb(SwitchId leaf) const
   std::vector<Branch> branches;
   for (SwitchId at = leaf; exits_.contains(at); at = exits_.at(at).to) {
     const Egress& exit = exits_.at(at);
-    branches.push_back(
-        {{at, exit.to, links.link(exit.link).link}, links.rate(exit.link), members_below_.at(at)});
+    branches.push_back({{at, exit.to, links.link(exit.link).link},
+                        links.rate(exit.link),
+                        exit.latency,
+                        members_below_.at(at)});
     if (fabric_.routing() != Routing::adaptive) continue;
     const LinkNumber pooled = links.between_pools(at, exit.to);
     branches.back().pool.emplace(links.link(pooled), links.rate(pooled));

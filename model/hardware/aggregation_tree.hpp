@@ -17,7 +17,8 @@ class AggregationTree {
   /// The link from a switch towards the root.
   struct Branch {
     FabricLink link;
-    Rate rate;        // each way
+    Rate rate;  // each way
+    Time latency;
     int members = 0;  // the ports below it
     /// With adaptive routing, the pooled link that it is a part of, and that one's rate.
     std::optional<std::pair<FabricLink, Rate>> pool;

@@ -149,6 +149,20 @@ void Fabric::refuse_unplugged(Endpoint port) const {
                               port.rail, port.node));
 }
 
+Time Fabric::cable_latency(int from_node, int to_node) const {
+  Time latency;
+  if (switches_->longest_latency() == Time()) return latency;
+  std::optional<SwitchId> at = switches_->leaf_of({from_node, 0});
+  const std::optional<SwitchId> last = switches_->leaf_of({to_node, 0});
+  while (at && last && at != last) {
+    const std::optional<Egress> way = switches_->drawn_way(*at, *last, 0);
+    if (!way) break;
+    latency += way->latency;
+    at = way->to;
+  }
+  return latency;
+}
+
 std::string Fabric::name(const FabricLink& link) const {
   if (!link.link) return switches_->pool_name(link.from) + " -> " + switches_->pool_name(link.to);
   const std::vector<Trunk> trunks = switches_->trunks(link.from);

@@ -68,6 +68,9 @@ class Fabric {
     return *leaf;
   }
 
+  /// What the length of the cables adds between two nodes, one way, on one of the shortest paths.
+  Time cable_latency(int from_node, int to_node) const;
+
   /// "leaf0 -> spine3".
   std::string name(const FabricLink& link) const;
   /// "2-tier rail-optimised fat tree, 2:1, ECMP".

@@ -37,6 +37,7 @@ const KeyType& network_keys();
 const KeyType& listed_switch_keys();
 /// Those keys of `fabric` that do not shape a fat tree.
 const KeyType& switch_graph_keys();
+const KeyType& site_keys();
 const KeyType& fabric_keys();
 
 const KeyType& job_keys();

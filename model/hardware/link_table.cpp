@@ -60,7 +60,7 @@ void LinkTable::number_pooled_links() {
 }
 
 void LinkTable::find_families() {
-  using Uplinks = std::vector<std::tuple<SwitchId, Rate, double>>;
+  using Uplinks = std::vector<std::tuple<SwitchId, Rate, Time, double>>;
   std::map<Uplinks, int> known;
   Uplinks uplinks;
   families_.resize(switches_->count());
@@ -71,7 +71,7 @@ void LinkTable::find_families() {
     for (const Trunk& trunk : switches_->trunks(id)) {
       meets_leaf = meets_leaf || switches_->is_leaf(trunk.to);
       for (int link = 0; link < trunk.links; ++link)
-        uplinks.emplace_back(trunk.to, trunk.rate, health(trunk.first + link));
+        uplinks.emplace_back(trunk.to, trunk.rate, trunk.latency, health(trunk.first + link));
     }
     families_[id] = meets_leaf ? family_count_ : known.try_emplace(uplinks, family_count_).first->second;
     if (families_[id] == family_count_) ++family_count_;

@@ -1,4 +1,5 @@
 #include "model/base/unit_text.hpp"
+#include "model/hardware/cable_length.hpp"
 #include "model/hardware/fabric.hpp"
 #include "model/hardware/keys.hpp"
 #include "model/hardware/nic_placement.hpp"
@@ -55,6 +56,8 @@ const KeyType& listed_switch_keys() {
        "These are its neighbours; a map gives the links to each."},
       {"links", links, "So many links lead to each listed neighbour.", "enough never to block"},
       {"speed", data_rate(), "Those links have this speed.", "the fabric's"},
+      {"length", cable_length(), "Those links are fibres of this length.", "the fabric's"},
+      {"latency", time_span(), "In place of a length, each of them adds this, one way.", "the fabric's"},
   });
   return keys;
 }
@@ -77,6 +80,9 @@ const KeyType& switch_graph_keys() {
       {"oversubscription", one_or_more(down_to_up),
        "This is a leaf's rate down over its rate up; a second item is a spine's.", "1"},
       {"speed", data_rate(), "Each link between switches has this speed.", "the fastest port's"},
+      {"length", cable_length(),
+       "Each link between switches is a fibre of this length, and adds 4.9us a kilometre.", "0m"},
+      {"latency", time_span(), "In place of a length, each adds this, one way.", "0us"},
       {"routing", one_word_of(routing_names),
        "A switch hashes each flow onto one link, spreads it over all, or picks one by its destination.",
        "ecmp for roce, tcp and tcpx, else adaptive"},
@@ -89,20 +95,40 @@ const KeyType& switch_graph_keys() {
   return keys;
 }
 
+const KeyType& site_keys() {
+  static const KeyType keys = map_of({
+      {"count", whole_number(1, 64), "The nodes are in so many equal sites, in the order of their numbers.",
+       "2"},
+      {"distance", either({cable_length(), time_span()}),
+       "The fibre between each two is so long, or takes so long one way."},
+      {"links", whole_number(1, most_gpus), "So many links join each two, over all planes.",
+       "enough never to block"},
+      {"speed", data_rate(), "Each of those has this speed.", "the fabric's"},
+  });
+  return keys;
+}
+
 const KeyType& fabric_keys() {
   static const KeyType keys =
       map_of({
+          {"ports", whole_number(2, most_ports_of_a_chassis),
+           "The fabric is the smallest fat tree of switches with so many ports that has the other keys.",
+           "any with nodes_per_leaf; else 64, or more if need be"},
           {"nodes_per_leaf", whole_number(1, most_gpus),
            "The fabric is a fat tree in which so many consecutive nodes share their leaves.",
-           "as many as a leaf of 64 ports takes"},
+           "as the ports allow"},
           {"tiers", whole_number(2, 3), "The tree has so many tiers of switches.",
            "3 with pods or very many leaves, else 2"},
           {"wiring", one_word_of(cabling_names),
            "Those nodes have a leaf for each rail, or one for all their ports.", "rail"},
           {"spines", whole_number(1, most_parallel_links), "The tree, or each pod, has so many spines.",
-           "one for each link up from a leaf"},
+           "as the ports allow; else one for each link up from a leaf"},
           {"nodes_per_pod", whole_number(1, most_gpus),
            "With three tiers, so many nodes share one set of spines."},
+          {"planes", whole_number(1, 128),
+           "There are so many trees with no link between them, and a node's port i is on plane i mod planes.",
+           "1"},
+          {"sites", site_keys(), "The nodes are at distant sites, each with trees of its own."},
       }) +
       switch_graph_keys();
   return keys;

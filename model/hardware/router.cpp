@@ -36,6 +36,7 @@ const FabricPath& Router::route(Endpoint from, Endpoint to, std::uint64_t flow) 
   if (first == last) {
     path_.legs.clear();
     path_.switches = 1;
+    path_.on_cables = {};
   } else if (fabric_.routing() == Routing::adaptive) {
     spread(first, last);
   } else if (fabric_.routing() == Routing::ecmp) {
@@ -49,6 +50,7 @@ const FabricPath& Router::route(Endpoint from, Endpoint to, std::uint64_t flow) 
 template <class Choose>
 bool Router::follow(SwitchId from, SwitchId to, Choose choose) {
   path_.legs.clear();
+  path_.on_cables = {};
   for (SwitchId at = from; at != to;) {
     const std::optional<Egress> way = choose(at);
     const double health = way ? links_.health(way->link) : 0;
@@ -56,6 +58,7 @@ bool Router::follow(SwitchId from, SwitchId to, Choose choose) {
     FabricLeg& leg = path_.legs.emplace_back();
     leg.link = way->link;
     leg.rate = way->rate * health;
+    path_.on_cables += way->latency;
     at = way->to;
   }
   path_.switches = static_cast<int>(path_.legs.size()) + 1;
@@ -101,6 +104,7 @@ FabricPath Router::find_spread(SwitchId from, SwitchId to) const {
   struct Inflow {
     std::vector<SwitchId> switches;
     double share = 0;
+    Time on_cables{};
   };
   ways_.require_path(from, to);
   FabricPath path;
@@ -125,6 +129,8 @@ FabricPath Router::find_spread(SwitchId from, SwitchId to) const {
           nominal = nominal + way.rate;
           actual = actual + rate;
           ++links;
+          Time& on_cables = next[next_pool].on_cables;
+          on_cables = std::max(on_cables, inflow.on_cables + way.latency);
           if (!is_reached[way.to]) next[next_pool].switches.push_back(way.to);
           is_reached[way.to] = true;
         }
@@ -139,6 +145,7 @@ FabricPath Router::find_spread(SwitchId from, SwitchId to) const {
       }
     }
     tier = std::move(next);
+    path.on_cables = tier.begin()->second.on_cables;  // In the end, only the last leaf is left.
   }
   return path;
 }

@@ -18,6 +18,7 @@ struct FabricLeg {
 struct FabricPath {
   std::vector<FabricLeg> legs;
   int switches = 1;
+  Time on_cables;  // for their length; of the longest way, if the flow is spread
 };
 
 /// Finds the paths of flows over a fabric, which must outlive it. Each thread needs its own. It is cheap to

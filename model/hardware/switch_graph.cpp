@@ -27,7 +27,8 @@ class SwitchGraph final : public Switches {
     for (SwitchId id = 0; id < std::ssize(listed_); ++id) {
       for (const Trunk& trunk : listed_[id].below) {
         trunks_[id].push_back(trunk);
-        trunks_[trunk.to].push_back({id, trunk.links, trunk.rate});
+        trunks_[trunk.to].push_back({id, trunk.links, trunk.rate, 0, trunk.latency});
+        longest_latency_ = std::max(longest_latency_, trunk.latency);
       }
     }
     LinkNumber next = 0;
@@ -60,7 +61,7 @@ class SwitchGraph final : public Switches {
   Egress way(SwitchId from, SwitchId leaf, int index) const override {
     auto trunk = trunks_[from].begin();
     for (; index >= links_towards(leaf, from, *trunk); ++trunk) index -= links_towards(leaf, from, *trunk);
-    return {trunk->to, trunk->first + index, trunk->rate};
+    return {trunk->to, trunk->first + index, trunk->rate, trunk->latency};
   }
 
   std::optional<Egress> drawn_way(SwitchId from, SwitchId leaf, std::uint64_t draw) const override {
@@ -114,17 +115,27 @@ class SwitchGraph final : public Switches {
     for (const std::optional<SwitchId>& leaf : patching_.leaves) {
       if (leaf) ++used[*leaf];
     }
-    std::vector<TierPorts> found{{"leaf", 0}, {"spine", 0}, {"core", 0}};
+    std::vector<std::size_t> heights(listed_.size());
     for (SwitchId id = 0; id < count(); ++id) {
-      for (const Trunk& trunk : trunks_[id]) used[id] += trunk.links;
       const bool meets_leaf =
           std::ranges::any_of(trunks_[id], [&](const Trunk& trunk) { return is_leaf(trunk.to); });
-      int& most = found[is_leaf(id) ? 0 : meets_leaf ? 1 : 2].ports;
-      most = std::max(most, used[id]);
+      heights[id] = is_leaf(id) ? 0 : meets_leaf ? 1 : 2;
+    }
+    std::vector<TierPorts> found{{"leaf", 0}, {"spine", 0}, {"core", 0}};
+    for (SwitchId id = 0; id < count(); ++id) {
+      TierPorts& tier = found[heights[id]];
+      for (const Trunk& trunk : trunks_[id]) {
+        used[id] += trunk.links;
+        if (heights[trunk.to] > heights[id]) tier.links_up += trunk.links;
+      }
+      tier.ports = std::max(tier.ports, used[id]);
+      ++tier.switches;
     }
     std::erase_if(found, [](const TierPorts& tier) { return tier.ports == 0; });
     return found;
   }
+
+  Time longest_latency() const override { return longest_latency_; }
 
   std::string summary() const override {
     return fmt::format("{} switch{}", count(), count() == 1 ? "" : "es");
@@ -141,7 +152,8 @@ class SwitchGraph final : public Switches {
                         to_string(one.nodes));
       }
       for (const Trunk& trunk : one.below)
-        parts.push_back(fmt::format("{} x {} to {}", trunk.links, to_bit_string(trunk.rate), name(trunk.to)));
+        parts.push_back(fmt::format("{} x {} to {}{}", trunk.links, to_bit_string(trunk.rate), name(trunk.to),
+                                    trunk.latency > Time() ? ", " + to_string(trunk.latency) + " away" : ""));
       text += fmt::format("  {}: {}\n", one.name, fmt::join(parts, "; "));
     }
     return text;
@@ -164,6 +176,7 @@ class SwitchGraph final : public Switches {
       if (!below.empty()) {
         fields.push_back(fmt::format("switches: {{{}}}, speed: {}", fmt::join(below, ", "),
                                      exact_bits(one.below[0].rate)));
+        if (one.below[0].latency > Time()) fields.push_back("latency: " + to_string(one.below[0].latency));
       }
       text += fmt::format("    {}: {{{}}}\n", yaml_scalar(one.name), fmt::join(fields, ", "));
     }
@@ -177,10 +190,11 @@ class SwitchGraph final : public Switches {
 
   /// Switches with no nodes and the same trunks are one pool.
   void find_pools() {
-    std::map<std::vector<std::tuple<SwitchId, int, Rate>>, SwitchId> firsts;
+    std::map<std::vector<std::tuple<SwitchId, int, Rate, Time>>, SwitchId> firsts;
     for (SwitchId id = 0; id < std::ssize(listed_); ++id) {
-      std::vector<std::tuple<SwitchId, int, Rate>> key;
-      for (const Trunk& trunk : trunks_[id]) key.emplace_back(trunk.to, trunk.links, trunk.rate);
+      std::vector<std::tuple<SwitchId, int, Rate, Time>> key;
+      for (const Trunk& trunk : trunks_[id])
+        key.emplace_back(trunk.to, trunk.links, trunk.rate, trunk.latency);
       std::ranges::sort(key);
       pools_.push_back(listed_[id].nodes.empty() ? firsts.try_emplace(key, id).first->second : id);
     }
@@ -250,6 +264,7 @@ class SwitchGraph final : public Switches {
   std::vector<int> destinations_;  // by port
   std::vector<int> strides_;       // between the destinations that static routing sends through a switch
   std::vector<SwitchId> pools_;
+  Time longest_latency_;
   std::vector<std::vector<int>> distances_;  // by leaf and switch
 };
 

@@ -7,6 +7,7 @@
 
 #include "model/base/unit_text.hpp"
 #include "model/base/yaml.hpp"
+#include "model/hardware/cable_length.hpp"
 #include "model/hardware/keys.hpp"
 #include "model/hardware/switch_graph.hpp"
 
@@ -19,6 +20,7 @@ class GraphReader {
       : fabric_(fabric), cluster_(cluster), warnings_(warnings), entries_(fabric.at("switches").entries()) {
     const NodePorts ports = survey_ports(cluster);
     speed_ = fabric.has("speed") ? fabric.at("speed").as_rate() : ports.fastest;
+    latency_ = read_link_latency(fabric).value_or(Time());
     patching_.rails = ports.rails;
     patching_.leaves.resize(patching_.index({cluster.nodes(), 0}));
     for (int type = 0; type < cluster.type_count(); ++type)
@@ -68,8 +70,7 @@ class GraphReader {
       if (entry.has(key) && !entry.has(other)) entry.at(key).fail(fmt::format("this goes with '{}'", other));
     };
     goes_with("rails", "nodes");
-    goes_with("links", "switches");
-    goes_with("speed", "switches");
+    for (const char* key : {"links", "speed", "length", "latency"}) goes_with(key, "switches");
     if (const Value* rails = entry.find("rails"))
       listed_[id].rails = read_ranges(*rails, patching_.rails, "rail");
     if (const Value* nodes = entry.find("nodes")) {
@@ -132,7 +133,8 @@ class GraphReader {
       name.fail("these two switches are joined already; list each pair once, and set 'links'");
     const Fields entry(entries_[id], listed_switch_keys());
     listed_[id].below.push_back({other, links != nullptr ? read_as<int>(*links, entry.type("links")) : 0,
-                                 entry.stated<Rate>("speed").value_or(speed_)});
+                                 entry.stated<Rate>("speed").value_or(speed_), 0,
+                                 read_link_latency(entries_[id]).value_or(latency_)});
     ++sizing_[other].parents;
   }
 
@@ -171,6 +173,7 @@ class GraphReader {
   Warnings& warnings_;
   std::span<const Value> entries_;
   Rate speed_;
+  Time latency_;
   std::vector<std::vector<Rate>> port_rates_;  // by type and rail
   std::vector<std::string_view> names_;
   std::vector<ListedSwitch> listed_;

@@ -14,10 +14,12 @@ inline constexpr int most_ports_of_a_fixed_switch = 144;
 /// Arista's 7816R4 has 576 ports of 800 Gb/s, which split into twice as many of 400.
 inline constexpr int most_ports_of_a_chassis = 1152;
 
-/// The ports, down and up together, of the largest switch of one tier.
+/// One tier of a fabric, over all its planes and sites.
 struct TierPorts {
   std::string_view tier;  // "leaf", "spine" or "core"
-  int ports;
+  int ports;              // down and up together, of its largest switch
+  int switches = 0;
+  int links_up = 0;  // to the next tier
 
   bool operator==(const TierPorts&) const = default;
 };

@@ -28,6 +28,7 @@ struct Trunk {
   int links;
   Rate rate;             // of each, each way
   LinkNumber first = 0;  // the others follow it
+  Time latency{};        // of their length, one way
 };
 
 /// One way out of a switch: a link of a trunk.
@@ -35,12 +36,22 @@ struct Egress {
   SwitchId to;
   LinkNumber link;
   Rate rate;
+  Time latency;
 };
 
 /// Consecutive nodes whose traffic to all others shares some links up.
 struct Tier {
   int nodes;
   double oversubscription;  // the rate of their ports over that of those links
+};
+
+/// Equal parts of the nodes, each with switches of its own.
+struct Sites {
+  int count = 1;
+  int links = 0;  // between each two
+  Rate speed;
+  Time latency;
+  std::string distance;  // as stated
 };
 
 /// How the switches of a fabric are wired. A leaf is a switch that has nodes on it.
@@ -82,6 +93,11 @@ class Switches {
   virtual std::vector<Tier> tiers() const = 0;
   /// From the leaves up.
   virtual std::vector<TierPorts> ports() const = 0;
+  /// No link joins two planes. A port is on that of its rail modulo their number.
+  virtual int planes() const { return 1; }
+  virtual Sites sites() const { return {}; }
+  /// Of the link that has most.
+  virtual Time longest_latency() const = 0;
 
   /// "2-tier rail-optimised fat tree, 2:1".
   virtual std::string summary() const = 0;

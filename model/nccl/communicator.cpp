@@ -6,6 +6,7 @@
 #include <map>
 #include <numeric>
 
+#include "model/hardware/fabric.hpp"
 #include "model/nccl/p2p.hpp"
 #include "model/nccl/plugin.hpp"
 
@@ -27,7 +28,13 @@ void require_paths_inside_hosts(const View& view, const Settings& settings) {
 /// Ranks that reach each other by P2P or shared memory are a node, and each node sees only its own GPUs.
 void add_nodes(const Cluster& type, const std::vector<DeviceId>& gpus, Communicator& comm,
                Warnings& warnings) {
-  const std::vector<NetDevice> nics = net_devices(type, comm.settings, warnings);
+  std::vector<NetDevice> nics = net_devices(type, comm.settings, warnings);
+  if (comm.planes > 1) {
+    const std::vector<int> rails = find_rails(type);
+    for (NetDevice& nic : nics) {
+      for (const DeviceId port : nic.ports) nic.planes.push_back(rails[port] % comm.planes);
+    }
+  }
   std::vector<int> everyone(gpus.size());
   std::iota(everyone.begin(), everyone.end(), 0);
   View whole(type, gpus, everyone, nics, comm.settings);
@@ -206,7 +213,9 @@ int count_channels(const Communicator& comm) {
 
 Communicator::Communicator(const Cluster& cluster, const std::vector<Allocation>& allocations, Settings given,
                            Warnings& warnings)
-    : settings(std::move(given)), network(transport_kind(cluster, settings)) {
+    : settings(std::move(given)),
+      network(transport_kind(cluster, settings)),
+      planes(cluster.fabric ? cluster.fabric->switches().planes() : 1) {
   find_nodes(cluster, allocations, *this, warnings);
   require_nics(cluster, *this);
   for (Node& node : machine_nodes)

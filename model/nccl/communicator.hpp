@@ -40,6 +40,7 @@ struct Communicator {
   Searches agreed;
   Layout layout;
 
+  int planes = 1;  // of the fabric
   int ranks = 0;
   int nodes = 0;
   int lowest_compute_capability = 0;

@@ -61,6 +61,40 @@ Exit exit_of(const Communicator& comm, Algorithm algorithm, int channel, int fro
   return {nic, sender.nics[nic].relay};
 }
 
+/// The nearest of a rank's NICs that is on these planes. One that it `sends` through may be another GPU's,
+/// which it reaches over NVLink.
+std::optional<Exit> nic_on(const Communicator& comm, int rank, const std::vector<int>& planes, bool sends,
+                           int preferred) {
+  const Communicator::Node& node = comm.node_of(rank);
+  const ViewGpu& gpu = comm.gpu_of(rank);
+  const int self = comm.index_in_view(rank);
+  std::optional<std::pair<PathType, Exit>> best;
+  for (int turn = 0; turn < node.view.nic_count(); ++turn) {
+    const int nic = (preferred + turn) % node.view.nic_count();
+    const std::optional<int> owner = node.view.owner(nic);
+    const PathType direct = (sends ? gpu.nics[nic].out : gpu.nics[nic].in).type;
+    const bool relays = sends && direct >= PathType::pxn && comm.settings.uses_pxn() && owner &&
+                        owner != self && node.view.can_relay(*owner, self, nic);
+    const PathType type = relays ? PathType::pxn : direct;
+    if (node.nics[nic].planes == planes && type != PathType::dis && (!best || type < best->first))
+      best = {type, {nic, relays ? owner : std::nullopt}};
+  }
+  return best ? std::optional(best->second) : std::nullopt;
+}
+
+/// No link joins two planes, so the sender moves to the receiver's. If it has no NIC there, the receiver
+/// moves.
+void keep_to_one_plane(const Communicator& comm, int from, int to, Exit& exit, int& entry) {
+  const std::vector<int>& out = comm.node_of(from).nics[exit.nic].planes;
+  const std::vector<int>& in = comm.node_of(to).nics[entry].planes;
+  if (out == in) return;
+  if (const std::optional<Exit> other = nic_on(comm, from, in, true, entry)) {
+    exit = *other;
+  } else if (const std::optional<Exit> other_entry = nic_on(comm, to, out, false, exit.nic)) {
+    entry = other_entry->nic;
+  }
+}
+
 bool needs_flush(const Communicator& comm, const ViewGpu& gpu, const NicPath& path) {
   // With C2C, data that comes through a PCIe switch and its flag that comes from the CPU take different ways.
   const bool two_ways = gpu.to_cpu.type == PathType::c2c && path.in.type <= PathType::pxb;
@@ -89,8 +123,9 @@ Hop find_hop(const Communicator& comm, Algorithm algorithm, int channel, int fro
     }
   }
 
-  const Exit exit = exit_of(comm, algorithm, channel, from, to);
-  const int entry = searched_nic(comm, algorithm, channel, to).value_or(own_nic(receiver, channel));
+  Exit exit = exit_of(comm, algorithm, channel, from, to);
+  int entry = searched_nic(comm, algorithm, channel, to).value_or(own_nic(receiver, channel));
+  keep_to_one_plane(comm, from, to, exit, entry);
   const NicPath& out = (exit.relay ? view.gpus()[*exit.relay] : sender).nics[exit.nic];
   const NicPath& in = receiver.nics[entry];
   return {.transport = Transport::net,

@@ -15,6 +15,7 @@ struct NetDevice {
   Rate rate;
   bool gdr;
   int hardware;  // the first device that is the same piece of hardware, and so shares its bandwidth
+  std::vector<int> planes;  // of its ports, if the fabric has several
 };
 
 /// The transport that runs between nodes, once the settings have had their say.

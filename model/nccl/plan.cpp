@@ -134,6 +134,8 @@ Plan Plan::judged_by(Judge judge) const {
   return other;
 }
 
+int Plan::planes() const { return comm_->planes; }
+
 Plan Plan::on_machines_like(int rank, int machines) const {
   const MachineRun run = layout().run_at(&MachineRun::first_rank, rank);
   const auto keep_its_nodes = [&](auto& nodes) {

@@ -55,6 +55,8 @@ class Plan {
   int nvls_channels() const;
   /// The transport between nodes: the cluster's, or tcp if the settings force sockets.
   NetworkKind network_kind() const;
+  /// Of the fabric. A connection has both its NICs on the same.
+  int planes() const;
   const std::optional<SocketPlan>& sockets() const { return sockets_; }
 
   /// What the graph searches found, once the nodes have agreed. Their rates only steer NCCL's choices.

@@ -10,6 +10,17 @@ Router make_router(const System& system) {
   return {*system.cluster().fabric, system.seed(), system.costs().fabric.spray_efficiency};
 }
 
+Time detour_of(const System& system, const FabricPath& path) {
+  const Time at_switches =
+      system.costs().network(system.plan().network_kind()).switch_hop * (path.switches - 1);
+  return at_switches + path.on_cables.scaled(1 / system.speed_of(Limit::latency));
+}
+
+Time cable_latency(const Cluster& cluster, int from_machine, int to_machine) {
+  const int nodes = cluster.nodes_per_machine;
+  return cluster.fabric ? cluster.fabric->cable_latency(from_machine * nodes, to_machine * nodes) : Time();
+}
+
 double collision_efficiency(const System& system) {
   // Sprayed packets have a cost of their own, which includes their pauses.
   const bool pauses = system.plan().network_kind() == NetworkKind::roce &&

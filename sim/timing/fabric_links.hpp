@@ -11,6 +11,10 @@ namespace collsim::inline timing {
 
 /// For a system that has a fabric, with its seed and costs.
 Router make_router(const System& system);
+/// What a path takes beyond its first switch, one way.
+Time detour_of(const System& system, const FabricPath& path);
+/// What the length of cables adds between two of the cluster's machines.
+Time cable_latency(const Cluster& cluster, int from_machine, int to_machine);
 /// The share of its rate that a link between switches delivers while flows collide on it.
 double collision_efficiency(const System& system);
 

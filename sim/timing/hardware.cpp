@@ -208,8 +208,8 @@ void Hardware::cross_port(Route& route, Place port, bool outward, double load, d
   cross_link(route, port.machine, crossing, load, efficiency, per_message);
 }
 
-double Hardware::cross_fabric(Route& route, Place from, Place to, double load, double efficiency,
-                              std::uint64_t flow) {
+Time Hardware::cross_fabric(Route& route, Place from, Place to, double load, double efficiency,
+                            std::uint64_t flow) {
   const Cluster& cluster = system_.cluster();
   const auto leaf_of = [&](int machine, DeviceId port) {
     return cluster.fabric->leaf_of(endpoint_of({machine, port}));
@@ -226,7 +226,7 @@ double Hardware::cross_fabric(Route& route, Place from, Place to, double load, d
     if (link.to == last) link.to = leaf_of(index_of(to.machine), to.device);
     cross_fabric_link(route, link, leg.rate * leg.share, load * leg.share, efficiency);
   }
-  return path.switches;
+  return detour_of(system_, path);
 }
 
 void Hardware::cross_fabric_link(Route& route, const FabricLink& link, Rate rate, double load,

@@ -66,8 +66,8 @@ class Hardware {
   void use_memory(Route& route, Place cpu, double load);
   /// Out of or into a NIC's port.
   void cross_port(Route& route, Place port, bool outward, double load, double efficiency, Time per_message);
-  /// Between the switches from one port to another, as ECMP hashes `flow`. Returns the number of switches.
-  double cross_fabric(Route& route, Place from, Place to, double load, double efficiency, std::uint64_t flow);
+  /// Between the switches from one port to another, as ECMP hashes `flow`. Returns its detour.
+  Time cross_fabric(Route& route, Place from, Place to, double load, double efficiency, std::uint64_t flow);
   void cross_fabric_link(Route& route, const FabricLink& link, Rate rate, double load, double efficiency);
 
   /// A promise that there will be no more routes, which spares the simulation some work.

@@ -95,7 +95,7 @@ std::string list_defects_as_faults(const Cluster& cluster) {
 
 Json ports_to_json(const std::vector<TierPorts>& tiers) {
   Json json = Json::object();
-  for (const auto& [tier, ports] : tiers) json[std::string(tier)] = ports;
+  for (const TierPorts& of : tiers) json[std::string(of.tier)] = of.ports;
   return json;
 }
 

@@ -71,7 +71,9 @@ Cargoes::Cargoes(const System& communicator, const Problem& problem, const Teams
 
 const Cargo& Cargoes::of(int from, const Bundle& bundle) {
   const int to = teams_.after(from, bundle.distance);
+  const Time distance = distance_that_matters(system_, machines_[from], machines_[to]);
   std::uint64_t key = machines_[from] == machines_[to] ? 1 : 0;
+  if (distance > Time()) key = 2 + distances_.try_emplace(distance, distances_.size()).first->second;
   for (const int kind : {kinds_[from], kinds_[to]})
     key = (key * like_channels_.size() + kind) * like_channels_[kind].size() +
           like_channels_[kind][bundle.channel];

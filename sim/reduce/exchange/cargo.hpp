@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <unordered_map>
 #include <vector>
 
@@ -76,6 +77,7 @@ class Cargoes {
   std::vector<int> kinds_;     // by team
   /// By kind of team and by channel: the first channel on which its machine uses the same NICs.
   std::vector<std::vector<int>> like_channels_;
+  std::map<Time, std::size_t> distances_;  // numbered as they are met
   std::unordered_map<std::uint64_t, Pattern> patterns_;
   std::array<std::vector<Sum>, 2> sums_;  // by side and link
   Cargo latest_;

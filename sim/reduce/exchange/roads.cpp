@@ -33,14 +33,14 @@ void Roads::load(Shipment& shipment, Party& party, const Bundle& bundle) {
   shipment.route.clear();
   const Cargo* cargo = &party.cargoes.of(bundle.from, bundle);
   add_end(shipment, party, bundle.from, cargo->sending, shipment.sending_proxies);
-  int switches = 1;
+  Time detour;
   if (const int source = party.teams.after(bundle.to, -bundle.distance); source == bundle.from) {
-    switches = add_switches(shipment, party, source, bundle, *cargo, PathPart::whole);
+    detour = add_switches(shipment, party, source, bundle, *cargo, PathPart::whole);
   } else {
     // It leaves the window as the sender's does, and comes back in as the receiver's does.
     add_switches(shipment, party, bundle.from, bundle, *cargo, PathPart::first_half);
     cargo = &party.cargoes.of(source, bundle);
-    switches = add_switches(shipment, party, source, bundle, *cargo, PathPart::second_half);
+    detour = add_switches(shipment, party, source, bundle, *cargo, PathPart::second_half);
   }
   add_end(shipment, party, bundle.to, cargo->receiving, shipment.receiving_proxies);
 
@@ -48,8 +48,6 @@ void Roads::load(Shipment& shipment, Party& party, const Bundle& bundle) {
   shipment.chunk = std::min(shipment.size, cargo->largest.chunk);
   shipment.crosses_network = cargo->way.sending->crosses_network();
   shipment.messages = cargo->messages;
-  const System& system = party.system;
-  const Time detour = system.costs().network(system.plan().network_kind()).switch_hop * (switches - 1);
   shipment.pacing = pace_cargo(party, bundle, *cargo, detour);
 }
 
@@ -74,15 +72,15 @@ void Roads::add_end(Shipment& shipment, const Party& party, int team, const Carg
   }
 }
 
-int Roads::add_switches(Shipment& shipment, const Party& party, int from, const Bundle& bundle,
-                        const Cargo& cargo, PathPart part) {
-  if (!router_) return 1;
+Time Roads::add_switches(Shipment& shipment, const Party& party, int from, const Bundle& bundle,
+                         const Cargo& cargo, PathPart part) {
+  if (!router_) return {};
   const double speed = cargo.way.sending->network().fabric.efficiency * party.system.speed_of(Limit::fabric);
-  int switches = 1;
+  Time detour;
   for_each_stream(party, from, bundle, cargo,
                   [&](Endpoint out, Endpoint in, std::uint64_t hash, double load) {
                     const FabricPath& path = router_->route(out, in, hash);
-                    switches = std::max(switches, path.switches);
+                    detour = std::max(detour, detour_of(party.system, path));
                     if (!loads_fabric_) return;
                     const std::size_t half = path.legs.size() / 2;
                     const std::size_t end = part == PathPart::first_half ? half : path.legs.size();
@@ -96,7 +94,7 @@ int Roads::add_switches(Shipment& shipment, const Party& party, int from, const 
                           {link, Pace(leg.rate * (speed / load)) * weight, {}, load * leg.share * weight});
                     }
                   });
-  return switches;
+  return detour;
 }
 
 SharedLink& Roads::add_fabric_link(const FabricLeg& leg) {

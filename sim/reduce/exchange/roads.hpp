@@ -49,9 +49,9 @@ class Roads {
 
   void add_end(Shipment& shipment, const Party& party, int team, const Cargo::AtEnd& end,
                std::vector<Shipment::ProxyTurn>& turns);
-  /// Returns the most switches on a path.
-  int add_switches(Shipment& shipment, const Party& party, int from, const Bundle& bundle, const Cargo& cargo,
-                   PathPart part);
+  /// Returns the longest detour.
+  Time add_switches(Shipment& shipment, const Party& party, int from, const Bundle& bundle,
+                    const Cargo& cargo, PathPart part);
   SharedLink& add_fabric_link(const FabricLeg& leg);
 
   Hardware& hardware_;

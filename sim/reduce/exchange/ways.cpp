@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/schedule/p2p_messages.hpp"
+#include "sim/timing/fabric_links.hpp"
 
 namespace collsim::inline reduce {
 namespace {
@@ -59,7 +60,7 @@ WayEnd::WayEnd(Hardware& hardware, const Problem& problem, const Connection& con
   network_.fabric = passage.fabric;
   network_.fabric.load *= bytes;
   network_.credit_trips = passage.credit_trips;
-  if (side == Side::receiver) terms_.latency -= extra_hops(passage) * passage.credit_trips;
+  if (side == Side::receiver) terms_.latency -= passage.fabric.detour * passage.credit_trips;
   const System& system = hardware.system();
   for (const DeviceId port : (side == Side::sender ? hop.send : hop.receive).ports) {
     const auto [node, rail] = system.endpoint_of(machine, port);
@@ -75,12 +76,6 @@ void WayEnd::charge(const Route& route, int machine, double bytes) {
   }
 }
 
-Time WayEnd::extra_hops(const Passage& passage) const {
-  return wiring_.costs()
-      .network(wiring_.system().plan().network_kind())
-      .switch_hop.scaled(passage.fabric.switches - 1);
-}
-
 const ChunkCosts& WayEnd::costs_of(Bytes chunk) {
   const auto [entry, is_new] = chunk_costs_.try_emplace(chunk.count());
   ChunkCosts& costs = entry->second;
@@ -89,8 +84,8 @@ const ChunkCosts& WayEnd::costs_of(Bytes chunk) {
   costs = {.proxy = side_ == Side::sender ? passage.posting.work : Time(),
            .on_wire = passage.least.at,
            .apart = {passage.occupancy, passage.least.limit},
-           .delivery = passage.delivery - extra_hops(passage),
-           .release = passage.release - extra_hops(passage) * passage.release_trips,
+           .delivery = passage.delivery - passage.fabric.detour,
+           .release = passage.release - passage.fabric.detour * passage.release_trips,
            .release_trips = passage.release_trips};
   for (const Charge& charge : charges_)
     costs.on_wire = std::max({costs.on_wire, charge.per_chunk, chunk * charge.pace});
@@ -108,6 +103,10 @@ const ChunkCosts& WayEnd::costs_of(Bytes chunk) {
   return costs;
 }
 
+Time distance_that_matters(const System& system, int from_machine, int to_machine) {
+  return system.plan().sockets() ? cable_latency(system.cluster(), from_machine, to_machine) : Time();
+}
+
 Way Ways::between(int from, int to, int channel, Protocol protocol) {
   const System& system = hardware_.system();
   const Plan& plan = system.plan();
@@ -120,8 +119,14 @@ Way Ways::between(int from, int to, int channel, Protocol protocol) {
     std::vector<DeviceId> others{plan.gpu_of(sends ? hop.relay.value_or(from) : to)};
     if (peer.machine == own.machine) others.push_back(peer.device);
     const NetEnd& nic = sends ? hop.send : hop.receive;
-    const Key key{side,      protocol, system.cluster().type_of(own.machine), own.device, others,
-                  nic.ports, nic.gdr};
+    const Key key{side,
+                  protocol,
+                  system.cluster().type_of(own.machine),
+                  own.device,
+                  others,
+                  nic.ports,
+                  nic.gdr,
+                  distance_that_matters(system, own.machine, peer.machine)};
     const Connection connection{Connection::Kind::direct, protocol, channel, from, to, 1};
     return &ends_.try_emplace(key, hardware_, problem_, connection, hop, side).first->second;
   };

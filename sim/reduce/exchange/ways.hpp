@@ -60,7 +60,6 @@ class WayEnd {
   };
 
   void charge(const Route& route, int machine, double bytes);
-  Time extra_hops(const Passage& passage) const;
 
   Side side_;
   OneConnection schedule_;
@@ -87,12 +86,16 @@ class Ways {
 
  private:
   /// Side, protocol, type of machine, GPU, the other GPUs of that machine on the way, ports, and GPUDirect.
-  using Key = std::tuple<Side, Protocol, int, DeviceId, std::vector<DeviceId>, std::vector<DeviceId>, bool>;
+  using Key =
+      std::tuple<Side, Protocol, int, DeviceId, std::vector<DeviceId>, std::vector<DeviceId>, bool, Time>;
 
   const Problem& problem_;
   EventLoop loop_;
   Hardware hardware_;
   std::map<Key, WayEnd> ends_;
 };
+
+/// A detour only delays RDMA's messages, but the round trip also limits a TCP flow.
+Time distance_that_matters(const System& system, int from_machine, int to_machine);
 
 }  // namespace collsim::inline reduce

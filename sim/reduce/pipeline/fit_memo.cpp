@@ -54,8 +54,8 @@ class Description {
     add(to_string(settings.release.version), settings.given.size(), settings.defaults.size());
     for (const auto& [variable, value] : settings.given) add(variable, value.as_text());
     for (const auto& [variable, text] : settings.defaults) add(variable, text);
-    add(plan.layout(), plan.channels(), plan.nvls_channels(), plan.network_kind(), plan.ring_search(),
-        plan.tree_search(), plan.nvls_search());
+    add(plan.layout(), plan.channels(), plan.nvls_channels(), plan.network_kind(), plan.planes(),
+        plan.ring_search(), plan.tree_search(), plan.nvls_search());
     for (int rank = 0; rank < plan.layout().ranks_per_machine(); ++rank) add(plan.gpu_of(rank));
   }
 

@@ -122,14 +122,6 @@ class StageReader {
     return static_cast<int>(connection.window * wiring_.system().speed_of(Limit::window));
   }
 
-  /// The time that a message of this connection spends at switches past the first, which the whole graph
-  /// adds.
-  Time at_switches(const Passage& way) const {
-    return wiring_.costs()
-        .network(wiring_.system().plan().network_kind())
-        .switch_hop.scaled(way.fabric.switches - 1);
-  }
-
   End add_output(int stage, int index) {
     const Connection& connection = schedule_->connections()[index];
     End end = wiring_.take_end(index, schedule_->lanes()[stage].rank, Side::sender);
@@ -147,7 +139,8 @@ class StageReader {
     Handover handover{end.latency, {}, window_of(connection)};
     if (wiring_.crosses_network(index)) {
       const Passage first = claim_for_network(index, slices_[stage], next.cost, *accounts_[sources_[index]]);
-      handover.credit = first.release - at_switches(first) * first.release_trips;
+      // The whole graph adds each connection's own detour.
+      handover.credit = first.release - first.fabric.detour * first.release_trips;
       if (!selection_.has(connection.to)) {
         const int slot = slot_of(connection.to, connection.channel);
         read_.departures[read_.departure_index(slot, connection.channel,
@@ -165,8 +158,8 @@ class StageReader {
         sources_[index], false, {latencies_[index], end.latency, window_of(connection)}};
     if (wiring_.crosses_network(index)) {
       const Passage first = wiring_.passage(index, slices_[stage].first);
-      input.handover.latency = first.delivery - at_switches(first);
-      input.handover.credit -= at_switches(first) * first.credit_trips;
+      input.handover.latency = first.delivery - first.fabric.detour;
+      input.handover.credit -= first.fabric.detour * first.credit_trips;
     }
     if (input.from == Neighbours::nobody) {
       input.from = static_cast<int>(read_.arrivals.size());

@@ -92,6 +92,10 @@ std::vector<StageGraph::Host> StageGraph::find_kinds(const std::vector<std::vect
         const int slot_there =
             by_slot ? neighbours[index][other].slot_of(machine, Neighbours::tree_of_slot(slot)) : 0;
         description.insert(description.end(), {-1 - slot, traits[other], slot_there});
+        // The round trip limits a TCP flow.
+        if (participant.system.plan().sockets())
+          description.push_back(static_cast<int>(
+              cable_latency(participant.system.cluster(), host, cluster_machine(participant, other)).us()));
       }
     }
   }
@@ -158,10 +162,8 @@ void StageGraph::add_contentions(const Host& host, const std::vector<std::vector
   }
 }
 
-void StageGraph::set_switches(Crossing& crossing, int switches) {
-  const System& system = participants_[crossing.participant].system;
-  const Time more = system.costs().network(system.plan().network_kind()).switch_hop *
-                    (switches - std::exchange(crossing.switches, switches));
+void StageGraph::set_detour(Crossing& crossing, Time detour) {
+  const Time more = detour - std::exchange(crossing.detour, detour);
   inputs_[crossing.input].latency += more;
   inputs_[crossing.input].credit += more * crossing.arrival->first.credit_trips;
   inputs_[stages_[crossing.stage].first_input].credit += more * crossing.arrival->first.release_trips;
@@ -221,11 +223,11 @@ void StageGraph::route(int seed) {
     const MachineStages::Arrival& arrival = *crossing.arrival;
     const FabricUse& use = arrival.first.fabric;
     const double load = use.load * share_of_port_pair(arrival.hop);
-    int switches = 1;
+    Time detour;
     crossing.on_fabric = {};
     const auto add_flow = [&](Endpoint from, Endpoint to, std::uint64_t hash) {
       const FabricPath& path = router.route(from, to, hash);
-      switches = std::max(switches, path.switches);
+      detour = std::max(detour, detour_of(system, path));
       for (const FabricLeg& leg : path.legs) {
         const Pace pace = Pace(leg.rate * use.efficiency * system.speed_of(Limit::fabric)) * load;
         FabricTotal& link = fabric_[leg.link];
@@ -238,7 +240,7 @@ void StageGraph::route(int seed) {
       return path.switches > 1;
     };
     for_each_flow_of(crossing, add_flow);
-    set_switches(crossing, switches);
+    set_detour(crossing, detour);
   }
 
   shared_parts_.resize(parts_in_machines_);

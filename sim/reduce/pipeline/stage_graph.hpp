@@ -96,7 +96,7 @@ class StageGraph {
     int from;  // machines, as the cluster counts them
     int to;
     const MachineStages::Arrival* arrival;
-    int switches = 1;
+    Time detour;
     Bounds on_fabric;  // of its first message
   };
 
@@ -120,7 +120,7 @@ class StageGraph {
   /// do not.
   template <class Visit>
   void for_each_flow_of(const Crossing& crossing, Visit visit) const;
-  void set_switches(Crossing& crossing, int switches);
+  void set_detour(Crossing& crossing, Time detour);
 
   std::span<const Participant> participants_;
   Outline outline_;

@@ -116,7 +116,6 @@ int flows_a_connection(const Plan& plan) {
 FabricRoutes route_over_fabric(Wiring& wiring, const Connection& connection, const Hop& hop, double load,
                                double efficiency, int flows) {
   const Cluster& cluster = wiring.system().cluster();
-  const NetworkCosts& costs = wiring.costs().network(wiring.system().plan().network_kind());
   FabricRoutes found{{}, one_way_latency(wiring.system())};
   if (!cluster.fabric) return found;
 
@@ -126,12 +125,12 @@ FabricRoutes route_over_fabric(Wiring& wiring, const Connection& connection, con
   for_each_flow(wiring.system().group(), connection.channel, hardware.gpu_of(connection.from),
                 hardware.gpu_of(connection.to), hop, use.flows,
                 [&](int flow, Place out, Place in, std::uint64_t hash) {
-                  const double switches = hardware.cross_fabric(
-                      found.routes[flow], out, in, load * share_of_port_pair(hop), efficiency, hash);
-                  use.switches = std::max(use.switches, switches);
+                  const Time detour = hardware.cross_fabric(found.routes[flow], out, in,
+                                                            load * share_of_port_pair(hop), efficiency, hash);
+                  use.detour = std::max(use.detour, detour);
                 });
-  if (use.switches == 1) found.routes = {};
-  found.latency += costs.switch_hop.scaled(use.switches - 1);
+  if (std::ranges::all_of(found.routes, [](const Route& route) { return route.empty(); })) found.routes = {};
+  found.latency += use.detour;
   return found;
 }
 

@@ -15,7 +15,7 @@ struct FabricUse {
   double efficiency = 1;  // the share of a link's rate that those get
   int flows = 1;          // queue pairs or sockets, if their paths can differ
   bool split = false;     // each message over all flows, where else they take messages in turn
-  double switches = 1;    // that this connection crosses
+  Time detour{};          // at switches past the first, and on the cables between them
 };
 
 /// A hash of the ends in the cluster, not of the ranks, so that each job draws its own.

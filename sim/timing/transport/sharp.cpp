@@ -99,8 +99,7 @@ Ends connect_sharp(Wiring& wiring, const Connection& connection, const Hop& hop,
       {&wiring.hardware().proxy_of(staged.sending_proxy), {}, proxy_time_per_request(wiring, Side::sender)}};
   wiring.add_process<SendingProxy>(SendingProxy::Queues{queues.outbox, &posted, {queues.inbox, &switches}},
                                    proxy, Time());
-  const Time latency =
-      one_way_latency(wiring.system()) + costs.sharp.latency + network.switch_hop.scaled(2.0 * climb.hops);
+  const Time latency = one_way_latency(wiring.system()) + costs.sharp.latency + climb.detour * 2;
   add_flows(wiring, std::make_shared<SharpUplink>(way(Side::sender), switches, latency), posted);
 
   const Collective collective = wiring.schedule().call().collective;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/nccl/hop.hpp"
+#include "sim/timing/fabric_links.hpp"
 
 namespace collsim::inline timing {
 
@@ -15,7 +16,9 @@ SharpTrees::Climb SharpTrees::climb(const Connection& connection, double efficie
   Climb climb;
   for (std::size_t port = 0; port < trees.size(); ++port) {
     const auto& branches = trees[port].branches.at(fabric->leaf_of(endpoint(connection.from, ports, port)));
-    climb.hops = std::max(climb.hops, static_cast<int>(branches.size()));
+    FabricPath path{.switches = 1 + static_cast<int>(branches.size())};
+    for (const AggregationTree::Branch& branch : branches) path.on_cables += branch.latency;
+    climb.detour = std::max(climb.detour, detour_of(hardware_.system(), path));
     for (const AggregationTree::Branch& branch : branches) {
       const double part =
           1 / static_cast<double>(trees.size() * trees[port].simulated_below.at(branch.link.from));

@@ -16,7 +16,7 @@ class SharpTrees {
   struct Climb {
     Route up;
     Route down;
-    int hops = 0;  // to the root
+    Time detour;  // to the root
   };
 
   SharpTrees(Hardware& hardware, const Schedule& schedule) : hardware_(hardware), schedule_(schedule) {}

@@ -153,7 +153,10 @@ void Handovers::cross_links(Carrier& carrier) {
   carrier.paced =
       carrier.paced.value_or(now + pacing.first - pacing.cycle.at) + pacing.cycle.at.scaled(chunks);
   Transfer& transfer = carrier.transfer;
-  transfer.start({std::max(*carrier.paced, now), pacing.cycle.limit});
+  // A window's chunks leave together, so those of the last do not wait for their turns.
+  const double in_last_window = ratio((carrier.piece - 1_B) % pacing.window + 1_B, shipment.chunk);
+  const Time early = (pacing.cycle.at - pacing.in_window).scaled(std::max(in_last_window - 1, 0.0));
+  transfer.start({std::max(*carrier.paced - early, now), pacing.cycle.limit});
   // The sender's proxy has posted the first chunk, and the receiver's takes the last when it has crossed.
   if (const std::int64_t others = ceil_div(carrier.piece, shipment.chunk) - 1; others > 0) {
     const double share =

@@ -43,6 +43,7 @@ void add_network(Pacing& pacing, const System& system, const Way& way, Bytes chu
     pacing.release = release;
   }
   pacing.cycle.include(out.apart.at, out.apart.limit);
+  pacing.in_window = pacing.cycle.at;
   // Each slot at either end goes round a loop.
   const Time loop = std::max(pacing.head.total() + release, pacing.tail.total() + pacing.credit);
   pacing.cycle.include((loop + out.proxy + pacing.first) / slots, Limit::window);
@@ -85,6 +86,7 @@ Pacing pace_cargo(const Party& party, const Bundle& bundle, const Cargo& cargo, 
     add_network(pacing, system, way, chunk, slots, detour);
     return pacing;
   }
+  pacing.in_window = pacing.cycle.at;
   // The lane's own stores cross the links.
   pacing.first = std::exchange(pacing.head.copy, Time());
   if (protocol != Protocol::simple) pacing.tail = receive.turn;

@@ -22,6 +22,7 @@ struct Pacing {
   Time opening;     // more, once the receiver has room for it
   Time first;       // which that chunk takes to cross the links
   Finish cycle;     // from one chunk to the next, and what sets that
+  Time in_window;   // the same, while no chunk needs the slot of an earlier one
   ChunkDelay tail;  // from its last chunk's crossing until the receiver is through
   Time landing;     // the part of that in which a receiving proxy may take its turn
   Time release;     // from that crossing until the sender may begin the next call's message
@@ -32,7 +33,7 @@ struct Pacing {
   Time own_time;    // that its batch takes at least
 };
 
-/// Of a cargo's largest message. `detour` is what the switches after the first add to its way.
+/// Of a cargo's largest message. `detour` is what the switches after the first, and their cables, add to its way.
 Pacing pace_cargo(const Party& party, const Bundle& bundle, const Cargo& cargo, Time detour);
 
 }  // namespace collsim::inline reduce

@@ -175,7 +175,7 @@ std::string FatTree::details() const {
   if (shape_.tiers == 1) return fmt::format("  {}: all ports of {}\n", name(0), nodes);
   const int rails = shape_.leaves_per_unit;
   std::string text = fmt::format("  {}: {} of {} on each, and {} of {} up\n", span(0, first_spine_),
-                                 rails > 1 ? "one port" : "all ports", nodes,
+                                 shape_.cabling == Cabling::rail ? "one port" : "all ports", nodes,
                                  count_of(shape_.uplinks(), "link"), to_bit_string(shape_.speed));
   text += rails > 1 ? fmt::format("    port p of node n is on leaf {} x (n / {}) + p\n", rails,
                                   shape_.nodes_per_leaf)

@@ -147,14 +147,18 @@ FatTreeShape stated_tree(const Fields& fields, const TreeDemand& demand, Warning
                                                         fmt::join(nearest, "`, or `"))));
 }
 
-/// Unless `ports` is stated, the switches are the usual ones, and those that do not suffice are larger.
-FatTreeShape derived_tree(const Fields& fields, TreeDemand demand) {
+/// Unless `ports` is stated, the switches are the usual ones, and those that do not suffice are larger. The
+/// nodes of an NVLink domain then share their leaves, if they fit.
+FatTreeShape derived_tree(const Fields& fields, TreeDemand demand, int domain) {
   const std::optional<int> stated = fields.stated<int>("ports");
   const double for_one_node =
       demand.wanted.ports_per_node + demand.links_a_node / demand.wanted.oversubscription[0];
   while (demand.leaf_ports < std::min<double>(for_one_node, most_ports_of_a_chassis)) demand.leaf_ports *= 2;
   demand.upper_ports = demand.leaf_ports =
       stated.value_or(std::min(demand.leaf_ports, most_ports_of_a_chassis));
+  if (!stated && !demand.nodes_per_pod && domain <= demand.nodes &&
+      domain * for_one_node <= demand.leaf_ports)
+    demand.grain = domain;
   std::optional<FatTreeShape> shape = smallest_tree(demand);
   while (!shape && !stated && demand.upper_ports < most_ports_of_a_chassis) {
     demand.upper_ports = std::min(2 * demand.upper_ports, most_ports_of_a_chassis);
@@ -185,7 +189,7 @@ std::shared_ptr<const Switches> read_fat_tree(const Value& fabric, const Cluster
   const TreeDemand demand = read_demand(fields, cluster);
   const FatTreeShape shape = demand.nodes_per_leaf && !fields.has("ports")
                                  ? stated_tree(fields, demand, warnings)
-                                 : derived_tree(fields, demand);
+                                 : derived_tree(fields, demand, cluster.nodes_per_machine);
   const int trees = demand.planes * demand.sites.count;
   if (shape.switches() * trees > most_switches)
     fabric.fail(fmt::format("this tree is past the limit of {} switches", most_switches));

@@ -53,7 +53,7 @@ class TreeSearch {
     const int most =
         demand_.nodes_per_leaf.value_or(std::min(demand_.nodes, demand_.leaf_ports / shape.ports_per_node));
     for (int nodes = most; nodes >= demand_.nodes_per_leaf.value_or(1); --nodes) {
-      if (demand_.nodes_per_pod.value_or(nodes) % nodes != 0) continue;
+      if (demand_.nodes_per_pod.value_or(nodes) % nodes != 0 || nodes % demand_.grain != 0) continue;
       shape.nodes_per_leaf = nodes;
       shape.units = shape.units_per_pod = divide_up(demand_.nodes, nodes);
       if (best_ && shape.leaves() > best_->switches()) return;

@@ -154,6 +154,9 @@ Scenario read_scenario(const Value& written, Warnings& warnings, Scope scope) {
   if (startup != nullptr && startup->is_scalar() && !startup->as_bool()) startup = nullptr;
   Value nccl = section(document, "nccl");
   auto settings_file = take_settings_file(nccl, inspection.log, warnings);
+  if (const RankRecord* traced = recording ? &recording->ranks.front() : nullptr;
+      traced != nullptr && traced->nccl && !nccl.has("version"))
+    nccl.put("version", {Value::Kind::scalar, {traced->file}, to_string(*traced->nccl)});
   Value job = section(document, "job");
   if (const std::optional<Value> visible = take_variable(nccl, "CUDA_VISIBLE_DEVICES"))
     job = with_visible_gpus(job, *visible, scenario.cluster, warnings);
@@ -181,11 +184,15 @@ Scenario read_scenario(const Value& written, Warnings& warnings, Scope scope) {
     scenario.regimes = std::make_shared<std::vector<MeasuredRegime>>(read_regimes(file, here));
   }
   scenario.costs.apply(without_retired(section(document, "costs"), cost_keys(), warnings));
+  std::vector<Fault> faults = read_all_faults(document, scenario);
   if (const Value* workload = document.find("workload")) {
     if (split) split->fail("is a variable of nccl-tests; a workload has `groups`");
     prepare_for_step(scenario, document, warnings);
+    std::vector<LateStart> late;
+    for (const Fault& fault : faults)
+      late.insert(late.end(), fault.late_starts.begin(), fault.late_starts.end());
     Workload step = recording ? traced_workload(recording, *workload, scenario, warnings)
-                              : deal_to_ranks(read_written_step(document, scenario.ranks(), warnings));
+                              : deal_to_ranks(read_written_step(document, scenario.ranks(), warnings), late);
     if (step.recorded)
       step.recorded->assumptions.insert(step.recorded->assumptions.begin(), guesses.begin(), guesses.end());
     scenario.workload = std::make_shared<Workload>(std::move(step));
@@ -196,8 +203,7 @@ Scenario read_scenario(const Value& written, Warnings& warnings, Scope scope) {
     scenario.calls = read_calls(document, scenario.ranks(), warnings);
   }
   check_predictions(scenario, document);
-  if (std::vector<Fault> faults = read_all_faults(document, scenario); !faults.empty())
-    inflict(scenario, std::move(faults));
+  if (!faults.empty()) inflict(scenario, std::move(faults));
   return scenario;
 }
 

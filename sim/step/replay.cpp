@@ -66,11 +66,11 @@ class Replay {
     const int usual_sms = count_sms(first_gpu(system.cluster()));
     for (const RankTimeline& timeline : workload_.timelines) {
       gpus_.emplace_back(timeline.sms > 0 ? timeline.sms : usual_sms, system.costs().overlap);
-      begins.push_back(timeline.begin);
+      Time& delay = delays_.emplace_back();
       for (const LateStart& late : system.job().late_starts) {
-        if (std::ranges::binary_search(timeline.ranks, late.rank))
-          begins.back() = std::max(begins.back(), timeline.begin + late.delay);
+        if (std::ranges::binary_search(timeline.ranks, late.rank)) delay = std::max(delay, late.delay);
       }
+      begins.push_back(timeline.begin + delay);
     }
     now_ = std::ranges::min(begins);
     for (int task = 0; task < std::ssize(times_); ++task) {
@@ -239,7 +239,11 @@ class Replay {
   void end(int task) {
     times_[task].end = now_;
     states_[task].has_ended = true;
-    for (const auto [follower, lag] : followers_[task]) {
+    const Task& work = workload_.tasks[task];
+    for (auto [follower, lag] : followers_[task]) {
+      // A late rank's host is late at the start of each step.
+      if (!work.operation)
+        lag += delays_[work.timeline] * std::max(workload_.tasks[follower].step - work.step, 0);
       if (TaskTimes& times = times_[follower]; now_ + lag >= times.start) {
         times.start = now_ + lag;
         times.held_by = task;
@@ -278,6 +282,7 @@ class Replay {
   ListsByTask<int> meetings_of_;
   std::vector<CallOnGpu> calls_;
   std::vector<SharedGpu> gpus_;  // by timeline
+  std::vector<Time> delays_;     // the same
   std::vector<TaskTimes> times_;
   std::vector<TaskState> states_;
   std::vector<MeetingState> meetings_;

@@ -185,6 +185,9 @@ TrainingStepTimes run_step(const System& system, const RunOptions& options, Warn
   const std::vector<CallResult> alone = results_alone(drawn, calls, timed, options);
   for (std::size_t i = 0; i < step.runs.size(); ++i) {
     const std::optional<int>& call = workload.operations[i].call;
+    if (step.timed && workload.operations[i].work == Operation::Work::compute)
+      step.slowing_of_compute +=
+          (step.runs[i].mean - step.runs[i].by_itself) * step.runs[i].runs / workload.steps;
     if (!call) continue;
     step.runs[i].alone = alone[*call];
     if (!step.timed) continue;

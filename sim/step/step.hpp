@@ -21,8 +21,9 @@ struct OperationTimes {
 
 struct TrainingStepTimes : StepShares {
   std::shared_ptr<const Workload> workload;
-  bool timed = false;    // otherwise only NCCL's choices are known
-  Time without_sharing;  // if calls did not slow each other
+  bool timed = false;       // otherwise only NCCL's choices are known
+  Time without_sharing;     // if calls did not slow each other
+  Time slowing_of_compute;  // by the channels beside it, on a rank
 
   std::vector<OperationTimes> runs;  // by operation
   std::vector<TaskTimes> tasks;

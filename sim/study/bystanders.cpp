@@ -6,6 +6,7 @@
 
 #include "model/base/parallel.hpp"
 #include "model/base/unit_text.hpp"
+#include "model/scenario/distance.hpp"
 #include "sim/study/judge.hpp"
 
 namespace collsim::inline study {
@@ -71,6 +72,10 @@ double severity(const std::optional<Harm>& harm) { return harm ? harm->slowdown.
 
 }  // namespace
 
+// The buffers that fill a long round trip gain several times over, and always cost some call inside a node a
+// tenth.
+double tolerated_slowdown(const Scenario& scenario) { return spans_distance(scenario) ? 1.25 : 1.05; }
+
 std::string Harm::describe() const {
   const std::string victim = fmt::format("{} of {} {}", name(call.collective), to_string(call.size), where);
   return slowdown ? fmt::format("makes {} take {:.2f} times as long", victim, *slowdown)
@@ -78,7 +83,10 @@ std::string Harm::describe() const {
 }
 
 Bystanders::Bystanders(const Scenario& scenario, Setup before, const RunOptions& options)
-    : scenario_(scenario), before_(std::move(before)), options_(options) {
+    : scenario_(scenario),
+      before_(std::move(before)),
+      options_(options),
+      tolerated_(tolerated_slowdown(scenario)) {
   options_.exact = false;
   for (const RankGroup& ranks : likely_groups(scenario)) {
     const int count =
@@ -162,7 +170,7 @@ std::optional<Harm> Bystanders::worst_of(Group& group, const std::optional<Exper
   };
   std::optional<Harm> worst;
   for (const auto& [most, i] : suspects) {
-    const double to_pass = std::max(tolerated_slowdown, severity(worst));
+    const double to_pass = std::max(tolerated_, severity(worst));
     if (most <= to_pass) break;
     confirm(old_times.at(old_way(i)), *group.before, calls[i], before[i].value());
     confirm(new_times.at(new_way(i)), *trial, calls[i], after[i].value());

@@ -22,7 +22,7 @@ constexpr std::string_view name(OtherCalls value) {
 }
 
 /// Advice may make no call take longer than this many times what it took.
-inline constexpr double tolerated_slowdown = 1.05;
+double tolerated_slowdown(const Scenario& scenario);
 
 /// What a setting does to a call that it was not chosen for.
 struct Harm {
@@ -78,6 +78,7 @@ class Bystanders {
   const Scenario& scenario_;
   Setup before_;
   RunOptions options_;
+  double tolerated_;
   std::vector<Group> groups_;
 };
 

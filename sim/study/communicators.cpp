@@ -8,6 +8,7 @@
 #include <span>
 
 #include "model/nccl/nics.hpp"
+#include "model/scenario/distance.hpp"
 
 namespace collsim::inline study {
 namespace {
@@ -119,6 +120,13 @@ std::vector<RankGroup> rarer_groups(const Scenario& scenario) {
     groups.push_back({fmt::format("on {} nodes", count), {first_ranks(some)}});
   }
   return groups;
+}
+
+std::optional<Edit> ranks_in_fabric_order(const Scenario& scenario) {
+  const std::vector<int> nodes = nodes_in_fabric_order(scenario);
+  if (nodes.empty()) return std::nullopt;
+  const bool is_packed = std::ranges::is_sorted(nodes) && nodes.back() + 1 == std::ssize(nodes);
+  return Edit("job.placement", is_packed ? Literal("packed") : Literal::list(nodes));
 }
 
 Scenario for_group(Scenario scenario, const RankGroup& group) {

@@ -5,6 +5,7 @@
 
 #include "model/scenario/scenario.hpp"
 #include "model/scenario/workload/groups.hpp"
+#include "sim/experiment/edit.hpp"
 
 namespace collsim::inline study {
 
@@ -24,6 +25,9 @@ std::vector<RankGroup> likely_groups(const Scenario& scenario);
 /// Other shapes that a job may have: 2, 4, 8... GPUs of each node, and some of the nodes with one GPU of each
 /// or with all.
 std::vector<RankGroup> rarer_groups(const Scenario& scenario);
+
+/// The edit that puts the job's ranks in the order of its leaves and sites, unless they are.
+std::optional<Edit> ranks_in_fabric_order(const Scenario& scenario);
 
 /// The scenario in which that group makes the calls.
 Scenario for_group(Scenario scenario, const RankGroup& group);

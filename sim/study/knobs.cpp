@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "model/scenario/distance.hpp"
+
 namespace collsim::inline study {
 namespace {
 
@@ -83,7 +85,7 @@ SearchSpace::SearchSpace(const Scenario& scenario, const Environment& written, i
 
   add_channel_knobs(usual.judged_by(nullptr), max_channels);
   add_socket_knobs(usual);
-  add_size_knobs(usual);
+  add_size_knobs(usual, spans_distance(scenario));
   // A closed tuner is taken to pick the fastest, so no list can gain.
   if (!by_table && usual.tuner() != Chooser::closed_tuner) add_choice_knobs(usual);
   add_written_options(Experiment(scenario, written).plan());
@@ -164,7 +166,7 @@ void SearchSpace::add_socket_knobs(const Plan& usual) {
               {128 * kib, 256 * kib, 512 * kib, mib}, usual);
 }
 
-void SearchSpace::add_size_knobs(const Plan& usual) {
+void SearchSpace::add_size_knobs(const Plan& usual, bool is_far) {
   if (std::ranges::any_of(calls_, has_choice) || std::ranges::any_of(calls_, is_grouped)) {
     // Broadcast's chunk is one slot.
     const auto buffer = [](const Plan& plan) {
@@ -173,8 +175,11 @@ void SearchSpace::add_size_knobs(const Plan& usual) {
     };
     // TCPX dies on a request of more than 2048 fragments, and no recipe goes past 8 MiB.
     add_amounts({Kind::buffer, {"NCCL_BUFFSIZE"}, {}, 0, buffer},
-                {mib, 2 * mib, 4 * mib, 8 * mib, 16 * mib, 32 * mib}, usual,
-                network_ == NetworkKind::tcpx ? 8 * mib : 32 * mib);
+                {mib, 2 * mib, 4 * mib, 8 * mib, 16 * mib, 32 * mib, 64 * mib, 128 * mib}, usual,
+                (network_ == NetworkKind::tcpx ? 8
+                 : is_far                      ? 128
+                                               : 32) *
+                    mib);
   }
   if (std::ranges::none_of(calls_, is_grouped) || p2p_chunk(usual) == unstaged_chunk.count()) return;
   const char* variable = network_                                          ? "NCCL_P2P_NET_CHUNKSIZE"

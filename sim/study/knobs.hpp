@@ -73,7 +73,7 @@ class SearchSpace {
                    std::optional<std::int64_t> most = std::nullopt);
   void add_channel_knobs(const Plan& usual, int max_channels);
   void add_socket_knobs(const Plan& usual);
-  void add_size_knobs(const Plan& usual);
+  void add_size_knobs(const Plan& usual, bool is_far);
   void add_choice_knobs(const Plan& usual);
   void add_written_options(const Plan& plan);
   /// Null unless the network's plugin has a value for it.

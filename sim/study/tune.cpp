@@ -5,6 +5,7 @@
 #include <cctype>
 
 #include "model/nccl/settings_file.hpp"
+#include "model/scenario/distance.hpp"
 #include "sim/experiment/caveats.hpp"
 #include "sim/experiment/culprit.hpp"
 #include "sim/experiment/range/time_range.hpp"
@@ -238,6 +239,12 @@ void tune_step(Tuning& tuning, const Experiment& as_written, const TuneOptions& 
   Setting& baseline = tuning.baseline;
   tuning.other_calls = OtherCalls::none;
   baseline.step = as_written.predict_step(options, warnings);
+  if (const Time fixed = baseline.step->workload->time_not_simulated();
+      fixed > baseline.step->mean.communication / 2) {
+    throw InputError(
+        "the trace tells too little of most of the step's calls to simulate them, so no setting can be "
+        "judged; record with record_shapes=True, and give one rank of each of a pipeline's stages");
+  }
   StepJudge judge(as_written.scenario(), *baseline.step, baseline.environment, tuning.limits, options);
   const Appraisal written = judge.examine(baseline.environment);
   baseline.busy_threads = written.footprint.cores;
@@ -281,13 +288,8 @@ void check_question(const Experiment& experiment, const TuneOptions& options) {
                      "of the workload");
 }
 
-}  // namespace
-
-Tuning tune(const Value& document, const TuneOptions& given, Warnings& warnings) {
-  FitMemo fits;
-  const TuneOptions options = with_memo(given, fits);
-  const Experiment experiment = Experiment::as_written(
-      document, warnings, document.has("workload") ? Scope::whole_job : Scope::one_communicator);
+Tuning tune_as_placed(const Experiment& experiment, const TuneOptions& options, Warnings& warnings) {
+  const Value& document = experiment.document();
   const Scenario& scenario = experiment.scenario();
   check_question(experiment, options);
   if (options.announce)
@@ -305,6 +307,42 @@ Tuning tune(const Value& document, const TuneOptions& given, Warnings& warnings)
   Tuning tuning{.experiment = experiment, .baseline = {written}, .limits = limits};
   (scenario.workload ? tune_step : tune_calls)(tuning, as_written, options, warnings);
   tuning.defaults_are_best = tuning.best.environment == default_environment(scenario, stated);
+  return tuning;
+}
+
+double gain_of(const Setting& setting, const Setting& baseline) {
+  return setting.step ? ratio(baseline.step.value().time, setting.step->time)
+                      : gain_over(baseline.results, setting.results).value().mean;
+}
+
+/// Over a distance, another order may pay only with other settings, so it has a search of its own.
+std::optional<Reordered> try_reordering(const Tuning& tuning, TuneOptions options) {
+  const std::optional<Edit> placement = ranks_in_fabric_order(tuning.experiment.scenario());
+  if (!placement) return std::nullopt;
+  const Experiment ordered = tuning.experiment.with({*placement});
+  options.announce = nullptr;
+  options.tuner_table = false;
+  Warnings given_before;
+  Setting best{tuning.best.environment};
+  if (spans_distance(ordered.scenario())) {
+    best = tune_as_placed(ordered, options, given_before).best;
+  } else if (tuning.best.step) {
+    best.step = Experiment(ordered.scenario(), best.environment).predict_step(options, given_before);
+  } else {
+    best = predict_all(ordered.scenario(), best.environment, options);
+  }
+  if (gain_of(best, tuning.best) <= least_gain) return std::nullopt;
+  return Reordered{*placement, best.environment, gain_of(best, tuning.baseline)};
+}
+
+}  // namespace
+
+Tuning tune(const Value& document, const TuneOptions& given, Warnings& warnings) {
+  FitMemo fits;
+  const TuneOptions options = with_memo(given, fits);
+  const Scope scope = document.has("workload") ? Scope::whole_job : Scope::one_communicator;
+  Tuning tuning = tune_as_placed(Experiment::as_written(document, warnings, scope), options, warnings);
+  tuning.reordered = try_reordering(tuning, options);
   return tuning;
 }
 

@@ -32,6 +32,13 @@ struct HeldBack {
   Harm harm;
 };
 
+/// What is best once the ranks follow the fabric, which no variable can bring about.
+struct Reordered {
+  Edit placement;
+  Environment environment;
+  double gain;  // over the baseline
+};
+
 struct Tuning {
   Experiment experiment;
   Setting baseline;  // the scenario as written
@@ -39,7 +46,8 @@ struct Tuning {
   OtherCalls other_calls = usual_other_calls;
   /// With `similar`: the worst that the proposal does to a call that the job is taken not to make.
   std::optional<Harm> unguarded;
-  std::vector<HeldBack> held_back;  // the slower first
+  std::vector<HeldBack> held_back;     // the slower first
+  std::optional<Reordered> reordered;  // if that is clearly faster than the proposal
   TuneLimits limits;
   bool defaults_are_best = false;
   std::optional<TunerTable> table;

@@ -52,7 +52,12 @@ std::string summarise(const StepExplanation& explanation) {
   if (const std::optional<Recorded>& recorded = step.workload->recorded)
     text += fmt::format("The recorded step took {} us.\n", fixed(recorded->step.us()));
   const Time bound = explanation.without_communication;
-  if (bound > Time()) {
+  if (const Time fixed_part = step.workload->time_not_simulated(); fixed_part > step.time / 100) {
+    text += paragraph(fmt::format("Calls of {} us keep their recorded times, as the trace tells too little "
+                                  "of them. Every gain below leaves them out.",
+                                  fixed(fixed_part.us())),
+                      0);
+  } else if (bound > Time()) {
     text += paragraph(
         fmt::format(
             "If calls took no time, it would take {} us. No network or setting can gain more than {}.",
@@ -80,10 +85,7 @@ std::string describe_parts(const TrainingStepTimes& step) {
         .text("what happens", part.meaning);
   }
   const std::string text = "\nWhere a rank's time goes, on average\n" + table.to_plain_text();
-  Time slowing;
-  for (const OperationTimes& times : step.runs) {
-    if (!times.alone) slowing += (times.mean - times.by_itself) * times.runs / step.workload->steps;
-  }
+  const Time slowing = step.slowing_of_compute;
   if (slowing < step.time / 200) return text;
   return text + paragraph(fmt::format("Compute takes {} us longer than it would alone, because NCCL's "
                                       "channels take SMs and memory bandwidth from it.",

@@ -8,6 +8,7 @@
 #include "model/base/unit_text.hpp"
 #include "model/hardware/wording.hpp"
 #include "model/nccl/traffic.hpp"
+#include "model/scenario/distance.hpp"
 #include "sim/study/gain.hpp"
 #include "tools/report/explain_report.hpp"
 #include "tools/report/ranges.hpp"
@@ -57,6 +58,15 @@ std::string summarise(const System& system, const Explanation& explanation) {
           describe_bottleneck(pick), bottleneck_of(pick).relief.size() > 1 ? "these kinds" : "this kind",
           percent(saved)),
       0);
+  if (const Time round_trip = spans_distance(system.scenario())
+                                  ? system.cluster().fabric->switches().longest_latency() * 2
+                                  : Time();
+      round_trip > Time()) {
+    text += paragraph(fmt::format("The longest link has a round trip of {} us. A connection over it sends no "
+                                  "more than its buffer in each.",
+                                  fixed(round_trip.us())),
+                      0);
+  }
   if (const Rival* winner = explanation.call.winner()) {
     text += fmt::format("Its choice of algorithm and protocol takes {} longer than {} would.\n",
                         percent(explanation.call.loss()), pair_of(winner->candidate));

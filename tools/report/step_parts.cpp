@@ -96,7 +96,7 @@ std::vector<ShownTask> shown_tasks(const Workload& workload) {
     if (workload.recorded) {
       const Activity& activity = workload.recorded->files->ranks[task.timeline].activities[i - first];
       shown.push_back(
-          {i, task.timeline, *task.operation, activity.step, std::to_string(activity.stream.value())});
+          {i, task.timeline, *task.operation, task.step, std::to_string(activity.stream.value())});
     } else {
       shown.push_back({i, task.timeline, *task.operation, 0, workload.operations[*task.operation].stream});
     }

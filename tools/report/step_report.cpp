@@ -120,6 +120,9 @@ std::string summarize(const System& system, const TrainingStepTimes& step) {
       step.without_sharing.us(), step.mean.compute.us(), step.mean.communication.us(),
       share_of(step.mean.communication - step.mean.exposed, step.mean.communication), step.mean.exposed.us(),
       share_of(step.mean.exposed, step.time));
+  if (step.slowing_of_compute > step.time / 200)
+    text += fmt::format("# The channels of calls that run or wait beside compute slow it by {:.2f} us.\n",
+                        step.slowing_of_compute.us());
   if (step.mean.waiting + step.mean.idle > step.time / 1000) {
     text += fmt::format("# A rank waits {:.2f} us for other ranks, and its GPU is idle for {:.2f} us.\n",
                         step.mean.waiting.us(), step.mean.idle.us());
@@ -144,6 +147,7 @@ Json step_to_json(const TrainingStepTimes& step) {
   Json json = Json::object();
   if (step.timed) {
     json = shares_to_json(*step.workload, step);
+    json["slowing_of_compute_us"] = step.slowing_of_compute.us();
     json["time_without_sharing_us"] = step.without_sharing.us();
   }
   if (step.range) json.update(range_to_json(*step.range));

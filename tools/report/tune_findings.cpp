@@ -55,8 +55,11 @@ std::string describe_other_calls(const Tuning& tuning) {
       return "Other calls were timed inside a node only (--other-calls in-node). These settings may slow "
              "those between nodes.";
     case OtherCalls::similar:
-      return "These settings slow no call inside a node by more than 5%, nor the scenario's collectives and "
-             "sizes on other communicators." +
+      return fmt::format(
+                 "These settings slow no call inside a node by more than {}, nor the scenario's collectives "
+                 "and "
+                 "sizes on other communicators.",
+                 percent(tolerated_slowdown(tuning.experiment.scenario()) - 1)) +
              (tuning.unguarded
                   ? fmt::format(
                         " However, the proposal {}. If the job makes many such calls, use --other-calls any.",
@@ -66,22 +69,38 @@ std::string describe_other_calls(const Tuning& tuning) {
   }
 }
 
+std::string describe_difference(const Environment& proposed, const Environment& baseline) {
+  std::vector<std::string> words;
+  for (const auto& [variable, value] : proposed) {
+    const auto written = baseline.find(variable);
+    if (written == baseline.end() || written->second != value)
+      words.push_back(fmt::format("{}={}", variable, shell_word(value)));
+  }
+  for (const auto& entry : baseline) {
+    if (!proposed.contains(entry.first)) words.push_back(entry.first + " unset");
+  }
+  return fmt::format("{}", fmt::join(words, ", "));
+}
+
+std::string describe_reordered(const Tuning& tuning, const Reordered& reordered) {
+  const std::string settings = reordered.environment == tuning.best.environment ? "the same settings"
+                               : reordered.environment == tuning.baseline.environment
+                                   ? "the baseline's settings"
+                                   : describe_difference(reordered.environment, tuning.baseline.environment);
+  return fmt::format(
+      "The gain is {} if the ranks are in the order of their nodes' sites and leaves, with {}. Give the "
+      "launcher its hosts in that order. Here, that is --set {}.",
+      factor(reordered.gain), settings, shell_word(set_argument(reordered.placement)));
+}
+
 std::string describe_held_back(const Tuning& tuning, const HeldBack& held) {
   constexpr std::array job_makes{"makes only the scenario's calls", "makes its other calls inside a node",
                                  "makes only the scenario's collectives and sizes between nodes"};
-  std::vector<std::string> words;
-  for (const auto& [variable, value] : held.setting.environment) {
-    const auto written = tuning.baseline.environment.find(variable);
-    if (written == tuning.baseline.environment.end() || written->second != value)
-      words.push_back(fmt::format("{}={}", variable, shell_word(value)));
-  }
-  for (const auto& entry : tuning.baseline.environment) {
-    if (!held.setting.environment.contains(entry.first)) words.push_back(entry.first + " unset");
-  }
   return fmt::format(
       "A gain of {:.2f}x is possible with {}. It was held back because it {}. If the job {}, use "
       "--other-calls {} to get it.",
-      mean_gain(tuning, held.setting.results), fmt::join(words, ", "), held.harm.describe(),
+      mean_gain(tuning, held.setting.results),
+      describe_difference(held.setting.environment, tuning.baseline.environment), held.harm.describe(),
       job_makes.at(static_cast<std::size_t>(held.safe_with)), name(held.safe_with));
 }
 
@@ -181,6 +200,7 @@ std::vector<std::string> tuning_findings(const Tuning& tuning, const Warnings& w
   if (tuning.best.busy_threads > 0) findings.push_back(describe_threads(tuning));
   if (tuning.table || tuning.best.environment != tuning.baseline.environment)
     findings.push_back(describe_other_calls(tuning));
+  if (tuning.reordered) findings.push_back(describe_reordered(tuning, *tuning.reordered));
   for (const HeldBack& held : tuning.held_back) findings.push_back(describe_held_back(tuning, held));
   findings.insert(findings.end(), tuning.notes.begin(), tuning.notes.end());
   RangeNotes range_notes;

@@ -131,6 +131,10 @@ Report report_of(const Tuning& tuning, const TuneFiles& files, const Warnings& w
                 {"other_calls", name(tuning.other_calls)},
                 {"held_back", list_of(tuning.held_back,
                                       [&](const HeldBack& held) { return held_back_to_json(tuning, held); })},
+                {"reordered", tuning.reordered ? Json{{"set", set_argument(tuning.reordered->placement)},
+                                                      {"env", tuning.reordered->environment},
+                                                      {"mean_gain", tuning.reordered->gain}}
+                                               : Json()},
                 {"searched", tuning.searched},
                 {"tried", tuning.tried},
                 {"best", setting_to_json(tuning.best)},

@@ -7,6 +7,8 @@ cases:
     {faster: 1.15, slower: 1.25, reason: "no measured run had a known fault"}
   fabric:  # Measured rings that cross racks lose 10% more than predicted, and a congested RoCE fabric can lose 20%.
     {faster: 1.05, slower: 1.2, reason: "few measured runs state the switches that they cross"}
+  distance:  # Switches whose buffers are too small for the round trip lose packets or pause, which is not modelled.
+    {faster: 1.1, slower: 1.4, reason: "no measured run crossed a long distance"}
   ecmp:  # The result's own best and worst draws are the factors.
     {faster: 1, slower: 1, reason: "ECMP draws other paths in each run"}
   large_job:  # Published runs of this size have often taken twice the predicted time.

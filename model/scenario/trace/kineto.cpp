@@ -111,7 +111,9 @@ void KinetoReader::take_host_span(const JsonRecord& event) {
   const auto add = [&](Kind kind, const std::optional<RecordedCall>& call) {
     events_.call_spans.push_back({time_of(event), thread_of(event), kind, call});
   };
-  if (name.starts_with("ProfilerStep#")) {
+  if (name.starts_with("aten::")) {
+    events_.has_operators = true;
+  } else if (name.starts_with("ProfilerStep#")) {
     events_.header.steps.push_back({std::string(name), time_of(event)});
   } else if (name.starts_with("autograd::engine")) {
     events_.backward_starts.push_back(time_of(event).start);

@@ -74,7 +74,7 @@ void place_in_steps(const ProfileEvents& events, Launches& launches) {
     launch.step = step;
     const auto backward = std::ranges::lower_bound(
         events.backward_starts, steps.empty() ? launches.on_host.start : steps[step].on_host.start);
-    launch.in_forward_pass = backward == events.backward_starts.end() || at < *backward;
+    launch.in_forward_pass = backward == events.backward_starts.end() ? events.has_operators : at < *backward;
   }
 }
 

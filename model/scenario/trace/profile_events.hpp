@@ -64,6 +64,7 @@ struct ProfileEvents {
   std::vector<CallSpan> call_spans;
   std::map<std::int64_t, StreamWait> stream_waits;  // by correlation
   std::vector<Interval> overheads;                  // the profiler's own
+  bool has_operators = false;                       // of PyTorch, without which no pass can be told
   std::vector<Time> backward_starts;                // of autograd's functions
 };
 

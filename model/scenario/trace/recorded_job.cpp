@@ -65,13 +65,9 @@ void fit_to_ranks(Value& document, int ranks, std::vector<std::string>& assumpti
 
 Value with_recorded_job(Value document, const Recording& recording, std::vector<std::string>& assumptions) {
   guess_machine(document, recording, assumptions);
-  const RankRecord& first = recording.ranks.front();
   if (recording.world_size || recording.ranks.size() > 1)
     fit_to_ranks(document, recording.world_size.value_or(recording.ranks.size()), assumptions);
-  const Value nccl = section(document, "nccl");
-  if (first.nccl && !states_any(nccl, {"version", "file"}))
-    document.set("nccl.version", {Value::Kind::scalar, {first.file}, to_string(*first.nccl)});
-  if (!states_any(nccl, {"env", "file"}))
+  if (!states_any(section(document, "nccl"), {"env", "file"}))
     assumptions.emplace_back(
         "NCCL's variables have their defaults, as a trace does not show them (--nccl-file)");
   return document;

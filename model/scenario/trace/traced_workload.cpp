@@ -45,9 +45,11 @@ std::vector<int> add_tasks(Workload& workload, const Recording& recording,
   for (int timeline = 0; timeline < std::ssize(recording.ranks); ++timeline) {
     const RankRecord& rank = recording.ranks[timeline];
     first_task.push_back(static_cast<int>(workload.tasks.size()));
+    int step = 0;  // A point of the host is in the step of the launch before it.
     for (const Activity& activity : rank.activities) {
+      if (activity.stream) step = activity.step;
       Task& task = workload.tasks.emplace_back(
-          Task{timeline, {}, activity.busy, activity.kernels, {}, activity.after});
+          Task{timeline, {}, activity.busy, activity.kernels, {}, activity.after, step});
       for (Dependency& dependency : task.after) dependency.task += first_task.back();
       recorded.tasks.push_back({activity.recorded.start + clock_offsets[timeline],
                                 activity.recorded.end + clock_offsets[timeline]});
@@ -63,10 +65,44 @@ std::vector<int> add_tasks(Workload& workload, const Recording& recording,
   return first_task;
 }
 
+/// The ranks of one run keep step with each other.
+void warn_of_other_runs(const Recording& recording, Warnings& warnings) {
+  constexpr double most_apart = 1.2;
+  const auto usual_step = [](const RankRecord& rank) {
+    std::vector<Time> lengths;
+    for (const ProfilerStep& step : rank.steps) lengths.push_back(step.on_host.length());
+    std::ranges::sort(lengths);
+    return lengths[lengths.size() / 2];
+  };
+  if (std::ranges::any_of(recording.ranks, [](const RankRecord& rank) { return rank.steps.size() < 3; }))
+    return;
+  const auto [shortest, longest] = std::ranges::minmax_element(recording.ranks, {}, usual_step);
+  if (usual_step(*longest) <= usual_step(*shortest).scaled(most_apart)) return;
+  warnings.add(
+      {longest->file},
+      fmt::format(
+          "its steps take {:.0f} us and those of {} take {:.0f}, so the files may be of different runs",
+          usual_step(*longest).us(), shortest->file, usual_step(*shortest).us()));
+}
+
+/// Without the ranks for which a smaller job has no place. Null if it has one for each.
+std::shared_ptr<const Recording> without_dropped_ranks(const Recording& recording, const Workload& workload) {
+  if (std::ranges::none_of(workload.timelines,
+                           [](const RankTimeline& timeline) { return timeline.ranks.empty(); }))
+    return nullptr;
+  auto left = std::make_shared<Recording>(recording);
+  left->ranks.clear();
+  for (std::size_t i = 0; i < recording.ranks.size(); ++i) {
+    if (!workload.timelines[i].ranks.empty()) left->ranks.push_back(recording.ranks[i]);
+  }
+  return left;
+}
+
 void note_what_is_lacking(Workload& workload, const Scenario& scenario, int world_size, Warnings& warnings) {
   Recorded& recorded = workload.recorded.value();
   const RankRecord& first = recorded.files->ranks.front();
-  if (const auto count = static_cast<int>(recorded.files->ranks.size()); count < world_size) {
+  if (const auto count = static_cast<int>(recorded.files->ranks.size());
+      count < std::min(world_size, scenario.ranks())) {
     recorded.assumptions.push_back(fmt::format("{} of {} ranks {} for the rest, so no other rank is late",
                                                count, world_size, count == 1 ? "stands" : "stand"));
   }
@@ -78,8 +114,9 @@ void note_what_is_lacking(Workload& workload, const Scenario& scenario, int worl
         first.other_library));
   const std::string& model = first_gpu(scenario.cluster).model;
   if (const GpuModel* gpu = recognise_gpu(first.gpu); gpu != nullptr && gpu->name != model)
-    recorded.assumptions.push_back(
-        fmt::format("compute takes as long as it did on the recorded GPU, {}", gpu->name));
+    warnings.add(
+        fmt::format("compute takes as long as it did on the recorded GPU, {}, and not as it would on {}",
+                    gpu->name, model));
 }
 
 }  // namespace
@@ -98,6 +135,8 @@ Workload traced_workload(const std::shared_ptr<const Recording>& recording, cons
   if (recorded.resized) recorded.assumptions.push_back(resizing.describe());
 
   add_timelines(workload, *recording, resizing, scenario);
+  if (const auto left = without_dropped_ranks(*recording, workload); left && recording->world_size)
+    return traced_workload(left, keys, scenario, warnings);
   const std::vector<int> first_task =
       add_tasks(workload, *recording, align_clocks(*recording, communicators));
   add_meetings(workload, first_task, communicators, find_families(communicators, *recording, world_size),
@@ -106,6 +145,7 @@ Workload traced_workload(const std::shared_ptr<const Recording>& recording, cons
   if (scenario.cluster.loopback)
     share_one_gpu(workload, world_size, scenario.ranks(), scenario.costs.overlap);
   note_what_is_lacking(workload, scenario, world_size, warnings);
+  warn_of_other_runs(*recording, warnings);
   return workload;
 }
 

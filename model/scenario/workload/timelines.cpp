@@ -41,9 +41,10 @@ std::vector<int> order_of_issue(const WrittenStep& step, int stage) {
 
 class RankDealer {
  public:
-  explicit RankDealer(const WrittenStep& step) : step_(step), workload_{step.groups} {
+  RankDealer(const WrittenStep& step, std::span<const LateStart> late_starts)
+      : step_(step), workload_{step.groups} {
     for (const WrittenStep::Action& action : step.actions) workload_.operations.push_back(action.operation);
-    sort_ranks();
+    sort_ranks(late_starts);
     if (std::ssize(roles_) * std::ssize(step.runs) > most_dealt_tasks) {
       throw InputError(step.actions.front().operation.where,
                        fmt::format("{} operations on {} kinds of rank are past the limit of {} in all",
@@ -65,6 +66,7 @@ class RankDealer {
   struct Role {
     std::optional<int> stage;  // none outside the pipeline
     std::set<int> groups;      // that make calls
+    Time delay;
 
     auto operator<=>(const Role&) const = default;
   };
@@ -80,8 +82,9 @@ class RankDealer {
 
   const WrittenStep::Action& action_of(int run) const { return step_.actions[step_.runs[run].action]; }
 
-  void sort_ranks() {
+  void sort_ranks(std::span<const LateStart> late_starts) {
     std::vector<Role> by_rank(step_.groups.front().size());
+    for (const LateStart& late : late_starts) by_rank[late.rank].delay += late.delay;
     std::set<int> used;
     for (const WrittenStep::Action& action : step_.actions) {
       if (action.operation.work == Work::collective) used.insert(action.group);
@@ -247,6 +250,8 @@ class RankDealer {
 
 }  // namespace
 
-Workload deal_to_ranks(const WrittenStep& step) { return RankDealer(step).take(); }
+Workload deal_to_ranks(const WrittenStep& step, std::span<const LateStart> late_starts) {
+  return RankDealer(step, late_starts).take();
+}
 
 }  // namespace collsim::inline scenario

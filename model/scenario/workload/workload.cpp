@@ -20,6 +20,14 @@ WorkloadCall one_way_call(int group, Bytes size, bool upwards) {
           /*is_send=*/true};
 }
 
+Time Workload::time_not_simulated() const {
+  std::vector<Time> by_timeline(timelines.size());
+  for (const Meeting& meeting : meetings) {
+    if (!meeting.call) by_timeline[tasks[meeting.tasks.front()].timeline] += meeting.recorded;
+  }
+  return std::ranges::max(by_timeline) / steps;
+}
+
 int Workload::add_call(const WorkloadCall& call) {
   const auto fields = [](const WorkloadCall& made) {
     const Call& c = made.call;

@@ -70,6 +70,7 @@ struct Task {
   std::span<const KernelShare> kernels;  // of that, if a trace shows them
   std::vector<int> repetition;           // of each block around it, outermost first
   std::vector<Dependency> after;
+  int step = 0;
 };
 
 /// One call, as the tasks that take part in it. A batch of sends and receives is in several.
@@ -105,6 +106,8 @@ struct Workload {
   int add_call(const WorkloadCall& call);
   /// How many meetings make each call.
   std::vector<int> count_runs() const;
+  /// In a step, of the calls that keep their recorded times.
+  Time time_not_simulated() const;
   bool communicates(const Task& task) const {
     return task.operation && operations[*task.operation].work != Operation::Work::compute;
   }

@@ -76,6 +76,8 @@ class WorkloadReader {
       if (!value.is_map())
         value.expected("a map with `compute`, `collective`, `send`, `receive` or `operations`");
       if (value.find("operations") == nullptr) {
+        if (const Value* schedule = value.find("schedule"))
+          schedule->fail("only a block of `operations` has this");
         entries_[index].operation = static_cast<int>(result_.actions.size());
         entry_of_.push_back(index);
         result_.runs.push_back({*entries_[index].operation});

@@ -93,6 +93,11 @@ TimeRange range_of_step(const TrainingStepTimes& step) {
   // and 36 without.
   if (step.workload->recorded)
     shortest -= std::min(step.critical_on_host / 3, step.mean.waiting + step.mean.idle);
+  // Kernels differ widely in how channels slow them. A trace shows its own.
+  if (!step.workload->recorded) {
+    shortest -= step.slowing_of_compute / 2;
+    longest += step.slowing_of_compute / 2;
+  }
   if (shortest > Time())
     draft.spread = Spread::of_factors(ratio(step.time, shortest), ratio(longest, step.time));
   if (std::ranges::count(draft.widened_by, "ecmp") == 0) draft.widen_by_draws(step.seeds);

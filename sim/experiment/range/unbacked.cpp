@@ -4,6 +4,7 @@
 
 #include "model/hardware/tree.hpp"
 #include "model/nccl/rails.hpp"
+#include "model/scenario/distance.hpp"
 #include "sim/experiment/range/error_table.hpp"
 #include "sim/reduce/repetition.hpp"
 
@@ -56,6 +57,7 @@ std::vector<std::string> find_unbacked(const System& system, const CallResult& r
   };
   add_if(system.scenario().faults != nullptr, "faults");
   add_if(result.timing.value().busiest[Limit::fabric].has_value(), "fabric");
+  add_if(result.timing.value().busiest[Limit::fabric] && spans_distance(system.scenario()), "distance");
   add_if(plan.layout().ranks() >= large_job, "large_job");
   add_if(uses_sharp(plan.layout(), algorithm), "sharp");
   add_if(algorithm == Algorithm::pat, "pat");

@@ -15,7 +15,9 @@ Time time_without_communication(const System& system, const RunOptions& options)
   Warnings given_before;
   const PlannedCalls planned(system.scenario(), options, given_before);
   const std::vector<Timing> instant(planned.calls().size());
-  return step_time(*system.scenario().workload, replay(system, planned.calls(), instant,
+  CostProfile costs = system.costs();
+  costs.overlap.sms_per_channel = 0;  // Kernels that wait would hold them.
+  return step_time(*system.scenario().workload, replay(system.with_costs(costs), planned.calls(), instant,
                                                        {planned.calls(), instant, nullptr, false}, nullptr));
 }
 

@@ -8,7 +8,9 @@
 
 #include "model/base/unit_text.hpp"
 #include "model/hardware/wording.hpp"
+#include "model/scenario/distance.hpp"
 #include "model/scenario/dumped_faults.hpp"
+#include "sim/study/communicators.hpp"
 #include "sim/study/explain/changes.hpp"
 #include "sim/study/explain/gpu_choices.hpp"
 
@@ -277,14 +279,25 @@ class Proposer {
   }
 
   void improve_fabric() {
-    if (!system_.job().nodes.empty()) {
-      add(Kind::job, "a packed placement", "Place the job on neighbouring nodes",
-          {{"job.placement", "packed"}, {"job.nodes", system_.scenario().nodes()}});
+    const Scenario& scenario = system_.scenario();
+    if (const std::optional<Edit> order = ranks_in_fabric_order(scenario))
+      add(Kind::job, "another order or place of the nodes",
+          "Order the ranks by their nodes' sites and leaves", {*order});
+    if (!system_.job().nodes.empty() && scenario.nodes() < cluster_.nodes()) {
+      add(Kind::job, "another order or place of the nodes", "Place the job on neighbouring nodes",
+          {{"job.placement", "packed"}, {"job.nodes", scenario.nodes()}});
+    }
+    if (const Sites sites = cluster_.fabric->switches().sites(); sites.count > 1) {
+      add(Kind::hardware, "more links between the sites",
+          fmt::format("{} links between the sites", 2 * sites.links),
+          {{"topology.fabric.sites.links", 2 * sites.links}});
     }
     add(Kind::hardware, "a fabric without oversubscription", "A fabric without oversubscription",
         {{"topology.fabric.oversubscription", 1}});
-    add(Kind::hardware, "a fabric without oversubscription", "One switch that never blocks",
-        {{"topology.fabric", "none"}});
+    if (!spans_distance(scenario)) {
+      add(Kind::hardware, "a fabric without oversubscription", "One switch that never blocks",
+          {{"topology.fabric", "none"}});
+    }
     if (cluster_.fabric->routing() == Routing::adaptive) return;
     add(Kind::hardware, "adaptive routing", "Adaptive routing", {{"topology.fabric.routing", "adaptive"}});
     if (cluster_.fabric->routing() != Routing::ecmp || !uses_verbs(system_.plan().network_kind())) return;

@@ -69,6 +69,7 @@ constexpr auto text_kinds = std::to_array<TextKind>({
      {FileRole::document, FileRole::topology}},
     {"a topology", give_as_topology, {"^numa_nodes:", "^preset:"}, "numa_nodes", {FileRole::topology}},
     {"a PyTorch trace", "give it, or its folder, to `sim run` or `sim check`", {"\"traceEvents\"", "\"schemaVersion\""}, "traceEvents"},
+    {"a dump of PyTorch's flight recorder", "give it, or its folder, to `sim run` or `sim check`", {"\"profiling_name\""}, "pg_config"},
     {"measurements of `sim validate`", "give it to `sim calibrate --measured`", {}, "cases", {FileRole::measurements}},
     {"a file of published runs", "give it to `sim calibrate --measured`", {}, "sweeps", {FileRole::measurements}},
     {"a result of collsim", "give the scenario that it came from", {"\"sweep points\""}, "plan"},

@@ -56,6 +56,9 @@ struct ProfilerStep {
   Interval on_host;
 };
 
+/// Only the profiler shows compute and steps. The others list calls, which a recorder may have timed.
+enum class RecordKind { profile, flight_recorder, nccl_log };
+
 /// Its times count from the moment when the GPU was free for its first step.
 struct RankRecord {
   std::string file;
@@ -70,6 +73,19 @@ struct RankRecord {
   std::vector<Activity> activities;  // in the order of launch, from the host's start
   KernelTotals totals;
   std::string other_library;  // that communicates without NCCL, if its kernels are known
+  RecordKind kind = RecordKind::profile;
+};
+
+/// A call that some ranks made and others did not, or that has ended on none.
+struct UnmetCall {
+  std::string group;
+  RecordedCall call;
+  int group_size = 0;
+  std::vector<int> waiting;             // the job's ranks that made it
+  std::vector<int> absent;              // none if it is stuck with all the ranks that have files
+  std::optional<RecordedCall> instead;  // what the first of those made in its place
+  bool is_unfinished = false;           // by the files' own word, which a log cannot give
+  bool absent_lack_files = false;
 };
 
 /// The files of one run.
@@ -77,6 +93,10 @@ struct Recording {
   std::vector<RankRecord> ranks;  // ascending, and each has its rank
   std::optional<int> world_size;
   std::vector<std::string> assumptions;
+  std::vector<UnmetCall> unmet;
+  std::optional<int> ranks_per_host;  // which only a log shows
+
+  bool has_compute() const { return ranks.front().kind == RecordKind::profile; }
 };
 
 }  // namespace collsim::inline scenario

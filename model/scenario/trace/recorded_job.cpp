@@ -37,13 +37,16 @@ void guess_machine(Value& document, const Recording& recording, std::vector<std:
 }
 
 /// The fewest nodes that hold the ranks evenly.
-void fit_to_ranks(Value& document, int ranks, std::vector<std::string>& assumptions) {
+void fit_to_ranks(Value& document, int ranks, std::optional<int> per_host,
+                  std::vector<std::string>& assumptions) {
   const Value job = section(document, "job");
   if (states_any(document.at("topology"), {"nodes"}) || states_any(job, {"nodes"})) return;
   Warnings given_later;
   const Cluster cluster = read_cluster(document.at("topology"), given_later);
   const Job as_stated = read_job(job, cluster);
-  if (cluster.nodes() > cluster.nodes_per_machine || count_ranks(allocate(cluster, as_stated)) == ranks)
+  const bool is_spread = per_host && *per_host < std::min(ranks, as_stated.gpus_per_node);
+  if (cluster.nodes() > cluster.nodes_per_machine ||
+      (!is_spread && count_ranks(allocate(cluster, as_stated)) == ranks))
     return;
   const auto set = [&](std::string_view key, int number) {
     set_scenario_key(
@@ -52,6 +55,7 @@ void fit_to_ranks(Value& document, int ranks, std::vector<std::string>& assumpti
   };
   int per_node = as_stated.gpus_per_node;
   if (!states_any(job, {"gpus_per_node", "gpus"})) {
+    if (is_spread) per_node = per_host.value();
     while (ranks % per_node != 0) --per_node;
     set("job.gpus_per_node", per_node);
   }
@@ -66,7 +70,8 @@ void fit_to_ranks(Value& document, int ranks, std::vector<std::string>& assumpti
 Value with_recorded_job(Value document, const Recording& recording, std::vector<std::string>& assumptions) {
   guess_machine(document, recording, assumptions);
   if (recording.world_size || recording.ranks.size() > 1)
-    fit_to_ranks(document, recording.world_size.value_or(recording.ranks.size()), assumptions);
+    fit_to_ranks(document, recording.world_size.value_or(recording.ranks.size()), recording.ranks_per_host,
+                 assumptions);
   if (!states_any(section(document, "nccl"), {"env", "file"}))
     assumptions.emplace_back(
         "NCCL's variables have their defaults, as a trace does not show them (--nccl-file)");

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 #include <utility>
 
@@ -11,7 +12,10 @@
 #include "model/base/parallel.hpp"
 #include "model/scenario/keys.hpp"
 #include "model/scenario/trace/activities.hpp"
+#include "model/scenario/trace/flight_recorder.hpp"
 #include "model/scenario/trace/kineto.hpp"
+#include "model/scenario/trace/logged_groups.hpp"
+#include "model/scenario/trace/trace_files.hpp"
 
 namespace collsim::inline scenario {
 namespace {
@@ -19,39 +23,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int largest_world = 1 << 20;
-
-bool starts_as_trace(std::string_view start) {
-  const auto has = [&](std::string_view mark) { return start.find(mark) != std::string_view::npos; };
-  return has("\"traceEvents\"") || has("\"schemaVersion\"") || has("\"ph\"");
-}
-
-bool is_trace(const std::string& path) {
-  bool found = false;
-  try {
-    stream_input_file(path, {}, [&](const NextBlock& next) { found = starts_as_trace(next()); });
-  } catch (const InputError&) {
-    return false;
-  }
-  return found;
-}
-
-/// A folder may also hold logs, scripts and results. A file that is named as a trace must be one.
-std::vector<std::string> traces_in(const std::string& folder) {
-  std::vector<std::string> paths;
-  std::error_code unreadable;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder, unreadable)) {
-    const std::string name = lower_case(entry.path().filename().string());
-    if (name.starts_with('.') || !entry.is_regular_file(unreadable)) continue;
-    if (name.ends_with(".json.gz") || name.ends_with(".trace.json") ||
-        (name.ends_with(".json") && is_trace(entry.path())))
-      paths.push_back(entry.path());
-  }
-  // rank2 comes before rank10.
-  std::ranges::sort(paths, [](const std::string& a, const std::string& b) {
-    return a.size() != b.size() ? a.size() < b.size() : a < b;
-  });
-  return paths;
-}
 
 std::vector<std::string> list_files(const Value& paths) {
   std::vector<std::string> files;
@@ -61,8 +32,10 @@ std::vector<std::string> list_files(const Value& paths) {
     const std::vector<std::string> found =
         fs::is_directory(path, unreadable) ? traces_in(path) : std::vector{path};
     if (found.empty())
-      item.fail(fmt::format("the folder {} holds no PyTorch trace, which would end in .json or .json.gz",
-                            quote(path)));
+      item.fail(
+          fmt::format("the folder {} holds no PyTorch trace, which would end in .json or .json.gz, no "
+                      "flight recorder's dump, and no log of a job with NCCL_DEBUG_SUBSYS=INIT,COLL",
+                      quote(path)));
     files.insert(files.end(), found.begin(), found.end());
   }
   if (std::ssize(files) > most_trace_files)
@@ -92,29 +65,6 @@ void require_one_run(const RankRecord& first, const RankRecord& other) {
     refuse(describe_steps(other), describe_steps(first));
 }
 
-}  // namespace
-
-bool holds_traces(const std::string& path) {
-  std::error_code unreadable;
-  return fs::is_directory(path, unreadable) ? !traces_in(path).empty() : is_trace(path);
-}
-
-RankRecord read_rank(const NextBlock& next, const std::string& file) {
-  std::string_view start = next();
-  if (!starts_as_trace(start)) {
-    refuse_binary_kind(start, file);
-    const std::optional<std::string_view> kind = kind_of_file(start);
-    throw InputError({file},
-                     fmt::format("found {}, expected a trace of PyTorch's profiler",
-                                 start.empty() ? "an empty file" : kind.value_or("no `traceEvents`")));
-  }
-  KinetoReader reader(file);
-  const JsonRecord document =
-      stream_json([&] { return start.empty() ? next() : std::exchange(start, {}); }, file,
-                  [&](std::string_view list, const JsonRecord& record) { reader.take(list, record); });
-  return record_of(reader.finish(document));
-}
-
 Recording join_ranks(std::vector<RankRecord> ranks) {
   Recording recording{{}, ranks.front().world_size};
   for (const RankRecord& rank : ranks) require_one_run(ranks.front(), rank);
@@ -137,23 +87,114 @@ Recording join_ranks(std::vector<RankRecord> ranks) {
     if (rank.rank < 0 || rank.rank >= world)
       throw InputError({rank.file}, fmt::format("its rank, {}, is not among {}", rank.rank.value(), world));
   }
-  if (ranks.front().steps.empty())
+  if (ranks.front().kind == RecordKind::profile && ranks.front().steps.empty())
     recording.assumptions.emplace_back(
         "the trace marks no steps, so all of it is one; call step() on the profiler to mark them");
   recording.ranks = std::move(ranks);
   return recording;
 }
 
+/// A file fills one of these.
+struct FileContents {
+  std::optional<RankRecord> profile;
+  std::optional<CallList> dump;
+  std::vector<LoggedRank> logged;
+};
+
+FileContents read_contents(const NextBlock& next, const std::string& file) {
+  const std::string_view start = next();
+  std::string_view unread = start;
+  const NextBlock again = [&] { return unread.empty() ? next() : std::exchange(unread, {}); };
+  switch (kind_of_start(start)) {
+    case TraceFileKind::profile: {
+      KinetoReader reader(file);
+      const JsonRecord document = stream_json(
+          again, file, [&](std::string_view list, const JsonRecord& record) { reader.take(list, record); });
+      return {.profile = record_of(reader.finish(document))};
+    }
+    case TraceFileKind::flight_recorder: return {.dump = read_flight_recorder(again, file)};
+    case TraceFileKind::pickle:
+      throw InputError(
+          {file},
+          "it is a pickle, which is not read. Write the flight recorder's dump as JSON, from "
+          "torch._C._distributed_c10d._dump_nccl_trace_json(), or convert a file that you trust: "
+          "python3 -c 'import json, pickle, sys; json.dump(pickle.load(sys.stdin.buffer), "
+          "sys.stdout)' < DUMP > rank0.json");
+    default: break;
+  }
+  refuse_binary_kind(start, file);
+  const std::string_view kind =
+      start.empty() ? "an empty file" : kind_of_file(start).value_or("no `traceEvents`");
+  std::vector<LoggedRank> logged = read_coll_log(again, file);
+  if (logged.empty()) {
+    throw InputError({file},
+                     fmt::format("found {}, expected a trace of PyTorch's profiler, a flight recorder's "
+                                 "dump, or the calls that NCCL_DEBUG_SUBSYS=INIT,COLL logs",
+                                 kind));
+  }
+  return {.logged = std::move(logged)};
+}
+
+Recording join_contents(std::vector<FileContents> contents, const std::vector<std::string>& files) {
+  std::vector<RankRecord> profiles;
+  std::vector<CallList> lists;
+  std::vector<LoggedRank> logged;
+  for (std::size_t i = 0; i < contents.size(); ++i) {
+    FileContents& one = contents[i];
+    if (one.profile) profiles.push_back(std::move(*one.profile));
+    if (one.dump) lists.push_back(std::move(*one.dump));
+    std::ranges::move(one.logged, std::back_inserter(logged));
+    if (std::ranges::count(std::array{profiles.empty(), lists.empty(), logged.empty()}, false) > 1)
+      throw InputError({files[i]},
+                       fmt::format("it is of another kind than {}; give only the profiler's traces, "
+                                   "only a flight recorder's dumps, or only NCCL's logs",
+                                   files.front()));
+  }
+  if (!profiles.empty()) return join_ranks(std::move(profiles));
+  std::vector<std::string> assumptions{
+      "the files show no compute and no steps, so all their calls, one after another, are one step"};
+  std::optional<int> ranks_per_host;
+  if (logged.empty()) {
+    number_dumps(lists, assumptions);
+  } else {
+    ranks_per_host = count_ranks_per_host(logged);
+    lists = lists_of_logged(std::move(logged), assumptions);
+  }
+  std::vector<UnmetCall> unmet;
+  Recording recording = join_ranks(records_of_lists(std::move(lists), unmet, assumptions));
+  recording.ranks_per_host = ranks_per_host;
+  recording.unmet = std::move(unmet);
+  recording.assumptions.insert(recording.assumptions.begin(), assumptions.begin(), assumptions.end());
+  return recording;
+}
+
+}  // namespace
+
+bool holds_traces(const std::string& path) {
+  std::error_code unreadable;
+  return fs::is_directory(path, unreadable) ? !traces_in(path).empty() : is_trace(path);
+}
+
+Recording read_recording(const std::vector<std::string_view>& texts) {
+  std::vector<std::string> files;
+  std::vector<FileContents> contents;
+  for (std::string_view text : texts) {
+    files.push_back(fmt::format("rank{}", files.size()));
+    contents.push_back(read_contents([&] { return std::exchange(text, {}); }, files.back()));
+  }
+  return join_contents(std::move(contents), files);
+}
+
 std::shared_ptr<const Recording> read_recording(const Value& paths) {
   const std::vector<std::string> files = list_files(paths);
   const Location& where = paths.where();
   const std::function<Recording()> read = [&] {
-    std::vector<RankRecord> ranks(files.size());
+    std::vector<FileContents> contents(files.size());
     parallel_for(files.size(), where.files ? where.files->threads : 1, [&](std::size_t i) {
       stream_input_file(files[i], where,
-                        [&](const NextBlock& next) { ranks[i] = read_rank(next, files[i]); });
+                        [&](const NextBlock& next) { contents[i] = read_contents(next, files[i]); });
     });
-    return join_ranks(std::move(ranks));
+    return join_contents(std::move(contents), files);
   };
   if (!where.files) return std::make_shared<Recording>(read());
   std::string name = "traces";

@@ -122,7 +122,7 @@ TEST_CASE("files: gzip that is cut short, damaged or too large once unpacked is 
   packed[packed.size() - 6] ^= 1;  // in its checksum
   expect_refusal("topo " + scratch.write("damaged.gz", packed), "damaged");
   const std::string trace = scratch.write("trace", R"({"traceEvents": [)" + std::string(17 << 20, ' '));
-  expect_refusal("run " + gzipped(scratch, trace), "limit of 16 MiB, and looks like a PyTorch trace");
+  expect_refusal("topo " + gzipped(scratch, trace), "limit of 16 MiB, and looks like a PyTorch trace");
 }
 
 TEST_CASE("files: one that is not read is refused as what it looks like, wherever it is given") {
@@ -133,6 +133,7 @@ TEST_CASE("files: one that is not read is refused as what it looks like, whereve
       {"'nvidia-smi -q'", "\n=====NVSMI LOG=====\n\nTimestamp   : today\nAttached GPUs   : 2\n"},
       {"hwloc", "<?xml version=\"1.0\"?>\n<topology version=\"2.0\"><object/></topology>\n"},
       {"PyTorch trace", R"({"schemaVersion": 1, "traceEvents": []})"},
+      {"flight recorder", R"({"entries": [{"profiling_name": "nccl:all_reduce"}], "pg_config": {}})"},
       {"web page", "<!DOCTYPE html>\n<html><p>a<br></html>\n"},
       {"perftest", " #bytes  #iterations  BW peak[Gb/sec]  BW average[Gb/sec]\n 65536  5000  99  98\n"},
       {"zip", "PK\x03\x04\x14\0\0\0"s},
@@ -143,6 +144,8 @@ TEST_CASE("files: one that is not read is refused as what it looks like, whereve
     for (const std::string& command :
          {"run "s, "topo "s, "check "s, "calibrate --measured "s, job + "--fabric ", job + "--calibration ",
           job + "--nccl-file ", job + "--collective alltoallv --set traffic.file="}) {
+      const bool reads_traces = command == "run " || command == "check ";
+      if (reads_traces && (kind == "PyTorch trace" || kind == "flight recorder")) continue;
       const std::string line = command + scratch.write("given", text);
       expect_refusal(line, "this looks like");
       expect_refusal(line, kind);

@@ -126,10 +126,7 @@ void fabric_dump(const std::string& input) {
 
 /// A zero byte parts the files of several ranks.
 void trace(const std::string& input) {
-  std::vector<RankRecord> ranks;
-  for (std::string_view file : split(input, '\0'))
-    ranks.push_back(read_rank([&] { return std::exchange(file, {}); }, "input"));
-  const auto recording = std::make_shared<const Recording>(join_ranks(std::move(ranks)));
+  const auto recording = std::make_shared<const Recording>(read_recording(split(input, '\0')));
   if (recording->world_size > most_nodes * 8) return;
   Warnings warnings;
   const Value document =
@@ -249,6 +246,8 @@ constexpr auto targets = std::to_array<Target>({
     {"grouped-digits", grouped_digits, "", "64,128, 256,1024,8,512K"},
     {"traffic", traffic, "tools/cli/tests/samples/traffic.csv"},
     {"trace", trace, "tools/cli/tests/samples/trace.json"},
+    {"flight-recorder", trace, "tools/cli/tests/samples/flight-recorder.json"},
+    {"coll-log", trace, "tools/cli/tests/samples/calls.log"},
     {"nccl-tests", measurements, "tools/cli/tests/samples/nccl-tests.log"},
     {"nccl-tests-json", measurements, "tools/cli/tests/samples/nccl-tests.json"},
     {"measurements", measurements, "tools/cli/tests/samples/measurements.json"},

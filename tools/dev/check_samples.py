@@ -5,9 +5,11 @@ Usage: check_samples.py SIM FOLDER
 Each file must be read and agree with the folder's expected.json or logged-plans.json. Setting the key of each
 assumption to the value shown must then take it off the list, and change nothing else.
 Output of nccl-tests must get a verdict on as many ranks as it lists, unless it has no complete row.
+A folder of PyTorch traces has its figures under "files" in expected.json, and each file must give those.
 """
 
 import json
+import math
 import re
 import subprocess
 import sys
@@ -16,6 +18,8 @@ from typing import Any
 
 FOLDERS = ("nccl-xml", "nvidia-smi-topo", "nccl-log", "slurm", "nccl-tests")
 COUNTS = ("gpus", "nics", "numa_nodes", "nvlinks_per_gpu", "hosts")
+TRACE_FACTS = ("rank", "world_size", "gpu", "nccl_version", "nccl_kernels", "kernels_without_launch")
+TRACE_TIMES = ("nccl_kernel_time_us", "nccl_busy_us", "compute_busy_us", "exposed_us")
 Json = dict[str, Any]
 
 
@@ -68,7 +72,25 @@ def check_result(sim: str, path: Path) -> None:
         expect("ranks", checked["ranks"], len(listed))
 
 
+def check_trace(sim: str, path: Path, expected: Json) -> None:
+    machine = [] if expected["gpu"] else ["--topology=hgx-a100"]
+    step = json.loads(run(sim, "run", str(path), "--format=json", *machine))["workload"]
+    (read,) = step["recorded"]["files"]
+    for fact in TRACE_FACTS:
+        expect(fact, read[fact], expected[fact])
+    for time in TRACE_TIMES:
+        if not math.isclose(read[time], expected[time], rel_tol=1e-4, abs_tol=1):
+            expect(time, read[time], expected[time])
+    checked = subprocess.run(
+        [sim, "check", str(path), *machine], capture_output=True, timeout=120, check=False
+    )
+    expect("the exit status of a check of one rank", checked.returncode, 4)
+
+
 def check(sim: str, path: Path, expected: Json, logged: Json | None) -> None:
+    if expected.get("format") == "kineto":
+        check_trace(sim, path, expected)
+        return
     if path.parent.name == "nccl-tests":
         check_result(sim, path)
         return
@@ -84,10 +106,15 @@ def check(sim: str, path: Path, expected: Json, logged: Json | None) -> None:
 def main() -> int:
     sim, root = sys.argv[1], Path(sys.argv[2])
     expected = json.loads((root / "expected.json").read_text())
-    plans = {plan["file"]: plan for plan in json.loads((root / "logged-plans.json").read_text())["plans"]}
-    paths = [
-        path for folder in FOLDERS for path in sorted((root / folder).iterdir()) if path.suffix != ".tsv"
-    ]
+    plans = {}
+    if "files" in expected:
+        expected = expected["files"]
+        paths = [root / name for name in expected]
+    else:
+        plans = {plan["file"]: plan for plan in json.loads((root / "logged-plans.json").read_text())["plans"]}
+        paths = [
+            path for folder in FOLDERS for path in sorted((root / folder).iterdir()) if path.suffix != ".tsv"
+        ]
     failures = 0
     for path in paths:
         name = path.relative_to(root).as_posix()

@@ -8,6 +8,7 @@
 #include "tools/report/json.hpp"
 #include "tools/report/table.hpp"
 #include "tools/report/text.hpp"
+#include "tools/report/trace_check_report.hpp"
 
 namespace collsim::report {
 namespace {
@@ -153,24 +154,39 @@ Json json_of(const check::CheckedRun& run) {
           {"causes", causes}};
 }
 
+Json json_among_peers(const check::Findings& findings, std::size_t run) {
+  const check::Standing& standing = findings.standings[run];
+  Json json = json_of(findings.runs[run]);
+  json.update({{"hosts", list_of(standing.hosts, [&](int host) { return findings.hosts[host]; })},
+               {"device", standing.device},
+               {"test", findings.tests.empty() ? Json() : Json(standing.test)},
+               {"over_peers", or_null(standing.lag)},
+               {"stands_out", standing.is_bad}});
+  return json;
+}
+
+Report report_of_traces(const check::Findings& findings, Launcher launcher, bool detail) {
+  Json document = fleet_json(findings, launcher);
+  document["trace"] = traces_json(findings.trace.value());
+  for (std::size_t i = 0; i < findings.runs.size(); ++i)
+    document["runs"].push_back(json_among_peers(findings, i));
+  const Json records = document["trace"]["calls"];
+  return {traces_text(findings, launcher, detail), std::move(document), records};
+}
+
 }  // namespace
 
 Report report_of(const check::Findings& findings, Launcher launcher, bool detail) {
+  if (findings.trace) return report_of_traces(findings, launcher, detail);
   const bool is_fleet = findings.is_fleet();
   std::string text;
   Json documents = Json::array();
   Json records = Json::array();
   for (std::size_t i = 0; i < findings.runs.size(); ++i) {
     const check::CheckedRun& run = findings.runs[i];
-    const check::Standing& standing = findings.standings[i];
     if (detail || !is_fleet) text += (text.empty() ? "" : "\n") + text_of(run);
     add_records(run, i, records);
-    documents.emplace_back(json_of(run))
-        .update({{"hosts", list_of(standing.hosts, [&](int host) { return findings.hosts[host]; })},
-                 {"device", standing.device},
-                 {"test", standing.test},
-                 {"over_peers", or_null(standing.lag)},
-                 {"stands_out", standing.is_bad}});
+    documents.push_back(json_among_peers(findings, i));
   }
   if (is_fleet || detail) {
     text += (text.empty() ? "" : "\n") + fleet_text(findings, launcher, detail);

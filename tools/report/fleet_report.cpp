@@ -53,6 +53,7 @@ std::string describe_rivals(const SuspectPart& suspect) {
 
 /// A sentence without its full stop.
 std::string headline_of(const Findings& findings) {
+  if (findings.trace) return findings.trace->headline;
   const int failed = findings.count(Verdict::failed);
   const std::string failures =
       failed > 0 ? fmt::format(", and {} of {} runs failed", failed, findings.runs.size()) : "";
@@ -135,17 +136,6 @@ std::string table_of_tests(const Findings& findings, std::size_t most) {
   return table.to_plain_text();
 }
 
-/// A heading, the first items, and how many are left.
-template <class Item>
-std::string section(std::string_view heading, const std::vector<Item>& items, std::size_t most,
-                    const auto& line) {
-  if (items.empty()) return "";
-  std::string text = fmt::format("\n{}:\n", heading);
-  for (std::size_t i = 0; i < std::min(most, items.size()); ++i) text += line(items[i], i);
-  if (items.size() > most) text += fmt::format("  --detail lists {} more.\n", items.size() - most);
-  return text;
-}
-
 }  // namespace
 
 std::string count_verdicts(const Findings& findings) {
@@ -155,13 +145,23 @@ std::string count_verdicts(const Findings& findings) {
                      findings.count(Verdict::failed), findings.count(Verdict::unknown));
 }
 
+std::string next_command(const check::NextTest& test, const Findings& findings, Launcher launcher) {
+  if (!test.hosts.empty()) return command_line(test, findings.gpus_of_node, launcher);
+  const int gpus = test.order.gpus_per_node;
+  const std::string start =
+      launcher == Launcher::mpirun
+          ? fmt::format("mpirun -np {} -N {} --bind-to none", test.nodes * gpus, gpus)
+          : fmt::format("srun -N {} --ntasks-per-node {} --cpu-bind none", test.nodes, gpus);
+  return start + " " + test_words(test.order, "", "");
+}
+
 std::string fleet_text(const Findings& findings, Launcher launcher, bool all) {
   const auto most = [&](std::size_t on_a_screen) { return all ? findings.runs.size() + 100 : on_a_screen; };
   std::string text = wrap(headline_of(findings) + ".", "Verdict: ", "  ");
   text += fmt::format("{}, {}.\n\n", count_of(static_cast<int>(findings.hosts.size()), "host"),
                       count_verdicts(findings));
   text += table_of_tests(findings, most(6));
-  text += section(
+  text += first_items(
       "Suspects, likeliest first", without_rivals(findings.suspects), most(5),
       [](const SuspectPart& suspect, std::size_t i) {
         const std::string causes = describe_causes(suspect);
@@ -169,18 +169,18 @@ std::string fleet_text(const Findings& findings, Launcher launcher, bool all) {
                     fmt::format("{:2}. ", i + 1), "    ") +
                (causes.empty() ? "" : wrap(causes + ".", "    ", "    "));
       });
-  text += section("Not tested", findings.untested, most(4),
-                  [](const std::string& gap, std::size_t) { return wrap(gap + ".", "  - ", "    "); });
-  text += section("Run next, beside the logs, and check them all again", findings.next_tests, most(4),
-                  [&](const check::NextTest& test, std::size_t) {
-                    return "  " + comment_line("This " + test.reason + ".") + "  " +
-                           command_line(test, findings.gpus_of_node, launcher) + "\n";
-                  });
+  text += first_items("Not tested", findings.untested, most(4),
+                      [](const std::string& gap, std::size_t) { return wrap(gap + ".", "  - ", "    "); });
+  text += first_items("Run next, beside the logs, and check them all again", findings.next_tests, most(4),
+                      [&](const check::NextTest& test, std::size_t) {
+                        return "  " + comment_line("This " + test.reason + ".") + "  " +
+                               command_line(test, findings.gpus_of_node, launcher) + "\n";
+                      });
   if (all || (!findings.suspects.empty() && findings.suspects.front().shortfall)) {
-    text += section("Assumed", shared_assumptions(findings), most(2),
-                    [](const logs::Assumption& one, std::size_t) {
-                      return wrap(fmt::format("{} ({})", one.what, one.flag), "  - ", "    ");
-                    });
+    text += first_items("Assumed", shared_assumptions(findings), most(2),
+                        [](const logs::Assumption& one, std::size_t) {
+                          return wrap(fmt::format("{} ({})", one.what, one.flag), "  - ", "    ");
+                        });
   }
   return text;
 }
@@ -204,9 +204,8 @@ Json fleet_json(const Findings& findings, Launcher launcher) {
                 {"runs", suspect.runs},        {"causes", list_of(suspect.causes, of_cause)}};
   };
   const auto of_next = [&](const check::NextTest& test) {
-    return Json{{"command", command_line(test, findings.gpus_of_node, launcher)},
-                {"reason", test.reason},
-                {"hosts", test.hosts}};
+    return Json{
+        {"command", next_command(test, findings, launcher)}, {"reason", test.reason}, {"hosts", test.hosts}};
   };
   const auto of_test = [](const check::TestSummary& test) {
     return Json{{"name", test.name},

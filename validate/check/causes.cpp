@@ -72,10 +72,10 @@ Cause cause_of(const Theory& theory, const Testimony& testimony, std::size_t own
   };
   const bool with_others = clues.shown.size() > (cause.in_log ? 1 : 0);
   cause.evidence += fmt::format(
-      "simulated{}, it gives {} GB/s at {} where the log has {}, and over {} it is off by {:.0f}% "
+      "simulated{}, it gives {} GB/s at {} where the {} has {}, and over {} it is off by {:.0f}% "
       "at the median and {:.0f}% at most",
       with_others ? " with what else the log shows" : "", busbw_of(times.front().value()),
-      describe_size(largest.call.size), busbw_of(largest.measured),
+      describe_size(largest.call.size), testimony.expectation.source, busbw_of(largest.measured),
       count_of(static_cast<int>(misses.size()), "size"), 100 * cause.misfit, 100 * std::ranges::max(misses));
   cause.evidence += words_on_other_runs(theory, own);
   return cause;

@@ -11,6 +11,7 @@
 #include "validate/check/fleet/witnesses.hpp"
 #include "validate/check/log_files.hpp"
 #include "validate/check/run_check.hpp"
+#include "validate/check/trace/check_traces.hpp"
 
 namespace collsim::check {
 namespace {
@@ -42,6 +43,7 @@ void add_standings(const Fleet& fleet, const std::vector<Blame>& blames, Finding
 
 Findings check_logs(const Value& paths, const Value& scenario, const CheckOptions& options,
                     Warnings& warnings) {
+  if (are_traces(paths)) return check_traces(paths, scenario, options, warnings);
   return check_runs(read_logs(paths, options.jobs, warnings), scenario, options, warnings);
 }
 

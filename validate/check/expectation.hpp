@@ -20,6 +20,7 @@ struct Expectation {
   /// Why the machine's GPU may not be the run's; empty if it is.
   std::string unknown_gpu;
   Clues clues;
+  std::string_view source = "log";  // of the measured times
 };
 
 /// From what the run states, else from the user's scenario, which may be empty, else from what is usual.

@@ -122,7 +122,9 @@ TEST_CASE("files: gzip that is cut short, damaged or too large once unpacked is 
   packed[packed.size() - 6] ^= 1;  // in its checksum
   expect_refusal("topo " + scratch.write("damaged.gz", packed), "damaged");
   const std::string trace = scratch.write("trace", R"({"traceEvents": [)" + std::string(17 << 20, ' '));
-  expect_refusal("topo " + gzipped(scratch, trace), "limit of 16 MiB, and looks like a PyTorch trace");
+  expect_refusal("run " + gzipped(scratch, trace), "cut");  // A trace is streamed, and has no such limit.
+  const std::string scenario = scratch.write("s.yaml", "topology: pcie\n" + std::string(17 << 20, ' '));
+  expect_refusal("run " + gzipped(scratch, scenario), "limit of 16 MiB, and looks like a scenario");
 }
 
 TEST_CASE("files: one that is not read is refused as what it looks like, wherever it is given") {

@@ -146,6 +146,9 @@ def check(
     `logs` are files or folders, and `scenario` describes the cluster that they ran on. With `verdict_only`,
     no cause is looked for. A slow or failed run raises nothing, so read `to_dict()["suspects"]`, and the
     `verdict` of each of its "runs".
+
+    A job's PyTorch traces, flight recorder dumps or NCCL logs may take the place of nccl-tests. Each kind of
+    call is then in `to_dict()["trace"]["calls"]`, and a late or missing rank is a suspect.
     """
     paths = [logs] if isinstance(logs, str | os.PathLike) else list(logs)
     if not paths:

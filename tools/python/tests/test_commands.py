@@ -69,6 +69,12 @@ class Commands(Case):
         result = collsim.check([LOG], {"topology": "hgx-h200"}, verdict_only=True)
         self.assert_as_program(result, "check", LOG, "--topology", "hgx-h200", "--verdict-only")
 
+    def test_check_of_traces(self):
+        calls = LOG.with_name("calls.log")
+        result = collsim.check(calls, {"topology": "hgx-h100"})
+        self.assert_as_program(result, "check", calls, "--topology", "hgx-h100")
+        self.assertEqual(result.to_dict()["trace"]["recorded_ranks"], 4)
+
     def test_calibrate(self):
         profile = self.folder / "profile.yaml"
         arguments = ("calibrate", "--measured", LOG, "--topology", "hgx-h100", "--hold-out", 0)

@@ -1,4 +1,5 @@
 // The page of `sim check`.
+import { tracesView } from "./check_trace.js";
 import { atSize, curvePair } from "./curves.js";
 import { card, chooser, html, withCode } from "./dom.js";
 import { fleetSummary, largestPoint } from "./fleet.js";
@@ -234,6 +235,11 @@ export const checkView = (findings, details, systems) => {
   const options = runs.map((run) => `${sourceText(run)}: ${jobText(run)}, ${verdictText(run)}`);
   const worst = runs.indexOf(highest(runs, gravity));
   const tone = runs.some(isUnhealthy) ? "bad" : runs.every(isJudged) ? "good" : undefined;
+  if (findings.trace) {
+    const jobs = runs.map((run) => `${jobText(run)}, ${verdictText(run)}`);
+    const oneRun = html("div", { class: "inside" }, chooser("Collective", jobs, cardsOf, worst));
+    return { ...tracesView(findings, findings.trace, oneRun), tone: findings.suspects.length > 0 ? "bad" : tone };
+  }
   if (findings.is_fleet) {
     const fleet = fleetSummary(findings);
     const first = findings.suspects[0]?.runs.find((i) =>

@@ -217,7 +217,7 @@ interface CheckedRun {
   causes: Cause[];
   hosts: string[];
   device: number;
-  /** Its place in `tests`. */
+  /** Its place in `tests`. Traces have none, and give null. */
   test: number;
   over_peers: number | null;
   stands_out: boolean;
@@ -241,7 +241,38 @@ interface TestSummary {
   typical_run: number | null;
 }
 
+interface CheckedKind {
+  call: string;
+  group: string;
+  ranks: number;
+  size_bytes: number;
+  count: number;
+  beside: string;
+  measured_us: number | null;
+  predicted_us: number;
+  expected_min_us: number;
+  expected_max_us: number;
+  standing: Verdict;
+  run: number | null;
+}
+
+interface CheckedRank {
+  rank: number;
+  compute_us: number;
+  waiting_us: number;
+  idle_us: number;
+  late_by_us: number;
+}
+
+interface CheckedTrace {
+  job: string;
+  step_us: number | null;
+  calls: CheckedKind[];
+  by_rank: CheckedRank[];
+}
+
 interface CheckDocument {
+  trace?: CheckedTrace;
   summary: string;
   is_fleet: boolean;
   counts: Record<Verdict, number>;

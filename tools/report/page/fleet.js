@@ -54,8 +54,12 @@ const testsCard = ({ tests, runs }) => {
 };
 
 /** @type {(title: string, note: string, items: HTMLElement[]) => HTMLElement | false} */
-const listCard = (title, note, items) =>
+export const listCard = (title, note, items) =>
   items.length > 0 && card(title, note, html("ul", { class: "remarks" }, items));
+
+/** @param {CheckDocument["assumptions"][number]} assumption */
+export const assumedItem = ({ assumed, set_with }) =>
+  html("li", {}, sentence(assumed).slice(0, -1), set_with && [" (", html("code", {}, set_with), ")"]);
 
 /** @type {(findings: CheckDocument) => Omit<View, "table">} */
 export const fleetSummary = (findings) => {
@@ -103,9 +107,7 @@ export const fleetSummary = (findings) => {
       listCard(
         "Assumed",
         "The predictions rest on these. The comparison between hosts does not.",
-        assumptions.map(({ assumed, set_with }) =>
-          html("li", {}, `${sentence(assumed).slice(0, -1)} (`, html("code", {}, set_with), ")"),
-        ),
+        assumptions.map(assumedItem),
       ),
     ],
   };

@@ -9,11 +9,13 @@
 
 #include "validate/check/accept/test_order.hpp"
 #include "validate/check/result.hpp"
+#include "validate/check/trace/trace_findings.hpp"
 
 namespace collsim::check {
 
-enum class PartKind { host, nic, network_switch, link, cluster };
-inline constexpr std::array<std::string_view, 5> part_kind_names{"host", "nic", "switch", "link", "cluster"};
+enum class PartKind { host, nic, network_switch, link, rank, cluster };
+inline constexpr std::array<std::string_view, 6> part_kind_names{"host", "nic",  "switch",
+                                                                 "link", "rank", "cluster"};
 constexpr std::string_view name(PartKind kind) { return part_kind_names[static_cast<std::size_t>(kind)]; }
 
 /// A part of the cluster that the runs blame.
@@ -34,6 +36,7 @@ struct NextTest {
   TestOrder order;
   std::string reason;
   bool needs_order = false;  // Its ring must follow that order.
+  int nodes = 0;             // in place of `hosts`, which a trace does not name
 };
 
 /// Runs of one collective, shape and settings, on whichever hosts.
@@ -56,7 +59,7 @@ struct Standing {
   bool is_bad = false;        // it failed, or it lags by more than noise
 };
 
-/// All that `sim check` makes of some logs.
+/// All that `sim check` makes of some logs or traces.
 struct Findings {
   std::vector<CheckedRun> runs;
   std::vector<Standing> standings;  // by run
@@ -67,6 +70,7 @@ struct Findings {
   std::vector<std::string> untested;
   std::vector<NextTest> next_tests;
   std::vector<logs::Assumption> assumptions;  // beside those of each run
+  std::optional<TraceFindings> trace;         // if the files are a job's traces
 
   int count(Verdict verdict) const {
     return static_cast<int>(std::ranges::count(runs, verdict, &CheckedRun::verdict));
@@ -77,6 +81,7 @@ struct Findings {
     const auto is_elsewhere = [&](const Standing& run) {
       return !run.hosts.empty() && run.hosts.size() < hosts.size();
     };
+    if (trace) return false;
     return runs.size() > few || (hosts.size() > 2 && std::ranges::any_of(standings, is_elsewhere));
   }
 };

@@ -154,9 +154,6 @@ Scenario read_scenario(const Value& written, Warnings& warnings, Scope scope) {
   if (startup != nullptr && startup->is_scalar() && !startup->as_bool()) startup = nullptr;
   Value nccl = section(document, "nccl");
   auto settings_file = take_settings_file(nccl, inspection.log, warnings);
-  if (const RankRecord* traced = recording ? &recording->ranks.front() : nullptr;
-      traced != nullptr && traced->nccl && !nccl.has("version"))
-    nccl.put("version", {Value::Kind::scalar, {traced->file}, to_string(*traced->nccl)});
   Value job = section(document, "job");
   if (const std::optional<Value> visible = take_variable(nccl, "CUDA_VISIBLE_DEVICES"))
     job = with_visible_gpus(job, *visible, scenario.cluster, warnings);

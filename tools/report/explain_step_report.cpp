@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "model/scenario/trace/record.hpp"
 #include "tools/report/answers.hpp"
 #include "tools/report/explain_report.hpp"
 #include "tools/report/json.hpp"
@@ -49,7 +50,8 @@ std::string summarise(const StepExplanation& explanation) {
   RangeNotes notes;
   notes.add(range);
   for (const std::string& sentence : notes.sentences()) text += paragraph(sentence, 0);
-  if (const std::optional<Recorded>& recorded = step.workload->recorded)
+  if (const std::optional<Recorded>& recorded = step.workload->recorded;
+      recorded && recorded->files->has_compute())
     text += fmt::format("The recorded step took {} us.\n", fixed(recorded->step.us()));
   const Time bound = explanation.without_communication;
   if (const Time fixed_part = step.workload->time_not_simulated(); fixed_part > step.time / 100) {

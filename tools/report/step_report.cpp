@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include "model/scenario/trace/record.hpp"
 #include "tools/report/ranges.hpp"
 #include "tools/report/results.hpp"
 #include "tools/report/step_parts.hpp"
@@ -101,7 +102,7 @@ RangeNotes notes_on(const TrainingStepTimes& step) {
 
 std::string compare_with_recording(const TrainingStepTimes& step) {
   const std::optional<Recorded>& recorded = step.workload->recorded;
-  if (!recorded) return "";
+  if (!recorded || !recorded->files->has_compute()) return "";
   const bool is_slow = !recorded->resized && step.range && recorded->step > step.range->high;
   return fmt::format("# The recorded step took {:.2f} us.{}\n", recorded->step.us(),
                      is_slow ? " If it ran on this cluster with these settings, `sim check` says why." : "");

@@ -18,14 +18,15 @@ TEST_CASE("each tier's ports are its links down and up") {
     return Read(with_fabric(nodes, fabric)).cluster.fabric->switches().ports();
   };
   // 16 nodes of a rail and 8 links up; 4 units of 8 leaves.
-  CHECK(ports(64, "{nodes_per_leaf: 16, oversubscription: 2}") == Ports{{"leaf", 24}, {"spine", 32}});
+  CHECK(ports(64, "{nodes_per_leaf: 16, oversubscription: 2}") ==
+        Ports{{"leaf", 24, 32, 256}, {"spine", 32, 8}});
   // 4 nodes of 8 ports and 16 links of twice their rate up; 8 links to each of 3 leaves.
   CHECK(ports(12, "{nodes_per_leaf: 4, wiring: top_of_rack, speed: 800Gb/s, spines: 2}") ==
-        Ports{{"leaf", 48}, {"spine", 24}});
+        Ports{{"leaf", 48, 3, 48}, {"spine", 24, 2}});
   // 2 links to each of a pod's 16 leaves, and half as many up; 2 pods.
-  CHECK(ports(16, three_tiers) == Ports{{"leaf", 8}, {"spine", 48}, {"core", 2}});
+  CHECK(ports(16, three_tiers) == Ports{{"leaf", 8, 32, 128}, {"spine", 48, 4, 64}, {"core", 2, 32}});
   // 2 nodes of 8 ports, and 4 links to each of 2 spines.
-  CHECK(ports(4, slurm_tree) == Ports{{"leaf", 24}, {"spine", 8}});
+  CHECK(ports(4, slurm_tree) == Ports{{"leaf", 24, 2, 16}, {"spine", 8, 2}});
 }
 
 TEST_CASE("the defaults make no spine that is larger than a chassis") {
@@ -42,12 +43,14 @@ TEST_CASE("the defaults make no spine that is larger than a chassis") {
 TEST_CASE("a cluster that outgrows one switch gets a fat tree of 64-port switches") {
   const auto cluster = [](const std::string& keys) { return Read("{preset: " + keys + "}").cluster; };
   CHECK(cluster("hgx-h100, nodes: 64").fabric == nullptr);
-  // 32 nodes to a leaf, so 8 units of 8 leaves fill a spine. One more unit takes pods of 4.
+  // 32 nodes to a leaf, so 8 units of 8 leaves fill a spine. One more unit takes a third tier.
   CHECK(cluster("hgx-h100, nodes: 256").fabric->ports_summary() == "64 per leaf, 64 per spine");
-  CHECK(cluster("hgx-h100, nodes: 288").fabric->ports_summary() == "64 per leaf, 64 per spine, 3 per core");
+  CHECK(cluster("hgx-h100, nodes: 288").fabric->switches().tiers().size() == 2);
+  CHECK(cluster("hgx-h100, nodes: 16384").fabric->ports_summary() ==
+        "64 per leaf, 128 per spine, 128 per core");
   CHECK(cluster("gb200-nvl72, nodes: 72").fabric->switches().tiers().front().nodes == 18);
   CHECK(cluster("hgx-h100, nodes: 128, fabric: {oversubscription: 2}").fabric->ports_summary() ==
-        "48 per leaf, 32 per spine");
+        "48 per leaf, 64 per spine");
 
   const Cluster flat = cluster("hgx-h100, nodes: 128, fabric: none");
   CHECK(flat.fabric == nullptr);

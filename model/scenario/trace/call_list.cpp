@@ -177,7 +177,8 @@ std::vector<RankRecord> records_of_lists(std::vector<CallList> lists, std::vecto
                                       count_of(static_cast<int>(dropped), "record")));
   }
   if (has_untimed_lone_end(lists))
-    assumptions.emplace_back("a message whose other end has no file takes no time, as none was recorded");
+    assumptions.emplace_back(
+        "a message whose other end has no file is an exchange of its size, with a peer that is ready");
   std::vector<RankRecord> records;
   records.reserve(lists.size());
   for (CallList& list : lists) records.push_back(in_a_row(std::move(list)));

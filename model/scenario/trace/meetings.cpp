@@ -32,9 +32,10 @@ struct PairedCall {
 
 /// An all-to-all lasts as long as that of its busiest rank.
 std::optional<Bytes> size_of_call(const RecordedCommunicator& communicator,
-                                  std::span<const Entrance> entrances) {
-  // Without the other end, a message's time cannot be told from the wait for it.
-  if (communicator.is_pair ? entrances.size() < 2 : !entrances.front().call->collective) return std::nullopt;
+                                  std::span<const Entrance> entrances, bool is_timed) {
+  // Without the other end, a message's recorded time cannot be told from the wait for it.
+  const bool lacks_end = entrances.size() < 2 && (is_timed || communicator.ranks.empty());
+  if (communicator.is_pair ? lacks_end : !entrances.front().call->collective) return std::nullopt;
   std::optional<Bytes> size;
   for (const Entrance& entrance : entrances)
     size = std::max(size, size_of(*entrance.call, static_cast<int>(communicator.ranks.size())));
@@ -69,6 +70,10 @@ void merge_exchanges(std::vector<PairedCall>& calls) {
   std::map<std::tuple<Kernel, Kernel, Bytes>, PairedCall*> unanswered;
   for (PairedCall& call : calls) {
     if (!call.communicator->is_pair || !call.size) continue;
+    if (call.entrances.size() < 2) {
+      call.is_exchange = true;  // As that, it needs no partner in the replay.
+      continue;
+    }
     const Kernel from(call.entrances[0].timeline, call.entrances[0].activity);
     const Kernel to(call.entrances[1].timeline, call.entrances[1].activity);
     if (const auto opposite = unanswered.extract({to, from, *call.size})) {
@@ -205,8 +210,13 @@ void add_meetings(Workload& workload, std::span<const int> first_task,
   }
   std::vector<PairedCall> calls;
   for (std::size_t i = 0; i < communicators.size(); ++i) {
-    for (const std::vector<Entrance>& entrances : communicators[i].calls)
-      calls.push_back({&communicators[i], group_of[i], entrances, size_of_call(communicators[i], entrances)});
+    for (const std::vector<Entrance>& entrances : communicators[i].calls) {
+      const Entrance& first = entrances.front();
+      const bool is_timed =
+          workload.recorded.value().tasks[first_task[first.timeline] + first.activity].length() > Time();
+      calls.push_back(
+          {&communicators[i], group_of[i], entrances, size_of_call(communicators[i], entrances, is_timed)});
+    }
   }
   merge_exchanges(calls);
   merge_near_sizes(calls);

@@ -6,6 +6,7 @@
 
 #include "model/hardware/import/nearest_preset.hpp"
 #include "model/hardware/wording.hpp"
+#include "model/nccl/settings_file.hpp"
 #include "model/scenario/call_reader.hpp"
 #include "model/scenario/scenario.hpp"
 
@@ -14,6 +15,13 @@ namespace {
 
 bool states_any(const Value& map, std::initializer_list<std::string_view> keys) {
   return map.is_map() && std::ranges::any_of(keys, [&](std::string_view key) { return map.has(key); });
+}
+
+/// Itself, or through its file.
+bool states_release(Value nccl) {
+  Warnings given_later;
+  take_settings_file(nccl, "", given_later);
+  return states_any(nccl, {"version"});
 }
 
 void guess_machine(Value& document, const Recording& recording, std::vector<std::string>& assumptions) {
@@ -72,6 +80,9 @@ Value with_recorded_job(Value document, const Recording& recording, std::vector<
   if (recording.world_size || recording.ranks.size() > 1)
     fit_to_ranks(document, recording.world_size.value_or(recording.ranks.size()), recording.ranks_per_host,
                  assumptions);
+  const RankRecord& first = recording.ranks.front();
+  if (first.nccl && !states_release(section(document, "nccl")))
+    document.set("nccl.version", {Value::Kind::scalar, {first.file}, to_string(*first.nccl)});
   if (!states_any(section(document, "nccl"), {"env", "file"}))
     assumptions.emplace_back(
         "NCCL's variables have their defaults, as a trace does not show them (--nccl-file)");

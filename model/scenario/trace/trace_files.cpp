@@ -58,6 +58,8 @@ TraceFileKind kind_of_path(const std::string& path) {
 TraceFileKind kind_of_start(std::string_view start) {
   const bool names_entries = has_any_mark(start, {"profiling_name", "pg_status", "nccl_comm_state"});
   if (start.starts_with('\x80')) return names_entries ? TraceFileKind::pickle : TraceFileKind::other;
+  if (has_any_mark(start, {R"("otherData":{"format":1,"shows":)"}))
+    return TraceFileKind::other;  // of --trace
   if (has_any_mark(start, {"\"traceEvents\"", "\"schemaVersion\"", "\"ph\""})) return TraceFileKind::profile;
   const bool is_object = start.find('{') == start.find_first_not_of("\xEF\xBB\xBF \t\r\n");
   return names_entries && is_object ? TraceFileKind::flight_recorder : TraceFileKind::other;

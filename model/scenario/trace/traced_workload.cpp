@@ -68,16 +68,20 @@ std::vector<int> add_tasks(Workload& workload, const Recording& recording,
 /// The ranks of one run keep step with each other.
 void warn_of_other_runs(const Recording& recording, Warnings& warnings) {
   constexpr double most_apart = 1.2;
+  constexpr std::size_t fewest_steps = 3;
+  // By its calls, as a host may run ahead of its GPU.
   const auto usual_step = [](const RankRecord& rank) {
-    std::vector<Time> lengths;
-    for (const ProfilerStep& step : rank.steps) lengths.push_back(step.on_host.length());
-    std::ranges::sort(lengths);
-    return lengths[lengths.size() / 2];
+    std::map<int, Time> ends;
+    for (const Activity& activity : rank.activities) {
+      if (!activity.calls.empty()) ends[activity.step] = std::max(ends[activity.step], activity.recorded.end);
+    }
+    return ends.size() < fewest_steps
+               ? Time()
+               : (ends.rbegin()->second - ends.begin()->second) / (std::ssize(ends) - 1);
   };
-  if (std::ranges::any_of(recording.ranks, [](const RankRecord& rank) { return rank.steps.size() < 3; }))
-    return;
   const auto [shortest, longest] = std::ranges::minmax_element(recording.ranks, {}, usual_step);
-  if (usual_step(*longest) <= usual_step(*shortest).scaled(most_apart)) return;
+  if (usual_step(*shortest) == Time() || usual_step(*longest) <= usual_step(*shortest).scaled(most_apart))
+    return;
   warnings.add(
       {longest->file},
       fmt::format(

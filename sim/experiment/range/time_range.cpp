@@ -101,7 +101,7 @@ TimeRange range_of_step(const TrainingStepTimes& step) {
   if (shortest > Time())
     draft.spread = Spread::of_factors(ratio(step.time, shortest), ratio(longest, step.time));
   if (std::ranges::count(draft.widened_by, "ecmp") == 0) draft.widen_by_draws(step.seeds);
-  draft.widen("step");
+  if (step.mean.compute > Time()) draft.widen("step");
   return draft.around(step.time);
 }
 

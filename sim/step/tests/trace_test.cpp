@@ -42,6 +42,50 @@ TEST_CASE("a trace's calls take the time of the scenario's network, and the host
   CHECK(replayed(texts, slow_nic).time.us() == about(48'000));
 }
 
+TEST_CASE("a late rank of a trace is late in each step, and its peer waits") {
+  const auto texts = record(2, [](MadeTrace& trace, int) {
+    for (int step = 0; step < 3; ++step) trace.compute(5000).call({}, 10'000).synchronize().end_step();
+  });
+  const TrainingStepTimes step = replayed(texts, "faults: [{rank: 1, late: 4ms}]");
+  CHECK(step.time.us() == about(19'000));
+  CHECK(step.timelines[0].waiting.us() == about(4000));
+}
+
+TEST_CASE("a rank for which a smaller job has no place holds nobody up") {
+  const auto texts = record(2, [](MadeTrace& trace, int rank) {
+    trace.backward()
+        .compute(rank == 0 ? 5000 : 9000)
+        .call({}, rank == 0 ? 14'000 : 10'000)
+        .synchronize()
+        .end_step();
+  });
+  const TrainingStepTimes step = replayed(texts, "{topology: {nodes: 1}, workload: {resize: '0'}}");
+  CHECK(step.timelines.size() == 1);
+  CHECK(step.time < 6000_us);
+}
+
+TEST_CASE("the trace's release of NCCL holds beside a file of variables") {
+  const TraceFolder folder(record(2, [](MadeTrace& trace, int) { trace.call({}, 10'000).end_step(); }));
+  const Case test{one_nic, rank_a_node, folder.as_workload(),
+                  "nccl: {file: tools/cli/tests/samples/nccl.conf}"};
+  CHECK(to_string(test.scenario.nccl.release.version) == "2.28.9");
+}
+
+TEST_CASE("ranks whose steps differ in length are said to be of different runs") {
+  const auto warns = [](double other_compute) {
+    const TraceFolder folder(record(2, [&](MadeTrace& trace, int rank) {
+      for (int step = 0; step < 3; ++step)
+        trace.compute(rank == 0 ? 5000 : other_compute).call({}, 10'000).synchronize().end_step();
+    }));
+    const Case test{one_nic, rank_a_node, folder.as_workload()};
+    return std::ranges::any_of(test.warnings.messages(), [](const std::string& text) {
+      return text.find("different runs") != std::string::npos;
+    });
+  };
+  CHECK(warns(15'000));
+  CHECK_FALSE(warns(5100));
+}
+
 TEST_CASE("a wait that held nothing back in the recording does so on a slower network") {
   // The second call is fetched during the first 30 ms of compute, and only the last compute needs it.
   const auto texts = record(2, [](MadeTrace& trace, int) {

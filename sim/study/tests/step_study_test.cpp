@@ -79,6 +79,19 @@ TEST_CASE("explain divides a step, and its changes come true in sim run") {
   CHECK(mentions(sim("explain --format csv " + scenario).out, "\ncritical_path,gradients,"));
 }
 
+TEST_CASE("with calls that take no time, a pipeline takes its compute and its bubble") {
+  // Four stages, eight micro-batches of 30 ms, and the update.
+  CHECK(sim_json("explain scenarios/pipeline-1f1b.yaml")["time_without_communication_us"] ==
+        (8 + 3) * 30'000 + 5000);
+}
+
+TEST_CASE("one late rank of a written step keeps the others waiting") {
+  const json step = sim_json(
+      "run scenarios/gradient-buckets.yaml --nodes 2 --set faults=[{rank:\t3,late:\t500ms}]")["workload"];
+  CHECK(step["idle_us"] == doctest::Approx(500'000.0 / 16));
+  CHECK(step["waiting_us"] > 300'000);
+}
+
 TEST_CASE("explain finds the fault that slows a step") {
   const json explained =
       sim_json("explain scenarios/gradient-buckets.yaml --nodes 2 --set faults=[{node:\t1,gdr:\tfalse}]");

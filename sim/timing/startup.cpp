@@ -5,6 +5,7 @@
 #include <set>
 
 #include "sim/engine/resource.hpp"
+#include "sim/timing/fabric_links.hpp"
 
 namespace collsim::inline timing {
 namespace {
@@ -17,7 +18,8 @@ int ranks_on_a_host(const System& system) {
 class Bootstrap {
  public:
   Bootstrap(const System& system, bool exact)
-      : costs_(system.costs().startup),
+      : system_(system),
+        costs_(system.costs().startup),
         rules_(system.plan().settings().release.startup),
         ranks_(system.layout().ranks()),
         per_host_(system.cluster().loopback ? ranks_ : ranks_on_a_host(system)),
@@ -43,7 +45,9 @@ class Bootstrap {
 
  private:
   Time latency(int from, int to) const {
-    return from / per_host_ == to / per_host_ ? costs_.local_latency : costs_.latency;
+    if (from / per_host_ == to / per_host_) return costs_.local_latency;
+    return costs_.latency +
+           cable_latency(system_.cluster(), system_.plan().machine_of(from), system_.plan().machine_of(to));
   }
 
   /// The ranks from `first` to before `end` have their root on the first of them.
@@ -102,6 +106,7 @@ class Bootstrap {
     return end + work * steps;
   }
 
+  const System& system_;
   const StartupCosts& costs_;
   const StartupRules& rules_;
   int ranks_;

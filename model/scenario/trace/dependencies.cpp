@@ -150,8 +150,8 @@ class DependencyFinder {
   }
 
   void add_sync(const RuntimeCall& call) {
-    // Another thread went on with the step.
-    if (next() < std::ssize(launches_) && launches_[next()].call->time.start < call.time.end) return;
+    // Another thread went on with the step. Older traces round their times to a microsecond.
+    if (next() < std::ssize(launches_) && launches_[next()].call->time.start + 1_us < call.time.end) return;
     HostSync sync{&call, next()};
     const auto await = [&](std::optional<int> launch) {
       if (launch && end_of(*launch) <= call.time.end + clock_error &&

@@ -7,6 +7,7 @@
 #include <map>
 
 #include "model/nccl/traffic.hpp"
+#include "model/scenario/distance.hpp"
 #include "sim/reduce/bottleneck/evidence.hpp"
 #include "sim/reduce/bottleneck/speedup.hpp"
 #include "sim/reduce/least_gain.hpp"
@@ -48,6 +49,14 @@ class ReliefSearch {
 
   /// The kind of part whose `Speedup` saves most, followed by any without which it saves little.
   Kinds run() {
+    const Kinds kinds = search();
+    // Nobody can speed light up, so a window that does about as much for a long round trip is the limit.
+    const bool is_distance = kinds == Kinds{Limit::latency} && spans_distance(system_.scenario());
+    return is_distance && saving({Limit::window}) > 0.9 * saving(kinds) ? Kinds{Limit::window} : kinds;
+  }
+
+ private:
+  Kinds search() {
     Evidence evidence(timing_, choice_);
     const Kinds suspects = evidence.suspects();
     const Limit likeliest = suspects.front();
@@ -71,7 +80,6 @@ class ReliefSearch {
     return with_partners(best);
   }
 
- private:
   static bool is_beyond_doubt(const Evidence& evidence, const Kinds& suspects) {
     const double sure = evidence.least_saving(suspects.front());
     return sure >= clear_saving && std::all_of(suspects.begin() + 1, suspects.end(), [&](Limit other) {
@@ -162,6 +170,9 @@ void find_bottleneck(const System& system, CallResult& result, const SimulationO
   if (!result.timing || result.timing->bottleneck) return;
   const Kinds kinds = ReliefSearch(system, result, options, predict).run();
   Bottleneck bottleneck = busiest_of(kinds.front(), result);
+  if (bottleneck.kind == Limit::latency && result.timing->busiest[Limit::fabric] &&
+      spans_distance(system.scenario()))
+    bottleneck.name += " over the distance";
   for (std::size_t i = 1; i < kinds.size(); ++i) {
     const Bottleneck partner = busiest_of(kinds[i], result);
     bottleneck.name +=

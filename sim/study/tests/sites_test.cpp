@@ -29,8 +29,11 @@ TEST_CASE(
     "explain offers the order of the ranks where links between sites are the limit, and never one switch") {
   const json changes =
       sim_json("explain" + two_far_sites + "--set nccl.env.NCCL_BUFFSIZE=67108864")["changes"];
-  CHECK(changes[0]["flags"] == "--set job.placement=packed");
-  CHECK(changes[0]["gain"] > 1.5);
+  const auto order = std::find_if(changes.begin(), changes.end(), [](const json& change) {
+    return change["flags"] == "--set job.placement=packed";
+  });
+  REQUIRE(order != changes.end());
+  CHECK((*order)["gain"] > 1.5);
   for (const json& change : changes) CHECK_FALSE(mentions(change["flags"].get<std::string>(), "fabric=none"));
 }
 

@@ -26,6 +26,17 @@ TEST_CASE("across 100 km, a connection sends one buffer in each round trip") {
         about(2 * by_hand(4 << 20), 0.02));
 }
 
+TEST_CASE("a small call and start-up wait for the light") {
+  const Case small{frictionless, two_sites, "{sizes: 8, collective: all_reduce}"};
+  CHECK(small.us() > round_trip_us / 2);
+  CHECK(small.diagnosis().name == "Simple hops over the distance");
+  const auto startup = [](const std::string& distance) {
+    Case test{two_sites, "{startup: true, topology: {fabric: {sites: {distance: " + distance + "}}}}"};
+    return test.experiment.predict_startup({}, test.warnings).total();
+  };
+  CHECK((startup("100km") - startup("0km")).us() > 2 * round_trip_us);
+}
+
 TEST_CASE("a job inside one site pays nothing for the distance") {
   const std::string job = "{topology: {preset: hgx-h100, nodes: 4}, job: {nodes: 2}, sizes: 64MiB}";
   CHECK(Case{job, "topology: {fabric: {sites: {distance: 100km}}}"}.us() == about(Case{job}.us(), 1e-3));
@@ -36,8 +47,9 @@ TEST_CASE("a ring loads the links between sites each time that it crosses") {
       R"({topology: {preset: hgx-h100, nodes: 4, fabric: {sites: {distance: 0km, links: 2}}},
                                collective: all_gather, sizes: 1GiB, nccl: {env: {NCCL_ALGO: Ring, NCCL_PROTO: Simple}}})";
   const double once = (1 << 30) * 31.0 / 32 / (2 * 50'000);
-  CHECK(Case{frictionless, ring}.us() == about(once, 0.03));
-  CHECK(Case{frictionless, ring, "job: {placement: scattered}"}.us() == about(2 * once, 0.03));
+  CHECK(Case{frictionless, ring}.timing().last_rank.us() == about(once, 0.03));
+  CHECK(Case{frictionless, ring, "job: {placement: scattered}"}.timing().last_rank.us() ==
+        about(2 * once, 0.03));
 }
 
 TEST_CASE("the shortcuts know of the distance") {
@@ -71,7 +83,7 @@ TEST_CASE("a message to another plane crosses NVLink first") {
 
 TEST_CASE("every algorithm finds its way between planes, with a NIC down too") {
   for (const char* algorithm : {"Ring", "Tree", "NVLSTree"}) {
-    for (const char* faults : {"faults: []", "faults: [{node: 1, nic: 3, down: true}]"}) {
+    for (const char* faults : {"faults: []", "faults: [{node: 1, nic: net3, down: true}]"}) {
       CAPTURE(algorithm);
       CAPTURE(faults);
       const std::string job =

@@ -12,7 +12,7 @@ const std::string two_far_sites =
 
 TEST_CASE("tune wins a distance back with larger windows and the order of the ranks") {
   const json tuned = sim_json("tune" + two_far_sites);
-  CHECK(tuned["baseline"]["results"][0]["bottleneck"]["kind"] == "window");
+  CHECK(tuned["baseline"]["results"][0]["bottleneck"]["name"] == "Simple hops over the distance");
   CHECK(tuned["best"]["results"][0]["bottleneck"]["kind"] == "fabric");
   CHECK(tuned["reordered"]["set"] == "job.placement=packed");
   std::string flags = " --set job.placement=packed";

@@ -33,7 +33,8 @@ struct Pacing {
   Time own_time;    // that its batch takes at least
 };
 
-/// Of a cargo's largest message. `detour` is what the switches after the first, and their cables, add to its way.
+/// Of a cargo's largest message. `detour` is what the switches after the first, and their cables, add to its
+/// way.
 Pacing pace_cargo(const Party& party, const Bundle& bundle, const Cargo& cargo, Time detour);
 
 }  // namespace collsim::inline reduce

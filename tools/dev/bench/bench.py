@@ -147,7 +147,9 @@ class Benchmark:
             megabytes = Path(folder, "rank0.json").stat().st_size / 1e6
             run = self.row(f"one file of {megabytes:,.0f} MB", ["run", folder])
             rate = megabytes / run.seconds
-            print(f"  That is {rate:.0f} MB/s; the limits are {LEAST_READING_RATE} MB/s and {MOST_READING_MEMORY} MB.")
+            print(
+                f"  {rate:.0f} MB/s, against limits of {LEAST_READING_RATE} MB/s and {MOST_READING_MEMORY} MB."
+            )
             if rate < LEAST_READING_RATE or run.megabytes > MOST_READING_MEMORY:
                 self.misses.append("reading a trace")
         for recorded, limit in ((8, REPLAY_LIMIT), (64, None)):

@@ -44,7 +44,9 @@ def ddp() -> Step:
 
 
 def convolutions() -> Step:
-    layers = (nn.Sequential(nn.Conv2d(512, 512, 3, padding=1), nn.GroupNorm(32, 512), nn.ReLU()) for _ in range(12))
+    layers = (
+        nn.Sequential(nn.Conv2d(512, 512, 3, padding=1), nn.GroupNorm(32, 512), nn.ReLU()) for _ in range(12)
+    )
     model = nn.parallel.DistributedDataParallel(nn.Sequential(*layers).cuda().bfloat16(), bucket_cap_mb=10)
     return trainer(model, random(32, 512, 16, 16))
 

@@ -22,7 +22,12 @@ def kernels() -> dict[str, Callable[[], object]]:
     def random(*shape: int) -> Any:
         return torch.randn(*shape, device="cuda", dtype=torch.bfloat16)
 
-    tokens, weight, square, wide = random(8192, 4096), random(4096, 4096), random(2048, 2048), random(32768, 4096)
+    tokens, weight, square, wide = (
+        random(8192, 4096),
+        random(4096, 4096),
+        random(2048, 2048),
+        random(32768, 4096),
+    )
     heads, single = random(8, 16, 2048, 128), tokens[:4096].float()
     functions = torch.nn.functional
     return {

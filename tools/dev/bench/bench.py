@@ -148,7 +148,7 @@ class Benchmark:
             run = self.row(f"one file of {megabytes:,.0f} MB", ["run", folder])
             rate = megabytes / run.seconds
             print(
-                f"  {rate:.0f} MB/s, against limits of {LEAST_READING_RATE} MB/s and {MOST_READING_MEMORY} MB."
+                f"  {rate:.0f} MB/s; the limits are {LEAST_READING_RATE} MB/s and {MOST_READING_MEMORY} MB."
             )
             if rate < LEAST_READING_RATE or run.megabytes > MOST_READING_MEMORY:
                 self.misses.append("reading a trace")

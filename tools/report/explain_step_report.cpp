@@ -86,7 +86,7 @@ std::string describe_parts(const TrainingStepTimes& step) {
         .text("", bar(share_of(time, step)))
         .text("what happens", part.meaning);
   }
-  const std::string text = "\nWhere a rank's time goes, on average\n" + table.to_plain_text();
+  std::string text = "\nWhere a rank's time goes, on average\n" + table.to_plain_text();
   const Time slowing = step.slowing_of_compute;
   if (slowing < step.time / 200) return text;
   return text + paragraph(fmt::format("Compute takes {} us longer than it would alone, because NCCL's "

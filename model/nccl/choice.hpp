@@ -10,8 +10,8 @@
 namespace collsim::inline nccl {
 
 /// In NCCL's order, which breaks ties. P2P stands for grouped sends and receives. The symmetric kernels, with
-/// and without the NVSwitch's multicast, have an LL form and one that counts as Simple. The rest are
-/// what-ifs.
+/// and without the NVSwitch's multicast, have an LL form and one that counts as Simple. DeepEP's two kinds
+/// of kernel count as Simple too. The rest are what-ifs.
 enum class Algorithm {
   tree,
   ring,
@@ -23,16 +23,22 @@ enum class Algorithm {
   p2p,
   symmetric,
   symmetric_multicast,
+  deepep,
+  deepep_low_latency,
   hierarchical_all_reduce,
   hierarchical_alltoall,
   ring_alltoall,
   bruck
 };
-inline constexpr std::array<std::string_view, 14> algorithm_names{
-    "Tree", "Ring",      "CollNetDirect", "CollNetChain", "NVLS",         "NVLSTree",     "PAT",
-    "P2P",  "Symmetric", "SymmetricMC",   "Hierarchical", "Hierarchical", "RingAllToAll", "Bruck"};
+inline constexpr std::array<std::string_view, 16> algorithm_names{
+    "Tree",         "Ring",         "CollNetDirect", "CollNetChain", "NVLS",   "NVLSTree",
+    "PAT",          "P2P",          "Symmetric",     "SymmetricMC",  "DeepEP", "DeepEP-LL",
+    "Hierarchical", "Hierarchical", "RingAllToAll",  "Bruck"};
 
-constexpr bool is_what_if(Algorithm algorithm) { return algorithm > Algorithm::symmetric_multicast; }
+constexpr bool is_what_if(Algorithm algorithm) { return algorithm > Algorithm::deepep_low_latency; }
+constexpr bool is_deepep(Algorithm algorithm) {
+  return algorithm == Algorithm::deepep || algorithm == Algorithm::deepep_low_latency;
+}
 constexpr bool is_symmetric(Algorithm algorithm) {
   return algorithm == Algorithm::symmetric || algorithm == Algorithm::symmetric_multicast;
 }
@@ -91,6 +97,7 @@ enum class NicAccess {
 inline constexpr Bytes unstaged_chunk = 1_GiB;
 
 struct MessageRules;
+class ExpertRouting;
 
 /// How NCCL runs one call.
 struct Choice {
@@ -112,6 +119,8 @@ struct Choice {
   Bytes network_chunk;
   /// alltoallv only: how a message of any size is cut. The members above describe the average one.
   std::shared_ptr<const MessageRules> messages;
+  /// DeepEP only, whose `channels` are SMs. It holds for one communicator's layout.
+  std::shared_ptr<const ExpertRouting> routing;
   Chooser chooser = Chooser::nccl;
   /// Peers or the NVSwitch work on the caller's buffers, so nothing is copied into or out of NCCL's.
   bool registered = false;

@@ -20,12 +20,14 @@ enum class Collective {
   sendrecv,
   gather,
   scatter,
-  transfer,   // one way, from each rank of the first half to its twin in the second
-  alltoallv,  // all-to-all with a size of its own for each pair
+  transfer,      // one way, from each rank of the first half to its twin in the second
+  alltoallv,     // all-to-all with a size of its own for each pair
+  moe_dispatch,  // DeepEP takes each token to its experts
+  moe_combine,   // and brings back the sum of their results
 };
-inline constexpr std::array<std::string_view, 11> collective_names{
-    "all_reduce", "all_gather", "reduce_scatter", "broadcast", "reduce",   "alltoall",
-    "sendrecv",   "gather",     "scatter",        "transfer",  "alltoallv"};
+inline constexpr std::array<std::string_view, 13> collective_names{
+    "all_reduce", "all_gather", "reduce_scatter", "broadcast", "reduce",       "alltoall",   "sendrecv",
+    "gather",     "scatter",    "transfer",       "alltoallv", "moe_dispatch", "moe_combine"};
 
 /// A scenario's `algorithm`: NCCL's own pick, or a what-if that NCCL does not have.
 enum class Strategy { nccl, hierarchical, ring, bruck };
@@ -70,7 +72,10 @@ constexpr Bytes element_size(DataType type) {
   return Bytes(sizes[static_cast<std::size_t>(type)]);
 }
 
-/// Whether NCCL runs it as grouped sends and receives, with no choice of algorithm.
+/// Whether DeepEP runs it, and not NCCL.
+constexpr bool is_moe(Collective collective) { return collective >= Collective::moe_dispatch; }
+
+/// Whether it runs as sends and receives, so that NCCL has no choice of algorithm.
 constexpr bool is_point_to_point(Collective collective) { return collective >= Collective::alltoall; }
 
 constexpr bool reduces(Collective collective) {
@@ -93,7 +98,9 @@ constexpr bool has_blocks(Collective collective) {
 /// What nccl-tests multiplies algbw by to get busbw.
 constexpr double bus_factor(Collective collective, int ranks) {
   const double others = (ranks - 1.0) / ranks;
-  return collective == Collective::all_reduce ? 2 * others : has_blocks(collective) ? others : 1;
+  return collective == Collective::all_reduce           ? 2 * others
+         : has_blocks(collective) || is_moe(collective) ? others
+                                                        : 1;
 }
 
 /// How a `transfer` is cut, where for any other collective NCCL decides.
@@ -106,6 +113,7 @@ struct TransferShape {
 };
 
 class Traffic;
+struct ExpertLayer;
 
 /// One call of a collective.
 struct Call {
@@ -117,6 +125,7 @@ struct Call {
   TransferShape transfer;
   Strategy strategy = Strategy::nccl;
   std::shared_ptr<const Traffic> traffic;  // of alltoallv
+  std::shared_ptr<const ExpertLayer> moe;  // of a dispatch or a combine, whose type and size follow from it
 
   /// NCCL's count times the element size: one rank's block, or the whole message if it has no blocks.
   Bytes block(int ranks) const { return has_blocks(collective) ? ceil_div(size, ranks) : size; }

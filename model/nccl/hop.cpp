@@ -13,7 +13,7 @@ int own_nic(const ViewGpu& gpu, int channel) { return gpu.own_nics[channel % std
 std::optional<int> searched_nic(const Communicator& comm, Algorithm algorithm, int channel, int rank) {
   const Searches& searches = comm.node_of(rank).searches;
   const int gpu = comm.index_in_view(rank);
-  if (comm.nodes == 1 || algorithm == Algorithm::p2p) return std::nullopt;
+  if (comm.nodes == 1 || algorithm == Algorithm::p2p || is_deepep(algorithm)) return std::nullopt;
   if (has_heads(searches.of(algorithm).pattern)) {
     for (const Itinerary& head : searches.of(algorithm).itineraries) {
       if (head.gpus[0] == gpu) return head.entry;
@@ -57,6 +57,7 @@ Exit p2p_exit(const Communicator& comm, int channel, int from, int to) {
 Exit exit_of(const Communicator& comm, Algorithm algorithm, int channel, int from, int to) {
   if (algorithm == Algorithm::p2p) return p2p_exit(comm, channel, from, to);
   const ViewGpu& sender = comm.gpu_of(from);
+  if (is_deepep(algorithm)) return {own_nic(sender, channel)};
   const int nic = searched_nic(comm, algorithm, channel, from).value_or(own_nic(sender, channel));
   return {nic, sender.nics[nic].relay};
 }
@@ -119,7 +120,7 @@ Hop find_hop(const Communicator& comm, Algorithm algorithm, int channel, int fro
     if (path.transport != Transport::net) {
       const bool ampere_pair = sender.compute_capability == 80 && receiver.compute_capability == 80;
       const bool read = comm.settings.p2p_read.value_or(ampere_pair && path.route.type == PathType::nvl);
-      return {path.transport, read && !path.relay, rank_of(path.relay)};
+      return {path.transport, read && !path.relay && !is_deepep(algorithm), rank_of(path.relay)};
     }
   }
 
@@ -128,10 +129,12 @@ Hop find_hop(const Communicator& comm, Algorithm algorithm, int channel, int fro
   keep_to_one_plane(comm, from, to, exit, entry);
   const NicPath& out = (exit.relay ? view.gpus()[*exit.relay] : sender).nics[exit.nic];
   const NicPath& in = receiver.nics[entry];
+  // A GPU that drives its NIC has GPUDirect at any distance.
+  const bool by_gpu = is_deepep(algorithm);
   return {.transport = Transport::net,
           .relay = rank_of(exit.relay),
-          .send = {comm.node_of(from).nics[exit.nic].ports, out.gdr_send},
-          .receive = {comm.node_of(to).nics[entry].ports, in.gdr_receive},
+          .send = {comm.node_of(from).nics[exit.nic].ports, by_gpu || out.gdr_send},
+          .receive = {comm.node_of(to).nics[entry].ports, by_gpu || in.gdr_receive},
           .flush = in.gdr_receive && needs_flush(comm, receiver, in)};
 }
 

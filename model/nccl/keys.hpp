@@ -8,6 +8,8 @@ namespace collsim::inline nccl {
 const KeyType& nccl_keys();
 /// An alltoallv's `traffic`.
 const KeyType& traffic_keys();
+/// The `moe` of a dispatch or a combine.
+const KeyType& moe_keys();
 
 /// What to tell a user who set a variable that is not among the `modelled`. A name that NCCL or a plugin
 /// really has is never taken for a slip.

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "model/nccl/candidates.hpp"
+#include "model/nccl/deepep.hpp"
 #include "model/nccl/p2p.hpp"
 #include "model/nccl/plugin.hpp"
 #include "model/nccl/registration.hpp"
@@ -219,6 +220,11 @@ Choice Plan::choose(const Call& call, const std::stop_token& stop) const {
 
 Choice Plan::choose(const Call& call, Algorithm algorithm, Protocol protocol) const {
   if (call.collective == Collective::transfer) return cut_transfer(*comm_, call);
+  if (is_moe(call.collective)) {
+    if (job_.executor != Executor::nccl)
+      throw CannotRun({.key = "job.executor"}, "our own code cannot run DeepEP's kernels");
+    return choose_deepep(*comm_, call);
+  }
   if (is_what_if(algorithm)) return divide_what_if(*comm_, call, algorithm, protocol);
   if (algorithm == Algorithm::p2p)
     return choose_p2p(*comm_, call, find_registration(*comm_, job_, call, algorithm, Protocol::simple));

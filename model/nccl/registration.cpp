@@ -60,7 +60,8 @@ Obstacle obstacle_for_all(const Communicator& comm, const Job& job, const Call& 
     return call.op == ReduceOp::mulsum ? Obstacle("NVLS stages the data for this operator") : std::nullopt;
   }
   if (algorithm == Algorithm::pat) return "PAT always uses NCCL's own buffers";
-  if (is_collnet(algorithm) || is_what_if(algorithm) || call.collective == Collective::transfer)
+  if (is_collnet(algorithm) || is_what_if(algorithm) || is_deepep(algorithm) ||
+      call.collective == Collective::transfer)
     return "the model has it only for Ring, Tree, NVLS, NVLSTree, and sends and receives";
   if (protocol != Protocol::simple) return "LL and LL128 always use NCCL's own buffers";
   if (call.collective == Collective::reduce_scatter || call.collective == Collective::reduce)

@@ -87,7 +87,7 @@ class ProductTraffic final : public Traffic {
 };
 
 /// Zipf's law, falling from one, with the exponent that makes the first `skew` times the mean.
-std::vector<double> popularities(int ranks, double skew) {
+std::vector<double> zipf_weights(int ranks, double skew) {
   std::vector<double> weights(ranks, 1);
   double gentle = 0;
   double steep = 64;
@@ -125,11 +125,16 @@ std::shared_ptr<const Traffic> listed_traffic(int ranks, std::vector<Traffic::Pa
   return std::make_shared<const ListedTraffic>(ranks, std::move(pairs));
 }
 
-std::shared_ptr<const Traffic> skewed_traffic(int ranks, double skew, int seed, bool transposed) {
-  std::vector<double> popular = popularities(ranks, skew);
+std::vector<double> popularities(int ranks, double skew, int seed) {
+  std::vector<double> popular = zipf_weights(ranks, skew);
   // std::shuffle differs between standard libraries.
   std::mt19937 random(seed);
   for (std::size_t i = 1; i < popular.size(); ++i) std::swap(popular[i], popular[random() % (i + 1)]);
+  return popular;
+}
+
+std::shared_ptr<const Traffic> skewed_traffic(int ranks, double skew, int seed, bool transposed) {
+  const std::vector<double> popular = popularities(ranks, skew, seed);
   const std::vector<double> even(ranks, 1);
   return std::make_shared<const ProductTraffic>(transposed ? popular : even, transposed ? even : popular);
 }

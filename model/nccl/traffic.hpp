@@ -59,6 +59,8 @@ class Traffic {
 
 /// No weight is negative, and not all are zero. Those of a pair that is listed twice add up.
 std::shared_ptr<const Traffic> listed_traffic(int ranks, std::vector<Traffic::Pair> pairs);
+/// A weight for each rank, of which the largest is `skew` times the mean.
+std::vector<double> popularities(int ranks, double skew, int seed);
 /// Every sender favours the same receivers, as tokens favour the same experts, and the most popular one gets
 /// `skew` times the mean. If `transposed`, it sends that.
 std::shared_ptr<const Traffic> skewed_traffic(int ranks, double skew, int seed, bool transposed);

@@ -6,6 +6,8 @@
 
 #include "model/base/grouped_digits.hpp"
 #include "model/base/unit_text.hpp"
+#include "model/nccl/expert_layer.hpp"
+#include "model/nccl/keys.hpp"
 #include "model/nccl/traffic.hpp"
 #include "model/nccl/what_if.hpp"
 #include "model/scenario/keys.hpp"
@@ -66,6 +68,60 @@ void add_calls(std::vector<Call>& calls, Call call, int ranks, const Value& size
   warnings.add(problem + ", so they are left out");
 }
 
+bool is_all_to_all(Collective collective) {
+  return collective == Collective::alltoall || collective == Collective::alltoallv;
+}
+
+Call moe_call(Collective direction, std::shared_ptr<const ExpertLayer> layer) {
+  return {
+      .collective = direction, .size = layer->size(direction), .type = layer->type(direction), .moe = layer};
+}
+
+/// NCCL's all-to-all of a layer's tokens, for each direction that is among `listed`, or else for both.
+void add_calls_of_tokens(std::vector<Call>& calls, Call call, int ranks, const ExpertLayer& layer,
+                         const std::vector<Collective>& listed) {
+  const bool follows_skew = call.collective == Collective::alltoallv && !call.traffic;
+  for (const Collective direction : {Collective::moe_dispatch, Collective::moe_combine}) {
+    if (std::ranges::any_of(listed, is_moe) && std::ranges::count(listed, direction) == 0) continue;
+    call.type = layer.type(direction);
+    call.size = round_up(layer.size(direction), element_size(call.type) * ranks);
+    if (follows_skew)
+      call.traffic = skewed_traffic(ranks, layer.skew, layer.seed, direction == Collective::moe_combine);
+    calls.push_back(call);
+  }
+}
+
+/// Null unless a collective takes its size from `moe`: DeepEP's always do, and all-to-alls without `sizes`.
+std::shared_ptr<const ExpertLayer> read_layer(const Value& document,
+                                              const std::vector<Collective>& collectives, int ranks,
+                                              Warnings& warnings) {
+  const auto takes_tokens = [&](Collective collective) {
+    return is_moe(collective) || (is_all_to_all(collective) && !document.has("sizes"));
+  };
+  const Value moe = section(document, "moe");
+  if (moe.is_null() && std::ranges::none_of(collectives, is_moe)) return nullptr;
+  if (std::ranges::none_of(collectives, takes_tokens)) {
+    check_keys(moe, moe_keys());
+    warnings.add(
+        moe.where(),
+        "has no effect unless the collective is 'moe_dispatch', 'moe_combine' or an all-to-all with no "
+        "size of its own");
+    return nullptr;
+  }
+  auto layer = std::make_shared<const ExpertLayer>(read_expert_layer(moe, ranks, warnings));
+  if (std::ranges::all_of(collectives, takes_tokens)) {
+    if (const Value* sizes = document.find("sizes"))
+      sizes->fail("has no meaning for DeepEP, whose size follows from `moe`; set moe.tokens");
+    if (const Value* type = document.find("dtype"))
+      warnings.add(type->where(), "has no effect on an expert layer's tokens; moe.fp8 sets their type");
+  }
+  if (layer->skew > 1 && takes_tokens(Collective::alltoall) &&
+      std::ranges::count(collectives, Collective::alltoall) > 0)
+    warnings.add(moe.at("skew").where(),
+                 "does not apply to alltoall, whose blocks are equal; alltoallv takes it");
+  return layer;
+}
+
 }  // namespace
 
 Value section(const Value& document, std::string_view key) {
@@ -109,12 +165,21 @@ std::vector<Call> read_calls(const Value& document, int ranks, Warnings& warning
   if (!traffic.is_null() && std::ranges::count(collectives, Collective::alltoallv) == 0) {
     warnings.add(traffic.where(), "has no effect unless the collective is 'alltoallv'");
   }
+  const std::shared_ptr<const ExpertLayer> layer = read_layer(document, collectives, ranks, warnings);
   for (const Collective collective : collectives) {
+    const bool of_tokens = layer && is_all_to_all(collective) && !document.has("sizes");
+    const bool has_traffic = collective == Collective::alltoallv && !(of_tokens && traffic.is_null());
     call.collective = collective;
-    call.traffic = collective == Collective::alltoallv ? read_traffic(traffic, ranks) : nullptr;
+    call.traffic = has_traffic ? read_traffic(traffic, ranks) : nullptr;
     if (const Value* algorithm = document.find("algorithm"))
       call.strategy = read_strategy(*algorithm, collective);
-    add_calls(calls, call, ranks, section(document, "sizes"), warnings);
+    if (is_moe(collective)) {
+      calls.push_back(moe_call(collective, layer));
+    } else if (of_tokens) {
+      add_calls_of_tokens(calls, call, ranks, *layer, collectives);
+    } else {
+      add_calls(calls, call, ranks, section(document, "sizes"), warnings);
+    }
   }
   return calls;
 }

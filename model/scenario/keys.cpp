@@ -97,6 +97,8 @@ const KeyType& call_keys() {
        "The call runs as NCCL chooses, or with an algorithm that NCCL lacks.", "nccl"},
       {"traffic", traffic_keys().called("traffic"),
        "An alltoallv takes its sizes from a matrix, a list of pairs or a skew."},
+      {"moe", moe_keys().called("expert layer"),
+       "This layer's tokens take the place of `sizes` for `moe_dispatch` and `moe_combine`."},
   });
   return keys;
 }
@@ -188,7 +190,7 @@ const KeyType& operation_keys() {
   static const KeyType call =
       map_of({
           {"collective", any_collective(),
-           "The operation is one call, which also takes the scenario's keys from `dtype` to `traffic`."},
+           "The operation is one call, which also takes the scenario's keys from `dtype` to `moe`."},
           {"size", call_size(), "The call has this size, as nccl-tests prints it."},
           {"group", any_text(), "Every communicator of this group makes the call.", "all"},
       }) +

@@ -93,6 +93,7 @@ std::shared_ptr<const Recording> read_traces(const Value& document) {
   }
   if (document.has("dtype"))
     document.at("dtype").fail("has no meaning beside a trace, which shows each call's type");
+  if (document.has("moe")) document.at("moe").fail("has no meaning beside a trace, which shows each call");
   return read_recording(workload.at("trace"));
 }
 
@@ -199,6 +200,8 @@ Scenario read_scenario(const Value& written, Warnings& warnings, Scope scope) {
   } else {
     scenario.calls = read_calls(document, scenario.ranks(), warnings);
   }
+  if (scenario.startup && std::ranges::any_of(scenario.calls, is_moe, &Call::collective))
+    startup->fail("estimates NCCL's start-up, and DeepEP runs moe_dispatch and moe_combine");
   check_predictions(scenario, document);
   if (!faults.empty()) inflict(scenario, std::move(faults));
   return scenario;

@@ -38,7 +38,8 @@ constexpr Recipe recipe_of{&Kind::outline,
 
 extern const Recipe local_copy_recipe, transfer_recipe, ring_recipe, tree_recipe, nvls_recipe, pat_recipe,
     p2p_recipe, symmetric_recipe, collnet_chain_recipe, sharp_rails_recipe, hierarchical_all_reduce_recipe,
-    hierarchical_alltoall_recipe, ring_alltoall_recipe, bruck_recipe;
+    hierarchical_alltoall_recipe, ring_alltoall_recipe, bruck_recipe, deepep_recipe,
+    deepep_low_latency_recipe;
 
 inline const Recipe& recipe_for(const Layout& layout, const Call& call, Algorithm algorithm) {
   if (layout.ranks() == 1) return local_copy_recipe;
@@ -54,6 +55,8 @@ inline const Recipe& recipe_for(const Layout& layout, const Call& call, Algorith
     case Algorithm::p2p: return p2p_recipe;
     case Algorithm::symmetric:
     case Algorithm::symmetric_multicast: return symmetric_recipe;
+    case Algorithm::deepep: return deepep_recipe;
+    case Algorithm::deepep_low_latency: return deepep_low_latency_recipe;
     case Algorithm::hierarchical_all_reduce: return hierarchical_all_reduce_recipe;
     case Algorithm::hierarchical_alltoall: return hierarchical_alltoall_recipe;
     case Algorithm::ring_alltoall: return ring_alltoall_recipe;

@@ -4,8 +4,10 @@
 
 #include <map>
 #include <numeric>
+#include <set>
 #include <stdexcept>
 
+#include "model/nccl/expert_routing.hpp"
 #include "model/schedule/symbols.hpp"
 
 namespace collsim::inline schedule {
@@ -34,6 +36,10 @@ class Checker {
       cursors_.push_back({0, std::vector<int>(lane.inputs.size()), std::vector<int>(lane.outputs.size())});
       for (const int connection : lane.inputs) ++queues_[queue_of_[connection]].receivers;
       for (const int connection : lane.outputs) ++queues_[queue_of_[connection]].senders;
+    }
+    if (is_moe(call_.collective)) {
+      deal_tokens();
+      return;
     }
     for (int rank = 0; rank < ranks_; ++rank) {
       each_range(input_span(call_, ranks_, rank),
@@ -77,7 +83,26 @@ class Checker {
   };
   struct RankBuffers {
     SymbolBuffer input, output, scratch;
+    SymbolBuffer wanted;  // in the output, if that follows no rule
   };
+
+  /// A token has one address on all ranks. Its source has it and its destinations want it, or for a combine
+  /// each of those has a result and the source wants their sum.
+  void deal_tokens() {
+    const Bytes size = call_.moe->on_wire(call_.collective);
+    const bool dispatches = call_.collective == Collective::moe_dispatch;
+    for (int source = 0; source < ranks_; ++source) {
+      for (int token = 0; token < call_.moe->tokens; ++token) {
+        const Bytes begin = size * call_.moe->number_of(source, token);
+        std::set<int> holders;
+        for (const int destination : schedule_.choice().routing->destinations(source, token)) {
+          const int holder = dispatches ? source : destination;
+          if (holders.insert(holder).second) buffers_[holder].input.add(begin, begin + size, Terms{holder});
+          buffers_[dispatches ? destination : source].wanted.add(begin, begin + size, Terms{holder});
+        }
+      }
+    }
+  }
 
   template <class Visit>
   void each_range(const Span& span, Visit visit) const {
@@ -177,7 +202,11 @@ class Checker {
     RankBuffers& buffers = buffers_[lane.rank];
     for (const Parcel& parcel : parcels) {
       each_range(parcel.data, [&](Bytes begin, Bytes end) {
-        if ((parcel.writes & output) != 0) buffers.output.assign(begin, end, sum);
+        if ((parcel.writes & output) != 0 && is_moe(call_.collective)) {
+          buffers.output.add(begin, end, sum);  // Each copy of a token has its own slot, so all count.
+        } else if ((parcel.writes & output) != 0) {
+          buffers.output.assign(begin, end, sum);
+        }
         if ((parcel.writes & scratch) != 0) buffers.scratch.assign(begin, end, sum);
       });
     }
@@ -215,7 +244,12 @@ class Checker {
         });
       });
     };
-    if (call_.collective == Collective::alltoallv) {
+    if (is_moe(call_.collective)) {
+      const Bytes all = call_.moe->on_wire(call_.collective) * call_.moe->number_of(ranks_, 0);
+      buffers_[rank].wanted.each_run({}, all, [&](Bytes from, Bytes to, const Terms& terms) {
+        if (!terms.empty()) expect({from, to - from}, [&](Bytes) { return terms; });
+      });
+    } else if (call_.collective == Collective::alltoallv) {
       for (int from = 0; from < ranks_; ++from)
         expect(message_span(call_, ranks_, from, rank), [&](Bytes) { return Terms{from}; });
     } else {

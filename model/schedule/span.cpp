@@ -38,6 +38,8 @@ Span input_span(const Call& call, int ranks, int rank) {
     case Collective::broadcast: return rank == call.root ? Span{{}, block} : Span{};
     case Collective::all_gather: return {block * rank, block};
     case Collective::reduce_scatter: return {{}, block * ranks};
+    case Collective::moe_dispatch:
+    case Collective::moe_combine: throw std::logic_error("the tokens of an expert layer are no one span");
     case Collective::alltoallv: {
       const Bytes begin = message_span(call, ranks, rank, 0).offset;
       const Span last = message_span(call, ranks, rank, ranks - 1);
@@ -61,7 +63,9 @@ Span output_span(const Call& call, int ranks, int rank) {
     case Collective::reduce: return rank == call.root ? Span{{}, block} : Span{};
     case Collective::all_gather: return {{}, block * ranks};
     case Collective::reduce_scatter: return {block * rank, block};
-    case Collective::alltoallv: throw std::logic_error("the output of an alltoallv is no one span");
+    case Collective::moe_dispatch:
+    case Collective::moe_combine:
+    case Collective::alltoallv: throw std::logic_error("the output of this call is no one span");
     case Collective::alltoall: return message_from(0).repeated(ranks, block * ranks);
     case Collective::gather:
       return rank == call.root ? message_from(0).repeated(ranks, block * ranks) : Span{};

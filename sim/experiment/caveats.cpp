@@ -10,6 +10,7 @@
 #include "model/nccl/settings_file.hpp"
 #include "model/scenario/workload/workload.hpp"
 #include "sim/experiment/buffer_caveats.hpp"
+#include "sim/experiment/moe_caveats.hpp"
 
 namespace collsim::inline experiment {
 namespace {
@@ -131,7 +132,10 @@ const GpuModel* gpu_with_least_memory(const Scenario& scenario) {
 
 void add_caveats(const System& system, const Results& results, Warnings& warnings) {
   const Plan& plan = system.plan();
-  for (const CallResult& result : results) add_what_if_caveats(system, result, warnings);
+  for (const CallResult& result : results) {
+    add_what_if_caveats(system, result, warnings);
+    add_moe_caveats(system, result, warnings);
+  }
   compare_with_log(plan, warnings);
   add_tuner_caveats(plan, results, warnings);
   add_buffer_caveats(system, results, warnings);
@@ -162,7 +166,7 @@ void add_memory_caveat(const Scenario& scenario, Warnings& warnings) {
   const Bytes room = (gpu->memory - 1_GiB) / 3;
   std::optional<Bytes> least;
   for (const Call& call : scenario.calls) {
-    if (call.size > room) least = std::min(call.size, least.value_or(call.size));
+    if (call.size > room && !is_moe(call.collective)) least = std::min(call.size, least.value_or(call.size));
   }
   if (!least) return;
   warnings.add(fmt::format("nccl-tests would stop before {}, as its three buffers would not fit: {}",

@@ -55,6 +55,7 @@ Reduction by_recurrence(const System& system, const Problem& whole, double effor
 Reduction choose_reduction(const System& system, const Problem& whole, const SimulationOptions& options) {
   const double effort = options.effort;
   if (whole.layout.ranks() == 1) return {.fewer_iterations = true};
+  if (is_moe(whole.call.collective)) return {.link_sums = true, .fewer_iterations = true};
   const Outline outline = whole.outline();
   const auto [period, obstacle] = find_repetition(system, whole.choice);
   Reduction by_events{.smaller_jobs = period ? first_machines(whole, *period) : std::nullopt,

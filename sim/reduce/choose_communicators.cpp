@@ -53,6 +53,11 @@ ReducedCall reduce_set(const System& job, const CommunicatorGroup& group, const 
   for (const int member : set.members) subsets.push_back(group.subset(member));
   const Layout& first = subsets.front()->plan.layout();
   const Choice choice = choose(subsets.front()->plan);
+  if (is_moe(call.collective)) {  // Each communicator routes its tokens by its own layout.
+    ReducedCall reduced = reduce_call(job.with_subsets(subsets, false), call, choice, options);
+    reduced.own_choices = true;
+    return reduced;
+  }
   const bool alike = std::ranges::all_of(subsets, [&](const auto& other) {
     const Layout& layout = other->plan.layout();
     return layout.ranks() == first.ranks() && layout.machines == first.machines &&

@@ -4,6 +4,7 @@
 #include "sim/reduce/choose.hpp"
 #include "sim/reduce/exchange/party.hpp"
 #include "sim/reduce/exchange/sampler.hpp"
+#include "sim/reduce/experts/fabric_sums.hpp"
 #include "sim/reduce/pipeline/pipeline_model.hpp"
 #include "sim/timing/transport/passage.hpp"
 
@@ -74,6 +75,7 @@ void add_flows_of_exchange(const System& communicator, const Problem& whole, std
 
 std::vector<FabricFlow> list_fabric_flows(const ReducedCall& call) {
   const Problem& whole = call.whole;
+  if (is_moe(whole.call.collective)) return list_token_flows(call);
   if (!call.own_choices && suits_recurrence(call.system, whole))
     return PipelineModel(call.system, whole).fabric_flows();
   std::vector<FabricFlow> flows;

@@ -32,7 +32,8 @@ struct Work {
 
 std::vector<Work> list_simulations(const ReducedCall& call) {
   std::vector<Work> simulations;
-  if (call.whole.choice.shares.empty() || call.reduction.exchange) return simulations;
+  if (call.whole.choice.shares.empty() || call.reduction.exchange || call.reduction.link_sums)
+    return simulations;
   const auto add = [&](const Problem& problem, int calls) {
     const Outline outline = problem.outline();
     const double ranks = static_cast<double>(call.system.communicators()) *
@@ -61,6 +62,7 @@ std::vector<Work> list_simulations(const ReducedCall& call) {
 /// For each of the fabric's seeds.
 Forecast price(const ReducedCall& call) {
   constexpr std::chrono::nanoseconds stage_of_recurrence(200);
+  constexpr std::chrono::microseconds sums_of_a_rank(15);
   Forecast sum{.obstacle = call.reduction.obstacle, .seeds = count_seeds(call.system)};
   for (const Work& work : list_simulations(call)) {
     sum.events += work.steps * events_a_step;
@@ -73,6 +75,9 @@ Forecast price(const ReducedCall& call) {
     sum.total += stage_of_recurrence * static_cast<double>(call.system.communicators()) *
                  call.whole.layout.ranks() * call.whole.outline().lanes_a_rank;
   }
+  if (call.reduction.link_sums)
+    sum.total +=
+        sums_of_a_rank * static_cast<double>(call.system.communicators()) * call.whole.layout.ranks();
   if (const std::optional<Exchange>& exchange = call.reduction.exchange) {
     sum.total += exchange->work;
     sum.events += exchange->events;

@@ -1,6 +1,7 @@
 #include "sim/reduce/predict.hpp"
 
 #include "sim/reduce/choose.hpp"
+#include "sim/reduce/experts/link_sums.hpp"
 #include "sim/reduce/schedules.hpp"
 
 namespace collsim::inline reduce {
@@ -17,6 +18,7 @@ Predictor fit_recurrence(const ReducedCall& call, const SimulationOptions& optio
 
 Timing run_reduced(const ReducedCall& call, SimulationOptions options) {
   options.exact = !call.reduction.fewer_iterations;
+  if (call.reduction.link_sums) return predict_by_link_sums(call, options);
   if (call.reduction.exchange) return predict_exchange(call, options);
   if (call.reduction.sample) return fit_recurrence(call, options)(call.system.seed());
   Stats stats;

@@ -18,7 +18,8 @@ struct Reduction {
   };
 
   bool fewer_communicators = false;
-  std::optional<Exchange> exchange;  // in place of all that follows
+  bool link_sums = false;            // of an expert layer, in place of all that follows
+  std::optional<Exchange> exchange;  // likewise
   std::optional<SmallerJobs> smaller_jobs;
   std::optional<int> period;  // so many machines stand for all, in each job whose size allows it
   bool merges_heads = false;  // see Folding::by_head

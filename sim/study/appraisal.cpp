@@ -12,7 +12,7 @@ constexpr double clear_win = 1.25;
 int most_channels(const Plan& plan, const std::vector<Call>& calls) {
   int most = 0;
   for (const Call& call : largest_calls(calls)) {
-    if (is_point_to_point(call.collective)) most = std::max(most, plan.choose(call).channels);
+    if (is_point_to_point(call.collective) && !call.moe) most = std::max(most, plan.choose(call).channels);
     for (const Candidate& candidate : plan.by_estimate(call)) {
       const bool nvls = candidate.algorithm == Algorithm::nvls || candidate.algorithm == Algorithm::nvls_tree;
       most = std::max(most, nvls ? plan.nvls_channels() : plan.channels());

@@ -9,6 +9,7 @@
 
 #include "model/base/unit_text.hpp"
 #include "model/hardware/wording.hpp"
+#include "model/nccl/expert_layer.hpp"
 #include "model/nccl/traffic.hpp"
 #include "model/scenario/trace/record.hpp"
 
@@ -70,6 +71,8 @@ void AssignedWork::add_calls(const std::string& prefix, const std::vector<Call>&
     aspects_.push_back({Role::other, prefix + "op", std::string(name(first.op))});
   if (std::ranges::any_of(calls, has_root, &Call::collective))
     aspects_.push_back({Role::other, prefix + "root", std::to_string(first.root)});
+  if (const auto moved = std::ranges::find_if(calls, is_moe, &Call::collective); moved != calls.end())
+    aspects_.push_back({Role::other, prefix + "moe", to_string(*moved->moe)});
   if (const auto uneven = std::ranges::find(calls, Collective::alltoallv, &Call::collective);
       uneven != calls.end()) {
     const Traffic::Burden& hottest = uneven->traffic->hottest();

@@ -21,7 +21,7 @@ constexpr auto searched_variables = std::to_array<std::string_view>(
      "NCCL_PROTO"});
 
 bool is_grouped(const Call& call) {
-  return is_point_to_point(call.collective) && call.collective != Collective::transfer;
+  return is_point_to_point(call.collective) && call.collective != Collective::transfer && !call.moe;
 }
 
 bool has_choice(const Call& call) { return !is_point_to_point(call.collective); }

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "model/nccl/expert_layer.hpp"
 #include "model/nccl/p2p.hpp"
 
 namespace collsim::inline study {
@@ -40,7 +41,9 @@ Way way_of(const Plan& plan, const Call& call, const Choice& choice) {
           // An alltoallv has other messages than the average one.
           choice.messages ? choice.messages->simple_chunk.count() : 0,
           choice.messages ? choice.messages->usual_parts : 0,
-          choice.messages ? choice.messages->most_parts : 0};
+          choice.messages ? choice.messages->most_parts : 0,
+          // No setting reaches an expert layer, but two of one size may differ.
+          static_cast<std::int64_t>(call.moe ? std::hash<std::string>()(to_string(*call.moe)) : 0)};
 }
 
 std::string nccl_name(Collective collective) {

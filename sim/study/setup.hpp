@@ -16,7 +16,7 @@ struct Setup {
 };
 
 /// A call, and all that the variables which `sim tune` searches can change about how it runs.
-using Way = std::array<std::int64_t, 21>;
+using Way = std::array<std::int64_t, 22>;
 Way way_of(const Plan& plan, const Call& call, const Choice& choice);
 
 /// The five collectives for which NCCL picks an algorithm and a protocol.

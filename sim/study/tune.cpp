@@ -6,6 +6,7 @@
 
 #include "model/nccl/settings_file.hpp"
 #include "model/scenario/distance.hpp"
+#include "model/scenario/workload/workload.hpp"
 #include "sim/experiment/caveats.hpp"
 #include "sim/experiment/culprit.hpp"
 #include "sim/experiment/range/time_range.hpp"
@@ -271,6 +272,21 @@ void tune_step(Tuning& tuning, const Experiment& as_written, const TuneOptions& 
     tuning.best.step = plan_best(tuning, as_written, warnings).predict_step(options, warnings);
 }
 
+void check_for_deepep(const Experiment& experiment, Warnings& warnings) {
+  const std::string fact = "NCCL's variables do not apply to moe_dispatch and moe_combine, which DeepEP runs";
+  const std::string refusal =
+      fact + ", so `sim tune` has nothing to set; `sim sweep` can vary moe.kernel and moe.sms";
+  const Scenario& scenario = experiment.scenario();
+  if (std::ranges::any_of(scenario.calls, is_moe, &Call::collective))
+    experiment.document().at("collective").fail(refusal);
+  if (!scenario.workload) return;
+  const auto by_deepep = [](const WorkloadCall& made) { return is_moe(made.call.collective); };
+  if (std::ranges::none_of(scenario.workload->calls, by_deepep)) return;
+  if (std::ranges::all_of(scenario.workload->calls, by_deepep))
+    experiment.document().at("workload").fail(refusal);
+  warnings.add(fact + "; only the step's other calls are tuned");
+}
+
 void check_question(const Experiment& experiment, const TuneOptions& options) {
   const Value& document = experiment.document();
   if (!experiment.scenario().workload) {
@@ -291,6 +307,7 @@ void check_question(const Experiment& experiment, const TuneOptions& options) {
 Tuning tune_as_placed(const Experiment& experiment, const TuneOptions& options, Warnings& warnings) {
   const Value& document = experiment.document();
   const Scenario& scenario = experiment.scenario();
+  check_for_deepep(experiment, warnings);
   check_question(experiment, options);
   if (options.announce)
     options.announce(forecast_tuning(experiment.system(), options),

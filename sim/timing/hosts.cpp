@@ -28,7 +28,8 @@ Job job_of(const System& communicator) {
 
 Measure measure_of(const System& system, const Call& call, const SimulationOptions& options) {
   if (system.scenario().workload || options.lone_call) return Measure::first_call;
-  return call.collective == Collective::alltoallv ? Measure::slowest_thread : Measure::mean;
+  return call.collective == Collective::alltoallv || is_moe(call.collective) ? Measure::slowest_thread
+                                                                             : Measure::mean;
 }
 
 Load late_start_as_load(const LateStart& late) {
@@ -38,6 +39,8 @@ Load late_start_as_load(const LateStart& late) {
 Time launch_cost(const System& system, Collective collective, const GpuCosts& gpu, const Launched& launched) {
   const HostCosts& host = system.costs().host;
   const Release& release = system.plan().settings().release;
+  // One kernel, with no work lists to write and no proxy to tell.
+  if (is_moe(collective)) return system.job().graph ? host.graph_node : host.launch + gpu.kernel_launch;
   const Time for_proxies = host.launch_per_connection.scaled(launched.network_connections);
   if (system.job().graph) {
     // Each launch of the graph but the first overlaps the one before, and callbacks have their own thread.
@@ -63,7 +66,9 @@ Time loop_overhead(const System& system) {
 
 KernelStart kernel_start(const System& system, const Choice& choice, const GpuCosts& gpu) {
   const KernelStart usual{gpu.kernel_gap, block_stagger};
-  if (system.job().executor != Executor::nccl) return usual;
+  if (choice.algorithm == Algorithm::deepep_low_latency)
+    return {usual.gap + system.costs().deepep.low_latency_kernel};
+  if (system.job().executor != Executor::nccl || is_deepep(choice.algorithm)) return usual;
   const Time fetch = system.costs().host.work_fetch;
   switch (system.plan().settings().release.work.source) {
     case WorkSource::host_in_turn: {

@@ -44,7 +44,7 @@ struct Bottleneck {
 };
 
 /// What a time comes from.
-enum class Basis { events, whole_messages, recurrence };
+enum class Basis { events, whole_messages, recurrence, link_sums };
 
 /// The predicted time of one call, and where it goes.
 struct Timing {

@@ -11,6 +11,7 @@
 #include "model/scenario/distance.hpp"
 #include "sim/study/gain.hpp"
 #include "tools/report/explain_report.hpp"
+#include "tools/report/moe_text.hpp"
 #include "tools/report/ranges.hpp"
 #include "tools/report/results.hpp"
 #include "tools/report/table.hpp"
@@ -44,7 +45,7 @@ std::string summarise(const System& system, const Explanation& explanation) {
       fmt::format("\n{} of {} is predicted to take {} us, at a busbw of {} GB/s.\nIt runs {} on {}.\n",
                   name(pick.call.collective), exactly(pick.call.size), fixed(timing.time.us()),
                   gigabytes(bus_bandwidth(pick, system.layout().ranks())), pair_of(pick.choice),
-                  count_of(pick.choice.channels, "channel"));
+                  count_of(pick.choice.channels, pick.call.moe ? "SM" : "channel"));
   const TimeRange& range = pick.range.value();
   text += fmt::format("In 80% of runs, it should take {} to {} us.\n", fixed(range.low.us()),
                       fixed(range.high.us()));
@@ -144,8 +145,8 @@ std::string describe_bandwidth(const System& system, const Explanation& explanat
   };
   add("algbw", pick.call.size / pick.timing.value().time, "the size divided by the time");
   add("busbw", busbw,
-      fmt::format("algbw x {:.3g}, the factor that nccl-tests uses for every algorithm",
-                  bus_factor(pick.call, ranks)));
+      fmt::format("algbw x {:.3g}, the factor that nccl-tests uses for {}", bus_factor(pick.call, ranks),
+                  pick.call.moe ? "an all-to-all" : "every algorithm"));
   std::vector<std::string_view> outrun;
   for (const WireRate& wire : explanation.wire) {
     const std::string ports = wire.kind != Limit::nic ? ""
@@ -165,12 +166,13 @@ std::string describe_bandwidth(const System& system, const Explanation& explanat
         name(pick.choice.algorithm), fmt::join(outrun, " and "),
         is_what_if(pick.choice.algorithm) ? "" : " To test the links, set NCCL_ALGO=Ring."));
   }
+  if (pick.call.moe) text += paragraph(fmt::format("{}", fmt::join(about_tokens(pick), " ")));
   return explanation.knee ? text + describe_knee(*explanation.knee) : text;
 }
 
 std::string describe_candidates(const System& system, const Contest& contest) {
   const CallResult& pick = contest.pick;
-  if (system.layout().ranks() == 1) return "";
+  if (system.layout().ranks() == 1 || pick.call.moe) return "";
   if (contest.rivals.empty())
     return fmt::format(
         "\nAlgorithms and protocols\n  There is none to choose, because NCCL runs {} as sends and "

@@ -4,12 +4,14 @@
 #include <fmt/ranges.h>
 
 #include "model/hardware/wording.hpp"
+#include "model/nccl/expert_routing.hpp"
 #include "model/nccl/plugin.hpp"
 #include "model/nccl/traffic.hpp"
 #include "model/scenario/faults.hpp"
 #include "sim/reduce/draws.hpp"
 #include "sim/study/gain.hpp"
 #include "tools/report/json.hpp"
+#include "tools/report/moe_text.hpp"
 #include "tools/report/ranges.hpp"
 #include "tools/report/text.hpp"
 
@@ -78,6 +80,10 @@ Json result_to_json(const CallResult& result, int ranks) {
   if (is_what_if(result.choice.algorithm)) entry["what_if"] = true;
   if (result.call.collective == Collective::alltoallv)
     entry["hot_rank"] = result.call.traffic->hottest().rank;
+  if (const ExpertRouting* routing = result.choice.routing.get()) {
+    if (routing->layer().skew > 1) entry["hot_rank"] = routing->hottest_rank();
+    entry["moe"] = moe_to_json(result);
+  }
   if (result.range) entry.update(range_to_json(*result.range));
   if (result.timing) entry["reduction"] = result.timing->reduction;
   return entry;

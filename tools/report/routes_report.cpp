@@ -140,7 +140,8 @@ std::string describe_node_trees(const Layout& layout, const std::vector<NodeTree
 
 std::string describe_own_hops(const Routes& routes, Algorithm algorithm) {
   if (routes.heads.empty() && routes.peers.empty()) return "";
-  std::string text = fmt::format("\nThis call runs {}, which takes these hops instead\n", name(algorithm));
+  std::string text = fmt::format("\nThis call runs {}, which takes these hops{}\n", name(algorithm),
+                                 is_deepep(algorithm) ? "" : " instead");
   if (!routes.heads.empty()) {
     text += fmt::format("  In a node, each of ranks {} reduces a share{}.\n", list_numbers(routes.heads),
                         is_collnet(algorithm) ? "" : " in the NVSwitch, which also spreads the result");
@@ -176,6 +177,7 @@ Json chain_to_json(const Chain& chain) {
 std::string describe_routes(const System& system, const Routes& routes, Algorithm algorithm) {
   const Layout& layout = system.layout();
   if (layout.ranks() == 1) return "";
+  if (is_deepep(algorithm)) return describe_own_hops(routes, algorithm);
   const bool one_node = layout.nodes() == 1;
   std::string text =
       fmt::format("\nRings and trees\n  Numbers are ranks{}{}.{}\n", one_node ? "" : " within a node",

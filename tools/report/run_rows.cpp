@@ -1,6 +1,7 @@
 #include "tools/report/run_rows.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <ostream>
@@ -11,6 +12,7 @@
 #include "model/scenario/faults.hpp"
 #include "sim/experiment/experiment.hpp"
 #include "tools/report/csv.hpp"
+#include "tools/report/moe_text.hpp"
 #include "tools/report/ranges.hpp"
 #include "tools/report/results.hpp"
 #include "tools/report/table.hpp"
@@ -45,7 +47,9 @@ std::string heading(const CallResult& result) {
       fmt::format("#\n# {}, {}\n", name(call.collective),
                   call.strategy != Strategy::nccl ? "with a what-if algorithm that NCCL does not have"
                   : result.timing                 ? "predicted"
+                  : call.moe                      ? "as DeepEP would run it (not timed)"
                                                   : "as NCCL would run it (not timed)");
+  if (call.moe) return text + fmt::format("# {}\n", fmt::join(about_tokens(result), "\n# "));
   if (call.collective != Collective::alltoallv) return text;
   const Traffic::Burden& hot = call.traffic->hottest();
   return text + fmt::format(
@@ -57,6 +61,7 @@ std::string heading(const CallResult& result) {
 /// A result with every field that one of this call could have, where the run's first is `first`.
 CallResult fullest_result(const System& system, const Call& call, CallResult first) {
   first.call = call;
+  first.choice.routing = call.moe ? system.plan().choose(call).routing : nullptr;
   first.choice.algorithm = call.strategy == Strategy::nccl ? Algorithm::ring : Algorithm::bruck;
   if (!first.timing) return first;
   const SeedSpread::Draw draw{0, first.time()};
@@ -76,6 +81,7 @@ RunTable::RunTable(const System& system) : system_(system) {
   for (const Call& call : largest_calls(system.scenario().calls)) {
     widen(size_width_, std::to_string(call.size.count()));
     widen(count_width_, std::to_string(call.block(system.layout().ranks()) / element_size(call.type)));
+    if (call.moe) widen(algorithm_width_, name(Algorithm::deepep_low_latency));
     if (call.strategy != Strategy::nccl) widen(algorithm_width_, name(Algorithm::hierarchical_all_reduce));
   }
   if (system.plan().collnet_chain_search() || system.plan().collnet_direct_search())

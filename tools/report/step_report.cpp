@@ -132,6 +132,11 @@ std::string summarize(const System& system, const TrainingStepTimes& step) {
     text += fmt::format("# In 80% of runs, the step should take {:.2f} to {:.2f} us.\n{}",
                         step.range->low.us(), step.range->high.us(), notes_on(step).to_comment());
   }
+  if (std::ranges::any_of(step.workload->calls,
+                          [](const WorkloadCall& made) { return made.call.moe != nullptr; }))
+    text +=
+        "# The size of a dispatch or a combine counts each of a rank's tokens once for each of its "
+        "experts.\n";
   text += compare_with_recording(step);
   if (step.culprit) {
     text += fmt::format("# culprit: {}. With no fault, the step would take {:.2f} us.\n",

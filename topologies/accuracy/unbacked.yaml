@@ -25,6 +25,9 @@ cases:
      reason: "graphs and registered buffers have been measured only in all-reduce on four H100s"}
   what_if:
     {faster: 1.25, slower: 1.5, reason: "no measured run used an algorithm that NCCL lacks"}
+  deepep:  # Its own release of February 2025 was up to 1.3 times slower, and a user's RoCE cluster 2 to 4 times.
+    {faster: 1.15, slower: 1.4,
+     reason: "DeepEP's times come from one source, its authors' tuned runs on H800, which also set its costs"}
   fast_ports:
     {faster: 1.05, slower: 1.25,
      reason: "no measured cluster had ports above 400 Gb/s, where the proxy thread may be the limit"}

@@ -334,3 +334,8 @@ costs:
   sharp:
     latency: 4us
     efficiency: 0.97
+  # Set by the times that DeepEP publishes for H800 and ConnectX-7, its one source: see tools/dev/accuracy/deepep.py.
+  deepep:
+    nvlink_efficiency: 0.83
+    nic_efficiency: 0.94
+    low_latency_kernel: 25us

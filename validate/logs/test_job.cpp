@@ -55,7 +55,7 @@ Collective infer_collective(const TestRun& run, const Value& scenario, TestJob& 
   std::optional<Collective> asked;
   const Value* list = scenario.find("collective");
   for (const Value& item : list != nullptr ? list->items() : std::span<const Value>()) {
-    const auto collective = item.as_enum<Collective>(collective_names);
+    const auto collective = item.as_enum<Collective>(names_through(Collective::alltoallv));
     if (!asked && std::ranges::count(fitting, collective) > 0) asked = collective;
   }
   if (asked && list->where().file.starts_with("--")) return assume(*asked, "from the command line");

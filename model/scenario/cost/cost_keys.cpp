@@ -223,6 +223,15 @@ std::vector<CostEntry> list_costs(CostProfile& profile) {
              "This share of compute slows with the memory bandwidth that channels take."},
             {"channel_slowdown", share(overlap.channel_slowdown),
              "A channel's copies take longer by this share beside compute."}});
+  DeepEpCosts& deepep = profile.deepep;
+  add_part(
+      all, "deepep",
+      {{"nvlink_efficiency", fraction(deepep.nvlink_efficiency),
+        "The queues of DeepEP's normal kernels keep this share of the GPU's `nvlink_efficiency`."},
+       {"nic_efficiency", fraction(deepep.nic_efficiency),
+        "A GPU's own writes of tokens keep this share of the network's `efficiency`."},
+       {"low_latency_kernel", &deepep.low_latency_kernel,
+        "A low-latency kernel takes this besides its transfers, to count, cast, synchronise and pack."}});
   return all;
 }
 

@@ -105,6 +105,13 @@ struct SharpCosts {
   double efficiency = 1;
 };
 
+/// Where DeepEP's kernels differ from NCCL's.
+struct DeepEpCosts {
+  double nvlink_efficiency = 1;
+  double nic_efficiency = 1;
+  Time low_latency_kernel;
+};
+
 /// What compute and a call's channels take from each other on one GPU.
 struct OverlapCosts {
   double sms_per_channel = 0;
@@ -178,6 +185,7 @@ struct CostProfile {
   FabricCosts fabric;
   SharpCosts sharp;
   OverlapCosts overlap;
+  DeepEpCosts deepep;
 
   SocketCosts tcp;
   SocketCosts tcpx;

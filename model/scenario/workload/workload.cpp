@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "model/nccl/expert_layer.hpp"
 #include "model/nccl/traffic.hpp"
 
 namespace collsim::inline scenario {
@@ -32,7 +33,7 @@ int Workload::add_call(const WorkloadCall& call) {
   const auto fields = [](const WorkloadCall& made) {
     const Call& c = made.call;
     return std::tuple(made.group, c.collective, c.size, c.type, c.op, c.root, c.strategy,
-                      made.is_send ? nullptr : c.traffic.get(),
+                      c.moe ? *c.moe : ExpertLayer(), made.is_send ? nullptr : c.traffic.get(),
                       made.is_send ? c.traffic->pairs()->front().from : -1);
   };
   const auto index = static_cast<int>(std::ranges::find(calls, fields(call), fields) - calls.begin());

@@ -29,18 +29,24 @@ struct Reference {
   int lag;  // repetitions back
 };
 
-/// An operation has the keys of a scenario's one call, and takes the scenario's `dtype` if it has none.
+/// An operation has the keys of a scenario's one call, and takes the scenario's `dtype` if it has none. A
+/// dispatch or a combine takes the scenario's `moe` in place of that, with its own keys laid over it.
 Call read_operation_call(const Value& operation, const Value& document, int ranks, Warnings& warnings) {
-  for (const char* key : {"collective", "size"}) {
+  const auto single = [&](const char* key) {
     if (!operation.at(key).is_scalar()) operation.at(key).expected(fmt::format("one {}", key));
-  }
+    return operation.at(key);
+  };
   Value call(Value::Kind::map, operation.where());
-  call.put("collective", operation.at("collective"));
-  call.put("sizes", operation.at("size"));
-  if (const Value* type = document.find("dtype")) call.put("dtype", *type);
+  const bool of_experts =
+      is_moe(call.put("collective", single("collective")).as_enum<Collective>(collective_names));
+  if (!of_experts || operation.has("size")) call.put("sizes", single("size"));
+  const char* inherited = of_experts ? "moe" : "dtype";
+  if (const Value* value = document.find(inherited)) call.put(inherited, *value);
+  Value own(Value::Kind::map, operation.where());
   for (const Key& key : call_keys().keys) {
-    if (const Value* value = operation.find(key.name)) call.put(key.name, *value);
+    if (const Value* value = operation.find(key.name)) own.put(key.name, *value);
   }
+  call.merge(own);
   return read_calls(call, ranks, warnings).front();
 }
 
@@ -240,6 +246,10 @@ class WorkloadReader {
 
 WrittenStep read_written_step(const Value& document, int ranks, Warnings& warnings) {
   WrittenStep result = WorkloadReader(document, ranks, warnings).take();
+  const auto is_of_experts = [](const WrittenStep::Action& action) { return action.call.moe != nullptr; };
+  if (document.has("moe") && std::ranges::none_of(result.actions, is_of_experts))
+    warnings.add(document.at("moe").where(),
+                 "has no effect, as no operation is a moe_dispatch or a moe_combine");
   for (int group = 1; group < std::ssize(result.groups); ++group) {
     if (group == result.pipeline ||
         std::ranges::count(result.actions, group, &WrittenStep::Action::group) > 0)

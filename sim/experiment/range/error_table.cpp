@@ -57,7 +57,7 @@ PlatformKind platform_of(const System& system) {
 
 Mechanism mechanism_of(const Choice& choice) {
   const Algorithm algorithm = choice.algorithm;
-  if (takes_peers_in_turn(algorithm)) return Mechanism::exchange;
+  if (takes_peers_in_turn(algorithm) || is_deepep(algorithm)) return Mechanism::exchange;
   if (is_collnet(algorithm) || algorithm == Algorithm::nvls || algorithm == Algorithm::nvls_tree)
     return Mechanism::offload;
   if (choice.protocol == Protocol::ll) return Mechanism::ll;

@@ -65,7 +65,8 @@ std::vector<std::string> find_unbacked(const System& system, const CallResult& r
   add_if(system.job().graph || result.choice.uses_callers_buffers() || is_symmetric(algorithm),
          "graphs_and_buffers");
   add_if(is_what_if(algorithm), "what_if");
-  add_if(has_fast_ports(system), "fast_ports");
+  add_if(is_deepep(algorithm), "deepep");
+  add_if(has_fast_ports(system) && !is_deepep(algorithm), "fast_ports");
   add_if(has_untried_tcpx_settings(plan), "tcpx_settings");
   add_if(plan.network_kind() == NetworkKind::tcpxo && plan.layout().nodes() > 1 && !plan.settings().plugin,
          "tcpxo_settings");

@@ -159,7 +159,10 @@ Bottleneck busiest_of(Limit kind, const CallResult& result) {
   }
   if (kind == Limit::tcp_flow && utilisation(Limit::window) > utilisation(kind)) kind = Limit::window;
   if (const std::optional<Load>& busiest = timing.busiest[kind]) return {kind, busiest->name};
-  if (kind == Limit::launch) return {kind, "kernel launch"};
+  const Algorithm algorithm = result.choice.algorithm;
+  if (kind == Limit::launch)
+    return {kind, algorithm == Algorithm::deepep_low_latency ? "the kernel's fixed time" : "kernel launch"};
+  if (is_deepep(algorithm)) return {Limit::latency, "the way of the last token"};
   return {Limit::latency, fmt::format("{} hops", name(result.choice.protocol))};
 }
 

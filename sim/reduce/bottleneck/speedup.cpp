@@ -46,7 +46,7 @@ void speed_up(CostProfile& costs, Limit kind) {
     case Limit::launch:
       return shorten({&host.launch, &host.launch_per_message, &host.launch_per_peer,
                       &host.launch_per_connection, &host.graph_node, &host.graph_callback, &host.work_fetch,
-                      &host.wait});
+                      &host.wait, &costs.deepep.low_latency_kernel});
     case Limit::latency:
       return shorten({&costs.pcie.hop, &costs.pcie.host_access, &host.p2p_setup, &host.proxy_flags,
                       &host.c2c_proxy_flags, &costs.sharp.latency, &costs.fabric.jitter});

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/hardware/link_table.hpp"
+#include "model/nccl/deepep.hpp"
 #include "model/nccl/p2p_order.hpp"
 #include "model/schedule/p2p_messages.hpp"
 #include "sim/reduce/fabric_flows.hpp"
@@ -19,6 +20,12 @@ double count_flows(const GroupCall& call) {
   const Layout& layout = call.group->subset(0)->plan.layout();
   const CommunicatorGroup::Set& set = call.group->sets().front();
   const double communicators = static_cast<double>(set.members.size()) * layout.machines / set.machines;
+  if (const ExpertRouting* routing = call.choice.routing.get()) {
+    const int local = layout.ranks_per_machine();
+    const int peers =
+        routing->forwards() ? routing->nodes() - 1 : layout.ranks() - (layout.machines > 1 ? local : 1);
+    return communicators * local * peers * count_queue_pairs(*routing);
+  }
   const auto parts = static_cast<double>(call.choice.shares.size());
   if (!is_between_all_pairs(call.call)) return communicators * parts;
   const double at_once = std::min<double>(layout.ranks() * parts, layout.p2p_channels * p2p_rounds_per_batch);

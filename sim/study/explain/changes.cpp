@@ -25,7 +25,10 @@ void simulate_change(Remedy& change, const Experiment& experiment, const Call& c
       const std::optional<std::string> objection = space.objection(trial, trial.variables());
       if (objection && objection != old_objection) return;
     }
-    change.result = trial.predict_call(call, options);
+    // An expert layer's call holds its kernel, which the change may replace.
+    const std::vector<Call>& calls = trial.scenario().calls;
+    change.result = trial.predict_call(
+        call.moe ? *std::ranges::find(calls, call.collective, &Call::collective) : call, options);
     add_range(trial.system(), change.result);
     Warnings warnings = trial.warnings();
     add_caveats(trial.system(), {change.result}, warnings);

@@ -171,8 +171,9 @@ Explanation explain_call(const Experiment& experiment, const ExplainOptions& opt
                              options.timeline ? RecordLimits() : RecordLimits{.slices = 0}, options);
   found.wire = find_wire_rates(system.cluster(), found.record.links);
   if (system.layout().ranks() == 1) return found;
-  found.knee =
-      find_knee(system, picks, {{.progress = options.progress, .fits = options.fits}, false, options.jobs});
+  if (!call.moe)
+    found.knee =
+        find_knee(system, picks, {{.progress = options.progress, .fits = options.fits}, false, options.jobs});
   try_changes(found, options, warnings);
   find_next_bottlenecks(found, options);
   return found;

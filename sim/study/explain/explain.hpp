@@ -79,7 +79,7 @@ struct Explanation {
   Routes routes;
   CallRecord record;
   std::vector<WireRate> wire;
-  std::optional<Knee> knee;     // none on one GPU
+  std::optional<Knee> knee;     // none on one GPU, or for an expert layer
   std::vector<Remedy> changes;  // the best of each topic, gains first
   /// Settings that would gain more than those, and slow other calls.
   std::vector<Remedy> held_back;

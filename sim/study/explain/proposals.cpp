@@ -8,6 +8,7 @@
 
 #include "model/base/unit_text.hpp"
 #include "model/hardware/wording.hpp"
+#include "model/nccl/expert_layer.hpp"
 #include "model/scenario/distance.hpp"
 #include "model/scenario/dumped_faults.hpp"
 #include "sim/study/communicators.hpp"
@@ -44,13 +45,11 @@ class Proposer {
 
   std::vector<Remedy> propose(const SearchSpace& space) {
     mend_faults();
-    take_winner(space);
-    for (const auto& [name, value] : explanation_.experiment.variables()) {
-      if (name == "NCCL_PROTO" && system_.plan().network_kind() == NetworkKind::tcpx) continue;
-      add(Kind::setting, "unsetting " + name, "Leave " + name + " to NCCL", {set_variable(name, "")});
+    if (layer_ != nullptr) {
+      vary_kernels();
+    } else {
+      vary_variables(space);
     }
-    turn_knobs(space);
-    spread_over_threads();
     if (system_.job().gpus_per_thread > 1)
       add(Kind::job, "a thread a GPU", "A host thread for each GPU", {{"job.gpus_per_thread", 1}});
     if (const std::optional<int>& cores = system_.job().cores_per_rank) {
@@ -68,6 +67,24 @@ class Proposer {
   void add(Kind kind, std::string topic, std::string description, Edits edits) {
     if (std::ranges::count(changes_, edits, &Remedy::set) > 0) return;
     changes_.push_back({kind, std::move(topic), std::move(description), std::move(edits)});
+  }
+
+  void vary_variables(const SearchSpace& space) {
+    take_winner(space);
+    for (const auto& [name, value] : explanation_.experiment.variables()) {
+      if (name == "NCCL_PROTO" && system_.plan().network_kind() == NetworkKind::tcpx) continue;
+      add(Kind::setting, "unsetting " + name, "Leave " + name + " to NCCL", {set_variable(name, "")});
+    }
+    turn_knobs(space);
+    spread_over_threads();
+  }
+
+  void vary_kernels() {
+    if (layer_->kernel == ExpertKernel::low_latency)
+      return add(Kind::job, "the other kernels", "DeepEP's normal kernels", {{"moe.kernel", "normal"}});
+    add(Kind::job, "the other kernels", "DeepEP's low-latency kernels", {{"moe.kernel", "low_latency"}});
+    add(Kind::job, "more SMs", fmt::format("{} SMs for DeepEP", 2 * layer_->sms),
+        {{"moe.sms", 2 * layer_->sms}});
   }
 
   const LinkLoad* busiest(Limit kind) const {
@@ -254,7 +271,7 @@ class Proposer {
       if (cluster_.network.tcp.mtu < 8000_B)
         add(Kind::hardware, "jumbo frames", "Jumbo frames", {network("mtu", 9000)});
     }
-    if (system_.plan().sockets()) return;
+    if (system_.plan().sockets() || layer_ != nullptr) return;
     if (any_ring([](const Chain& ring) { return ring.out && !(ring.out->gdr && ring.in.value().gdr); })) {
       add(Kind::setting, "NCCL_NET_GDR_LEVEL", "GPUDirect RDMA at any distance",
           {set_variable("NCCL_NET_GDR_LEVEL", "SYS")});
@@ -300,7 +317,9 @@ class Proposer {
     }
     if (cluster_.fabric->routing() == Routing::adaptive) return;
     add(Kind::hardware, "adaptive routing", "Adaptive routing", {{"topology.fabric.routing", "adaptive"}});
-    if (cluster_.fabric->routing() != Routing::ecmp || !uses_verbs(system_.plan().network_kind())) return;
+    if (cluster_.fabric->routing() != Routing::ecmp || !uses_verbs(system_.plan().network_kind()) ||
+        layer_ != nullptr)
+      return;
     const int pairs = 4 * system_.plan().settings().ib_queue_pairs;
     add(Kind::setting, "queue pairs", fmt::format("{} queue pairs a connection", pairs),
         {set_variable("NCCL_IB_QPS_PER_CONNECTION", pairs)});
@@ -309,6 +328,7 @@ class Proposer {
   const Explanation& explanation_;
   const System& system_;
   const Cluster& cluster_;
+  const ExpertLayer* layer_ = explanation_.call.pick.call.moe.get();  // null if NCCL runs the call
   std::vector<Remedy> changes_;
 };
 

@@ -74,6 +74,7 @@ class Surveyor {
     for (int node = 0; node < std::min(layout_.nodes(), 2); ++node) {
       for (const int rank : layout_.ranks_of(node)) {
         if (rank != 0) add(0, 0, rank);
+        if (node > 0 && algorithm == Algorithm::deepep) break;  // The first forwards to the others.
       }
     }
     return found;

@@ -22,6 +22,8 @@ struct CopyCosts {
 CopyCosts copy_costs(const Schedule& schedule, const Lane& lane, const GpuCosts& costs, Executor executor) {
   const ProtocolCosts& usual = costs.of(lane.protocol);
   if (schedule.ranks() == 1) return {usual.slice, costs.memory_copy};
+  // DeepEP's warps each move their own tokens, with no barrier of the block between them.
+  if (is_deepep(schedule.choice().algorithm)) return {{}, costs.sm_rate};
   const auto any_is = [&](const std::vector<int>& connections, Connection::Kind kind) {
     return std::ranges::any_of(connections,
                                [&](int index) { return schedule.connections()[index].kind == kind; });
@@ -55,7 +57,7 @@ LaneCosts::LaneCosts(const Schedule& schedule, const Lane& lane, const GpuCosts&
       granule_(turn_of_warp(lane.protocol).scaled(lane.warps)) {
   if (lane.duty == Duty::signal) return;
   if (schedule.ranks() > 1) sm_pace_ = Pace(gpu.sm_rate) * wire_factor(lane.protocol);
-  empty_slice_ = gpu.empty_slice;
+  if (!is_deepep(schedule.choice().algorithm)) empty_slice_ = gpu.empty_slice;
   const CopyCosts copy = copy_costs(schedule, lane, gpu, executor);
   slice_ = copy.slice;
   pace_ = Pace(copy.rate);

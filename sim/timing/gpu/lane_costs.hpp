@@ -34,7 +34,7 @@ class LaneCosts {
   double effort(const Step& step) const {
     const int loads = step.receives.count + count(step.reads);
     const bool landed =
-        receives_in_place_ && step.receives.count > 0 && step.reads == no_buffer && step.writes == output;
+        receives_in_place_ && step.receives.count > 0 && step.reads == no_buffer && count(step.writes) == 1;
     // A partial sum is nowhere yet, so it is stored for a NIC too.
     const bool lies_ready = sends_in_place_ && (step.receives.count == 0 || step.writes == output);
     const int stores = (lies_ready ? 0 : step.sends.count) + (landed ? 0 : count(step.writes));

@@ -39,10 +39,13 @@ NetworkEnds stage_for_network(Wiring& wiring, const Connection& connection, cons
     hardware.cross_nvlink(sender.route, hardware.gpu_of(connection.from), staged.source,
                           wire_factor(connection.protocol), nvlink_efficiency(gpu, connection.protocol));
   }
-  sender.latency = gpu.of(connection.protocol).hop + hardware.crowding_of(proxy).wait;
+  const Collective collective = wiring.schedule().call().collective;
+  const auto wait_of_proxy = [&](int rank) {
+    return is_moe(collective) ? Time() : hardware.crowding_of(rank).wait;
+  };
+  sender.latency = gpu.of(connection.protocol).hop + wait_of_proxy(proxy);
   // A peer sees each line as it lands, but a proxy is told only after the step's barrier and fence.
   if (polls_ahead(wiring.schedule().choice())) sender.latency += gpu.of(connection.protocol).slice;
-  const Collective collective = wiring.schedule().call().collective;
   sender.pooled =
       wiring.schedule().choice().algorithm == Algorithm::p2p && collective != Collective::transfer;
   sender.fifo = &wiring.add_fifo(connection.window);
@@ -52,10 +55,11 @@ NetworkEnds stage_for_network(Wiring& wiring, const Connection& connection, cons
     staged.destination = hardware.cpu_of(staged.destination);
     receiver = host_buffer_end(wiring, connection, staged.destination, Side::receiver);
   }
-  receiver.latency = gpu.of(Protocol::ll).hop + hardware.crowding_of(connection.to).wait;
+  receiver.latency = gpu.of(Protocol::ll).hop + wait_of_proxy(connection.to);
   receiver.fifo = &wiring.add_fifo(connection.window);
   receiver.fifo->join(Side::sender);
-  if (connection.protocol == Protocol::simple && wiring.system().job().executor == Executor::nccl) {
+  if (connection.protocol == Protocol::simple && wiring.system().job().executor == Executor::nccl &&
+      !is_moe(collective)) {
     sender.far_flags = time_for_proxy_flags(wiring, connection.from);
     receiver.far_flags = time_for_proxy_flags(wiring, connection.to);
   }

@@ -8,6 +8,10 @@ double nvlink_efficiency(const GpuCosts& gpu, Protocol protocol) {
                                                                 : 1);
 }
 
+double kept_on_nvlink(const CostProfile& costs, Algorithm algorithm) {
+  return algorithm == Algorithm::deepep ? costs.deepep.nvlink_efficiency : 1;
+}
+
 Ends connect_peers(Wiring& wiring, const Connection& connection, const Hop& hop) {
   Hardware& hardware = wiring.hardware();
   const GpuCosts& gpu = hardware.gpu_costs(connection.from);
@@ -15,7 +19,8 @@ Ends connect_peers(Wiring& wiring, const Connection& connection, const Hop& hop)
   const Place from = hardware.gpu_of(connection.from);
   const Place to = hardware.gpu_of(connection.to);
   const double load = wire_factor(connection.protocol);
-  const double efficiency = nvlink_efficiency(gpu, connection.protocol);
+  const double efficiency = nvlink_efficiency(gpu, connection.protocol) *
+                            kept_on_nvlink(wiring.costs(), wiring.schedule().choice().algorithm);
 
   Fifo* fifo = &wiring.add_fifo(connection.window);
   // A credit is a bare flag, as an LL line is.

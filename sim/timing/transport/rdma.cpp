@@ -74,7 +74,36 @@ struct RdmaWire final : Carrier {
   Time rendezvous;
 };
 
+void charge_proxies(RdmaWire& wire, Wiring& wiring, const Connection& connection, const Hop& hop,
+                    const NetworkEnds& staged, std::optional<Bytes> eager_size) {
+  Hardware& hardware = wiring.hardware();
+  const CostProfile& costs = wiring.costs();
+  const NetworkCosts& network = costs.network(wiring.system().plan().network_kind());
+  const double load = wire_factor(connection.protocol);
+  const bool simple = connection.protocol == Protocol::simple;
+  const auto proxy_work = [&](int rank, Pace pace, Side side) {
+    const double slowdown = hardware.crowding_of(rank).slowdown;
+    return ProxyWork{
+        {&hardware.proxy_of(rank), pace * slowdown, proxy_time_per_request(wiring, side).scaled(slowdown)},
+        eager_size,
+        network.rendezvous_request.scaled(slowdown)};
+  };
+  wire.sending_proxy = proxy_work(staged.sending_proxy,
+                                  flag_check_pace(wiring, connection, staged.source) * load, Side::sender);
+  wire.receiving_proxy = proxy_work(connection.to, {}, Side::receiver);
+  wire.completion = network.completion + hardware.crowding_of(staged.sending_proxy).wait;
+  wire.rendezvous = network.rendezvous;
+  // LL and LL128 receivers see the flags as the data lands; Simple waits for its proxy.
+  wire.delivery = (simple ? network.completion + hardware.crowding_of(connection.to).wait : Time()) +
+                  (hop.receive.gdr ? Time() : costs.pcie.host_access);
+  wire.flush = simple && hop.flush ? network.flush : Time();
+}
+
 }  // namespace
+
+double kept_on_network(const CostProfile& costs, Algorithm algorithm) {
+  return is_deepep(algorithm) ? costs.deepep.nic_efficiency : 1;
+}
 
 Ends connect_rdma(Wiring& wiring, const Connection& connection, const Hop& hop) {
   Hardware& hardware = wiring.hardware();
@@ -83,12 +112,14 @@ Ends connect_rdma(Wiring& wiring, const Connection& connection, const Hop& hop) 
   const NetworkCosts& network = costs.network(plan.network_kind());
   NetworkEnds staged = stage_for_network(wiring, connection, hop);
   const double load = wire_factor(connection.protocol);
-  const bool simple = connection.protocol == Protocol::simple;
+  const Algorithm algorithm = wiring.schedule().choice().algorithm;
+  const bool by_gpu = is_deepep(algorithm);
+  const double efficiency = network.efficiency * kept_on_network(costs, algorithm);
 
   const auto wire = std::make_shared<RdmaWire>();
   wire->outbox = staged.ends.sender.fifo;
   wire->inbox = staged.ends.receiver.fifo;
-  wire->nics = route_over_network(wiring, staged, hop, load, network.efficiency, network.message_gap);
+  wire->nics = route_over_network(wiring, staged, hop, load, efficiency, network.message_gap);
 
   // TCPXO's requests take its flows in turn, and each flow has that rate.
   const int flows = plan.network_kind() == NetworkKind::tcpxo ? plan.settings().tcpxo_flows : 1;
@@ -100,7 +131,7 @@ Ends connect_rdma(Wiring& wiring, const Connection& connection, const Hop& hop) 
 
   const bool verbs = uses_verbs(plan.network_kind());
   wire->fabric =
-      route_over_fabric(wiring, connection, hop, load, network.efficiency, flows_a_connection(plan));
+      route_over_fabric(wiring, connection, hop, load, efficiency, by_gpu ? 1 : flows_a_connection(plan));
   wire->fabric.use.split =
       verbs && plan.settings().ib_split_data.value_or(plan.settings().release.version.minor < 20);
 
@@ -111,22 +142,12 @@ Ends connect_rdma(Wiring& wiring, const Connection& connection, const Hop& hop) 
     // Verbs announce each free slot to the sender over the wire.
     staged.ends.receiver.latency += wire->fabric.latency;
   }
-  const auto proxy_work = [&](int rank, Pace pace, Side side) {
-    const double slowdown = hardware.crowding_of(rank).slowdown;
-    return ProxyWork{
-        {&hardware.proxy_of(rank), pace * slowdown, proxy_time_per_request(wiring, side).scaled(slowdown)},
-        eager_size,
-        network.rendezvous_request.scaled(slowdown)};
-  };
-  wire->sending_proxy = proxy_work(staged.sending_proxy,
-                                   flag_check_pace(wiring, connection, staged.source) * load, Side::sender);
-  wire->receiving_proxy = proxy_work(connection.to, {}, Side::receiver);
-  wire->completion = network.completion + hardware.crowding_of(staged.sending_proxy).wait;
-  wire->rendezvous = network.rendezvous;
-  // LL and LL128 receivers see the flags as the data lands; Simple waits for its proxy.
-  wire->delivery = (simple ? network.completion + hardware.crowding_of(connection.to).wait : Time()) +
-                   (hop.receive.gdr ? Time() : costs.pcie.host_access);
-  wire->flush = simple && hop.flush ? network.flush : Time();
+  if (by_gpu) {
+    // The turns of the proxies remain, and take no time.
+    wire->sending_proxy = wire->receiving_proxy = {{&hardware.proxy_of(connection.from)}};
+  } else {
+    charge_proxies(*wire, wiring, connection, hop, staged, eager_size);
+  }
 
   wiring.describe(connection, [rdma = wire.get()](Bytes size) { return rdma->passage(size); });
   Fifo& posted = wiring.add_queue(connection.window);

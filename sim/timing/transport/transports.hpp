@@ -12,7 +12,7 @@ namespace collsim::inline timing {
 Ends connect_peers(Wiring& wiring, const Connection& connection, const Hop& hop);
 /// One GPU writes to host memory and the other reads from it.
 Ends connect_through_host(Wiring& wiring, const Connection& connection, const Hop& hop);
-/// Proxy threads hand each slice to NICs that move it themselves: RDMA, and TCPXO.
+/// Proxy threads hand each slice to NICs that move it themselves: RDMA, and TCPXO. In DeepEP the GPU does.
 Ends connect_rdma(Wiring& wiring, const Connection& connection, const Hop& hop);
 /// The kernel's TCP: NCCL's Socket transport, or GPUDirect-TCPX.
 Ends connect_tcp(Wiring& wiring, const Connection& connection, const Hop& hop);
@@ -23,6 +23,9 @@ Ends connect_sharp(Wiring& wiring, const Connection& connection, const Hop& hop,
 
 /// LL and LL128 store in smaller packets than Simple.
 double nvlink_efficiency(const GpuCosts& gpu, Protocol protocol);
+/// The shares of that, and of the network's efficiency, which an algorithm's kernels keep.
+double kept_on_nvlink(const CostProfile& costs, Algorithm algorithm);
+double kept_on_network(const CostProfile& costs, Algorithm algorithm);
 
 /// One of the many ends of a connection through the NVSwitch, still without its buffer.
 End switch_end(Wiring& wiring, const Connection& connection, int rank, Side side);

@@ -37,7 +37,8 @@ Wiring::Wiring(Hardware& hardware, const Schedule& schedule)
 
 Ends Wiring::connect(int index) {
   const Connection& connection = schedule_.connections()[index];
-  if (connection.crosses_nvswitch()) {
+  const bool within_gpu = connection.kind == Connection::Kind::direct && connection.from == connection.to;
+  if (connection.crosses_nvswitch() || within_gpu) {
     Fifo* fifo = &add_fifo(connection.window);
     return {{{fifo}}, {{fifo}}};
   }

@@ -13,12 +13,11 @@ struct Communicator;
 /// Throws CannotRun, saying why, if DeepEP could not run on this hardware.
 Choice choose_deepep(const Communicator& comm, const Call& call);
 
-/// A channel of the normal kernels takes its tokens so many at a time. If half of them go to a node, that
-/// makes DeepEP's usual write of 8.
+/// A channel of the normal kernels takes its tokens up to so many at a time. If half of them go to a node,
+/// that makes DeepEP's usual write of 8.
 inline constexpr int tokens_a_round = 16;
 /// The channels of the normal kernels that have tokens. Each has two SMs.
 int count_token_channels(const ExpertLayer& layer);
-/// Of the channel that has most tokens.
 int count_token_rounds(const ExpertLayer& layer);
 /// The rounds that fit in a channel's queue to another node.
 int rounds_in_flight(const ExpertRouting& routing);

@@ -112,6 +112,18 @@ void prepare_for_step(Scenario& scenario, const Value& document, Warnings& warni
         "this is the start-up of one communicator of all ranks, without the workload's groups or calls");
 }
 
+void check_for_deepep(const Scenario& scenario, const Value& document, Warnings& warnings) {
+  if (std::ranges::none_of(scenario.calls, is_moe, &Call::collective)) return;
+  if (scenario.startup)
+    document.at("startup").fail("estimates NCCL's start-up, and DeepEP runs moe_dispatch and moe_combine");
+  const Value job = section(document, "job");
+  for (const char* key : {"iterations", "gpus_per_thread", "graph"}) {
+    if (const Value* value = job.find(key))
+      warnings.add(value->where(),
+                   "has no effect on a dispatch or a combine, whose time is that of one kernel");
+  }
+}
+
 void check_predictions(const Scenario& scenario, const Value& document) {
   const int seeds = scenario.cluster.fabric ? scenario.cluster.fabric->seeds() : 1;
   if (std::ssize(scenario.calls) * seeds <= most_predictions) return;
@@ -200,8 +212,7 @@ Scenario read_scenario(const Value& written, Warnings& warnings, Scope scope) {
   } else {
     scenario.calls = read_calls(document, scenario.ranks(), warnings);
   }
-  if (scenario.startup && std::ranges::any_of(scenario.calls, is_moe, &Call::collective))
-    startup->fail("estimates NCCL's start-up, and DeepEP runs moe_dispatch and moe_combine");
+  check_for_deepep(scenario, document, warnings);
   check_predictions(scenario, document);
   if (!faults.empty()) inflict(scenario, std::move(faults));
   return scenario;

@@ -128,14 +128,15 @@ class ForwardedTokens final : public TokenSchedule {
       : TokenSchedule(layout, call, choice, selection) {
     const ExpertLayer& layer = *call.moe;
     const int channels = count_token_channels(layer);
+    const int rounds = count_token_rounds(layer);
     for (int channel = 0; channel < channels; ++channel) {
       add_stations(channel);
       Legs across = open_across(channel);
       Legs inside = open_inside(channel);
-      const int end = layer.tokens * (channel + 1) / channels;
-      for (int first = layer.tokens * channel / channels; first < end; first += tokens_a_round) {
-        for (int token = first; token < std::min(first + tokens_a_round, end); ++token)
-          load(token, across, inside);
+      const int first = layer.tokens * channel / channels;
+      const std::int64_t tokens = layer.tokens * (channel + 1) / channels - first;
+      for (int round = 0, token = first; round < rounds; ++round) {
+        for (; token < first + tokens * (round + 1) / rounds; ++token) load(token, across, inside);
         post_all(dispatches() ? across : inside);
         post_all(dispatches() ? inside : across);
       }

@@ -49,7 +49,7 @@ std::vector<Work> list_simulations(const ReducedCall& call) {
       add(problem, count_sample_calls(call.system, problem));
     return simulations;
   }
-  const int iterations = count_iterations(call.system);
+  const int iterations = call.whole.call.moe ? 1 : count_iterations(call.system);
   for (const std::int64_t length : call.lengths().lengths(usual_samples)) {
     const Problem longest = call.simulated(length);
     for (const std::int64_t count : call.rounds(longest).lengths(usual_samples))

@@ -27,8 +27,8 @@ Timing run_reduced(const ReducedCall& call, SimulationOptions options) {
     const Series rounds = call.rounds(problem);
     return extrapolate(rounds, [&](std::int64_t count) {
       Timing one = simulate_problem(call.system, problem.with_rounds(count), options, call.own_choices);
-      one.reduction =
-          describe(call, problem, count < rounds.full, one.stats.calls < count_iterations(call.system));
+      one.reduction = describe(call, problem, count < rounds.full,
+                               !problem.call.moe && one.stats.calls < count_iterations(call.system));
       stats += one.stats;
       return one;
     });

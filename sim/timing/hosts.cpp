@@ -27,9 +27,8 @@ Job job_of(const System& communicator) {
 }
 
 Measure measure_of(const System& system, const Call& call, const SimulationOptions& options) {
-  if (system.scenario().workload || options.lone_call) return Measure::first_call;
-  return call.collective == Collective::alltoallv || is_moe(call.collective) ? Measure::slowest_thread
-                                                                             : Measure::mean;
+  if (system.scenario().workload || options.lone_call || is_moe(call.collective)) return Measure::first_call;
+  return call.collective == Collective::alltoallv ? Measure::slowest_thread : Measure::mean;
 }
 
 Load late_start_as_load(const LateStart& late) {
@@ -39,8 +38,7 @@ Load late_start_as_load(const LateStart& late) {
 Time launch_cost(const System& system, Collective collective, const GpuCosts& gpu, const Launched& launched) {
   const HostCosts& host = system.costs().host;
   const Release& release = system.plan().settings().release;
-  // One kernel, with no work lists to write and no proxy to tell.
-  if (is_moe(collective)) return system.job().graph ? host.graph_node : host.launch + gpu.kernel_launch;
+  if (is_moe(collective)) return {};  // DeepEP's tests time the kernel alone.
   const Time for_proxies = host.launch_per_connection.scaled(launched.network_connections);
   if (system.job().graph) {
     // Each launch of the graph but the first overlaps the one before, and callbacks have their own thread.
@@ -92,6 +90,7 @@ void Hosts::add(const System& communicator, const Call& call, int ranks, std::ve
   if (in_workload_) std::ranges::fill(launch_costs, Time());  // Its host is ahead of the GPUs.
   const Measure measure = measure_of(communicator, call, options_);
   Job job = job_of(communicator);
+  if (is_moe(call.collective)) job.iterations = 1;
   if (folding.merges_heads()) {
     // The switch waits for the last GPU that a thread launches on.
     for (Time& cost : launch_costs) cost = cost * job.gpus_per_thread;

@@ -24,6 +24,7 @@ collsim_script_test(socket_namespaces bash tools/cli/tests/socket_namespaces.sh 
 collsim_script_test(sweep_mpi bash tools/cli/tests/sweep_mpi.sh $<TARGET_FILE:sim>)
 collsim_script_test(validate_launched bash tools/cli/tests/validate_launched.sh $<TARGET_FILE:sim>)
 collsim_script_test(packages bash tools/cli/tests/packages.sh "${PROJECT_BINARY_DIR}")
+collsim_script_test(deepep "${Python3_EXECUTABLE}" -B tools/dev/accuracy/deepep.py $<TARGET_FILE:sim>)
 collsim_python_test(acceptance unittest)
 collsim_python_test(pages unittest)
 collsim_python_test(manual difflib)

@@ -111,7 +111,7 @@ std::vector<std::string> about_system(const System& system) {
   if (!system.job().gpus.empty()) text += fmt::format(" [{}]", fmt::join(system.job().gpus, ", "));
   if (system.layout().nodes() > 1) text += fmt::format(", {}", name_of(system.plan().network_kind()));
   text += "; NCCL " + to_string(system.plan().settings().release.version);
-  if (!scenario.workload && !scenario.startup) {
+  if (!scenario.startup && !std::ranges::all_of(scenario.calls, is_moe, &Call::collective)) {
     text += fmt::format("; {} per thread, {}", count_of(system.job().gpus_per_thread, "GPU"),
                         count_of(system.job().iterations, "iteration"));
   }

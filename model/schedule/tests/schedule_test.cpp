@@ -4,6 +4,7 @@
 #include <numeric>
 #include <random>
 
+#include "model/nccl/expert_routing.hpp"
 #include "model/nccl/p2p.hpp"
 #include "model/nccl/traffic.hpp"
 #include "model/schedule/check.hpp"
@@ -167,6 +168,46 @@ TEST_CASE("a transfer delivers each buffer to its twin") {
   }
 }
 
+std::unique_ptr<Schedule> schedule_of_layer(const Layout& layout, const ExpertLayer& layer,
+                                            Collective direction) {
+  const Call call{
+      .collective = direction, .size = layer.size(direction), .moe = std::make_shared<ExpertLayer>(layer)};
+  return make_schedule(
+      layout, call,
+      {.algorithm = layer.kernel == ExpertKernel::normal ? Algorithm::deepep : Algorithm::deepep_low_latency,
+       .shares = {call.size},
+       .channels = layer.sms,
+       .routing = std::make_shared<ExpertRouting>(layer, layout)});
+}
+
+TEST_CASE("DeepEP's kernels take each token to its experts, and bring back the sum of their results") {
+  for (unsigned seed = 0; seed < 120; ++seed) {
+    Shapes shapes(seed);
+    Layout layout = shapes.layout(shapes.between(1, 5), shapes.between(2, 5));
+    if (seed % 3 == 0) {  // One more node, of another size.
+      const int first = layout.ranks_per_machine();
+      const int last = shapes.between(1, 7);
+      layout.machine_nodes.push_back(shapes.layout(1, last).machine_nodes.front());
+      layout.runs = {{0, 0, 0, 0, 1, first},
+                     {layout.machines, layout.machines, layout.machines * first, 1, 1, last}};
+      ++layout.machines;
+    }
+    ExpertLayer layer{.tokens = shapes.between(1, 3 << shapes.between(0, 6)),
+                      .hidden = 512,
+                      .experts = layout.ranks() * shapes.between(2, 4),
+                      .kernel = static_cast<ExpertKernel>(seed % 2),
+                      .seed = static_cast<int>(seed),
+                      .sms = 2 * shapes.between(1, 3)};
+    layer.top_k = shapes.between(1, std::min(8, layer.experts / 2));
+    if (shapes.between(0, 1) == 1) layer.skew = 1.8;
+    if (layer.top_k <= 4 && shapes.between(0, 1) == 1) layer.max_nodes = 2;
+    for (const Collective direction : {moe_dispatch, moe_combine}) {
+      INFO(name(direction), ", seed ", seed, ", ", layout.ranks(), " ranks");
+      CHECK(find_data_flow_fault(*schedule_of_layer(layout, layer, direction)).value_or("") == "");
+    }
+  }
+}
+
 /// A right schedule whose rank 1 changes one of its steps, or else the parcels of all of them.
 class Tampered final : public Schedule {
  public:
@@ -231,6 +272,24 @@ TEST_CASE("the checker follows packed blocks through scratch memory") {
   CHECK(fault([](Parcel& parcel) {
           if (parcel.writes == scratch) parcel.writes = output;
         }).find("not in the message") != std::string::npos);
+}
+
+TEST_CASE("the checker follows tokens") {
+  const Layout layout{{{{0, 1}}}, 2};
+  for (const ExpertKernel kernel : {ExpertKernel::normal, ExpertKernel::low_latency}) {
+    const ExpertLayer layer{.tokens = 9, .hidden = 512, .experts = 8, .top_k = 3, .kernel = kernel, .sms = 2};
+    for (const Collective direction : {moe_dispatch, moe_combine}) {
+      const auto right = schedule_of_layer(layout, layer, direction);
+      const auto fault = [&](const std::function<void(Parcel&)>& change) {
+        return find_data_flow_fault(Tampered(*right, -1, {}, change)).value_or("none");
+      };
+      CHECK(fault([](Parcel&) {}) == "none");
+      CHECK(fault([](Parcel& parcel) {
+              if (parcel.writes == output) parcel.writes = scratch;
+            }).find("rank 1 ends with the wrong") != std::string::npos);
+      CHECK(fault([](Parcel& parcel) { parcel.data.offset += parcel.data.size; }) != "none");
+    }
+  }
 }
 
 TEST_CASE("a Simple ring signals both slices of a chunk, even an empty one") {

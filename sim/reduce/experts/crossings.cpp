@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <numeric>
+#include <set>
 
 namespace collsim::inline reduce {
 namespace {
@@ -45,16 +46,24 @@ void count_tokens(std::vector<Terminal>& ends, const std::vector<Terminal>& othe
   for (Terminal& end : ends) end.tokens = end.weight * (all - by_node[end.node]) / turns;
 }
 
-/// The channels after which both ends of a hop have had all their NICs.
+/// The channels after which every rank has had all its NICs as often.
 int count_turns(const TokenTraffic& traffic) {
   constexpr int most_nics_a_gpu = 16;
-  const auto ports = [&](int channel) {
-    const Hop hop =
-        traffic.system.plan().hop(traffic.choice.algorithm, channel, 0, traffic.routing().forwarder(0, 1));
-    return std::pair(hop.send.ports, hop.receive.ports);
-  };
+  const ExpertRouting& routing = traffic.routing();
+  std::set<int> shapes;
   int turns = 1;
-  while (turns < most_nics_a_gpu && ports(turns) != ports(0)) ++turns;
+  for (int node = 0; node < routing.nodes(); ++node) {
+    if (!shapes.insert(traffic.system.layout().shape_index(node)).second) continue;
+    const int peer = routing.ranks_of(node == 0 ? 1 : 0).front();
+    for (const int rank : routing.ranks_of(node)) {
+      const auto ports = [&](int channel) {
+        return traffic.system.plan().hop(traffic.choice.algorithm, channel, peer, rank).receive.ports;
+      };
+      int own = 1;
+      while (own < most_nics_a_gpu && ports(own) != ports(0)) ++own;
+      turns = std::lcm(turns, own);
+    }
+  }
   return turns;
 }
 

@@ -1,7 +1,6 @@
 #include "sim/reduce/experts/link_sums.hpp"
 
 #include <algorithm>
-#include <array>
 
 #include "model/nccl/deepep.hpp"
 #include "sim/reduce/exchange/one_call.hpp"
@@ -98,7 +97,7 @@ class LinkSums {
 
   bool sampled() const { return fabric_.sampled; }
 
-  LoneKernel time_kernel() {
+  Timing time_kernel() {
     const TokenTraffic& first = traffic_.front();
     const GpuCosts& gpu = hardware_.turn_to(first.system, {}).gpu_costs(0);
     Timing timing{.busiest = busiest(), .stats = {.calls = 1, .transfers = count_copies()}};
@@ -114,7 +113,7 @@ class LinkSums {
       if (load) load->utilisation = ratio(load->busy, timing.time);
     }
     timing.sm_utilisation = ratio(sms_.busiest(), timing.time);
-    return {timing, {}, launch_cost(system_, call_.collective, gpu, {})};
+    return timing;
   }
 
   std::vector<LinkLoad> links() const {
@@ -157,7 +156,8 @@ class LinkSums {
     return farthest.there > usual.there ? farthest : usual;
   }
 
-  /// The slowest stage takes all of its time. The others overlap with it, but for the first or last round.
+  /// Of the network and the nodes, the slower takes all its time. The other overlaps with it, but for the
+  /// first or last round of forwarded tokens.
   void add_stages(Timing& timing, const Trips& trips) const {
     const auto slowest_of = [&](std::initializer_list<Limit> kinds, Time copying) {
       Finish slowest{copying, Limit::channel};
@@ -168,19 +168,18 @@ class LinkSums {
     };
     const Finish network =
         slowest_of({Limit::nic, Limit::fabric, Limit::pcie, Limit::cpu_link, Limit::host_memory}, {});
-    const Finish nvlink = slowest_of({Limit::nvlink}, sms_.forwarding);
-    std::array stages{network, nvlink, Finish{sms_.at_source + sms_.at_expert, Limit::channel}};
-    std::ranges::stable_sort(stages, std::greater(), &Finish::at);
-    timing.path[stages[0].limit] += stages[0].at;
-    if (call_.moe->kernel == ExpertKernel::low_latency) return;  // Its stages run side by side.
+    const Finish in_node = slowest_of({Limit::nvlink}, sms_.busiest());
+    const auto [faster, slower] =
+        std::minmax({in_node, network}, [](const Finish& a, const Finish& b) { return a.at < b.at; });
+    timing.path[slower.limit] += slower.at;
+    if (!across_ || !across_->traffic->routing().forwards()) return;
 
     const int rounds = count_token_rounds(*call_.moe);
-    for (const Finish& other : {stages[1], stages[2]}) timing.path[other.limit] += other.at / rounds;
-    if (!across_) return;
+    timing.path[faster.limit] += faster.at / rounds;
     // A queue that is full stands still until the credit for its first round is back.
     const auto window =
         static_cast<int>(rounds_in_flight(across_->traffic->routing()) * system_.speed_of(Limit::window));
-    const Time idle = trips.there + trips.back + network.at / rounds - stages[0].at * window / rounds;
+    const Time idle = trips.there + trips.back + network.at / rounds - slower.at * window / rounds;
     timing.path[Limit::window] += std::max(idle, Time()) * ((rounds - 1) / window);
   }
 
@@ -195,12 +194,11 @@ class LinkSums {
   std::optional<FabricSums::Pair> across_;  // the ends of the communicator that has most nodes, if several
 };
 
-Timeline draw_timeline(const ReducedCall& call, SimulationOptions options) {
+Timeline draw_timeline(const ReducedCall& call, const SimulationOptions& options) {
   ReducedCall by_events = call;
   by_events.reduction = {};
-  const double steps = count_steps(by_events) / count_iterations(call.system);
+  const double steps = count_steps(by_events);
   if (options.record->slices > 0 && steps <= effort_for_timeline * options.effort) {
-    options.lone_call = true;
     return simulate_problem(call.system, call.whole, options, call.own_choices).record->timeline;
   }
   return {
@@ -213,7 +211,7 @@ Timeline draw_timeline(const ReducedCall& call, SimulationOptions options) {
 
 Timing predict_by_link_sums(const ReducedCall& call, const SimulationOptions& options) {
   LinkSums sums(call, options.record != nullptr);
-  Timing timing = in_a_loop(sums.time_kernel(), call.system, options);
+  Timing timing = in_a_loop({sums.time_kernel()}, call.system, {.lone_call = true});
   timing.basis = Basis::link_sums;
   timing.reduction = std::string(call.reduction.fewer_communicators ? "fewer communicators, " : "") +
                      "link sums" + (sums.sampled() ? ", fewer flows" : "");

@@ -34,6 +34,7 @@ interface Result extends Choice, Ranged {
   seeds?: Record<"best" | "worst", { time_us: number; busbw_GBps: number }>;
   culprit?: Culprit;
   what_if?: boolean;
+  moe?: { kernel: string; copies: number; deepep_GBps?: number };
   gain?: number | null;
 }
 

@@ -95,6 +95,18 @@ const curvesCard = (collective, results) => {
 export const culpritTiles = (culprit) =>
   culprit ? [["Costliest fault", culprit.name, `${timeText(culprit.healthy_time_us)} with no fault`]] : [];
 
+/** @type {(result: Result) => Tile[]} */
+const deepEpTiles = ({ collective, moe }) =>
+  moe?.deepep_GBps
+    ? [
+        [
+          `${collective} as DeepEP counts it`,
+          rateText(moe.deepep_GBps),
+          `${moe.copies.toFixed(2)} copies of a token; bus bandwidth counts one for each expert`,
+        ],
+      ]
+    : [];
+
 /** @type {(results: TimedResult[]) => Pick<View, "headline" | "tiles">} */
 const summarizeCalls = (results) => {
   const groups = groupBy(results, (result) => result.collective);
@@ -105,10 +117,13 @@ const summarizeCalls = (results) => {
     const [slowest, fastest] = [-1, 1].map((sign) => highest(largest, (result) => sign * result.busbw_GBps));
     return {
       headline: `At the largest size, predicted bus bandwidth goes from ${rateText(slowest.busbw_GBps)} for ${slowest.collective} to ${rateText(fastest.busbw_GBps)} for ${fastest.collective}`,
-      tiles: largest.map((one) => [
-        one.collective,
-        rateText(one.busbw_GBps),
-        `${sizeText(one.size_bytes)} in ${timeText(one.time_us)}; bottleneck: ${one.bottleneck.kind}`,
+      tiles: largest.flatMap((one) => [
+        [
+          one.collective,
+          rateText(one.busbw_GBps),
+          `${sizeText(one.size_bytes)} in ${timeText(one.time_us)}; bottleneck: ${one.bottleneck.kind}`,
+        ],
+        ...deepEpTiles(one),
       ]),
     };
   }
@@ -133,8 +148,11 @@ const summarizeCalls = (results) => {
         largest.algorithm,
         largest.what_if
           ? "a what-if that NCCL does not have"
-          : `${largest.protocol}, ${countText(largest.channels, "channel")}`,
+          : largest.moe
+            ? `${largest.moe.kernel} kernels, ${countText(largest.channels, "SM")}`
+            : `${largest.protocol}, ${countText(largest.channels, "channel")}`,
       ],
+      ...deepEpTiles(largest),
       [`Bottleneck at ${sizeText(largest.size_bytes)}`, largest.bottleneck.kind, largest.bottleneck.name],
     ],
   };

@@ -42,6 +42,12 @@ bool runs_only_deepep(const Scenario& scenario) {
 void add_moe_caveats(const System& system, const CallResult& result, Warnings& warnings) {
   if (!result.choice.routing) return;
   if (result.choice.algorithm == Algorithm::deepep) warn_of_shape(*result.choice.routing, warnings);
+  if (result.choice.algorithm == Algorithm::deepep_low_latency && system.plan().planes() > 1 &&
+      result.choice.routing->nodes() > 1) {
+    warnings.add(
+        "DeepEP's low-latency kernels send from each GPU's own NIC; on separate planes, this takes them "
+        "to reach the receiver's plane through another GPU's NIC, as PXN does");
+  }
   const Settings& settings = system.scenario().nccl;
   if (!runs_only_deepep(system.scenario())) return;
   for (const auto& entry : settings.given) {

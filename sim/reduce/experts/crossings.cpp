@@ -67,7 +67,8 @@ int count_turns(const TokenTraffic& traffic) {
   return turns;
 }
 
-/// A rank receives on its own NIC, and the way out may depend on that NIC's rail.
+/// A rank receives on its own NIC, and the way out may depend on that NIC's rail. Senders that cannot
+/// reach its plane make it use another, and so get crossings of their own.
 void add_crossings(TokenTraffic& traffic, const Mesh& mesh, int turn, int turns) {
   const System& system = traffic.system;
   const auto hop = [&](const Terminal& from, const Terminal& to) {
@@ -83,13 +84,24 @@ void add_crossings(TokenTraffic& traffic, const Mesh& mesh, int turn, int turns)
   }
   for (auto& entry : by_rail) {
     TokenCrossing crossing{{}, std::move(entry.second), turn, turns};
+    std::vector<Terminal> displaced;
     for (const Terminal& sender : mesh.senders) {
       const Terminal* sink = one_outside(crossing.sinks, sender.node);
       if (sink == nullptr) continue;
       Hop way = hop(sender, *sink);
+      if (way.receive.ports != sink->ports) {
+        displaced.push_back(sender);
+        continue;
+      }
       crossing.sources.push_back(
           {sender.rank, sender.node, sender.weight, std::move(way.send.ports), way.relay});
     }
+    // Sinks may agree on a rail for different senders' sake. Each by itself has a sender that it agrees with.
+    const std::ptrdiff_t together = crossing.sources.empty() ? 1 : std::ssize(crossing.sinks);
+    for (auto first = crossing.sinks.begin(); !displaced.empty() && first != crossing.sinks.end();
+         first += together)
+      add_crossings(traffic, {displaced, {first, first + together}}, turn, turns);
+    if (crossing.sources.empty()) continue;
     count_tokens(crossing.sources, crossing.sinks, traffic.routing().nodes(), turns);
     count_tokens(crossing.sinks, crossing.sources, traffic.routing().nodes(), turns);
     traffic.crossings.push_back(std::move(crossing));

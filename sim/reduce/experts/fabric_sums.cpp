@@ -156,7 +156,7 @@ FabricSums sum_on_fabric(const System& system, std::span<const TokenTraffic> tra
           : 1;
   Router router = make_router(system);
   FabricSums sums{.links = std::vector<FabricSums::Sum>(fabric.links().count()), .sampled = stride > 1};
-  int most_switches = 1;
+  Time longest_detour;
   for (const TokenTraffic& one : traffic) {
     const auto add = [&](const FabricFlow& flow, int from, int to) {
       const FabricPath& path = router.route(flow.from, flow.to, flow.hash);
@@ -164,8 +164,10 @@ FabricSums sum_on_fabric(const System& system, std::span<const TokenTraffic> tra
         sums.links[leg.link].bytes += flow.bytes * leg.share;
         sums.links[leg.link].seconds += flow.bytes / (leg.rate * efficiency).bytes_per_second();
       }
-      if (path.switches > most_switches) sums.farthest = {&one, from, to};
-      most_switches = std::max(most_switches, path.switches);
+      if (const Time detour = detour_of(system, path); detour > longest_detour) {
+        longest_detour = detour;
+        sums.farthest = {&one, from, to};
+      }
     };
     if (fabric.routing() == Routing::ecmp) {
       for_each_queue_pair(one, std::max(stride, 1.0), add);

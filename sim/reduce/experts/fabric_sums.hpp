@@ -22,7 +22,7 @@ struct FabricSums {
   };
 
   std::vector<Sum> links;        // by number
-  std::optional<Pair> farthest;  // by its switches, if any pair crosses several
+  std::optional<Pair> farthest;  // if any pair crosses several switches
   bool sampled = false;          // some of ECMP's flows stood for all
 };
 

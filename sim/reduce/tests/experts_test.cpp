@@ -84,6 +84,30 @@ TEST_CASE("an NVLink domain is one node, and only crossing rails needs the spine
   check_both_ways(Case({ideal_deepep, direct_tokens, rails}), us_at(1024 * 0.75 * 0.875 * 14336, 12.5));
 }
 
+TEST_CASE("tokens keep to one plane, and pay for the distance between sites") {
+  const std::string planes =
+      "topology: {nodes: 4, fabric: {nodes_per_leaf: 2, planes: 8, routing: adaptive}}";
+  // Each rank's 768 copies for other nodes leave by the NICs of their receivers' planes.
+  const Case relayed({ideal_deepep, direct_tokens, planes});
+  check_both_ways(relayed, us_at(768 * 14336.0, 50));
+  CHECK(relayed.warns("as PXN does"));
+  const Case lacking({ideal_deepep, direct_tokens, planes, "faults: {node: 1, nic: net2, down: true}"});
+  CHECK(lacking.us() > relayed.us() * 1.2);
+  CHECK(lacking.us() == about(lacking.us(/*exact=*/true), 0.05));
+
+  const auto apart = [](const char* distance) {
+    return fmt::format(
+        "topology: {{nodes: 4, fabric: {{routing: adaptive, sites: {{count: 2, links: 64, distance: {}}}}}}}",
+        distance);
+  };
+  // Light takes about 4.9 us for a kilometre of fibre, and nothing waits for an answer.
+  check_both_ways(Case({ideal_deepep, direct_tokens, apart("101km")}),
+                  Case({ideal_deepep, direct_tokens, apart("1km")}).us() + 490, 0.03);
+  const Case forwarded({ideal_deepep, apart("1000km")});
+  CHECK(forwarded.us() > 3 * 4900);
+  CHECK(forwarded.us() == about(forwarded.us(/*exact=*/true), 0.05));
+}
+
 TEST_CASE("link sums agree with --exact on random expert layers") {
   std::mt19937 random(3);
   const auto any_of = [&]<class T>(std::initializer_list<T> options) {

@@ -137,8 +137,8 @@ class ForwardedTokens final : public TokenSchedule {
       const std::int64_t tokens = layer.tokens * (channel + 1) / channels - first;
       for (int round = 0, token = first; round < rounds; ++round) {
         for (; token < first + tokens * (round + 1) / rounds; ++token) load(token, across, inside);
-        post_all(dispatches() ? across : inside);
-        post_all(dispatches() ? inside : across);
+        post_all(dispatches() ? across : inside, channel);
+        post_all(dispatches() ? inside : across, channel);
       }
     }
     add_lanes();
@@ -219,9 +219,10 @@ class ForwardedTokens final : public TokenSchedule {
     }
   }
 
-  void post_all(Legs& legs) {
-    for (std::vector<Leg>& at_distance : legs) {
-      for (Leg& leg : at_distance) {
+  /// Channels begin at different distances, so that not all copy within the GPU while its links are idle.
+  void post_all(Legs& legs, int channel) {
+    for (std::size_t turn = 0; turn < legs.size(); ++turn) {
+      for (Leg& leg : legs[(turn + channel) % legs.size()]) {
         if (!leg.tokens.empty()) post(leg.queue, leg.tokens);
         leg.tokens.clear();
       }

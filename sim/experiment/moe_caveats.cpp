@@ -39,9 +39,23 @@ bool runs_only_deepep(const Scenario& scenario) {
 
 }  // namespace
 
+// The published runs have 4,096 tokens with the normal kernels, and under 300 experts. These bounds lie about
+// four times beyond them.
+bool counts_may_matter(const ExpertLayer& layer) {
+  return layer.kernel == ExpertKernel::normal ? layer.tokens < 1024 : layer.experts > 1024;
+}
+
 void add_moe_caveats(const System& system, const CallResult& result, Warnings& warnings) {
   if (!result.choice.routing) return;
   if (result.choice.algorithm == Algorithm::deepep) warn_of_shape(*result.choice.routing, warnings);
+  if (counts_may_matter(*result.call.moe)) {
+    warnings.add(
+        result.choice.algorithm == Algorithm::deepep
+            ? "with so few tokens, DeepEP's normal kernels may take much longer: their fixed time and the "
+              "exchange of counts before them are not modelled"
+            : "with so many experts, DeepEP's low-latency kernels may take much longer: a rank sends a count "
+              "for each expert, which is not modelled");
+  }
   if (result.choice.algorithm == Algorithm::deepep_low_latency && system.plan().planes() > 1 &&
       result.choice.routing->nodes() > 1) {
     warnings.add(

@@ -28,6 +28,8 @@ cases:
   deepep:  # Its own release of February 2025 was up to 1.3 times slower, and a user's RoCE cluster 2 to 4 times.
     {faster: 1.15, slower: 1.4,
      reason: "DeepEP's times come from one source, its authors' tuned runs on H800, which also set its costs"}
+  deepep_counts:
+    {faster: 1, slower: 2.5, reason: "DeepEP's exchange of counts is not modelled, and matters with few tokens or many experts"}
   fast_ports:
     {faster: 1.05, slower: 1.25,
      reason: "no measured cluster had ports above 400 Gb/s, where the proxy thread may be the limit"}

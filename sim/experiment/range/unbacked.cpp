@@ -5,6 +5,7 @@
 #include "model/hardware/tree.hpp"
 #include "model/nccl/rails.hpp"
 #include "model/scenario/distance.hpp"
+#include "sim/experiment/moe_caveats.hpp"
 #include "sim/experiment/range/error_table.hpp"
 #include "sim/reduce/repetition.hpp"
 
@@ -66,6 +67,7 @@ std::vector<std::string> find_unbacked(const System& system, const CallResult& r
          "graphs_and_buffers");
   add_if(is_what_if(algorithm), "what_if");
   add_if(is_deepep(algorithm), "deepep");
+  add_if(result.call.moe && counts_may_matter(*result.call.moe), "deepep_counts");
   add_if(has_fast_ports(system) && !is_deepep(algorithm), "fast_ports");
   add_if(has_untried_tcpx_settings(plan), "tcpx_settings");
   add_if(plan.network_kind() == NetworkKind::tcpxo && plan.layout().nodes() > 1 && !plan.settings().plugin,

@@ -67,7 +67,7 @@ TEST_CASE("a long round trip leaves the normal kernels their queues' worth of to
   // One channel has 32 rounds and room for 8, so it waits for three round trips, and ends half of one later.
   const Case far({ideal_deepep,
                   "{moe: {tokens: 512, hidden: 512, experts: 16, top_k: 16, sms: 2}, "
-                  "topology: {network: {round_trip: 2ms}}}"});
+                  "topology: {network: {rtt: 2ms}}}"});
   check_both_ways(far, 3.5 * 2000);
   CHECK(far.timing().path[Limit::window] > far.timing().time / 2);
 }
@@ -216,6 +216,8 @@ TEST_CASE("what DeepEP cannot run is refused, and what it does not read is named
   CHECK(Case({usual, direct_tokens, "moe: {max_nodes: 1}"}).warns("max_nodes: has no effect"));
   CHECK(Case({usual, "job: {iterations: 5}"}).warns("one kernel"));
   CHECK(Case({usual, "topology: {nodes: 32}"}).warns("another shape"));
+  CHECK(Case({usual, "moe: {tokens: 16}"}).warns("exchange of counts"));
+  CHECK(Case({usual, direct_tokens, "moe: {experts: 4096}"}).warns("a count for each expert"));
   CHECK(!Case({usual}).warns("DeepEP"));
   CHECK(Case({usual, "{collective: all_reduce, sizes: 8, moe: {tokens: 5}}"}).warns("moe: has no effect"));
 }

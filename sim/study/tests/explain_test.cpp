@@ -27,6 +27,19 @@ TEST_CASE("unsetting a variable is offered even where the forced value suits som
   CHECK(entry_with(found["changes"], "shell", "unset NCCL_PROTO")["gain"] > 2);
 }
 
+TEST_CASE("an expert layer is explained by its kernels and hardware, and has nothing to tune") {
+  const std::string layer =
+      " --topology hgx-h800 --nodes 4 --collective moe_dispatch --set moe.kernel=low_latency ";
+  const json found = sim_json("explain" + layer);
+  const json other = entry_with(found["changes"], "algorithm", "DeepEP");
+  CHECK(other["time_us"] == time_of(layer + "--set moe.kernel=normal"));
+  CHECK(other["gain"] > 1.5);
+  for (const json& change : found["changes"]) CHECK(change["kind"] != "setting");
+  const auto tuned = sim("tune" + layer);
+  CHECK(tuned.status == 2);
+  CHECK(tuned.err.find("NCCL's variables do not apply") != std::string::npos);
+}
+
 TEST_CASE("each change, and each candidate, gives its time again in sim run") {
   const std::string scenario =
       two_pairs + "--set sizes=64M --set topology.network.gdr=false --set nccl.env.NCCL_BUFFSIZE=262144";

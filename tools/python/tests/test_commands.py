@@ -39,6 +39,10 @@ class Commands(Case):
         result = collsim.run(str(self.scenario), set={"nccl.env.NCCL_ALGO": "Ring"}, exact=True, jobs=1)
         self.assert_as_program(result, "run", self.scenario, "--set", "nccl.env.NCCL_ALGO=Ring", "--exact")
 
+    def test_expert_layer(self):
+        layer = {"topology": "hgx-h800", "collective": ["moe_dispatch", "alltoall"], "moe": {"tokens": 1024}}
+        self.assert_as_program(collsim.run(layer), "run", self.write("layer.yaml", json.dumps(layer)))
+
     def test_sweep(self):
         result = collsim.sweep(SMALL, vary={"topology.nodes": [1, 3], "nccl.version": ["2.21", "2.30"]})
         flags = ("--vary", "topology.nodes=1,3", "--vary", "nccl.version=2.21,2.30")

@@ -5,6 +5,7 @@
 #include <map>
 #include <numbers>
 
+#include "model/hardware/link_table.hpp"
 #include "model/nccl/deepep.hpp"
 #include "sim/reduce/reduction.hpp"
 #include "sim/timing/fabric_links.hpp"

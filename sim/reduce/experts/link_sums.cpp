@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/hardware/link_table.hpp"
 #include "model/nccl/deepep.hpp"
 #include "sim/reduce/exchange/one_call.hpp"
 #include "sim/reduce/experts/fabric_sums.hpp"

@@ -156,6 +156,17 @@ Plan Plan::on_machines_like(int rank, int machines) const {
   return other;
 }
 
+Plan Plan::moved_to(const std::vector<Allocation>& allocations) const {
+  const auto comm = std::make_shared<Communicator>(*comm_);
+  comm->machines.clear();
+  for (const Allocation& allocation : allocations) {
+    for (int i = 0; i < allocation.machines; ++i) comm->machines.push_back(allocation.machine + i);
+  }
+  Plan other = *this;
+  other.comm_ = comm;
+  return other;
+}
+
 const Layout& Plan::layout() const { return comm_->layout; }
 int Plan::machine_of(int rank) const { return comm_->machines[layout().machine_of(rank)]; }
 DeviceId Plan::gpu_of(int rank) const { return comm_->gpu_of(rank).device; }

@@ -45,6 +45,8 @@ class Plan {
   Plan judged_by(Judge judge) const;
   /// The same rings, trees and connections on a cluster of so many machines, each like that of `rank`.
   Plan on_machines_like(int rank, int machines) const;
+  /// The same on other machines, which must be of the same types and give it the same GPUs.
+  Plan moved_to(const std::vector<Allocation>& allocations) const;
 
   const Layout& layout() const;
   /// Where a rank is: the cluster's number for its machine, and its GPU there.

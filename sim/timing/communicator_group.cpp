@@ -128,7 +128,11 @@ std::shared_ptr<const Subset> CommunicatorGroup::plan(int member, Warnings& warn
       runs.push_back(std::move(next));
     }
   }
-  Subset subset{Plan(cluster, scenario_.job, runs, scenario_.nccl, warnings), members_[member], number_};
+  decltype(plans_)::key_type shape;
+  for (const Allocation& run : runs) shape.emplace_back(cluster.type_of(run.machine), run.machines, run.gpus);
+  const auto [known, is_new] =
+      plans_.try_emplace(shape, cluster, scenario_.job, runs, scenario_.nccl, warnings);
+  Subset subset{is_new ? known->second : known->second.moved_to(runs), members_[member], number_};
   if (subset.plan.tuner() == Chooser::closed_tuner) {
     Plan::Judge& judge = judges_[{subset.plan.layout().nodes(), subset.plan.layout().ranks()}];
     if (!judge) judge = stand_in_(System(scenario_, std::make_shared<Subset>(subset)));

@@ -4,6 +4,7 @@
 #include <memory>
 #include <mutex>
 #include <set>
+#include <tuple>
 #include <vector>
 
 #include "model/scenario/workload/groups.hpp"
@@ -63,6 +64,8 @@ class CommunicatorGroup {
   std::vector<Set> sets_;
   mutable std::mutex planning_;
   mutable std::vector<std::shared_ptr<const Subset>> subsets_;
+  /// By the type, number and GPUs of each run of machines, which are all that NCCL's searches see.
+  mutable std::map<std::vector<std::tuple<int, int, std::vector<DeviceId>>>, Plan> plans_;
   /// By nodes and ranks, which are all that a tuner sees of a communicator.
   mutable std::map<std::pair<int, int>, Plan::Judge> judges_;
 };

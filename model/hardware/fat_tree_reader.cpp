@@ -147,26 +147,31 @@ FatTreeShape stated_tree(const Fields& fields, const TreeDemand& demand, Warning
                                                         fmt::join(nearest, "`, or `"))));
 }
 
-/// Unless `ports` is stated, the switches are the usual ones, and those that do not suffice are larger. The
-/// nodes of an NVLink domain then share their leaves, if they fit.
-FatTreeShape derived_tree(const Fields& fields, TreeDemand demand, int domain) {
-  const std::optional<int> stated = fields.stated<int>("ports");
-  const double for_one_node =
-      demand.wanted.ports_per_node + demand.links_a_node / demand.wanted.oversubscription[0];
-  while (demand.leaf_ports < std::min<double>(for_one_node, most_ports_of_a_chassis)) demand.leaf_ports *= 2;
-  demand.upper_ports = demand.leaf_ports =
-      stated.value_or(std::min(demand.leaf_ports, most_ports_of_a_chassis));
-  if (!stated && !demand.nodes_per_pod && domain <= demand.nodes &&
-      domain * for_one_node <= demand.leaf_ports)
-    demand.grain = domain;
-  std::optional<FatTreeShape> shape = smallest_tree(demand);
-  while (!shape && !stated && demand.upper_ports < most_ports_of_a_chassis) {
-    demand.upper_ports = std::min(2 * demand.upper_ports, most_ports_of_a_chassis);
-    shape = smallest_tree(demand);
-  }
-  if (!shape) refuse(fields.map(), demand);
-  shape->ports = demand.upper_ports;
+FatTreeShape tree_of_ports(const Value& fabric, TreeDemand demand, int ports) {
+  demand.upper_ports = demand.leaf_ports = ports;
+  const std::optional<FatTreeShape> shape = smallest_tree(demand);
+  if (!shape) refuse(fabric, demand);
   return *shape;
+}
+
+/// As most are built, and alike for any number of nodes: half of a usual switch's ports lead down, and the
+/// nodes of an NVLink domain share their leaves. Switches that do not suffice are larger.
+FatTreeShape usual_tree(const Value& fabric, TreeDemand demand, int domain) {
+  constexpr int ports_down = usual_switch_ports / 2;
+  if (const auto smallest = smallest_tree(demand); smallest && smallest->tiers == 1) return *smallest;
+  const int domains = std::max(ports_down / demand.wanted.ports_per_node / domain, 1);
+  const int on_leaf = std::min(domains * domain, demand.nodes);
+  demand.nodes_per_leaf = std::gcd(on_leaf, demand.nodes_per_pod.value_or(on_leaf));
+  demand.leaf_ports = most_ports_of_a_chassis;
+  TreeDemand in_two = demand;
+  in_two.tiers = 2;
+  if (!demand.nodes_per_pod && demand.tiers.value_or(demand.spines || smallest_tree(in_two) ? 2 : 3) == 3)
+    demand.nodes_per_pod = on_leaf * std::max(ports_down / demand.wanted.leaves_per_unit, 1);
+  if (!demand.nodes_per_pod) demand.tiers = 2;
+  for (;; demand.upper_ports = std::min(2 * demand.upper_ports, most_ports_of_a_chassis)) {
+    if (const std::optional<FatTreeShape> shape = smallest_tree(demand)) return *shape;
+    if (demand.upper_ports == most_ports_of_a_chassis) refuse(fabric, demand);
+  }
 }
 
 void warn_of_idle_keys(const Value& fabric, const FatTreeShape& shape, Warnings& warnings) {
@@ -187,9 +192,9 @@ std::shared_ptr<const Switches> read_fat_tree(const Value& fabric, const Cluster
                                               Warnings& warnings) {
   const Fields fields(fabric, fabric_keys());
   const TreeDemand demand = read_demand(fields, cluster);
-  const FatTreeShape shape = demand.nodes_per_leaf && !fields.has("ports")
-                                 ? stated_tree(fields, demand, warnings)
-                                 : derived_tree(fields, demand, cluster.nodes_per_machine);
+  const FatTreeShape shape = fields.has("ports")     ? tree_of_ports(fabric, demand, fields.get<int>("ports"))
+                             : demand.nodes_per_leaf ? stated_tree(fields, demand, warnings)
+                                                     : usual_tree(fabric, demand, cluster.nodes_per_machine);
   const int trees = demand.planes * demand.sites.count;
   if (shape.switches() * trees > most_switches)
     fabric.fail(fmt::format("this tree is past the limit of {} switches", most_switches));

@@ -116,7 +116,7 @@ const KeyType& fabric_keys() {
            "any with nodes_per_leaf; else 64, or more if need be"},
           {"nodes_per_leaf", whole_number(1, most_gpus),
            "The fabric is a fat tree in which so many consecutive nodes share their leaves.",
-           "as the ports allow"},
+           "as the ports allow; else 32 ports' worth"},
           {"tiers", whole_number(2, 3), "The tree has so many tiers of switches.",
            "3 with pods or very many leaves, else 2"},
           {"wiring", one_word_of(cabling_names),

@@ -29,6 +29,7 @@ class TreeSearch {
     for (const int tiers : {2, 3}) {
       if (!best_ && demand_.tiers.value_or(demand_.nodes_per_pod ? 3 : tiers) == tiers) try_leaves(tiers);
     }
+    if (best_) best_->ports = std::max(demand_.upper_ports, best_->tier_ports().front().ports);
     return best_;
   }
 
@@ -53,7 +54,7 @@ class TreeSearch {
     const int most =
         demand_.nodes_per_leaf.value_or(std::min(demand_.nodes, demand_.leaf_ports / shape.ports_per_node));
     for (int nodes = most; nodes >= demand_.nodes_per_leaf.value_or(1); --nodes) {
-      if (demand_.nodes_per_pod.value_or(nodes) % nodes != 0 || nodes % demand_.grain != 0) continue;
+      if (demand_.nodes_per_pod.value_or(nodes) % nodes != 0) continue;
       shape.nodes_per_leaf = nodes;
       shape.units = shape.units_per_pod = divide_up(demand_.nodes, nodes);
       if (best_ && shape.leaves() > best_->switches()) return;

@@ -17,7 +17,6 @@ struct TreeDemand {
   Sites sites;
   int leaf_ports = usual_switch_ports;
   int upper_ports = usual_switch_ports;
-  int grain = 1;  // of the nodes on a leaf
 
   // What is stated of the shape.
   std::optional<int> tiers;

@@ -7,6 +7,7 @@ namespace collsim::inline study {
 using Appraiser = std::function<std::vector<Appraisal>(const std::vector<Environment>&)>;
 /// Whether a setting may be proposed. It is costly, so it is asked only of those that would be.
 using Approval = std::function<bool(const Environment&)>;
+inline bool approves_all(const Environment& /*environment*/) { return true; }
 
 struct Shortlist {
   /// The settings worth predicting at every size. If none is within the limits, only the one nearest to them.

@@ -7,17 +7,12 @@
 #include "model/nccl/settings_file.hpp"
 #include "model/scenario/distance.hpp"
 #include "model/scenario/workload/workload.hpp"
-#include "sim/experiment/caveats.hpp"
-#include "sim/experiment/culprit.hpp"
-#include "sim/experiment/range/time_range.hpp"
 #include "sim/reduce/bottleneck/bottleneck.hpp"
 #include "sim/reduce/least_gain.hpp"
 #include "sim/reduce/pipeline/fit_memo.hpp"
 #include "sim/reduce/screening.hpp"
-#include "sim/study/descent.hpp"
-#include "sim/study/finals.hpp"
 #include "sim/study/gain.hpp"
-#include "sim/study/step_judge.hpp"
+#include "sim/study/tune_searches.hpp"
 #include "sim/study/usual_picks.hpp"
 
 namespace collsim::inline study {
@@ -47,97 +42,10 @@ Environment written_environment(const Value& document, const Settings& settings)
   return environment;
 }
 
-Setting predict_all(const Scenario& scenario, const Environment& environment, const RunOptions& options) {
-  const Experiment trial(scenario, environment);
-  return {environment, run_calls(trial.system(), scenario.calls, options),
-          busy_threads(trial.plan(), scenario.cluster, scenario.calls, options.stop())};
-}
-
 /// With no searched variable but those that the vendor has every job export.
 Environment default_environment(const Scenario& scenario, const Environment& stated) {
   const Environment bare = SearchSpace::unsearched(stated);
   return with_vendors_profile(bare, Experiment(scenario, bare).plan());
-}
-
-[[noreturn]] void refuse(const Appraisal& nearest, const TuneLimits& limits) {
-  if (nearest.objection) throw InputError("no setting can be proposed: " + *nearest.objection);
-  if (nearest.footprint.channels > limits.channels) {
-    throw InputError({"--max-channels"},
-                     fmt::format("no setting keeps to {}; the leanest found uses {} channels",
-                                 limits.channels, nearest.footprint.channels));
-  }
-  throw InputError({"--max-cores"},
-                   fmt::format("no setting keeps to {}; the leanest found has {} busy threads on a node",
-                               limits.cores.value(), nearest.footprint.cores));
-}
-
-/// Says why the scenario's own setting was no candidate, since the proposal may then be slower.
-void note_exclusion(const Appraisal& written, const TuneLimits& limits, std::vector<std::string>& notes) {
-  const Footprint& footprint = written.footprint;
-  if (footprint.channels > limits.channels) {
-    notes.push_back(fmt::format("The baseline uses {} channels, past the limit of {}.", footprint.channels,
-                                limits.channels));
-  }
-  if (limits.cores && footprint.cores > *limits.cores) {
-    notes.push_back(fmt::format("The baseline has {} busy threads on a node, past the limit of {}.",
-                                footprint.cores, *limits.cores));
-  }
-  if (written.has_many_threads_per_channel)
-    notes.emplace_back(
-        "The baseline has so many threads on a channel that it may be far slower than predicted.");
-  if (written.objection) notes.push_back(fmt::format("The baseline cannot be kept: {}.", *written.objection));
-}
-
-/// The searches of one run, which share what they have simulated.
-class SettingSearch {
- public:
-  SettingSearch(const SearchSpace& space, Judge& judge, Finals& finals)
-      : space_(space), judge_(judge), finals_(finals) {}
-
-  Shortlist from(const Position& start, const Approval& approves) {
-    const auto appraise = [&](const std::vector<Environment>& environments) {
-      return judge_.judge(environments);
-    };
-    return descend(space_, appraise, {start, space_.defaults()}, approves);
-  }
-
-  /// The search looks at few sizes of the other calls. If its pick slows another size, that one joins the few
-  /// and the search starts again. `entry` is what the bystanders compare with.
-  Setting best_harmless(Bystanders& bystanders, OtherCalls others, const Position& entry) {
-    const auto harmless = [&](const Environment& environment, Bystanders::Sizes sizes) {
-      return !bystanders.find_harm({environment}, others, sizes);
-    };
-    const Approval approves = [&](const Environment& environment) {
-      return harmless(environment, Bystanders::Sizes::few);
-    };
-    while (true) {
-      Setting pick = finals_.decide(from(entry, approves).finalists);
-      if (harmless(pick.environment, Bystanders::Sizes::all)) return pick;
-    }
-  }
-
- private:
-  const SearchSpace& space_;
-  Judge& judge_;
-  Finals& finals_;
-};
-
-/// Turns from the fastest setting to one that spares the calls inside a node, and then more.
-void spare_other_calls(Tuning& tuning, SettingSearch& search, Bystanders& bystanders, const Position& entry) {
-  OtherCalls spared = OtherCalls::none;
-  for (const OtherCalls others : {OtherCalls::in_node, OtherCalls::similar, OtherCalls::any}) {
-    if (others > tuning.other_calls) return;
-    const Setup faster{tuning.best.environment};
-    if (bystanders.find_harm(faster, others, Bystanders::Sizes::all)) {
-      const Setting safer = search.best_harmless(bystanders, others, entry);
-      if (gain_over(safer.results, tuning.best.results).value().mean > least_gain) {
-        tuning.held_back.insert(tuning.held_back.begin(),
-                                {tuning.best, spared, bystanders.worst_harm(faster, others).value()});
-      }
-      tuning.best = safer;
-    }
-    spared = others;
-  }
 }
 
 Forecast forecast_tuning(const System& system, const TuneOptions& options) {
@@ -158,118 +66,6 @@ Forecast forecast_tuning(const System& system, const TuneOptions& options) {
     forecast += forecast_other_calls(system).times(runs_of_other_calls * screening);
   return forecast += forecast_calls(system, calls, false)
                          .times(finalists + bottlenecks + (options.tuner_table ? ways_in_a_table : 0));
-}
-
-void list_searched(const SearchSpace& space, std::vector<std::string>& searched) {
-  for (const Knob& knob : space.knobs()) {
-    for (const std::string& variable : knob.variables) {
-      if (std::ranges::count(searched, variable) == 0) searched.push_back(variable);
-    }
-  }
-}
-
-/// Plans the best setting, and passes on the warnings that it adds.
-Experiment plan_best(const Tuning& tuning, const Experiment& as_written, Warnings& warnings) {
-  Experiment best(tuning.experiment.scenario(), tuning.best.environment);
-  for (const std::string& warning : best.warnings().messages()) {
-    if (std::ranges::count(as_written.warnings().messages(), warning) == 0) warnings.add(warning);
-  }
-  return best;
-}
-
-bool always(const Environment& /*environment*/) { return true; }
-
-void tune_calls(Tuning& tuning, const Experiment& as_written, const TuneOptions& options,
-                Warnings& warnings) {
-  const Scenario& scenario = tuning.experiment.scenario();
-  const Environment written = tuning.baseline.environment;
-  const TuneLimits& limits = tuning.limits;
-  tuning.other_calls = options.other_calls.value_or(usual_other_calls);
-  tuning.baseline = predict_all(scenario, written, options);
-  const SearchSpace space(scenario, written, limits.channels, options.tuner_table);
-  Judge judge(scenario, space, limits, options);
-  Finals finals(tuning.experiment.system(), judge, tuning.baseline, options);
-  SettingSearch search(space, judge, finals);
-  const Shortlist fastest = search.from(space.as_written(), always);
-  if (!fastest.finalists.front().score) refuse(fastest.finalists.front(), limits);
-  tuning.best = finals.decide(fastest.finalists);
-
-  // That is the baseline, unless it is unsafe or past the limits.
-  const Environment nearest = space.environment(fastest.entry);
-  Bystanders bystanders(scenario, {nearest}, options);
-  spare_other_calls(tuning, search, bystanders, fastest.entry);
-  if (tuning.other_calls == OtherCalls::similar && tuning.best.environment != nearest)
-    tuning.unguarded = bystanders.worst_harm({tuning.best.environment}, OtherCalls::any);
-  // A setting that is only simpler is not worth any loss.
-  if (tuning.unguarded && nearest == written &&
-      gain_over(tuning.baseline.results, tuning.best.results).value().mean <= least_gain) {
-    tuning.best = tuning.baseline;
-    tuning.unguarded.reset();
-  }
-  tuning.tried = judge.tried();
-  list_searched(space, tuning.searched);
-  tuning.notes = space.notes(tuning.best.environment);
-  if (nearest != written) {
-    note_exclusion(judge.judge({written}).front(), limits, tuning.notes);
-    const auto harm =
-        Bystanders(scenario, {written}, options).worst_harm({tuning.best.environment}, tuning.other_calls);
-    if (harm) tuning.notes.push_back(fmt::format("Leaving the baseline {}.", harm->describe()));
-  }
-
-  const Experiment best = plan_best(tuning, as_written, warnings);
-  find_bottlenecks(as_written.system(), tuning.baseline.results, options);
-  if (tuning.best.environment == written) tuning.best.results = tuning.baseline.results;
-  find_bottlenecks(best.system(), tuning.best.results, options);
-  add_ranges(as_written.system(), tuning.baseline.results);
-  add_ranges(best.system(), tuning.best.results);
-  add_caveats(best.system(), tuning.best.results, warnings);
-  warn_of_idle_faults(as_written, tuning.baseline.results, warnings, options);
-  if (options.tuner_table) {
-    tuning.table = make_tuner_table(scenario, tuning.best.environment, tuning.best.results, bystanders,
-                                    tuning.other_calls, options);
-    std::ranges::copy(tuning.table->notes, std::back_inserter(tuning.notes));
-    find_bottlenecks(best.system(), tuning.table->results, options);
-    add_ranges(best.system(), tuning.table->results);
-    add_caveats(best.system(), tuning.table->results, warnings);
-  }
-}
-
-/// NCCL's defaults differ between communicators, so each of those that matter has its own search. It starts
-/// from the best setting so far, and judges by the whole step.
-void tune_step(Tuning& tuning, const Experiment& as_written, const TuneOptions& options, Warnings& warnings) {
-  Setting& baseline = tuning.baseline;
-  tuning.other_calls = OtherCalls::none;
-  baseline.step = as_written.predict_step(options, warnings);
-  if (const Time fixed = baseline.step->workload->time_not_simulated();
-      fixed > baseline.step->mean.communication / 2) {
-    throw InputError(
-        "the trace tells too little of most of the step's calls to simulate them, so no setting can be "
-        "judged; record with record_shapes=True, and give one rank of each of a pipeline's stages");
-  }
-  StepJudge judge(as_written.scenario(), *baseline.step, baseline.environment, tuning.limits, options);
-  const Appraisal written = judge.examine(baseline.environment);
-  baseline.busy_threads = written.footprint.cores;
-  Appraisal best = written;
-  for (const CommunicatorShape& shape : judge.leading_shapes()) {
-    const SearchSpace space(shape.scenario, best.environment, tuning.limits.channels, /*by_table=*/false);
-    const auto appraise = [&](const std::vector<Environment>& environments) {
-      return judge.judge(environments, shape, space);
-    };
-    std::vector<Appraisal> finalists =
-        descend(space, appraise, {space.as_written(), space.defaults()}, always).finalists;
-    for (Appraisal& finalist : finalists) {
-      if (finalist.score) judge.rescore(finalist);
-    }
-    best = finalists[cheapest_of_the_best(finalists).value_or(0)];
-    list_searched(space, tuning.searched);
-  }
-  if (!best.can_score()) refuse(best, tuning.limits);
-  tuning.tried = judge.tried();
-  if (!judge.shapes().empty()) tuning.notes = judge.shapes().front().space.notes(best.environment);
-  if (!written.can_score()) note_exclusion(written, tuning.limits, tuning.notes);
-  tuning.best = {best.environment, {}, best.footprint.cores, baseline.step};
-  if (best.environment != baseline.environment)
-    tuning.best.step = plan_best(tuning, as_written, warnings).predict_step(options, warnings);
 }
 
 void check_for_deepep(const Experiment& experiment, Warnings& warnings) {

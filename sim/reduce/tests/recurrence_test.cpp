@@ -137,9 +137,10 @@ TEST_CASE("recurrence: two shorter rings give the time of a long one") {
   for (const char* call :
        {"{sizes: 8G}", "{sizes: 64M, topology: {nodes: 1031}}", "{sizes: 2G, collective: all_gather}",
         "{sizes: 100G, job: {iterations: 1}}", "{sizes: 8G, topology: {fabric: none}}",
-        "{sizes: 100G, topology: {fabric: {nodes_per_leaf: 8, nodes_per_pod: 64, oversubscription: [8, 1]}}}",
-        "{sizes: 99G, topology: {fabric: {nodes_per_leaf: 8, nodes_per_pod: 32, oversubscription: [4, "
-        "8]}}}"}) {
+        R"({sizes: 100G, topology: {fabric: {nodes_per_leaf: 8, nodes_per_pod: 64,
+                                             oversubscription: [8, 1]}}})",
+        R"({sizes: 100G, topology: {fabric: {nodes_per_leaf: 8, nodes_per_pod: 32,
+                                             oversubscription: [4, 16]}}})"}) {
     CAPTURE(call);
     const std::string ring = "{topology: {preset: hgx-h100, nodes: 1024}, nccl: {env: {NCCL_ALGO: Ring}}}";
     CHECK(Case{ring, call}.us() ==

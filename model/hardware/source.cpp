@@ -152,8 +152,10 @@ TopologySource load_file(const Value& name, int depth) {
         "a topology: collsim's YAML, NCCL's XML, an NCCL_DEBUG=INFO log, the matrix of 'nvidia-smi topo -m' "
         "from the row of GPU0 on, Slurm's topology, or the output of ibnetdiscover or iblinkinfo");
   }
-  if (const Value* of_scenario = document.find("topology")) return load(*of_scenario, depth + 1);
-  return named(load(document, depth + 1), stem, document);
+  if (!document.has("topology")) return named(load(document, depth + 1), stem, document);
+  TopologySource source = load(document.at("topology"), depth + 1);
+  source.scenario = document;
+  return source;
 }
 
 TopologySource load_by_name(const Value& name, int depth) {

@@ -20,6 +20,7 @@ struct TopologySource {
   /// Of those, the one written beside `node_types`, and the ones laid over it later.
   Value network_beside_types;
   std::vector<Value> network_over_types;
+  Value scenario;  // the first file of the chain that is one, if any
 };
 
 TopologySource load_topology_source(const Value& topology);

@@ -34,6 +34,16 @@ KeyType transfer_keys() {
   });
 }
 
+KeyType price_keys() {
+  const KeyType price = real_number(0, 1e15);
+  return map_of({
+      {"node", price, "A node costs this without its NICs; a tray's price includes its share of the rack."},
+      {"nic", price, "A network card costs this, whatever its number of ports."},
+      {"switch", price, "A switch of the network costs this."},
+      {"cable", price, "A cable costs this, with the transceivers at both ends."},
+  });
+}
+
 Key repeat_key() {
   return {"repeat", whole_number(1, most_tasks), "The operation or block runs so many times.", "1"};
 }
@@ -238,6 +248,7 @@ const KeyType& scenario_keys() {
                                              "ncclCommInitRankScalable has so many roots.", "1"}})}),
            "The communicator's start-up is estimated, in place of calls.", "false"},
           {"sweep", sweep_keys(), "`sim sweep` runs these variants."},
+          {"prices", price_keys(), "`sim topo` and `sim sweep` add these up, in your own currency."},
           {"calibration", file_path(), "This cost profile replaces built-in costs and the topology's."},
           {"costs", cost_keys(), "These costs replace all others."},
       });

@@ -64,6 +64,8 @@ Experiment::Experiment(Value document, Scenario scenario, Warnings& warnings)
 Experiment Experiment::as_written(const Value& document, Warnings& warnings, Scope scope) {
   if (const Value* sweep = document.find("sweep"))
     warnings.add(sweep->where(), "only `sim sweep` runs these");
+  if (const Value* prices = document.find("prices"))
+    warnings.add(prices->where(), "only `sim topo` and `sim sweep` use these");
   Scenario scenario = read_scenario(document, warnings, scope);
   add_memory_caveat(scenario, warnings);
   return {document, std::move(scenario), warnings};

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <set>
 
@@ -12,6 +13,7 @@
 #include "model/nccl/expert_layer.hpp"
 #include "model/nccl/traffic.hpp"
 #include "model/scenario/trace/record.hpp"
+#include "sim/study/gain.hpp"
 
 namespace collsim::inline study {
 namespace {
@@ -33,10 +35,39 @@ std::string sample_traffic(Call call) {
   return text;
 }
 
+WorkOutline roughly(int count, int size = 1, int stride = 0) {
+  return {static_cast<std::size_t>(stride), {1.0 * count, 1.0 * size}};
+}
+
+WorkOutline outline_of_calls(const std::vector<Call>& calls) {
+  std::vector<std::pair<Collective, Bytes>> sorted;
+  sorted.reserve(calls.size());
+  for (const Call& call : calls) sorted.emplace_back(call.collective, call.size);
+  std::ranges::sort(sorted);
+  WorkOutline outline;
+  std::string collectives;
+  for (const auto& [collective, size] : sorted) {
+    collectives += name(collective);
+    outline.sizes.push_back(size.real());
+  }
+  outline.digest = std::hash<std::string>()(collectives);
+  return outline;
+}
+
+bool all_within(const std::vector<double>& some, const std::vector<double>& others, double tolerance) {
+  return std::ranges::equal(
+      some, others, [&](double one, double other) { return std::abs(one - other) <= tolerance * other; });
+}
+
 }  // namespace
 
+bool WorkOutline::is_near(const WorkOutline& other) const {
+  return digest == other.digest && all_within(counts, other.counts, rank_tolerance) &&
+         all_within(sizes, other.sizes, rounding_tolerance);
+}
+
 AssignedWork::AssignedWork(const Scenario& scenario) : is_workload_(scenario.workload != nullptr) {
-  aspects_.push_back({Role::shape, "ranks", std::to_string(scenario.ranks())});
+  aspects_.push_back({Role::shape, "ranks", std::to_string(scenario.ranks()), "", roughly(scenario.ranks())});
   if (is_workload_) {
     add_workload(*scenario.workload);
     return;
@@ -64,7 +95,7 @@ void AssignedWork::add_calls(const std::string& prefix, const std::vector<Call>&
                       texts.size() <= most_listed
                           ? comma_list(texts)
                           : fmt::format("{} from {} to {}", texts.size(), texts.front(), texts.back()),
-                      comma_list(texts)});
+                      comma_list(texts), outline_of_calls(calls)});
   const Call& first = calls.front();
   aspects_.push_back({Role::other, prefix + "dtype (sizes are in bytes)", std::string(name(first.type))});
   if (std::ranges::any_of(calls, reduces, &Call::collective))
@@ -89,6 +120,8 @@ void AssignedWork::add_split(const std::vector<std::vector<int>>& split) {
   aspect.text = fmt::format("{} of {}", split.size(), count_of(static_cast<int>(first.size()), "rank"));
   if (first.size() > 1) aspect.text += fmt::format(" (0, {}{})", first[1], first.size() > 2 ? ", ..." : "");
   for (const std::vector<int>& ranks : split) aspect.detail += comma_list(ranks) + ';';
+  aspect.near = roughly(static_cast<int>(split.size()), static_cast<int>(first.size()),
+                        first.size() > 1 ? first[1] : 0);
 }
 
 /// Streams, dependencies and which ranks make up a group say how the work is done, so they are left out.
@@ -111,7 +144,8 @@ void AssignedWork::add_workload(const Workload& workload) {
     const Group& group = workload.groups[number];
     if (const auto count = communicators.extract(group.name)) {
       aspects_.push_back({Role::shape, "group " + group.name,
-                          fmt::format("{} of {}", count.mapped(), count_of(group.size(), "rank"))});
+                          fmt::format("{} of {}", count.mapped(), count_of(group.size(), "rank")), "",
+                          roughly(static_cast<int>(count.mapped()), group.size())});
     }
   }
   std::map<int, std::set<std::vector<int>>> runs;  // by operation
@@ -140,6 +174,25 @@ std::size_t AssignedWork::digest() const {
   for (const Aspect& aspect : aspects_)
     sum += std::hash<std::string>()(fmt::format("{}\n{}\n{}", aspect.name, aspect.text, aspect.detail));
   return sum;
+}
+
+WorkOutline AssignedWork::outline() const {
+  std::multimap<std::string_view, const Aspect*>
+      by_name;  // so that the order of the operations does not count
+  for (const Aspect& aspect : aspects_) by_name.emplace(aspect.name, &aspect);
+  WorkOutline outline;
+  std::string equal;
+  for (const auto& [name, aspect] : by_name) {
+    if (const std::optional<WorkOutline>& near = aspect->near) {
+      equal += fmt::format("{}\n{}\n", name, near->digest);
+      outline.counts.insert(outline.counts.end(), near->counts.begin(), near->counts.end());
+      outline.sizes.insert(outline.sizes.end(), near->sizes.begin(), near->sizes.end());
+    } else {
+      equal += fmt::format("{}\n{}\n{}\n", name, aspect->text, aspect->detail);
+    }
+  }
+  outline.digest = std::hash<std::string>()(equal);
+  return outline;
 }
 
 std::vector<std::string> AssignedWork::changes_from(const AssignedWork& baseline) const {

@@ -16,7 +16,6 @@ double size_over(const CallResult& base, const CallResult& result) {
 }  // namespace
 
 const CallResult* counterpart(std::span<const CallResult> baseline, const CallResult& result) {
-  constexpr double rounding_tolerance = 0.01;
   const auto distance = [&](const CallResult& base) {
     return base.call.collective == result.call.collective ? std::abs(size_over(base, result) - 1) : 1;
   };

@@ -16,8 +16,10 @@ struct Gain {
   std::size_t calls;
 };
 
-/// The baseline's result of the same collective and size, or null. Sizes may differ as nccl-tests' rounding
-/// makes them differ.
+/// Sizes that differ by this share are taken for one that nccl-tests has rounded in two ways.
+inline constexpr double rounding_tolerance = 0.01;
+
+/// The baseline's result of the same collective and size, or null.
 const CallResult* counterpart(std::span<const CallResult> baseline, const CallResult& result);
 /// Its time for each byte over the result's.
 std::optional<double> gain_over(std::span<const CallResult> baseline, const CallResult& result);

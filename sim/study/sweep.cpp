@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "model/base/parallel.hpp"
-#include "model/hardware/fabric.hpp"
+#include "model/scenario/faults.hpp"
 #include "sim/study/assigned_work.hpp"
 
 namespace collsim::inline study {
@@ -23,6 +23,7 @@ struct Reading {
   std::vector<std::string> variables;  // of NCCL, that are modelled
   std::string_view question;
   std::size_t work_digest = 0;
+  WorkOutline outline;
   Warnings warnings;
 };
 
@@ -34,7 +35,8 @@ std::string_view question_of(const Scenario& scenario) {
 Reading read_point(Sweep& sweep, std::size_t index, std::optional<AssignedWork>& baseline) {
   Reading reading;
   try {
-    const Scenario scenario = read_scenario(sweep.document_at(index), reading.warnings, Scope::whole_job);
+    const Value document = sweep.document_at(index);
+    const Scenario scenario = read_scenario(document, reading.warnings, Scope::whole_job);
     for (const auto& given : scenario.nccl.given) reading.variables.push_back(given.first);
     SweepPoint& point = sweep.points[index];
     reading.question = question_of(scenario);
@@ -46,7 +48,9 @@ Reading read_point(Sweep& sweep, std::size_t index, std::optional<AssignedWork>&
     if (index == 0) baseline = work;
     reading.work_digest = work.digest();
     point.work_changes = work.changes_from(baseline.value());
-    if (scenario.cluster.fabric) point.switch_ports = scenario.cluster.fabric->switches().ports();
+    reading.outline = work.outline();
+    point.bill = make_bill(scenario.faults ? scenario.faults->healthy : scenario.cluster, document,
+                           point.about_prices);
   } catch (const InputError& error) {
     reading.error = error.what();
   }
@@ -96,6 +100,35 @@ void number_works(Sweep& sweep, const std::vector<Reading>& readings) {
   }
 }
 
+void number_peers(Sweep& sweep, const std::vector<Reading>& readings) {
+  std::vector<const WorkOutline*> firsts;
+  for (std::size_t i = 0; i < readings.size(); ++i) {
+    if (readings[i].error) continue;
+    const WorkOutline& own = readings[i].outline;
+    const auto found =
+        std::ranges::find_if(firsts, [&](const WorkOutline* first) { return own.is_near(*first); });
+    sweep.points[i].peers = static_cast<int>(found - firsts.begin());
+    if (found == firsts.end()) firsts.push_back(&own);
+  }
+}
+
+void compare_prices(Sweep& sweep) {
+  if (!sweep.has_prices()) return;
+  std::vector<const Bill*> bills;
+  for (SweepPoint& point : sweep.points) {
+    bills.push_back(&point.bill);
+    if (!point.bill.has_prices) point.about_prices.add("`prices` is missing, so there is no cost");
+  }
+  warn_of_shared_prices(bills, sweep.about_prices);
+}
+
+bool sets_only_prices(const Axis& axis) {
+  return std::ranges::all_of(
+             axis.steps,
+             [](const Axis::Step& step) { return std::ranges::all_of(step.set, sets_a_price); }) &&
+         std::ranges::any_of(axis.steps, [](const Axis::Step& step) { return !step.set.empty(); });
+}
+
 std::vector<Axis> gather_axes(const Value& document, const std::vector<Axis>& varied) {
   const Value* written = document.find("sweep");
   std::vector<Axis> axes = written != nullptr ? read_axes(*written) : std::vector<Axis>();
@@ -108,6 +141,10 @@ std::vector<Axis> gather_axes(const Value& document, const std::vector<Axis>& va
 }
 
 }  // namespace
+
+bool Sweep::has_prices() const {
+  return std::ranges::any_of(points, [](const SweepPoint& point) { return point.bill.has_prices; });
+}
 
 Experiment Sweep::baseline() const {
   Warnings given_by_the_run;
@@ -142,6 +179,8 @@ Sweep lay_out_sweep(Value document, const std::vector<Axis>& varied, int jobs) {
   reject_idle_variables(sweep, readings);
   reject_other_questions(sweep, readings);
   number_works(sweep, readings);
+  number_peers(sweep, readings);
+  compare_prices(sweep);
   return sweep;
 }
 
@@ -159,7 +198,7 @@ std::vector<const Axis*> axes_without_effect(const Sweep& sweep,
       compared = compared || (!is_new && !times[i].empty());
       differs = differs || times[i] != times[first->second];
     }
-    if (compared && !differs) found.push_back(&sweep.axes[axis]);
+    if (compared && !differs && !sets_only_prices(sweep.axes[axis])) found.push_back(&sweep.axes[axis]);
   }
   return found;
 }

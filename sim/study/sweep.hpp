@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "model/hardware/switch_ports.hpp"
 #include "sim/experiment/experiment.hpp"
 #include "sim/study/grid.hpp"
+#include "sim/study/prices.hpp"
 
 namespace collsim::inline study {
 
@@ -17,7 +17,15 @@ struct SweepPoint : GridPoint {
   /// Points that do the same work have the same number, and the baseline has 0. None if it cannot be read.
   std::optional<int> work;
   std::vector<std::string> work_changes;  // from the baseline's
-  std::vector<TierPorts> switch_ports;    // none without a fabric
+  /// The same for points that do about the same work as the first of them, and so can be ranked together.
+  std::optional<int> peers;
+  Bill bill;
+  Warnings about_prices;
+
+  /// None without a fabric.
+  std::vector<TierPorts> switch_ports() const {
+    return bill.parts.has_fabric ? bill.parts.tiers : std::vector<TierPorts>();
+  }
 };
 
 /// A scenario document and its variations, read but not yet simulated.
@@ -25,7 +33,9 @@ struct Sweep {
   Value document;
   std::vector<Axis> axes;
   std::vector<SweepPoint> points;  // the baseline, which is the scenario as written, and then in grid order
+  Warnings about_prices;           // of the points side by side
 
+  bool has_prices() const;
   Value document_at(std::size_t point) const { return edited(document, points[point].set); }
   /// Its warnings come with the first point's result.
   Experiment baseline() const;
@@ -43,7 +53,8 @@ Sweep lay_out_sweep(Value document, const std::vector<Axis>& varied, int jobs);
 /// InputError if NCCL could not start the baseline.
 void announce_points(const Sweep& sweep, std::vector<std::size_t> points, const RunOptions& options);
 
-/// The axes along which no time changes at all. `times` has those of each point, and none if it cannot run.
+/// The axes along which no time changes at all, but for those of prices. `times` has those of each point, and
+/// none if it cannot run.
 std::vector<const Axis*> axes_without_effect(const Sweep& sweep, const std::vector<std::vector<Time>>& times);
 
 struct PointResult : Prediction {

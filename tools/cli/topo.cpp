@@ -48,7 +48,9 @@ ExitStatus topo(Invocation& invocation) {
                                  : invocation.list("TOPOLOGY", invocation.at()).items().front();
   const TopoOptions options{set_flags(invocation), detects ? std::optional(detect(invocation)) : std::nullopt,
                             format == "yaml"};
-  const Inspection inspection = inspect_topology(topology, options, invocation.warnings);
+  const ShownTopology inspection = inspect_topology(topology, options, invocation.warnings);
+  if (inspection.bill.has_prices && (format == "yaml" || format == "dot"))
+    invocation.warnings.add({"--format"}, std::string(format) + " shows the topology alone, with no cost");
   if (format == "yaml") {
     invocation.out << report::list_assumptions(inspection, "# ")
                    << report::list_defects_as_faults(inspection.cluster) << to_yaml(inspection.cluster);
@@ -68,16 +70,17 @@ ExitStatus topo(Invocation& invocation) {
 Command topo_command() {
   return {
       "topo",
-      "Show, convert or draw a topology; with none, list the presets",
+      "Show, price, convert or draw a topology; with none, list the presets",
       R"(  sim topo hgx-h100
   sim topo topo.xml --format yaml > machine.yaml
   sim topo nvidia-smi-topo.txt --set gpu=h200
   sim topo --detect
   sim topo hgx-a100 --set network.nics_per_node=2 --format dot | dot -Tsvg > machine.svg)",
-      {{"TOPOLOGY", "NAME", "A preset, YAML, NCCL's XML or log, `nvidia-smi topo -m` or a file for --fabric"},
+      {{"TOPOLOGY", "NAME",
+        "A preset, scenario, YAML, NCCL's XML or log, `nvidia-smi topo -m` or a file for --fabric"},
        {"--detect", "", "Read this machine, from sysfs and nvidia-smi"},
        {"--sysfs", "FOLDER", "Detect from this tree in place of /sys, and without nvidia-smi"},
-       {"--set", "KEY=VALUE", "Set a key as a scenario's `topology` would", true},
+       {"--set", "KEY=VALUE", "Set a key of a scenario's `topology`, or a price, as prices.nic=1500", true},
        {"--format", "FORMAT", "table, json, csv, yaml or dot (default table)"}},
       topo};
 }

@@ -28,7 +28,7 @@ Report report_of(const StepExplanation& explanation);
 /// Of `tune`. The text is a shell script: all but its `export` and `unset` lines are comments.
 Report report_of(const Tuning& tuning, const TuneFiles& files, const Warnings& warnings);
 /// Of `inspect_topology`.
-Report report_of(const Inspection& inspection);
+Report report_of(const ShownTopology& inspection);
 /// Of `check::check_logs`. The text of a fleet has each run only with `detail`.
 Report report_of(const check::Findings& findings, Launcher launcher, bool detail);
 /// Of `check::plan_acceptance`. The text is a shell script.

@@ -10,7 +10,9 @@
 
 #include "sim/reduce/bottleneck/bottleneck.hpp"
 #include "tools/report/json.hpp"
+#include "tools/report/parts_report.hpp"
 #include "tools/report/results.hpp"
+#include "tools/report/sweep_labels.hpp"
 #include "tools/report/text.hpp"
 
 namespace collsim::report {
@@ -80,11 +82,11 @@ void Page::add_sweep(const Sweep& sweep, const RunOptions& options) {
   add_calls(baseline, shown, options);
   Json& grid = (*data_)["grid"];
   for (const Axis& axis : sweep.axes) {
-    const Json labels = list_of(axis.steps, std::mem_fn(&Axis::Step::label));
-    grid["axes"].push_back({{"heading", axis.heading()}, {"labels", labels}});
+    const PlainAxis plain = in_plain_words(axis);
+    grid["axes"].push_back({{"key", axis.heading()}, {"heading", plain.heading}, {"labels", plain.cells}});
   }
-  for (const SweepPoint& point : std::span(sweep.points).subspan(1))
-    grid["points"].push_back({{"label", point.label}, {"steps", point.steps}});
+  for (const SweepPoint& point : sweep.points)
+    grid["points"].push_back({{"steps", point.steps}, {"tiers", tiers_to_json(point.bill.parts)}});
 }
 
 void Page::add_check(const std::vector<check::CheckedRun>& runs, const RunOptions& options) {

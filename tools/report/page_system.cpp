@@ -14,6 +14,7 @@
 #include "sim/reduce/record_call.hpp"
 #include "sim/timing/record/record.hpp"
 #include "tools/report/page.hpp"
+#include "tools/report/parts_report.hpp"
 #include "tools/report/results.hpp"
 
 namespace collsim::report {
@@ -105,6 +106,7 @@ class Excerpt {
           {{"number", machine}, {"type", type}, {"gpus", gpus_of(machine)}, {"cables", cables}});
     }
     if (cluster_.fabric) json["fabric"] = fabric_to_json();
+    json["tiers"] = tiers_to_json(count_parts(cluster_));
     return json;
   }
 
@@ -117,6 +119,12 @@ class Excerpt {
     const SwitchId from = box_of(load.fabric.value().from);
     const SwitchId to = box_of(load.fabric.value().to);
     return tiers_.contains(from) && tiers_.contains(to) ? Json(fmt::format("{}>{}", from, to)) : Json();
+  }
+
+  /// How many tiers of switches lie below a link of the network.
+  std::optional<int> level_of(const LinkLoad& load) const {
+    if (load.fabric) return 1 + std::min(heights_[load.fabric->from], heights_[load.fabric->to]);
+    return load.kind == Limit::nic ? std::optional(0) : std::nullopt;
   }
 
  private:
@@ -151,7 +159,8 @@ class Excerpt {
 
   /// Adds the switches above the leaves, and not those that only lead down to other leaves.
   void climb() {
-    std::vector<int> height(switches().count(), -1);
+    std::vector<int>& height = heights_;
+    height.assign(switches().count(), -1);
     std::vector<SwitchId> order;
     for (SwitchId id = 0; id < switches().count(); ++id) {
       if (!switches().is_leaf(id)) continue;
@@ -208,6 +217,7 @@ class Excerpt {
   bool pooled_ = false;
   std::map<int, std::vector<std::pair<LinkId, SwitchId>>> machines_;  // each port's cable, and its leaf
   std::map<SwitchId, int> tiers_;                                     // leaves are 0
+  std::vector<int> heights_;                                          // the same of every switch
 };
 
 Json load_to_json(const LinkLoad& load) {
@@ -239,12 +249,14 @@ Json timeline_to_json(const Timeline& timeline) {
 }
 
 Json record_to_json(const CallRecord& record, const Excerpt& excerpt) {
-  Json json{{"loads", Json::object()}, {"busiest", Json::array()}};
+  Json json{{"loads", Json::object()}, {"busiest", Json::array()}, {"by_level", Json::object()}};
   std::set<Limit> kinds;
   // The busiest come first, and so stand for the parallel links that share their place.
   for (const LinkLoad& load : record.links) {
     const Json place = excerpt.place_of(load);
     if (!place.is_null()) json["loads"].emplace(place.get<std::string>(), load_to_json(load));
+    if (const auto level = excerpt.level_of(load))
+      json["by_level"].emplace(std::to_string(*level), load_to_json(load));
     if (kinds.insert(load.kind).second) {
       json["busiest"].emplace_back(load_to_json(load))["kind"] = name(load.kind);
     }

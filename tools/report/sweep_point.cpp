@@ -1,8 +1,10 @@
 #include "tools/report/sweep_point.hpp"
 
 #include <map>
+#include <numeric>
 
 #include "tools/report/ranges.hpp"
+#include "tools/report/sweep_labels.hpp"
 
 namespace collsim::report {
 namespace {
@@ -24,6 +26,14 @@ void add_gain_ranges(FinishedPoint& point, const FinishedPoint& baseline,
         shared.emplace_back(range_of_gain(gain, before[match - baseline.calls.data()], after[i]));
   }
   point.gain_range = mean_range(shared);
+}
+
+std::vector<Compared> sides_in_order(const FinishedPoint& point) {
+  std::vector<Compared> sides = point.sides();
+  if (point.whole() != nullptr) return sides;
+  std::vector<Compared> ordered;
+  for (const std::size_t call : point.call_order()) ordered.push_back(sides[call]);
+  return ordered;
 }
 
 }  // namespace
@@ -76,7 +86,15 @@ std::vector<Compared> FinishedPoint::sides() const {
   return found;
 }
 
-std::vector<FinishedPoint> finish_points(const Sweep& sweep, const std::vector<std::string>& records) {
+std::vector<std::size_t> FinishedPoint::call_order() const {
+  std::vector<std::size_t> order(calls.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(
+      order, {}, [&](std::size_t i) { return std::pair(calls[i].call.collective, calls[i].call.size); });
+  return order;
+}
+
+FinishedSweep finish_points(const Sweep& sweep, const std::vector<std::string>& records) {
   std::vector<FinishedPoint> all;
   std::map<int, std::size_t> first_of_work;
   std::vector<Compared> of_baseline;
@@ -93,7 +111,15 @@ std::vector<FinishedPoint> finish_points(const Sweep& sweep, const std::vector<s
     const FinishedPoint& first = all[first_of_work.try_emplace(point.point.work.value(), i).first->second];
     if (const std::optional<Gain> gain = point.gain_against(first)) point.same_work_gain = gain->mean;
   }
-  return all;
+  std::vector<std::vector<Compared>> times(all.size());
+  std::ranges::transform(all, times.begin(), sides_in_order);
+  Ranking ranking = rank_points(sweep, times);
+  const std::vector<std::string> labels = plain_labels(sweep);
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    all[i].label = labels[i];
+    all[i].placing = ranking.placings[i];
+  }
+  return {std::move(all), std::move(ranking.comparisons)};
 }
 
 }  // namespace collsim::report

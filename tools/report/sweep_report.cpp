@@ -7,18 +7,19 @@
 
 #include "model/base/unit_text.hpp"
 #include "tools/report/answers.hpp"
+#include "tools/report/parts_report.hpp"
 #include "tools/report/ranges.hpp"
 #include "tools/report/results.hpp"
 #include "tools/report/step_parts.hpp"
-#include "tools/report/sweep_point.hpp"
+#include "tools/report/sweep_findings.hpp"
 #include "tools/report/text.hpp"
 #include "tools/report/topology_report.hpp"
 
 namespace collsim::report {
 namespace {
 
-/// Each warning once. One that holds for only some of the points says which.
-void gather_warnings(const std::vector<FinishedPoint>& points, Warnings& warnings) {
+/// Each warning once. One that holds for only some of the points says which, by its keys or in words.
+void gather_warnings(const std::vector<FinishedPoint>& points, bool in_words, Warnings& warnings) {
   constexpr std::size_t most_named = 3;
   Warnings all;
   std::map<std::string, std::vector<std::string_view>> labels;
@@ -26,9 +27,11 @@ void gather_warnings(const std::vector<FinishedPoint>& points, Warnings& warning
   for (const FinishedPoint& point : points) {
     if (!point.ran()) continue;
     ++counted;
-    for (const Json& message : point.record.at("warnings")) {
-      all.add(message.get<std::string>());
-      labels[message].push_back(point.point.label);
+    std::vector<std::string> messages = point.point.about_prices.messages();
+    for (const Json& message : point.record.at("warnings")) messages.push_back(message);
+    for (const std::string& message : messages) {
+      all.add(message);
+      labels[message].push_back(in_words ? point.label : point.point.label);
     }
   }
   for (const std::string& message : all.messages()) {
@@ -80,20 +83,38 @@ Json outcome_to_json(const FinishedPoint& point, const FinishedPoint& baseline) 
   return json;
 }
 
+Json placing_to_json(const Placing& placing) {
+  Json json{{"comparison", placing.comparison},
+            {"mean_time_us", placing.time.us()},
+            {"as_fast", placing.as_fast},
+            {"slowdown", placing.slowdown}};
+  json.update(gain_range_to_json("slowdown", placing.slowdown_range));
+  if (!placing.cost) return json;
+  json.update({{"compared_cost", *placing.cost},
+               {"saving", or_null(placing.saving)},
+               {"unbeaten", !placing.beaten_by},
+               {"beaten_by", or_null(placing.beaten_by)},
+               {"beaten_within_noise", placing.beaten_by ? Json(placing.beaten_within_noise) : Json()}});
+  return json;
+}
+
 /// How far the point's gain can be taken at its word.
-Json comparison_to_json(const FinishedPoint& finished) {
+Json standing_to_json(const FinishedPoint& finished, const FinishedPoint& baseline) {
   const SweepPoint& point = finished.point;
   Json json{{"work", or_null(point.work)},
             {"same_work", point.work ? Json(point.work == 0) : Json()},
             {"work_changes", point.work_changes},
             {"same_work_gain", or_null(finished.same_work_gain)}};
-  if (!point.switch_ports.empty()) json["switch_ports"] = ports_to_json(point.switch_ports);
+  if (point.bill.parts.has_fabric) json["switch_ports"] = ports_to_json(point.switch_ports());
+  json.update({{"number", &finished - &baseline}, {"label", finished.label}});
+  if (point.work) json.update(bill_to_json(point.bill));
+  if (finished.placing) json.update(placing_to_json(*finished.placing));
   return json;
 }
 
 Json point_to_json(const FinishedPoint& point, const FinishedPoint& baseline) {
   Json json = outcome_to_json(point, baseline);
-  json.update(comparison_to_json(point));
+  json.update(standing_to_json(point, baseline));
   Json& gains = json["collective_gains"] = Json::object();
   for (const auto& [collective, gain] : point.gains_by_collective)
     gains[std::string(name(collective))] = mean_or_null(gain);
@@ -110,7 +131,7 @@ void add_records(const FinishedPoint& point, const FinishedPoint& baseline,
   if (point.is_step()) {
     for (const char* list : {"operations", "ranks"}) outcome["workload"].erase(list);
   }
-  Json comparison = comparison_to_json(point);
+  Json comparison = standing_to_json(point, baseline);
   comparison["work_changes"] = fmt::format("{}", fmt::join(point.point.work_changes, "; "));
   comparison["no_effect"] = fmt::format("{}", fmt::join(no_effect, "; "));
   if (results.empty()) records.emplace_back(outcome).update(comparison);
@@ -120,6 +141,23 @@ void add_records(const FinishedPoint& point, const FinishedPoint& baseline,
     record["collective_gain"] = mean_or_null(point.gain_of(point.calls[i].call.collective));
     record.update(comparison);
   }
+}
+
+Json comparison_to_json(const Comparison& comparison, const Conclusion& conclusion) {
+  return {{"points", comparison.points},
+          {"per_gpu", comparison.per_gpu},
+          {"choice", comparison.choice},
+          {"steps_down", comparison.steps_down},
+          {"other_nodes", or_null(comparison.other_nodes)},
+          {"headline", conclusion.headline},
+          {"findings", conclusion.findings},
+          {"caveats", conclusion.caveats}};
+}
+
+std::string as_comments(const Conclusion& conclusion) {
+  std::string text = "#\n" + wrap(conclusion.headline + ".", "# ", "#   ");
+  for (const std::string& finding : conclusion.findings) text += wrap(finding, "# ", "#   ");
+  return text + wrap(fmt::format("{}", fmt::join(conclusion.caveats, " ")), "# ", "#   ");
 }
 
 std::vector<std::string> headings_without_effect(const Sweep& sweep, const std::vector<FinishedPoint>& all) {
@@ -174,13 +212,15 @@ void require_a_point(const std::vector<std::string>& records) {
 }
 
 Report report_of(const Sweep& sweep, const std::vector<std::string>& records, Warnings& warnings) {
-  const std::vector<FinishedPoint> all = finish_points(sweep, records);
-  gather_warnings(all, warnings);
+  const FinishedSweep finished = finish_points(sweep, records);
+  const std::vector<FinishedPoint>& all = finished.points;
+  warnings.add(sweep.about_prices);
+  gather_warnings(all, /*in_words=*/sweep.has_prices(), warnings);
   const Experiment baseline = sweep.baseline();
   const auto& workload = baseline.scenario().workload;
   const Recorded* recorded = workload && workload->recorded ? &*workload->recorded : nullptr;
   std::string text = describe_system(baseline.system()) + (workload ? describe_recording(*workload) : "") +
-                     tabulate_sweep(sweep.axes, all);
+                     tabulate_sweep(sweep, all);
   if (recorded != nullptr)
     text += fmt::format("# The baseline is a prediction too. The recorded step took {:.2f} us.\n",
                         recorded->step.us());
@@ -203,8 +243,16 @@ Report report_of(const Sweep& sweep, const std::vector<std::string>& records, Wa
     if (!point.ran())
       text += comment_line(point.point.label + " cannot run: " + text_at(point.record, "error"));
   }
+  Json comparisons = Json::array();
+  for (const Comparison& comparison : finished.comparisons) {
+    const Conclusion conclusion = put_in_words(comparison, all);
+    comparisons.push_back(comparison_to_json(comparison, conclusion));
+    // Without costs, the table's order says it all.
+    if (sweep.has_prices()) text += as_comments(conclusion);
+  }
   Json document{{"baseline", point_to_json(all.front(), all.front())},
                 {"points", points},
+                {"comparisons", comparisons},
                 {"no_effect", no_effect},
                 {"range_notes", notes.to_json()}};
   if (recorded != nullptr)

@@ -1,7 +1,11 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <map>
+
 #include "model/base/unit_text.hpp"
+#include "sim/study/assigned_work.hpp"
+#include "tools/report/parts_report.hpp"
 #include "tools/report/ranges.hpp"
 #include "tools/report/results.hpp"
 #include "tools/report/sweep_point.hpp"
@@ -16,7 +20,10 @@ using Point = const FinishedPoint*;
 /// What sets some points apart from the baseline. Each adds a column, which would otherwise say nothing.
 struct Differences {
   bool work = false;
-  bool shared_work = false;  // two points do the same work, and it is not the baseline's
+  bool near_work = false;    // beside the first of its group
+  bool shared_work = false;  // two points do about the same work, and it is not the baseline's
+  bool cost = false;
+  bool cost_per_gpu = false;
   bool calls = false;
   bool ranks = false;
   bool ports = false;
@@ -30,15 +37,18 @@ bool has_part(const Json& step, const char* part) {
 }
 
 /// The baseline is first, and points that do the same work are together.
-Differences differences_of(std::span<const Point> points) {
+Differences differences_of(std::span<const Point> points, bool priced) {
   const FinishedPoint& baseline = *points.front();
-  Differences differ;
+  Differences differ{.cost = priced};
   Point previous = &baseline;
   for (const Point at : points) {
-    differ.work |= at->point.work != 0;
-    differ.shared_work |= at->point.work != 0 && at->point.work == previous->point.work;
+    const bool same_group = at->point.peers == previous->point.peers;
+    differ.work |= at->point.peers != 0;
+    differ.near_work |= same_group && at->point.work != previous->point.work;
+    differ.shared_work |= same_group && at->point.peers != 0;
+    differ.cost_per_gpu |= priced && at->record.at("ranks") != baseline.record.at("ranks");
     differ.ranks |= at->record.at("ranks") != baseline.record.at("ranks");
-    differ.ports |= at->point.switch_ports != baseline.point.switch_ports;
+    differ.ports |= describe_ports(at->point.switch_ports()) != describe_ports(baseline.point.switch_ports());
     differ.waiting |= at->is_step() && has_part(*at->whole(), "waiting_us");
     differ.idle |= at->is_step() && has_part(*at->whole(), "idle_us");
     previous = at;
@@ -63,6 +73,17 @@ std::string sweep_legend(const FinishedPoint& baseline, const Differences& diffe
         baseline.calls.size(), baseline.gains_by_collective.size() > 1 ? "calls" : "sizes");
   }
   text += "# 80% of measured gains should fall in the range. If it holds 1, the gain is within the noise.\n";
+  if (differ.cost) {
+    text +=
+        "# A point is beaten if another that does the same work costs no more and is no slower.\n"
+        "# A star says that their times are within the noise.\n";
+  }
+  if (differ.near_work) {
+    text += fmt::format(
+        "# Points that differ only by up to {} in their ranks do about the same work, and are ranked "
+        "together.\n",
+        percent(rank_tolerance));
+  }
   if (differ.work) {
     text +=
         "# Some points do other work than the baseline, so their gain does not show that the same job runs "
@@ -100,14 +121,29 @@ void add_gains(Table& table, const FinishedPoint& at, const FinishedPoint& basel
     table.number(name(of.collective), part_of(at.gain_of(of.collective), &Gain::mean), "gain");
 }
 
-void add_differences(Table& table, const FinishedPoint& at, const Differences& differ) {
-  if (differ.work) table.text("work", at.point.work == 0 ? "same" : "other");
-  if (differ.shared_work)
-    table.number("gain", at.same_work_gain ? factor(*at.same_work_gain) : "-", "in its group");
+void add_cost(Table& table, const FinishedPoint& at, const Differences& differ) {
+  const std::optional<double> cost = at.point.bill.cost();
+  const auto share = [&](int parts) {
+    return !cost ? "-" : *cost / parts < 1000 ? fixed(*cost / parts) : with_commas(*cost / parts);
+  };
+  table.number("cost", share(1));
+  if (differ.cost_per_gpu) table.number("cost", share(at.record.at("ranks")), "a GPU");
+  const std::optional<Placing>& placing = at.placing;
+  table.text("beaten", !placing || !cost              ? "-"
+                       : !placing->beaten_by          ? "no"
+                       : placing->beaten_within_noise ? "yes*"
+                                                      : "yes");
+}
+
+void add_differences(Table& table, const FinishedPoint& at, double gain_in_group, const Differences& differ) {
+  if (differ.work || differ.near_work)
+    table.text("work", at.point.work == 0 ? "same" : at.point.peers == 0 ? "about" : "other");
+  if (differ.shared_work) table.number("gain", factor(gain_in_group), "in its group");
   if (differ.calls) table.number("shared", std::to_string(at.gain ? at.gain->calls : 0), "sizes");
   if (differ.ranks || at.whole() != nullptr) table.count("ranks", at.record.at("ranks"));
   if (differ.ports)
-    table.text("switch ports", at.point.switch_ports.empty() ? "-" : describe_ports(at.point.switch_ports));
+    table.text("switch ports",
+               at.point.bill.parts.has_fabric ? describe_ports(at.point.switch_ports()) : "-");
 }
 
 void add_step(Table& table, const Json& step, const Differences& differ) {
@@ -143,21 +179,24 @@ void add_call(Table& table, const Json& result, const Json& of_baseline, bool na
 
 }  // namespace
 
-std::string tabulate_sweep(const std::vector<Axis>& axes, std::span<const FinishedPoint> all) {
+std::string tabulate_sweep(const Sweep& sweep, std::span<const FinishedPoint> all) {
+  const std::vector<Axis>& axes = sweep.axes;
   const FinishedPoint& baseline = all.front();
   std::vector<Point> points;
+  std::map<std::optional<int>, Point> first_of_group;
   for (const FinishedPoint& point : all) {
-    if (point.ran()) points.push_back(&point);
+    if (point.ran()) first_of_group.emplace(point.point.peers, points.emplace_back(&point));
   }
-  std::ranges::stable_sort(std::span(points).subspan(1), {}, [](Point at) {
-    return std::pair(at->point.work, -at->same_work_gain.value_or(0));
+  const auto time_of = [](Point at) { return at->placing ? at->placing->time : Time::from_whole_ps(1); };
+  std::ranges::stable_sort(std::span(points).subspan(1), {}, [&](Point at) {
+    return std::tuple(at->point.peers, time_of(at), at->point.bill.cost());
   });
-  const Differences differ = differences_of(points);
+  const Differences differ = differences_of(points, sweep.has_prices());
   Table table;
-  std::optional<int> work = baseline.point.work;
+  std::optional<int> group = baseline.point.peers;
   for (const Point at : points) {
     const SweepPoint& point = at->point;
-    const bool new_group = std::exchange(work, point.work) != point.work;
+    const bool new_group = std::exchange(group, point.peers) != point.peers;
     table.row(new_group ? fmt::format("Points that do other work ({}):", fmt::join(point.work_changes, "; "))
                         : "");
     for (std::size_t i = 0; i < axes.size(); ++i)
@@ -165,7 +204,8 @@ std::string tabulate_sweep(const std::vector<Axis>& axes, std::span<const Finish
                                     : i == 0        ? "(baseline)"
                                                     : "");
     add_gains(table, *at, baseline);
-    add_differences(table, *at, differ);
+    if (differ.cost) add_cost(table, *at, differ);
+    add_differences(table, *at, ratio(time_of(first_of_group.at(point.peers)), time_of(at)), differ);
     if (baseline.whole() == nullptr) {
       add_call(table, at->largest_result(), baseline.largest_result(), differ.largest_call);
     } else if (at->is_step()) {

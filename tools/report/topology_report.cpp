@@ -10,6 +10,7 @@
 #include "model/hardware/fabric.hpp"
 #include "tools/report/answers.hpp"
 #include "tools/report/json.hpp"
+#include "tools/report/parts_report.hpp"
 #include "tools/report/table.hpp"
 #include "tools/report/text.hpp"
 
@@ -113,7 +114,7 @@ std::string list_assumptions(const Inspection& inspection, std::string_view pref
   return text;
 }
 
-Report report_of(const Inspection& inspection) {
+Report report_of(const ShownTopology& inspection) {
   const Cluster& cluster = inspection.cluster;
   const FileCounts& counts = inspection.counts;
   const Json as_described{{"gpus", or_null(counts.gpus)},
@@ -143,9 +144,12 @@ Report report_of(const Inspection& inspection) {
       document["fabric"]["defects"] = list_of(cluster.fabric->defects(), defect_to_json);
     }
   }
+  const Json bill = bill_to_json(inspection.bill);
+  document.update(bill);
+  for (Json& type : types) type.update(bill);
   const std::string assumed = list_assumptions(inspection, "");
-  return {to_tree_text(cluster) + list_hosts(cluster) + list_defects(cluster) +
-              (assumed.empty() ? "" : "\n" + assumed),
+  return {to_tree_text(cluster) + "\n" + describe_bill(inspection.bill) + list_hosts(cluster) +
+              list_defects(cluster) + (assumed.empty() ? "" : "\n" + assumed),
           document, types};
 }
 

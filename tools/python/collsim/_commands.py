@@ -116,10 +116,8 @@ def topo(topology: Path | Keys | None = None, *, set: Keys | None = None) -> Res
     """Describe a topology, or list the presets if there is none.
 
     `topology` is a preset's name, the path of any file that `sim topo` reads, a dict with the keys of a
-    scenario's `topology`, or a scenario as a dict.
+    scenario's `topology`, or a scenario. The result counts its `parts`, and with `prices` has their `cost`.
     """
-    if isinstance(topology, Mapping):
-        topology = topology.get("topology", topology)
     return _answer(_core.topo, topology=topology, set=set)
 
 

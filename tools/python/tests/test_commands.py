@@ -67,6 +67,10 @@ class Commands(Case):
         self.assert_as_program(expected, "topo", "hgx-a100", "--set", "nodes=2")
         self.assertEqual(collsim.topo(SMALL).to_dict(), expected.to_dict())
         self.assertEqual(collsim.topo(SMALL["topology"]).to_dict(), expected.to_dict())
+        priced = SMALL | {"prices": {"node": 1000, "nic": 0, "switch": 100, "cable": 1}}
+        self.assertEqual(collsim.topo(priced).to_dict()["cost"], 2 * 1000 + 100 + 16)
+        swept = collsim.sweep(priced, {"prices.node": [500]})
+        self.assertEqual(swept.to_dict()["points"][0]["cost"], 2 * 500 + 100 + 16)
 
     def test_check(self):
         self.assert_as_program(collsim.check(LOG), "check", LOG)

@@ -42,6 +42,7 @@ class Pages(unittest.TestCase):
         self.assertEqual(outcome.returncode, status, outcome.stderr)
         document = json.loads(outcome.stdout)
         self.browser.open(self.page, width=360, scheme="dark")
+        self.unfold()
         self.assertLessEqual(self.browser.evaluate("document.documentElement.scrollWidth"), 360)
         self.check_drawing()
         for menu in range(self.count("select")):
@@ -54,9 +55,15 @@ class Pages(unittest.TestCase):
             )
         self.check_drawing()
         self.browser.open(self.page)
+        self.unfold()
         self.check_drawing()
         self.assertEqual(self.texts(".warnings li"), document["warnings"])
         return document
+
+    def unfold(self):
+        self.browser.evaluate("document.querySelectorAll('.folded').forEach((part) => { part.open = true; })")
+        self.browser.settle()
+        self.browser.settle()
 
     def check_drawing(self):
         self.browser.settle()
@@ -138,6 +145,11 @@ class Pages(unittest.TestCase):
         self.assertEqual(self.count(".topology .stroke:not(.idle)"), 16)  # the edges of the cube mesh
         fabric = "topology.fabric={nodes_per_leaf: 2, routing: ecmp, seeds: 2}"
         self.show("run --topology hgx-h100 --nodes 4 --collective alltoall -b 1M -e 2M --set", fabric)
+        # Each two nodes have a leaf for each of their 8 rails, with 2 links down and 2 up.
+        rows = ["2 spine switches", "32 links of 400Gb/s", "16 leaf switches", "32 links of 400Gb/s"]
+        self.assertEqual(self.texts(".tiers strong"), [*rows, "4 nodes, 32 GPUs"])
+        self.assertRegex(self.tip_at(".tiers .links"), r"spine\d.*\d% busy")
+        self.choose(0, 1, ".card select")
         self.assertEqual(sum(name.startswith("leaf") for name in self.texts(".part.fabric")), 16)
         self.assertTrue(any(text.startswith("fabric: ") for text in self.texts(".bars li")))
         self.show("run scenarios/which-fault-first.yaml --plan-only")
@@ -151,13 +163,14 @@ class Pages(unittest.TestCase):
         startup = self.show("run --topology gh200-4 --nodes 2 --startup")["startup"]
         self.assertEqual(self.count(".bars li"), len(startup["phases_us"]))
 
-    def choose(self, menu, option):
+    def choose(self, menu, option, menus=".controls select"):
         self.browser.evaluate(
             f"""(menu => {{
               menu.selectedIndex = {option};
               menu.dispatchEvent(new Event("change"));
-            }})(document.querySelectorAll(".controls select")[{menu}])"""
+            }})(document.querySelectorAll("{menus}")[{menu}])"""
         )
+        self.browser.settle()
 
     def boxes(self, selector):
         """The left edge and the width of each."""
@@ -219,7 +232,7 @@ class Pages(unittest.TestCase):
     def test_sweep_of_traces(self):
         traces = str(write_traces(self.folder / "traces"))
         self.show("sweep", traces, "--vary", "nccl.env.NCCL_PROTO=LL,Simple")
-        self.assertIn("The recorded step took 10.0 ms", self.texts(".note")[0])
+        self.assertIn("The recorded step took 10.0 ms", "".join(self.texts(".note")))
         self.assertIn("What was assumed", self.texts("h2"))
         self.assertIn("Idle", self.texts(".figures th"))
 
@@ -246,6 +259,52 @@ class Pages(unittest.TestCase):
         self.assertIn("other work", self.texts("h1")[0])
         self.assertIn("ranks: 16 -> 8", self.texts(".figures td"))
         self.assertIn("Gain of broadcast", self.texts(".figures th"))
+
+    def test_sweep_leads_with_the_finding_in_plain_words(self):
+        self.show("sweep --topology hgx-h100 --nodes 2 -b 1G -e 1G --vary topology.network.nics_per_node=1,4")
+        self.assertRegex(self.texts("h1")[0], '^The baseline is fastest: the next best, "4 NICs a node"')
+        self.assertEqual(self.texts(".ranking td.named"), ["the baseline", "4 NICs a node", "1 NIC a node"])
+        self.assertEqual(self.count(".design"), 0)
+
+    def test_sweep_with_prices(self):
+        scenario = {
+            "topology": {"preset": "hgx-a100-4", "nodes": 8, "fabric": {"ports": 16}},
+            "collective": "alltoall",
+            "sizes": ["16MiB"],
+            "prices": {"node": 90000, "nic": 1000, "switch": 9000, "cable": 100},
+            "sweep": {
+                "points": [{"name": AWKWARD}, {"name": "dearer", "prices.node": 95000}],
+                "vary": {
+                    "topology.network.nics_per_node": [1, 2, 4],
+                    "topology.fabric.oversubscription": [1, 3],
+                    "topology.fabric.routing": ["adaptive", "static", "ecmp"],
+                },
+            },
+        }
+        document = self.show("sweep", self.write("s.json", json.dumps(scenario)))
+        points, comparison = [document["baseline"], *document["points"]], document["comparisons"][0]
+        shortlist = [points[number] for number in (comparison["choice"], *comparison["steps_down"])]
+        self.assertEqual(self.texts("h1"), [comparison["headline"]])
+        self.assertEqual((self.count(".design"), self.count(".ranking tbody tr")), (36, 36))
+        self.assertEqual(self.count(".design:not(.pale)"), sum(point["unbeaten"] for point in points[1:]))
+        self.assertEqual(self.texts("td.named")[: len(shortlist)], [point["label"] for point in shortlist])
+        # No. 1 is drawn last. The step down lies to its left, and higher.
+        self.assertIn(AWKWARD, shortlist[0]["label"])
+        self.assertIn(shortlist[0]["label"], self.tip_at(".design", -1))
+        step, first = self.browser.evaluate(
+            "[...document.querySelectorAll('.design circle')].slice(-2)"
+            ".map((dot) => [dot.cx.baseVal.value, dot.cy.baseVal.value])"
+        )
+        self.assertTrue(step[0] < first[0] and step[1] < first[1])
+        self.assertIn(str(shortlist[0]["parts"]["cables"]), self.texts(".makeup td"))
+        self.assertEqual(self.count("img, b:not(nav b)"), 0)
+
+    def test_planes_and_sites_are_drawn(self):
+        fabric = "topology.fabric={ports: 16, planes: 2, sites: {count: 2, distance: 10km, links: 8}}"
+        self.show("run --topology hgx-h100 --nodes 16 -b 1M -e 1M --set", fabric)
+        self.assertEqual(self.texts(".tiers strong")[0], "8 links of 400Gb/s between 2 sites, 10km apart")
+        self.assertIn("13% of the nodes' bandwidth", self.texts(".tiers p")[0])  # 8 links for 64 ports
+        self.assertEqual((self.count(".of-nodes"), self.count(".of-switches")), (2, 2 * 4))
 
     def test_validate(self):
         cases = self.show("validate sockets --collective transfer --sizes 1K,64K --duration 10ms")["cases"]
@@ -308,7 +367,7 @@ class Pages(unittest.TestCase):
             ("sweep", {"sizes": ["1MiB"], "sweep": {"points": points}}, ".heat td"),
         ):
             self.show(command, self.write("s.json", json.dumps({"topology": topology, **keys})))
-            self.assertIn(AWKWARD, self.texts("header p")[0])
+            self.assertIn(AWKWARD, "".join(self.texts("header p")))
             self.assertIn(AWKWARD, self.tip_at(selector))
             self.assertEqual(self.count("img, b:not(nav b)"), 0)
 

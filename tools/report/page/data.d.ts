@@ -118,7 +118,40 @@ interface RunDocument {
   range_notes: RangeNotes;
 }
 
+type Parts = Record<"nodes" | "nics" | "switches" | "cables", number>;
+
+/** Of a point that has rivals. Points go by their `number`. */
+interface Placing {
+  mean_time_us: number;
+  as_fast: boolean;
+  slowdown: number;
+  slowdown_low: number | null;
+  slowdown_high: number | null;
+  slowdown_within_noise: boolean | null;
+  compared_cost?: number;
+  saving?: number | null;
+  unbeaten?: boolean;
+  beaten_by?: number | null;
+  beaten_within_noise?: boolean | null;
+}
+
+interface Comparison {
+  points: number[];
+  per_gpu: boolean;
+  choice: number;
+  steps_down: number[];
+  headline: string;
+  findings: string[];
+  caveats: string[];
+}
+
 interface SweepPoint {
+  number: number;
+  label: string;
+  comparison?: number;
+  parts?: Parts;
+  cost?: number | null;
+  cost_of?: Record<keyof Parts, number | null>;
   ranks: number | null;
   mean_gain: number | null;
   mean_gain_low: number | null;
@@ -139,19 +172,22 @@ interface SweepPoint {
 interface SweepDocument {
   baseline: SweepPoint;
   points: SweepPoint[];
+  comparisons: Comparison[];
   no_effect: string[];
   recorded?: { time_us: number; assumptions: string[] };
   range_notes: RangeNotes;
 }
 
 interface SweepAxis {
+  key: string;
   heading: string;
   labels: string[];
 }
 
 interface SweepGrid {
   axes: SweepAxis[];
-  points: { label: string; steps: number[] }[];
+  /** By `number`. */
+  points: { steps: number[]; tiers: Tiers }[];
 }
 
 interface Case {
@@ -329,6 +365,28 @@ interface Fabric {
   trunks: { a: number; b: number; about: string }[];
 }
 
+interface Links {
+  count: number;
+  speed: string;
+  /** Of all together. */
+  GBps: number;
+}
+
+/** A whole network. */
+interface Tiers {
+  nodes: number;
+  gpus: number;
+  nodes_per_domain: number;
+  has_fabric: boolean;
+  planes: number;
+  sites: number;
+  distance: string;
+  /** Within a tier, as between sites. */
+  across: Links;
+  /** From the leaves up. */
+  tiers: { name: string; ports: number; switches: number; below: Links }[];
+}
+
 interface Load {
   name: string;
   busy: number;
@@ -364,6 +422,8 @@ interface RecordedCall extends TimedResult {
   loads: Record<string, Load | undefined>;
   /** One of each kind. */
   busiest: (Load & { kind: string })[];
+  /** The busiest link that has so many tiers of switches below it. */
+  by_level: Record<number, Load | undefined>;
   links_note?: string;
   timeline: Timeline;
 }
@@ -376,6 +436,7 @@ interface SystemDetail {
   types: Record<string, MachineType>;
   machines: Machine[];
   fabric?: Fabric;
+  tiers: Tiers;
   calls: RecordedCall[];
 }
 
@@ -400,7 +461,11 @@ interface Tip {
   rows: (TipRow | false | undefined)[];
 }
 
-type TableColumn<Row> = [heading: string, cell: (row: Row) => string | undefined, look?: "number" | "prose"];
+type TableColumn<Row, Cell = string> = [
+  heading: string,
+  cell: (row: Row) => Cell | undefined,
+  look?: "number" | "prose" | "named" | "gauged",
+];
 
 type Tile = [label: string, value: string, note: string];
 
@@ -411,5 +476,7 @@ interface View {
   about?: string[];
   tiles: Tile[];
   cards: (HTMLElement | false)[];
+  /** Cards that are folded away, together with the table. */
+  detail?: () => (HTMLElement | false)[];
   table: HTMLElement;
 }

@@ -112,6 +112,17 @@ export function chooser(label, options, view, first = 0) {
   return html("div", {}, html("label", { class: "chooser" }, label, menu), shown);
 }
 
+/**
+ * What is drawn only once the reader asks for it.
+ * @param {string} summary
+ * @param {() => Child | Child[]} view
+ */
+export function folded(summary, view) {
+  const details = html("details", { class: "folded" }, html("summary", {}, summary));
+  details.addEventListener("toggle", () => details.append(html("div", {}, view())), { once: true });
+  return details;
+}
+
 /** @type {(title: string, note: string, ...children: (Child | Child[])[]) => HTMLElement} */
 export const card = (title, note, ...children) =>
   html(

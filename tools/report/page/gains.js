@@ -6,7 +6,7 @@ import { gainText, groupBy, highest, rateText, sizeText, timeText } from "./numb
 import { callText, choiceText, limitText, rangeText } from "./run.js";
 import { ifKnown, tipRows } from "./tables.js";
 
-/** @typedef {SweepPoint & {label: string, steps: number[], cells: string[]}} Variant A point, with its label on each axis. */
+/** @typedef {SweepPoint & SweepGrid["points"][number] & {cells: string[]}} Variant A point, with its label on each axis. */
 
 /** @type {(point: SweepPoint) => TimedResult | undefined} */
 export const largestResult = ({ results }) =>
@@ -90,10 +90,11 @@ export const severalCollectives = (calls) => {
  */
 export const heatOfAxes = (points, axes, calls) => {
   const fitsAcross = 12;
+  const short = axes.filter(({ labels }) => labels.length <= fitsAcross).reverse();
   const across =
-    axes.length === 2
-      ? axes[1]
-      : highest([...axes].reverse(), ({ labels }) => (labels.length <= fitsAcross ? labels.length : 0));
+    axes.length === 2 || short.length === 0
+      ? (short[0] ?? (axes.length > 1 ? axes[axes.length - 1] : { heading: "", labels: ["gain"] }))
+      : highest(short, ({ labels }) => labels.length);
   /** @type {<T>(byAxis: T[]) => T[]} */
   const down = (byAxis) => byAxis.filter((_, axis) => axes[axis] !== across);
   const parts = [...severalCollectives(calls), ...calls];

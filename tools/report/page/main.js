@@ -1,6 +1,6 @@
 // Lays out the page from its data.
 import { checkView } from "./check.js";
-import { card, html } from "./dom.js";
+import { card, folded, html } from "./dom.js";
 import { countText } from "./numbers.js";
 import { callsView, rangeNotesCard, startupView } from "./run.js";
 import { sweepView } from "./sweep.js";
@@ -9,11 +9,11 @@ import { watchMarks } from "./tips.js";
 import { validateView } from "./validate.js";
 import { workloadView } from "./workload.js";
 
-/** @type {(view: View, notes: RangeNotes, system: SystemDetail, whose: string) => View} */
-const withSystem = (view, notes, system, whose) => ({
+/** @type {(view: View, notes: RangeNotes, system: SystemDetail) => View} */
+const withSystem = (view, notes, system) => ({
   ...view,
   about: [...system.about, ...(view.about ?? [])],
-  cards: [...view.cards, rangeNotesCard(notes), systemCards(system, whose)],
+  cards: [...view.cards, rangeNotesCard(notes), systemCards(system, "")],
 });
 
 /** @type {(page: PageData) => View} */
@@ -23,13 +23,13 @@ const viewOf = (page) => {
     case "check":
       return checkView(page.document, page.runs, page.systems);
     case "sweep":
-      return withSystem(sweepView(page.document, page.grid), page.document.range_notes, system, "the baseline");
+      return sweepView(page.document, page.grid, system);
     case "validate":
       return validateView(page.document);
     case "run": {
       const { workload, startup, culprit, range_notes: notes } = page.document;
-      if (workload) return withSystem(workloadView(workload, culprit), notes, system, "");
-      return withSystem(startup ? startupView(startup) : callsView(page.document), notes, system, "");
+      if (workload) return withSystem(workloadView(workload, culprit), notes, system);
+      return withSystem(startup ? startupView(startup) : callsView(page.document), notes, system);
     }
   }
 };
@@ -81,6 +81,13 @@ export function showPage() {
   // Without scripts, the page is this text.
   const printed = part("printed");
   document.title = `${view.headline} · collsim`;
+  const { detail } = view;
+  const figures = card(
+    "Figures",
+    "",
+    view.table,
+    html("details", {}, html("summary", {}, "As printed in the terminal"), printed.cloneNode(true)),
+  );
   printed.replaceWith(
     html(
       "article",
@@ -95,13 +102,7 @@ export function showPage() {
       view.tiles.length > 0 && html("dl", { class: "tiles" }, view.tiles.map(drawTile)),
       warningsBox(page.document.warnings),
       view.cards,
-
-      card(
-        "Figures",
-        "",
-        view.table,
-        html("details", {}, html("summary", {}, "As printed in the terminal"), printed.cloneNode(true)),
-      ),
+      detail ? folded("Details for engineers", () => [...detail(), figures]) : figures,
     ),
   );
   watchMarks(part("tip"));

@@ -29,6 +29,17 @@ export function timeText(us, write = digits) {
   return us >= 999.5 ? `${write(us / 1e3)} ms` : `${write(us)} µs`;
 }
 
+/** @param {number} count */
+export const wholeText = (count) => Math.round(count).toLocaleString("en-US");
+
+/** @param {number} amount In the user's currency, which has no name here. */
+export function moneyText(amount, write = (/** @type {number} */ value) => value.toPrecision(4)) {
+  if (amount >= 999.95e9) return `${wholeText(amount / 1e9)} billion`;
+  if (amount >= 999.95e6) return `${write(amount / 1e9)} billion`;
+  if (amount >= 999999.5) return `${write(amount / 1e6)} million`;
+  return amount >= 99.995 || Number.isInteger(amount) ? wholeText(amount) : write(amount);
+}
+
 /** @param {number} gigabytes A second. */
 export const rateText = (gigabytes) => `${digits(gigabytes)} GB/s`;
 /** @param {number} share */
@@ -86,14 +97,19 @@ const multiples = (low, high, step) => {
 };
 
 /**
- * From zero to `high`, laid between two pixels.
+ * A range, laid between two pixels.
+ * @type {(range: [number, number], from: number, to: number, room: number) => Scale}
+ */
+export const rangeScale = ([low, high], from, to, room) => {
+  const step = roundStep(high - low, Math.max(Math.abs(to - from) / room, 2));
+  return { at: (value) => from + ((value - low) / (high - low)) * (to - from), ticks: multiples(low, high, step) };
+};
+
+/**
+ * The same from zero.
  * @type {(high: number, from: number, to: number, room: number) => Scale}
  */
-export const linearScale = (high, from, to, room) => {
-  const top = high || 1;
-  const step = roundStep(top, Math.max(Math.abs(to - from) / room, 2));
-  return { at: (value) => from + (value / top) * (to - from), ticks: multiples(0, top, step) };
-};
+export const linearScale = (high, from, to, room) => rangeScale([0, high || 1], from, to, room);
 
 /**
  * @param {[number, number]} range

@@ -1,8 +1,9 @@
 // The page of `sim sweep`.
 import { atSize, curvePair, seriesKey, seriesStyles } from "./curves.js";
-import { card, chooser } from "./dom.js";
+import { designChooser, fieldOf, rankedList, shortlistTable, slowdownText } from "./designs.js";
+import { card, chooser, html } from "./dom.js";
+import { frontierChart } from "./frontier.js";
 import {
-  gainCell,
   gainRangeText,
   heatOfAxes,
   heatOfSizes,
@@ -12,20 +13,20 @@ import {
   pointColumns,
   portsText,
   severalCollectives,
-  timeOfPoint,
 } from "./gains.js";
-import { countText, gainText, groupBy, rateText, sizeText, timeText } from "./numbers.js";
-import { callText, sampleOf } from "./run.js";
-import { barList, figureTable, ifKnown } from "./tables.js";
+import { countText, gainText, groupBy, moneyText, rateText, sizeText, timeText, wholeText } from "./numbers.js";
+import { callText, rangeNotesCard, sampleOf } from "./run.js";
+import { systemCards } from "./system.js";
+import { figureTable, ifKnown } from "./tables.js";
 import { assumedCard } from "./workload.js";
 
-/** The shortcuts are good to 2%, so a smaller gain proves nothing. */
-const leastGain = 1.02;
-
-/** @typedef {import("./gains.js").Variant} Variant */
+/**
+ * @typedef {import("./gains.js").Variant} Variant
+ * @typedef {import("./designs.js").Field} Field
+ */
 
 /** @type {(baseline: Variant, ranked: Variant[]) => HTMLElement[]} */
-const comparisonCards = (baseline, ranked) => {
+const curveCards = (baseline, ranked) => {
   const collectives = groupBy(
     [baseline, ...ranked].flatMap(({ results }) => results),
     (result) => result.collective,
@@ -34,26 +35,6 @@ const comparisonCards = (baseline, ranked) => {
     results.some((result) => Math.abs(result.size_bytes / results[0].size_bytes - 1) > 0.02),
   );
   const order = ranked.every((point) => point.same_work) ? "fastest first" : "grouped by work, fastest first";
-  if (curved.length === 0) {
-    const shown = ranked.slice(0, 16);
-    const bars = [baseline, ...shown].map((point) => {
-      const us = timeOfPoint(point) ?? 0;
-      return {
-        label: markOtherWork(point, point.label),
-        value: us,
-        text: timeText(us),
-        style: point === baseline ? "s0" : "s1",
-        tip: gainCell(point).tip,
-      };
-    });
-    return [
-      card(
-        `Time, ${order}`,
-        shown.length < ranked.length ? `These are the first ${shown.length} of ${ranked.length} points.` : "",
-        barList(bars),
-      ),
-    ];
-  }
   return curved.map(([collective]) => {
     const having = ranked.filter(({ results }) => results.some((result) => result.collective === collective));
     const pages = Array.from(
@@ -87,61 +68,121 @@ const comparisonCards = (baseline, ranked) => {
   });
 };
 
-/**
- * Only the points that do the baseline's work compete.
- * @type {(baseline: Variant, ranked: Variant[]) => Pick<View, "headline" | "tiles">}
- */
-const verdictOfSweep = (baseline, ranked) => {
-  const rivals = ranked.filter((point) => point.same_work);
-  if (rivals.length === 0)
-    return { headline: "Every point does other work than the baseline, so none can be called faster or slower", tiles: [] };
-  const [best, worst] = [rivals[0], rivals[rivals.length - 1]];
-  /** @param {Variant} point */
-  const score = (point) => gainText(point.mean_gain ?? 1);
-  const noun = severalCollectives(baseline.results).length > 0 ? "calls" : "sizes";
-  const mean = baseline.results.length > 1 ? ` (mean of ${baseline.results.length} ${noun})` : "";
-  const tied = rivals.filter((point) => score(point) === score(best)).length - 1;
-  const winner = tied > 0 ? `${best.label} (tied with ${tied} more)` : best.label;
-  const noise = best.mean_gain_within_noise ? ", which is within the noise" : "";
-  const among = rivals.length < ranked.length ? " that does the same work" : "";
-  return {
-    headline:
-      (best.mean_gain ?? 1) < leastGain
-        ? `The baseline is as good as any point${among}: none is more than 2% faster${mean}`
-        : `${winner} is the fastest point${among}: it is ${score(best)} as fast as the baseline${mean}${noise}`,
-    tiles: [
-      ["Gain of the fastest point", score(best), best.label],
-      ["Gain of the slowest point", score(worst), worst.label],
-    ],
-  };
+/** @param {Variant} point */
+const timedText = ({ results, workload }) =>
+  workload
+    ? "for one step"
+    : results.length === 0
+      ? "for start-up (an estimate)"
+      : results.length > 1
+        ? `the mean of ${results.length} calls`
+        : `for ${callText(results[0])}`;
+
+/** @type {(field: Field, points: Variant[]) => Tile[]} */
+const sweepTiles = (field, points) => {
+  const { choice, designs, shortlist } = field;
+  const failed = points.filter(({ error }) => error !== null).length;
+  const apart = points.filter(({ error, comparison }) => error === null && comparison !== 0).length;
+  const left = [apart > 0 && `${apart} more with other work`, failed > 0 && `${failed} cannot run`].filter(Boolean);
+  /** @type {Tile} */
+  const count = [
+    choice.unbeaten ? "Designs compared" : "Variations compared",
+    wholeText(designs.length),
+    [
+      designs.some(({ number }) => number === 0) && "with the baseline",
+      choice.unbeaten && `${designs.filter(({ unbeaten }) => unbeaten).length} unbeaten`,
+      ...left,
+    ]
+      .filter(Boolean)
+      .join("; "),
+  ];
+  /** @type {Tile} */
+  const time = [choice.unbeaten ? "Its time" : "The fastest", timeText(choice.mean_time_us), timedText(choice)];
+  if (!choice.unbeaten) {
+    const slowest = designs[designs.length - 1];
+    return [time, ["The slowest", timeText(slowest.mean_time_us), slowest.label], count];
+  }
+  const [cost, ranks] = [choice.cost ?? 0, choice.ranks ?? 1];
+  /** @type {Tile[]} */
+  const step = shortlist
+    .slice(1, 2)
+    .map((next) => [
+      "The next step down saves",
+      `${moneyText(next.saving ?? 0)}${field.perGpu ? " a GPU" : ""}`,
+      `and takes ${slowdownText(next.slowdown)}`,
+    ]);
+  return [
+    ["Its cost", moneyText(cost), `${moneyText(cost / ranks)} for each of ${countText(ranks, "GPU")}`],
+    time,
+    ...step,
+    count,
+  ];
 };
 
-/** @type {(baseline: Variant, ranked: Variant[], all: number) => Pick<View, "headline" | "tiles">} */
-const summarizeSweep = (baseline, ranked, all) => {
-  if (ranked.length === 0) return { headline: "No point of the sweep can run", tiles: [] };
-  const { headline, tiles } = verdictOfSweep(baseline, ranked);
-  const call = largestResult(baseline);
-  return {
-    headline,
-    tiles: [
-      ...tiles,
-      [
-        "Baseline",
-        timeText(timeOfPoint(baseline) ?? 0),
-        call
-          ? `${callText(call)}, ${rateText(call.busbw_GBps)}`
-          : baseline.workload
-            ? "for one step"
-            : "for start-up (an estimate)",
-      ],
-      [
-        "Points",
-        String(all),
-        ranked.length < all ? `${countText(all - ranked.length, "point")} cannot run` : "all can run",
-      ],
-    ],
-  };
+/** @type {(field: Field, built: boolean) => (HTMLElement | false)[]} */
+const fieldCards = (field, built) => {
+  const priced = !!field.choice.unbeaten;
+  const whisker = "A line shows the 80% range of a time beside that of ";
+  return [
+    priced &&
+      card(
+        "Cost against time",
+        "Each dot is a design. The numbered ones are the shortlist: each is the best that costs less than the one before.",
+        frontierChart(field),
+        shortlistTable(field),
+      ),
+    priced && card("What a design is made of", "", designChooser(field)),
+    card(
+      `All ${field.designs.length}, fastest first`,
+      `${whisker}${priced ? "no. 1. A star marks a time that is within the noise of the design that beats it" : "the green bar"}.`,
+      rankedList(field),
+    ),
+    !priced && built && card("What a variation is made of", "", designChooser(field)),
+  ];
 };
+
+/** @type {(comparison: Comparison, leads: boolean) => HTMLElement} */
+const findingsCard = ({ headline, findings, caveats }, leads) =>
+  card(
+    leads ? "How the others compare" : headline,
+    "",
+    html(
+      "ul",
+      { class: "findings" },
+      findings.map((line) => html("li", {}, line)),
+    ),
+    html("p", { class: "note" }, caveats.join(" ")),
+  );
+
+/** @type {(comparisons: Comparison[], all: Variant[]) => HTMLElement} */
+const comparisonChooser = (comparisons, all) => {
+  const works = comparisons.map(({ points }) => {
+    const first = all[points.reduce((a, b) => Math.min(a, b))];
+    const work = first.comparison === all[0].comparison ? "the baseline's" : first.work_changes.join("; ");
+    return `${work} (${points.length})`;
+  });
+  const view = (/** @type {number} */ i) => {
+    const field = fieldOf(comparisons[i], all);
+    const built = new Set(field.designs.map(({ tiers }) => JSON.stringify(tiers))).size > 1;
+    return [findingsCard(comparisons[i], i === 0), ...fieldCards(field, built)];
+  };
+  return html("div", { class: "inside" }, chooser("Compare those whose work is", works, view));
+};
+
+/** @param {Variant[]} failed */
+const failuresCard = (failed) =>
+  failed.length > 0 &&
+  card(
+    `${countText(failed.length, "point")} cannot run`,
+    "",
+    figureTable(
+      groupBy(failed, ({ error }) => error),
+      [
+        ["Point", ([, [first, ...more]]) => first.label + (more.length > 0 ? `, and ${more.length} more` : ""), "prose"],
+        ["Reason", ([error]) => error ?? "", "prose"],
+      ],
+    ),
+  );
 
 /** @param {Variant[]} ranked */
 const hasPeers = (ranked) => ranked.some((point, i) => !point.same_work && point.work === ranked[i - 1]?.work);
@@ -159,7 +200,6 @@ const noteOnGains = (sweep, ranked) =>
       "The table below also compares it with the first point of its group, which does the same work.",
     ranked.some(({ results }) => results.some(({ gain }) => gain === null)) &&
       "The calls differ, so a gain covers only those that a point shares with the baseline.",
-    ...sweep.no_effect.map((heading) => `Every value of ${heading} gives exactly the same times.`),
   ]
     .filter(Boolean)
     .join(" ");
@@ -184,34 +224,73 @@ const comparisonColumns = (baseline, ranked) => {
   ];
 };
 
-/** @type {(sweep: SweepDocument, grid: SweepGrid) => View} */
-export const sweepView = (sweep, { axes, points: places }) => {
-  const baseline = { ...sweep.baseline, label: "baseline", steps: [], cells: ["(baseline)"] };
-  const points = sweep.points.map((point, i) => ({
+/** @type {(sweep: SweepDocument, grid: SweepGrid, system: SystemDetail) => View} */
+export const sweepView = (sweep, { axes, points: places }, system) => {
+  const all = [sweep.baseline, ...sweep.points].map((point, i) => ({
     ...point,
     ...places[i],
-    cells: places[i].steps.map((step, axis) => axes[axis].labels[step]),
+    cells: i === 0 ? ["(baseline)"] : places[i].steps.map((step, axis) => axes[axis].labels[step]),
   }));
+  const [baseline, ...points] = all;
+  const failed = points.filter(({ error }) => error !== null);
   const ranked = points
     .filter(({ error }) => error === null)
     .sort((a, b) => (a.work ?? 0) - (b.work ?? 0) || (b.same_work_gain ?? 0) - (a.same_work_gain ?? 0));
   const calls = baseline.results;
-  const heat =
-    axes.length === 1 && calls.length > 1
-      ? heatOfSizes(points, axes[0], calls)
-      : heatOfAxes(points, axes, calls);
+  const gainCards = () => [
+    card(
+      "Gain over the baseline",
+      noteOnGains(sweep, ranked),
+      axes.length === 1 && calls.length > 1
+        ? heatOfSizes(points, axes[0], calls)
+        : heatOfAxes(points, axes, calls),
+    ),
+    ...curveCards(baseline, ranked),
+  ];
   /** @type {TableColumn<Variant>[]} */
-  const axisColumns = axes.map(({ heading }, axis) => [heading, (point) => point.cells[axis]]);
+  const axisColumns = axes.map(({ key }, axis) => [key, (point) => point.cells[axis]]);
+  const main = sweep.comparisons.at(0);
+  const priced = all.some(({ cost }) => cost !== undefined);
+  const apart = ranked.filter(({ comparison }) => comparison !== 0).length;
+  const unranked =
+    ranked.length > 0
+      ? "Every point does other work than the rest, so none can be called faster or slower"
+      : "No point of the sweep can run";
   return {
-    ...summarizeSweep(baseline, ranked, points.length),
+    headline: main?.headline ?? unranked,
+    about: [
+      [
+        priced ? "Times are predicted, and costs follow from the prices in the scenario." : "Times are predicted.",
+        main && apart > 0 && `The finding leaves out ${countText(apart, "point")} with other work.`,
+        (!priced || main?.points.includes(0)) && `The baseline is the scenario as written (${system.about[0]}).`,
+        ...axes
+          .filter(({ key }) => sweep.no_effect.includes(key))
+          .map(({ heading }) => `Every value of ${heading} gives exactly the same times, in this model.`),
+      ]
+        .filter(Boolean)
+        .join(" "),
+    ],
+    tiles: main ? sweepTiles(fieldOf(main, all), points) : [],
     cards: [
-      card("Gain over the baseline", noteOnGains(sweep, ranked), heat),
-      ...comparisonCards(baseline, ranked),
+      !!main && comparisonChooser(sweep.comparisons, all),
+      failuresCard(failed),
+      ...(priced ? [] : gainCards()),
       assumedCard(sweep.recorded),
+      rangeNotesCard(sweep.range_notes),
+    ],
+    detail: () => [
+      ...(priced ? gainCards() : []),
+      card("The baseline", system.about.join("; ")),
+      systemCards(system, "the baseline"),
     ],
     table: figureTable(
-      [baseline, ...ranked, ...points.filter(({ error }) => error !== null)],
-      [...axisColumns, ...comparisonColumns(baseline, ranked), ...pointColumns(largestResult)],
+      [baseline, ...ranked, ...failed],
+      [
+        ...axisColumns,
+        ...comparisonColumns(baseline, ranked),
+        ["Cost", (point) => ifKnown(point.cost, moneyText), "number"],
+        ...pointColumns(largestResult),
+      ],
     ),
   };
 };

@@ -6,6 +6,7 @@ import { highest, percentText } from "./numbers.js";
 import { pipelineChart } from "./pipeline.js";
 import { callText, choiceText } from "./run.js";
 import { barList } from "./tables.js";
+import { drawTiers } from "./tiers.js";
 import { busyOf, hasLoads, loadLegend, loadRows, loadStyle, machineWire } from "./wires.js";
 
 /** @type {(title: string, draw: (width: number) => Element) => HTMLElement} */
@@ -50,13 +51,15 @@ const topologyFigures = (system, call) => {
   const offered = simulated.length > 0 ? simulated : machines;
   const limiting = offered.find(({ number }) => call?.bottleneck.name.startsWith(`${noun}${number}/`));
   const first = offered.indexOf(limiting ?? highest(offered, (machine) => urgency(system, machine, call)));
-  const title =
-    machines.length < all
-      ? `The network, with ${machines.length} of the job's ${all} ${noun}s`
-      : "The network";
+  const some = machines.length < all ? `, for ${machines.length} of the job's ${all} ${noun}s` : "";
+  const networkViews = [
+    () => html("figure", { class: "topology" }, html("figcaption", {}, "The network"), drawTiers(system.tiers, call)),
+    () => topologyFigure(`The network${some}`, (width) => drawFabric(system, call, width)),
+  ];
   return [
-    (system.fabric ? all > 1 : offered.length > 1) &&
-      topologyFigure(title, (width) => drawFabric(system, call, width)),
+    system.fabric
+      ? all > 1 && chooser("Draw the network", ["by tier", "link by link"], (i) => networkViews[i]())
+      : offered.length > 1 && networkViews[1](),
     chooser(
       "Look inside",
       offered.map(({ number }) => `${noun}${number}`),

@@ -5,7 +5,7 @@ import { navigable, withTip } from "./tips.js";
 
 /**
  * Leaves out a column with no cell.
- * @type {<Row>(rows: Row[], columns: TableColumn<Row>[]) => HTMLElement}
+ * @type {<Row>(rows: Row[], columns: TableColumn<Row, string | Element>[]) => HTMLElement}
  */
 export const figureTable = (rows, columns) => {
   const filled = columns.filter(([, cell]) => rows.some((row) => cell(row)));

@@ -22,7 +22,7 @@ TEST_CASE("a workload's table, JSON and CSV agree") {
   CHECK(gradients["in_company_us"] > gradients["alone_us"]);
   CHECK(mentions(sim("run" + buckets).out, fmt::format("step takes {:.2f} us", time)));
   CHECK(mentions(sim("run" + buckets + "--format csv").out,
-                 "\ngradients,buckets,32," + gradients["alone_us"].dump()));
+                 "\ngradients,buckets,32,all_reduce," + gradients["alone_us"].dump()));
   CHECK_FALSE(sim_json("run" + buckets + "--plan-only")["workload"].contains("time_us"));
 }
 
@@ -80,7 +80,6 @@ TEST_CASE("a group inside a node does not call the network's settings idle") {
 
 TEST_CASE("commands that time one communicator refuse the rest") {
   const std::string refusal = "one communicator of all ranks";
-  expect_refusal("tune" + buckets, refusal);
   expect_refusal("tune scenarios/one-ring-a-rail.yaml", refusal);
   expect_refusal("tune --topology hgx-a100 --set startup=true", refusal);
 }

@@ -10,6 +10,7 @@
 #include "sim/experiment/culprit.hpp"
 #include "sim/experiment/range/time_range.hpp"
 #include "sim/reduce/bottleneck/bottleneck.hpp"
+#include "sim/reduce/pipeline/fit_memo.hpp"
 #include "sim/study/sweep.hpp"
 
 namespace collsim::inline study {
@@ -66,8 +67,8 @@ class RunningPoint {
     } else if (scenario.workload) {
       // The sweep's progress counts points, and not a step's operations.
       Progress of_step{options.progress != nullptr ? options.progress->stop : std::stop_source()};
-      result_.step =
-          experiment.predict_step({{.exact = options.exact, .progress = &of_step, .spread = true}}, warnings);
+      result_.step = experiment.predict_step(
+          {{.exact = options.exact, .progress = &of_step, .fits = options.fits, .spread = true}}, warnings);
     } else {
       result_.results = run_calls(experiment.system(), scenario.calls, {{}, /*plan_only=*/true});
     }
@@ -139,7 +140,9 @@ void announce_points(const Sweep& sweep, std::vector<std::size_t> points, const 
   options.announce(sum, "points or sizes");
 }
 
-void run_points(const Sweep& sweep, const RunOptions& options, const PointSource& source) {
+void run_points(const Sweep& sweep, const RunOptions& given, const PointSource& source) {
+  FitMemo fits;
+  const RunOptions options = with_memo(given, fits);
   std::mutex mutex;
   std::shared_ptr<RunningPoint> newest;
   std::atomic<bool> stopped = false;

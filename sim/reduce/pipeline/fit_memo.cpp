@@ -56,7 +56,8 @@ class Description {
     for (const auto& [variable, text] : settings.defaults) add(variable, text);
     add(plan.layout(), plan.channels(), plan.nvls_channels(), plan.network_kind(), plan.planes(),
         plan.ring_search(), plan.tree_search(), plan.nvls_search());
-    for (int rank = 0; rank < plan.layout().ranks_per_machine(); ++rank) add(plan.gpu_of(rank));
+    for (int rank = 0; rank < plan.layout().ranks_per_machine(); ++rank)
+      add(plan.gpu_of(rank), rank > 0 ? plan.hop(Algorithm::ring, 0, 0, rank).transport : Transport::net);
   }
 
   void add_one(const System& system) {

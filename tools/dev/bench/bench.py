@@ -23,6 +23,8 @@ RING_CHANNELS = 8
 LEAST_LEAD = 20  # the transfers a second of --exact, over SimGrid's
 STUDY_LIMIT = 4  # yardsticks
 FLEET_LIMIT = 10  # yardsticks for 2,000 logs
+DESIGNS_LIMIT = 30  # yardsticks
+DESIGNS = Path(__file__).parents[3] / "scenarios/four-thousand-gpus.yaml"
 REPLAY_LIMIT = 4  # yardsticks
 LEAST_READING_RATE = 100  # MB/s
 MOST_READING_MEMORY = 1000  # MB
@@ -126,6 +128,11 @@ class Benchmark:
                 print(as_log(json.loads(faulty.output)["results"], 1024), end="", file=log, flush=True)
                 self.row(f"check of a slow log, {name}", ["check", log.name, *cluster], STUDY_LIMIT, SLOW)
 
+    def designs(self) -> None:
+        self.peer = self.measure_peer()
+        self.heading("Designs of 4,096 GPUs")
+        self.row("sweep of 24", ["sweep", str(DESIGNS)], DESIGNS_LIMIT)
+
     def fleets(self) -> None:
         self.peer = self.measure_peer()
         self.heading("check of a fleet with one slow cable")
@@ -178,6 +185,7 @@ def main() -> None:
     benchmark.beside_simgrid()
     benchmark.large_scenarios()
     benchmark.studies()
+    benchmark.designs()
     benchmark.fleets()
     benchmark.traces()
     benchmark.alike_clusters()

@@ -147,10 +147,11 @@ class Forest final : public Switches {
     if (planes_ > 1) text += fmt::format("  Port i of a node is port i / {0} on plane i mod {0}.\n", planes_);
     if (sites_.count > 1) {
       text += fmt::format(
-          "  Node i is node i mod {0} at site i / {0}.\n  {1} of {2} join each two sites at the top tier, "
-          "and add {3} each way.\n",
+          "  Node i is node i mod {0} at site i / {0}.\n  {1} of {2} join each two sites, and add {3} each "
+          "way.\n"
+          "  Each leads from a top switch to its twin, as from {4} to {5}.\n",
           nodes_per_site_, count_of(sites_.links, "link"), to_bit_string(sites_.speed),
-          to_string(sites_.latency));
+          to_string(sites_.latency), name(first_gateway()), name(id_of({1, 0, first_gateway()})));
     }
     return text + tree_.details();
   }
@@ -174,6 +175,8 @@ class Forest final : public Switches {
   SwitchId id_of(const Place& at) const { return (at.site * planes_ + at.plane) * size_ + at.id; }
   Endpoint in_tree(Endpoint port) const { return {port.node % nodes_per_site_, port.rail / planes_}; }
   int links_in_tree(SwitchId id) const { return tree_.first_link(id + 1) - tree_.first_link(id); }
+
+  SwitchId first_gateway() const { return size_ - tree_.shape().tops(); }
 
   /// From a switch of a tree to its twin at each other site.
   int long_links(SwitchId id) const {

@@ -9,11 +9,27 @@ namespace {
 
 int own_nic(const ViewGpu& gpu, int channel) { return gpu.own_nics[channel % std::ssize(gpu.own_nics)]; }
 
+/// NVSHMEM, on which DeepEP runs, takes the nearest NIC on PCIe, however slow that is.
+int nearest_nic(const ViewGpu& gpu, int channel) {
+  const PathType nearest =
+      std::ranges::min(gpu.nics, {}, [](const NicPath& path) { return path.in.type; }).in.type;
+  std::vector<int> near;
+  for (int nic = 0; nic < std::ssize(gpu.nics); ++nic) {
+    if (gpu.nics[nic].in.type == nearest) near.push_back(nic);
+  }
+  const NicPath& own = gpu.nics[own_nic(gpu, channel)];
+  const bool is_as_nccl =
+      nearest < PathType::phb && own.in.type == nearest &&
+      std::ranges::all_of(near, [&](int nic) { return gpu.nics[nic].in.rate == own.in.rate; });
+  return is_as_nccl ? own_nic(gpu, channel) : near[gpu.index % near.size()];
+}
+
 /// The NIC that the search gave this rank's end of a channel, if it gave one.
 std::optional<int> searched_nic(const Communicator& comm, Algorithm algorithm, int channel, int rank) {
   const Searches& searches = comm.node_of(rank).searches;
   const int gpu = comm.index_in_view(rank);
-  if (comm.nodes == 1 || algorithm == Algorithm::p2p || is_deepep(algorithm)) return std::nullopt;
+  if (comm.nodes == 1 || algorithm == Algorithm::p2p) return std::nullopt;
+  if (is_deepep(algorithm)) return nearest_nic(comm.gpu_of(rank), channel);
   if (has_heads(searches.of(algorithm).pattern)) {
     for (const Itinerary& head : searches.of(algorithm).itineraries) {
       if (head.gpus[0] == gpu) return head.entry;
@@ -57,9 +73,8 @@ Exit p2p_exit(const Communicator& comm, int channel, int from, int to) {
 Exit exit_of(const Communicator& comm, Algorithm algorithm, int channel, int from, int to) {
   if (algorithm == Algorithm::p2p) return p2p_exit(comm, channel, from, to);
   const ViewGpu& sender = comm.gpu_of(from);
-  if (is_deepep(algorithm)) return {own_nic(sender, channel)};
   const int nic = searched_nic(comm, algorithm, channel, from).value_or(own_nic(sender, channel));
-  return {nic, sender.nics[nic].relay};
+  return {nic, is_deepep(algorithm) ? std::nullopt : sender.nics[nic].relay};
 }
 
 /// The nearest of a rank's NICs that is on these planes. One that it `sends` through may be another GPU's,

@@ -40,9 +40,7 @@ std::optional<Value> take_variable(Value& nccl, std::string_view name) {
 
 void require_scope(const Value& value, Scope scope) {
   if (scope != Scope::whole_job)
-    value.fail(
-        "this command works on the calls of one communicator of all ranks; `sim run` and `sim sweep` can use "
-        "this");
+    value.fail("this command works on the calls of one communicator of all ranks; `sim run` can use this");
 }
 
 Startup read_startup(const Value& value, const Scenario& scenario) {

@@ -92,7 +92,9 @@ class Narrator {
             fmt::format("{}, {}, {} and {}", role, quoted(point), cost_of(point), time_of(point)));
     };
     const std::vector<std::size_t>& steps = comparison_.steps_down;
-    if (steps.empty()) findings.emplace_back("No other design is cheaper.");
+    if (steps.empty())
+      findings.emplace_back(comparison_.per_gpu ? "No other design costs less for each GPU."
+                                                : "No other design is cheaper.");
     if (!steps.empty()) add("The next step down", steps.front());
     if (comparison_.other_nodes) add("The best with other nodes", *comparison_.other_nodes);
     if (const std::size_t fastest = comparison_.points.front(); placing(fastest).slowdown < 1 - least_lead)

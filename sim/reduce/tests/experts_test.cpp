@@ -222,5 +222,14 @@ TEST_CASE("what DeepEP cannot run is refused, and what it does not read is named
   CHECK(Case({usual, "{collective: all_reduce, sizes: 8, moe: {tokens: 5}}"}).warns("moe: has no effect"));
 }
 
+TEST_CASE("experts: a GPU stays on its NIC when that is slow") {
+  const double healthy = Case{ideal_deepep, direct_tokens}.us();
+  CHECK(Case{ideal_deepep, direct_tokens, "faults: {node: 1, nic: net2, speed: 80%}"}.us() ==
+        about(healthy / 0.8, 0.03));
+  CHECK(Case{ideal_deepep, direct_tokens, "faults: {node: 1, nic: net2, speed: 10%}"}.us() ==
+        about(healthy / 0.1, 0.03));
+  CHECK(Case{ideal_deepep, direct_tokens, "faults: {node: 1, nic: net2, down: true}"}.us() > 1.9 * healthy);
+}
+
 }  // namespace
 }  // namespace collsim

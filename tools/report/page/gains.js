@@ -11,8 +11,6 @@ import { ifKnown, tipRows } from "./tables.js";
 /** @type {(point: SweepPoint) => TimedResult | undefined} */
 export const largestResult = ({ results }) =>
   results.length > 0 ? highest(results, (result) => result.size_bytes) : undefined;
-/** @param {SweepPoint} point */
-export const timeOfPoint = (point) => (point.workload ?? point.startup ?? largestResult(point))?.time_us;
 /** @type {(point: SweepPoint, call: TimedResult) => TimedResult | undefined} */
 const resultFor = (point, call) =>
   atSize(
@@ -65,7 +63,7 @@ export const gainRangeText = ({ mean_gain_low: low, mean_gain_high: high, mean_g
  * The gain of one call, the mean of one collective, or with neither the mean of all.
  * @type {(point: Variant, of?: TimedResult | string) => import("./heat.js").HeatCell}
  */
-export const gainCell = (point, of) => {
+const gainCell = (point, of) => {
   const call = typeof of === "object" ? of : undefined;
   const mean = typeof of === "string" ? point.collective_gains[of] : point.mean_gain;
   const gain = call ? resultFor(point, call)?.gain : mean;

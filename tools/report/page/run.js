@@ -5,7 +5,7 @@ import { countText, digits, groupBy, highest, percentText, rateText, sizeText, t
 import { barList, figureTable, ifKnown, tipRows } from "./tables.js";
 
 /** @type {(result: Result) => result is TimedResult} */
-export const isTimed = (result) => result.time_us !== undefined;
+const isTimed = (result) => result.time_us !== undefined;
 /** @param {Result} call */
 export const callText = (call) => `${call.collective} of ${sizeText(call.size_bytes)}`;
 /** @param {Choice} choice */

@@ -7,12 +7,14 @@
 
 #include "model/hardware/fabric.hpp"
 #include "model/hardware/wording.hpp"
+#include "model/scenario/distance.hpp"
 #include "sim/experiment/experiment.hpp"
 
 namespace collsim::check {
 namespace {
 
 using Group = std::vector<int>;
+using Site = std::vector<Group>;  // by leaf
 
 Group nodes_from(int first, int count) {
   Group nodes(count);
@@ -37,36 +39,40 @@ class Planner {
         plan_(plan),
         gpus_(cluster.scenario().job.gpus_per_node),
         has_nics_(cluster_.nodes() > 1 && survey_ports(cluster_).rails > 0),
-        leaves_(group_by_leaf()) {
+        sites_(group_by_site()) {
     for (const auto& variable : cluster.variables()) intended_.insert(variable);
   }
 
   void plan() {
     if (gpus_ > 1) test_nodes();
-    if (has_nics_) test_nics();
-    if (leaves_.size() > 1) test_uplinks();
+    // What crosses a distance is too slow to show a fault, so each site is tested by itself.
+    for (const Site& site : has_nics_ ? sites_ : std::vector<Site>()) test_nics(site);
+    for (const Site& site : sites_) test_uplinks(site);
+    test_links_between_sites();
     measure_sizes();
     if (!has_nics_) return;
     if (cluster_.fabric == nullptr && cluster_.nodes() > 2) {
       plan_.gaps.emplace_back(
           "the scenario has no fabric, so no run is aimed at the links between switches; give --fabric");
-    } else if (leaves_.size() > 1 && cluster_.fabric->routing() == Routing::ecmp) {
+    } else if ((sites_.size() > 1 || sites_.front().size() > 1) &&
+               cluster_.fabric->routing() == Routing::ecmp) {
       plan_.gaps.emplace_back(
           "under ECMP a run may miss a link between switches, and collisions can hide a slow one");
     }
   }
 
  private:
-  /// The nodes whose first ports share a leaf.
-  std::vector<Group> group_by_leaf() const {
-    if (cluster_.fabric == nullptr) return {nodes_from(0, cluster_.nodes())};
+  /// A group has the nodes whose first ports share a leaf.
+  std::vector<Site> group_by_site() const {
+    if (cluster_.fabric == nullptr) return {{nodes_from(0, cluster_.nodes())}};
+    const std::vector<int> site_of = sites_of_nodes(cluster_);
     std::map<std::optional<SwitchId>, Group> by_leaf;
     for (int node = 0; node < cluster_.nodes(); ++node)
       by_leaf[cluster_.fabric->switches().leaf_of({node, 0})].push_back(node);
-    std::vector<Group> groups;
-    groups.reserve(by_leaf.size());
-    for (const auto& leaf : by_leaf) groups.push_back(leaf.second);
-    return groups;
+    std::vector<Site> sites(std::ranges::max(site_of) + 1);
+    for (const auto& leaf : by_leaf) sites[site_of[leaf.second.front()]].push_back(leaf.second);
+    std::erase(sites, Site());
+    return sites;
   }
 
   /// With the scenario's variables under its own.
@@ -105,7 +111,7 @@ class Planner {
   }
 
   /// Neighbours pair up, so that most stay under one leaf. An odd node out meets the first.
-  void test_nics() {
+  void test_nics(const Site& leaves) {
     std::vector tests{over_nics(rail_test(gpus_))};
     // Ranks that share a core slow only small calls.
     TestOrder& together = tests.emplace_back(over_nics(ring_test(gpus_)));
@@ -113,27 +119,48 @@ class Planner {
     together.factor = 4;
     Group nodes;
     Group odd;
-    for (const Group& leaf : leaves_) {
+    for (const Group& leaf : leaves) {
       nodes.insert(nodes.end(), leaf.begin(), leaf.end() - std::ssize(leaf) % 2);
       if (leaf.size() % 2 == 1) odd.push_back(leaf.back());
     }
     nodes.insert(nodes.end(), odd.begin(), odd.end());
+    if (nodes.size() == 1) {
+      plan_.gaps.push_back(
+          fmt::format("node {} is alone at its site, so no run can fill its NICs", nodes.front()));
+      return;
+    }
     for (std::size_t i = 0; i < nodes.size(); i += 2)
       add("pairs of nodes, for each NIC alone and then all together", "pair", tests,
           {nodes[i], nodes[(i + 1) % nodes.size()]});
   }
 
-  /// Each leaf's nodes send to those of a leaf half the cluster away, and so through every tier.
-  void test_uplinks() {
+  /// Each leaf's nodes send to those of a leaf half the site away, and so through every tier.
+  void test_uplinks(const Site& leaves) {
+    if (leaves.size() == 1) return;
     const Switches& switches = cluster_.fabric->switches();
     const bool has_rails =
         switches.leaf_of({0, 0}) != switches.leaf_of({0, survey_ports(cluster_).rails - 1});
     const std::vector tests{over_nics(has_rails ? rail_test(gpus_) : ring_test(gpus_))};
-    const std::size_t half = (leaves_.size() + 1) / 2;
+    const std::size_t half = (leaves.size() + 1) / 2;
     for (std::size_t i = 0; i < half; ++i) {
-      add("rings in which every hop leaves its leaf, for the links between switches", "uplinks", tests,
-          interleaved(leaves_[i], leaves_[(i + half) % leaves_.size()]));
+      add("rings that go back and forth between two leaves, for the links between switches", "uplinks", tests,
+          interleaved(leaves[i], leaves[(i + half) % leaves.size()]));
     }
+  }
+
+  /// One ring for each two sites, since more would share their links. Its buffers fill a long round trip.
+  void test_links_between_sites() {
+    if (sites_.size() == 1) return;
+    TestOrder test = ring_test(gpus_);
+    test.env["NCCL_BUFFSIZE"] = std::to_string((32_MiB).count());
+    for (std::size_t a = 0; a < sites_.size(); ++a) {
+      for (std::size_t b = a + 1; b < sites_.size(); ++b) {
+        add("rings that go back and forth between two sites, for the links that join them", "sites",
+            {over_nics(test)}, interleaved(sites_[a].front(), sites_[b].front()));
+      }
+    }
+    plan_.gaps.emplace_back(
+        "one ring may not fill the links between two sites, so a slow one among many can pass");
   }
 
   /// What `sim calibrate` asks for, and last the whole cluster.
@@ -168,7 +195,7 @@ class Planner {
   Acceptance& plan_;
   int gpus_;
   bool has_nics_;
-  std::vector<Group> leaves_;
+  std::vector<Site> sites_;
   std::map<std::string, std::string> intended_;
   std::vector<std::vector<bool>> busy_;  // by round and node
 };

@@ -192,6 +192,30 @@ TEST_CASE("a host whose ranks share a core shows at small sizes") {
   CHECK(mentions(findings.suspects[0].evidence, "at small sizes"));
 }
 
+TEST_CASE("accept tests each site by itself, and the links between two with one ring") {
+  for (const std::string fabric :
+       {"{nodes_per_leaf: 2, sites: {distance: 100km}}",
+        "{switches: {a: {nodes: 0-4}, b: {nodes: 5-9, switches: a, length: 100km}}}"}) {
+    CAPTURE(fabric);
+    Warnings unwanted;
+    const Acceptance plan = plan_acceptance(
+        parse_yaml("topology: {preset: hgx-h100, nodes: 10, fabric: " + fabric + "}", "c"), unwanted);
+    std::map<std::string, int> crossing;
+    std::set<int> paired;
+    for (const Round& round : plan.rounds) {
+      for (const Trial& trial : round.trials) {
+        for (const std::vector<int>& group : trial.groups) {
+          if (std::ranges::min(group) < 5 && std::ranges::max(group) >= 5) ++crossing[trial.name];
+          if (trial.name == "pair") paired.insert(group.begin(), group.end());
+        }
+      }
+    }
+    CHECK(crossing["pair"] + crossing["uplinks"] == 0);
+    CHECK(crossing["sites"] == 1);
+    CHECK(paired.size() == 10);
+  }
+}
+
 TEST_CASE("no node is in two runs of a round, and each is in a test of each kind") {
   for (const int nodes : {2, 5, 33, 100}) {
     Warnings unwanted;

@@ -38,14 +38,9 @@ void warn_of_odd_switches(const Parts& parts, Warnings& warnings) {
         usual_switch_ports));
   }
   const int most = std::ranges::max(parts.tiers, {}, &TierPorts::ports).ports;
-  if (const TierPorts& leaves = parts.tiers.front();
-      parts.tiers.size() > 1 && leaves.switches > 2 && 2 * leaves.ports <= most) {
-    warnings.add(
-        "each leaf has at most half as many ports in use as the largest switch, yet costs the same; with few "
-        "nodes, `wiring: top_of_rack` or `planes` may need fewer");
-  }
   for (const TierPorts& tier : parts.tiers) {
-    // Two that are half empty could be one.
+    // Two that are half empty could be one. A leaf is left out, since its place in a rack or a rail may need
+    // it.
     if (tier.tier == "leaf" || tier.switches < 2 || 2 * tier.ports > most) continue;
     warnings.add(fmt::format(
         "each {} has at most half as many ports in use as the largest switch, yet costs the same; "

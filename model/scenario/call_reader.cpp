@@ -72,7 +72,7 @@ bool is_all_to_all(Collective collective) {
   return collective == Collective::alltoall || collective == Collective::alltoallv;
 }
 
-Call moe_call(Collective direction, std::shared_ptr<const ExpertLayer> layer) {
+Call moe_call(Collective direction, const std::shared_ptr<const ExpertLayer>& layer) {
   return {
       .collective = direction, .size = layer->size(direction), .type = layer->type(direction), .moe = layer};
 }

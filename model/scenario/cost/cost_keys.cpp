@@ -148,6 +148,19 @@ void add_startup(std::vector<CostEntry>& all, StartupCosts& startup) {
        {"connect_network", &startup.connect_network}});
 }
 
+void add_overlap(std::vector<CostEntry>& all, OverlapCosts& overlap) {
+  const auto share = [](double& value) { return CostEntry::Ratio{&value, 0, 1}; };
+  add_part(all, "overlap",
+           {{"sms_per_channel", share(overlap.sms_per_channel),
+             "In a workload, a channel keeps compute off so many SMs."},
+            {"fixed_tiles", share(overlap.fixed_tiles),
+             "A kernel with one block for each SM cannot pass this share of a block's work to the others."},
+            {"memory_bound", share(overlap.memory_bound),
+             "This share of compute slows with the memory bandwidth that channels take."},
+            {"channel_slowdown", share(overlap.channel_slowdown),
+             "A channel's copies take longer by this share beside compute."}});
+}
+
 std::vector<CostEntry> list_costs(CostProfile& profile) {
   std::vector<CostEntry> all;
   for (std::size_t i = 0; i < profile.gpus.size(); ++i)
@@ -212,17 +225,7 @@ std::vector<CostEntry> list_costs(CostProfile& profile) {
       all, "sharp",
       {{"latency", &profile.sharp.latency, "Reducing in the switches adds this to the network's `latency`."},
        {"efficiency", fraction(profile.sharp.efficiency), "This share of the wire's efficiency remains."}});
-  OverlapCosts& overlap = profile.overlap;
-  const auto share = [](double& value) { return CostEntry::Ratio{&value, 0, 1}; };
-  add_part(all, "overlap",
-           {{"sms_per_channel", share(overlap.sms_per_channel),
-             "In a workload, a channel keeps compute off so many SMs."},
-            {"fixed_tiles", share(overlap.fixed_tiles),
-             "A kernel with one block for each SM cannot pass this share of a block's work to the others."},
-            {"memory_bound", share(overlap.memory_bound),
-             "This share of compute slows with the memory bandwidth that channels take."},
-            {"channel_slowdown", share(overlap.channel_slowdown),
-             "A channel's copies take longer by this share beside compute."}});
+  add_overlap(all, profile.overlap);
   DeepEpCosts& deepep = profile.deepep;
   add_part(
       all, "deepep",

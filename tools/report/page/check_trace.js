@@ -1,6 +1,6 @@
 // The page of `sim check` for a job's traces.
 import { card, html, withCode } from "./dom.js";
-import { assumedItem, listCard } from "./fleet.js";
+import { assumedItem, listCard, nextTestsCard, untestedCard } from "./fleet.js";
 import { countText, sentence, sizeText, timeText } from "./numbers.js";
 import { barList, figureTable, ifKnown, tipRows } from "./tables.js";
 
@@ -76,16 +76,8 @@ export const tracesView = ({ summary, suspects, untested, next_tests, assumption
       listCard("Suspects, likeliest first", "", suspects.slice(0, drawnRanks).map(rankItem)),
       waitsCard(trace.by_rank),
       oneRun,
-      listCard(
-        "Not tested",
-        "A fault here could have passed.",
-        untested.map((gap) => html("li", {}, withCode(sentence(gap)))),
-      ),
-      listCard(
-        "Run next",
-        "Run these on the job's nodes, and check the logs.",
-        next_tests.map(({ reason, command }) => html("li", {}, `This ${reason}.`, html("pre", {}, command))),
-      ),
+      untestedCard(untested),
+      nextTestsCard("Run these on the job's nodes, and check the logs.", next_tests),
       listCard("Assumed", "The predictions rest on these.", assumptions.map(assumedItem)),
     ],
     table: figureTable(trace.calls, checkedKindColumns),

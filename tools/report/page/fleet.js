@@ -57,6 +57,22 @@ const testsCard = ({ tests, runs }) => {
 export const listCard = (title, note, items) =>
   items.length > 0 && card(title, note, html("ul", { class: "remarks" }, items));
 
+/** @param {CheckDocument["untested"]} gaps */
+export const untestedCard = (gaps) =>
+  listCard(
+    "Not tested",
+    "A fault here could have passed.",
+    gaps.map((gap) => html("li", {}, withCode(sentence(gap)))),
+  );
+
+/** @type {(note: string, tests: CheckDocument["next_tests"]) => HTMLElement | false} */
+export const nextTestsCard = (note, tests) =>
+  listCard(
+    "Run next",
+    note,
+    tests.map(({ reason, command }) => html("li", {}, `This ${reason}.`, html("pre", {}, command))),
+  );
+
 /** @param {CheckDocument["assumptions"][number]} assumption */
 export const assumedItem = ({ assumed, set_with }) =>
   html("li", {}, sentence(assumed).slice(0, -1), set_with && [" (", html("code", {}, set_with), ")"]);
@@ -92,18 +108,8 @@ export const fleetSummary = (findings) => {
         ),
       hosts.length > 1 && matrixCard(findings),
       testsCard(findings),
-      listCard(
-        "Not tested",
-        "A fault here could have passed.",
-        untested.map((gap) => html("li", {}, withCode(sentence(gap)))),
-      ),
-      listCard(
-        "Run next",
-        "Run these beside the logs, and check them all again.",
-        next_tests
-          .slice(0, listedSuspects)
-          .map(({ reason, command }) => html("li", {}, `This ${reason}.`, html("pre", {}, command))),
-      ),
+      untestedCard(untested),
+      nextTestsCard("Run these beside the logs, and check them all again.", next_tests.slice(0, listedSuspects)),
       listCard(
         "Assumed",
         "The predictions rest on these. The comparison between hosts does not.",
